@@ -1,0 +1,41 @@
+ACLOCAL_AMFLAGS = -I m4
+
+driverdir = $(pkglibdir)
+templatedir = $(pkgdatadir)
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/src \
+	-DPARTREAD_DRIVER_DIR='"$(driverdir)"' -DPARTREAD_TEMPLATE_DIR='"$(templatedir)/templates"'
+AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes \
+	-Wmissing-prototypes $(WERROR_CFLAGS) $(GLIB_CFLAGS) $(JANSSON_CFLAGS) $(CODECS_CFLAGS)
+
+bin_PROGRAMS =
+check_PROGRAMS =
+noinst_LTLIBRARIES =
+driver_LTLIBRARIES =
+man_MANS =
+TESTS =
+CLEANFILES =
+EXTRA_DIST = LICENSE README.md
+
+# The library's code, apart from its exported face, so that unit tests can link all of it.
+noinst_LTLIBRARIES += libcore.la
+libcore_la_SOURCES =
+libcore_la_LIBADD = $(GLIB_LIBS) $(JANSSON_LIBS) $(CODECS_LIBS)
+
+lib_LTLIBRARIES = libpartread.la
+libpartread_la_SOURCES =
+libpartread_la_LIBADD = libcore.la
+libpartread_la_LDFLAGS = -version-info 0:0:0 -no-undefined -export-symbols-regex '^partread_'
+include_HEADERS = src/api/partread.h
+
+nobase_dist_template_DATA = \
+	templates/mysql/dialect.ini \
+	templates/postgresql/dialect.ini \
+	templates/sqlite/dialect.ini
+
+include src/local.mk
+include src/format/local.mk
+include src/cli/local.mk
+include drivers/local.mk
+include tests/unit/local.mk
+include docs/local.mk

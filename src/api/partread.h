@@ -1,0 +1,94 @@
+/* partread.h - read one SELECT over many connections, with the unsplit query's result.
+ *
+ * Fill a request with named options, make a run from it, then read or plan:
+ *
+ *     partread_request *request = partread_request_new();
+ *     partread_request_set(request, "source", "postgresql://db/shop", &err);
+ *     partread_request_set(request, "table", "orders", &err);
+ *     partread_request_set(request, "output", "orders.csv", &err);
+ *     partread_run *run = partread_run_new(request);
+ *     partread_run_read(run, &err);
+ *
+ * The library never prints and installs no signal handler. Enums only grow. */
+#ifndef PARTREAD_H
+#define PARTREAD_H
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The first three are also the command's exit codes. */
+typedef enum {
+    PARTREAD_OK = 0,
+    PARTREAD_ERR_INPUT = 2,  /* the call, query, credentials or data: a rerun will not help */
+    PARTREAD_ERR_SYSTEM = 3, /* a connection, server or disk: a rerun may help */
+    PARTREAD_ERR_CANCELLED = 128
+} partread_status;
+
+/* What lies behind a PARTREAD_ERR_SYSTEM. */
+typedef enum {
+    PARTREAD_CAUSE_OTHER = 0,
+    PARTREAD_CAUSE_CONNECTION_LOST = 1,
+    PARTREAD_CAUSE_CONNECTION_LIMIT = 2, /* the server or a pooler has no connection to spare */
+    PARTREAD_CAUSE_CONFLICT = 3,         /* DDL, a lock or recovery got in the way */
+    PARTREAD_CAUSE_TIMEOUT = 4,
+    PARTREAD_CAUSE_CLOSED_PIPE = 5
+} partread_cause;
+
+/* Owned by the caller, and written only when a call fails. */
+typedef struct {
+    partread_status status;
+    partread_cause cause;
+    char sqlstate[6];   /* empty unless the server sent one */
+    char message[1024]; /* one line, never with a password */
+} partread_error;
+
+typedef enum {
+    PARTREAD_LOG_WARNING = 1,
+    PARTREAD_LOG_DETAIL = 2 /* what was decided, and each slice as it ends */
+} partread_log_level;
+
+/* Called from any of the run's threads, one call at a time. It must not call into the run. */
+typedef void (*partread_log_fn)(void *context, partread_log_level level, const char *message);
+
+typedef struct partread_request partread_request;
+typedef struct partread_run partread_run;
+
+const char *partread_version(void);
+
+/* A JSON array of {"name", "available", "sources", "client" or "error"}, one for each driver.
+ * Release it with partread_free. */
+char *partread_drivers_json(void);
+void partread_free(void *memory);
+
+partread_request *partread_request_new(void);
+/* Names are the command's long flags without the dashes, and "source". A switch takes "true" or
+ * "false". "param" and "setup" add to their earlier values; the others replace them. */
+partread_status partread_request_set(partread_request *request, const char *name, const char *value,
+                                     partread_error *err);
+void partread_request_free(partread_request *request);
+
+/* The request must stay alive and unchanged until the run is freed. A run is used once. */
+partread_run *partread_run_new(const partread_request *request);
+void partread_run_set_log(partread_run *run, partread_log_fn log, void *context);
+
+/* Reads every slice into the request's output, and publishes it. */
+partread_status partread_run_read(partread_run *run, partread_error *err);
+/* Plans, and reads no slice. Release *json with partread_free. */
+partread_status partread_run_plan(partread_run *run, char **json, partread_error *err);
+
+/* These two may be called from any thread, though not from a signal handler. */
+void partread_run_cancel(partread_run *run);
+/* Rows and uncompressed bytes so far, and the share done: 0 to 1, or negative when unknown. */
+void partread_run_progress(partread_run *run, uint64_t *rows, uint64_t *bytes, double *share);
+
+/* After partread_run_read, whatever it returned. Release it with partread_free. */
+char *partread_run_summary_json(partread_run *run);
+void partread_run_free(partread_run *run);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

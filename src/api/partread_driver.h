@@ -1,0 +1,216 @@
+/* partread_driver.h - what a driver module gives the library.
+ *
+ * A module exports one function, partread_driver_entry. A connection is used by one thread at a
+ * time; only cancel may be called from another. Strings and arrays that a call hands back belong
+ * to the connection and live until it is closed.
+ *
+ * A run has one leader connection, on which it plans. A plan of one slice is read on the leader
+ * too. Otherwise each job has a connection of its own, and the leader stays open beside them:
+ *
+ *     leader: open, connect, lead, then describe, relation, sample, read ...
+ *     jobs:   open, connect; share (all at once) or begin (each alone); read ...; check
+ *
+ * A statement that the server refuses leaves the leader usable, since the planner falls back. */
+#ifndef PARTREAD_DRIVER_H
+#define PARTREAD_DRIVER_H
+#include "partread.h"
+
+#include <stdbool.h>
+
+#define PARTREAD_DRIVER_ABI 1
+
+typedef struct partread_conn partread_conn;
+
+/* As much of a type as splitting needs. A domain has the kind of its base type. */
+typedef enum {
+    PARTREAD_KIND_OTHER = 0, /* no order to rely on: JSON, geometry, records */
+    PARTREAD_KIND_INTEGER = 1,
+    PARTREAD_KIND_DECIMAL = 2,
+    PARTREAD_KIND_FLOAT = 3,
+    PARTREAD_KIND_TEXT = 4,
+    PARTREAD_KIND_BINARY = 5,
+    PARTREAD_KIND_DATE = 6,
+    PARTREAD_KIND_TIME = 7,
+    PARTREAD_KIND_TIMESTAMP = 8, /* with or without a zone */
+    PARTREAD_KIND_UUID = 9,
+    PARTREAD_KIND_ORDINAL = 10, /* sorts by a number that is not its text: MySQL's ENUM, BIT, YEAR */
+    PARTREAD_KIND_ORDERED = 11, /* any other type that can be sorted, compared and hashed */
+    PARTREAD_KIND_ANY = 12      /* each value has its own type: SQLite without a telling declaration */
+} partread_kind;
+
+typedef struct {
+    const char *name; /* as the database's own client prints it */
+    const char *type; /* the server's name for the type, without a length; "" when it has none */
+    partread_kind kind;
+    const char *origin_table;  /* the sql_name of the table or view it comes from; NULL if unknown */
+    const char *origin_column; /* unquoted */
+} partread_column;
+
+typedef enum {
+    PARTREAD_FIELD_NULL = 0,
+    PARTREAD_FIELD_NUMBER = 1, /* only ASCII letters, digits, '+', '-' and '.' */
+    PARTREAD_FIELD_TEXT = 2,   /* UTF-8 */
+    PARTREAD_FIELD_BINARY = 3  /* the raw bytes */
+} partread_field_form;
+
+/* One value as the database's own exact text. Not terminated, and valid during the call only. */
+typedef struct {
+    const char *data;
+    size_t size;
+    partread_field_form form;
+} partread_field;
+
+/* Takes the rows of one statement. A call that returns false asks the driver to stop it. */
+typedef struct partread_receiver partread_receiver;
+struct partread_receiver {
+    bool (*row)(partread_receiver *self, const partread_field *fields, size_t count);
+    /* When set, a driver whose server writes PostgreSQL's CSV may pass whole lines instead. */
+    bool (*csv)(partread_receiver *self, const char *lines, size_t size, uint64_t rows);
+    char csv_delimiter;
+    const char *csv_null;
+};
+
+/* An index that keeps every row in the order of plain columns. */
+typedef struct {
+    const char *const *columns; /* unquoted */
+    size_t column_count;
+    bool is_primary;
+    bool is_unique;
+} partread_index;
+
+typedef struct {
+    const char *sql_name;    /* with its schema, quoted where needed; equal text means equal relation */
+    const char *name;        /* unquoted, without the schema */
+    bool is_view;            /* a materialized view is a table */
+    const char *definition;  /* a view's SELECT; NULL when the user may not see it */
+    const char *row_policy;  /* the row security conditions that apply, as one expression, or NULL */
+    const char *no_snapshot; /* NULL, or why a snapshot does not cover it: "is a MyISAM table" */
+    const char *row_address; /* the hidden column that this user can read ranges of, or NULL */
+    double rows;             /* estimates that follow the present size, also without statistics */
+    double bytes;
+    size_t leaf_count;             /* the tables that store its rows: 1 unless it is partitioned */
+    const partread_index *indexes; /* the primary key first, then by name */
+    size_t index_count;
+} partread_relation;
+
+typedef struct {
+    const char *name;
+    const char *selector; /* fills the dialect's partition template: a condition or a quoted name */
+    double bytes;
+} partread_partition;
+
+/* What is true of any function of one name. The dialect lists the built-in ones that no catalog does. */
+typedef struct {
+    bool is_volatile;
+    bool is_aggregate;
+    const char *body; /* the source of a user's function that is not volatile, or NULL */
+} partread_function;
+
+typedef struct {
+    double rows; /* in the result; negative when unknown */
+    double cost; /* of reading all of it; comparable between statements on one connection */
+} partread_estimate;
+
+/* Lexical rules that a session's settings can switch. */
+enum { PARTREAD_SYNTAX_BACKSLASH_ESCAPES = 1, PARTREAD_SYNTAX_DOUBLE_QUOTED_STRINGS = 2 };
+
+typedef struct {
+    const char *dialect;     /* the folder under templates/ */
+    uint32_t syntax;         /* PARTREAD_SYNTAX_... in force after the set-up SQL */
+    const char *sql_warning; /* NULL, or a warning for a user who gave SQL of their own */
+} partread_server;
+
+/* Outlives every connection that is opened with it. */
+typedef struct {
+    const char *source;
+    const char *const *setup; /* SQL to run first on each connection; ends with NULL */
+    double timeout;           /* seconds of silence allowed; 0 for no limit */
+    double lock_timeout;      /* seconds to wait for a lock that holds writers off; 0 takes none */
+    /* Fills cuts with parts - 1 values at equal widths from low to high, each to be released with
+     * free(). Neighbours may be equal, and text ascends by its bytes. False if it cannot. */
+    bool (*interpolate)(partread_kind kind, const char *low, const char *high, size_t parts, char **cuts);
+} partread_settings;
+
+/* What the jobs are going to read. */
+typedef struct {
+    const char *sql;                        /* the unsplit query, without a closing semicolon */
+    const partread_relation *const *tables; /* every table and view under it, from the leader */
+    size_t table_count;
+} partread_scope;
+
+typedef struct {
+    uint32_t abi_version;        /* PARTREAD_DRIVER_ABI */
+    uint32_t size;               /* sizeof(partread_driver) as the module was compiled */
+    const char *(*client)(void); /* the client library and its version */
+
+    /* open does no I/O, so that connect can be cancelled. */
+    partread_conn *(*open)(const partread_settings *settings);
+    partread_status (*connect)(partread_conn *conn, partread_error *err);
+    /* Ends any statement on the server. Never waits more than a few seconds. */
+    void (*close)(partread_conn *conn);
+    /* From any thread, without waiting: the call in progress and every later one fail promptly with
+     * PARTREAD_ERR_CANCELLED. */
+    void (*cancel)(partread_conn *conn);
+
+    /* Makes a read-only leader. Each of its statements sees the newest committed state. */
+    partread_status (*lead)(partread_conn *conn, partread_server *server, partread_error *err);
+    /* Puts the jobs into one read-only snapshot, with the scope's tables safe from DDL. Where that
+     * cannot be done, it returns PARTREAD_OK and says why in *refusal; one job can always do it.
+     * A job that a pooler leaves waiting gets joined[i] = false, and is fit only to be closed. */
+    partread_status (*share)(partread_conn *leader, partread_conn *const *jobs, size_t count,
+                             const partread_scope *scope, bool *joined, const char **refusal,
+                             partread_error *err);
+    /* Readies a job to read with no shared snapshot. */
+    partread_status (*begin)(partread_conn *conn, partread_error *err);
+
+    /* The result's columns, without running the query. */
+    partread_status (*describe)(partread_conn *conn, const char *sql, const partread_column **columns,
+                                size_t *count, partread_error *err);
+    /* PARTREAD_OK only after the server has confirmed the end of the rows. When the receiver asks
+     * for a stop, it returns PARTREAD_ERR_CANCELLED with the connection and its snapshot intact. */
+    partread_status (*read)(partread_conn *conn, const char *sql, partread_receiver *receiver,
+                            partread_error *err);
+    /* SQL for a value that read gave for such a column, which compares equal to that value and has
+     * the column's type if typed is set. The caller frees it with free(). NULL if there is none. */
+    char *(*literal)(partread_conn *conn, const partread_column *column, const partread_field *value,
+                     bool typed);
+    /* Looks up a name as FROM would. The name is SQL text. *out is NULL if there is no such thing. */
+    partread_status (*relation)(partread_conn *conn, const char *name, const partread_relation **out,
+                                partread_error *err);
+    /* name is unquoted and without its schema. An unknown one is neither volatile nor an aggregate. */
+    partread_status (*function)(partread_conn *conn, const char *name, partread_function *out,
+                                partread_error *err);
+
+    /* Optional, so possibly NULL or beyond size. New members go last and never move. */
+
+    /* Puts a new job into the snapshot that share made. It reads only what share left on the
+     * leader, so several threads may call it. */
+    partread_status (*join)(partread_conn *leader, partread_conn *job, const partread_scope *scope,
+                            partread_error *err);
+    /* After the last slice: fails with PARTREAD_CAUSE_CONFLICT if DDL has slipped past the snapshot.
+     * The leader's connection may have been lost by then. */
+    partread_status (*check)(partread_conn *leader, partread_conn *job, const partread_scope *scope,
+                             partread_error *err);
+    partread_status (*estimate)(partread_conn *conn, const char *sql, partread_estimate *out,
+                                partread_error *err);
+    /* Finds a volatile function that no name gives away, such as one behind an operator. */
+    partread_status (*is_volatile)(partread_conn *conn, const char *sql, bool *out, partread_error *err);
+    /* The distribution of a large table's columns, or of its row address, at a small part of a
+     * scan's cost. Sends ascending rows, about points of them or more, each with the values of the
+     * first few columns (the same number in each row) and then the estimated number of rows from
+     * there up to the next. Sends nothing where it knows no cheap way. */
+    partread_status (*sample)(partread_conn *conn, const partread_relation *table,
+                              const partread_column *columns, size_t count, size_t points,
+                              partread_receiver *receiver, partread_error *err);
+    /* The table's native leaf partitions in their declared order; none if it has none. */
+    partread_status (*partitions)(partread_conn *conn, const partread_relation *table,
+                                  const partread_partition **out, size_t *count, partread_error *err);
+} partread_driver;
+
+#define PARTREAD_DRIVER_HAS(driver, member)                                                                  \
+    ((driver)->size >= offsetof(partread_driver, member) + sizeof((driver)->member) &&                       \
+     (driver)->member != NULL)
+
+const partread_driver *partread_driver_entry(void);
+
+#endif

@@ -1,0 +1,14 @@
+/* limits.h - the stated limits. Input past one is refused at once; docs/guarantees.md lists them. */
+#ifndef PARTREAD_BASE_LIMITS_H
+#define PARTREAD_BASE_LIMITS_H
+
+enum {
+    LIMIT_SQL_BYTES = 4 * 1024 * 1024,
+    LIMIT_SQL_NESTING = 200,
+    LIMIT_SLICES = 10000,
+    LIMIT_JOBS = 256,
+    LIMIT_KEY_COLUMNS = 32,
+    LIMIT_RETRIES = 100
+};
+
+#endif

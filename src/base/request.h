@@ -1,0 +1,69 @@
+/* request.h - what the user asked for, after each value has been parsed. */
+#ifndef PARTREAD_BASE_REQUEST_H
+#define PARTREAD_BASE_REQUEST_H
+#include "api/partread.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef enum {
+    METHOD_AUTO,
+    METHOD_RANGE,
+    METHOD_MODULUS,
+    METHOD_HASH,
+    METHOD_VALUE,
+    METHOD_PHYSICAL,
+    METHOD_NONE
+} split_method;
+
+typedef enum { SNAPSHOT_AUTO, SNAPSHOT_REQUIRE, SNAPSHOT_OFF } snapshot_mode;
+
+/* Text is NULL and a count is 0 where the user gave none. */
+struct partread_request {
+    char *source;     /* as given, so possibly env:NAME */
+    GPtrArray *setup; /* of char * */
+
+    char *table;
+    char *query;        /* also a query file's text, without its BOM */
+    char *query_file;   /* the path, when query came from one */
+    GHashTable *params; /* name to value */
+    char *columns;      /* SQL names with commas between, as typed; so is key */
+    char *where;
+    char *exclude;
+
+    split_method method;
+    char *key;
+    uint32_t jobs;
+    uint32_t slices;
+    bool has_slice;
+    uint32_t slice;
+    char *lower;
+    char *upper;
+    char *bounds_table;
+    char *bounds_column;
+    GPtrArray *values; /* of char *, with a NULL element for SQL's NULL; NULL when not given */
+
+    snapshot_mode snapshot;
+    double lock_timeout;
+    double timeout;
+    uint32_t retries;
+    uint64_t memory;
+    char *temp_dir;
+
+    char *output;
+    char *format;
+    bool no_header;
+    char delimiter;
+    char *null_text;
+    bool for_spreadsheet;
+};
+
+const char *split_method_name(split_method method);
+
+/* Refuses options that are missing or contradict each other. Needs no server. */
+partread_status request_check(const partread_request *request, partread_error *err);
+
+/* The user's --jobs, or the number of cores held between 2 and 8. */
+uint32_t request_jobs(const partread_request *request);
+
+#endif

@@ -1,0 +1,73 @@
+/* output.h - where a read's bytes go: a stream, one file or a folder.
+ *
+ * Jobs write chunks of whole rows, each under the id of its slice. Chunks land in the order of the
+ * calls. A file or a folder shows nothing until output_publish. Between output_begin and
+ * output_publish any thread may call, though only one at a time for each slice. */
+#ifndef PARTREAD_FORMAT_OUTPUT_H
+#define PARTREAD_FORMAT_OUTPUT_H
+#include "api/partread_driver.h"
+#include "base/request.h"
+
+typedef struct output output;
+typedef struct encoder encoder;
+
+/* Encoded, and compressed if the output is. */
+typedef struct {
+    const void *data;
+    size_t size;
+    uint64_t rows;
+} chunk;
+
+typedef struct {
+    uint32_t id;
+    uint32_t number; /* in a folder, the N of part-N */
+} output_slice;
+
+typedef struct {
+    const char *name;
+    uint64_t rows;
+} output_file;
+
+/* Checks the path and the format before any server is asked. */
+partread_status output_open(const partread_request *request, output **out, partread_error *err);
+/* Discards whatever was not published. */
+void output_free(output *out);
+
+/* Sets the header. A second call starts the output again, and needs output_can_restart. A stream
+ * gets its header with the first chunk, so that an early error leaves it empty. */
+partread_status output_begin(output *out, const char *const *names, size_t count, partread_error *err);
+bool output_can_restart(output *out);
+/* True for a folder, where slices cannot get in each other's way. */
+bool output_keeps_slices_apart(const output *out);
+
+partread_status output_write(output *out, uint32_t slice, const chunk *rows, partread_error *err);
+partread_status output_finish_slice(output *out, uint32_t slice, partread_error *err);
+/* Takes back what an unfinished slice has written, after which its id can be used again or left
+ * out. A stream cannot, once it has had a chunk of that slice. */
+bool output_can_retract(output *out, uint32_t slice);
+partread_status output_retract(output *out, uint32_t slice, partread_error *err);
+
+/* From any thread: a write that waits for a slow reader, and every later one, fails as cancelled. */
+void output_cancel(output *out);
+
+/* Takes every finished slice, in order. */
+partread_status output_publish(output *out, const output_slice *slices, size_t count, partread_error *err);
+/* What was published. The array belongs to the output. */
+const output_file *output_files(const output *out, size_t *count);
+
+/* Takes a chunk that is valid during the call only; plain_size is its size before compression.
+ * False stops the statement. */
+typedef bool (*chunk_fn)(void *context, const chunk *rows, size_t plain_size);
+
+/* One job's encoder, which turns a driver's rows into chunks. Make it after output_begin. */
+encoder *encoder_new(const output *out, chunk_fn deliver, void *context);
+partread_receiver *encoder_receiver(encoder *enc);
+/* Delivers the rows still held, at the end of a slice. False if deliver or the encoder failed. */
+bool encoder_flush(encoder *enc);
+/* The encoder's own failure, if that is what stopped the statement; else NULL. */
+const partread_error *encoder_error(const encoder *enc);
+/* Drops the rows still held, and any failure. */
+void encoder_reset(encoder *enc);
+void encoder_free(encoder *enc);
+
+#endif
