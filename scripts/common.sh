@@ -1,0 +1,74 @@
+# shellcheck shell=bash
+# common.sh - what the scripts share: messages, Debian packages and conda-forge environments.
+
+# shellcheck disable=SC2034 # used by the scripts that source this file
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# shellcheck disable=SC2034
+BUILD_PACKAGES=(gcc libc6-dev make autoconf automake libtool pkg-config scdoc
+    libglib2.0-dev libjansson-dev zlib1g-dev libzstd-dev libxxhash-dev
+    libpq-dev libmariadb-dev libsqlite3-dev)
+
+# Root's servers run as nobody, who cannot enter root's home.
+if ((EUID == 0)); then
+    CACHE=${PARTREAD_CACHE:-/var/cache/partread}
+else
+    CACHE=${PARTREAD_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/partread}
+fi
+
+say() {
+    printf '%s: %s\n' "${0##*/}" "$*" >&2
+}
+
+die() {
+    say "$@"
+    exit 1
+}
+
+# install_packages NAME... installs those Debian packages that are missing.
+install_packages() {
+    if ! command -v dpkg-query >/dev/null; then
+        say "this is not Debian, so these are taken to be installed: $*"
+        return
+    fi
+    local name missing=() as_root=()
+    for name; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$name" 2>/dev/null) == installed* ]] || missing+=("$name")
+    done
+    ((${#missing[@]} > 0)) || return 0
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || die "run as root, or install: ${missing[*]}"
+        as_root=(sudo)
+    fi
+    say "installing ${missing[*]}"
+    "${as_root[@]}" apt-get -qq -o DPkg::Lock::Timeout=300 update >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get -qq -y -o DPkg::Lock::Timeout=300 --no-install-recommends install "${missing[@]}" >/dev/null
+}
+
+# conda_env NAME prints the folder of that conda-forge environment, and makes it if need be.
+conda_env() {
+    local prefix=$CACHE/$1 packages
+    case $1 in
+    postgresql) packages=('postgresql>=17') ;;
+    mysql) packages=('mysql-server>=8' mysql-client mysql-devel) ;;
+    lint) packages=('ruff=0.16' 'mypy=2.3') ;;
+    esac
+    if [[ ! -e $prefix/.complete ]]; then
+        if ! command -v micromamba >/dev/null; then
+            say "micromamba is not installed, so conda-forge's ${packages[*]} cannot be had"
+            return 1
+        fi
+        say "installing ${packages[*]} from conda-forge into $prefix"
+        (
+            umask 022
+            mkdir -p "$CACHE"
+            exec 9>"$prefix.lock"
+            flock 9
+            [[ ! -e $prefix/.complete ]] || exit 0
+            rm -rf "$prefix"
+            micromamba create -q -y -p "$prefix" -c conda-forge "${packages[@]}" >&2 && touch "$prefix/.complete"
+        ) || return 1
+    fi
+    echo "$prefix"
+}
