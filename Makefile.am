@@ -34,6 +34,7 @@ nobase_dist_template_DATA = \
 	templates/sqlite/dialect.ini
 
 include src/local.mk
+include src/request/local.mk
 include src/format/local.mk
 include src/cli/local.mk
 include drivers/local.mk

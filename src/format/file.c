@@ -1,0 +1,236 @@
+/* file.c - one file that all jobs write at once, and that has no name until it is whole.
+ *
+ * A job takes its offset under the lock, and writes outside it. An unfinished slice remembers where
+ * its bytes are. Taking it back turns those places into holes, which publish closes. */
+#include "base/error.h"
+#include "format/disk.h"
+#include "format/sink.h"
+#include "format/staging.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define STAGED "output"
+
+enum { MOVE_BYTES = 1024 * 1024 };
+
+typedef struct {
+    uint64_t start;
+    uint64_t end;
+} extent;
+
+typedef struct {
+    sink base;
+    int parent;
+    char *name;
+    int fd;
+    char unnamed[32]; /* the path through /proc, or empty if the file is in stage */
+    staging *stage;
+    pthread_mutex_t lock; /* over size and holes */
+    uint64_t size;
+    GArray *holes; /* of extent */
+} file;
+
+static int file_begin(sink *base)
+{
+    file *self = (file *)base;
+
+    g_array_set_size(self->holes, 0);
+    /* Not without need: ext4 flushes a file on close once it has been truncated. */
+    if (self->size > 0 && ftruncate(self->fd, 0) != 0)
+        return errno;
+    self->size = base->header->len;
+    return disk_write_at(self->fd, base->header->str, base->header->len, 0);
+}
+
+static int file_write(sink *base, sink_slice *slice, const void *data, size_t size)
+{
+    file *self = (file *)base;
+
+    pthread_mutex_lock(&self->lock);
+    const extent place = {self->size, self->size + size};
+    self->size = place.end;
+    pthread_mutex_unlock(&self->lock);
+
+    if (slice->state == NULL)
+        slice->state = g_array_new(FALSE, FALSE, sizeof(extent));
+    GArray *places = slice->state;
+    if (places->len > 0 && g_array_index(places, extent, places->len - 1).end == place.start)
+        g_array_index(places, extent, places->len - 1).end = place.end;
+    else
+        g_array_append_val(places, place);
+    return disk_write_at(self->fd, data, size, place.start);
+}
+
+static void file_forget(G_GNUC_UNUSED sink *base, sink_slice *slice)
+{
+    if (slice->state != NULL)
+        g_array_unref(g_steal_pointer(&slice->state));
+}
+
+static int file_finish(sink *base, sink_slice *slice)
+{
+    file_forget(base, slice);
+    return 0;
+}
+
+static int file_retract(sink *base, sink_slice *slice)
+{
+    file *self = (file *)base;
+    const GArray *places = slice->state;
+
+    if (places != NULL) {
+        pthread_mutex_lock(&self->lock);
+        g_array_append_vals(self->holes, places->data, places->len);
+        pthread_mutex_unlock(&self->lock);
+    }
+    return 0;
+}
+
+static int compare_extents(const void *a, const void *b)
+{
+    const extent *left = a, *right = b;
+
+    return (left->start > right->start) - (left->start < right->start);
+}
+
+static int move_down(file *self, extent kept, uint64_t *to, char *block)
+{
+    while (kept.start < kept.end) {
+        if (atomic_load(&self->base.is_cancelled))
+            return ECANCELED;
+        const ssize_t size =
+            pread(self->fd, block, MIN(kept.end - kept.start, MOVE_BYTES), (off_t)kept.start);
+        if (size <= 0)
+            return size == 0 ? EIO : errno;
+        const int code = disk_write_at(self->fd, block, (size_t)size, *to);
+        if (code != 0)
+            return code;
+        kept.start += (uint64_t)size;
+        *to += (uint64_t)size;
+    }
+    return 0;
+}
+
+static int close_holes(file *self)
+{
+    const size_t count = self->holes->len;
+
+    if (count == 0)
+        return 0;
+    g_array_sort(self->holes, compare_extents);
+    const extent *holes = &g_array_index(self->holes, extent, 0);
+    g_autofree char *block = g_malloc(MOVE_BYTES);
+    uint64_t to = holes[0].start;
+    for (size_t n = 0; n < count; n++) {
+        const extent kept = {holes[n].end, n + 1 < count ? holes[n + 1].start : self->size};
+        const int code = move_down(self, kept, &to, block);
+        if (code != 0)
+            return code;
+    }
+    return ftruncate(self->fd, (off_t)to) == 0 ? 0 : errno;
+}
+
+static int link_unnamed(const file *self, int folder, const char *name)
+{
+    return linkat(AT_FDCWD, self->unnamed, folder, name, AT_SYMLINK_FOLLOW) == 0 ? 0 : errno;
+}
+
+static int give_name(file *self)
+{
+    int code = 0;
+
+    if (self->unnamed[0] != '\0') {
+        /* A link cannot replace a file, so that case goes through staging. */
+        code = link_unnamed(self, self->parent, self->name);
+        if (code != EEXIST)
+            return code;
+        code = staging_new(self->parent, &self->stage);
+        if (code == 0)
+            code = link_unnamed(self, self->stage->fd, STAGED);
+    }
+    if (code == 0)
+        code = disk_close(&self->fd);
+    if (code == 0 && renameat(self->stage->fd, STAGED, self->parent, self->name) != 0)
+        code = errno;
+    return code;
+}
+
+static partread_status file_publish(sink *base, G_GNUC_UNUSED sink_slice *const *slices,
+                                    G_GNUC_UNUSED size_t count, partread_error *err)
+{
+    file *self = (file *)base;
+    int code = close_holes(self);
+
+    if (code == 0)
+        code = disk_inherit(self->fd, self->parent, self->name);
+    if (code == 0)
+        code = give_name(self);
+    g_clear_pointer(&self->stage, staging_free);
+    return code == 0 ? PARTREAD_OK : disk_error(err, code, "write to", base->path);
+}
+
+static void file_free(sink *base)
+{
+    file *self = (file *)base;
+
+    disk_close(&self->fd);
+    staging_free(self->stage);
+    disk_close(&self->parent);
+    g_free(self->name);
+    g_array_unref(self->holes);
+    pthread_mutex_destroy(&self->lock);
+    g_free(self);
+}
+
+static const sink_type file_type = {
+    .begin = file_begin,
+    .write = file_write,
+    .finish = file_finish,
+    .retract = file_retract,
+    .forget = file_forget,
+    .publish = file_publish,
+    .free = file_free,
+};
+
+static int create(file *self)
+{
+    if (faccessat(self->parent, self->name, W_OK, AT_EACCESS) != 0 && errno != ENOENT)
+        return errno;
+    staging_sweep(self->parent);
+
+    self->fd = openat(self->parent, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+    g_snprintf(self->unnamed, sizeof self->unnamed, "/proc/self/fd/%d", self->fd);
+    if (self->fd >= 0 && access(self->unnamed, F_OK) == 0)
+        return 0;
+
+    disk_close(&self->fd);
+    self->unnamed[0] = '\0';
+    const int code = staging_new(self->parent, &self->stage);
+    if (code != 0)
+        return code;
+    self->fd = openat(self->stage->fd, STAGED, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
+    return self->fd < 0 ? errno : 0;
+}
+
+partread_status file_open(const char *path, sink **out, partread_error *err)
+{
+    file *self = g_new(file, 1);
+
+    *self = (file){.base = {.type = &file_type, .path = path}, .parent = -1, .fd = -1};
+    self->holes = g_array_new(FALSE, FALSE, sizeof(extent));
+    pthread_mutex_init(&self->lock, NULL);
+
+    int code = disk_locate(path, &self->parent, &self->name);
+    if (code == 0)
+        code = create(self);
+    if (code != 0) {
+        file_free(&self->base);
+        return disk_error(err, code, "write to", path);
+    }
+    *out = &self->base;
+    return PARTREAD_OK;
+}

@@ -1,0 +1,21 @@
+/* format.h - the form of the output, from the path's ending and the options. */
+#ifndef PARTREAD_FORMAT_FORMAT_H
+#define PARTREAD_FORMAT_FORMAT_H
+#include "base/request.h"
+
+typedef enum { CODEC_NONE, CODEC_GZIP, CODEC_ZSTD } codec_kind;
+
+typedef struct {
+    char ending[8]; /* csv, tsv.gz ... */
+    codec_kind codec;
+    char delimiter;
+    const char *null_text; /* borrowed from the request */
+    bool has_header;
+    bool for_spreadsheet;
+} output_format;
+
+/* path is NULL where its ending says nothing: for a folder or standard output. */
+partread_status format_choose(const partread_request *request, const char *path, output_format *out,
+                              partread_error *err);
+
+#endif

@@ -1,0 +1,201 @@
+#include "format/manifest.h"
+
+#include "format/disk.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+enum { MANIFEST_VERSION = 1 };
+
+char *manifest_part_name(uint32_t number, const char *ending)
+{
+    return g_strdup_printf("part-%05" PRIu32 ".%s", number, ending);
+}
+
+static const char *text_of(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+
+    return text != NULL ? text : "";
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    return text != NULL ? XXH64(text, strlen(text) + 1, hash) : XXH64("", 0, hash);
+}
+
+/* Covers what nodes must agree on. The source is left out: each may reach it in its own way. */
+static uint64_t fingerprint(const partread_request *request, const output_format *format)
+{
+    const char form[] = {format->delimiter, format->has_header ? 'h' : '-',
+                         format->for_spreadsheet ? 's' : '-', '\0'};
+    const char *const texts[] = {request->table,
+                                 request->query,
+                                 request->columns,
+                                 request->where,
+                                 request->exclude,
+                                 request->key,
+                                 request->lower,
+                                 request->upper,
+                                 split_method_name(request->method),
+                                 format->null_text,
+                                 form};
+    uint64_t hash = 0;
+
+    for (size_t n = 0; n < G_N_ELEMENTS(texts); n++)
+        hash = hash_text(hash, texts[n]);
+    for (guint n = 0; request->values != NULL && n < request->values->len; n++)
+        hash = hash_text(hash, request->values->pdata[n]);
+
+    GHashTableIter params;
+    g_hash_table_iter_init(&params, request->params);
+    for (void *name, *value; g_hash_table_iter_next(&params, &name, &value);)
+        hash += hash_text(hash_text(0, name), value);
+    return hash;
+}
+
+json_t *manifest_new(const partread_request *request, const output_format *format)
+{
+    json_t *manifest = json_pack("{sisssssbsi}", "version", MANIFEST_VERSION, "writer", "partread", "format",
+                                 format->ending, "complete", false, "rows", 0);
+
+    if (request->has_slice) {
+        json_object_set_new(manifest, "slices", json_integer(request->slices));
+        json_object_set_new(manifest, "read", json_sprintf("%016" PRIx64, fingerprint(request, format)));
+    }
+    json_object_set_new(manifest, "files", json_array());
+    return manifest;
+}
+
+void manifest_add(json_t *manifest, const char *name, uint64_t rows, uint64_t bytes, uint64_t checksum)
+{
+    json_array_append_new(json_object_get(manifest, "files"),
+                          json_pack("{sssIsIso}", "name", name, "rows", (json_int_t)rows, "bytes",
+                                    (json_int_t)bytes, "checksum",
+                                    json_sprintf("xxh64:%016" PRIx64, checksum)));
+}
+
+/* The set borrows its names from the manifest. */
+static GHashTable *file_names(const json_t *manifest)
+{
+    const json_t *files = json_object_get(manifest, "files");
+    GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (size_t n = 0; n < json_array_size(files); n++)
+        g_hash_table_add(names, (char *)text_of(json_array_get(files, n), "name"));
+    return names;
+}
+
+void manifest_merge(json_t *manifest, const json_t *earlier)
+{
+    g_autoptr(GHashTable) own = file_names(manifest);
+    const json_t *files = json_object_get(earlier, "files");
+
+    for (size_t n = 0; n < json_array_size(files); n++) {
+        json_t *entry = json_array_get(files, n);
+        if (!g_hash_table_contains(own, text_of(entry, "name")))
+            json_array_append(json_object_get(manifest, "files"), entry);
+    }
+}
+
+bool manifest_same_read(const json_t *a, const json_t *b)
+{
+    static const char *const keys[] = {"slices", "format", "read"};
+
+    for (size_t n = 0; n < G_N_ELEMENTS(keys); n++) {
+        if (!json_equal(json_object_get(a, keys[n]), json_object_get(b, keys[n])))
+            return false;
+    }
+    return true;
+}
+
+/* A node's file is in place a moment before its entry is, and for longer if the node is killed. */
+static bool is_nodes_part(const json_t *manifest, const char *name)
+{
+    if (!g_str_has_prefix(name, "part-"))
+        return false;
+    const gint64 number = g_ascii_strtoll(name + strlen("part-"), NULL, 10);
+    g_autofree char *expected = manifest_part_name((uint32_t)number, text_of(manifest, "format"));
+    return number < json_integer_value(json_object_get(manifest, "slices")) && strcmp(name, expected) == 0;
+}
+
+const char *manifest_find_stranger(const json_t *manifest, char *const *names)
+{
+    g_autoptr(GHashTable) listed = file_names(manifest);
+
+    for (; *names != NULL; names++) {
+        if (strcmp(*names, MANIFEST_NAME) != 0 && strcmp(*names, MANIFEST_LOCK) != 0 &&
+            !g_hash_table_contains(listed, *names) && !is_nodes_part(manifest, *names))
+            return *names;
+    }
+    return NULL;
+}
+
+json_t *manifest_load(int folder)
+{
+    int fd = openat(folder, MANIFEST_NAME, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    FILE *stream = fd >= 0 ? fdopen(fd, "r") : NULL;
+
+    if (stream == NULL) {
+        disk_close(&fd);
+        return NULL;
+    }
+    g_autoptr(json_t) manifest = json_loadf(stream, 0, NULL);
+    (void)fclose(stream);
+    if (strcmp(text_of(manifest, "writer"), "partread") != 0 ||
+        json_integer_value(json_object_get(manifest, "version")) != MANIFEST_VERSION)
+        return NULL;
+    return g_steal_pointer(&manifest);
+}
+
+static int compare_files(const void *a, const void *b)
+{
+    return strverscmp(text_of(*(json_t *const *)a, "name"), text_of(*(json_t *const *)b, "name"));
+}
+
+static void add_up(json_t *manifest)
+{
+    const json_t *files = json_object_get(manifest, "files");
+    const json_int_t expected = json_integer_value(json_object_get(manifest, "slices"));
+    g_autoptr(GPtrArray) entries = g_ptr_array_new();
+    json_t *sorted = json_array();
+    uint64_t rows = 0;
+
+    for (size_t n = 0; n < json_array_size(files); n++)
+        g_ptr_array_add(entries, json_array_get(files, n));
+    g_ptr_array_sort(entries, compare_files);
+    for (guint n = 0; n < entries->len; n++) {
+        rows += (uint64_t)json_integer_value(json_object_get(entries->pdata[n], "rows"));
+        json_array_append(sorted, entries->pdata[n]);
+    }
+    json_object_set_new(manifest, "complete", json_boolean(entries->len >= expected));
+    json_object_set_new(manifest, "rows", json_integer((json_int_t)rows));
+    json_object_set_new(manifest, "files", sorted);
+}
+
+static int append_text(const char *text, size_t size, void *string)
+{
+    g_string_append_len(string, text, (gssize)size);
+    return 0;
+}
+
+int manifest_save(json_t *manifest, int folder)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    add_up(manifest);
+    if (json_dump_callback(manifest, append_text, text, JSON_INDENT(2)) != 0)
+        return ENOMEM;
+    g_string_append_c(text, '\n');
+
+    int fd = openat(folder, MANIFEST_NAME, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return errno;
+    const int code = disk_write_at(fd, text->str, text->len, 0);
+    const int closing = disk_close(&fd);
+    return code != 0 ? code : closing;
+}

@@ -1,0 +1,277 @@
+/* output.c - choose the sink, and keep the account of slices that is the same for all of them.
+ *
+ * The lock covers the table of slices only. A slice's entry belongs to the thread that writes it. */
+#include "format/output.h"
+
+#include "base/error.h"
+#include "format/disk.h"
+#include "format/encoder.h"
+#include "format/manifest.h"
+#include "format/sink.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <unistd.h>
+
+struct output {
+    const char *path;
+    output_format format;
+    bool is_folder;
+    sink *target;
+    GString *header;
+    GArray *files; /* of output_file */
+    pthread_mutex_t lock;
+    GHashTable *slices; /* id to sink_slice, from its first chunk or its finish */
+    atomic_bool has_written;
+};
+
+static bool is_file(const char *path, const struct stat *wanted)
+{
+    struct stat status;
+
+    return path != NULL && stat(path, &status) == 0 && disk_same_file(&status, wanted);
+}
+
+static partread_status refuse_own_input(const partread_request *request, const struct stat *existing,
+                                        partread_error *err)
+{
+    const char *source = request->source;
+
+    if (source != NULL && g_str_has_prefix(source, "env:"))
+        source = g_getenv(source + strlen("env:"));
+    if (source != NULL && g_str_has_prefix(source, "sqlite:"))
+        source += strlen("sqlite:");
+    const bool is_source = is_file(source, existing);
+    if (is_source || is_file(request->query_file, existing))
+        return error_input(err, "the output %s is the %s itself; choose another path", request->output,
+                           is_source ? "source" : "query file");
+    return PARTREAD_OK;
+}
+
+static partread_status open_sink(output *out, const partread_request *request, partread_error *err)
+{
+    struct stat status;
+    const bool is_inherited = stream_descriptor(out->path) >= 0;
+    const bool exists = !is_inherited && stat(out->path, &status) == 0;
+
+    out->is_folder = g_str_has_suffix(out->path, "/") || (exists && S_ISDIR(status.st_mode));
+    TRY(format_choose(request, is_inherited || out->is_folder ? NULL : out->path, &out->format, err));
+    if (out->is_folder)
+        return folder_open(request, &out->format, &out->target, err);
+    if (is_inherited || (exists && !S_ISREG(status.st_mode)))
+        return stream_open(out->path, &out->format, &out->target, err);
+    if (exists)
+        TRY(refuse_own_input(request, &status, err));
+    return file_open(out->path, &out->target, err);
+}
+
+static void clear_file(void *file)
+{
+    g_free((char *)((output_file *)file)->name);
+}
+
+partread_status output_open(const partread_request *request, output **out, partread_error *err)
+{
+    output *made = g_new0(output, 1);
+
+    made->path = request->output != NULL ? request->output : "-";
+    made->header = g_string_new(NULL);
+    made->files = g_array_new(FALSE, FALSE, sizeof(output_file));
+    g_array_set_clear_func(made->files, clear_file);
+    made->slices = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, g_free);
+    pthread_mutex_init(&made->lock, NULL);
+
+    const partread_status status = open_sink(made, request, err);
+    if (status != PARTREAD_OK) {
+        output_free(made);
+        return status;
+    }
+    made->target->header = made->header;
+    *out = made;
+    return PARTREAD_OK;
+}
+
+static gboolean forget_slice(G_GNUC_UNUSED void *id, void *slice, void *context)
+{
+    sink *target = context;
+
+    if (target->type->forget != NULL)
+        target->type->forget(target, slice);
+    return TRUE;
+}
+
+void output_free(output *out)
+{
+    if (out == NULL)
+        return;
+    g_hash_table_foreach_remove(out->slices, forget_slice, out->target);
+    g_hash_table_unref(out->slices);
+    if (out->target != NULL)
+        out->target->type->free(out->target);
+    g_string_free(out->header, TRUE);
+    g_array_unref(out->files);
+    pthread_mutex_destroy(&out->lock);
+    g_free(out);
+}
+
+static partread_status report(const output *out, int code, partread_error *err)
+{
+    return code == 0 ? PARTREAD_OK : disk_error(err, code, "write to", out->target->path);
+}
+
+static partread_status check_cancel(const output *out, partread_error *err)
+{
+    return atomic_load(&out->target->is_cancelled) ? error_cancelled(err) : PARTREAD_OK;
+}
+
+static partread_status refuse_taking_back(const output *out, partread_error *err)
+{
+    return error_system(err, PARTREAD_CAUSE_OTHER,
+                        "rows already sent to %s cannot be taken back; write to a file with --output",
+                        out->target->path);
+}
+
+bool output_can_restart(output *out)
+{
+    return out->target->type->retract != NULL || !atomic_load(&out->has_written);
+}
+
+partread_status output_begin(output *out, const char *const *names, size_t count, partread_error *err)
+{
+    sink *target = out->target;
+
+    if (!output_can_restart(out))
+        return refuse_taking_back(out, err);
+    g_hash_table_foreach_remove(out->slices, forget_slice, target);
+    TRY(encoder_make_header(&out->format, names, count, out->header, err));
+    return report(out, target->type->begin != NULL ? target->type->begin(target) : 0, err);
+}
+
+bool output_keeps_slices_apart(const output *out)
+{
+    return out->is_folder;
+}
+
+static sink_slice *find_slice(output *out, uint32_t id)
+{
+    pthread_mutex_lock(&out->lock);
+    sink_slice *slice = g_hash_table_lookup(out->slices, &id);
+    pthread_mutex_unlock(&out->lock);
+    return slice;
+}
+
+static sink_slice *need_slice(output *out, uint32_t id)
+{
+    sink_slice *slice = find_slice(out, id);
+
+    if (slice == NULL) {
+        slice = g_new0(sink_slice, 1);
+        slice->id = id;
+        pthread_mutex_lock(&out->lock);
+        g_hash_table_insert(out->slices, &slice->id, slice);
+        pthread_mutex_unlock(&out->lock);
+    }
+    return slice;
+}
+
+partread_status output_write(output *out, uint32_t slice, const chunk *rows, partread_error *err)
+{
+    TRY(check_cancel(out, err));
+    if (rows->size == 0)
+        return PARTREAD_OK;
+
+    sink_slice *entry = need_slice(out, slice);
+    entry->rows += rows->rows;
+    atomic_store(&out->has_written, true);
+    return report(out, out->target->type->write(out->target, entry, rows->data, rows->size), err);
+}
+
+partread_status output_finish_slice(output *out, uint32_t slice, partread_error *err)
+{
+    sink_slice *entry = need_slice(out, slice);
+    sink *target = out->target;
+
+    if (!entry->is_finished && target->type->finish != NULL)
+        TRY(report(out, target->type->finish(target, entry), err));
+    entry->is_finished = true;
+    return PARTREAD_OK;
+}
+
+bool output_can_retract(output *out, uint32_t slice)
+{
+    const sink_slice *entry = find_slice(out, slice);
+
+    return entry == NULL || (out->target->type->retract != NULL && !entry->is_finished);
+}
+
+partread_status output_retract(output *out, uint32_t slice, partread_error *err)
+{
+    sink_slice *entry = find_slice(out, slice);
+
+    if (entry == NULL)
+        return PARTREAD_OK;
+    if (!output_can_retract(out, slice))
+        return refuse_taking_back(out, err);
+    TRY(report(out, out->target->type->retract(out->target, entry), err));
+    forget_slice(NULL, entry, out->target);
+    pthread_mutex_lock(&out->lock);
+    g_hash_table_remove(out->slices, &slice);
+    pthread_mutex_unlock(&out->lock);
+    return PARTREAD_OK;
+}
+
+void output_cancel(output *out)
+{
+    atomic_store(&out->target->is_cancelled, true);
+    if (out->target->type->wake != NULL)
+        out->target->type->wake(out->target);
+}
+
+static void list_files(output *out, sink_slice *const *slices, size_t count)
+{
+    output_file whole = {0};
+
+    for (size_t n = 0; n < count; n++) {
+        whole.rows += slices[n]->rows;
+        if (out->is_folder) {
+            g_autofree char *name = manifest_part_name(slices[n]->number, out->format.ending);
+            const output_file part = {g_build_filename(out->path, name, NULL), slices[n]->rows};
+            g_array_append_val(out->files, part);
+        }
+    }
+    if (!out->is_folder) {
+        whole.name = g_strdup(out->path);
+        g_array_append_val(out->files, whole);
+    }
+}
+
+partread_status output_publish(output *out, const output_slice *slices, size_t count, partread_error *err)
+{
+    g_autofree sink_slice **entries = g_new(sink_slice *, count + 1);
+
+    TRY(check_cancel(out, err));
+    for (size_t n = 0; n < count; n++) {
+        TRY(output_finish_slice(out, slices[n].id, err));
+        entries[n] = need_slice(out, slices[n].id);
+        entries[n]->number = slices[n].number;
+    }
+    /* Bytes of a slice that was neither listed nor taken back would pass for rows. */
+    if (g_hash_table_size(out->slices) != count)
+        return error_system(err, PARTREAD_CAUSE_OTHER,
+                            "internal error: %u slices were written, and %zu are to be published",
+                            g_hash_table_size(out->slices), count);
+    TRY(out->target->type->publish(out->target, entries, count, err));
+    list_files(out, entries, count);
+    return PARTREAD_OK;
+}
+
+const output_file *output_files(const output *out, size_t *count)
+{
+    *count = out->files->len;
+    return (const output_file *)(void *)out->files->data;
+}
+
+encoder *encoder_new(const output *out, chunk_fn deliver, void *context)
+{
+    return encoder_for_format(&out->format, deliver, context);
+}

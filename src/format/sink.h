@@ -1,0 +1,50 @@
+/* sink.h - what the three kinds of output have in common. output.h gives the rules for threads. */
+#ifndef PARTREAD_FORMAT_SINK_H
+#define PARTREAD_FORMAT_SINK_H
+#include "format/format.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    uint32_t id;
+    uint32_t number; /* set for publish */
+    uint64_t rows;
+    bool is_finished;
+    void *state; /* the sink's; NULL at first */
+} sink_slice;
+
+typedef struct sink sink;
+
+/* An int result is 0 or an errno value. A NULL member has nothing to do, except that a sink without
+ * retract cannot take bytes back. */
+typedef struct {
+    /* Starts with nothing written but the header. */
+    int (*begin)(sink *self);
+    int (*write)(sink *self, sink_slice *slice, const void *data, size_t size);
+    int (*finish)(sink *self, sink_slice *slice);
+    int (*retract)(sink *self, sink_slice *slice);
+    /* Frees a slice's state. */
+    void (*forget)(sink *self, sink_slice *slice);
+    void (*wake)(sink *self);
+    partread_status (*publish)(sink *self, sink_slice *const *slices, size_t count, partread_error *err);
+    void (*free)(sink *self);
+} sink_type;
+
+/* The first member of each sink. */
+struct sink {
+    const sink_type *type;
+    const char *path;      /* for messages */
+    const GString *header; /* set before begin */
+    atomic_bool is_cancelled;
+};
+
+/* The descriptor that a path such as - or /dev/stdout stands for, or -1. */
+int stream_descriptor(const char *path);
+
+/* On success the caller owns *out. The arguments must outlive it. */
+partread_status stream_open(const char *path, const output_format *format, sink **out, partread_error *err);
+partread_status file_open(const char *path, sink **out, partread_error *err);
+partread_status folder_open(const partread_request *request, const output_format *format, sink **out,
+                            partread_error *err);
+
+#endif

@@ -1,0 +1,120 @@
+#include "format/staging.h"
+
+#include "format/disk.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PREFIX ".partread-staging-"
+#define LOCK "lock"
+
+enum { ID_DIGITS = 12, MOST_ATTEMPTS = 100 };
+
+static int open_folder(int parent, const char *name)
+{
+    return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+static void remove_files(int folder, const char *spared)
+{
+    g_auto(GStrv) names = disk_list(folder);
+
+    for (char **name = names; name != NULL && *name != NULL; name++) {
+        if (g_strcmp0(*name, spared) != 0)
+            unlinkat(folder, *name, 0);
+    }
+}
+
+/* Staging holds files, and folders of files. Anything deeper is not ours, and stays. */
+static void remove_contents(int folder)
+{
+    remove_files(folder, LOCK);
+
+    g_auto(GStrv) names = disk_list(folder);
+    for (char **name = names; name != NULL && *name != NULL; name++) {
+        int inner = open_folder(folder, *name);
+        if (inner < 0)
+            continue;
+        remove_files(inner, NULL);
+        disk_close(&inner);
+        unlinkat(folder, *name, AT_REMOVEDIR);
+    }
+}
+
+static void discard(staging *stage)
+{
+    if (stage->fd >= 0) {
+        remove_contents(stage->fd);
+        unlinkat(stage->fd, LOCK, 0);
+    }
+    disk_close(&stage->lock);
+    disk_close(&stage->fd);
+    unlinkat(stage->parent, stage->name, AT_REMOVEDIR);
+}
+
+static int create(staging *stage)
+{
+    const uint64_t id = ((uint64_t)getpid() << 24 ^ (uint64_t)g_get_real_time()) & 0xFFFFFFFFFFFF;
+
+    g_snprintf(stage->name, sizeof stage->name, PREFIX "%0*" PRIx64, ID_DIGITS, id);
+    if (mkdirat(stage->parent, stage->name, 0700) != 0)
+        return errno;
+    stage->fd = open_folder(stage->parent, stage->name);
+    const int code = stage->fd < 0 ? errno : disk_lock(stage->fd, LOCK, &stage->lock);
+    /* Where the file system has no locks, no sweep gets one either. */
+    if (code == 0 || code == ENOLCK || code == ENOSYS || code == EOPNOTSUPP)
+        return 0;
+    discard(stage);
+    return code;
+}
+
+int staging_new(int parent, staging **out)
+{
+    g_autofree staging *stage = g_new(staging, 1);
+    int code = 0;
+
+    /* Another run's sweep can take the folder before it is locked. */
+    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+        *stage = (staging){.parent = parent, .fd = -1, .lock = -1};
+        code = create(stage);
+        if (code != EEXIST && code != ENOENT && code != EWOULDBLOCK)
+            break;
+    }
+    if (code == 0)
+        *out = g_steal_pointer(&stage);
+    return code;
+}
+
+void staging_free(staging *stage)
+{
+    if (stage != NULL)
+        discard(stage);
+    g_free(stage);
+}
+
+static bool is_staging_name(const char *name)
+{
+    return g_str_has_prefix(name, PREFIX) && strlen(name) == strlen(PREFIX) + ID_DIGITS &&
+           strspn(name + strlen(PREFIX), "0123456789abcdef") == ID_DIGITS;
+}
+
+void staging_sweep(int parent)
+{
+    g_auto(GStrv) names = disk_list(parent);
+
+    for (char **name = names; name != NULL && *name != NULL; name++) {
+        if (!is_staging_name(*name))
+            continue;
+        staging stale = {.parent = parent, .fd = open_folder(parent, *name), .lock = -1};
+        struct stat status;
+        g_strlcpy(stale.name, *name, sizeof stale.name);
+        if (stale.fd >= 0 && fstat(stale.fd, &status) == 0 && status.st_uid == geteuid() &&
+            disk_lock(stale.fd, LOCK, &stale.lock) == 0)
+            discard(&stale);
+        disk_close(&stale.fd);
+    }
+}

@@ -1,0 +1,74 @@
+/* check.c - refuse a request whose options are missing or contradict each other. */
+#include "base/error.h"
+#include "base/request.h"
+
+#include <inttypes.h>
+
+static partread_status check_rows(const partread_request *request, partread_error *err)
+{
+    if (request->source == NULL)
+        return error_input(err, "no source was given; name one, such as postgresql://host/db or shop.db");
+    if (request->table == NULL && request->query == NULL)
+        return error_input(err, "nothing to read was named; give --table, --query or --query-file");
+    if (request->query == NULL)
+        return PARTREAD_OK;
+
+    const char *query = request->query_file != NULL ? "--query-file" : "--query";
+    if (request->table != NULL)
+        return error_input(err, "--table and %s cannot go together; give one of them", query);
+    if (request->columns != NULL)
+        return error_input(err, "--columns narrows a --table, not a %s; list the columns in the SQL", query);
+    if (request->where != NULL || request->exclude != NULL)
+        return error_input(err, "%s narrows a --table, not a %s; put the condition in the SQL",
+                           request->where != NULL ? "--where" : "--exclude", query);
+    return PARTREAD_OK;
+}
+
+static partread_status check_node(const partread_request *request, partread_error *err)
+{
+    if (!request->has_slice)
+        return PARTREAD_OK;
+    if (request->slices == 0)
+        return error_input(err, "--slice needs the number of slices; add --slices N");
+    if (request->slice >= request->slices)
+        return error_input(err, "there is no --slice %" PRIu32 " of %" PRIu32 "; give one from 0 to %" PRIu32,
+                           request->slice, request->slices, request->slices - 1);
+    if (request->snapshot == SNAPSHOT_REQUIRE)
+        return error_input(err, "nodes that each read one --slice share no snapshot; drop --snapshot "
+                                "require, or read all slices in one run");
+    return PARTREAD_OK;
+}
+
+static partread_status check_method(const partread_request *request, const char *option, split_method needed,
+                                    partread_error *err)
+{
+    if (request->method == METHOD_AUTO || request->method == needed)
+        return PARTREAD_OK;
+    return error_input(err, "%s does not apply to --split %s; use --split %s, or leave it out", option,
+                       split_method_name(request->method), split_method_name(needed));
+}
+
+static partread_status check_cuts(const partread_request *request, partread_error *err)
+{
+    if ((request->lower == NULL) != (request->upper == NULL))
+        return error_input(err, "--lower and --upper go together; give both or neither");
+    if ((request->bounds_table == NULL) != (request->bounds_column == NULL))
+        return error_input(err, "--bounds-table and --bounds-column go together; give both or neither");
+    if (request->lower != NULL && request->bounds_table != NULL)
+        return error_input(err, "--lower and --bounds-table both set the bounds; give one of them");
+
+    if (request->lower != NULL || request->bounds_table != NULL) {
+        const char *bounds = request->lower != NULL ? "--lower" : "--bounds-table";
+        if (request->values != NULL)
+            return error_input(err, "%s is for ranges and --values is not; give one of them", bounds);
+        return check_method(request, bounds, METHOD_RANGE, err);
+    }
+    return request->values != NULL ? check_method(request, "--values", METHOD_VALUE, err) : PARTREAD_OK;
+}
+
+partread_status request_check(const partread_request *request, partread_error *err)
+{
+    TRY(check_rows(request, err));
+    TRY(check_node(request, err));
+    return check_cuts(request, err);
+}

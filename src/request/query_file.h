@@ -1,0 +1,9 @@
+/* query_file.h - read SQL from a file, or from standard input for "-". */
+#ifndef PARTREAD_REQUEST_QUERY_FILE_H
+#define PARTREAD_REQUEST_QUERY_FILE_H
+#include "api/partread.h"
+
+/* The caller frees *sql with g_free. It is UTF-8 without a BOM, and within the size limit. */
+partread_status query_file_read(const char *path, char **sql, partread_error *err);
+
+#endif

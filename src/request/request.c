@@ -1,0 +1,238 @@
+/* request.c - make a request, and set its options by name. */
+#include "base/request.h"
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "request/parse.h"
+#include "request/query_file.h"
+
+#include <sched.h>
+#include <string.h>
+
+static const char *const method_names[] = {
+    [METHOD_AUTO] = "auto", [METHOD_RANGE] = "range", [METHOD_MODULUS] = "modulus",
+    [METHOD_HASH] = "hash", [METHOD_VALUE] = "value", [METHOD_PHYSICAL] = "physical",
+    [METHOD_NONE] = "none", [METHOD_NONE + 1] = NULL,
+};
+
+static const char *const snapshot_names[] = {
+    [SNAPSHOT_AUTO] = "auto",
+    [SNAPSHOT_REQUIRE] = "require",
+    [SNAPSHOT_OFF] = "off",
+    [SNAPSHOT_OFF + 1] = NULL,
+};
+
+typedef enum {
+    TEXT_SQL,     /* UTF-8, and not blank */
+    TEXT_LITERAL, /* UTF-8 */
+    TEXT_PATH,    /* any bytes but a URL, since messages repeat it */
+    TEXT_SOURCE
+} text_kind;
+
+/* The options that are kept as they were typed. */
+static const struct {
+    const char *name;
+    size_t offset;
+    text_kind kind;
+} text_options[] = {
+    {"source", offsetof(partread_request, source), TEXT_SOURCE},
+    {"table", offsetof(partread_request, table), TEXT_SQL},
+    {"query", offsetof(partread_request, query), TEXT_SQL},
+    {"columns", offsetof(partread_request, columns), TEXT_SQL},
+    {"where", offsetof(partread_request, where), TEXT_SQL},
+    {"exclude", offsetof(partread_request, exclude), TEXT_SQL},
+    {"key", offsetof(partread_request, key), TEXT_SQL},
+    {"lower", offsetof(partread_request, lower), TEXT_LITERAL},
+    {"upper", offsetof(partread_request, upper), TEXT_LITERAL},
+    {"bounds-table", offsetof(partread_request, bounds_table), TEXT_SQL},
+    {"bounds-column", offsetof(partread_request, bounds_column), TEXT_SQL},
+    {"temp-dir", offsetof(partread_request, temp_dir), TEXT_PATH},
+    {"output", offsetof(partread_request, output), TEXT_PATH},
+    {"format", offsetof(partread_request, format), TEXT_SQL},
+    {"null", offsetof(partread_request, null_text), TEXT_LITERAL},
+};
+
+static char **text_member(partread_request *request, size_t index)
+{
+    return G_STRUCT_MEMBER_P(request, (glong)text_options[index].offset);
+}
+
+const char *split_method_name(split_method method)
+{
+    return method_names[method];
+}
+
+uint32_t request_jobs(const partread_request *request)
+{
+    if (request->jobs != 0)
+        return request->jobs;
+    cpu_set_t allowed;
+    const uint32_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (uint32_t)CPU_COUNT(&allowed)
+                                                                               : g_get_num_processors();
+    return CLAMP(cores, 2, 8);
+}
+
+partread_request *partread_request_new(void)
+{
+    partread_request *request = g_new0(partread_request, 1);
+
+    request->setup = g_ptr_array_new_with_free_func(g_free);
+    request->params = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    request->lock_timeout = 2;
+    request->retries = 3;
+    request->memory = UINT64_C(256) << 20;
+    return request;
+}
+
+void partread_request_free(partread_request *request)
+{
+    if (request == NULL)
+        return;
+    for (size_t n = 0; n < G_N_ELEMENTS(text_options); n++)
+        g_free(*text_member(request, n));
+    g_free(request->query_file);
+    g_ptr_array_unref(request->setup);
+    g_hash_table_unref(request->params);
+    g_clear_pointer(&request->values, g_ptr_array_unref);
+    g_free(request);
+}
+
+static void replace(char **member, char *text)
+{
+    g_free(*member);
+    *member = text;
+}
+
+static partread_status check_text(const char *name, const char *text, text_kind kind, partread_error *err)
+{
+    const bool is_blank = text[strspn(text, " \t\r\n")] == '\0';
+
+    if (kind == TEXT_SOURCE)
+        return is_blank ? error_input(err, "the source is empty; give a URL or a SQLite file") : PARTREAD_OK;
+    if (is_blank && kind != TEXT_LITERAL)
+        return error_input(err, "--%s is empty; give it a value, or leave it out", name);
+    if (kind == TEXT_PATH)
+        return strstr(text, "://") != NULL ? error_input(err, "--%s cannot be a URL; give a local path", name)
+                                           : PARTREAD_OK;
+    if (strlen(text) > LIMIT_SQL_BYTES)
+        return error_input(err, "--%s is over the limit of %d MB; move long lists into a table", name,
+                           LIMIT_SQL_BYTES >> 20);
+    if (!g_utf8_validate(text, -1, NULL))
+        return error_input(err, "--%s is not UTF-8 text; convert it, or use a UTF-8 locale", name);
+    return PARTREAD_OK;
+}
+
+static partread_status refuse_two_queries(partread_error *err)
+{
+    return error_input(err, "--query and --query-file cannot go together; give one of them");
+}
+
+static partread_status set_query_file(partread_request *request, const char *path, partread_error *err)
+{
+    g_autofree char *sql = NULL;
+
+    if (request->query != NULL && request->query_file == NULL)
+        return refuse_two_queries(err);
+    TRY(check_text("query-file", path, TEXT_PATH, err));
+    TRY(query_file_read(path, &sql, err));
+    if (sql[strspn(sql, " \t\r\n")] == '\0')
+        return error_input(err, "the query file %s is empty; put one SELECT in it", path);
+    replace(&request->query, g_steal_pointer(&sql));
+    replace(&request->query_file, g_strdup(path));
+    return PARTREAD_OK;
+}
+
+static partread_status add_param(partread_request *request, const char *text, partread_error *err)
+{
+    const size_t size = strcspn(text, "=[] \t\r\n");
+
+    TRY(check_text("param", text, TEXT_LITERAL, err));
+    if (size == 0 || text[size] != '=')
+        return error_input(err, "--param needs a name and a value; write it as --param NAME=VALUE");
+    g_hash_table_replace(request->params, g_strndup(text, size), g_strdup(text + size + 1));
+    return PARTREAD_OK;
+}
+
+static partread_status add_setup(partread_request *request, const char *sql, partread_error *err)
+{
+    TRY(check_text("setup", sql, TEXT_SQL, err));
+    g_ptr_array_add(request->setup, g_strdup(sql));
+    return PARTREAD_OK;
+}
+
+static partread_status set_values(partread_request *request, const char *text, partread_error *err)
+{
+    GPtrArray *values = NULL;
+
+    TRY(check_text("values", text, TEXT_LITERAL, err));
+    TRY(parse_values(text, &values, err));
+    g_clear_pointer(&request->values, g_ptr_array_unref);
+    request->values = values;
+    return PARTREAD_OK;
+}
+
+static partread_status set_parsed(partread_request *request, const char *name, const char *value,
+                                  partread_error *err)
+{
+    size_t index = 0;
+
+    if (strcmp(name, "query-file") == 0)
+        return set_query_file(request, value, err);
+    if (strcmp(name, "param") == 0)
+        return add_param(request, value, err);
+    if (strcmp(name, "setup") == 0)
+        return add_setup(request, value, err);
+    if (strcmp(name, "values") == 0)
+        return set_values(request, value, err);
+    if (strcmp(name, "jobs") == 0)
+        return parse_count(name, value, 1, LIMIT_JOBS, &request->jobs, err);
+    if (strcmp(name, "slices") == 0)
+        return parse_count(name, value, 1, LIMIT_SLICES, &request->slices, err);
+    if (strcmp(name, "retries") == 0)
+        return parse_count(name, value, 0, LIMIT_RETRIES, &request->retries, err);
+    if (strcmp(name, "timeout") == 0)
+        return parse_seconds(name, value, &request->timeout, err);
+    if (strcmp(name, "lock-timeout") == 0)
+        return parse_seconds(name, value, &request->lock_timeout, err);
+    if (strcmp(name, "memory") == 0)
+        return parse_size(name, value, &request->memory, err);
+    if (strcmp(name, "delimiter") == 0)
+        return parse_delimiter(value, &request->delimiter, err);
+    if (strcmp(name, "no-header") == 0)
+        return parse_switch(name, value, &request->no_header, err);
+    if (strcmp(name, "for-spreadsheet") == 0)
+        return parse_switch(name, value, &request->for_spreadsheet, err);
+
+    if (strcmp(name, "slice") == 0) {
+        TRY(parse_count(name, value, 0, LIMIT_SLICES - 1, &request->slice, err));
+        request->has_slice = true;
+    } else if (strcmp(name, "split") == 0) {
+        TRY(parse_word(name, value, method_names, &index, err));
+        request->method = (split_method)index;
+    } else if (strcmp(name, "snapshot") == 0) {
+        TRY(parse_word(name, value, snapshot_names, &index, err));
+        request->snapshot = (snapshot_mode)index;
+    } else {
+        return error_input(err, "%s is not an option; the names are the long flags of partread read",
+                           parse_shown(name));
+    }
+    return PARTREAD_OK;
+}
+
+partread_status partread_request_set(partread_request *request, const char *name, const char *value,
+                                     partread_error *err)
+{
+    if (name == NULL || value == NULL)
+        return error_input(err, "an option's name or value is a null pointer; give both");
+    if (strcmp(name, "query") == 0 && request->query_file != NULL)
+        return refuse_two_queries(err);
+
+    for (size_t n = 0; n < G_N_ELEMENTS(text_options); n++) {
+        if (strcmp(name, text_options[n].name) == 0) {
+            TRY(check_text(name, value, text_options[n].kind, err));
+            replace(text_member(request, n), g_strdup(value));
+            return PARTREAD_OK;
+        }
+    }
+    return set_parsed(request, name, value, err);
+}
