@@ -1,0 +1,279 @@
+partread(1)
+
+# NAME
+
+partread - read one SELECT over many connections
+
+# SYNOPSIS
+
+*partread read* _SOURCE_ (*-t* _TABLE_ | *-q* _SQL_ | *-f* _FILE_) [_FLAG_]...
+
+*partread plan* _SOURCE_ (*-t* _TABLE_ | *-q* _SQL_ | *-f* _FILE_) [*--json*] [_FLAG_]...
+
+*partread drivers* [*--json*]
+
+# DESCRIPTION
+
+partread cuts a table or a query into _slices_ and reads them over several
+connections, its _jobs_, in one snapshot. The result is the rows of the unsplit
+query, in its order if it has one. Where splitting would change the result,
+partread runs one slice, says why on standard error, and exits 0.
+
+*read*
+	Writes the rows as CSV or TSV.
+
+*plan*
+	Shows the method, the reason and each slice's SQL, and reads no slice. It
+	takes all of *read*'s flags, and ignores those under OUTPUT and *--summary*.
+
+*drivers*
+	Lists each driver with its client library, or why it is missing.
+
+A value follows its flag as the next argument or after *=*, and may start with a
+minus sign. Flags cannot be abbreviated. A flag that names rows, the key or the
+output may be given once; for the others the last value counts.
+
+# SOURCE
+
+*postgresql://*..., *postgres://*...
+	All that libpq takes, with _.pgpass_ and the PG variables.
+
+*mysql://*_user_@_host_:_port_/_db_, *mariadb://*...
+	Takes *?socket=*, *?ssl-mode=* and *?ssl-ca=*, and reads option files.
+
+*sqlite:*_PATH_
+	Or a path that ends in _.db_, _.sqlite_ or _.sqlite3_.
+
+*env:*_NAME_
+	Any of these from that variable, which keeps a password out of *ps*(1).
+
+Sources are opened read-only. A password never appears in a message, a plan, a
+summary or a manifest.
+
+# ROWS
+
+*-t*, *--table* [_OWNER_.]_NAME_
+	A table or view. The name follows the database's rules of quoting and case.
+
+*-q*, *--query* _SQL_
+	One SELECT of up to 4 MB, with or without placeholders.
+
+*-f*, *--query-file* _FILE_
+	The same from a UTF-8 file, which may have a BOM. *-* is standard input.
+
+*--param* _NAME_=_VALUE_
+	*[[param:*_NAME_*]]* in the SQL or a condition becomes _VALUE_ as a quoted
+	literal. May be repeated.
+
+*--columns* _A_,_B_
+	Only these columns of the table.
+
+*--where* _COND_
+	Only the table's rows for which _COND_ is true.
+
+*--exclude* _COND_
+	Drops the table's rows for which _COND_ is true. Rows for which it is NULL
+	stay.
+
+# SPLITTING
+
+*--split* _METHOD_
+	A named method is obeyed whenever the result is right, even where it is slow.
+	Rows with a NULL key go to slice 0, or where an ORDER BY puts them.
+
+	*auto*: the cheapest method that is right. The default.
+
+	*range*: half-open intervals of any ordered key. The first and last are
+	open-ended, so stale bounds lose nothing.
+
+	*modulus*: the absolute remainder of an integer key.
+
+	*hash*: the remainder of a hash of any key.
+
+	*value*: one value of the key or, with no key, one native partition.
+
+	*physical*: runs of pages or row ids. Needs no key.
+
+	*none*: one statement.
+
+*-k*, *--key* _A_[,_B_]
+	The columns to split on, quoted as in SQL. By default they are chosen from
+	the catalog. A query with ORDER BY is cut into ranges of its first sort key.
+
+*-j*, *--jobs* _J_
+	Connections that read at once, up to 256. The default is the number of cores,
+	held between 2 and 8.
+
+*-n*, *--slices* _N_
+	Exactly _N_ slices, up to 10,000, never cut again. By default partread
+	chooses, and rebalances as it runs.
+
+*--slice* _I_
+	Reads only slice _I_, from 0, of *--slices*: one node's share. Nodes must agree
+	on the cuts, so this takes only *modulus*, *hash*, *--lower* with *--upper*,
+	*--values* and the node placeholders. Nodes share no snapshot.
+
+*--lower* _X_, *--upper* _Y_
+	Cuts ranges at equal widths between these. Rows outside them are still read.
+
+*--bounds-table* _T_, *--bounds-column* _C_
+	The same between that column's MIN and MAX.
+
+*--values* _A_,_B_
+	Reads only the rows whose key is one of these. The list is one CSV line, so
+	*"a,b"* is one value and *""* the empty string. The bare word *NULL* is SQL's
+	NULL, and *"NULL"* is text.
+
+# PLACEHOLDERS
+
+Without one, partread adds the predicate itself. Text in a string, a comment or a
+quoted name is not a placeholder.
+
+*[[range-part-expr]]*, *[[mod-part-expr]]*
+	The slice's whole predicate on the key, which need not be among the result's
+	columns. Implies that method.
+
+_COL_ *= [[part-value]]*
+	The comparison with one value; implies *value*. Elsewhere the bare placeholder
+	becomes the value's literal.
+
+*[[node-number]]*, *[[node-number-base-one]]*, *[[node-count]]*
+	The slice's index from 0, from 1, and the number of slices. Your own predicate
+	then decides which rows each slice holds.
+
+# CONNECTIONS AND LIMITS
+
+*--snapshot* *auto*|*require*|*off*
+	*auto* shares one snapshot, and reads with one statement where it cannot.
+	*require* fails instead. *off* reads in parallel without, so a concurrent write
+	can be seen by some slices only.
+
+*--lock-timeout* _SECONDS_
+	Where a snapshot can be shared only by holding writers off while the jobs
+	start, this bounds the wait for the lock. Default 2; 0 never locks.
+
+*--timeout* _SECONDS_
+	The silence allowed on one connection. By default there is no limit, and TCP
+	keep-alives find a dead peer.
+
+*--retries* _N_
+	How often a slice is tried again after its connection is lost. Default 3, at
+	most 100.
+
+*--setup* _SQL_
+	Runs first on each connection. May be repeated.
+
+*--memory* _SIZE_
+	For the rows of an ordered read that wait their turn. K, M, G and T are powers
+	of 1024. Default 256M.
+
+*--temp-dir* _DIR_
+	Where rows past *--memory* wait. Default TMPDIR.
+
+# OUTPUT
+
+CSV has PostgreSQL's form for every source: a header, NULL as nothing, the empty
+string as *""*, binary as *\\x* and hex, and UTF-8. TSV is the same with a tab.
+
+*-o*, *--output* _PATH_
+	Without it, or with *-*, rows go to standard output.
+
+	A _file_ appears whole or not at all, and a failed run leaves the earlier one
+	as it was. A link is followed, and the earlier file's mode is kept. The ending
+	gives the format: _.csv_ or _.tsv_, also with _.gz_ or _.zst_. _.parquet_,
+	_.jsonl_ and _.arrow_ are refused, and any other ending is CSV.
+
+	A _folder_ (a path that ends in */*, or one that exists) gets _part-00000.csv_
+	and so on, one for each slice and each with its header, and
+	_\_manifest.json_ with their rows, sizes and XXH64 checksums. It replaces an
+	earlier partread output whole, and refuses a folder that holds anything else.
+	It is built beside its place, so it cannot be a mount point or the working
+	folder. With *--slice*, a node adds only its own file and entry; the manifest
+	says *"complete": true* once every slice is there.
+
+	A named pipe, a device or _/dev/fd/N_ is written as a stream.
+
+*--format* _FORMAT_
+	*csv* or *tsv*, also with *.gz* or *.zst*. Overrides the ending.
+
+*--no-header*
+	Leaves the column names out.
+
+*--delimiter* _CHAR_
+	One ASCII character, or *tab* or *\\t*.
+
+*--null* _TEXT_
+	How NULL is written. A value with the same text is quoted.
+
+*--for-spreadsheet*
+	Adds a BOM, and puts *'* before text and column names that start with *=*, *+*,
+	*-*, *@*, a tab or a line break. Numbers stay as they are.
+
+# REPORTING
+
+Standard output carries data only. Standard error carries a progress bar on a
+terminal, warnings, and one closing line.
+
+*--summary* _FILE_
+	Writes the outcome as JSON, on failure too: *status* (ok, error or cancelled),
+	*error*, *rows*, *bytes*, *seconds*, *split*, *key*, *jobs*, *snapshot* (shared,
+	single or none), *retries*, *slices*, *outputs* and *warnings*.
+
+*--json*
+	Makes *plan* and *drivers* print JSON. Each *sql* of a plan runs as it stands in
+	the database's own client.
+
+*--quiet*
+	Prints only errors. The summary still has the warnings.
+
+*-v*, *--verbose*
+	Also prints what was decided, and each slice as it ends.
+
+*-h*, *--help*
+	Prints a command's flags, with examples.
+
+*-V*, *--version*
+	Prints the version.
+
+# EXIT STATUS
+
+*0*
+	Done.
+
+*2*
+	The call, query, credentials or data is wrong, so a rerun will not help.
+
+*3*
+	A connection, server or disk failed, so a rerun may help.
+
+*128+n*
+	Ended by SIGINT, SIGTERM or SIGHUP, with the servers' queries cancelled. A
+	further signal after two seconds ends it without waiting for that. 141 means that
+	the reader closed the pipe.
+
+After any of these but 0, a file or folder is as it was. A stream may have had
+some of the rows.
+
+# EXAMPLES
+
+A table to a compressed file:
+
+```
+partread read postgresql://db/shop -t orders -o orders.csv.zst
+```
+
+A query in its own order, over eight connections:
+
+```
+partread read env:SHOP -j 8 -q 'SELECT * FROM orders ORDER BY id' > orders.csv
+```
+
+One of four machines, into a shared folder:
+
+```
+partread read env:SHOP -t orders --slices 4 --slice 2 -o /mnt/shared/orders/
+```
+
+# SEE ALSO
+
+*psql*(1), *mariadb*(1), *sqlite3*(1), *xxhsum*(1)

@@ -1,0 +1,226 @@
+/* arguments.c - the command line's grammar.
+ *
+ * Not getopt_long: it takes abbreviations, which later flags would break, and its messages repeat the
+ * argument, which may hold a password. */
+#include "cli/arguments.h"
+
+#include <string.h>
+
+enum { LONGEST_WORD = 32 };
+
+static G_GNUC_PRINTF(2, 3) void refuse(arguments *args, const char *format, ...)
+{
+    va_list values;
+
+    va_start(values, format);
+    if (args->mistake == NULL)
+        args->mistake = g_strdup_vprintf(format, values);
+    va_end(values);
+}
+
+/* Safe to repeat in a message. */
+static bool is_word(const char *text)
+{
+    const size_t size = strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_");
+
+    return size > 0 && size <= LONGEST_WORD && text[size] == '\0';
+}
+
+/* Edits, a swap of neighbours among them. Both are words. */
+static size_t distance(const char *a, const char *b)
+{
+    size_t cost[LONGEST_WORD + 1][LONGEST_WORD + 1] = {{0}};
+    const size_t a_size = strlen(a), b_size = strlen(b);
+
+    for (size_t i = 0; i <= a_size; i++) {
+        for (size_t j = 0; j <= b_size; j++) {
+            if (i == 0 || j == 0) {
+                cost[i][j] = i + j;
+                continue;
+            }
+            const size_t changed = cost[i - 1][j - 1] + (g_ascii_tolower(a[i - 1]) != b[j - 1]);
+            const size_t shifted = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
+            cost[i][j] = MIN(changed, shifted);
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                cost[i][j] = MIN(cost[i][j], cost[i - 2][j - 2] + 1);
+        }
+    }
+    return cost[a_size][b_size];
+}
+
+/* NULL if no flag is near. */
+static const char *nearest_flag(const char *word)
+{
+    const char *nearest = NULL;
+    size_t least = strlen(word) > 4 ? 3 : 2;
+
+    for (const flag *f = flags; f->name != NULL; f++) {
+        const size_t edits =
+            strlen(word) >= 3 && g_str_has_prefix(f->name, word) ? 1 : distance(word, f->name);
+        if (edits < least) {
+            least = edits;
+            nearest = f->name;
+        }
+    }
+    return nearest;
+}
+
+static const flag *find_name(const char *name)
+{
+    for (const flag *f = flags; f->name != NULL; f++) {
+        if (strcmp(f->name, name) == 0)
+            return f;
+    }
+    return NULL;
+}
+
+static const flag *find_letter(char letter)
+{
+    for (const flag *f = flags; f->name != NULL; f++) {
+        if (f->letter == letter)
+            return f;
+    }
+    return NULL;
+}
+
+/* Both set *value to what is attached to the flag, if anything is. */
+static const flag *read_long(arguments *args, const char *text, const char **value)
+{
+    const size_t size = strcspn(text, "=");
+    g_autofree char *name = g_strndup(text, size);
+    const flag *found = find_name(name);
+
+    *value = text[size] == '=' ? text + size + 1 : NULL;
+    if (found != NULL)
+        return found;
+    const char *nearest = is_word(name) ? nearest_flag(name) : NULL;
+    if (nearest != NULL)
+        refuse(args, "unknown flag --%s; did you mean --%s?", name, nearest);
+    else
+        refuse(args, "unknown flag --%s; see partread read --help", is_word(name) ? name : "...");
+    return NULL;
+}
+
+static const flag *read_short(arguments *args, const char *text, const char **value)
+{
+    const flag *found = find_letter(text[0]);
+
+    *value = text[1] != '\0' ? text + 1 : NULL;
+    if (found == NULL && find_name(text) != NULL)
+        refuse(args, "unknown flag -%s; did you mean --%s?", text, text);
+    else if (found == NULL)
+        refuse(args, "unknown flag -%c; see partread read --help", g_ascii_isalnum(*text) ? *text : '?');
+    return found;
+}
+
+static bool is_long_flag(const char *text)
+{
+    return g_str_has_prefix(text, "--") && find_name(text + 2) != NULL;
+}
+
+/* Returns true if it has used next as the value. */
+static bool take_flag(arguments *args, const char *text, const char *next)
+{
+    given_flag given = {0};
+    given.which =
+        text[1] == '-' ? read_long(args, text + 2, &given.value) : read_short(args, text + 1, &given.value);
+    const flag *f = given.which;
+
+    if (f == NULL)
+        return false;
+    const bool uses_next = f->value != NULL && given.value == NULL;
+    if (f->value == NULL && given.value != NULL) {
+        refuse(args, "--%s takes no value; give it alone", f->name);
+        return false;
+    }
+    if (uses_next && (next == NULL || is_long_flag(next))) {
+        refuse(args, "--%s needs a value; write --%s %s", f->name, f->name, f->value);
+        return false;
+    }
+    if (f->only_once && arguments_value(args, f->name) != NULL)
+        refuse(args, "--%s was given twice; give it once", f->name);
+    if (given.value == NULL)
+        given.value = uses_next ? next : "true";
+    g_array_append_val(args->given, given);
+    return uses_next;
+}
+
+static void take_command(arguments *args, const char *word)
+{
+    if (strcmp(word, "help") == 0) {
+        take_flag(args, "--help", NULL);
+        return;
+    }
+    for (command which = COMMAND_READ; which < COMMAND_COUNT; which++) {
+        if (strcmp(word, command_names[which]) == 0) {
+            args->which = which;
+            return;
+        }
+    }
+    if (is_word(word))
+        refuse(args, "unknown command %s; the commands are read, plan and drivers", word);
+    else
+        refuse(args, "the command is missing; write partread read SOURCE, or see partread --help");
+}
+
+static void take_word(arguments *args, const char *word)
+{
+    if (args->which == COMMAND_NONE)
+        take_command(args, word);
+    else if (args->which == COMMAND_DRIVERS)
+        refuse(args, "drivers takes no source; run it alone");
+    else if (args->source != NULL)
+        refuse(args, "there is more than one source; name a table with --table, and put quotes round a "
+                     "value that has spaces");
+    else
+        args->source = word;
+}
+
+static void check_flags(arguments *args)
+{
+    if (args->which == COMMAND_NONE && arguments_value(args, "help") == NULL &&
+        arguments_value(args, "version") == NULL)
+        refuse(args, "no command was given; write partread read SOURCE --table NAME, or see partread --help");
+    if (arguments_value(args, "quiet") != NULL && arguments_value(args, "verbose") != NULL)
+        refuse(args, "--quiet and --verbose cannot go together; give one of them");
+
+    for (guint n = 0; n < args->given->len && args->which != COMMAND_NONE; n++) {
+        const flag *f = g_array_index(args->given, given_flag, n).which;
+        const char *name = command_names[args->which];
+        if (!command_accepts(args->which, f->group))
+            refuse(args, "%s has no flag --%s; see partread %s --help", name, f->name, name);
+    }
+}
+
+arguments arguments_parse(int argc, const char *const *argv)
+{
+    arguments args = {.given = g_array_new(FALSE, FALSE, sizeof(given_flag))};
+    bool flags_ended = false;
+
+    for (int n = 1; n < argc; n++) {
+        if (flags_ended || argv[n][0] != '-' || argv[n][1] == '\0')
+            take_word(&args, argv[n]);
+        else if (strcmp(argv[n], "--") == 0)
+            flags_ended = true;
+        else if (take_flag(&args, argv[n], n + 1 < argc ? argv[n + 1] : NULL))
+            n++;
+    }
+    check_flags(&args);
+    return args;
+}
+
+void arguments_clear(arguments *args)
+{
+    g_array_unref(args->given);
+    g_free(args->mistake);
+}
+
+const char *arguments_value(const arguments *args, const char *name)
+{
+    for (guint n = args->given->len; n > 0; n--) {
+        const given_flag *given = &g_array_index(args->given, given_flag, n - 1);
+        if (strcmp(given->which->name, name) == 0)
+            return given->value;
+    }
+    return NULL;
+}

@@ -1,0 +1,28 @@
+/* arguments.h - sort the command line into a command, a source and flags. Values stay text. */
+#ifndef PARTREAD_CLI_ARGUMENTS_H
+#define PARTREAD_CLI_ARGUMENTS_H
+#include "cli/flags.h"
+
+#include <glib.h>
+
+typedef struct {
+    const flag *which;
+    const char *value; /* "true" for a switch */
+} given_flag;
+
+/* Borrows its text from argv. */
+typedef struct {
+    command which;
+    const char *source;
+    GArray *given; /* of given_flag, in order */
+    char *mistake; /* the first, or NULL. Parsing goes on past it, so that --summary is still found */
+} arguments;
+
+arguments arguments_parse(int argc, const char *const *argv);
+void arguments_clear(arguments *args);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(arguments, arguments_clear)
+
+/* The last value given for a flag, or NULL. */
+const char *arguments_value(const arguments *args, const char *name);
+
+#endif

@@ -1,0 +1,56 @@
+#include "cli/console.h"
+
+#include <glib.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define CLEAR_TO_END "\033[K"
+
+void console_say(console *self, const char *label, const char *message)
+{
+    g_autofree char *line = g_strdup(message);
+
+    /* Names come from the database, and must not steer the terminal. */
+    for (char *c = line; *c != '\0'; c++) {
+        if (g_ascii_iscntrl(*c))
+            *c = ' ';
+    }
+    pthread_mutex_lock(&self->lock);
+    (void)fprintf(stderr, "%spartread: %s%s%s\n", self->shows_progress ? "\r" CLEAR_TO_END : "",
+                  label != NULL ? label : "", label != NULL ? ": " : "", line);
+    self->shows_progress = false;
+    pthread_mutex_unlock(&self->lock);
+}
+
+void console_log(void *context, partread_log_level level, const char *message)
+{
+    console *self = context;
+
+    if (level == PARTREAD_LOG_WARNING && !self->is_quiet)
+        console_say(self, "warning", message);
+    else if (self->is_verbose)
+        console_say(self, NULL, message);
+}
+
+static int terminal_width(void)
+{
+    struct winsize size;
+
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+/* Never waits, even for a stopped terminal, because the same thread has to answer signals. */
+void console_progress(console *self, const char *line)
+{
+    struct pollfd terminal = {.fd = STDERR_FILENO, .events = POLLOUT};
+
+    if (pthread_mutex_trylock(&self->lock) != 0)
+        return;
+    if ((line != NULL || self->shows_progress) && poll(&terminal, 1, 0) == 1) {
+        (void)fprintf(stderr, "\r%.*s" CLEAR_TO_END, terminal_width() - 1, line != NULL ? line : "");
+        self->shows_progress = line != NULL;
+    }
+    pthread_mutex_unlock(&self->lock);
+}

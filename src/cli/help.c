@@ -1,0 +1,82 @@
+#include "cli/help.h"
+
+#define SOURCES                                                                                              \
+    "Sources:\n"                                                                                             \
+    "  postgresql://user@host:port/db   all that libpq takes, .pgpass and PG* variables too\n"               \
+    "  mysql://user@host:port/db        or mariadb://; ?socket=, ?ssl-mode=, ?ssl-ca=\n"                     \
+    "  sqlite:PATH                      or a path that ends in .db, .sqlite or .sqlite3\n"                   \
+    "  env:NAME                         any of these from a variable, out of sight of ps\n"
+
+#define EXIT_CODES                                                                                           \
+    "Exit codes:\n"                                                                                          \
+    "  0       done\n"                                                                                       \
+    "  2       the call, query, credentials or data is wrong; a rerun will not help\n"                       \
+    "  3       a connection, server or disk failed; a rerun may help\n"                                      \
+    "  128+n   ended by signal n\n"
+
+static const struct {
+    const char *before;
+    const char *after;
+} texts[COMMAND_COUNT] = {
+    [COMMAND_NONE] = {"Usage: partread COMMAND [SOURCE] [FLAG]...\n\n"
+                      "Reads one SELECT over many connections. The result is that of the unsplit query.\n\n"
+                      "Commands:\n"
+                      "  read      write a table or a query's rows as CSV or TSV\n"
+                      "  plan      show how read would split them, and why\n"
+                      "  drivers   list the database drivers\n\n" SOURCES,
+                      "Examples:\n"
+                      "  partread read postgresql://db/shop -t orders -o orders.csv\n"
+                      "  partread read shop.db -q 'SELECT * FROM orders ORDER BY id' > orders.csv\n"
+                      "  partread plan mysql://me@db/shop -t orders\n\n"
+                      "partread COMMAND --help lists a command's flags; man partread explains them.\n"},
+    [COMMAND_READ] =
+        {"Usage: partread read SOURCE (-t TABLE | -q SQL | -f FILE) [FLAG]...\n\n"
+         "Reads the rows in parallel, in one snapshot, to standard output or to --output.\n"
+         "A query that cannot be split safely runs as one slice, with a warning.\n\n" SOURCES,
+         "Placeholders in SQL, all optional:\n"
+         "  [[range-part-expr]], [[mod-part-expr]]   the slice's predicate on --key\n"
+         "  COL = [[part-value]]                     the comparison with one value\n"
+         "  [[node-number]], [[node-number-base-one]], [[node-count]]\n\n"
+         "Examples:\n"
+         "  partread read postgresql://db/shop -t orders -o orders.csv.zst\n"
+         "  partread read env:SHOP -t orders --where 'total > 100' -j 8 -o orders/\n"
+         "  partread read env:SHOP -q 'SELECT * FROM orders WHERE [[range-part-expr]]' -k id > orders.csv\n"
+         "  partread read env:SHOP -f daily.sql --param day=2024-01-31 --summary run.json -o day.tsv\n"
+         "  partread read env:SHOP -t orders --slices 4 --slice 0 -o orders/\n\n" EXIT_CODES},
+    [COMMAND_PLAN] = {"Usage: partread plan SOURCE (-t TABLE | -q SQL | -f FILE) [FLAG]...\n\n"
+                      "Shows the method that read would use, the reason, and each slice's SQL.\n"
+                      "It reads no slice, and ignores read's output flags.\n\n" SOURCES,
+                      "Examples:\n"
+                      "  partread plan postgresql://db/shop -t orders -n 4\n"
+                      "  partread plan shop.db -f report.sql --json\n"},
+    [COMMAND_DRIVERS] = {"Usage: partread drivers [--json]\n\n"
+                         "Lists each driver with its sources, and its client library or why it is missing.\n",
+                         "Examples:\n"
+                         "  partread drivers\n"
+                         "  partread drivers --json\n"},
+};
+
+static const char *const headings[] = {
+    [GROUP_ROWS] = "Rows",       [GROUP_SPLIT] = "Splitting", [GROUP_CONNECTIONS] = "Connections and limits",
+    [GROUP_OUTPUT] = "Output",   [GROUP_SUMMARY] = "Output",  [GROUP_JSON] = "Output",
+    [GROUP_GENERAL] = "General",
+};
+
+void help_render(GString *text, command which)
+{
+    const char *heading = NULL;
+
+    g_string_append(text, texts[which].before);
+    for (const flag *f = flags; f->name != NULL; f++) {
+        if (!command_uses(which, f->group))
+            continue;
+        if (g_strcmp0(heading, headings[f->group]) != 0) {
+            heading = headings[f->group];
+            g_string_append_printf(text, "\n%s:\n", heading);
+        }
+        const char letter[] = {'-', f->letter, ',', '\0'};
+        g_autofree char *usage = g_strjoin(" ", f->name, f->value, NULL);
+        g_string_append_printf(text, "  %3s --%-21s %s\n", f->letter != 0 ? letter : "", usage, f->help);
+    }
+    g_string_append_printf(text, "\n%s", texts[which].after);
+}

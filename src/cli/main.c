@@ -1,0 +1,267 @@
+/* main.c - the partread command: a client of partread.h, and the only place that prints or exits. */
+#include "api/partread.h"
+#include "cli/arguments.h"
+#include "cli/console.h"
+#include "cli/help.h"
+#include "cli/render.h"
+#include "cli/summary.h"
+#include "cli/watcher.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(partread_request, partread_request_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(partread_run, partread_run_free)
+
+enum { EXIT_SIGNALLED = 128 };
+
+static G_GNUC_PRINTF(3, 4) partread_status
+    fail(partread_error *err, partread_status status, const char *format, ...)
+{
+    va_list values;
+
+    *err = (partread_error){.status = status};
+    va_start(values, format);
+    g_vsnprintf(err->message, sizeof err->message, format, values);
+    va_end(values);
+    return status;
+}
+
+static const char *reason(int code, char text[static 128])
+{
+    g_strlcpy(text, g_strerror(code), 128);
+    text[0] = g_ascii_tolower(text[0]);
+    return text;
+}
+
+/* Reports a failure, and returns the exit code. */
+static int conclude(console *screen, const partread_error *err, int caught)
+{
+    if (err->status == PARTREAD_OK)
+        return 0;
+    if (caught != 0) {
+        console_say(screen, "error", "cancelled by a signal");
+        return EXIT_SIGNALLED + caught;
+    }
+    /* Quietly, as for any filter before head. */
+    if (err->cause == PARTREAD_CAUSE_CLOSED_PIPE)
+        return EXIT_SIGNALLED + SIGPIPE;
+    console_say(screen, "error", err->message);
+    return err->status == PARTREAD_ERR_INPUT ? PARTREAD_ERR_INPUT : PARTREAD_ERR_SYSTEM;
+}
+
+static int print(console *screen, GString *text)
+{
+    partread_error err = {0};
+    char why[128];
+
+    if (!g_str_has_suffix(text->str, "\n"))
+        g_string_append_c(text, '\n');
+    if (fwrite(text->str, 1, text->len, stdout) != text->len || fflush(stdout) != 0) {
+        const int code = errno;
+        fail(&err, PARTREAD_ERR_SYSTEM, "could not write to standard output: %s", reason(code, why));
+        err.cause = code == EPIPE ? PARTREAD_CAUSE_CLOSED_PIPE : PARTREAD_CAUSE_OTHER;
+    }
+    return conclude(screen, &err, 0);
+}
+
+/* Prints the library's JSON, as it is or as text, and frees it. */
+static int print_json(const arguments *args, console *screen, char *json,
+                      void (*render)(GString *, const char *))
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    if (arguments_value(args, "json") != NULL)
+        g_string_append(text, json);
+    else
+        render(text, json);
+    partread_free(json);
+    return print(screen, text);
+}
+
+static partread_status fill_request(const arguments *args, partread_request *request, partread_error *err)
+{
+    if (args->mistake != NULL)
+        return fail(err, PARTREAD_ERR_INPUT, "%s", args->mistake);
+
+    partread_status status =
+        args->source != NULL ? partread_request_set(request, "source", args->source, err) : PARTREAD_OK;
+    for (guint n = 0; n < args->given->len && status == PARTREAD_OK; n++) {
+        const given_flag *given = &g_array_index(args->given, given_flag, n);
+        if (given->which->group <= GROUP_OUTPUT && command_uses(args->which, given->which->group))
+            status = partread_request_set(request, given->which->name, given->value, err);
+    }
+    return status;
+}
+
+/* Plans if plan is given, and otherwise reads. Returns the signal that came, or 0. */
+static int execute(partread_run *run, console *screen, bool shows_progress, char **plan, partread_error *err)
+{
+    partread_error failure = {0};
+    watcher *guard = watcher_start(run, shows_progress ? screen : NULL);
+
+    if (guard == NULL) {
+        fail(err, PARTREAD_ERR_SYSTEM, "could not start a thread; raise the limit on processes");
+        return 0;
+    }
+    partread_run_set_log(run, console_log, screen);
+    if ((plan != NULL ? partread_run_plan(run, plan, &failure) : partread_run_read(run, &failure)) !=
+        PARTREAD_OK)
+        *err = failure;
+    return watcher_stop(guard);
+}
+
+static int plan_command(const arguments *args, console *screen)
+{
+    g_autoptr(partread_request) request = partread_request_new();
+    partread_error err = {0};
+    char *json = NULL;
+    sigset_t mask;
+
+    if (fill_request(args, request, &err) != PARTREAD_OK)
+        return conclude(screen, &err, 0);
+    pthread_sigmask(SIG_BLOCK, NULL, &mask);
+    partread_run *run = partread_run_new(request);
+    const int caught = execute(run, screen, false, &json, &err);
+    partread_run_free(run);
+    /* Nothing is left to clean up, and a pager may keep the printing waiting. */
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return err.status == PARTREAD_OK ? print_json(args, screen, json, render_plan)
+                                     : conclude(screen, &err, caught);
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+
+    if (b == NULL)
+        return false;
+    if (stat(a, &first) == 0 && stat(b, &second) == 0)
+        return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    g_autofree char *full_a = g_canonicalize_filename(a, NULL);
+    g_autofree char *full_b = g_canonicalize_filename(b, NULL);
+    return strcmp(full_a, full_b) == 0;
+}
+
+static partread_status check_summary_path(const arguments *args, const char *path, partread_error *err)
+{
+    char why[128];
+
+    if (strstr(path, "://") != NULL || strcmp(path, "-") == 0)
+        return fail(err, PARTREAD_ERR_INPUT, "--summary needs a local path; give a file, or /dev/stderr");
+    if (is_same_file(path, arguments_value(args, "output")) ||
+        is_same_file(path, arguments_value(args, "query-file")) || is_same_file(path, args->source))
+        return fail(err, PARTREAD_ERR_INPUT,
+                    "--summary would replace the output, the query file or the source; choose another path");
+    const int code = summary_check(path);
+    if (code != 0)
+        return fail(err, PARTREAD_ERR_INPUT, "could not write the summary %s: %s; choose another path", path,
+                    reason(code, why));
+    return PARTREAD_OK;
+}
+
+static bool wants_progress(const arguments *args, const console *screen)
+{
+    const char *output = arguments_value(args, "output");
+    const bool rows_go_to_terminal = (output == NULL || strcmp(output, "-") == 0) && isatty(STDOUT_FILENO);
+
+    return !screen->is_quiet && isatty(STDERR_FILENO) && !rows_go_to_terminal &&
+           g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+/* Returns the summary, to be freed with g_free. */
+static char *read_rows(const arguments *args, console *screen, int *caught, partread_error *err)
+{
+    g_autoptr(partread_request) request = partread_request_new();
+
+    if (fill_request(args, request, err) != PARTREAD_OK)
+        return summary_of_refusal(err->message);
+    g_autoptr(partread_run) run = partread_run_new(request);
+    *caught = execute(run, screen, wants_progress(args, screen), NULL, err);
+
+    char *json = partread_run_summary_json(run);
+    char *summary = g_strdup(json);
+    partread_free(json);
+    return summary;
+}
+
+static int read_command(const arguments *args, console *screen)
+{
+    const char *path = arguments_value(args, "summary");
+    partread_error err = {0};
+    int caught = 0;
+    char why[128];
+
+    if (path != NULL && check_summary_path(args, path, &err) != PARTREAD_OK)
+        return conclude(screen, &err, 0);
+    g_autofree char *summary = read_rows(args, screen, &caught, &err);
+
+    /* The exit code is about the output, which a failure here does not undo. */
+    const int code = path != NULL ? summary_write(path, summary) : 0;
+    if (code != 0) {
+        g_autofree char *text =
+            g_strdup_printf("could not write the summary %s: %s", path, reason(code, why));
+        console_say(screen, "warning", text);
+    }
+    if (err.status == PARTREAD_OK && !screen->is_quiet) {
+        g_autoptr(GString) line = g_string_new(NULL);
+        render_outcome(line, summary);
+        console_say(screen, NULL, line->str);
+    }
+    return conclude(screen, &err, caught);
+}
+
+static void prepare_process(void)
+{
+    struct rlimit files;
+
+    /* Both then come back as errors, after which the run cleans up. */
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+
+    /* A closed standard descriptor would go to a socket, and the rows or messages with it. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY);
+    }
+    /* Each job has several descriptors, and the usual soft limit is 1,024. */
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < 4096) {
+        files.rlim_cur = MIN(files.rlim_max, 4096);
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    prepare_process();
+
+    g_auto(arguments) args = arguments_parse(argc, (const char *const *)argv);
+    g_autoptr(GString) text = g_string_new(NULL);
+    console screen = {.is_quiet = arguments_value(&args, "quiet") != NULL,
+                      .is_verbose = arguments_value(&args, "verbose") != NULL,
+                      .lock = PTHREAD_MUTEX_INITIALIZER};
+
+    if (arguments_value(&args, "help") != NULL && (args.which != COMMAND_NONE || args.mistake == NULL)) {
+        help_render(text, args.which);
+        return print(&screen, text);
+    }
+    if (arguments_value(&args, "version") != NULL) {
+        g_string_printf(text, "partread %s", partread_version());
+        return print(&screen, text);
+    }
+    if (args.which == COMMAND_READ)
+        return read_command(&args, &screen);
+    if (args.mistake != NULL) {
+        console_say(&screen, "error", args.mistake);
+        return PARTREAD_ERR_INPUT;
+    }
+    if (args.which == COMMAND_PLAN)
+        return plan_command(&args, &screen);
+    return print_json(&args, &screen, partread_drivers_json(), render_drivers);
+}

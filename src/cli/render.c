@@ -1,0 +1,159 @@
+#include "cli/render.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdbool.h>
+#include <string.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+enum { BAR_WIDTH = 16, LONGEST_ESTIMATE = 100 * 3600 };
+
+static const char *text_of(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+
+    return text != NULL ? text : "";
+}
+
+static uint64_t count_of(const json_t *object, const char *key)
+{
+    return (uint64_t)json_integer_value(json_object_get(object, key));
+}
+
+static void put_count(GString *text, uint64_t count, const char *noun)
+{
+    char digits[24];
+    const int size = g_snprintf(digits, sizeof digits, "%" PRIu64, count);
+
+    for (int n = 0; n < size; n++) {
+        if (n > 0 && (size - n) % 3 == 0)
+            g_string_append_c(text, ',');
+        g_string_append_c(text, digits[n]);
+    }
+    g_string_append_printf(text, " %s%s", noun, count == 1 ? "" : "s");
+}
+
+static void put_bytes(GString *text, double bytes)
+{
+    static const char *const units[] = {"kB", "MB", "GB", "TB"};
+    size_t unit = 0;
+
+    for (bytes /= 1000; bytes >= 1000 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        bytes /= 1000;
+    g_string_append_printf(text, "%.*f %s", bytes < 10 ? 1 : 0, bytes, units[unit]);
+}
+
+static void put_duration(GString *text, uint64_t seconds)
+{
+    if (seconds >= 3600)
+        g_string_append_printf(text, "%" PRIu64 ":%02" PRIu64, seconds / 3600, seconds / 60 % 60);
+    else
+        g_string_append_printf(text, "%" PRIu64, seconds / 60);
+    g_string_append_printf(text, ":%02" PRIu64, seconds % 60);
+}
+
+static void put_list(GString *text, const json_t *items, const char *separator)
+{
+    for (size_t n = 0; n < json_array_size(items); n++) {
+        const char *item = json_string_value(json_array_get(items, n));
+        g_string_append_printf(text, "%s%s", n > 0 ? separator : "", item != NULL ? item : "");
+    }
+}
+
+static void put_labelled(GString *text, const char *label, const json_t *items, const char *separator)
+{
+    if (json_array_size(items) == 0)
+        return;
+    g_string_append_printf(text, "%-11s", label);
+    put_list(text, items, separator);
+    g_string_append_c(text, '\n');
+}
+
+void render_plan(GString *text, const char *json)
+{
+    static const char *const below = "\n           ";
+    g_autoptr(json_t) plan = json_loads(json, JSON_ALLOW_NUL, NULL);
+    const json_t *slices = json_object_get(plan, "slices");
+    const json_t *steps = json_object_get(plan, "steps");
+
+    g_string_append_printf(text, "split:     %s\n", text_of(plan, "split"));
+    put_labelled(text, "key:", json_object_get(plan, "key"), ", ");
+    g_string_append_printf(text, "reason:    %s\nslices:    %zu\njobs:      %" PRIu64 "\n",
+                           text_of(plan, "reason"), json_array_size(slices), count_of(plan, "jobs"));
+    if (json_is_true(json_object_get(plan, "ordered")))
+        g_string_append(text, "order:     the query's; slices are written in turn\n");
+    put_labelled(text, "parsed:", json_object_get(steps, "parsed"), below);
+    put_labelled(text, "optimized:", json_object_get(steps, "optimized"), below);
+    put_labelled(text, "physical:", json_object_get(steps, "physical"), below);
+    put_labelled(text, "notes:", json_object_get(plan, "notes"), below);
+
+    for (size_t n = 0; n < json_array_size(slices); n++) {
+        const json_t *slice = json_array_get(slices, n);
+        g_string_append_printf(text, "\n-- slice %" PRIu64 "\n%s\n", count_of(slice, "index"),
+                               text_of(slice, "sql"));
+    }
+}
+
+void render_drivers(GString *text, const char *json)
+{
+    g_autoptr(json_t) drivers = json_loads(json, 0, NULL);
+
+    for (size_t n = 0; n < json_array_size(drivers); n++) {
+        const json_t *driver = json_array_get(drivers, n);
+        const json_t *sources = json_object_get(driver, "sources");
+        const bool is_available = json_is_true(json_object_get(driver, "available"));
+        g_autoptr(GString) forms = g_string_new(json_string_value(sources));
+
+        put_list(forms, sources, " ");
+        g_string_append_printf(
+            text, "%-11s %-30s %s%s\n", text_of(driver, "name"), forms->str,
+            is_available ? "" : "missing: ", text_of(driver, is_available ? "client" : "error"));
+    }
+}
+
+void render_outcome(GString *text, const char *json)
+{
+    g_autoptr(json_t) summary = json_loads(json, 0, NULL);
+    const json_t *key = json_object_get(summary, "key");
+    const char *split = text_of(summary, "split");
+    const char *snapshot = text_of(summary, "snapshot");
+    const double seconds = json_number_value(json_object_get(summary, "seconds"));
+
+    g_string_append(text, "read ");
+    put_count(text, count_of(summary, "rows"), "row");
+    g_string_append(text, " (");
+    put_bytes(text, (double)count_of(summary, "bytes"));
+    g_string_append_printf(text, ") in %.*f s: ", seconds < 10 ? 2 : 1, seconds);
+    put_count(text, json_array_size(json_object_get(summary, "slices")), "slice");
+    if (strcmp(split, "none") != 0) {
+        g_string_append_printf(text, " by %s%s", split, json_array_size(key) > 0 ? " on " : "");
+        put_list(text, key, ",");
+        g_string_append(text, ", ");
+        put_count(text, count_of(summary, "jobs"), "job");
+    }
+    if (strcmp(snapshot, "single") != 0)
+        g_string_append(text, strcmp(snapshot, "shared") == 0 ? ", one snapshot" : ", no shared snapshot");
+}
+
+void render_progress(GString *text, uint64_t rows, uint64_t bytes, double share, double seconds)
+{
+    share = MIN(share, 1);
+    if (share >= 0) {
+        const int filled = (int)(share * BAR_WIDTH);
+        g_string_append_c(text, '[');
+        for (int n = 0; n < BAR_WIDTH; n++)
+            g_string_append_c(text, n < filled ? '#' : '.');
+        g_string_append_printf(text, "] %2d%%  ", (int)(share * 100));
+    }
+    put_count(text, rows, "row");
+    if (seconds > 0) {
+        g_string_append(text, "  ");
+        put_bytes(text, (double)bytes / seconds);
+        g_string_append(text, "/s");
+    }
+    g_string_append(text, "  ");
+    const double left = share > 0 ? seconds * (1 - share) / share : LONGEST_ESTIMATE;
+    put_duration(text, (uint64_t)(left < LONGEST_ESTIMATE ? left + 1 : seconds));
+    g_string_append(text, left < LONGEST_ESTIMATE ? " left" : " so far");
+}

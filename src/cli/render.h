@@ -1,0 +1,14 @@
+/* render.h - the library's JSON and figures as text for people. Each function appends to text. */
+#ifndef PARTREAD_CLI_RENDER_H
+#define PARTREAD_CLI_RENDER_H
+#include <glib.h>
+#include <stdint.h>
+
+void render_plan(GString *text, const char *json);
+void render_drivers(GString *text, const char *json);
+/* One line without its end, from a summary. */
+void render_outcome(GString *text, const char *json);
+/* One line without its end. share is negative when unknown. */
+void render_progress(GString *text, uint64_t rows, uint64_t bytes, double share, double seconds);
+
+#endif

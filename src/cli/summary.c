@@ -1,0 +1,81 @@
+#include "cli/summary.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib.h>
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_stream(const char *path)
+{
+    struct stat status;
+
+    return g_str_has_prefix(path, "/dev/std") || g_str_has_prefix(path, "/dev/fd/") ||
+           g_str_has_prefix(path, "/proc/self/fd/") || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
+static char *resolve(const char *path)
+{
+    char real[PATH_MAX];
+
+    return g_strdup(realpath(path, real) != NULL ? real : path);
+}
+
+int summary_check(const char *path)
+{
+    if (g_str_has_suffix(path, "/") || g_file_test(path, G_FILE_TEST_IS_DIR))
+        return EISDIR;
+    if (*path == '\0')
+        return ENOENT;
+    g_autofree char *target = resolve(path);
+    g_autofree char *folder = g_path_get_dirname(target);
+    return access(is_stream(path) ? path : folder, W_OK) == 0 ? 0 : errno;
+}
+
+static int write_and_close(int fd, const char *json)
+{
+    if (fd < 0)
+        return errno;
+    const int code = dprintf(fd, "%s%s", json, g_str_has_suffix(json, "\n") ? "" : "\n") < 0 ? errno : 0;
+    return close(fd) != 0 && code == 0 ? errno : code;
+}
+
+int summary_write(const char *path, const char *json)
+{
+    if (is_stream(path))
+        return write_and_close(open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC), json);
+
+    g_autofree char *target = resolve(path);
+    g_autofree char *staged = g_strconcat(target, ".XXXXXX", NULL);
+    const int fd = g_mkstemp_full(staged, O_WRONLY | O_CLOEXEC, 0666);
+    struct stat earlier;
+    if (fd < 0)
+        return errno;
+    if (stat(target, &earlier) == 0)
+        fchmod(fd, earlier.st_mode & 0777);
+
+    int code = write_and_close(fd, json);
+    if (code == 0 && rename(staged, target) != 0)
+        code = errno;
+    if (code != 0)
+        unlink(staged);
+    return code;
+}
+
+char *summary_of_refusal(const char *message)
+{
+    g_autofree char *valid = g_utf8_make_valid(message, -1);
+    json_t *summary = json_pack("{si ss ss si si sf sn s[] si sn si s[] s[] s[]}", "version", 1, "status",
+                                "error", "error", valid, "rows", 0, "bytes", 0, "seconds", 0.0, "split",
+                                "key", "jobs", 0, "snapshot", "retries", 0, "slices", "outputs", "warnings");
+    char *dumped = json_dumps(summary, JSON_INDENT(2));
+    char *text = g_strdup(dumped);
+
+    free(dumped);
+    json_decref(summary);
+    return text;
+}

@@ -1,0 +1,90 @@
+#include "cli/watcher.h"
+
+#include "cli/render.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#define WAKE_SIGNAL SIGURG /* ignored by default, so taking it over changes nothing for others */
+
+enum {
+    FRAME_NS = 200 * 1000 * 1000,
+    /* timeout(1) and some supervisors send their signal twice at once; a person who insists takes longer. */
+    INSISTING_US = 2 * G_USEC_PER_SEC
+};
+
+struct watcher {
+    partread_run *run;
+    console *progress;
+    sigset_t signals;
+    pthread_t thread;
+    atomic_bool is_stopping;
+    int caught; /* the thread's until it is joined */
+};
+
+static void draw(const watcher *self, gint64 started)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    uint64_t rows = 0, bytes = 0;
+    double share = 0;
+
+    partread_run_progress(self->run, &rows, &bytes, &share);
+    render_progress(line, rows, bytes, share, (double)(g_get_monotonic_time() - started) / G_USEC_PER_SEC);
+    console_progress(self->progress, line->str);
+}
+
+static void *watch(void *context)
+{
+    static const struct timespec frame = {.tv_nsec = FRAME_NS};
+    watcher *self = context;
+    const gint64 started = g_get_monotonic_time();
+    gint64 caught_at = 0;
+
+    while (!atomic_load(&self->is_stopping)) {
+        const int number = sigtimedwait(&self->signals, NULL, self->progress != NULL ? &frame : NULL);
+        if (number < 0 && self->progress != NULL)
+            draw(self, started);
+        if (number < 0 || number == WAKE_SIGNAL)
+            continue;
+        if (self->caught == 0) {
+            self->caught = number;
+            caught_at = g_get_monotonic_time();
+            partread_run_cancel(self->run);
+        } else if (g_get_monotonic_time() - caught_at > INSISTING_US) {
+            _exit(128 + number);
+        }
+    }
+    if (self->progress != NULL)
+        console_progress(self->progress, NULL);
+    return NULL;
+}
+
+watcher *watcher_start(partread_run *run, console *progress)
+{
+    g_autofree watcher *self = g_new0(watcher, 1);
+    struct sigaction hangup;
+
+    self->run = run;
+    self->progress = progress;
+    sigemptyset(&self->signals);
+    sigaddset(&self->signals, SIGINT);
+    sigaddset(&self->signals, SIGTERM);
+    sigaddset(&self->signals, WAKE_SIGNAL);
+    /* nohup has asked for it to be ignored. */
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+        sigaddset(&self->signals, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &self->signals, NULL);
+    return pthread_create(&self->thread, NULL, watch, self) == 0 ? g_steal_pointer(&self) : NULL;
+}
+
+int watcher_stop(watcher *self)
+{
+    atomic_store(&self->is_stopping, true);
+    pthread_kill(self->thread, WAKE_SIGNAL);
+    pthread_join(self->thread, NULL);
+
+    const int caught = self->caught;
+    g_free(self);
+    return caught;
+}

@@ -1,0 +1,23 @@
+/* suites.h - the list of suites. Each NAME_test.c gives one NAME_suite. */
+#ifndef PARTREAD_TESTS_SUITES_H
+#define PARTREAD_TESTS_SUITES_H
+#include <check.h>
+#include <glib.h>
+
+#define SUITES(X)                                                                                            \
+    X(arguments)                                                                                             \
+    X(encoder)                                                                                               \
+    X(output)                                                                                                \
+    X(render)                                                                                                \
+    X(request)
+
+#define DECLARE_SUITE(name) Suite *name##_suite(void);
+SUITES(DECLARE_SUITE)
+
+/* Runs a test once for each row of a table, which it finds at _i. */
+#define ADD_CASES(tcase, test, cases) tcase_add_loop_test(tcase, test, 0, G_N_ELEMENTS(cases))
+
+/* Adds a test case with a time limit that leaves room for sanitizers on a busy machine. */
+TCase *suite_add_case(Suite *suite, const char *name);
+
+#endif
