@@ -72,3 +72,35 @@ conda_env() {
     fi
     echo "$prefix"
 }
+
+# optional_conda_env NAME does the same, but prints nothing where there is no micromamba. CI needs it.
+optional_conda_env() {
+    conda_env "$1" && return
+    if [[ ${CI:-} == true ]] || command -v micromamba >/dev/null; then
+        die "could not get the $1 environment from conda-forge"
+    fi
+    say "skipping what needs it"
+}
+
+# build NAME [CONFIGURE-ARGUMENT...] builds in build/NAME, and installs in build/NAME/prefix.
+build() (
+    local folder=$ROOT/build/$1
+    shift
+    say "building in $folder"
+    mkdir -p "$folder"
+    cd "$folder" || exit
+    step() {
+        "$@" >build.log 2>&1 || {
+            tail -n 60 build.log >&2
+            die "failed: $*"
+        }
+    }
+    [[ $ROOT/configure -nt $ROOT/configure.ac ]] || step autoreconf -i "$ROOT"
+    if [[ ! -e arguments || $(<arguments) != "$folder $*" ]]; then
+        rm -rf -- "${folder:?}"/*
+        step "$ROOT/configure" --prefix="$folder/prefix" --with-postgresql --with-mysql --with-sqlite "$@"
+        echo "$folder $*" >arguments
+    fi
+    step make -j"$(nproc)"
+    step make install
+)
