@@ -1,0 +1,51 @@
+noinst_LTLIBRARIES += libdriver.la
+libdriver_la_SOURCES = \
+	drivers/common/base.c drivers/common/base.h \
+	drivers/common/histogram.c drivers/common/histogram.h \
+	drivers/common/indexes.c drivers/common/indexes.h \
+	drivers/common/number.c drivers/common/number.h \
+	drivers/common/pacer.c drivers/common/pacer.h \
+	drivers/common/rowset.c drivers/common/rowset.h \
+	drivers/common/sqltext.c drivers/common/sqltext.h \
+	drivers/common/task.c drivers/common/task.h \
+	drivers/common/url.c drivers/common/url.h \
+	src/base/error.c
+libdriver_la_LIBADD = $(GLIB_LIBS)
+
+DRIVER_LDFLAGS = -module -avoid-version -no-undefined -export-symbols-regex '^partread_driver_entry$$'
+
+if WITH_POSTGRESQL
+driver_LTLIBRARIES += postgresql.la
+postgresql_la_SOURCES = \
+	drivers/postgresql/catalog.c \
+	drivers/postgresql/connection.c \
+	drivers/postgresql/driver.c \
+	drivers/postgresql/errors.c \
+	drivers/postgresql/explain.c \
+	drivers/postgresql/postgresql.h \
+	drivers/postgresql/sample.c \
+	drivers/postgresql/snapshot.c \
+	drivers/postgresql/statement.c \
+	drivers/postgresql/stream.c \
+	drivers/postgresql/types.c
+postgresql_la_CPPFLAGS = $(AM_CPPFLAGS) $(POSTGRESQL_CFLAGS)
+postgresql_la_LDFLAGS = $(DRIVER_LDFLAGS)
+postgresql_la_LIBADD = libdriver.la $(POSTGRESQL_LIBS)
+endif
+
+if WITH_SQLITE
+driver_LTLIBRARIES += sqlite.la
+sqlite_la_SOURCES = \
+	drivers/sqlite/catalog.c \
+	drivers/sqlite/connection.c \
+	drivers/sqlite/driver.c \
+	drivers/sqlite/explain.c \
+	drivers/sqlite/sample.c \
+	drivers/sqlite/snapshot.c \
+	drivers/sqlite/sqlite.h \
+	drivers/sqlite/stream.c \
+	drivers/sqlite/types.c
+sqlite_la_CPPFLAGS = $(AM_CPPFLAGS) $(SQLITE_CFLAGS)
+sqlite_la_LDFLAGS = $(DRIVER_LDFLAGS)
+sqlite_la_LIBADD = libdriver.la $(SQLITE_LIBS)
+endif

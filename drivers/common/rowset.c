@@ -1,0 +1,71 @@
+#include "rowset.h"
+
+static bool append_row(partread_receiver *self, const partread_field *fields, size_t count)
+{
+    rowset *rows = (rowset *)self;
+
+    for (size_t i = 0; i < count; i++) {
+        partread_field copy = {.form = fields[i].form};
+        if (copy.form != PARTREAD_FIELD_NULL) {
+            copy.size = fields[i].size;
+            copy.data =
+                g_string_chunk_insert_len(rows->text, copy.size > 0 ? fields[i].data : "", (gssize)copy.size);
+        }
+        g_array_append_val(rows->fields, copy);
+    }
+    rows->width = count;
+    rows->count++;
+    return true;
+}
+
+rowset *rowset_new(void)
+{
+    rowset *rows = g_new0(rowset, 1);
+
+    rows->receiver.row = append_row;
+    rows->fields = g_array_new(FALSE, FALSE, sizeof(partread_field));
+    rows->text = g_string_chunk_new(4096);
+    return rows;
+}
+
+void rowset_clear(rowset *rows)
+{
+    g_array_set_size(rows->fields, 0);
+    g_string_chunk_clear(rows->text);
+    rows->count = 0;
+    rows->width = 0;
+}
+
+void rowset_free(rowset *rows)
+{
+    g_array_unref(rows->fields);
+    g_string_chunk_free(rows->text);
+    g_free(rows);
+}
+
+const partread_field *rowset_row(const rowset *rows, size_t row)
+{
+    return &g_array_index(rows->fields, partread_field, row * rows->width);
+}
+
+const char *rowset_text(const rowset *rows, size_t row, size_t column)
+{
+    return row < rows->count && column < rows->width ? rowset_row(rows, row)[column].data : NULL;
+}
+
+double rowset_number(const rowset *rows, size_t row, size_t column)
+{
+    const char *text = rowset_text(rows, row, column);
+
+    return text == NULL ? 0 : g_ascii_strtod(text, NULL);
+}
+
+bool rowset_flag(const rowset *rows, size_t row, size_t column)
+{
+    return rowset_is(rows, row, column, "t") || rowset_is(rows, row, column, "1");
+}
+
+bool rowset_is(const rowset *rows, size_t row, size_t column, const char *text)
+{
+    return g_strcmp0(rowset_text(rows, row, column), text) == 0;
+}

@@ -1,0 +1,106 @@
+#include "task.h"
+
+#include <pthread.h>
+#include <time.h>
+
+static const double TICK_SECONDS = 0.025;
+
+struct task {
+    void (*run)(void *data);
+    void (*release)(void *data);
+    void *data;
+    double started;
+    pthread_t thread;
+    bool has_thread;
+    pthread_mutex_t lock;
+    pthread_cond_t ended;
+    bool is_done;    /* under lock */
+    bool is_dropped; /* under lock */
+};
+
+static void destroy(task *work)
+{
+    work->release(work->data);
+    pthread_cond_destroy(&work->ended);
+    pthread_mutex_destroy(&work->lock);
+    g_free(work);
+}
+
+static void *perform(void *argument)
+{
+    task *work = argument;
+
+    work->run(work->data);
+    pthread_mutex_lock(&work->lock);
+    work->is_done = true;
+    const bool is_orphan = work->is_dropped;
+    pthread_cond_signal(&work->ended);
+    pthread_mutex_unlock(&work->lock);
+    if (is_orphan)
+        destroy(work);
+    return NULL;
+}
+
+task *task_start(void (*run)(void *data), void (*release)(void *data), void *data)
+{
+    task *work = g_new(task, 1);
+    pthread_condattr_t monotonic;
+
+    *work = (task){.run = run, .release = release, .data = data, .started = clock_now()};
+    pthread_mutex_init(&work->lock, NULL);
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&work->ended, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+
+    work->has_thread = pthread_create(&work->thread, NULL, perform, work) == 0;
+    if (!work->has_thread) {
+        run(data);
+        work->is_done = true;
+    }
+    return work;
+}
+
+wait_result task_wait(task *work, const driver_base *base, double deadline)
+{
+    wait_result result = WAIT_READY;
+
+    pthread_mutex_lock(&work->lock);
+    while (!work->is_done && result == WAIT_READY) {
+        const double now = clock_now();
+        const double wake = MIN(deadline, now + TICK_SECONDS);
+        const struct timespec until = {(time_t)wake, (long)((wake - floor(wake)) * 1e9)};
+
+        if (base != NULL && base_is_cancelled(base))
+            result = WAIT_CANCELLED;
+        else if (now >= deadline)
+            result = WAIT_EXPIRED;
+        else
+            pthread_cond_timedwait(&work->ended, &work->lock, &until);
+    }
+    pthread_mutex_unlock(&work->lock);
+    return result;
+}
+
+double task_started(const task *work)
+{
+    return work->started;
+}
+
+void task_drop(task *work)
+{
+    const pthread_t thread = work->thread;
+
+    pthread_mutex_lock(&work->lock);
+    const bool is_done = work->is_done;
+    work->is_dropped = true;
+    pthread_mutex_unlock(&work->lock);
+
+    if (!is_done) {
+        pthread_detach(thread);
+        return;
+    }
+    if (work->has_thread)
+        pthread_join(thread, NULL);
+    destroy(work);
+}

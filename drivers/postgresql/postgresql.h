@@ -1,0 +1,135 @@
+/* postgresql.h - what the files of the PostgreSQL driver share.
+ *
+ * Once it has a role, a connection stays in one read-only transaction, inside a savepoint, so that
+ * a failed or stopped statement costs neither its locks nor its snapshot. Settings are local to that
+ * transaction, which is all that a pooler in transaction mode keeps on one server connection. */
+#ifndef PARTREAD_DRIVERS_POSTGRESQL_H
+#define PARTREAD_DRIVERS_POSTGRESQL_H
+#include "../common/rowset.h"
+#include "../common/task.h"
+
+#include <libpq-fe.h>
+
+#define PG_SAVEPOINT "SAVEPOINT partread"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
+
+typedef struct {
+    const char *host;
+    const char *address;
+    const char *port;
+} pg_endpoint;
+
+struct partread_conn {
+    driver_base base;
+    PGconn *pg;
+    pg_endpoint endpoint;
+    bool is_busy;       /* a statement was sent, and its end has not been read */
+    bool has_savepoint; /* to roll back to after an error */
+    task *canceller;    /* set once a statement has been given up, which ends the connection's use */
+    char *block;        /* CSV lines on their way to the receiver */
+    size_t block_size;
+    GHashTable *kinds; /* type OID -> partread_kind */
+
+    /* The leader's, and constant once share has returned. */
+    bool is_pooled;
+    double setup_seconds;
+    const char *snapshot;
+    GString *listed_roots; /* the OIDs of the tables whose partitions the plan may name */
+    char *listed_tree;
+};
+
+typedef struct {
+    double pages;
+    double rows;
+} pg_leaf;
+
+typedef struct {
+    partread_relation relation;
+    Oid oid;
+    bool is_partitioned;
+    const pg_leaf *leaves;
+    double pages;
+} pg_relation;
+
+/* connection.c */
+partread_conn *pg_open(const partread_settings *settings);
+partread_status pg_connect(partread_conn *conn, partread_error *err);
+/* Connects, or connects again, unless the connection is to that server already. */
+partread_status pg_connect_to(partread_conn *conn, const pg_endpoint *endpoint, partread_error *err);
+void pg_close(partread_conn *conn);
+void pg_cancel(partread_conn *conn);
+/* Asks the server to end the running statement. */
+task *pg_request_cancel(partread_conn *conn);
+
+/* errors.c */
+partread_status pg_result_error(const partread_conn *conn, const PGresult *result, partread_error *err);
+partread_status pg_connection_lost(const partread_conn *conn, partread_error *err);
+/* Needs a connection that was made with PQERRORS_VERBOSE. */
+partread_status pg_connect_error(const PGconn *pg, partread_error *err);
+
+/* statement.c */
+partread_status pg_check_usable(const partread_conn *conn, partread_error *err);
+/* Takes what a PQsend function returned, and sees the statement onto the wire. */
+partread_status pg_flush(partread_conn *conn, int queued, partread_error *err);
+partread_status pg_send(partread_conn *conn, const char *sql, partread_error *err);
+/* Takes in what the server has sent, and first waits for it if asked to. */
+partread_status pg_receive(partread_conn *conn, bool wait, partread_error *err);
+/* *result is NULL after the last one. */
+partread_status pg_next_result(partread_conn *conn, PGresult **result, partread_error *err);
+/* Reads to the end, and rolls back to the savepoint after an error. If last is given, it gets the
+ * last result that has columns, or else the first. */
+partread_status pg_finish(partread_conn *conn, PGresult **last, partread_error *err);
+/* The same, after pg_next_result has given a failure. */
+partread_status pg_fail(partread_conn *conn, const PGresult *failure, partread_error *err);
+/* Ends the statement and keeps the transaction. Success is PARTREAD_ERR_CANCELLED. */
+partread_status pg_stop(partread_conn *conn, partread_error *err);
+/* Runs statements as they are. rows, which may be NULL, gets the last result that has columns. */
+partread_status pg_execute(partread_conn *conn, const char *sql, rowset *rows, partread_error *err);
+/* The same for a query whose locks are to outlive any later error. */
+partread_status pg_query(partread_conn *conn, rowset *rows, partread_error *err, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+
+/* stream.c */
+partread_status pg_read(partread_conn *conn, const char *sql, partread_receiver *receiver,
+                        partread_error *err);
+
+/* snapshot.c */
+partread_status pg_lead(partread_conn *conn, partread_server *server, partread_error *err);
+partread_status pg_share(partread_conn *leader, partread_conn *const *jobs, size_t count,
+                         const partread_scope *scope, bool *joined, const char **refusal,
+                         partread_error *err);
+partread_status pg_begin(partread_conn *conn, partread_error *err);
+partread_status pg_join(partread_conn *leader, partread_conn *job, const partread_scope *scope,
+                        partread_error *err);
+partread_status pg_check(partread_conn *leader, partread_conn *job, const partread_scope *scope,
+                         partread_error *err);
+/* Notes the table's present partitions, so that share can tell if a list of them has gone stale. */
+partread_status pg_watch_partitions(partread_conn *leader, Oid table, partread_error *err);
+
+/* types.c */
+partread_status pg_describe(partread_conn *conn, const char *sql, const partread_column **columns,
+                            size_t *count, partread_error *err);
+partread_field_form pg_form(Oid type);
+char *pg_literal(partread_conn *conn, const partread_column *column, const partread_field *value, bool typed);
+/* A string that means the same under any settings. */
+char *pg_quote(const char *text);
+
+/* catalog.c */
+partread_status pg_relation_named(partread_conn *conn, const char *name, const partread_relation **out,
+                                  partread_error *err);
+partread_status pg_function(partread_conn *conn, const char *name, partread_function *out,
+                            partread_error *err);
+partread_status pg_partitions(partread_conn *conn, const partread_relation *table,
+                              const partread_partition **out, size_t *count, partread_error *err);
+
+/* explain.c */
+partread_status pg_estimate(partread_conn *conn, const char *sql, partread_estimate *out,
+                            partread_error *err);
+partread_status pg_is_volatile(partread_conn *conn, const char *sql, bool *out, partread_error *err);
+
+/* sample.c */
+partread_status pg_sample(partread_conn *conn, const partread_relation *table, const partread_column *columns,
+                          size_t count, size_t points, partread_receiver *receiver, partread_error *err);
+
+#endif

@@ -1,0 +1,201 @@
+/* types.c - describe a result's columns, and write their values back as SQL. */
+#include "../common/sqltext.h"
+#include "postgresql.h"
+
+/* The OIDs of built-in types never change. */
+enum {
+    OID_BOOL = 16,
+    OID_BYTEA = 17,
+    OID_NAME = 19,
+    OID_INT8 = 20,
+    OID_INT2 = 21,
+    OID_INT4 = 23,
+    OID_TEXT = 25,
+    OID_TID = 27,
+    OID_CIDR = 650,
+    OID_FLOAT4 = 700,
+    OID_FLOAT8 = 701,
+    OID_BPCHAR = 1042,
+    OID_VARCHAR = 1043,
+    OID_DATE = 1082,
+    OID_TIME = 1083,
+    OID_TIMESTAMP = 1114,
+    OID_TIMESTAMPTZ = 1184,
+    OID_NUMERIC = 1700,
+    OID_UUID = 2950
+};
+
+/* PARTREAD_KIND_OTHER where it takes the catalog to tell. */
+static partread_kind builtin_kind(Oid type)
+{
+    switch (type) {
+    case OID_INT2:
+    case OID_INT4:
+    case OID_INT8:
+        return PARTREAD_KIND_INTEGER;
+    case OID_NUMERIC:
+        return PARTREAD_KIND_DECIMAL;
+    case OID_FLOAT4:
+    case OID_FLOAT8:
+        return PARTREAD_KIND_FLOAT;
+    case OID_TEXT:
+    case OID_VARCHAR:
+    case OID_BPCHAR:
+    case OID_NAME:
+        return PARTREAD_KIND_TEXT;
+    case OID_BYTEA:
+        return PARTREAD_KIND_BINARY;
+    case OID_DATE:
+        return PARTREAD_KIND_DATE;
+    case OID_TIME:
+        return PARTREAD_KIND_TIME;
+    case OID_TIMESTAMP:
+    case OID_TIMESTAMPTZ:
+        return PARTREAD_KIND_TIMESTAMP;
+    case OID_UUID:
+        return PARTREAD_KIND_UUID;
+    case OID_BOOL:
+    case OID_TID:
+    case OID_CIDR:
+        return PARTREAD_KIND_ORDERED;
+    default:
+        return PARTREAD_KIND_OTHER;
+    }
+}
+
+partread_field_form pg_form(Oid type)
+{
+    switch (builtin_kind(type)) {
+    case PARTREAD_KIND_INTEGER:
+    case PARTREAD_KIND_DECIMAL:
+    case PARTREAD_KIND_FLOAT:
+        return PARTREAD_FIELD_NUMBER;
+    case PARTREAD_KIND_BINARY:
+        return PARTREAD_FIELD_BINARY;
+    default:
+        return PARTREAD_FIELD_TEXT;
+    }
+}
+
+static partread_status find_kind(partread_conn *conn, Oid type, partread_kind *kind, partread_error *err)
+{
+    enum { TYPE_CLASS, TYPE_CATEGORY, TYPE_INNER, TYPE_IS_COMPARABLE };
+    void *known = NULL;
+
+    *kind = builtin_kind(type);
+    if (*kind != PARTREAD_KIND_OTHER)
+        return PARTREAD_OK;
+    if (g_hash_table_lookup_extended(conn->kinds, GUINT_TO_POINTER(type), NULL, &known)) {
+        *kind = *(const partread_kind *)known;
+        return PARTREAD_OK;
+    }
+
+    /* Operators outside the search path would be passed over for those of another type. */
+    g_autoptr(rowset) rows = rowset_new();
+    TRY(pg_query(
+        conn, rows, err,
+        "SELECT typtype, typcategory, CASE WHEN typtype = 'd' THEN typbasetype"
+        "  WHEN typtype = 'r' THEN (SELECT rngsubtype FROM pg_catalog.pg_range WHERE rngtypid = t.oid)"
+        "  WHEN typcategory = 'A' THEN typelem END,"
+        " (SELECT pg_catalog.count(*) = 2 FROM pg_catalog.pg_opclass c"
+        "  JOIN pg_catalog.pg_am a ON a.oid = opcmethod WHERE opcintype = t.oid AND opcdefault"
+        "  AND amname IN ('btree', 'hash') AND pg_catalog.pg_opclass_is_visible(c.oid))"
+        " FROM pg_catalog.pg_type t WHERE t.oid = %u",
+        type));
+
+    const Oid inner = (Oid)rowset_number(rows, 0, TYPE_INNER);
+    if (inner != InvalidOid) {
+        TRY(find_kind(conn, inner, kind, err));
+        if (*kind != PARTREAD_KIND_OTHER && !rowset_is(rows, 0, TYPE_CLASS, "d"))
+            *kind = PARTREAD_KIND_ORDERED;
+    } else if (rowset_is(rows, 0, TYPE_CLASS, "e")) {
+        *kind = PARTREAD_KIND_ORDERED;
+    } else if (rowset_flag(rows, 0, TYPE_IS_COMPARABLE) && rowset_is(rows, 0, TYPE_CLASS, "b")) {
+        *kind = rowset_is(rows, 0, TYPE_CATEGORY, "S") ? PARTREAD_KIND_TEXT : PARTREAD_KIND_ORDERED;
+    }
+    g_hash_table_insert(conn->kinds, GUINT_TO_POINTER(type),
+                        base_keep(&conn->base, g_memdup2(kind, sizeof *kind)));
+    return PARTREAD_OK;
+}
+
+/* One row for each column: its type's name, and the table and column that it comes from. */
+static partread_status name_columns(partread_conn *conn, const PGresult *shape, rowset *rows,
+                                    partread_error *err)
+{
+    g_autoptr(GString) values = g_string_new(NULL);
+
+    for (int i = 0; i < PQnfields(shape); i++)
+        g_string_append_printf(values, "%s(%d, %u::oid, %u::oid, %d)", i > 0 ? ", " : "", i,
+                               PQftype(shape, i), PQftable(shape, i), PQftablecol(shape, i));
+    if (values->len == 0)
+        return pg_query(conn, NULL, err, "SELECT");
+    return pg_query(
+        conn, rows, err,
+        "SELECT pg_catalog.format_type(type_id, -1),"
+        " (SELECT pg_catalog.quote_ident(nspname) || '.' || pg_catalog.quote_ident(relname)"
+        "  FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace"
+        "  WHERE c.oid = table_id),"
+        " (SELECT attname FROM pg_catalog.pg_attribute WHERE attrelid = table_id AND attnum = number)"
+        " FROM (VALUES %s) v(place, type_id, table_id, number) ORDER BY place",
+        values->str);
+}
+
+partread_status pg_describe(partread_conn *conn, const char *sql, const partread_column **columns,
+                            size_t *count, partread_error *err)
+{
+    g_autoptr(PGresult) shape = NULL;
+    g_autoptr(rowset) names = rowset_new();
+
+    TRY(pg_check_usable(conn, err));
+    TRY(pg_flush(conn, PQsendPrepare(conn->pg, "", sql, 0, NULL), err));
+    TRY(pg_finish(conn, NULL, err));
+    TRY(pg_flush(conn, PQsendDescribePrepared(conn->pg, ""), err));
+    TRY(pg_finish(conn, &shape, err));
+    if (PQnparams(shape) > 0)
+        return error_input(err,
+                           "the query has a parameter such as $1; write [[param:NAME]] and give --param");
+    TRY(name_columns(conn, shape, names, err));
+
+    const size_t width = (size_t)PQnfields(shape);
+    partread_column *described = BASE_NEW(&conn->base, partread_column, width + 1);
+    for (size_t i = 0; i < width; i++) {
+        described[i] = (partread_column){.name = base_copy(&conn->base, PQfname(shape, (int)i)),
+                                         .type = base_copy(&conn->base, rowset_text(names, i, 0)),
+                                         .origin_column = base_copy(&conn->base, rowset_text(names, i, 2))};
+        if (described[i].origin_column != NULL)
+            described[i].origin_table = base_copy(&conn->base, rowset_text(names, i, 1));
+        TRY(find_kind(conn, PQftype(shape, (int)i), &described[i].kind, err));
+    }
+    *columns = described;
+    *count = width;
+    return PARTREAD_OK;
+}
+
+char *pg_quote(const char *text)
+{
+    g_autofree char *quoted = sql_quote_string(text, strlen(text), true);
+
+    return g_strconcat(strchr(text, '\\') != NULL ? "E" : "", quoted, NULL);
+}
+
+/* A quoted value takes the type of the column that it is compared with, so indexes apply. */
+char *pg_literal(partread_conn *conn, const partread_column *column, const partread_field *value, bool typed)
+{
+    const bool has_cast = typed && column->type != NULL && column->type[0] != '\0';
+    g_autofree char *text = NULL;
+
+    (void)conn;
+    if (value->form == PARTREAD_FIELD_NULL) {
+        text = g_strdup("NULL");
+    } else if (value->form == PARTREAD_FIELD_BINARY) {
+        text = sql_hex("E'\\\\x", value);
+    } else if (!has_cast && column->kind == PARTREAD_KIND_INTEGER && sql_is_number(value)) {
+        text = sql_number(value, typed);
+    } else if (value->size == 0 || g_utf8_validate_len(value->data, value->size, NULL)) {
+        g_autofree char *terminated = g_strndup(value->size > 0 ? value->data : "", value->size);
+        text = pg_quote(terminated);
+    } else {
+        return NULL;
+    }
+    return has_cast ? g_strdup_printf("CAST(%s AS %s)", text, column->type) : g_steal_pointer(&text);
+}

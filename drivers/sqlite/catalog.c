@@ -1,0 +1,254 @@
+/* catalog.c - what the schema says about relations and functions. */
+#include "../common/indexes.h"
+#include "../common/sqltext.h"
+#include "sqlite.h"
+
+enum { TABLE_SCHEMA, TABLE_NAME, TABLE_TYPE, TABLE_HAS_NO_ROWID, TABLE_IS_TEMPORARY };
+
+/* SQLite keeps no row count. Up to the first limit, rows are counted. Up to the second, they are
+ * counted if the row ids do not tell. */
+enum { FEW_ROWS = 2000, SOME_ROWS = 200000 };
+
+/* Takes one token, space or comment. */
+static const char *skip_token(const char *at)
+{
+    const char *end = at + 1;
+
+    if (strchr("'\"`[", *at) != NULL) {
+        end = sql_skip_quoted(at);
+    } else if (g_str_has_prefix(at, "--")) {
+        end = strchr(at, '\n');
+    } else if (g_str_has_prefix(at, "/*")) {
+        end = strstr(at + 2, "*/");
+        end = end != NULL ? end + 2 : NULL;
+    } else {
+        const char *word = at;
+        while (g_ascii_isalnum(*word) || *word == '_' || *word == '$' || (uint8_t)*word >= 0x80)
+            word++;
+        end = MAX(end, word);
+    }
+    return end != NULL ? end : at + strlen(at);
+}
+
+/* What follows the first bare use of a keyword, or NULL. */
+static const char *after_keyword(const char *sql, const char *keyword)
+{
+    const size_t size = strlen(keyword);
+
+    for (const char *at = sql; at != NULL && *at != '\0';) {
+        const char *end = skip_token(at);
+        if ((size_t)(end - at) == size && g_ascii_strncasecmp(at, keyword, size) == 0)
+            return end + strspn(end, " \t\r\n");
+        at = end;
+    }
+    return NULL;
+}
+
+/* These modules keep their rows in ordinary tables of the same file. */
+static bool is_plain_storage(const char *create)
+{
+    static const char *const modules[] = {"fts3", "fts4", "fts5", "rtree", "rtree_i32", "geopoly"};
+    const char *module = after_keyword(create, "USING");
+    const size_t size = module != NULL ? strcspn(module, "( \t\r\n") : 0;
+
+    for (size_t i = 0; size > 0 && i < G_N_ELEMENTS(modules); i++) {
+        if (size == strlen(modules[i]) && g_ascii_strncasecmp(module, modules[i], size) == 0)
+            return true;
+    }
+    return false;
+}
+
+static partread_status find_row_address(partread_conn *conn, const char *schema, lite_relation *table,
+                                        partread_error *err)
+{
+    g_autoptr(rowset) rows = rowset_new();
+    const char *name = table->relation.name;
+
+    TRY(lite_query(conn, rows, err,
+                   "SELECT column1 FROM (VALUES ('rowid'), ('_rowid_'), ('oid'))"
+                   " WHERE column1 NOT IN (SELECT lower(name) FROM pragma_table_xinfo(%Q, %Q))",
+                   name, schema));
+    table->relation.row_address = base_copy(&conn->base, rowset_text(rows, 0, 0));
+
+    /* A primary key that needs no index is the row id. */
+    TRY(lite_query(conn, rows, err,
+                   "SELECT name FROM pragma_table_xinfo(%Q, %Q) WHERE pk > 0"
+                   " AND NOT EXISTS (SELECT 1 FROM pragma_index_list(%Q, %Q) WHERE origin = 'pk')",
+                   name, schema, name, schema));
+    table->rowid_alias = base_copy(&conn->base, rowset_text(rows, 0, 0));
+    return PARTREAD_OK;
+}
+
+/* A column counts only in its own collation, and in the direction of the index's first. */
+static partread_status add_indexes(partread_conn *conn, const char *schema, lite_relation *table,
+                                   partread_error *err)
+{
+    enum { COLUMN = 3, COLLATION };
+    g_autoptr(rowset) found = rowset_new();
+    g_autoptr(rowset) rows = rowset_new();
+
+    TRY(lite_query(conn, found, err,
+                   "SELECT '', 1, 1, %Q, NULL, 0 AS place WHERE %d UNION ALL"
+                   " SELECT i.name, i.origin = 'pk', i.\"unique\", CASE WHEN c.\"desc\" = (SELECT \"desc\""
+                   "  FROM pragma_index_xinfo(i.name, %Q) WHERE seqno = 0) THEN c.name END, c.coll, c.seqno"
+                   " FROM pragma_index_list(%Q, %Q) i, pragma_index_xinfo(i.name, %Q) c"
+                   " WHERE c.key AND NOT i.partial ORDER BY 2 DESC, 1, 6",
+                   table->rowid_alias, table->rowid_alias != NULL, schema, table->relation.name, schema,
+                   schema));
+
+    for (size_t i = 0; i < found->count; i++) {
+        const char *column = rowset_text(found, i, COLUMN);
+        const char *sorted_by = rowset_text(found, i, COLLATION);
+        const char *declared = "";
+        partread_field fields[COLUMN + 1];
+
+        memcpy(fields, rowset_row(found, i), sizeof fields);
+        if (column != NULL && sorted_by != NULL &&
+            (sqlite3_table_column_metadata(conn->db, schema, table->relation.name, column, NULL, &declared,
+                                           NULL, NULL, NULL) != SQLITE_OK ||
+             g_ascii_strcasecmp(declared, sorted_by) != 0))
+            fields[COLUMN].form = PARTREAD_FIELD_NULL;
+        rows->receiver.row(&rows->receiver, fields, G_N_ELEMENTS(fields));
+    }
+    indexes_build(&conn->base, rows, &table->relation);
+    return PARTREAD_OK;
+}
+
+static partread_status count_up_to(partread_conn *conn, partread_relation *table, int limit,
+                                   partread_error *err)
+{
+    g_autoptr(rowset) rows = rowset_new();
+
+    TRY(lite_query(conn, rows, err, "SELECT count(*) FROM (SELECT 1 FROM %s LIMIT %d)", table->sql_name,
+                   limit));
+    table->rows = rowset_number(rows, 0, 0);
+    return PARTREAD_OK;
+}
+
+/* The bytes of a typical row, taken from the text of the first few. */
+static partread_status measure_row(partread_conn *conn, const partread_relation *table, const char *schema,
+                                   double *bytes, partread_error *err)
+{
+    g_autoptr(rowset) rows = rowset_new();
+    g_autoptr(GString) sum = g_string_new("8");
+
+    /* length does not load a blob. The limit on columns keeps the expression shallow. */
+    TRY(lite_query(conn, rows, err, "SELECT name FROM pragma_table_info(%Q, %Q)", table->name, schema));
+    const size_t width = rows->count;
+    const size_t measured = MIN(width, 200);
+    for (size_t i = 0; i < measured; i++) {
+        g_autofree char *name = sql_quote('`', rowset_text(rows, i, 0));
+        g_string_append_printf(sum, " + ifnull(length(%s), 0) + 1", name);
+    }
+    TRY(lite_query(conn, rows, err, "SELECT avg(size) FROM (SELECT %s AS size FROM %s LIMIT 8)", sum->str,
+                   table->sql_name));
+    *bytes = MAX(rowset_number(rows, 0, 0), 8) * (double)MAX(width, 1) / (double)MAX(measured, 1);
+    return PARTREAD_OK;
+}
+
+static partread_status add_size(partread_conn *conn, const char *schema, partread_relation *table,
+                                partread_error *err)
+{
+    g_autoptr(rowset) rows = rowset_new();
+    lite_spread spread = {0};
+    double row_bytes = 0;
+
+    TRY(measure_row(conn, table, schema, &row_bytes, err));
+    TRY(count_up_to(conn, table, FEW_ROWS, err));
+    if (table->rows == FEW_ROWS && table->row_address != NULL)
+        TRY(lite_probe_rowids(conn, table, &spread, err));
+    if (spread.is_even)
+        table->rows = MAX(spread.rows, FEW_ROWS);
+    else if (table->rows == FEW_ROWS)
+        TRY(count_up_to(conn, table, SOME_ROWS, err));
+
+    /* Past that, the table is taken to fill its file. */
+    if (!spread.is_even && table->rows == SOME_ROWS) {
+        TRY(lite_query(conn, rows, err, "PRAGMA \"%w\".page_count", schema));
+        const double pages = rowset_number(rows, 0, 0);
+        TRY(lite_query(conn, rows, err, "PRAGMA \"%w\".page_size", schema));
+        table->rows = MAX(pages * rowset_number(rows, 0, 0) / row_bytes, SOME_ROWS);
+    }
+    table->bytes = table->rows * row_bytes;
+    return PARTREAD_OK;
+}
+
+static partread_status load_relation(partread_conn *conn, const rowset *found, lite_relation **out,
+                                     partread_error *err)
+{
+    const char *schema = rowset_text(found, 0, TABLE_SCHEMA);
+    lite_relation *table = BASE_NEW(&conn->base, lite_relation, 1);
+    partread_relation *relation = &table->relation;
+    const bool is_virtual = rowset_is(found, 0, TABLE_TYPE, "virtual");
+    g_autoptr(rowset) create = rowset_new();
+
+    relation->name = base_copy(&conn->base, rowset_text(found, 0, TABLE_NAME));
+    relation->sql_name = lite_sql_name(conn, schema, relation->name);
+    relation->is_view = rowset_is(found, 0, TABLE_TYPE, "view");
+    relation->leaf_count = 1;
+    if (relation->is_view || is_virtual)
+        TRY(lite_query(conn, create, err,
+                       "SELECT sql FROM \"%w\".sqlite_master WHERE name = %Q AND type IN ('table', 'view')",
+                       schema, relation->name));
+
+    if (relation->is_view) {
+        relation->definition = base_copy(&conn->base, after_keyword(rowset_text(create, 0, 0), "AS"));
+    } else if (is_virtual && !is_plain_storage(rowset_text(create, 0, 0))) {
+        relation->no_snapshot = "is a virtual table";
+    } else {
+        if (rowset_flag(found, 0, TABLE_IS_TEMPORARY))
+            relation->no_snapshot = "is a temporary table";
+        if (!is_virtual && !rowset_flag(found, 0, TABLE_HAS_NO_ROWID))
+            TRY(find_row_address(conn, schema, table, err));
+        TRY(add_indexes(conn, schema, table, err));
+        TRY(add_size(conn, schema, relation, err));
+    }
+    *out = table;
+    return PARTREAD_OK;
+}
+
+partread_status lite_relation_named(partread_conn *conn, const char *name, const partread_relation **out,
+                                    partread_error *err)
+{
+    g_autofree char *schema = NULL;
+    g_autofree char *bare = NULL;
+    g_autoptr(rowset) found = rowset_new();
+
+    *out = NULL;
+    if (!sql_split_name(name, &schema, &bare))
+        return PARTREAD_OK;
+    TRY(lite_query(conn, found, err,
+                   "SELECT t.schema, t.name, t.type, t.wr, d.file = '' FROM pragma_table_list(%Q) t"
+                   " JOIN pragma_database_list d ON d.name = t.schema"
+                   " WHERE t.schema = ifnull(%Q, t.schema) COLLATE NOCASE ORDER BY t.schema <> 'temp', d.seq",
+                   bare, schema));
+    if (found->count == 0)
+        return PARTREAD_OK;
+
+    const char *sql_name =
+        lite_sql_name(conn, rowset_text(found, 0, TABLE_SCHEMA), rowset_text(found, 0, TABLE_NAME));
+    lite_relation *table = g_hash_table_lookup(conn->base.relations, sql_name);
+    if (table == NULL) {
+        TRY(load_relation(conn, found, &table, err));
+        g_hash_table_insert(conn->base.relations, g_strdup(sql_name), table);
+    }
+    *out = &table->relation;
+    return PARTREAD_OK;
+}
+
+partread_status lite_function(partread_conn *conn, const char *name, partread_function *out,
+                              partread_error *err)
+{
+    g_autoptr(rowset) rows = rowset_new();
+
+    /* Those named here lack the deterministic flag, but depend only on the rows or the clock. */
+    TRY(lite_query(conn, rows, err,
+                   "SELECT max(type = 's' AND flags & %d = 0 AND name NOT IN ('current_date', 'current_time',"
+                   " 'current_timestamp', 'date', 'time', 'datetime', 'julianday', 'unixepoch', 'strftime',"
+                   " 'timediff', 'sqlite_version', 'sqlite_source_id', 'match')), max(type <> 's')"
+                   " FROM pragma_function_list WHERE name = lower(%Q)",
+                   SQLITE_DETERMINISTIC, name));
+    *out =
+        (partread_function){.is_volatile = rowset_flag(rows, 0, 0), .is_aggregate = rowset_flag(rows, 0, 1)};
+    return PARTREAD_OK;
+}

@@ -1,0 +1,161 @@
+/* connection.c - open a database file, keep its waits bounded, and report its errors. */
+#include "sqlite.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/stat.h>
+
+/* How long a reader waits for a writer that has the file to itself, without --timeout. */
+static const double BUSY_SECONDS = 5;
+/* A busy writer leaves only short gaps, so the lock is tried often. */
+static const double BUSY_PAUSE_SECONDS = 0.0002;
+enum { STEPS_BETWEEN_LOOKS = 20000 };
+
+static int on_busy(void *context, int tries)
+{
+    partread_conn *conn = context;
+    const double now = clock_now();
+
+    if (tries == 0)
+        conn->busy_since = now;
+    return now - conn->busy_since < conn->busy_seconds &&
+           base_wait(&conn->base, -1, 0, now + BUSY_PAUSE_SECONDS) != WAIT_CANCELLED;
+}
+
+static int on_progress(void *context)
+{
+    partread_conn *conn = context;
+    const double timeout = conn->base.settings->timeout;
+
+    if (timeout > 0) {
+        const double now = clock_now();
+        if (conn->has_news)
+            conn->silent_since = now;
+        conn->has_news = false;
+        conn->timed_out = now - conn->silent_since > timeout;
+    }
+    return conn->timed_out || base_is_cancelled(&conn->base);
+}
+
+partread_status lite_error(const partread_conn *conn, partread_error *err)
+{
+    const char *message = sqlite3_errmsg(conn->db);
+    const double timeout = conn->base.settings->timeout;
+
+    if (base_is_cancelled(&conn->base))
+        return error_cancelled(err);
+    switch (sqlite3_errcode(conn->db) & 0xff) {
+    case SQLITE_INTERRUPT:
+        return base_timed_out(&conn->base, err);
+    case SQLITE_BUSY:
+    case SQLITE_LOCKED:
+    case SQLITE_PROTOCOL:
+    case SQLITE_SCHEMA:
+        return error_system(
+            err,
+            timeout > 0 && conn->busy_seconds >= timeout ? PARTREAD_CAUSE_TIMEOUT : PARTREAD_CAUSE_CONFLICT,
+            "%s; another process is writing to it, so run it again or raise --timeout", message);
+    case SQLITE_NOMEM:
+    case SQLITE_IOERR:
+    case SQLITE_FULL:
+    case SQLITE_NOLFS:
+        return error_system(err, PARTREAD_CAUSE_OTHER, "%s: %s", conn->path, message);
+    case SQLITE_NOTADB:
+    case SQLITE_CORRUPT:
+        return error_input(err, "%s: %s; check that the path names a sound SQLite file", conn->path, message);
+    case SQLITE_CANTOPEN:
+    case SQLITE_PERM:
+        if (sqlite3_system_errno(conn->db) == EMFILE || sqlite3_system_errno(conn->db) == ENFILE)
+            return error_system(err, PARTREAD_CAUSE_CONNECTION_LIMIT, "%s: too many open files", conn->path);
+        return error_input(err, "%s: %s; check the path and its permissions", conn->path, message);
+    case SQLITE_READONLY:
+        return error_input(err, "%s; partread opens its source read-only", message);
+    default:
+        return error_input(err, "%s; check the %s", message,
+                           g_str_has_prefix(message, "no such") ? "name" : "SQL");
+    }
+}
+
+/* Counting memory takes one lock for all threads. The call is refused, and changes nothing, in a
+ * program that uses SQLite already. */
+static void configure_library(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    sqlite3_initialize();
+}
+
+static partread_status open_file(partread_conn *conn, const char *path, int mode, partread_error *err)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    /* Keeps "file:..." and ":memory:" from being more than names. */
+    g_autofree char *plain = g_strconcat(g_path_is_absolute(path) ? "" : "./", path, NULL);
+
+    pthread_once(&once, configure_library);
+    conn->path = base_copy(&conn->base, path);
+    if (sqlite3_open_v2(plain, &conn->db, mode | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_PRIVATECACHE, NULL) !=
+        SQLITE_OK)
+        return lite_error(conn, err);
+    sqlite3_db_config(conn->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sqlite3_busy_handler(conn->db, on_busy, conn);
+    sqlite3_progress_handler(conn->db, STEPS_BETWEEN_LOOKS, on_progress, conn);
+    return PARTREAD_OK;
+}
+
+partread_conn *lite_open(const partread_settings *settings)
+{
+    partread_conn *conn = g_new0(partread_conn, 1);
+
+    base_init(&conn->base, settings);
+    conn->busy_seconds =
+        settings->timeout > 0 ? settings->timeout : MAX(BUSY_SECONDS, settings->lock_timeout);
+    return conn;
+}
+
+partread_status lite_connect(partread_conn *conn, partread_error *err)
+{
+    const char *source = conn->base.settings->source;
+    const char *path = g_ascii_strncasecmp(source, "sqlite:", 7) == 0 ? source + 7 : source;
+    struct stat status;
+
+    if (stat(path, &status) != 0)
+        return error_input(err, "cannot open the database '%s': %s; check the path", path, g_strerror(errno));
+    if (!S_ISREG(status.st_mode))
+        return error_input(err, "cannot open the database '%s': it is not a file; check the path", path);
+    TRY(open_file(conn, path, SQLITE_OPEN_READONLY, err));
+    /* Loads the schema, which shows whether this is a database. */
+    TRY(lite_execute(conn, "SELECT 1 FROM sqlite_master LIMIT 0", err));
+
+    for (const char *const *setup = conn->base.settings->setup; setup != NULL && *setup != NULL; setup++) {
+        if (lite_execute(conn, *setup, err) != PARTREAD_OK)
+            return error_prefix(err, "--setup");
+    }
+    /* PRAGMA busy_timeout in the set-up SQL would have replaced the handler. */
+    sqlite3_busy_handler(conn->db, on_busy, conn);
+    return lite_execute(conn, "PRAGMA query_only = 1", err);
+}
+
+partread_status lite_connect_writer(partread_conn *leader, const char *path, partread_conn **out,
+                                    partread_error *err)
+{
+    *out = lite_open(leader->base.settings);
+    (*out)->busy_seconds = 0;
+    TRY(open_file(*out, path, SQLITE_OPEN_READWRITE, err));
+    /* There BEGIN IMMEDIATE succeeds, and holds no writer off. */
+    if (sqlite3_db_readonly((*out)->db, "main") != 0)
+        return error_input(err, "locking it needs write permission on %s", path);
+    return PARTREAD_OK;
+}
+
+void lite_cancel(partread_conn *conn)
+{
+    atomic_store(&conn->base.cancelled, true);
+}
+
+void lite_close(partread_conn *conn)
+{
+    if (conn == NULL)
+        return;
+    sqlite3_close(conn->db);
+    base_clear(&conn->base);
+    g_free(conn);
+}

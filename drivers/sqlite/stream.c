@@ -1,0 +1,167 @@
+/* stream.c - run statements, and turn their values into text. */
+#include "sqlite.h"
+
+static char *write_integer(int64_t value, char *end)
+{
+    char *start = number_write_unsigned(value < 0 ? -(uint64_t)value : (uint64_t)value, end);
+
+    if (value < 0)
+        *--start = '-';
+    return start;
+}
+
+static char *write_with_point(decimal number, char *end)
+{
+    if (number.exponent >= 0) {
+        *--end = '0';
+        *--end = '.';
+    }
+    return decimal_write(number, end);
+}
+
+/* The shell's layout: 17.0, 0.04, 1.0e+20. It stops at 15 digits, where this goes on until the text
+ * reads back to the same value. */
+static char *write_real(double value, char *end)
+{
+    const double size = fabs(value);
+
+    if (size == 0 || (size >= 1e-4 && size < 1e15)) {
+        end = write_with_point(decimal_of_double(size), end);
+    } else if (isinf(size)) {
+        *--end = 'f';
+        *--end = 'n';
+        *--end = 'I';
+    } else {
+        decimal number = decimal_of_double(size);
+        const int magnitude = decimal_magnitude(number);
+        end = number_write_unsigned((uint64_t)ABS(magnitude), end);
+        if (ABS(magnitude) < 10)
+            *--end = '0';
+        *--end = magnitude < 0 ? '-' : '+';
+        *--end = 'e';
+        number.exponent -= magnitude;
+        end = write_with_point(number, end);
+    }
+    if (signbit(value))
+        *--end = '-';
+    return end;
+}
+
+bool lite_field(sqlite3_value *value, char room[NUMBER_ROOM], partread_field *field)
+{
+    char *const end = room + NUMBER_ROOM;
+
+    switch (sqlite3_value_type(value)) {
+    case SQLITE_INTEGER:
+        field->data = write_integer(sqlite3_value_int64(value), end);
+        break;
+    case SQLITE_FLOAT:
+        field->data = write_real(sqlite3_value_double(value), end);
+        break;
+    case SQLITE_TEXT:
+        field->form = PARTREAD_FIELD_TEXT;
+        field->data = (const char *)sqlite3_value_text(value);
+        field->size = (size_t)sqlite3_value_bytes(value);
+        return field->data != NULL;
+    case SQLITE_BLOB:
+        field->form = PARTREAD_FIELD_BINARY;
+        field->size = (size_t)sqlite3_value_bytes(value);
+        field->data = field->size > 0 ? sqlite3_value_blob(value) : "";
+        return field->data != NULL;
+    default:
+        *field = (partread_field){"", 0, PARTREAD_FIELD_NULL};
+        return true;
+    }
+    field->form = PARTREAD_FIELD_NUMBER;
+    field->size = (size_t)(end - field->data);
+    return true;
+}
+
+static partread_status start(partread_conn *conn, partread_error *err)
+{
+    conn->has_news = true;
+    conn->timed_out = false;
+    return base_is_cancelled(&conn->base) ? error_cancelled(err) : PARTREAD_OK;
+}
+
+partread_status lite_execute(partread_conn *conn, const char *sql, partread_error *err)
+{
+    TRY(start(conn, err));
+    return sqlite3_exec(conn->db, sql, NULL, NULL, NULL) == SQLITE_OK ? PARTREAD_OK : lite_error(conn, err);
+}
+
+static partread_status prepare(partread_conn *conn, const char *sql, sqlite3_stmt **out, const char **rest,
+                               partread_error *err)
+{
+    TRY(start(conn, err));
+    return sqlite3_prepare_v2(conn->db, sql, -1, out, rest) == SQLITE_OK ? PARTREAD_OK
+                                                                         : lite_error(conn, err);
+}
+
+partread_status lite_prepare(partread_conn *conn, const char *sql, sqlite3_stmt **out, partread_error *err)
+{
+    g_autoptr(sqlite3_stmt) statement = NULL;
+    g_autoptr(sqlite3_stmt) second = NULL;
+    const char *rest = NULL;
+
+    TRY(prepare(conn, sql, &statement, &rest, err));
+    if (statement == NULL || !sqlite3_stmt_readonly(statement) || sqlite3_column_count(statement) == 0)
+        return error_input(err, "the statement is not a SELECT; partread only reads");
+    if (*rest != '\0' && (prepare(conn, rest, &second, NULL, err) != PARTREAD_OK || second != NULL))
+        return error_input(err, "the SQL has more than one statement; give one SELECT");
+    *out = g_steal_pointer(&statement);
+    return PARTREAD_OK;
+}
+
+partread_status lite_step(partread_conn *conn, sqlite3_stmt *statement, bool *has_row, partread_error *err)
+{
+    conn->has_news = true;
+
+    const int code = sqlite3_step(statement);
+    *has_row = code == SQLITE_ROW;
+    return *has_row || code == SQLITE_DONE ? PARTREAD_OK : lite_error(conn, err);
+}
+
+partread_status lite_read(partread_conn *conn, const char *sql, partread_receiver *receiver,
+                          partread_error *err)
+{
+    g_autoptr(sqlite3_stmt) statement = NULL;
+    bool has_row = false;
+
+    /* The first step prepares the statement again if the schema has changed. */
+    TRY(lite_prepare(conn, sql, &statement, err));
+    TRY(lite_step(conn, statement, &has_row, err));
+    TRY(lite_check_header(conn, sql, statement, err));
+
+    const int width = sqlite3_column_count(statement);
+    g_autofree partread_field *fields = g_new(partread_field, (size_t)width);
+    g_autofree char *room = g_malloc_n((size_t)width, NUMBER_ROOM);
+    while (has_row) {
+        /* One call for each value, where sqlite3_column_* would take three, each with its checks.
+         * The value is unprotected, which matters only if threads share a connection. */
+        for (int i = 0; i < width; i++) {
+            if (!lite_field(sqlite3_column_value(statement, i), room + i * NUMBER_ROOM, &fields[i]))
+                return error_system(err, PARTREAD_CAUSE_OTHER, "out of memory");
+        }
+        if (!receiver->row(receiver, fields, (size_t)width) || base_is_cancelled(&conn->base))
+            return error_cancelled(err);
+        TRY(lite_step(conn, statement, &has_row, err));
+    }
+    return PARTREAD_OK;
+}
+
+partread_status lite_query(partread_conn *conn, rowset *rows, partread_error *err, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    char *sql = sqlite3_vmprintf(format, arguments);
+    va_end(arguments);
+    if (sql == NULL)
+        return error_system(err, PARTREAD_CAUSE_OTHER, "out of memory");
+
+    rowset_clear(rows);
+    const partread_status status = lite_read(conn, sql, &rows->receiver, err);
+    sqlite3_free(sql);
+    return status;
+}
