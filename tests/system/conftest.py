@@ -1,0 +1,103 @@
+"""Fixtures. A test that takes db, shop or big runs once for each engine; scripts/test starts them."""
+
+import functools
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("command", "databases")
+
+from databases import FAMILIES, SERVERS, SQLite  # noqa: E402
+from samples import load_shop, make_big  # noqa: E402
+
+ENGINES = ["postgresql", "postgresql-new", "mariadb", "mysql", "sqlite"]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--engines", help="only these, with commas between: " + ",".join(ENGINES))
+    parser.addoption("--seed", type=int, default=1, help="for the random tables and queries")
+    parser.addoption("--queries", type=int, default=120, help="random queries for each engine")
+    parser.addoption("--tables", type=int, default=25, help="random tables for each engine")
+
+
+def pytest_generate_tests(metafunc):
+    if "engine" not in metafunc.fixturenames:
+        return
+    only = metafunc.definition.get_closest_marker("only")
+    engines = ENGINES
+    if only is not None:
+        engines = [
+            e for e in FAMILIES if e in only.args or (e in ENGINES and FAMILIES[e].family in only.args)
+        ]
+    metafunc.parametrize("engine", engines)
+
+
+def pytest_collection_modifyitems(config, items):
+    wanted = config.getoption("--engines")
+    if wanted is not None:
+        engines = [None, *wanted.split(",")]
+        items[:] = [
+            i
+            for i in items
+            if (i.callspec.params.get("engine") if hasattr(i, "callspec") else None) in engines
+        ]
+
+
+@pytest.fixture(autouse=True)
+def working_folder(tmp_path_factory, monkeypatch):
+    monkeypatch.chdir(tmp_path_factory.mktemp("work"))
+
+
+@pytest.fixture(scope="session")
+def connect(tmp_path_factory):
+    """From an engine's name to its first database."""
+    folder = tmp_path_factory.mktemp("sqlite")
+
+    def first_database(engine):
+        if engine == "sqlite":
+            return SQLite(folder / "first.db")
+        if not (SERVERS / engine / "env").exists():
+            (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
+                f"no {engine} server was started"
+            )
+        return FAMILIES[engine](engine)
+
+    return first_database
+
+
+@pytest.fixture(scope="session")
+def samples(connect):
+    @functools.cache
+    def load(engine, name):
+        db = connect(engine).create(name)
+        if name == "shop":
+            load_shop(db)
+        else:
+            make_big(db, "big")
+            db.expected = db.query("SELECT * FROM big ORDER BY id")
+        return db
+
+    return load
+
+
+@pytest.fixture
+def db(connect, engine):
+    """An empty database."""
+    return connect(engine).create("scratch")
+
+
+@pytest.fixture
+def shop(samples, engine):
+    return samples(engine, "shop")
+
+
+@pytest.fixture
+def big(samples, engine):
+    """Has the table big, whose rows are in big.expected."""
+    return samples(engine, "big")
+
+
+@pytest.fixture
+def local(samples):
+    """The shop in SQLite, for tests that do not depend on the database."""
+    return samples("sqlite", "shop")
