@@ -13,13 +13,6 @@ from samples import load_shop, make_big  # noqa: E402
 ENGINES = ["postgresql", "postgresql-new", "mariadb", "mysql", "sqlite"]
 
 
-def pytest_addoption(parser):
-    parser.addoption("--engines", help="only these, with commas between: " + ",".join(ENGINES))
-    parser.addoption("--seed", type=int, default=1, help="for the random tables and queries")
-    parser.addoption("--queries", type=int, default=120, help="random queries for each engine")
-    parser.addoption("--tables", type=int, default=25, help="random tables for each engine")
-
-
 def pytest_generate_tests(metafunc):
     if "engine" not in metafunc.fixturenames:
         return
