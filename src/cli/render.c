@@ -107,7 +107,7 @@ void render_drivers(GString *text, const char *json)
 
         put_list(forms, sources, " ");
         g_string_append_printf(
-            text, "%-11s %-30s %s%s\n", text_of(driver, "name"), forms->str,
+            text, "%-11s %-32s %s%s\n", text_of(driver, "name"), forms->str,
             is_available ? "" : "missing: ", text_of(driver, is_available ? "client" : "error"));
     }
 }

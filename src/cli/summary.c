@@ -69,9 +69,10 @@ int summary_write(const char *path, const char *json)
 char *summary_of_refusal(const char *message)
 {
     g_autofree char *valid = g_utf8_make_valid(message, -1);
-    json_t *summary = json_pack("{si ss ss si si sf sn s[] si sn si s[] s[] s[]}", "version", 1, "status",
-                                "error", "error", valid, "rows", 0, "bytes", 0, "seconds", 0.0, "split",
-                                "key", "jobs", 0, "snapshot", "retries", 0, "slices", "outputs", "warnings");
+    json_t *summary =
+        json_pack("{si ss ss si si sf ss s[] si ss si s[] s[] s[]}", "version", 1, "status", "error", "error",
+                  valid, "rows", 0, "bytes", 0, "seconds", 0.0, "split", "none", "key", "jobs", 0, "snapshot",
+                  "none", "retries", 0, "slices", "outputs", "warnings");
     char *dumped = json_dumps(summary, JSON_INDENT(2));
     char *text = g_strdup(dumped);
 

@@ -201,7 +201,7 @@ def test_cuts_follow_the_data(db, shape, statistics):
     kind, key = skewed_key(db, shape)
     db.execute(
         f"CREATE TABLE t (k {kind}, n integer)",
-        f"INSERT INTO t SELECT {key}, n FROM {db.numbers(40000)} ORDER BY n",
+        f"INSERT INTO t SELECT {key} AS k, n FROM {db.numbers(40000)} ORDER BY n",
         "CREATE INDEX t_k ON t (k)",
     )
     if statistics == "fresh":
