@@ -172,16 +172,12 @@ partread_status lite_share(partread_conn *leader, partread_conn *const *jobs, si
                            partread_error *err)
 {
     g_autoptr(rowset) files = rowset_new();
-    g_autoptr(sqlite3_stmt) statement = NULL;
 
+    (void)scope;
     *refusal = NULL;
     TRY(lite_query(leader, files, err, "SELECT name, file FROM pragma_database_list WHERE file <> ''"));
     TRY(start_together(&(group){leader, jobs, count, files}, refusal, err));
     for (size_t i = 0; i < count; i++)
         joined[i] = *refusal == NULL;
-    if (*refusal != NULL || count == 0)
-        return PARTREAD_OK;
-
-    TRY(lite_prepare(jobs[0], scope->sql, &statement, err));
-    return lite_check_header(leader, scope->sql, statement, err);
+    return PARTREAD_OK;
 }

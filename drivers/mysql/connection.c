@@ -1,0 +1,175 @@
+/* connection.c - connect, cancel, kill and close. */
+#include "mysql_driver.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { KILL_RETRY_MICROSECONDS = 50 * 1000 };
+
+typedef struct {
+    char *source;
+    double connect_seconds;
+    double timeout;
+    uint64_t victim;    /* for a kill: the connection whose statement is to end */
+    double retry_until; /* while the server has no connection to spare */
+    MYSQL *mysql;
+    partread_status status;
+    partread_error error;
+} attempt;
+
+static void drop_connection(attempt *try)
+{
+    if (try->mysql != NULL)
+        mysql_close(try->mysql);
+    try->mysql = NULL;
+}
+
+static void release_attempt(void *data)
+{
+    attempt *try = data;
+
+    drop_connection(try);
+    g_free(try->source);
+    g_free(try);
+}
+
+static void run_login(void *data)
+{
+    attempt *try = data;
+
+    try->status = my_login(try->source, try->connect_seconds, try->timeout, &try->mysql, &try->error);
+    mysql_thread_end();
+}
+
+/* A run that is ending frees its other connections, so a limit on them soon gives way. */
+static void run_kill(void *data)
+{
+    attempt *try = data;
+    char sql[48];
+
+    g_snprintf(sql, sizeof sql, "KILL QUERY %" G_GUINT64_FORMAT, try->victim);
+    while (my_login(try->source, try->connect_seconds, try->timeout, &try->mysql, &try->error) !=
+           PARTREAD_OK) {
+        drop_connection(try);
+        if (try->error.cause != PARTREAD_CAUSE_CONNECTION_LIMIT || clock_now() >= try->retry_until)
+            break;
+        g_usleep(KILL_RETRY_MICROSECONDS);
+    }
+    if (try->mysql != NULL)
+        mysql_query(try->mysql, sql);
+    drop_connection(try);
+    mysql_thread_end();
+}
+
+static attempt *attempt_new(const partread_conn *conn, double timeout)
+{
+    attempt *try = g_new0(attempt, 1);
+
+    try->source = g_strdup(conn->base.settings->source);
+    try->connect_seconds = base_connect_seconds(&conn->base);
+    try->timeout = timeout;
+    return try;
+}
+
+partread_conn *my_open(const partread_settings *settings)
+{
+    partread_conn *conn = g_new0(partread_conn, 1);
+
+    base_init(&conn->base, settings);
+    pthread_mutex_init(&conn->lock, NULL);
+    conn->fd = -1;
+    conn->listed = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return conn;
+}
+
+partread_status my_connect(partread_conn *conn, partread_error *err)
+{
+    if (base_is_cancelled(&conn->base))
+        return error_cancelled(err);
+
+    const double seconds = base_connect_seconds(&conn->base);
+    const double deadline = clock_now() + seconds;
+    attempt *try = attempt_new(conn, conn->base.settings->timeout);
+    g_autoptr(task) work = task_start(run_login, release_attempt, try);
+    const wait_result result = task_wait(work, &conn->base, deadline);
+
+    if (result == WAIT_CANCELLED)
+        return error_cancelled(err);
+    if (result == WAIT_EXPIRED)
+        return error_system(err, PARTREAD_CAUSE_TIMEOUT,
+                            "could not connect: timed out after %g s; check the host and port", seconds);
+    if (try->status != PARTREAD_OK) {
+        *err = try->error;
+        return try->status;
+    }
+
+    conn->mysql = g_steal_pointer(&try->mysql);
+    conn->thread_id = mysql_thread_id(conn->mysql);
+    /* The library closes its own descriptor whenever it fails, and the number is then reused. */
+    const int fd = fcntl(my_socket_of(conn->mysql), F_DUPFD_CLOEXEC, 0);
+    if (fd < 0)
+        return error_system(err, PARTREAD_CAUSE_CONNECTION_LIMIT, "could not connect: %s", g_strerror(errno));
+    pthread_mutex_lock(&conn->lock);
+    conn->fd = fd;
+    pthread_mutex_unlock(&conn->lock);
+    return my_start_session(conn, err);
+}
+
+void my_cancel(partread_conn *conn)
+{
+    pthread_mutex_lock(&conn->lock);
+    atomic_store(&conn->base.cancelled, true);
+    if (conn->fd >= 0)
+        shutdown(conn->fd, SHUT_RDWR);
+    pthread_mutex_unlock(&conn->lock);
+}
+
+void my_start_kill(partread_conn *conn)
+{
+    if (conn->killer != NULL)
+        return;
+
+    attempt *try = attempt_new(conn, base_connect_seconds(&conn->base));
+    try->victim = conn->thread_id;
+    /* A connection that goes on can do without, by reading its rows to the end. */
+    try->retry_until = conn->is_lost ? clock_now() + CANCEL_PATIENCE : 0;
+    conn->killer = task_start(run_kill, release_attempt, try);
+}
+
+partread_status my_finish_kill(partread_conn *conn, partread_error *err)
+{
+    if (task_wait(conn->killer, &conn->base, NO_DEADLINE) != WAIT_READY)
+        return error_cancelled(err);
+    g_clear_pointer(&conn->killer, task_drop);
+
+    /* A kill that found no statement may be waiting for the next. */
+    if (my_query(conn, NULL, err, "DO 0") != PARTREAD_OK && conn->last_error != ER_QUERY_INTERRUPTED)
+        return err->status;
+    return PARTREAD_OK;
+}
+
+void my_close(partread_conn *conn)
+{
+    if (conn == NULL)
+        return;
+    if (conn->is_busy) {
+        conn->is_lost = true;
+        shutdown(conn->fd, SHUT_RDWR);
+        my_start_kill(conn);
+    }
+    if (conn->mysql != NULL)
+        mysql_close(conn->mysql);
+    if (conn->fd >= 0)
+        close(conn->fd);
+    if (conn->killer != NULL) {
+        task_wait(conn->killer, NULL, task_started(conn->killer) + CANCEL_PATIENCE);
+        task_drop(conn->killer);
+    }
+    g_clear_pointer(&conn->functions, rowset_free);
+    g_hash_table_unref(conn->listed);
+    pthread_mutex_destroy(&conn->lock);
+    base_clear(&conn->base);
+    g_free(conn);
+}

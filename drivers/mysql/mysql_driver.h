@@ -1,0 +1,146 @@
+/* mysql_driver.h - what the files of the MySQL and MariaDB driver share.
+ *
+ * The client libraries block. A cancel shuts the socket down under them, which ends any wait, and
+ * the statement that is left on the server is then killed from a connection of its own. */
+#ifndef PARTREAD_DRIVERS_MYSQL_H
+#define PARTREAD_DRIVERS_MYSQL_H
+#include "../common/rowset.h"
+#include "../common/task.h"
+#include "../common/url.h"
+
+#include <errmsg.h>
+#include <mysql.h>
+#include <mysqld_error.h>
+#include <pthread.h>
+
+#ifdef MARIADB_PACKAGE_VERSION_ID
+typedef my_bool my_flag;
+#else
+typedef bool my_flag;
+#endif
+
+enum { MY_BINARY_CHARSET = 63, MY_UNFIXED_DECIMALS = 31 };
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MYSQL_RES, mysql_free_result)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MYSQL_STMT, mysql_stmt_close)
+
+struct partread_conn {
+    driver_base base;
+    MYSQL *mysql;
+    pthread_mutex_t lock;
+    int fd; /* a duplicate of the library's socket, or -1; set and cancelled under lock */
+    uint64_t thread_id;
+    bool is_busy; /* a statement may be running on the server */
+    bool is_lost;
+    double heard_at;
+    unsigned int last_error;
+    task *killer;
+
+    bool is_mariadb;
+    bool folds_names;
+    uint32_t syntax;
+    const char *database;
+    const char *sql_warning;
+    rowset *functions;
+    GHashTable *listed; /* my_relation -> the names of the partitions that the plan may use */
+};
+
+typedef struct {
+    partread_relation relation;
+    const char *schema;
+    const char *const *index_names;
+    bool is_partitioned;
+} my_relation;
+
+/* login.c */
+/* Blocks. Release *out with mysql_close, also after a failure. */
+partread_status my_login(const char *source, double connect_seconds, double timeout, MYSQL **out,
+                         partread_error *err);
+int my_socket_of(MYSQL *mysql);
+
+/* connection.c */
+partread_conn *my_open(const partread_settings *settings);
+partread_status my_connect(partread_conn *conn, partread_error *err);
+void my_close(partread_conn *conn);
+void my_cancel(partread_conn *conn);
+/* Starts to end the running statement, unless that has been done. */
+void my_start_kill(partread_conn *conn);
+/* Once the statement has ended: sees that the kill cannot hit a later one. */
+partread_status my_finish_kill(partread_conn *conn, partread_error *err);
+
+/* session.c */
+partread_status my_start_session(partread_conn *conn, partread_error *err);
+partread_status my_lead(partread_conn *conn, partread_server *server, partread_error *err);
+partread_status my_begin(partread_conn *conn, partread_error *err);
+
+/* errors.c */
+partread_status my_report(unsigned int code, const char *sqlstate, const char *message, partread_error *err);
+/* The last failure of the connection, or of the statement if one is given. */
+partread_status my_error(partread_conn *conn, MYSQL_STMT *statement, partread_error *err);
+
+/* statement.c */
+/* Comes before each use of the library that talks to the server. */
+partread_status my_start(partread_conn *conn, partread_error *err);
+partread_status my_send(partread_conn *conn, const char *sql, partread_error *err);
+/* Takes every result of what was sent. rows, which may be NULL, gets the last that has columns. */
+partread_status my_collect(partread_conn *conn, rowset *rows, partread_error *err);
+partread_status my_query(partread_conn *conn, rowset *rows, partread_error *err, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+/* The same, but a statement that the server refuses only gives no rows. */
+partread_status my_try_query(partread_conn *conn, rowset *rows, partread_error *err, const char *sql);
+/* Refuses a statement that has parameters or no columns. */
+partread_status my_prepare(partread_conn *conn, const char *sql, MYSQL_STMT **statement, MYSQL_RES **shape,
+                           partread_error *err);
+
+/* stream.c */
+partread_status my_read(partread_conn *conn, const char *sql, partread_receiver *receiver,
+                        partread_error *err);
+
+/* values.c */
+enum { MY_VALUE_ROOM = 80 };
+partread_field_form my_form(const MYSQL_FIELD *field);
+/* These rewrite a value into room. */
+void my_write_bits(const MYSQL_FIELD *field, char room[MY_VALUE_ROOM], partread_field *value);
+void my_write_float(float number, char room[MY_VALUE_ROOM], partread_field *value);
+char *my_literal(partread_conn *conn, const partread_column *column, const partread_field *value, bool typed);
+char *my_quote(const partread_conn *conn, const char *text);
+
+/* types.c */
+partread_status my_describe(partread_conn *conn, const char *sql, const partread_column **columns,
+                            size_t *count, partread_error *err);
+partread_status my_check_header(const partread_conn *conn, const char *sql, MYSQL_RES *shape,
+                                partread_error *err);
+const char *my_sql_name(partread_conn *conn, const char *schema, const char *table);
+
+/* snapshot.c */
+partread_status my_share(partread_conn *leader, partread_conn *const *jobs, size_t count,
+                         const partread_scope *scope, bool *joined, const char **refusal,
+                         partread_error *err);
+
+/* catalog.c */
+partread_status my_relation_named(partread_conn *conn, const char *name, const partread_relation **out,
+                                  partread_error *err);
+partread_status my_function(partread_conn *conn, const char *name, partread_function *out,
+                            partread_error *err);
+partread_status my_partitions(partread_conn *conn, const partread_relation *table,
+                              const partread_partition **out, size_t *count, partread_error *err);
+/* Fails with a conflict if a list that my_partitions gave on the leader is no longer true. */
+partread_status my_check_partitions(const partread_conn *leader, partread_conn *job, partread_error *err);
+
+/* explain.c */
+typedef struct {
+    double id; /* of the SELECT that the step belongs to */
+    bool gives_result;
+    double rows;
+    double kept_share;
+} my_plan_step;
+/* Appends one my_plan_step for each table that is read. */
+partread_status my_explain(partread_conn *conn, const char *sql, GArray *steps, partread_error *err);
+partread_status my_estimate(partread_conn *conn, const char *sql, partread_estimate *out,
+                            partread_error *err);
+
+/* sample.c */
+partread_status my_sample(partread_conn *conn, const partread_relation *table, const partread_column *columns,
+                          size_t count, size_t points, partread_receiver *receiver, partread_error *err);
+
+#endif

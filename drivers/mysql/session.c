@@ -1,0 +1,83 @@
+/* session.c - the settings that make every connection read alike, around the user's set-up SQL. */
+#include "mysql_driver.h"
+
+/* Whether the server's own zone is UTC now, in January and in July. */
+#define ZONE_IS_UTC                                                                                          \
+    "NOW() = UTC_TIMESTAMP() AND UNIX_TIMESTAMP('2024-01-01') = 1704067200"                                  \
+    " AND UNIX_TIMESTAMP('2024-07-01') = 1719792000"
+
+/* Each of these would cut a slice short, or drop a connection that waits for a slow reader. */
+static const char common_settings[] =
+    "character_set_client = utf8mb4, character_set_results = utf8mb4, autocommit = 1,"
+    " sql_select_limit = 18446744073709551615, sql_big_selects = 1, sql_auto_is_null = 0,"
+    " sql_buffer_result = 0, net_write_timeout = 2147483, wait_timeout = 2147483";
+static const char mariadb_settings[] =
+    "max_statement_time = 0, query_cache_type = OFF"
+    " /*M!100300 , idle_transaction_timeout = 0, idle_readonly_transaction_timeout = 0 */";
+static const char mysql_settings[] =
+    "max_execution_time = 0 /*!80003 , information_schema_stats_expiry = 0 */";
+
+static partread_status run_setup(partread_conn *conn, bool *sets_zone, partread_error *err)
+{
+    for (const char *const *setup = conn->base.settings->setup; setup != NULL && *setup != NULL; setup++) {
+        if (my_query(conn, NULL, err, "%s", *setup) != PARTREAD_OK)
+            return error_prefix(err, "--setup");
+        *sets_zone = *sets_zone || strcasestr(*setup, "time_zone") != NULL;
+    }
+    return PARTREAD_OK;
+}
+
+partread_status my_start_session(partread_conn *conn, partread_error *err)
+{
+    enum { VERSION, IS_UTC, ZONE };
+    enum { SQL_MODE, DATABASE, NAME_CASE };
+    g_autoptr(rowset) server = rowset_new();
+    g_autoptr(rowset) session = rowset_new();
+    bool sets_zone = false;
+
+    /* Oracle's library hides MariaDB's version behind a false one. */
+    TRY(my_query(
+        conn, server, err,
+        "SET NAMES utf8mb4; SELECT VERSION(), " ZONE_IS_UTC
+        ", IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone) LIMIT 1; SET time_zone = '+00:00'"));
+    const char *version = rowset_text(server, 0, VERSION);
+    conn->is_mariadb = version != NULL && strcasestr(version, "MariaDB") != NULL;
+    TRY(run_setup(conn, &sets_zone, err));
+
+    /* Under any other isolation level, WITH CONSISTENT SNAPSHOT does nothing. */
+    TRY(my_query(conn, session, err,
+                 "COMMIT AND NO CHAIN NO RELEASE; SET SESSION %s, %s, completion_type = 0;"
+                 " SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY;"
+                 " SELECT @@sql_mode, DATABASE(), @@lower_case_table_names",
+                 common_settings, conn->is_mariadb ? mariadb_settings : mysql_settings));
+    const char *mode = rowset_text(session, 0, SQL_MODE);
+    if (mode == NULL || strstr(mode, "NO_BACKSLASH_ESCAPES") == NULL)
+        conn->syntax |= PARTREAD_SYNTAX_BACKSLASH_ESCAPES;
+    if (mode == NULL || strstr(mode, "ANSI_QUOTES") == NULL)
+        conn->syntax |= PARTREAD_SYNTAX_DOUBLE_QUOTED_STRINGS;
+    conn->database = base_copy(&conn->base, rowset_text(session, 0, DATABASE));
+    conn->folds_names = rowset_number(session, 0, NAME_CASE) != 0;
+    if (!sets_zone && !rowset_flag(server, 0, IS_UTC))
+        conn->sql_warning = base_keep(
+            &conn->base, g_strdup_printf("the SQL runs in UTC, not in the server's time zone (%s); to change "
+                                         "that, give --setup 'SET time_zone = @@global.time_zone'",
+                                         rowset_text(server, 0, ZONE)));
+
+    TRY(my_start(conn, err));
+    if (mysql_set_server_option(conn->mysql, MYSQL_OPTION_MULTI_STATEMENTS_OFF) != 0)
+        return my_error(conn, NULL, err);
+    conn->is_busy = false;
+    return PARTREAD_OK;
+}
+
+partread_status my_lead(partread_conn *conn, partread_server *server, partread_error *err)
+{
+    *server = (partread_server){.dialect = "mysql", .syntax = conn->syntax, .sql_warning = conn->sql_warning};
+    return my_begin(conn, err);
+}
+
+/* A session starts out read-only and in autocommit, which is all that either role needs. */
+partread_status my_begin(partread_conn *conn, partread_error *err)
+{
+    return base_is_cancelled(&conn->base) ? error_cancelled(err) : PARTREAD_OK;
+}
