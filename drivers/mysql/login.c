@@ -55,8 +55,8 @@ static partread_status parse_tls_mode(const url *source, tls_mode *mode, partrea
 /* This library has no way to check the authority without the host name. */
 static void set_tls_mode(MYSQL *mysql, tls_mode mode, bool is_tcp)
 {
-    const my_flag offers = mode >= TLS_REQUIRED || (mode != TLS_DISABLED && is_tcp);
-    const my_flag verifies = mode >= TLS_VERIFY_CA;
+    const my_flag offers = (my_flag)(mode >= TLS_REQUIRED || (mode != TLS_DISABLED && is_tcp));
+    const my_flag verifies = (my_flag)(mode >= TLS_VERIFY_CA);
 
     mysql_options(mysql, MYSQL_OPT_SSL_ENFORCE, &offers);
     mysql_options(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verifies);

@@ -1,0 +1,131 @@
+"""The servers, the data and the tools that the cases use."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+BENCH = Path(__file__).resolve().parent
+ROOT = BENCH.parent
+
+ROWS = 3_000_000
+MILLION = 1_000_000
+ENGINES = ("PostgreSQL", "MariaDB", "SQLite")
+
+
+def say(message: str) -> None:
+    print(f"bench: {message}", file=sys.stderr, flush=True)
+
+
+def shell(command: str, cwd: Path | None = None) -> str:
+    done = subprocess.run(
+        ["bash", "-euo", "pipefail", "-c", command], cwd=cwd, capture_output=True, text=True
+    )
+    if done.returncode != 0:
+        raise SystemExit(f"bench: failed: {command}\n{done.stderr}")
+    return done.stdout
+
+
+def quote(path: Path) -> str:
+    return shlex.quote(str(path))
+
+
+class Lab:
+    """One folder with PostgreSQL, MariaDB and a SQLite file. What is there already is used again."""
+
+    def __init__(self, folder: Path, partread: Path, cache: Path) -> None:
+        self.folder = folder
+        self.partread = quote(partread)
+        self.cache = cache
+        self.out = folder / "out"
+        self.sqlite = folder / "bench.db"
+        self.servers("start", "postgresql", "mariadb")
+        lines = (folder / "servers" / "env").read_text().splitlines()
+        self.env = dict(shlex.split(line)[0].split("=", 1) for line in lines)
+
+        self.option_file = folder / "client.cnf"
+        self.option_file.touch(mode=0o600)
+        self.option_file.write_text(
+            f"[client]\nhost=127.0.0.1\nport={self.env['MARIADB_PORT']}\n"
+            f"user=partread\npassword={self.env['MARIADB_PASSWORD']}\n"
+        )
+        self.mariadb = f"mariadb --defaults-file={quote(self.option_file)} partread"
+        os.environ["PGPASSWORD"] = self.env["POSTGRESQL_PASSWORD"]
+
+    def servers(self, action: str, *names: str) -> None:
+        subprocess.run([ROOT / "scripts" / "servers", action, self.folder / "servers", *names], check=True)
+
+    def postgresql_url(self, port: str | None = None) -> str:
+        return f"postgresql://partread@127.0.0.1:{port or self.env['POSTGRESQL_PORT']}/partread"
+
+    def source(self, engine: str) -> str:
+        """The engine's address for partread, with its data loaded."""
+        if engine == "PostgreSQL":
+            self._once(engine, self._load_postgresql)
+            return self.postgresql_url()
+        if engine == "MariaDB":
+            self._once(engine, self._load_mariadb)
+            return self.env["MARIADB_URL"]
+        self._once(engine, self._load_sqlite)
+        return quote(self.sqlite)
+
+    def _once(self, engine: str, load: Callable[[], None]) -> None:
+        mark = self.folder / f"{engine}.loaded"
+        if not mark.exists():
+            say(f"loading {engine}")
+            load()
+            os.sync()
+            mark.touch()
+
+    def _load_postgresql(self) -> None:
+        psql = f"psql -Xq -v ON_ERROR_STOP=1 -v rows={ROWS} {self.postgresql_url()}"
+        shell(f"{psql} -f lineitem.postgresql.sql -f keys.postgresql.sql -c CHECKPOINT", BENCH / "sql")
+
+    def _load_mariadb(self) -> None:
+        mariadb = f"{self.mariadb} --init-command='SET @rows={ROWS}'"
+        shell(f"cat lineitem.mysql.sql keys.mysql.sql | {mariadb}", BENCH / "sql")
+
+    def _load_sqlite(self) -> None:
+        url = self.source("PostgreSQL")
+        self.sqlite.unlink(missing_ok=True)
+        self.clear_output()
+        for table in ("lineitem", "keyed"):
+            copy = f"\\copy (SELECT * FROM {table} ORDER BY l_orderkey, l_linenumber) TO {table}.csv CSV"
+            shell(f"psql -Xq {url} -c '{copy}'", self.out)
+        shell(f"sqlite3 -bail {quote(self.sqlite)} < {quote(BENCH / 'sql' / 'tables.sqlite.sql')}", self.out)
+        self.clear_output()
+
+    def clear_output(self) -> None:
+        shutil.rmtree(self.out, ignore_errors=True)
+        self.out.mkdir()
+
+    @contextmanager
+    def slow_postgresql(self, bytes_per_second: int) -> Iterator[str]:
+        """PostgreSQL's address behind a proxy that limits each connection."""
+        self.source("PostgreSQL")
+        program = self.folder / "proxy"
+        shell(f"cc -std=c11 -D_GNU_SOURCE -O2 -pthread -o {quote(program)} proxy.c", BENCH)
+        arguments = [str(program), self.env["POSTGRESQL_PORT"], str(bytes_per_second)]
+        with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as proxy:
+            try:
+                assert proxy.stdout is not None
+                yield self.postgresql_url(proxy.stdout.readline().strip())
+            finally:
+                proxy.terminate()
+
+    def connectorx_python(self) -> str | None:
+        """A Python that has ConnectorX, or None where there is no micromamba to fetch it."""
+        prefix = self.cache / "connectorx"
+        if not (prefix / ".complete").exists():
+            if shutil.which("micromamba") is None:
+                say("micromamba is not installed, so ConnectorX is left out")
+                return None
+            say(f"installing ConnectorX from conda-forge into {prefix}")
+            shutil.rmtree(prefix, ignore_errors=True)
+            shell(f"micromamba create -q -y -p {quote(prefix)} -c conda-forge connectorx pyarrow")
+            (prefix / ".complete").touch()
+        return quote(prefix / "bin" / "python")

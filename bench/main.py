@@ -1,0 +1,63 @@
+"""Measures partread beside its peers, and prints a Markdown table. Exits 1 if a target is missed."""
+
+import argparse
+import sys
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+from cases import CASES
+from lab import ROOT, Lab
+from measure import HEADER
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="bench/run",
+        description=__doc__,
+        epilog="cases:\n" + "\n".join(f"  {name:12}{case.__doc__}" for name, case in CASES.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    built = ROOT / "build" / "bench" / "prefix" / "bin" / "partread"
+    parser.add_argument("cases", nargs="*", metavar="CASE", help="default: all")
+    parser.add_argument("--runs", type=int, default=5, help="timed runs of each command (default 5)")
+    parser.add_argument(
+        "--dir", type=Path, help="keep the data here, and the servers running, for the next time"
+    )
+    parser.add_argument(
+        "--partread", type=Path, default=built, help="measure this program, and build nothing"
+    )
+    parser.add_argument("--cache", type=Path, required=True, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+
+    for name in arguments.cases:
+        if name not in CASES:
+            parser.error(f"there is no case {name}; choose from {', '.join(CASES)}")
+    if arguments.runs < 1:
+        parser.error("--runs must be at least 1")
+    return arguments
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    with ExitStack() as cleanup:
+        folder = arguments.dir or Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="partread-")))
+        folder.mkdir(parents=True, exist_ok=True)
+        # Root's servers run as nobody.
+        folder.chmod(folder.stat().st_mode | 0o011)
+        lab = Lab(folder.resolve(), arguments.partread.resolve(), arguments.cache)
+        if arguments.dir is None:
+            cleanup.callback(lab.servers, "stop")
+        cleanup.callback(lab.clear_output)
+
+        print(HEADER, flush=True)
+        is_met = True
+        for name in arguments.cases or CASES:
+            for figure in CASES[name](lab, arguments.runs):
+                print(figure, flush=True)
+                is_met = is_met and figure.is_met
+    return 0 if is_met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
