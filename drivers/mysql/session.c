@@ -29,7 +29,7 @@ static partread_status run_setup(partread_conn *conn, bool *sets_zone, partread_
 
 partread_status my_start_session(partread_conn *conn, partread_error *err)
 {
-    enum { VERSION, IS_UTC, ZONE };
+    enum { SERVER_VERSION, IS_UTC, ZONE };
     enum { SQL_MODE, DATABASE, NAME_CASE };
     g_autoptr(rowset) server = rowset_new();
     g_autoptr(rowset) session = rowset_new();
@@ -40,7 +40,7 @@ partread_status my_start_session(partread_conn *conn, partread_error *err)
         conn, server, err,
         "SET NAMES utf8mb4; SELECT VERSION(), " ZONE_IS_UTC
         ", IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone) LIMIT 1; SET time_zone = '+00:00'"));
-    const char *version = rowset_text(server, 0, VERSION);
+    const char *version = rowset_text(server, 0, SERVER_VERSION);
     conn->is_mariadb = version != NULL && strcasestr(version, "MariaDB") != NULL;
     TRY(run_setup(conn, &sets_zone, err));
 
