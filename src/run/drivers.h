@@ -1,0 +1,13 @@
+/* drivers.h - find and load the driver for a source. Modules stay loaded for good. */
+#ifndef PARTREAD_RUN_DRIVERS_H
+#define PARTREAD_RUN_DRIVERS_H
+#include "api/partread_driver.h"
+
+#include <jansson.h>
+
+/* Resolves env:NAME into *source, which the caller frees with g_free. No message quotes the source. */
+partread_status drivers_find(const char *given, char **source, const partread_driver **driver,
+                             partread_error *err);
+json_t *drivers_to_json(void);
+
+#endif

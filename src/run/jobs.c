@@ -1,0 +1,355 @@
+/* Each job takes tasks until none is left. When it finds none to start, it looks for a straggler to
+ * take over. When its connection is lost, it hands the task back and tries to rejoin the snapshot;
+ * failing that it ends, and the others go on. The first failure that cannot be mended stops all. */
+#include "run/jobs.h"
+
+#include "run/schedule.h"
+
+#include <inttypes.h>
+
+#define IDLE_SECONDS 0.02
+
+typedef struct {
+    partread_run *run;
+    const crew *team;
+    schedule *work;
+    spool_budget budget;
+    size_t alive;           /* lock */
+    bool is_complete;       /* lock */
+    partread_error failure; /* lock */
+} reading;
+
+typedef struct {
+    reading *all;
+    partread_conn *conn;
+    encoder *encoder;
+    task *current;
+    partread_error refusal; /* why deliver stopped the statement, if it was an error */
+} job;
+
+static void fail(reading *all, const partread_error *err)
+{
+    partread_run *run = all->run;
+
+    pthread_mutex_lock(&run->lock);
+    if (!run->is_stopping) {
+        all->failure = *err;
+        run_stop(run);
+        /* Another job may be waiting for a slow reader. */
+        if (!output_can_restart(run->output))
+            output_cancel(run->output);
+    }
+    pthread_mutex_unlock(&run->lock);
+}
+
+static partread_status write_held(const reading *all, task *t, partread_error *err)
+{
+    const partread_status status =
+        t->held != NULL ? spool_drain(t->held, all->run->output, t->id, err) : PARTREAD_OK;
+
+    g_clear_pointer(&t->held, spool_free);
+    return status;
+}
+
+static bool deliver(void *context, const chunk *rows, size_t plain_size)
+{
+    job *self = context;
+    partread_run *run = self->all->run;
+    task *t = self->current;
+    const bool can_retract = output_can_retract(run->output, t->id);
+
+    pthread_mutex_lock(&run->lock);
+    t->is_irrevocable = !can_retract;
+    const bool stops = run->is_stopping || (t->successors != NULL && can_retract);
+    const bool may_write = schedule_may_write(self->all->work, t);
+    t->rows += rows->rows;
+    t->bytes += plain_size;
+    run->rows += rows->rows;
+    run->bytes += plain_size;
+    pthread_mutex_unlock(&run->lock);
+
+    if (stops)
+        return false;
+    if (may_write)
+        return write_held(self->all, t, &self->refusal) == PARTREAD_OK &&
+               output_write(run->output, t->id, rows, &self->refusal) == PARTREAD_OK;
+    if (t->held == NULL)
+        t->held = spool_new(&self->all->budget);
+    return spool_add(t->held, rows, &self->refusal) == PARTREAD_OK;
+}
+
+static partread_status read_task(job *self, task *t, partread_error *err)
+{
+    self->current = t;
+    self->refusal.status = PARTREAD_OK;
+    encoder_reset(self->encoder);
+
+    partread_status status =
+        self->all->run->driver->read(self->conn, t->slice->sql, encoder_receiver(self->encoder), err);
+    if (status == PARTREAD_OK && !encoder_flush(self->encoder))
+        status = error_cancelled(err);
+    if (self->refusal.status != PARTREAD_OK || encoder_error(self->encoder) != NULL) {
+        *err = self->refusal.status != PARTREAD_OK ? self->refusal : *encoder_error(self->encoder);
+        return err->status;
+    }
+    if (status == PARTREAD_OK && t->slice->is_counted && (double)t->rows != t->slice->rows)
+        return error_input(err,
+                           "a slice has %" PRIu64
+                           " rows where the server counted %.0f, so one of the key's values "
+                           "does not equal its own text; use --split range or hash",
+                           t->rows, t->slice->rows);
+    return status;
+}
+
+static partread_status check_snapshot(const job *self, partread_error *err)
+{
+    const partread_run *run = self->all->run;
+    const crew *team = self->all->team;
+
+    if (run->snapshot != OBTAINED_SHARED || !PARTREAD_DRIVER_HAS(run->driver, check))
+        return PARTREAD_OK;
+    const partread_scope scope = planner_scope(team->planner);
+    return run->driver->check(team->leader, self->conn, &scope, err);
+}
+
+static partread_status complete(job *self, task *t, partread_error *err)
+{
+    reading *all = self->all;
+    partread_run *run = all->run;
+    bool was_last = false;
+
+    run_detail(run, "a slice of %" PRIu64 " rows took %.3f s", t->rows, seconds_now() - t->started);
+    pthread_mutex_lock(&run->lock);
+    schedule_finish(all->work, t, seconds_now());
+    task *writing = schedule_may_write(all->work, t) ? t : NULL;
+    pthread_mutex_unlock(&run->lock);
+
+    while (writing != NULL) {
+        TRY(write_held(all, writing, err));
+        TRY(output_finish_slice(run->output, writing->id, err));
+        pthread_mutex_lock(&run->lock);
+        writing = schedule_written(all->work, writing);
+        was_last = all->work->unwritten == 0;
+        pthread_cond_broadcast(&run->changed);
+        pthread_mutex_unlock(&run->lock);
+    }
+    if (!was_last)
+        return PARTREAD_OK;
+    TRY(check_snapshot(self, err));
+    pthread_mutex_lock(&run->lock);
+    all->is_complete = !run->is_stopping;
+    run_stop(run);
+    pthread_mutex_unlock(&run->lock);
+    return PARTREAD_OK;
+}
+
+static partread_status hand_back(const reading *all, task *t, bool has_failed, partread_error *err)
+{
+    partread_run *run = all->run;
+
+    TRY(output_retract(run->output, t->id, err));
+    pthread_mutex_lock(&run->lock);
+    run->rows -= t->rows;
+    run->bytes -= t->bytes;
+    run->retries += has_failed;
+    t->failures += has_failed;
+    schedule_again(all->work, t);
+    pthread_cond_broadcast(&run->changed);
+    pthread_mutex_unlock(&run->lock);
+    return PARTREAD_OK;
+}
+
+static bool is_lost(const partread_error *err)
+{
+    return err->status == PARTREAD_ERR_SYSTEM && err->cause == PARTREAD_CAUSE_CONNECTION_LOST;
+}
+
+static bool rejoin(job *self, uint32_t failures)
+{
+    partread_run *run = self->all->run;
+    const crew *team = self->all->team;
+    const partread_scope scope = planner_scope(team->planner);
+    partread_error err;
+
+    run_disconnect(run, g_steal_pointer(&self->conn));
+    if (run->snapshot == OBTAINED_SHARED && !PARTREAD_DRIVER_HAS(run->driver, join))
+        return false;
+    for (; failures <= MAX(run->request->retries, 1) && run_back_off(run, failures); failures++) {
+        if (run_connect(run, &self->conn, &err) == PARTREAD_OK &&
+            (run->snapshot == OBTAINED_SHARED ? run->driver->join(team->leader, self->conn, &scope, &err)
+                                              : run->driver->begin(self->conn, &err)) == PARTREAD_OK)
+            return true;
+        run_disconnect(run, g_steal_pointer(&self->conn));
+        if (err.cause != PARTREAD_CAUSE_CONNECTION_LIMIT && !is_lost(&err))
+            break;
+    }
+    return false;
+}
+
+/* After a lost connection. False if the job has to end. */
+static bool recover(job *self, uint32_t failures, partread_error *lost)
+{
+    reading *all = self->all;
+
+    if (rejoin(self, failures)) {
+        run_warn(all->run, "a connection was lost and replaced: %s", lost->message);
+        return true;
+    }
+    pthread_mutex_lock(&all->run->lock);
+    const bool was_last = --all->alive == 0;
+    const bool is_over = all->run->is_stopping;
+    pthread_mutex_unlock(&all->run->lock);
+    if (was_last) {
+        error_prefix(lost, "no connection is left in the snapshot");
+        /* A new attempt would have another snapshot, and hide that the server was down. */
+        lost->cause = PARTREAD_CAUSE_OTHER;
+        fail(all, lost);
+    } else if (!is_over) {
+        run_warn(all->run, "a connection was lost, and the others take its work: %s", lost->message);
+    }
+    return false;
+}
+
+/* False if the job has to end. */
+static bool run_task(job *self, task *t)
+{
+    reading *all = self->all;
+    partread_run *run = all->run;
+    partread_error err, other;
+    const partread_status status = read_task(self, t, &err);
+
+    if (status == PARTREAD_OK && complete(self, t, &err) == PARTREAD_OK)
+        return true;
+
+    pthread_mutex_lock(&run->lock);
+    const bool is_taken_over = status == PARTREAD_ERR_CANCELLED && !run->is_stopping && t->successors != NULL;
+    pthread_mutex_unlock(&run->lock);
+    if (is_taken_over && hand_back(all, t, false, &err) == PARTREAD_OK)
+        return true;
+
+    if (status != PARTREAD_OK && is_lost(&err) && self->conn != all->team->leader) {
+        const uint32_t failures = t->failures + 1;
+        if (failures > run->request->retries)
+            error_hint(&err, "the slice failed %" PRIu32 " times, so see --retries", failures);
+        else if (hand_back(all, t, true, &other) == PARTREAD_OK)
+            return recover(self, failures, &err);
+        else
+            error_hint(&err, "%s", other.message);
+        err.cause = PARTREAD_CAUSE_OTHER;
+    }
+    fail(all, &err);
+    return false;
+}
+
+/* Measures the straggler's range, and asks its job to give it up if that would be quicker. */
+static bool take_over(job *self, task *straggler, const plan_slice *slice, uint64_t rows_seen, size_t jobs)
+{
+    reading *all = self->all;
+    partread_run *run = all->run;
+    g_autoptr(GPtrArray) slices = NULL;
+    partread_error err;
+    const partread_status status = planner_recut(all->team->planner, (database){run->driver, self->conn},
+                                                 slice, (double)rows_seen, jobs, &slices, &err);
+
+    if (status != PARTREAD_OK && is_lost(&err))
+        return recover(self, 1, &err);
+    if (status != PARTREAD_OK) {
+        fail(all, &err);
+        return false;
+    }
+    const guint count = slices->len;
+    pthread_mutex_lock(&run->lock);
+    const bool gains = straggler->slice == slice && straggler->successors == NULL &&
+                       schedule_gains_from(all->work, straggler, slices, jobs, seconds_now());
+    if (gains)
+        straggler->successors = g_steal_pointer(&slices);
+    pthread_mutex_unlock(&run->lock);
+    if (gains)
+        run_detail(run, "a slice is far behind, and is cut into %u for the idle jobs", count);
+    return true;
+}
+
+static void *run_job(void *data)
+{
+    job *self = data;
+    reading *all = self->all;
+    partread_run *run = all->run;
+
+    self->encoder = encoder_new(run->output, deliver, self);
+    pthread_mutex_lock(&run->lock);
+    for (bool goes_on = true; goes_on && !run->is_stopping;) {
+        task *next = schedule_take(all->work, seconds_now());
+        task *straggler = next == NULL ? schedule_straggler(all->work, seconds_now()) : NULL;
+        if (next == NULL && straggler == NULL) {
+            run_wait(run, IDLE_SECONDS);
+            continue;
+        }
+        const task seen =
+            next == NULL ? (task){.slice = straggler->slice, .rows = straggler->rows} : (task){0};
+        const size_t jobs = all->alive;
+        pthread_mutex_unlock(&run->lock);
+        goes_on =
+            next != NULL ? run_task(self, next) : take_over(self, straggler, seen.slice, seen.rows, jobs);
+        pthread_mutex_lock(&run->lock);
+    }
+    pthread_mutex_unlock(&run->lock);
+    encoder_free(self->encoder);
+    if (self->conn != all->team->leader)
+        run_disconnect(run, self->conn);
+    return NULL;
+}
+
+static partread_status report_and_publish(const reading *all, partread_error *err)
+{
+    partread_run *run = all->run;
+    g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(output_slice));
+    const uint32_t first = run->request->has_slice ? run->request->slice : 0;
+
+    for (const task *t = all->work->first; t != NULL; t = t->next) {
+        const slice_report report = {first + order->len, t->rows, t->seconds};
+        const output_slice published = {t->id, report.index};
+        g_array_append_val(run->slices, report);
+        g_array_append_val(order, published);
+    }
+    if (!all->is_complete) {
+        *err = all->failure;
+        return err->status != PARTREAD_OK ? err->status : error_cancelled(err);
+    }
+    /* A node that has no share of an unsplit query still leaves its file. */
+    if (order->len == 0)
+        g_array_append_vals(order, &(output_slice){0, first}, 1);
+    return output_publish(run->output, (const void *)order->data, order->len, err);
+}
+
+partread_status jobs_read(partread_run *run, crew *team, partread_error *err)
+{
+    const partread_request *request = run->request;
+    const read_plan *plan = planner_plan(team->planner);
+    const plan_slice *const *slices = (const plan_slice *const *)plan->slices->pdata;
+    const size_t count = !request->has_slice ? plan->slices->len : request->slice < plan->slices->len;
+    const size_t job_count = MAX(team->connections->len, 1);
+    g_autofree job *jobs = g_new0(job, job_count);
+    reading all = {.run = run, .team = team, .alive = job_count, .is_complete = count == 0};
+
+    all.budget.limit = request->memory;
+    all.budget.folder = request->temp_dir != NULL ? request->temp_dir : g_get_tmp_dir();
+    all.work = schedule_new(request->has_slice && count > 0 ? slices + request->slice : slices, count,
+                            plan->is_ordered && !output_keeps_slices_apart(run->output), job_count);
+    for (size_t i = 0; i < job_count; i++)
+        jobs[i] = (job){.all = &all,
+                        .conn = team->connections->len > 0 ? team->connections->pdata[i] : team->leader};
+    run->jobs = (uint32_t)job_count;
+
+    pthread_mutex_lock(&run->lock);
+    run->schedule = all.work;
+    pthread_mutex_unlock(&run->lock);
+    const size_t started = run_in_parallel(run_job, jobs, sizeof *jobs, count > 0 ? job_count : 0);
+    g_ptr_array_remove_range(team->connections, 0, (guint)MIN(started, team->connections->len));
+
+    const partread_status status = report_and_publish(&all, err);
+    pthread_mutex_lock(&run->lock);
+    run->schedule = NULL;
+    pthread_mutex_unlock(&run->lock);
+    schedule_free(all.work);
+    return status;
+}

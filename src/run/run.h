@@ -1,0 +1,80 @@
+/* run.h - one run: its connections, its messages and what it has to report.
+ *
+ * The thread that calls read or plan leads. It makes up to 1 + retries attempts, each of which plans,
+ * takes a snapshot and reads with one thread for each job. Any other thread may cancel the run or ask
+ * for its progress. lock guards the members marked so, and all of the current schedule. */
+#ifndef PARTREAD_RUN_RUN_H
+#define PARTREAD_RUN_RUN_H
+#include "format/output.h"
+#include "split/planner.h"
+
+#include <pthread.h>
+
+typedef struct schedule schedule;
+
+typedef enum { OBTAINED_NONE, OBTAINED_SINGLE, OBTAINED_SHARED } snapshot_obtained;
+
+typedef struct {
+    uint32_t index;
+    uint64_t rows;
+    double seconds;
+} slice_report;
+
+struct partread_run {
+    const partread_request *request;
+    const partread_driver *driver;
+    char *source;
+    GPtrArray *setup;
+    partread_settings settings;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    bool is_cancelled;      /* lock */
+    bool is_stopping;       /* lock: the attempt is over, so new connections are cancelled too */
+    GPtrArray *connections; /* lock: the open ones */
+    output *output;         /* lock, to set or clear */
+    schedule *schedule;     /* lock */
+    uint64_t rows, bytes;   /* lock */
+    uint32_t retries;       /* lock */
+
+    pthread_mutex_t log_lock;
+    partread_log_fn log;
+    void *log_context;
+    GPtrArray *warnings; /* log_lock */
+
+    /* For the summary, and the leading thread's alone. */
+    partread_error outcome;
+    double seconds;
+    split_method method;
+    GPtrArray *key;
+    uint32_t jobs;
+    snapshot_obtained snapshot;
+    GArray *slices; /* of slice_report */
+    json_t *outputs;
+};
+
+/* run.c */
+void run_warn(partread_run *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void run_detail(partread_run *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* On failure *out is NULL. */
+partread_status run_connect(partread_run *run, partread_conn **out, partread_error *err);
+void run_disconnect(partread_run *run, partread_conn *conn);
+/* Ends the attempt: cancels every connection and wakes every wait. Call it with the lock held. */
+void run_stop(partread_run *run);
+/* Waits until the run changes, for at most this long. Call it with the lock held. */
+void run_wait(partread_run *run, double seconds);
+/* Sleeps before the next try, longer after each failure. False if the attempt ends meanwhile. */
+bool run_back_off(partread_run *run, uint32_t failures);
+/* Calls work for each of count items, each on its own thread, the first on this one. Returns how many
+ * were called, which is fewer only if the system has no more threads. */
+size_t run_in_parallel(void *(*work)(void *), void *items, size_t item_size, size_t count);
+double seconds_now(void);
+
+/* attempt.c */
+partread_status run_read(partread_run *run, partread_error *err);
+partread_status run_plan(partread_run *run, json_t **json, partread_error *err);
+
+/* summary.c */
+json_t *run_summary(partread_run *run);
+
+#endif

@@ -1,0 +1,32 @@
+/* summary.c - what a read did, as JSON. docs/output.md describes the format. */
+#include "run/run.h"
+
+enum { SUMMARY_FORMAT_VERSION = 1 };
+
+static const char *const snapshot_names[] = {
+    [OBTAINED_NONE] = "none", [OBTAINED_SINGLE] = "single", [OBTAINED_SHARED] = "shared"};
+
+json_t *run_summary(partread_run *run)
+{
+    const partread_status status = run->outcome.status;
+    json_t *slices = json_array();
+
+    for (guint i = 0; i < run->slices->len; i++) {
+        const slice_report *slice = &g_array_index(run->slices, slice_report, i);
+        json_array_append_new(slices, json_pack("{sI sI sf}", "index", (json_int_t)slice->index, "rows",
+                                                (json_int_t)slice->rows, "seconds", slice->seconds));
+    }
+    json_t *summary =
+        json_pack("{si ss so sI sI sf}", "version", SUMMARY_FORMAT_VERSION, "status",
+                  status == PARTREAD_OK              ? "ok"
+                  : status == PARTREAD_ERR_CANCELLED ? "cancelled"
+                                                     : "error",
+                  "error", status == PARTREAD_OK ? json_null() : text_to_json(run->outcome.message), "rows",
+                  (json_int_t)run->rows, "bytes", (json_int_t)run->bytes, "seconds", run->seconds);
+    json_object_update_new(
+        summary, json_pack("{ss so sI ss sI so sO so}", "split", split_method_name(run->method), "key",
+                           strings_to_json(run->key), "jobs", (json_int_t)run->jobs, "snapshot",
+                           snapshot_names[run->snapshot], "retries", (json_int_t)run->retries, "slices",
+                           slices, "outputs", run->outputs, "warnings", strings_to_json(run->warnings)));
+    return summary;
+}

@@ -1,0 +1,262 @@
+#include "split/catalog.h"
+
+#include "split/clock.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+typedef struct {
+    database db;
+    const sql_dialect *dialect;
+    catalog *found;
+    GHashTable *relations; /* a name as written to its relation, or to NULL */
+    GHashTable *functions; /* a name to its partread_function */
+} walker;
+
+static void note_hazard(catalog *found, const char *format, ...) G_GNUC_PRINTF(2, 3);
+static void note_hazard(catalog *found, const char *format, ...)
+{
+    va_list arguments;
+
+    if (found->hazard != NULL)
+        return;
+    va_start(arguments, format);
+    found->hazard = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+}
+
+/* Takes label. */
+static document *add_document(catalog *found, sql_text *text, char *label)
+{
+    document *doc = g_new0(document, 1);
+
+    doc->text = text;
+    doc->label = label;
+    g_ptr_array_add(found->documents, doc);
+    return doc;
+}
+
+static void parse_document(catalog *found, document *doc, sql_span span)
+{
+    for (uint32_t i = span.begin; i < span.end; i++) {
+        if (token_at(doc->text, i)->type == TOKEN_CODE_MARK) {
+            note_hazard(found, "%s has a /*! */ comment, which the server may or may not run", doc->label);
+            return;
+        }
+    }
+    doc->tree = sql_parse(doc->text, span);
+    if (doc->tree == NULL)
+        note_hazard(found, "%s has a form that partread cannot analyse", doc->label);
+}
+
+static void add_hidden_select(walker *walk, const char *sql, const partread_relation *view, char *label)
+{
+    sql_text *text = NULL;
+    partread_error unused;
+
+    if (sql_lex(walk->dialect, sql, &text, &unused) != PARTREAD_OK) {
+        note_hazard(walk->found, "%s has a form that partread cannot analyse", label);
+        g_free(label);
+        return;
+    }
+    document *doc = add_document(walk->found, text, label);
+    doc->view = view;
+    parse_document(walk->found, doc,
+                   (sql_span){0, text->count - token_is_symbol(text, text->count - 1, ";")});
+}
+
+static void add_relation(walker *walk, const partread_relation *relation)
+{
+    catalog *found = walk->found;
+
+    g_ptr_array_add(found->relations, (void *)relation);
+    if (relation->no_snapshot != NULL && found->no_snapshot == NULL)
+        found->no_snapshot = g_strdup_printf("%s %s", relation->name, relation->no_snapshot);
+    if (!relation->is_view)
+        found->rows += relation->rows;
+    else if (relation->definition == NULL)
+        note_hazard(found, "this user may not see the definition of view %s; grant SHOW VIEW to split it",
+                    relation->name);
+    else
+        add_hidden_select(walk, relation->definition, relation, g_strdup_printf("view %s", relation->name));
+    if (relation->row_policy != NULL) {
+        g_autofree char *sql = g_strconcat("SELECT ", relation->row_policy, NULL);
+        add_hidden_select(walk, sql, NULL, g_strdup_printf("a row security policy of %s", relation->name));
+    }
+}
+
+static gboolean same_relation(const void *a, const void *b)
+{
+    return strcmp(((const partread_relation *)a)->sql_name, ((const partread_relation *)b)->sql_name) == 0;
+}
+
+static partread_status look_up_source(walker *walk, const document *doc, const sql_source *source,
+                                      partread_error *err)
+{
+    g_autofree char *name = sql_render(doc->text, source->table);
+    const partread_relation *relation = g_hash_table_lookup(walk->relations, name);
+    guint known = 0;
+
+    if (words_contain(dialect_words(walk->dialect, "no_table"), name, strlen(name)))
+        return PARTREAD_OK;
+    if (!g_hash_table_contains(walk->relations, name)) {
+        const partread_status status = walk->db.driver->relation(walk->db.conn, name, &relation, err);
+        if (status == PARTREAD_ERR_INPUT)
+            relation = NULL;
+        else if (status != PARTREAD_OK)
+            return status;
+        if (relation == NULL)
+            note_hazard(walk->found, "%s reads %s, which the catalog does not show to this user", doc->label,
+                        name);
+        else if (g_ptr_array_find_with_equal_func(walk->found->relations, relation, same_relation, &known))
+            relation = walk->found->relations->pdata[known];
+        else
+            add_relation(walk, relation);
+        g_hash_table_insert(walk->relations, g_steal_pointer(&name), (void *)relation);
+    }
+    g_hash_table_insert(walk->found->by_source, (void *)source, (void *)relation);
+    return PARTREAD_OK;
+}
+
+static partread_status look_up_function(walker *walk, const char *name, bool is_qualified,
+                                        partread_function *out, partread_error *err)
+{
+    const partread_function *known = g_hash_table_lookup(walk->functions, name);
+    sql_text *body = NULL;
+    partread_error unused;
+
+    *out = (partread_function){
+        .is_volatile = words_contain(dialect_words(walk->dialect, "volatile"), name, strlen(name)),
+        .is_aggregate = words_contain(dialect_words(walk->dialect, "aggregates"), name, strlen(name))};
+    if (out->is_volatile || (out->is_aggregate && !is_qualified))
+        return PARTREAD_OK;
+    if (known != NULL) {
+        *out = *known;
+        return PARTREAD_OK;
+    }
+    TRY(walk->db.driver->function(walk->db.conn, name, out, err));
+    g_hash_table_insert(walk->functions, g_strdup(name), g_memdup2(out, sizeof *out));
+    if (out->body != NULL && sql_lex(walk->dialect, out->body, &body, &unused) == PARTREAD_OK)
+        add_document(walk->found, body, g_strdup_printf("function %s", name));
+    return PARTREAD_OK;
+}
+
+static partread_status check_calls(walker *walk, const document *doc, partread_error *err)
+{
+    sql_text *text = doc->text;
+
+    for (uint32_t i = 0; i < text->count; i++) {
+        partread_function function;
+        if (!token_is_call(text, i))
+            continue;
+        TRY(look_up_function(walk, token_name(text, i), token_is_symbol(text, i - 1, "."), &function, err));
+        /* With more arguments, SQLite's min and max are plain functions. */
+        text->tokens[i].is_aggregate =
+            function.is_aggregate && !(token_spells(text, i, "min max") && call_argument_count(text, i) > 1);
+        if (function.is_volatile)
+            note_hazard(walk->found,
+                        "%s calls the volatile function %s(), which would answer each slice differently",
+                        doc->label, token_name(text, i));
+    }
+    return PARTREAD_OK;
+}
+
+static void check_words(walker *walk, const document *doc)
+{
+    const sql_text *text = doc->text;
+
+    for (uint32_t i = 0; i < text->count; i++) {
+        const bool limits = token_is(text, i, dialect_words(walk->dialect, "limits"));
+        if (limits || token_is(text, i, dialect_words(walk->dialect, "sampling"))) {
+            g_autofree char *word = g_ascii_strup(token_name(text, i), -1);
+            note_hazard(walk->found, "%s has %s, which would %s different rows in each slice", doc->label,
+                        word, limits ? "keep" : "draw");
+        } else if (token_is_symbol(text, i, ":") && token_is_symbol(text, i + 1, "=") &&
+                   token_is_symbol(text, i - 2, "@")) {
+            note_hazard(walk->found, "%s assigns to a variable, which would start anew in each slice",
+                        doc->label);
+        } else if (token_is(text, i, "next previous") && token_is(text, i + 1, "value") &&
+                   token_is(text, i + 2, "for")) {
+            note_hazard(walk->found, "%s reads a sequence, which is volatile", doc->label);
+        }
+    }
+}
+
+static partread_status check_structure(walker *walk, const document *doc, partread_error *err)
+{
+    catalog *found = walk->found;
+
+    found->has_set_operation |= tree_has_set_operation(doc->tree);
+    for (guint b = 0; b < doc->tree->blocks->len; b++) {
+        const sql_block *block = doc->tree->blocks->pdata[b];
+        const bool is_placeholder_only = block->where.end == block->where.begin + 1 &&
+                                         token_at(doc->text, block->where.begin)->edit != NULL;
+        found->combines_rows |= block_combines_rows(doc->tree, block);
+        found->has_filter |= !span_is_empty(block->where) && !is_placeholder_only;
+        found->has_recursion |= block->query->is_recursive;
+        for (guint s = 0; s < block->sources->len; s++) {
+            const sql_source *source = SOURCE_AT(block, s);
+            if (!span_is_empty(source->table))
+                TRY(look_up_source(walk, doc, source, err));
+            else if (source->query == NULL)
+                found->has_generated_rows = true;
+        }
+    }
+    return PARTREAD_OK;
+}
+
+static partread_status check_document(walker *walk, const document *doc, bool is_users, partread_error *err)
+{
+    if (doc->tree != NULL || is_users)
+        check_words(walk, doc);
+    TRY(check_calls(walk, doc, err));
+
+    const uint32_t clock = clock_find(doc->text, is_users);
+    if (clock != UINT32_MAX)
+        note_hazard(walk->found, "%s reads the clock (%s) where it cannot be fixed for all slices%s",
+                    doc->label, token_name(doc->text, clock),
+                    is_users ? "; use now() or CURRENT_TIMESTAMP" : "");
+    return doc->tree != NULL ? check_structure(walk, doc, err) : PARTREAD_OK;
+}
+
+partread_status catalog_load(database db, sql_text *text, sql_span span, catalog **out, partread_error *err)
+{
+    g_autoptr(catalog) found = g_new0(catalog, 1);
+    g_autoptr(GHashTable) relations = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) functions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    walker walk = {db, text->dialect, found, relations, functions};
+
+    found->documents = g_ptr_array_new();
+    found->relations = g_ptr_array_new();
+    found->by_source = g_hash_table_new(NULL, NULL);
+    parse_document(found, add_document(found, text, g_strdup("the query")), span);
+    for (guint i = 0; i < found->documents->len; i++)
+        TRY(check_document(&walk, found->documents->pdata[i], i == 0, err));
+    *out = g_steal_pointer(&found);
+    return PARTREAD_OK;
+}
+
+void catalog_free(catalog *found)
+{
+    if (found == NULL)
+        return;
+    for (guint i = 0; i < found->documents->len; i++) {
+        document *doc = found->documents->pdata[i];
+        sql_tree_free(doc->tree);
+        if (i > 0)
+            sql_text_free(doc->text);
+        g_free(doc->label);
+        g_free(doc);
+    }
+    g_ptr_array_unref(found->documents);
+    g_ptr_array_unref(found->relations);
+    g_hash_table_unref(found->by_source);
+    g_free(found->hazard);
+    g_free(found->no_snapshot);
+    g_free(found);
+}
+
+const partread_relation *catalog_relation(const catalog *found, const sql_source *source)
+{
+    return g_hash_table_lookup(found->by_source, source);
+}

@@ -1,0 +1,33 @@
+/* catalog.h - everything that a query reads or calls, followed through views, policies and
+ * functions, and the first thing in there that would make two slices see different results. */
+#ifndef PARTREAD_SPLIT_CATALOG_H
+#define PARTREAD_SPLIT_CATALOG_H
+#include "split/database.h"
+#include "sql/block.h"
+
+/* The user's query, or SQL that it runs without showing it. */
+typedef struct {
+    sql_text *text;
+    sql_tree *tree;                /* NULL for a function's body, and where the shape is unknown */
+    const partread_relation *view; /* the view that it defines, if it does */
+    char *label;                   /* "the query", "view sales" */
+} document;
+
+typedef struct {
+    GPtrArray *documents; /* the user's query comes first, and its text is borrowed */
+    GPtrArray *relations; /* tables and views, each once */
+    GHashTable *by_source;
+    char *hazard;      /* or NULL */
+    char *no_snapshot; /* why no snapshot covers all of the tables, or NULL */
+    double rows;       /* in all of the tables */
+    bool combines_rows, has_filter, has_set_operation, has_recursion, has_generated_rows;
+} catalog;
+
+partread_status catalog_load(database db, sql_text *text, sql_span span, catalog **out, partread_error *err);
+void catalog_free(catalog *found);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(catalog, catalog_free)
+
+/* The table or view behind one source of a document's tree, or NULL. */
+const partread_relation *catalog_relation(const catalog *found, const sql_source *source);
+
+#endif

@@ -1,0 +1,125 @@
+#include "split/database.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+partread_status database_describe(database db, const char *sql, column_list *out, partread_error *err)
+{
+    return db.driver->describe(db.conn, sql, &out->at, &out->count, err);
+}
+
+partread_status database_try_describe(database db, const char *sql, column_list *out, partread_error *err)
+{
+    const partread_status status = database_describe(db, sql, out, err);
+
+    if (status != PARTREAD_ERR_INPUT)
+        return status;
+    *out = (column_list){NULL, 0};
+    return PARTREAD_OK;
+}
+
+partread_status database_estimate(database db, const char *sql, partread_estimate *out, partread_error *err)
+{
+    const partread_status status = PARTREAD_DRIVER_HAS(db.driver, estimate)
+                                       ? db.driver->estimate(db.conn, sql, out, err)
+                                       : PARTREAD_ERR_INPUT;
+
+    if (status != PARTREAD_ERR_INPUT)
+        return status;
+    *out = (partread_estimate){-1, -1};
+    return PARTREAD_OK;
+}
+
+partread_field *row_copy(const partread_field *fields, size_t count)
+{
+    size_t size = count * sizeof *fields;
+
+    for (size_t i = 0; i < count; i++)
+        size += (fields[i].form == PARTREAD_FIELD_NULL ? 0 : fields[i].size) + 1;
+    partread_field *copy = g_malloc0(size + 1);
+    char *data = (char *)(copy + count);
+    for (size_t i = 0; i < count; i++) {
+        copy[i] = (partread_field){data, fields[i].form == PARTREAD_FIELD_NULL ? 0 : fields[i].size,
+                                   fields[i].form};
+        if (copy[i].size > 0)
+            memcpy(data, fields[i].data, copy[i].size);
+        data += copy[i].size + 1;
+    }
+    return copy;
+}
+
+double field_number(const partread_field *field)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE] = "";
+
+    if (field->form != PARTREAD_FIELD_NULL)
+        memcpy(text, field->data, MIN(field->size, sizeof text - 1));
+    return g_ascii_strtod(text, NULL);
+}
+
+typedef struct {
+    partread_receiver receiver;
+    GPtrArray *rows;
+} collector;
+
+static bool collect_row(partread_receiver *self, const partread_field *fields, size_t count)
+{
+    g_ptr_array_add(((collector *)self)->rows, row_copy(fields, count));
+    return true;
+}
+
+partread_status database_rows(database db, const char *sql, GPtrArray **out, partread_error *err)
+{
+    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
+    collector into = {.receiver.row = collect_row, .rows = rows};
+
+    TRY(db.driver->read(db.conn, sql, &into.receiver, err));
+    *out = g_steal_pointer(&rows);
+    return PARTREAD_OK;
+}
+
+char *database_literal(database db, const partread_column *column, const partread_field *value, bool typed)
+{
+    char *made =
+        value->form == PARTREAD_FIELD_NULL ? NULL : db.driver->literal(db.conn, column, value, typed);
+    char *literal = g_strdup(made);
+
+    free(made);
+    return literal;
+}
+
+char *database_quote(database db, const char *text)
+{
+    const partread_column column = {.name = "", .type = "", .kind = PARTREAD_KIND_TEXT};
+    const partread_field value = {text, strlen(text), PARTREAD_FIELD_TEXT};
+
+    return database_literal(db, &column, &value, false);
+}
+
+char *database_user_literal(database db, const partread_column *column, const char *text)
+{
+    if (text_is_number(text) && (kind_is_numeric(column->kind) || column->kind == PARTREAD_KIND_ANY))
+        return column->kind != PARTREAD_KIND_FLOAT
+                   ? g_strdup(text)
+                   : database_literal(db, column,
+                                      &(partread_field){text, strlen(text), PARTREAD_FIELD_NUMBER}, false);
+
+    const size_t digits = strlen(text) - MIN(strlen(text), 2);
+    if (column->kind != PARTREAD_KIND_BINARY || !g_str_has_prefix(text, "\\x") || digits % 2 != 0 ||
+        strspn(text + 2, "0123456789abcdefABCDEF") != digits)
+        return database_quote(db, text);
+    g_autofree char *bytes = g_malloc(digits / 2 + 1);
+    for (size_t i = 0; i < digits; i += 2)
+        bytes[i / 2] = (char)(g_ascii_xdigit_value(text[i + 2]) * 16 + g_ascii_xdigit_value(text[i + 3]));
+    return database_literal(db, column, &(partread_field){bytes, digits / 2, PARTREAD_FIELD_BINARY}, false);
+}
+
+bool text_is_number(const char *text)
+{
+    return g_regex_match_simple("^[-+]?(\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d+)?\\z", text, G_REGEX_RAW, 0);
+}
+
+bool kind_is_numeric(partread_kind kind)
+{
+    return kind == PARTREAD_KIND_INTEGER || kind == PARTREAD_KIND_DECIMAL || kind == PARTREAD_KIND_FLOAT;
+}

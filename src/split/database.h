@@ -1,0 +1,39 @@
+/* database.h - small questions that the planner asks over a driver's connection. */
+#ifndef PARTREAD_SPLIT_DATABASE_H
+#define PARTREAD_SPLIT_DATABASE_H
+#include "api/partread_driver.h"
+#include "base/error.h"
+
+typedef struct {
+    const partread_driver *driver;
+    partread_conn *conn;
+} database;
+
+/* A described result, borrowed from the connection. */
+typedef struct {
+    const partread_column *at;
+    size_t count;
+} column_list;
+
+partread_status database_describe(database db, const char *sql, column_list *out, partread_error *err);
+/* For SQL that the server may well refuse: then out->at is NULL and err holds the refusal. */
+partread_status database_try_describe(database db, const char *sql, column_list *out, partread_error *err);
+/* Both members are negative if the server will not say. */
+partread_status database_estimate(database db, const char *sql, partread_estimate *out, partread_error *err);
+
+/* Rows that outlive the driver's call. Each field's data ends with a NUL. Release with g_free. */
+partread_field *row_copy(const partread_field *fields, size_t count);
+double field_number(const partread_field *field);
+/* Every row of a small result, as an array of such copies. */
+partread_status database_rows(database db, const char *sql, GPtrArray **out, partread_error *err);
+
+/* NULL if the value has no literal. Release these with g_free. */
+char *database_literal(database db, const partread_column *column, const partread_field *value, bool typed);
+/* The user's text as a value of the column: bare if both are numeric, else quoted. */
+char *database_user_literal(database db, const partread_column *column, const char *text);
+char *database_quote(database db, const char *text);
+
+bool text_is_number(const char *text);
+bool kind_is_numeric(partread_kind kind);
+
+#endif

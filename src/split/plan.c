@@ -1,0 +1,119 @@
+#include "split/plan.h"
+
+#include <stdarg.h>
+
+enum { PLAN_FORMAT_VERSION = 1 };
+
+static void free_slice(void *data)
+{
+    plan_slice *slice = data;
+    g_free(slice->sql);
+    g_free(slice->predicate);
+    g_free(slice->key_filter);
+    g_free(slice);
+}
+
+plan_slice *plan_slice_new(char *sql, double rows)
+{
+    plan_slice *slice = g_new0(plan_slice, 1);
+    slice->sql = sql;
+    slice->rows = rows;
+    return slice;
+}
+
+GPtrArray *plan_slices_new(void)
+{
+    return g_ptr_array_new_with_free_func(free_slice);
+}
+
+read_plan *plan_new(void)
+{
+    read_plan *plan = g_new0(read_plan, 1);
+
+    plan->key = g_ptr_array_new_with_free_func(g_free);
+    plan->slices = plan_slices_new();
+    plan->header = g_ptr_array_new_with_free_func(g_free);
+    plan->notes = g_ptr_array_new_with_free_func(g_free);
+    plan->warnings = g_ptr_array_new_with_free_func(g_free);
+    return plan;
+}
+
+void plan_free(read_plan *plan)
+{
+    if (plan == NULL)
+        return;
+    g_ptr_array_unref(plan->key);
+    g_ptr_array_unref(plan->slices);
+    g_ptr_array_unref(plan->header);
+    g_ptr_array_unref(plan->notes);
+    g_ptr_array_unref(plan->warnings);
+    g_free(plan->reason);
+    g_free(plan->whole_sql);
+    g_free(plan);
+}
+
+void plan_note(read_plan *plan, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(plan->notes, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+void plan_warn(read_plan *plan, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(plan->warnings, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+void plan_use_one_slice(read_plan *plan, const char *reason)
+{
+    plan->method = METHOD_NONE;
+    plan->is_ordered = false;
+    g_free(plan->reason);
+    plan->reason = g_strdup(reason);
+    g_ptr_array_set_size(plan->key, 0);
+    g_ptr_array_set_size(plan->slices, 0);
+    g_ptr_array_add(plan->slices, plan_slice_new(g_strdup(plan->whole_sql), -1));
+}
+
+void plan_fall_back(read_plan *plan, const char *reason)
+{
+    plan_use_one_slice(plan, reason);
+    plan_warn(plan, "reading in one slice: %s", reason);
+}
+
+json_t *text_to_json(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return json_string(valid);
+}
+
+json_t *strings_to_json(const GPtrArray *strings)
+{
+    json_t *array = json_array();
+
+    for (guint i = 0; strings != NULL && i < strings->len; i++)
+        json_array_append_new(array, text_to_json(strings->pdata[i]));
+    return array;
+}
+
+json_t *plan_to_json(const read_plan *plan, const partread_request *request)
+{
+    json_t *slices = json_array();
+
+    for (guint i = 0; i < plan->slices->len; i++) {
+        const plan_slice *slice = plan->slices->pdata[i];
+        if (!request->has_slice || request->slice == i)
+            json_array_append_new(
+                slices, json_pack("{sIso}", "index", (json_int_t)i, "sql", text_to_json(slice->sql)));
+    }
+    const json_int_t jobs = MIN((json_int_t)request_jobs(request), (json_int_t)json_array_size(slices));
+    return json_pack("{si ss so so sI sb so s{s[]s[]s[]} so so}", "version", PLAN_FORMAT_VERSION, "split",
+                     split_method_name(plan->method), "key", strings_to_json(plan->key), "reason",
+                     text_to_json(plan->reason), "jobs", jobs, "ordered", plan->is_ordered, "slices", slices,
+                     "steps", "parsed", "optimized", "physical", "notes", strings_to_json(plan->notes),
+                     "warnings", strings_to_json(plan->warnings));
+}

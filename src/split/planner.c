@@ -1,0 +1,232 @@
+/* planner.c - the order of the planner's steps, and the cases that need no choice. */
+#include "split/clock.h"
+#include "split/planning.h"
+#include "sql/order.h"
+
+#include <stdarg.h>
+
+/* Under this, opening the connections takes longer than the read. */
+#define TINY_SOURCE_ROWS 500.0
+
+planner *planner_new(const partread_request *request, database leader, bool explains)
+{
+    planner *p = g_new0(planner, 1);
+
+    p->request = request;
+    p->db = leader;
+    p->explains = explains;
+    p->strings = g_string_chunk_new(4096);
+    p->plan = plan_new();
+    return p;
+}
+
+void planner_free(planner *p)
+{
+    if (p == NULL)
+        return;
+    shape_free(p->shape);
+    if (p->order != NULL)
+        g_array_unref(p->order);
+    catalog_free(p->catalog);
+    g_free(p->unsplit_sql);
+    statement_free(p->select);
+    dialect_free(p->dialect);
+    plan_free(p->plan);
+    g_string_chunk_free(p->strings);
+    g_free(p);
+}
+
+const char *keep(const planner *p, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return g_string_chunk_insert(p->strings, text);
+}
+
+void obstruct(planner *p, const char *reason)
+{
+    if (p->obstacle == NULL)
+        p->obstacle = reason;
+}
+
+bool planner_is_free(const planner *p)
+{
+    const partread_request *request = p->request;
+    return request->method == METHOD_AUTO && p->select->implied == METHOD_AUTO && request->slices == 0 &&
+           request->values == NULL && !p->uses_bounds && !p->plan->user_decides;
+}
+
+uint32_t fixed_slice_count(const planner *p)
+{
+    return p->request->slices > 0 ? p->request->slices : request_jobs(p->request);
+}
+
+void warn_of_scans(planner *p, const char *because)
+{
+    if (p->plan->slices->len > 1 &&
+        (p->explains || (p->method == METHOD_RANGE && p->catalog->rows > 2 * SMALL_SOURCE_ROWS)))
+        plan_warn(p->plan, "each slice will scan the whole table, because %s", because);
+}
+
+read_plan *planner_plan(const planner *p)
+{
+    return p->plan;
+}
+
+partread_scope planner_scope(const planner *p)
+{
+    return (partread_scope){p->unsplit_sql, (const partread_relation *const *)p->catalog->relations->pdata,
+                            p->catalog->relations->len};
+}
+
+const char *planner_no_snapshot(const planner *p)
+{
+    return p->catalog != NULL ? p->catalog->no_snapshot : NULL;
+}
+
+/* The method that the flags and the placeholders ask for together. */
+static partread_status settle_method(planner *p, partread_error *err)
+{
+    const partread_request *request = p->request;
+    split_method flagged = request->method;
+
+    p->uses_bounds = request->lower != NULL || request->bounds_table != NULL;
+    if (flagged == METHOD_AUTO)
+        flagged = p->uses_bounds ? METHOD_RANGE : request->values != NULL ? METHOD_VALUE : METHOD_AUTO;
+    p->method = flagged == METHOD_AUTO ? p->select->implied : flagged;
+    p->plan->user_decides = p->select->has_node_number || p->select->has_bare_value;
+
+    if (p->method == METHOD_NONE && p->select->has_bare_value)
+        return error_input(err, "[[part-value]] needs a value here, so it cannot run with --split none");
+    if (p->select->implied != METHOD_AUTO && p->method != p->select->implied && p->method != METHOD_NONE)
+        return error_input(
+            err, "the query's placeholder splits by %s, but the flags ask for %s; change one of them",
+            split_method_name(p->select->implied), split_method_name(p->method));
+    if (p->select->has_node_number && p->select->implied == METHOD_AUTO && p->method != METHOD_AUTO &&
+        p->method != METHOD_NONE && p->method != METHOD_MODULUS)
+        return error_input(
+            err, "with [[node-number]] the query splits itself, so %s has no effect; drop one of them",
+            split_method_name(p->method));
+
+    const bool follows_data = p->method == METHOD_PHYSICAL ||
+                              (p->method == METHOD_RANGE && request->lower == NULL) ||
+                              (p->method == METHOD_VALUE && request->values == NULL);
+    if (request->has_slice && follows_data)
+        return error_input(
+            err,
+            "--slice needs cuts that every node finds alike, but those of %s follow the data; use "
+            "--split hash or modulus, --lower with --upper, or --values",
+            split_method_name(p->method));
+    return PARTREAD_OK;
+}
+
+/* The reason to read in one slice that is the user's own wish, or NULL. */
+static const char *wish_for_one_slice(const planner *p)
+{
+    const partread_request *request = p->request;
+
+    if (p->method == METHOD_NONE)
+        return "--split none";
+    if (p->method == METHOD_AUTO && request->key == NULL && fixed_slice_count(p) == 1)
+        return request->slices == 1 ? "--slices 1" : "--jobs 1";
+    return NULL;
+}
+
+static bool is_tiny(const planner *p)
+{
+    const catalog *found = p->catalog;
+    return planner_is_free(p) && p->request->key == NULL && p->request->jobs == 0 && found->hazard == NULL &&
+           !found->has_generated_rows && !found->has_recursion && found->rows < TINY_SOURCE_ROWS;
+}
+
+static partread_status find_obstacles(planner *p, partread_error *err)
+{
+    const database db = p->db;
+    bool is_volatile = false, is_fixed = true;
+    size_t readings = 0;
+
+    if (p->catalog->hazard != NULL)
+        obstruct(p, p->catalog->hazard);
+    const bool has_expressions =
+        !p->select->is_table || p->catalog->has_filter || p->catalog->documents->len > 1;
+    if (p->obstacle == NULL && has_expressions && PARTREAD_DRIVER_HAS(db.driver, is_volatile)) {
+        const partread_status status = db.driver->is_volatile(db.conn, p->unsplit_sql, &is_volatile, err);
+        if (status != PARTREAD_OK && status != PARTREAD_ERR_INPUT)
+            return status;
+        if (is_volatile)
+            obstruct(p, "the query uses a volatile function, which would answer each slice differently");
+    }
+    if (p->catalog->has_recursion && planner_is_free(p))
+        obstruct(p, "each slice would have to run the whole recursive CTE");
+    /* The user's own split is obeyed, whatever it means. */
+    if (p->plan->user_decides)
+        p->obstacle = NULL;
+
+    if (p->obstacle == NULL)
+        TRY(clock_freeze(db, p->select->text, p->tree, &readings, &is_fixed, err));
+    if (!is_fixed && !p->plan->user_decides)
+        obstruct(p, "the query reads the clock where it cannot be fixed for all slices");
+    else if (is_fixed && readings > 0)
+        plan_note(p->plan, "the clock was read once, and every slice has that time");
+    return PARTREAD_OK;
+}
+
+static void note_what_is_not_promised(const planner *p)
+{
+    const partread_request *request = p->request;
+
+    if (request->values != NULL)
+        plan_note(p->plan, "--values is a filter: rows with other values are not read");
+    if (p->plan->user_decides)
+        plan_note(p->plan,
+                  "the query's own SQL decides which rows each slice holds, so partread cannot promise "
+                  "that they add up to the unsplit query");
+    if (request->snapshot == SNAPSHOT_OFF || request->has_slice)
+        plan_note(p->plan,
+                  "the slices share no snapshot, so a concurrent write can be seen by some of them only");
+}
+
+static partread_status read_statement(planner *p, const partread_server *server, partread_error *err)
+{
+    TRY(dialect_load(PARTREAD_TEMPLATE_DIR, server->dialect, server->syntax, &p->dialect, err));
+    TRY(statement_build(p->request, p->db, p->dialect, &p->select, err));
+    TRY(settle_method(p, err));
+    p->unsplit_sql = sql_render(p->select->text, p->select->span);
+    p->plan->whole_sql = g_strdup(p->unsplit_sql);
+    TRY(database_describe(p->db, p->unsplit_sql, &p->columns, err));
+    for (size_t i = 0; i < p->columns.count; i++)
+        g_ptr_array_add(p->plan->header, g_strdup(p->columns.at[i].name));
+    if (server->sql_warning != NULL &&
+        (!p->select->is_table || p->request->where != NULL || p->request->exclude != NULL))
+        plan_warn(p->plan, "%s", server->sql_warning);
+    note_what_is_not_promised(p);
+    return PARTREAD_OK;
+}
+
+partread_status planner_prepare(planner *p, const partread_server *server, partread_error *err)
+{
+    TRY(read_statement(p, server, err));
+    if (wish_for_one_slice(p) != NULL) {
+        plan_use_one_slice(p->plan, wish_for_one_slice(p));
+        return PARTREAD_OK;
+    }
+
+    TRY(catalog_load(p->db, p->select->text, p->select->span, &p->catalog, err));
+    p->tree = ((const document *)p->catalog->documents->pdata[0])->tree;
+    if (is_tiny(p)) {
+        plan_use_one_slice(p->plan, "there are too few rows to gain from more connections");
+        return PARTREAD_OK;
+    }
+    TRY(find_obstacles(p, err));
+    if (p->tree != NULL)
+        p->order = order_resolve(p->tree, p->columns.at, p->columns.count);
+    return choose_split(p, err);
+}
+
+bool planner_cuts_in_snapshot(const planner *p)
+{
+    return p->plan->slices->len == 0;
+}

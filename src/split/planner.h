@@ -1,0 +1,32 @@
+/* planner.h - from a request to a plan.
+ *
+ * Planning has two steps. planner_prepare decides whether and on what to split. planner_cut makes
+ * the slices; where those are lists of values or partitions, it must run inside the snapshot. */
+#ifndef PARTREAD_SPLIT_PLANNER_H
+#define PARTREAD_SPLIT_PLANNER_H
+#include "split/database.h"
+#include "split/plan.h"
+
+typedef struct planner planner;
+
+/* The request and the leader's connection must outlive the planner. With explains, the plan also
+ * gets the warnings that would be noise in a read. */
+planner *planner_new(const partread_request *request, database leader, bool explains);
+void planner_free(planner *p);
+
+partread_status planner_prepare(planner *p, const partread_server *server, partread_error *err);
+bool planner_cuts_in_snapshot(const planner *p);
+partread_status planner_cut(planner *p, database db, bool is_in_snapshot, partread_error *err);
+
+/* Both belong to the planner. */
+read_plan *planner_plan(const planner *p);
+partread_scope planner_scope(const planner *p);
+/* Why no snapshot covers the tables, or NULL. */
+const char *planner_no_snapshot(const planner *p);
+
+/* Cuts a slice that has a key_filter for this many jobs, by measuring its rows. Any thread may call
+ * it, on its own connection. The caller owns *out, an array of plan_slice. */
+partread_status planner_recut(const planner *p, database db, const plan_slice *slice, double rows_seen,
+                              size_t jobs, GPtrArray **out, partread_error *err);
+
+#endif

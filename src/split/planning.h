@@ -1,0 +1,94 @@
+/* planning.h - the state that the planner's files share, and what each of them does with it.
+ *
+ * Finding that a query cannot be split is no error. The step that finds it calls obstruct and
+ * returns PARTREAD_OK, and the plan then has one slice with that reason. */
+#ifndef PARTREAD_SPLIT_PLANNING_H
+#define PARTREAD_SPLIT_PLANNING_H
+#include "split/catalog.h"
+#include "split/planner.h"
+#include "split/shape.h"
+#include "split/statement.h"
+#include "sql/flow.h"
+
+/* Below this many rows in its tables, any plan is quick, and its keys can be counted exactly. */
+#define SMALL_SOURCE_ROWS 50000.0
+
+struct planner {
+    const partread_request *request;
+    database db;
+    bool explains;
+    GStringChunk *strings;
+    read_plan *plan;
+
+    sql_dialect *dialect;
+    statement *select;
+    char *unsplit_sql;
+    column_list columns;
+    catalog *catalog;
+    const sql_tree *tree; /* of the user's query; NULL if its shape is unknown */
+    GArray *order;        /* of sort_term; NULL if a wrapper cannot repeat it */
+
+    split_method method;
+    bool uses_bounds;
+    split_shape *shape;
+    const char *obstacle;
+};
+
+/* A set of keys that could be split on. */
+typedef struct {
+    GArray *keys;
+    split_method method;
+    const char *reason;
+} candidate;
+
+/* planner.c */
+/* Formats a string that lives as long as the planner. */
+const char *keep(const planner *p, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* The first obstacle stands. */
+void obstruct(planner *p, const char *reason);
+/* Whether the user left both the method and the number of slices to partread. */
+bool planner_is_free(const planner *p);
+/* The number of slices for a method that gains nothing from more slices than jobs. */
+uint32_t fixed_slice_count(const planner *p);
+void warn_of_scans(planner *p, const char *because);
+
+/* choose.c: sets the method and the shape, trying one candidate after another. */
+partread_status choose_split(planner *p, partread_error *err);
+
+/* given_keys.c: the keys that the user named. */
+partread_status keys_given(planner *p, GArray **out, partread_error *err);
+GArray *keys_new(void);
+split_key key_from_name(const planner *p, const char *qualifier, const char *name);
+split_key key_from_position(const planner *p, size_t position);
+
+/* found_keys.c: an array of candidate, the best first. */
+partread_status keys_found(planner *p, GArray **out, partread_error *err);
+
+/* trace.c */
+void key_trace(const planner *p, split_key *key);
+/* The best index that starts with the key's column, or NULL. */
+const partread_index *key_index(const planner *p, const split_key *key);
+
+/* ties.c and unstable.c: why rows could fall into different slices on different connections, or
+ * NULL. flow is that of the slots, or NULL where the query is wrapped. */
+const char *ties_problem(const planner *p, const split_key *key, const sql_flow *flow);
+const char *unstable_problem(const planner *p, const split_key *key);
+flow_oracle planner_oracle(const planner *p);
+
+/* in_place.c and wrapped.c: each sets the shape, or an obstacle. Keys get their types here. */
+partread_status shape_in_place(planner *p, GArray *keys, partread_error *err);
+partread_status shape_wrapped(planner *p, GArray *keys, partread_error *err);
+/* The block whose FROM the first placeholder's key is looked up in. */
+const sql_block *first_slot_block(const planner *p);
+
+/* key_types.c: refuses a type that the method cannot split, and sets each key's sql from its spelling. */
+partread_status keys_finish(planner *p, GArray *keys, partread_error *err);
+
+/* The methods. Each fills the plan's slices, or sets an obstacle. */
+partread_status cut_range(planner *p, bool *rescans, partread_error *err);
+partread_status cut_bounds(planner *p, size_t parts, GPtrArray **cuts, partread_error *err);
+void cut_buckets(planner *p);
+partread_status cut_values(planner *p, database db, bool is_in_snapshot, partread_error *err);
+partread_status cut_partitions(planner *p, database db, partread_error *err);
+
+#endif

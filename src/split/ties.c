@@ -1,0 +1,199 @@
+/* ties.c - keep each arbitrary choice within one slice.
+ *
+ * row_number(), DISTINCT ON and their like choose among rows that sort as equal, and two
+ * connections need not choose alike. The slices still add up if every group in which a choice is
+ * made lands in one slice, which is to say: if the key is one of the columns that make the groups. */
+#include "split/planning.h"
+
+enum { MAX_VIEW_DEPTH = 64 };
+
+/* A place where such a choice is made, and the columns of its FROM that would contain it. */
+typedef struct {
+    const sql_block *block;
+    GArray *refs;
+} choice;
+
+typedef struct {
+    const planner *p;
+    GHashTable *views; /* a view to the names of its safe columns, or to NULL if all are safe */
+    size_t depth;
+} tie_search;
+
+static GArray *find_choices(tie_search *s, const sql_tree *tree);
+
+static void clear_choice(void *data)
+{
+    g_array_unref(((choice *)data)->refs);
+}
+
+static GArray *add_choice(GArray *choices, const sql_block *block)
+{
+    const choice found = {block, g_array_new(FALSE, FALSE, sizeof(sql_ref))};
+
+    g_array_append_val(choices, found);
+    return found.refs;
+}
+
+static void add_list_choice(GArray *choices, const sql_text *text, const sql_block *block, sql_span list)
+{
+    g_autoptr(GArray) entries = expr_list(text, list);
+    GArray *refs = add_choice(choices, block);
+
+    for (guint i = 0; i < entries->len; i++) {
+        const sql_item *item = block_item_at(block, expr_as_position(text, SPAN_AT(entries, i)));
+        sql_ref ref;
+        if (expr_as_ref(text, item != NULL ? item->expr : SPAN_AT(entries, i), &ref))
+            g_array_append_val(refs, ref);
+    }
+}
+
+static sql_flow *trace_choice(const planner *p, const sql_tree *tree, const choice *made, guint ref)
+{
+    const flow_seed seed = {made->block, g_array_index(made->refs, sql_ref, ref)};
+    const flow_oracle oracle = planner_oracle(p);
+    sql_flow *flow = flow_trace(tree, &seed, 1, &oracle);
+
+    if (flow_problem(flow) != NULL)
+        g_clear_pointer(&flow, flow_free);
+    return flow;
+}
+
+/* The names of the result's columns that contain the choice. */
+static GPtrArray *containing_names(const planner *p, const sql_tree *tree, const choice *made)
+{
+    GPtrArray *names = g_ptr_array_new();
+
+    for (guint r = 0; r < made->refs->len; r++) {
+        g_autoptr(sql_flow) flow = trace_choice(p, tree, made, r);
+        for (guint i = 0; flow != NULL && i < flow_outputs(flow)->len; i++)
+            if (g_array_index(flow_outputs(flow), flow_output, i).name != NULL)
+                g_ptr_array_add(names, (void *)g_array_index(flow_outputs(flow), flow_output, i).name);
+    }
+    return names;
+}
+
+static GPtrArray *safe_columns(tie_search *s, const partread_relation *view)
+{
+    const GPtrArray *documents = s->p->catalog->documents;
+    const sql_tree *tree = NULL;
+    GPtrArray *safe = NULL;
+
+    if (g_hash_table_contains(s->views, view))
+        return g_hash_table_lookup(s->views, view);
+    for (guint i = 0; i < documents->len; i++)
+        if (((const document *)documents->pdata[i])->view == view)
+            tree = ((const document *)documents->pdata[i])->tree;
+    g_hash_table_insert(s->views, (void *)view, g_ptr_array_new());
+    if (tree == NULL || s->depth == MAX_VIEW_DEPTH)
+        return g_hash_table_lookup(s->views, view);
+
+    s->depth++;
+    g_autoptr(GArray) choices = find_choices(s, tree);
+    s->depth--;
+    for (guint c = 0; c < choices->len; c++) {
+        g_autoptr(GPtrArray) names = containing_names(s->p, tree, &g_array_index(choices, choice, c));
+        if (safe == NULL)
+            safe = g_ptr_array_ref(names);
+        for (guint i = safe->len; i-- > 0;)
+            if (!g_ptr_array_find_with_equal_func(names, safe->pdata[i], g_str_equal, NULL))
+                g_ptr_array_remove_index(safe, i);
+    }
+    g_hash_table_insert(s->views, (void *)view, safe);
+    return safe;
+}
+
+static void add_view_choices(tie_search *s, GArray *choices, const sql_block *block)
+{
+    for (guint i = 0; i < block->sources->len; i++) {
+        const sql_source *source = SOURCE_AT(block, i);
+        const partread_relation *view = catalog_relation(s->p->catalog, source);
+        const GPtrArray *safe = view != NULL && view->is_view ? safe_columns(s, view) : NULL;
+        GArray *refs = safe != NULL ? add_choice(choices, block) : NULL;
+        for (guint n = 0;
+             refs != NULL && !source->is_nullable && span_is_empty(source->columns) && n < safe->len; n++) {
+            const sql_ref ref = {source->alias, safe->pdata[n]};
+            g_array_append_val(refs, ref);
+        }
+    }
+}
+
+static GArray *find_choices(tie_search *s, const sql_tree *tree)
+{
+    GArray *choices = g_array_new(FALSE, FALSE, sizeof(choice));
+
+    g_array_set_clear_func(choices, clear_choice);
+    for (guint b = 0; b < tree->blocks->len; b++) {
+        const sql_block *block = tree->blocks->pdata[b];
+        g_autoptr(GArray) windows = block_windows(tree->text, block);
+        for (guint i = 0; i < windows->len; i++)
+            if (g_array_index(windows, sql_window, i).depends_on_ties)
+                add_list_choice(choices, tree->text, block,
+                                g_array_index(windows, sql_window, i).partition_by);
+        if (!span_is_empty(block->distinct_on))
+            add_list_choice(choices, tree->text, block, block->distinct_on);
+        /* SELECT * with GROUP BY takes the other columns from any one row of the group. */
+        const bool has_star = block->items->len > 0 && ITEM_AT(block, block->items->len - 1)->position < 0;
+        if (has_star && dialect_has(tree->text->dialect, TRAIT_LOOSE_GROUPS) && block_is_grouped(tree, block))
+            add_list_choice(choices, tree->text, block, block->group_by);
+        add_view_choices(s, choices, block);
+    }
+    return choices;
+}
+
+static bool is_result_column(const planner *p, const GArray *outputs, int32_t position)
+{
+    const char *name = p->columns.at[position].name;
+    size_t namesakes = 0;
+
+    for (size_t i = 0; i < p->columns.count; i++)
+        namesakes += dialect_same_name(p->dialect, p->columns.at[i].name, name);
+    for (guint i = 0; i < outputs->len; i++) {
+        const flow_output *output = &g_array_index(outputs, flow_output, i);
+        if (output->position == position ||
+            (output->position < 0 && namesakes == 1 && dialect_same_name(p->dialect, output->name, name)))
+            return true;
+    }
+    return false;
+}
+
+static bool flow_carries_key(const planner *p, const sql_flow *flow, const split_key *key, bool is_in_place)
+{
+    if (is_in_place)
+        return p->select->slots->len == 1 && flow_is_key(flow, first_slot_block(p), key->ref);
+    if (key->position >= 0)
+        return is_result_column(p, flow_outputs(flow), key->position);
+    return flow_is_key(flow, query_first_block(tree_result(p->tree)), key->ref);
+}
+
+static bool key_contains(const planner *p, const choice *made, const split_key *key, const sql_flow *slots)
+{
+    for (guint r = 0; r < made->refs->len; r++) {
+        if (slots != NULL && flow_is_key(slots, made->block, g_array_index(made->refs, sql_ref, r)))
+            return true;
+        g_autoptr(sql_flow) flow = trace_choice(p, p->tree, made, r);
+        if (flow != NULL && flow_carries_key(p, flow, key, slots != NULL))
+            return true;
+    }
+    return false;
+}
+
+static void free_names(void *names)
+{
+    if (names != NULL)
+        g_ptr_array_unref(names);
+}
+
+const char *ties_problem(const planner *p, const split_key *key, const sql_flow *flow)
+{
+    g_autoptr(GHashTable) views = g_hash_table_new_full(NULL, NULL, NULL, free_names);
+    tie_search s = {p, views, 0};
+    g_autoptr(GArray) choices = p->catalog->combines_rows ? find_choices(&s, p->tree) : NULL;
+
+    for (guint i = 0; choices != NULL && i < choices->len; i++)
+        if (!key_contains(p, &g_array_index(choices, choice, i), key, flow))
+            return keep(p,
+                        "a window, DISTINCT ON or GROUP BY that is not by %s chooses among equal rows, and "
+                        "each slice could choose differently",
+                        key->name);
+    return NULL;
+}

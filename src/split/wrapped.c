@@ -1,0 +1,205 @@
+/* wrapped.c - filter the query's result from outside, and repeat its ORDER BY there.
+ *
+ * The wrapper numbers the columns, so their names may repeat. A key or sort term that the result
+ * lacks is added to the inner select list, and left out again by the wrapper. */
+#include "split/planning.h"
+#include "sql/order.h"
+
+#include <string.h>
+
+typedef struct {
+    planner *p;
+    GPtrArray *added; /* SQL of the columns after the result's own */
+} wrapper;
+
+static size_t add_column(wrapper *w, const char *sql)
+{
+    guint index = 0;
+
+    if (!g_ptr_array_find_with_equal_func(w->added, sql, g_str_equal, &index)) {
+        index = w->added->len;
+        g_ptr_array_add(w->added, g_strdup(sql));
+    }
+    return w->p->columns.count + index;
+}
+
+static char *inner_query(const wrapper *w)
+{
+    const planner *p = w->p;
+    const sql_text *text = p->select->text;
+    const sql_query *result = tree_result(p->tree);
+    GString *sql = g_string_new(NULL);
+    sql_span rest = p->select->span;
+
+    if (w->added->len > 0) {
+        rest.begin = tree_extensible_block(p->tree)->select_list.end;
+        sql_append(sql, text, (sql_span){0, rest.begin});
+        for (guint i = 0; i < w->added->len; i++)
+            g_string_append_printf(sql, ", %s AS partread_%u", (const char *)w->added->pdata[i], i + 1);
+        g_string_append_c(sql, ' ');
+    }
+    /* An inner sort is wasted, unless it decides which rows there are. */
+    if (!span_is_empty(result->order_by) && !result->has_limit && !p->tree->root->has_limit &&
+        span_is_empty(query_first_block(result)->distinct_on)) {
+        sql_append(sql, text, (sql_span){rest.begin, result->order_by.begin - 2});
+        rest.begin = result->order_by.end;
+    }
+    sql_append(sql, text, rest);
+    return g_string_free(sql, FALSE);
+}
+
+static char *order_by(wrapper *w)
+{
+    const planner *p = w->p;
+    GString *sql = g_string_new(NULL);
+
+    for (guint i = 0; i < p->order->len; i++) {
+        const sort_term *term = &g_array_index(p->order, sort_term, i);
+        g_autofree char *expr = sql_render(p->select->text, term->expr);
+        const size_t column = term->position >= 0 ? (size_t)term->position : add_column(w, expr);
+        g_string_append_printf(sql, "%sq.c%zu%s", i > 0 ? ", " : " ORDER BY ", column + 1,
+                               span_is_empty(term->direction) ? "" : " ");
+        sql_append(sql, p->select->text, term->direction);
+    }
+    return g_string_free(sql, FALSE);
+}
+
+static char *wrap(const wrapper *w, const char *inner, const char *outputs)
+{
+    g_autoptr(GString) columns = g_string_new(NULL);
+
+    for (size_t i = 0; i < w->p->columns.count + w->added->len; i++)
+        g_string_append_printf(columns, "%sc%zu", i > 0 ? ", " : "", i + 1);
+    return template_fill(dialect_template(w->p->dialect, "wrap"), "query", inner, "columns", columns->str,
+                         "outputs", outputs, NULL);
+}
+
+static char *result_columns(const planner *p)
+{
+    GString *list = g_string_new(NULL);
+
+    for (size_t i = 0; i < p->columns.count; i++) {
+        g_autofree char *name = dialect_quote_name(p->dialect, p->columns.at[i].name);
+        g_string_append_printf(list, "%sq.c%zu AS %s", i > 0 ? ", " : "", i + 1, name);
+    }
+    return g_string_free(list, FALSE);
+}
+
+/* Stops the server from pushing a predicate below a GROUP BY or DISTINCT that it would break up. */
+static char *fenced(const planner *p, const GArray *keys, const char *inner)
+{
+    for (guint i = 0; p->catalog->combines_rows && i < keys->len; i++) {
+        const split_key *key = KEY_AT(keys, i);
+        const char *fence = dialect_template_for(p->dialect, "fence", key->column.kind);
+        if (fence != NULL && (p->method == METHOD_HASH || (key->table == NULL && !span_is_empty(key->expr))))
+            return template_fill(fence, "query", inner, NULL);
+    }
+    return g_strdup(inner);
+}
+
+static bool may_be_real(const sql_text *text, const sql_block *block, const column_list *columns, size_t i)
+{
+    const sql_item *item = block_item_at(block, (int32_t)i);
+
+    return columns->at[i].kind == PARTREAD_KIND_FLOAT ||
+           (item != NULL && token_spells(text, item->expr.end - 2, "real double float precision"));
+}
+
+/* SQLite gives a subquery's column the first branch's type, and so would print 0 as 0.0. */
+static partread_status check_branch_types(planner *p, partread_error *err)
+{
+    const sql_query *result = tree_result(p->tree);
+    const sql_text *text = p->select->text;
+    g_autofree char *with = sql_render(text, result->with);
+    column_list first = {NULL, 0};
+
+    for (guint b = 0;
+         dialect_has(p->dialect, TRAIT_LOOSE_TYPES) && result->blocks->len > 1 && b < result->blocks->len;
+         b++) {
+        const sql_block *block = result->blocks->pdata[b];
+        g_autofree char *branch = sql_render(text, block->span);
+        g_autofree char *sql = g_strconcat(with, " ", branch, NULL);
+        column_list columns;
+        TRY(database_try_describe(p->db, sql, &columns, err));
+        if (b == 0)
+            first = columns;
+        bool is_same = columns.count == p->columns.count && first.count == columns.count;
+        for (size_t i = 0; is_same && i < columns.count; i++)
+            is_same = may_be_real(text, block, &columns, i) ==
+                      may_be_real(text, result->blocks->pdata[0], &first, i);
+        if (!is_same)
+            obstruct(p, "a column is REAL in only some branches of the set operation, and a wrapper would "
+                        "convert the rest");
+    }
+    return PARTREAD_OK;
+}
+
+static partread_status give_up(planner *p, const char *reason, partread_error *err)
+{
+    if (p->request->values != NULL)
+        return error_input(err, "--values cannot be applied, because %s; put the filter in the query",
+                           reason);
+    obstruct(p, reason);
+    return PARTREAD_OK;
+}
+
+static void check_keys(planner *p, GArray *keys)
+{
+    for (guint i = 0; i < keys->len; i++) {
+        const char *problem = ties_problem(p, KEY_AT(keys, i), NULL);
+        if (problem == NULL)
+            problem = unstable_problem(p, KEY_AT(keys, i));
+        /* Later sort keys only refine the cuts, so they can be done without. */
+        if (problem != NULL && i > 0 && p->plan->is_ordered)
+            g_array_set_size(keys, i);
+        else if (problem != NULL)
+            obstruct(p, problem);
+    }
+}
+
+partread_status shape_wrapped(planner *p, GArray *keys, partread_error *err)
+{
+    g_autoptr(GPtrArray) added = g_ptr_array_new_with_free_func(g_free);
+    g_autofree size_t *places = g_new0(size_t, keys->len);
+    wrapper w = {p, added};
+
+    if (p->order == NULL)
+        return give_up(p, "its ORDER BY cannot be repeated outside the query", err);
+    for (guint i = 0; i < keys->len; i++) {
+        const split_key *key = KEY_AT(keys, i);
+        if (key->position < 0 && tree_extensible_block(p->tree) == NULL)
+            return give_up(p, keep(p, "the key %s is not among the result's columns", key->name), err);
+        places[i] = key->position >= 0 ? (size_t)key->position : add_column(&w, key->in_from);
+    }
+    g_autofree char *sorting = order_by(&w);
+    g_autofree char *inner = inner_query(&w);
+    column_list columns = p->columns;
+    if (added->len > 0)
+        TRY(database_try_describe(p->db, inner, &columns, err));
+    if (columns.count != p->columns.count + added->len)
+        return give_up(
+            p, keep(p, "the key %s cannot be added to the result's columns", KEY_AT(keys, 0)->name), err);
+
+    for (guint i = 0; i < keys->len; i++) {
+        KEY_AT(keys, i)->column = columns.at[places[i]];
+        KEY_AT(keys, i)->sql = keep(p, "q.c%zu", places[i] + 1);
+    }
+    TRY(keys_finish(p, keys, err));
+    check_keys(p, keys);
+    TRY(check_branch_types(p, err));
+
+    g_autoptr(GString) key_list = g_string_new(NULL);
+    for (guint i = 0; i < keys->len; i++)
+        g_string_append_printf(key_list, "%s%s AS k%u", i > 0 ? ", " : "", KEY_AT(keys, i)->sql, i + 1);
+    p->shape = shape_new(p->dialect, keys);
+    p->shape->key_rows = wrap(&w, inner, key_list->str);
+    p->shape->key_rows_match_result = true;
+
+    g_autofree char *protected = p->obstacle == NULL ? fenced(p, keys, inner) : g_strdup(inner);
+    g_autofree char *outputs = result_columns(p);
+    g_autofree char *outer = wrap(&w, protected, outputs);
+    g_autofree char *hole = shape_hole(p->shape, HOLE_PREDICATE);
+    g_autofree char *sql = g_strconcat(outer, " WHERE ", hole, sorting, NULL);
+    shape_set_sql(p->shape, sql);
+    return PARTREAD_OK;
+}

@@ -1,0 +1,56 @@
+/* dialect.h - what one database's SQL looks like, read from templates/NAME/dialect.ini.
+ *
+ * A loaded dialect never changes, so any thread may use it. */
+#ifndef PARTREAD_SQL_DIALECT_H
+#define PARTREAD_SQL_DIALECT_H
+#include "api/partread_driver.h"
+
+#include <glib.h>
+
+/* docs/dialects.md describes each. The first two are the ones that a session can switch. */
+typedef enum {
+    TRAIT_BACKSLASH_ESCAPES = PARTREAD_SYNTAX_BACKSLASH_ESCAPES,
+    TRAIT_DOUBLE_QUOTED_STRINGS = PARTREAD_SYNTAX_DOUBLE_QUOTED_STRINGS,
+    TRAIT_LOWER_CASE_NAMES = 1 << 2,
+    TRAIT_NESTED_COMMENTS = 1 << 3,
+    TRAIT_DOLLAR_QUOTES = 1 << 4,
+    TRAIT_ESCAPE_STRINGS = 1 << 5,
+    TRAIT_RETURN_ENDS_COMMENT = 1 << 6,
+    TRAIT_HASH_COMMENTS = 1 << 7,
+    TRAIT_CODE_COMMENTS = 1 << 8,
+    TRAIT_DASH_COMMENT_NEEDS_SPACE = 1 << 9,
+    TRAIT_PIPES_MEAN_OR = 1 << 10,
+    TRAIT_NULLS_SORT_LAST = 1 << 11,
+    TRAIT_LOOSE_GROUPS = 1 << 12,
+    TRAIT_LOOSE_TYPES = 1 << 13,
+    TRAIT_ALIASES_IN_EXPRESSIONS = 1 << 14,
+    TRAIT_ALWAYS_RECURSIVE = 1 << 15
+} dialect_trait;
+
+typedef struct sql_dialect sql_dialect;
+
+/* session_syntax is the server's PARTREAD_SYNTAX_... bits. */
+partread_status dialect_load(const char *folder, const char *name, uint32_t session_syntax, sql_dialect **out,
+                             partread_error *err);
+void dialect_free(sql_dialect *dialect);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sql_dialect, dialect_free)
+
+bool dialect_has(const sql_dialect *dialect, dialect_trait trait);
+/* The character that closes a name opened by this one, or '\0' if it opens none. */
+char dialect_name_closer(const sql_dialect *dialect, char opener);
+char *dialect_quote_name(const sql_dialect *dialect, const char *name);
+/* Whether two unquoted names mean the same column. */
+bool dialect_same_name(const sql_dialect *dialect, const char *a, const char *b);
+
+/* One of the [words] lists, with single spaces between its words; "" if it is absent. */
+const char *dialect_words(const sql_dialect *dialect, const char *list);
+/* Whether such a list holds the word, in any letter case. */
+bool words_contain(const char *words, const char *word, size_t length);
+
+/* An [sql] entry, or NULL. The second looks for NAME.KIND first. */
+const char *dialect_template(const sql_dialect *dialect, const char *name);
+const char *dialect_template_for(const sql_dialect *dialect, const char *name, partread_kind kind);
+/* Fills each {field} from pairs of field and value. Values are not searched for fields again. */
+char *template_fill(const char *template, ...) G_GNUC_NULL_TERMINATED;
+
+#endif
