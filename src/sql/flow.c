@@ -274,11 +274,6 @@ const GArray *flow_outputs(const sql_flow *flow)
     return g_hash_table_lookup(flow->outputs, flow->tree->root);
 }
 
-bool flow_reaches(const sql_flow *flow, const sql_block *block)
-{
-    return g_hash_table_contains(flow->keys, block);
-}
-
 const sql_block *flow_filtered_block(const sql_tree *tree, sql_span span, const char **problem)
 {
     const sql_block *block = tree_block_at(tree, span.begin);

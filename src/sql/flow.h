@@ -34,7 +34,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(sql_flow, flow_free)
 const char *flow_problem(const sql_flow *flow);
 /* An array of flow_output for the whole query. Only for a flow with no problem. */
 const GArray *flow_outputs(const sql_flow *flow);
-bool flow_reaches(const sql_flow *flow, const sql_block *block);
 bool flow_is_key(const sql_flow *flow, const sql_block *block, sql_ref ref);
 
 /* The block whose rows the condition at span filters. Else NULL, with *problem as above. */

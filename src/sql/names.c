@@ -85,10 +85,3 @@ char *name_to_sql(const sql_dialect *dialect, const char *const *parts)
     }
     return g_string_free(sql, FALSE);
 }
-
-const char *name_last(const char *const *parts)
-{
-    while (parts[1] != NULL)
-        parts++;
-    return parts[0];
-}

@@ -11,6 +11,5 @@ GStrv name_parse(const sql_dialect *dialect, const char *text);
 /* An array of such GStrv, one for each name between the commas. */
 GPtrArray *name_parse_list(const sql_dialect *dialect, const char *text);
 char *name_to_sql(const sql_dialect *dialect, const char *const *parts);
-const char *name_last(const char *const *parts);
 
 #endif

@@ -6,7 +6,11 @@ endif
 tests_unit_run_SOURCES = \
 	tests/unit/main.c tests/unit/suites.h \
 	tests/unit/options.c tests/unit/options.h \
+	tests/unit/sql.c tests/unit/sql.h \
 	tests/unit/arguments_test.c \
+	tests/unit/cuts_test.c \
+	tests/unit/flow_test.c \
+	tests/unit/lexer_test.c \
 	tests/unit/encoder_test.c \
 	tests/unit/output_test.c \
 	tests/unit/render_test.c \

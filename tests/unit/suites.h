@@ -6,6 +6,9 @@
 
 #define SUITES(X)                                                                                            \
     X(arguments)                                                                                             \
+    X(cuts)                                                                                                  \
+    X(flow)                                                                                                  \
+    X(lexer)                                                                                                 \
     X(encoder)                                                                                               \
     X(output)                                                                                                \
     X(render)                                                                                                \
