@@ -6,6 +6,7 @@ enum {
     LIMIT_SQL_BYTES = 4 * 1024 * 1024,
     LIMIT_SQL_NESTING = 200,
     LIMIT_SLICES = 10000,
+    LIMIT_PLAN_BYTES = 256 * 1024 * 1024, /* the SQL of all slices together */
     LIMIT_JOBS = 256,
     LIMIT_KEY_COLUMNS = 32,
     LIMIT_RETRIES = 100

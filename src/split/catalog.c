@@ -1,5 +1,6 @@
 #include "split/catalog.h"
 
+#include "base/limits.h"
 #include "split/clock.h"
 
 #include <stdarg.h>
@@ -259,4 +260,35 @@ void catalog_free(catalog *found)
 const partread_relation *catalog_relation(const catalog *found, const sql_source *source)
 {
     return g_hash_table_lookup(found->by_source, source);
+}
+
+const sql_tree *catalog_view_tree(const catalog *found, const partread_relation *view)
+{
+    for (guint i = 0; view != NULL && i < found->documents->len; i++) {
+        const document *doc = found->documents->pdata[i];
+        if (doc->view == view)
+            return doc->tree;
+    }
+    return NULL;
+}
+
+bool catalog_inherits_order(const catalog *found)
+{
+    const sql_tree *tree = ((const document *)found->documents->pdata[0])->tree;
+    const sql_query *query = tree != NULL ? tree_result(tree) : NULL;
+
+    for (size_t depth = 0; query != NULL && depth < LIMIT_SQL_NESTING; depth++) {
+        const sql_block *block = query_first_block(query);
+        /* Beside DISTINCT ON, an ORDER BY is there to pick the rows. */
+        if (!span_is_empty(query->order_by))
+            return depth > 0 && span_is_empty(block->distinct_on);
+        if (query->blocks->len > 1 || block->sources->len != 1 || block_combines_rows(tree, block))
+            return false;
+        query = SOURCE_AT(block, 0)->query;
+        if (query == NULL) {
+            tree = catalog_view_tree(found, catalog_relation(found, SOURCE_AT(block, 0)));
+            query = tree != NULL ? tree_result(tree) : NULL;
+        }
+    }
+    return false;
 }

@@ -29,5 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(catalog, catalog_free)
 
 /* The table or view behind one source of a document's tree, or NULL. */
 const partread_relation *catalog_relation(const catalog *found, const sql_source *source);
+/* The tree of a view's definition, or NULL. */
+const sql_tree *catalog_view_tree(const catalog *found, const partread_relation *view);
+/* Whether the query only passes on the rows of a view or subquery that has an ORDER BY. */
+bool catalog_inherits_order(const catalog *found);
 
 #endif

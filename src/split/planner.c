@@ -1,9 +1,11 @@
 /* planner.c - the order of the planner's steps, and the cases that need no choice. */
+#include "base/limits.h"
 #include "split/clock.h"
 #include "split/planning.h"
 #include "sql/order.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 /* Under this, opening the connections takes longer than the read. */
 #define TINY_SOURCE_ROWS 500.0
@@ -62,6 +64,15 @@ bool planner_is_free(const planner *p)
 uint32_t fixed_slice_count(const planner *p)
 {
     return p->request->slices > 0 ? p->request->slices : request_jobs(p->request);
+}
+
+partread_status check_plan_size(const planner *p, size_t slices, partread_error *err)
+{
+    if (strlen(p->unsplit_sql) <= LIMIT_PLAN_BYTES / slices)
+        return PARTREAD_OK;
+    return error_input(
+        err, "%zu slices of this query would pass the limit of %d MiB of SQL; ask for fewer with --slices",
+        slices, LIMIT_PLAN_BYTES >> 20);
 }
 
 void warn_of_scans(planner *p, const char *because)
@@ -161,6 +172,10 @@ static partread_status find_obstacles(planner *p, partread_error *err)
     }
     if (p->catalog->has_recursion && planner_is_free(p))
         obstruct(p, "each slice would have to run the whole recursive CTE");
+    /* SQL promises no such order, but servers keep it, and so users come to rely on it. */
+    if (catalog_inherits_order(p->catalog))
+        obstruct(p, "its rows come sorted from a view or subquery; put that ORDER BY on the query itself to "
+                    "split it");
     /* The user's own split is obeyed, whatever it means. */
     if (p->plan->user_decides)
         p->obstacle = NULL;
@@ -195,6 +210,7 @@ static partread_status read_statement(planner *p, const partread_server *server,
     TRY(statement_build(p->request, p->db, p->dialect, &p->select, err));
     TRY(settle_method(p, err));
     p->unsplit_sql = sql_render(p->select->text, p->select->span);
+    TRY(check_plan_size(p, fixed_slice_count(p), err));
     p->plan->whole_sql = g_strdup(p->unsplit_sql);
     TRY(database_describe(p->db, p->unsplit_sql, &p->columns, err));
     for (size_t i = 0; i < p->columns.count; i++)

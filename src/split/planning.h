@@ -50,6 +50,8 @@ void obstruct(planner *p, const char *reason);
 bool planner_is_free(const planner *p);
 /* The number of slices for a method that gains nothing from more slices than jobs. */
 uint32_t fixed_slice_count(const planner *p);
+/* Refuses a number of slices whose SQL would together pass the limit. */
+partread_status check_plan_size(const planner *p, size_t slices, partread_error *err);
 void warn_of_scans(planner *p, const char *because);
 
 /* choose.c: sets the method and the shape, trying one candidate after another. */

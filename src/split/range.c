@@ -17,6 +17,7 @@ enum {
     MOST_ORDERED_PER_JOB = 128,
     MOST_SLICES = 1024,
     MANY_LEAVES = 100,
+    LONG_SQL_BYTES = 64 * 1024, /* parsing it for each of many slices would outweigh the balance */
     SORTED_PREFIX_BYTES = 200
 };
 
@@ -214,7 +215,8 @@ static size_t slice_count(const planner *p, double rows)
     const partread_relation *table = KEY_AT(p->shape->keys, 0)->table;
     const size_t jobs = fixed_slice_count(p);
 
-    if (p->request->slices > 0 || p->plan->user_decides || !reaches_rows_directly(p))
+    if (p->request->slices > 0 || p->plan->user_decides || !reaches_rows_directly(p) ||
+        strlen(p->unsplit_sql) > LONG_SQL_BYTES)
         return jobs;
     const double bytes = rows * table->bytes / MAX(table->rows, 1);
     const double per_job =

@@ -74,15 +74,11 @@ static GPtrArray *containing_names(const planner *p, const sql_tree *tree, const
 
 static GPtrArray *safe_columns(tie_search *s, const partread_relation *view)
 {
-    const GPtrArray *documents = s->p->catalog->documents;
-    const sql_tree *tree = NULL;
+    const sql_tree *tree = catalog_view_tree(s->p->catalog, view);
     GPtrArray *safe = NULL;
 
     if (g_hash_table_contains(s->views, view))
         return g_hash_table_lookup(s->views, view);
-    for (guint i = 0; i < documents->len; i++)
-        if (((const document *)documents->pdata[i])->view == view)
-            tree = ((const document *)documents->pdata[i])->tree;
     g_hash_table_insert(s->views, (void *)view, g_ptr_array_new());
     if (tree == NULL || s->depth == MAX_VIEW_DEPTH)
         return g_hash_table_lookup(s->views, view);

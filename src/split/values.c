@@ -178,6 +178,7 @@ partread_status cut_values(planner *p, database db, bool is_in_snapshot, partrea
     }
 
     const size_t count = p->request->slices > 0 ? p->request->slices : MAX(literals->len, 1U);
+    TRY(check_plan_size(p, p->select->has_bare_value ? MAX(count, literals->len) : count, err));
     g_autofree size_t *starts = g_new(size_t, count);
     const size_t runs = cuts_deal((const void *)rows->data, rows->len, NULL, count, starts);
     for (size_t i = 0; i < count; i++) {
