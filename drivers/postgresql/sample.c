@@ -5,11 +5,11 @@
 #include "postgresql.h"
 
 /* Rows on one page tend to be alike, so accuracy comes from the number of pages. With 1,600, an
- * eighth of the table is measured to within 7%. Sorting is the other cost, so few rows are kept. */
+ * eighth of the table is measured to about 7%. Sorting is the other cost, so few rows are kept. */
 static const double LEAST_PAGES = 1600;
 static const double MOST_PAGES = 20000;
 static const double PAGE_SHARE = 1.0 / 40;
-static const double KEPT_ROWS = 5000;
+static const double KEPT_ROWS = 6000;
 
 static double rows_before(const pg_relation *table, double page)
 {
@@ -65,10 +65,11 @@ static char *sample_sql(const pg_relation *table, const partread_column *columns
     g_autoptr(GString) groups = g_string_new("1");
     g_autoptr(GString) order = g_string_new("1 NULLS FIRST");
     char percent[G_ASCII_DTOSTR_BUF_SIZE];
+    char weight[G_ASCII_DTOSTR_BUF_SIZE];
 
     for (size_t i = 0; i < count; i++) {
         g_autofree char *name = sql_quote('"', columns[i].name);
-        g_string_append_printf(inner, "%s AS k%zu, ", name, i);
+        g_string_append_printf(inner, "%s%s AS k%zu", i > 0 ? ", " : "", name, i);
         if (i == 0)
             continue;
         /* A NULL first column makes one group. A later NULL could not be a cut. */
@@ -78,15 +79,16 @@ static char *sample_sql(const pg_relation *table, const partread_column *columns
         g_string_append_printf(order, ", %zu", i + 1);
     }
 
-    /* Steps of the golden ratio keep rows evenly, in no rhythm that data is likely to share. */
-    return g_strdup_printf(
-        "SELECT %s, pg_catalog.count(*) * %.0f FROM (SELECT %s pg_catalog.row_number() OVER ()"
-        " AS n FROM %s TABLESAMPLE SYSTEM (%s) REPEATABLE (1)) s"
-        " WHERE n * 2654435769 %% 4294967296 < %.0f AND (k0 IS NULL OR %s)"
-        " GROUP BY %s ORDER BY %s",
-        outer->str, 1 / (page_share * row_share), inner->str, table->relation.sql_name,
-        g_ascii_dtostr(percent, sizeof percent, page_share * 100), row_share * 4294967296.0, filter->str,
-        groups->str, order->str);
+    /* Either is even over the 32-bit integers. The hash gives the same plan each time. */
+    const char *lot = table->relation.row_address != NULL ? "pg_catalog.hashtid(ctid)"
+                                                          : "(pg_catalog.random() - 0.5) * 4294967296";
+    return g_strdup_printf("SELECT %s, pg_catalog.count(*) * %s FROM (SELECT %s FROM %s"
+                           " TABLESAMPLE SYSTEM (%s) REPEATABLE (1) WHERE %s < %.0f) s"
+                           " WHERE k0 IS NULL OR %s GROUP BY %s ORDER BY %s",
+                           outer->str, g_ascii_dtostr(weight, sizeof weight, 1 / (page_share * row_share)),
+                           inner->str, table->relation.sql_name,
+                           g_ascii_dtostr(percent, sizeof percent, page_share * 100), lot,
+                           (row_share - 0.5) * 4294967296.0, filter->str, groups->str, order->str);
 }
 
 static partread_status sample_columns(partread_conn *conn, const pg_relation *table,
