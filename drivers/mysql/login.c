@@ -158,7 +158,16 @@ static void start_library(void)
 
 static partread_status login_error(MYSQL *mysql, partread_error *err)
 {
-    my_report(mysql_errno(mysql), mysql_sqlstate(mysql), mysql_error(mysql), err);
+    static const char wrapping[] = "cannot be verified: ";
+    const char *inner = strstr(mysql_error(mysql), wrapping);
+    char *rest = NULL;
+    const guint64 code = inner != NULL ? g_ascii_strtoull(inner + strlen(wrapping), &rest, 10) : 0;
+
+    /* MariaDB's library wraps a refusal that comes before TLS, such as "too many connections". */
+    if (code != 0)
+        my_report((unsigned int)code, "", rest + strspn(rest, " -"), err);
+    else
+        my_report(mysql_errno(mysql), mysql_sqlstate(mysql), mysql_error(mysql), err);
     if (err->cause == PARTREAD_CAUSE_CONNECTION_LOST) {
         err->cause = PARTREAD_CAUSE_OTHER;
         error_hint(err, "check the host and port, and that the server is running");
