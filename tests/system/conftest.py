@@ -26,14 +26,13 @@ def pytest_generate_tests(metafunc):
 
 
 def pytest_collection_modifyitems(config, items):
+    def engine_of(item):
+        """A test that names no engine goes with SQLite's."""
+        return item.callspec.params.get("engine", "sqlite") if hasattr(item, "callspec") else "sqlite"
+
     wanted = config.getoption("--engines")
     if wanted is not None:
-        engines = [None, *wanted.split(",")]
-        items[:] = [
-            i
-            for i in items
-            if (i.callspec.params.get("engine") if hasattr(i, "callspec") else None) in engines
-        ]
+        items[:] = [item for item in items if engine_of(item) in wanted.split(",")]
 
 
 @pytest.fixture(autouse=True)

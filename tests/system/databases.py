@@ -17,6 +17,8 @@ SERVERS = Path(os.environ.get("PARTREAD_SERVERS", ROOT / "build/servers"))
 
 # No setting of whoever runs the tests may redirect a client, or change its text.
 ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith(("PG", "MYSQL_", "MARIADB_"))}
+# No test server has a public certificate, and loading the system's list is most of a short run's time.
+ENVIRONMENT["SSL_CERT_FILE"] = os.devnull
 
 
 def literal(value):
@@ -218,7 +220,7 @@ class MySQL(Server):
     def respell_binary(self, sql, rows):
         """From the client's 0x form to partread's: binary digits for BIT, and PostgreSQL's for bytes."""
         described = self.run(sql, "--table", "--column-type-info", "--binary-as-hex")
-        types = re.findall(r"^Type: +(\w+)\nCollation: +(\w+).*\nLength: +(\d+)", described, re.M)
+        types = re.findall(r"^Type: +(\w+).*\nCollation: +(\w+).*\nLength: +(\d+)", described, re.M)
 
         def respell(cell, kind, collation, length):
             if cell is None or collation != "binary" or not cell.startswith("0x"):

@@ -19,6 +19,7 @@ TWO_JOBS = ["-t", "big", "-n", 4, "-j", 2]
 
 # Takes many minutes, and sends nothing meanwhile.
 SLOW = "SELECT id FROM big a WHERE (SELECT count(*) FROM big slow_marker WHERE slow_marker.id + a.id > 0) < 0"
+SLOW_SLICES = ["-q", SLOW, "-k", "id", "--split", "modulus", "-n", 2]
 
 
 @pytest.fixture
@@ -163,7 +164,7 @@ def test_a_server_that_never_answers(shop):
 
 @SERVERS
 def test_a_timeout_ends_the_query_on_the_server(big):
-    read(big, "-q", SLOW, "-k", "id", "-n", 2, "--timeout", 1, seconds=PROMPT).failed(3, "timeout|silen")
+    read(big, *SLOW_SLICES, "--timeout", 1, seconds=PROMPT).failed(3, "timeout|silen")
     await_no_query(big, "slow_marker")
 
 
@@ -212,7 +213,7 @@ def test_a_closed_pipe(big, order):
 )
 def test_a_signal_leaves_no_query_and_no_file(big, number, output, earlier):
     before = ["env", "--default-signal=HUP"]
-    with Running("read", big.url, "-q", SLOW, "-k", "id", "-n", 2, "-o", output, before=before) as running:
+    with Running("read", big.url, *SLOW_SLICES, "-o", output, before=before) as running:
         await_slow_queries(big, running)
         running.process.send_signal(number)
         running.finish(PROMPT).failed(128 + number)

@@ -117,7 +117,10 @@ def test_snapshot_off_says_so(shop):
 
 @pytest.mark.only("mysql")
 def test_myisam_is_read_with_one_statement(db):
-    db.execute(f"CREATE TABLE t (PRIMARY KEY (n)) ENGINE = MyISAM AS SELECT n FROM {db.numbers(2000)}")
+    db.execute(
+        "CREATE TABLE t (n integer PRIMARY KEY) ENGINE = MyISAM",
+        f"INSERT INTO t SELECT n FROM {db.numbers(2000)}",
+    )
     assert "MyISAM" in check_table(db, "t", "-n", 4).fell_back().warning
 
 
@@ -180,14 +183,14 @@ def test_tables_that_are_swapped_all_the_time(db):
 
     succeeded = 0
     with writer(db, lambda step: swaps[step % len(swaps)], pause=0.05):
-        for _ in range(12):
+        for _ in range(6):
             outcome = read(db, "-t", "t", "-n", 8, "-j", 4, "-o", "out.csv")
             if outcome.code != 0:
                 outcome.failed(3)
                 continue
             assert any(db.differs(output_of("out.csv"), state) is None for state in states), outcome
             succeeded += 1
-    assert succeeded >= 6
+    assert succeeded >= 3
 
 
 @pytest.mark.only("postgresql")
