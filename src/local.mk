@@ -4,6 +4,7 @@ libcore_la_SOURCES += \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/limits.h \
+	src/base/whole_number.h \
 	src/run/attempt.c \
 	src/run/drivers.c \
 	src/run/drivers.h \

@@ -5,6 +5,7 @@
  * opened a second time, a socket is told not to wait, and where neither works only as much is written
  * as poll has promised room for. */
 #include "base/error.h"
+#include "base/whole_number.h"
 #include "format/disk.h"
 #include "format/sink.h"
 
@@ -35,7 +36,7 @@ typedef struct {
 int stream_descriptor(const char *path)
 {
     static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
-    guint64 number = 0;
+    uint32_t number = 0;
 
     if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
         return STDOUT_FILENO;
@@ -43,7 +44,7 @@ int stream_descriptor(const char *path)
         return STDERR_FILENO;
     for (size_t n = 0; n < G_N_ELEMENTS(folders); n++) {
         if (g_str_has_prefix(path, folders[n]) &&
-            g_ascii_string_to_unsigned(path + strlen(folders[n]), 10, 0, INT_MAX, &number, NULL))
+            whole_number(path + strlen(folders[n]), 0, INT_MAX, &number))
             return (int)number;
     }
     return -1;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/whole_number.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -23,12 +24,12 @@ const char *parse_shown(const char *text)
 partread_status parse_count(const char *option, const char *text, uint32_t least, uint32_t most,
                             uint32_t *out, partread_error *err)
 {
-    guint64 count = 0;
+    uint32_t count = 0;
 
-    if (!g_ascii_string_to_unsigned(text, 10, least, most, &count, NULL))
+    if (!whole_number(text, least, most, &count))
         return error_input(err, "--%s cannot be %s; give a whole number from %" PRIu32 " to %" PRIu32, option,
                            parse_shown(text), least, most);
-    *out = (uint32_t)count;
+    *out = count;
     return PARTREAD_OK;
 }
 

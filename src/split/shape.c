@@ -47,6 +47,7 @@ char *shape_render(const split_shape *shape, const shape_filling *filling)
                                    filling->predicates[shape->hole_columns->len > 0 ? predicates++ : 0]);
             break;
         case HOLE_VALUE:
+            g_assert(filling->value != NULL);
             /* After a minus sign, a negative number would start a comment. */
             g_string_append_printf(sql, filling->value[0] == '-' ? "(%s)" : "%s", filling->value);
             break;

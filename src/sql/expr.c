@@ -1,5 +1,7 @@
 #include "sql/expr.h"
 
+#include "base/whole_number.h"
+
 #include <string.h>
 
 /* Keywords that need an operand after them, and keywords that are or close one. */
@@ -88,11 +90,11 @@ bool expr_as_ref(const sql_text *text, sql_span expr, sql_ref *ref)
 
 int32_t expr_as_position(const sql_text *text, sql_span expr)
 {
-    guint64 number = 0;
+    uint32_t number = 0;
 
     expr = expr_without_brackets(text, expr);
     if (expr.end != expr.begin + 1 || token_at(text, expr.begin)->type != TOKEN_NUMBER ||
-        !g_ascii_string_to_unsigned(token_name(text, expr.begin), 10, 1, INT32_MAX, &number, NULL))
+        !whole_number(token_name(text, expr.begin), 1, INT32_MAX, &number))
         return -1;
     return (int32_t)number - 1;
 }

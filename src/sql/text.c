@@ -109,7 +109,7 @@ void sql_append(GString *to, const sql_text *text, sql_span span)
         if (token->edit != NULL && token->edit[0] == '\0')
             continue;
         if (gap == token->start && (after_edit || token->edit != NULL))
-            keep_apart(to, token->edit != NULL ? token->edit[0] : text->source[gap]);
+            keep_apart(to, *(token->edit != NULL ? token->edit : text->source + gap));
         g_string_append_len(to, text->source + gap, (token->edit != NULL ? token->start : token->end) - gap);
         after_edit = token->edit != NULL;
         if (after_edit)
