@@ -74,10 +74,10 @@ static partread_status lex_with_params(const partread_request *request, database
                                        const sql_dialect *dialect, const char *source, sql_text **out,
                                        partread_error *err)
 {
-    g_autoptr(sql_text) text = NULL;
     bool has_params = false;
 
-    TRY(sql_lex(dialect, source, &text, err));
+    TRY(sql_lex(dialect, source, out, err));
+    sql_text *text = *out;
     for (uint32_t i = 0; i < text->count; i++) {
         const sql_token *token = token_at(text, i);
         if (token->type != TOKEN_PARAM)
@@ -93,11 +93,10 @@ static partread_status lex_with_params(const partread_request *request, database
         sql_edit(text, (sql_span){i, i + 1}, literal);
         has_params = true;
     }
-    if (!has_params) {
-        *out = g_steal_pointer(&text);
+    if (!has_params)
         return PARTREAD_OK;
-    }
     g_autofree char *filled = sql_render(text, whole(text));
+    g_clear_pointer(out, sql_text_free);
     return sql_lex(dialect, filled, out, err);
 }
 

@@ -62,7 +62,7 @@ START_TEST(no_run_passes_its_share_by_more_than_a_point)
     g_autoptr(GRand) random = g_rand_new_with_seed((guint32)_i);
     const size_t count = (size_t)g_rand_int_range(random, 1, 300),
                  parts = (size_t)g_rand_int_range(random, 1, 40);
-    double weights[300], total = 0;
+    double weights[300] = {0}, total = 0;
     size_t starts[40] = {0};
 
     for (size_t i = 0; i < count; i++)
