@@ -8,7 +8,9 @@
 static const char *const codec_endings[] = {[CODEC_NONE] = "", [CODEC_GZIP] = ".gz", [CODEC_ZSTD] = ".zst"};
 
 /* CSV under one of these names would mislead whatever reads the file next. */
-static const char *const unsupported[] = {"parquet", "jsonl", "arrow", NULL};
+static const char *const unsupported[] = {"parquet", "arrow", "feather", "orc", "avro",   "json",    "jsonl",
+                                          "ndjson",  "xls",   "xlsx",    "db",  "sqlite", "sqlite3", "bz2",
+                                          "gzip",    "lz4",   "xz",      "zip", "zstd",   NULL};
 
 /* Cuts the codec's ending off name. */
 static codec_kind take_codec(char *name)
@@ -51,7 +53,7 @@ partread_status format_choose(const partread_request *request, const char *path,
             codec = named_codec;
         type = named;
     } else if (g_strv_contains(unsupported, type)) {
-        return error_input(err, "%s output is not supported; use .csv or .tsv, also with .gz or .zst", type);
+        return error_input(err, ".%s output is not supported; use .csv or .tsv, also with .gz or .zst", type);
     }
 
     const bool is_tsv = strcmp(type, "tsv") == 0;

@@ -111,6 +111,7 @@ def test_an_empty_result_is_a_valid_file(shop):
     ("args", "cause"),
     [
         (["-o", "out.parquet"], "parquet"),
+        (["-o", "out.db"], r"\.db output"),
         (["--format", "jsonl"], "jsonl"),
         (["-o", "missing/out.csv"], "missing/out.csv"),
         (["-o", "missing/out/"], "missing/out"),
@@ -125,7 +126,7 @@ def test_bad_outputs(local, args, cause):
 def test_the_inputs_are_never_the_output(local):
     Path("q.sql").write_text("SELECT 1")
     read(local, "-f", "q.sql", "-o", "q.sql").refused("query file")
-    read(local, "-f", "q.sql", "-o", local.path).refused("source")
+    read(local, "-f", "q.sql", "-o", local.path, "--format", "csv").refused("source")
     assert Path("q.sql").read_text() == "SELECT 1"
     check_table(local, "regions")
 
