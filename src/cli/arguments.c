@@ -105,7 +105,7 @@ static const flag *read_short(arguments *args, const char *text, const char **va
 {
     const flag *found = find_letter(text[0]);
 
-    *value = text[1] != '\0' ? text + 1 : NULL;
+    *value = text[1] != '\0' ? text + 1 + (text[1] == '=') : NULL;
     if (found == NULL && find_name(text) != NULL)
         refuse(args, "unknown flag -%s; did you mean --%s?", text, text);
     else if (found == NULL)
@@ -113,9 +113,13 @@ static const flag *read_short(arguments *args, const char *text, const char **va
     return found;
 }
 
-static bool is_long_flag(const char *text)
+/* A flag in a value's place means that the value was left out, as an empty shell variable is. */
+static bool is_flag(const char *text)
 {
-    return g_str_has_prefix(text, "--") && find_name(text + 2) != NULL;
+    if (!g_str_has_prefix(text, "--"))
+        return text[0] == '-' && strlen(text) == 2 && find_letter(text[1]) != NULL;
+    g_autofree char *name = g_strndup(text + 2, strcspn(text + 2, "="));
+    return find_name(name) != NULL;
 }
 
 /* Returns true if it has used next as the value. */
@@ -133,7 +137,7 @@ static bool take_flag(arguments *args, const char *text, const char *next)
         refuse(args, "--%s takes no value; give it alone", f->name);
         return false;
     }
-    if (uses_next && (next == NULL || is_long_flag(next))) {
+    if (uses_next && (next == NULL || is_flag(next))) {
         refuse(args, "--%s needs a value; write --%s %s", f->name, f->name, f->value);
         return false;
     }
