@@ -3,6 +3,7 @@
 #include "base/request.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 static partread_status check_rows(const partread_request *request, partread_error *err)
 {
@@ -66,9 +67,18 @@ static partread_status check_cuts(const partread_request *request, partread_erro
     return request->values != NULL ? check_method(request, "--values", METHOD_VALUE, err) : PARTREAD_OK;
 }
 
+/* Otherwise it would show only once rows spill, which may be late in a long read. */
+static partread_status check_temp_dir(const char *folder, partread_error *err)
+{
+    if (folder == NULL || (g_file_test(folder, G_FILE_TEST_IS_DIR) && access(folder, W_OK) == 0))
+        return PARTREAD_OK;
+    return error_input(err, "--temp-dir %s is not a folder that you may write to; give one that is", folder);
+}
+
 partread_status request_check(const partread_request *request, partread_error *err)
 {
     TRY(check_rows(request, err));
     TRY(check_node(request, err));
-    return check_cuts(request, err);
+    TRY(check_cuts(request, err));
+    return check_temp_dir(request->temp_dir, err);
 }

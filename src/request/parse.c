@@ -153,6 +153,10 @@ partread_status parse_values(const char *text, GPtrArray **out, partread_error *
             if (value->len == 0)
                 return error_input(err, "--values has an empty item; write \"\" for the empty string, or "
                                         "NULL for null");
+            /* The rows of a value that was meant without the space would be missed in silence. */
+            if (g_ascii_isspace(value->str[0]) || g_ascii_isspace(c[-1]))
+                return error_input(err, "--values has an item that starts or ends with a space; remove the "
+                                        "space, or put the item in double quotes");
         }
         if (values->len == LIMIT_SLICES)
             return error_input(err, "--values has more than %d items; use --where, or a join to a table",

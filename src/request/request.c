@@ -23,7 +23,7 @@ static const char *const snapshot_names[] = {
 };
 
 typedef enum {
-    TEXT_SQL,     /* UTF-8, and not blank */
+    TEXT_SQL,     /* UTF-8, and neither blank nor a URL */
     TEXT_LITERAL, /* UTF-8 */
     TEXT_PATH,    /* any bytes but a URL, since messages repeat it */
     TEXT_SOURCE
@@ -103,6 +103,13 @@ static void replace(char **member, char *text)
     *member = text;
 }
 
+static bool starts_as_url(const char *text)
+{
+    const size_t scheme = strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+");
+
+    return scheme > 0 && g_str_has_prefix(text + scheme, "://");
+}
+
 static partread_status check_text(const char *name, const char *text, text_kind kind, partread_error *err)
 {
     const bool is_blank = text[strspn(text, " \t\r\n")] == '\0';
@@ -114,6 +121,9 @@ static partread_status check_text(const char *name, const char *text, text_kind 
     if (kind == TEXT_PATH)
         return strstr(text, "://") != NULL ? error_input(err, "--%s cannot be a URL; give a local path", name)
                                            : PARTREAD_OK;
+    /* A message about the name or the SQL would repeat it, with its password. */
+    if (kind == TEXT_SQL && starts_as_url(text))
+        return error_input(err, "--%s cannot be a URL; give the source once, with no flag before it", name);
     if (strlen(text) > LIMIT_SQL_BYTES)
         return error_input(err, "--%s is over the limit of %d MB; move long lists into a table", name,
                            LIMIT_SQL_BYTES >> 20);
