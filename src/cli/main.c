@@ -143,22 +143,40 @@ static bool is_same_file(const char *a, const char *b)
     if (b == NULL)
         return false;
     if (stat(a, &first) == 0 && stat(b, &second) == 0)
-        return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+        return (S_ISREG(first.st_mode) || S_ISDIR(first.st_mode)) && first.st_dev == second.st_dev &&
+               first.st_ino == second.st_ino;
     g_autofree char *full_a = g_canonicalize_filename(a, NULL);
     g_autofree char *full_b = g_canonicalize_filename(b, NULL);
     return strcmp(full_a, full_b) == 0;
 }
 
+static bool rows_go_to_stdout(const arguments *args)
+{
+    const char *output = arguments_value(args, "output");
+
+    return output == NULL || strcmp(output, "-") == 0;
+}
+
 static partread_status check_summary_path(const arguments *args, const char *path, partread_error *err)
 {
+    const char *output = arguments_value(args, "output");
+    const bool may_replace_stdout = rows_go_to_stdout(args) && !summary_is_stream(path);
+    g_autofree char *folder = g_path_get_dirname(path);
     char why[128];
 
     if (strstr(path, "://") != NULL || strcmp(path, "-") == 0)
         return fail(err, PARTREAD_ERR_INPUT, "--summary needs a local path; give a file, or /dev/stderr");
-    if (is_same_file(path, arguments_value(args, "output")) ||
-        is_same_file(path, arguments_value(args, "query-file")) || is_same_file(path, args->source))
+    if (is_same_file(path, may_replace_stdout ? "/dev/stdout" : output) ||
+        is_same_file(path, arguments_value(args, "query-file")))
         return fail(err, PARTREAD_ERR_INPUT,
-                    "--summary would replace the output, the query file or the source; choose another path");
+                    "--summary would replace the output or the query file; choose another path");
+    /* By its contents, since a --summary that lacks its value takes the source for it. */
+    if (summary_is_database(path))
+        return fail(err, PARTREAD_ERR_INPUT,
+                    "--summary would replace the database %s; write --summary FILE.json", path);
+    if (is_same_file(folder, output))
+        return fail(err, PARTREAD_ERR_INPUT,
+                    "--summary is inside the output folder, which holds nothing else; put it beside it");
     const int code = summary_check(path);
     if (code != 0)
         return fail(err, PARTREAD_ERR_INPUT, "could not write the summary %s: %s; choose another path", path,
@@ -168,8 +186,7 @@ static partread_status check_summary_path(const arguments *args, const char *pat
 
 static bool wants_progress(const arguments *args, const console *screen)
 {
-    const char *output = arguments_value(args, "output");
-    const bool rows_go_to_terminal = (output == NULL || strcmp(output, "-") == 0) && isatty(STDOUT_FILENO);
+    const bool rows_go_to_terminal = rows_go_to_stdout(args) && isatty(STDOUT_FILENO);
 
     return !screen->is_quiet && isatty(STDERR_FILENO) && !rows_go_to_terminal &&
            g_strcmp0(g_getenv("TERM"), "dumb") != 0;

@@ -4,18 +4,32 @@
 #include <fcntl.h>
 #include <glib.h>
 #include <jansson.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool is_stream(const char *path)
+bool summary_is_stream(const char *path)
 {
     struct stat status;
 
     return g_str_has_prefix(path, "/dev/std") || g_str_has_prefix(path, "/dev/fd/") ||
            g_str_has_prefix(path, "/proc/self/fd/") || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
+bool summary_is_database(const char *path)
+{
+    static const char magic[] = "SQLite format 3";
+    char head[sizeof magic];
+    const int fd = summary_is_stream(path) ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+
+    if (fd < 0)
+        return false;
+    const bool has_magic =
+        read(fd, head, sizeof head) == sizeof head && memcmp(head, magic, sizeof head) == 0;
+    close(fd);
+    return has_magic;
 }
 
 static char *resolve(const char *path)
@@ -33,7 +47,7 @@ int summary_check(const char *path)
         return ENOENT;
     g_autofree char *target = resolve(path);
     g_autofree char *folder = g_path_get_dirname(target);
-    return access(is_stream(path) ? path : folder, W_OK) == 0 ? 0 : errno;
+    return access(summary_is_stream(path) ? path : folder, W_OK) == 0 ? 0 : errno;
 }
 
 static int write_and_close(int fd, const char *json)
@@ -44,10 +58,23 @@ static int write_and_close(int fd, const char *json)
     return close(fd) != 0 && code == 0 ? errno : code;
 }
 
+/* A second opening of a redirected stream has its own offset, so the two would overwrite each other. */
+static int open_stream(const char *path)
+{
+    struct stat wanted, inherited;
+
+    for (int fd = STDERR_FILENO; fd >= STDOUT_FILENO && stat(path, &wanted) == 0; fd--) {
+        if (fstat(fd, &inherited) == 0 && inherited.st_dev == wanted.st_dev &&
+            inherited.st_ino == wanted.st_ino)
+            return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    }
+    return open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
+}
+
 int summary_write(const char *path, const char *json)
 {
-    if (is_stream(path))
-        return write_and_close(open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC), json);
+    if (summary_is_stream(path))
+        return write_and_close(open_stream(path), json);
 
     g_autofree char *target = resolve(path);
     g_autofree char *staged = g_strconcat(target, ".XXXXXX", NULL);

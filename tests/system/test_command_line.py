@@ -64,6 +64,30 @@ def test_a_bad_summary_path_is_refused_before_the_read(local):
     assert tree() == {}
 
 
+def test_the_summary_never_replaces_a_database(local):
+    data = Path(local.path).read_bytes()
+    Path("a.db").write_bytes(data)
+    # The last has lost the value of --summary.
+    for source in (["a.db"], ["sqlite:a.db"], ["env:S"], []):
+        partread("read", "--summary", "a.db", *source, "-t", "orders", env={"S": "a.db"}).refused("database")
+    assert tree() == {"a.db": data}
+
+
+def test_the_summary_stays_out_of_the_output(local):
+    os.mkdir("out")
+    for folder in ("out", "new"):
+        read(local, "-t", "orders", "-o", f"{folder}/", "--summary", f"{folder}/s.json").refused("inside")
+    with open("rows.csv", "wb") as rows:
+        read(local, "-t", "orders", "--summary", "rows.csv", stdout=rows).refused("replace the output")
+    assert tree() == {"out": None, "rows.csv": b""}
+
+
+def test_a_summary_on_standard_error_that_is_a_file(local):
+    summary, closing = read(local, "-t", "orders", "--summary", "/dev/stderr").ok().err.split("partread: ")
+    assert json.loads(summary)["rows"] == 3000
+    assert closing.startswith("read 3,000 rows")
+
+
 def test_quiet_and_verbose(local):
     args = ["-q", "SELECT * FROM orders LIMIT 5", "-n", 2]
     quiet = read(local, *args, "--quiet").ok()
@@ -220,6 +244,7 @@ def test_the_password_is_never_shown(shop):
         read(shop, "-t", "orders", "--verbose", "-o", "out/").ok(),
         read(shop, shop.url).refused("source"),
         read(shop, "-t", "orders", "-o", shop.url).refused("URL"),
+        read(shop, "-t", shop.url).refused("URL"),
         read(shop, "-t", "orders", "-j", shop.url).refused("--jobs"),
         partread(shop.url).refused("command"),
         partread("read", "env:S", "-t", "nothing", env={"S": shop.url}).refused("nothing"),
