@@ -30,8 +30,9 @@ partread runs one slice, says why on standard error, and exits 0.
 	Lists each driver with its client library, or why it is missing.
 
 A value follows its flag as the next argument or after *=*, and may start with a
-minus sign. Flags cannot be abbreviated. A flag that names rows, the key or the
-output may be given once; for the others the last value counts.
+minus sign; one that is itself a flag needs the *=*. Flags cannot be abbreviated.
+A flag that names rows, the key or the output may be given once; for the others
+the last value counts.
 
 # SOURCE
 
@@ -47,8 +48,8 @@ output may be given once; for the others the last value counts.
 *env:*_NAME_
 	Any of these from that variable, which keeps a password out of *ps*(1).
 
-Sources are opened read-only. A password never appears in a message, a plan, a
-summary or a manifest.
+Sources are opened read-only, though on a server *--setup* runs before that takes
+effect. A password never appears in a message, a plan, a summary or a manifest.
 
 # ROWS
 
@@ -122,7 +123,8 @@ summary or a manifest.
 *--values* _A_,_B_
 	Reads only the rows whose key is one of these. The list is one CSV line, so
 	*"a,b"* is one value and *""* the empty string. The bare word *NULL* is SQL's
-	NULL, and *"NULL"* is text.
+	NULL, and *"NULL"* is text. A value that starts or ends with a space needs the
+	quotes.
 
 # PLACEHOLDERS
 
@@ -180,8 +182,9 @@ string as *""*, binary as *\\x* and hex, and UTF-8. TSV is the same with a tab.
 
 	A _file_ appears whole or not at all, and a failed run leaves the earlier one
 	as it was. A link is followed, and the earlier file's mode is kept. The ending
-	gives the format: _.csv_ or _.tsv_, also with _.gz_ or _.zst_. _.parquet_,
-	_.jsonl_ and _.arrow_ are refused, and any other ending is CSV.
+	gives the format: _.csv_ or _.tsv_, also with _.gz_ or _.zst_. The ending of
+	another well-known format (_.parquet_, _.json_, _.xlsx_, _.db_, _.xz_ and the
+	like) is refused without *--format*, and any other ending is CSV.
 
 	A _folder_ (a path that ends in */*, or one that exists) gets _part-00000.csv_
 	and so on, one for each slice and each with its header, and
@@ -217,7 +220,8 @@ terminal, warnings, and one closing line.
 *--summary* _FILE_
 	Writes the outcome as JSON, on failure too: *status* (ok, error or cancelled),
 	*error*, *rows*, *bytes*, *seconds*, *split*, *key*, *jobs*, *snapshot* (shared,
-	single or none), *retries*, *slices*, *outputs* and *warnings*.
+	single or none), *retries*, *slices*, *outputs* and *warnings*. It cannot be
+	inside the output folder, or replace the output, the query file or a database.
 
 *--json*
 	Makes *plan* and *drivers* print JSON. Each *sql* of a plan runs as it stands in
