@@ -194,6 +194,7 @@ static partread_status check_structure(walker *walk, const document *doc, partre
                                          token_at(doc->text, block->where.begin)->edit != NULL;
         found->combines_rows |= block_combines_rows(doc->tree, block);
         found->has_filter |= !span_is_empty(block->where) && !is_placeholder_only;
+        found->has_join_or_having |= block->joins->len > 0 || !span_is_empty(block->having);
         found->has_recursion |= block->query->is_recursive;
         for (guint s = 0; s < block->sources->len; s++) {
             const sql_source *source = SOURCE_AT(block, s);

@@ -20,6 +20,7 @@ typedef struct {
     char *hazard;      /* or NULL */
     char *no_snapshot; /* why no snapshot covers all of the tables, or NULL */
     double rows;       /* in all of the tables */
+    bool has_join_or_having;
     bool combines_rows, has_filter, has_set_operation, has_recursion, has_generated_rows;
 } catalog;
 

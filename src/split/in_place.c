@@ -1,5 +1,6 @@
 /* in_place.c - put each slice's predicate where the query has a placeholder for it. */
 #include "split/planning.h"
+#include "sql/order.h"
 
 #include <string.h>
 
@@ -175,12 +176,24 @@ static void set_sql(const planner *p)
     statement_edit_unsplit(select);
 }
 
+/* Only a wrapper can put a fence between the predicate and the key's source. */
+static partread_status needs_fence(const planner *p, const GArray *keys, bool *out, partread_error *err)
+{
+    for (guint i = 0; !*out && i < keys->len; i++) {
+        split_key traced = *KEY_AT(keys, i);
+        if (traced.table == NULL)
+            key_trace(p, &traced);
+        TRY(key_needs_fence(p, &traced, out, err));
+    }
+    return PARTREAD_OK;
+}
+
 /* The result has one type and one collation for the key, where the branches may not. */
 static partread_status wrap_instead(planner *p, GArray *keys, const int32_t *positions, partread_error *err)
 {
     for (guint i = 0; i < keys->len; i++) {
         if (positions[i] < 0) {
-            obstruct(p, keep(p, "%s may compare differently at each placeholder, and is not in the result",
+            obstruct(p, keep(p, "%s cannot be compared safely at the placeholder, and is not in the result",
                              KEY_AT(keys, i)->name));
             return PARTREAD_OK;
         }
@@ -207,8 +220,13 @@ partread_status shape_in_place(planner *p, GArray *keys, partread_error *err)
     if (!is_typed)
         return p->request->values == NULL ? PARTREAD_OK
                                           : error_input(err, "--values cannot be applied: %s", p->obstacle);
-    if (differs && p->obstacle == NULL && !p->plan->user_decides && p->request->values == NULL)
-        return wrap_instead(p, keys, positions, err);
+    if (p->obstacle == NULL && !p->plan->user_decides && p->request->values == NULL) {
+        TRY(needs_fence(p, keys, &differs, err));
+        if (differs && scopes->len == 1 && first_slot_block(p) == tree_extensible_block(p->tree))
+            return shape_wrapped(p, keys, err);
+        if (differs)
+            return wrap_instead(p, keys, positions, err);
+    }
     TRY(keys_finish(p, keys, err));
     for (guint i = 0; i < keys->len && !p->plan->user_decides; i++)
         if (unstable_problem(p, KEY_AT(keys, i)) != NULL)

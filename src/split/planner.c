@@ -176,6 +176,8 @@ static partread_status find_obstacles(planner *p, partread_error *err)
     if (catalog_inherits_order(p->catalog))
         obstruct(p, "its rows come sorted from a view or subquery; put that ORDER BY on the query itself to "
                     "split it");
+    if (p->tree != NULL && tree_sorts_by_groups(p->tree))
+        obstruct(p, "its GROUP BY sorts the rows; say that with ORDER BY to split it");
     /* The user's own split is obeyed, whatever it means. */
     if (p->plan->user_decides)
         p->obstacle = NULL;

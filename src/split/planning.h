@@ -70,6 +70,8 @@ partread_status keys_found(planner *p, GArray **out, partread_error *err);
 void key_trace(const planner *p, split_key *key);
 /* The best index that starts with the key's column, or NULL. */
 const partread_index *key_index(const planner *p, const split_key *key);
+/* Whether the key may come from an expression that raises an error on some values. */
+bool key_can_fail(const planner *p, const split_key *key);
 
 /* ties.c and unstable.c: why rows could fall into different slices on different connections, or
  * NULL. flow is that of the slots, or NULL where the query is wrapped. */
@@ -80,11 +82,17 @@ flow_oracle planner_oracle(const planner *p);
 /* in_place.c and wrapped.c: each sets the shape, or an obstacle. Keys get their types here. */
 partread_status shape_in_place(planner *p, GArray *keys, partread_error *err);
 partread_status shape_wrapped(planner *p, GArray *keys, partread_error *err);
+/* SELECT outputs FROM the query as q, whose count columns are c1, c2 and so on. */
+char *wrap_query(const planner *p, const char *query, size_t count, const char *outputs);
 /* The block whose FROM the first placeholder's key is looked up in. */
 const sql_block *first_slot_block(const planner *p);
 
 /* key_types.c: refuses a type that the method cannot split, and sets each key's sql from its spelling. */
 partread_status keys_finish(planner *p, GArray *keys, partread_error *err);
+/* Whether the server must be kept from pushing a predicate on the typed key down into the query. */
+partread_status key_needs_fence(const planner *p, const split_key *key, bool *out, partread_error *err);
+/* Sets an obstacle where a wrapper would change the values or the order of a set operation. */
+partread_status check_loose_branches(planner *p, partread_error *err);
 
 /* The methods. Each fills the plan's slices, or sets an obstacle. */
 partread_status cut_range(planner *p, bool *rescans, partread_error *err);

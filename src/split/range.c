@@ -30,13 +30,34 @@ typedef struct {
 } ranging;
 
 /* MySQL sorts by the first kilobyte of a value's weights only. */
+static bool is_long_cut(char *const *cut)
+{
+    for (; *cut != NULL; cut++)
+        if (strlen(*cut) > SORTED_PREFIX_BYTES)
+            return true;
+    return false;
+}
+
 static bool has_long_cut(const GPtrArray *cuts)
 {
     for (guint i = 0; i < cuts->len; i++)
-        for (char **literal = cuts->pdata[i]; *literal != NULL; literal++)
-            if (strlen(*literal) > SORTED_PREFIX_BYTES)
-                return true;
+        if (is_long_cut(cuts->pdata[i]))
+            return true;
     return false;
+}
+
+/* Such a cut could part values that the ORDER BY takes as equal, and leaves to its next key. */
+static void drop_long_cuts(const planner *p, GPtrArray *cuts, GArray *rows)
+{
+    if (!p->plan->is_ordered || !dialect_has(p->dialect, TRAIT_SORTS_BY_PREFIX))
+        return;
+    for (guint i = cuts->len; i-- > 0;) {
+        if (!is_long_cut(cuts->pdata[i]))
+            continue;
+        g_ptr_array_remove_index(cuts, i);
+        g_array_index(rows, double, i) += g_array_index(rows, double, i + 1);
+        g_array_remove_index(rows, i + 1);
+    }
 }
 
 /* One slice for each range, within parent if there is one. */
@@ -238,6 +259,7 @@ static partread_status make_slices(ranging *r, const key_spread *spread, size_t 
         g_autofree double *shares = g_new(double, parts);
         cuts_taper(shares, parts, fixed_slice_count(p));
         cuts = spread_cut(spread, &r->measuring, shares, parts, rows);
+        drop_long_cuts(p, cuts, rows);
     } else {
         const double each = MAX(r->whole.rows >= 0 ? r->whole.rows : p->catalog->rows, 0) / (double)parts;
         TRY(cut_bounds(p, parts, &cuts, err));
@@ -329,6 +351,7 @@ partread_status planner_recut(const planner *p, database db, const plan_slice *s
                             MAX(rows_seen, p->catalog->rows / 2), &spread, err));
     cuts_taper(shares, parts, jobs);
     g_autoptr(GPtrArray) cuts = spread_cut(spread, &measuring, shares, parts, rows);
+    drop_long_cuts(p, cuts, rows);
     *out = plan_slices_new();
     add_slices(p, cuts, rows, false, slice, *out);
     return PARTREAD_OK;

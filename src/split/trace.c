@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MAX_NAMES = 16 };
+enum { MAX_NAMES = 16, MAX_INPUT_NAMES = 64 };
 
 static bool has_name(const planner *p, const GPtrArray *names, const char *name)
 {
@@ -117,4 +117,106 @@ const partread_index *key_index(const planner *p, const split_key *key)
             best = index;
     }
     return best;
+}
+
+static bool expr_can_fail(const sql_text *text, sql_span expr)
+{
+    for (uint32_t i = expr.begin; i < expr.end; i++) {
+        const bool is_star = token_is_symbol(text, i, "*") && token_is_symbol(text, i - 1, "(");
+        if ((token_is_call(text, i) && !token_spells(text, i, dialect_words(text->dialect, "never_fail"))) ||
+            (token_at(text, i)->type == TOKEN_SYMBOL && !is_star && !token_is_symbol(text, i, "(),.<>=!|")) ||
+            token_is(text, i, "div mod select"))
+            return true;
+    }
+    return false;
+}
+
+static void add_names(const planner *p, const sql_text *text, sql_span expr, GPtrArray *names)
+{
+    for (uint32_t i = expr.begin; i < expr.end; i++)
+        if (token_is_name(text, i) && !token_is_symbol(text, i + 1, ".(") &&
+            !has_name(p, names, token_name(text, i)))
+            g_ptr_array_add(names, (void *)token_name(text, i));
+}
+
+static bool mentions(const planner *p, const sql_text *text, sql_span span, const GPtrArray *names)
+{
+    for (uint32_t i = span.begin; i < span.end; i++)
+        if (token_is_name(text, i) && has_name(p, names, token_name(text, i)))
+            return true;
+    return false;
+}
+
+/* With no alias, PostgreSQL names a cast after its operand and a call after its function. */
+static bool may_be_named(const planner *p, const sql_text *text, const sql_item *item, const GPtrArray *names)
+{
+    return item != NULL &&
+           (item->alias != NULL ? has_name(p, names, item->alias) : mentions(p, text, item->expr, names));
+}
+
+/* Whether a list that renames the query's columns gives out one of the names. */
+static bool is_renamed(const planner *p, const sql_tree *tree, const sql_query *query, const GPtrArray *names)
+{
+    for (guint b = 0; b < tree->blocks->len; b++) {
+        const sql_block *reader = tree->blocks->pdata[b];
+        for (guint s = 0; s < reader->sources->len; s++) {
+            const sql_source *source = SOURCE_AT(reader, s);
+            if (source->query == query &&
+                (mentions(p, tree->text, source->columns, names) ||
+                 (source->cte != NULL && mentions(p, tree->text, source->cte->columns, names))))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Adds the names that the items behind these names read. True if one of those items can fail. */
+static bool follow_inputs(const planner *p, const sql_tree *tree, const split_key *key, GPtrArray *names)
+{
+    const int32_t position = key->position;
+
+    for (guint b = 0; b < tree->blocks->len; b++) {
+        const sql_block *block = tree->blocks->pdata[b];
+        const bool is_result = tree == p->tree && block->query == tree_result(tree);
+        const bool has_list = !is_result && is_renamed(p, tree, block->query, names);
+        for (guint i = 0; i < block->items->len; i++) {
+            const sql_item *item = ITEM_AT(block, i);
+            const sql_item *first = block_item_at(query_first_block(block->query), item->position);
+            const bool is_behind = is_result && (position < 0 || item->position >= 0)
+                                       ? position >= 0 && item->position == position
+                                       : has_list ||
+                                             (is_result && item->alias == NULL && key->table == NULL) ||
+                                             may_be_named(p, tree->text, item, names) ||
+                                             may_be_named(p, tree->text, first, names);
+            if (item->is_star || !is_behind)
+                continue;
+            if (expr_can_fail(tree->text, item->expr))
+                return true;
+            add_names(p, tree->text, item->expr, names);
+        }
+    }
+    return false;
+}
+
+bool key_can_fail(const planner *p, const split_key *key)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+    if (key->is_row_address || (key->table != NULL && !key->is_guessed))
+        return false;
+    if (expr_can_fail(p->tree->text, key->expr))
+        return true;
+    g_ptr_array_add(names, (void *)key->name);
+    add_names(p, p->tree->text, key->expr, names);
+    for (guint known = 0; known < names->len;) {
+        known = names->len;
+        for (guint d = 0; d < p->catalog->documents->len; d++) {
+            const document *doc = p->catalog->documents->pdata[d];
+            if (doc->tree != NULL && follow_inputs(p, doc->tree, key, names))
+                return true;
+        }
+        if (names->len > MAX_INPUT_NAMES)
+            return true;
+    }
+    return false;
 }

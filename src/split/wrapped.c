@@ -23,6 +23,16 @@ static size_t add_column(wrapper *w, const char *sql)
     return w->p->columns.count + index;
 }
 
+/* Hints such as SQL_NO_CACHE, which only the outermost SELECT may have. */
+static void drop_outer_options(const planner *p)
+{
+    const sql_block *block = query_first_block(p->tree->root);
+
+    for (uint32_t i = block->span.begin; i < block->select_list.begin; i++)
+        if (token_is(p->select->text, i, dialect_words(p->dialect, "outer_options")))
+            sql_edit(p->select->text, (sql_span){i, i + 1}, "");
+}
+
 static char *inner_query(const wrapper *w)
 {
     const planner *p = w->p;
@@ -64,13 +74,13 @@ static char *order_by(wrapper *w)
     return g_string_free(sql, FALSE);
 }
 
-static char *wrap(const wrapper *w, const char *inner, const char *outputs)
+char *wrap_query(const planner *p, const char *query, size_t count, const char *outputs)
 {
     g_autoptr(GString) columns = g_string_new(NULL);
 
-    for (size_t i = 0; i < w->p->columns.count + w->added->len; i++)
+    for (size_t i = 0; i < count; i++)
         g_string_append_printf(columns, "%sc%zu", i > 0 ? ", " : "", i + 1);
-    return template_fill(dialect_template(w->p->dialect, "wrap"), "query", inner, "columns", columns->str,
+    return template_fill(dialect_template(p->dialect, "wrap"), "query", query, "columns", columns->str,
                          "outputs", outputs, NULL);
 }
 
@@ -85,52 +95,28 @@ static char *result_columns(const planner *p)
     return g_string_free(list, FALSE);
 }
 
-/* Stops the server from pushing a predicate below a GROUP BY or DISTINCT that it would break up. */
-static char *fenced(const planner *p, const GArray *keys, const char *inner)
+/* The fence goes on a SELECT of its own, since MariaDB pushes past the LIMIT of a UNION ALL. */
+static char *fenced(const planner *p, const char *query, size_t count)
 {
-    for (guint i = 0; p->catalog->combines_rows && i < keys->len; i++) {
-        const split_key *key = KEY_AT(keys, i);
-        const char *fence = dialect_template_for(p->dialect, "fence", key->column.kind);
-        if (fence != NULL && (p->method == METHOD_HASH || (key->table == NULL && !span_is_empty(key->expr))))
-            return template_fill(fence, "query", inner, NULL);
-    }
-    return g_strdup(inner);
+    g_autofree char *select = wrap_query(p, query, count, "*");
+
+    return template_fill(dialect_template(p->dialect, "fence"), "query", select, NULL);
 }
 
-static bool may_be_real(const sql_text *text, const sql_block *block, const column_list *columns, size_t i)
+/* Later sort keys only refine the cuts, so they are not worth a fence. */
+static partread_status choose_fence(planner *p, GArray *keys, bool *is_fenced, partread_error *err)
 {
-    const sql_item *item = block_item_at(block, (int32_t)i);
-
-    return columns->at[i].kind == PARTREAD_KIND_FLOAT ||
-           (item != NULL && token_spells(text, item->expr.end - 2, "real double float precision"));
-}
-
-/* SQLite gives a subquery's column the first branch's type, and so would print 0 as 0.0. */
-static partread_status check_branch_types(planner *p, partread_error *err)
-{
-    const sql_query *result = tree_result(p->tree);
-    const sql_text *text = p->select->text;
-    g_autofree char *with = sql_render(text, result->with);
-    column_list first = {NULL, 0};
-
-    for (guint b = 0;
-         dialect_has(p->dialect, TRAIT_LOOSE_TYPES) && result->blocks->len > 1 && b < result->blocks->len;
-         b++) {
-        const sql_block *block = result->blocks->pdata[b];
-        g_autofree char *branch = sql_render(text, block->span);
-        g_autofree char *sql = g_strconcat(with, " ", branch, NULL);
-        column_list columns;
-        TRY(database_try_describe(p->db, sql, &columns, err));
-        if (b == 0)
-            first = columns;
-        bool is_same = columns.count == p->columns.count && first.count == columns.count;
-        for (size_t i = 0; is_same && i < columns.count; i++)
-            is_same = may_be_real(text, block, &columns, i) ==
-                      may_be_real(text, result->blocks->pdata[0], &first, i);
-        if (!is_same)
-            obstruct(p, "a column is REAL in only some branches of the set operation, and a wrapper would "
-                        "convert the rest");
+    *is_fenced = false;
+    for (guint i = 0; p->obstacle == NULL && !*is_fenced && i < keys->len; i++) {
+        TRY(key_needs_fence(p, KEY_AT(keys, i), is_fenced, err));
+        if (*is_fenced && i > 0 && p->plan->is_ordered) {
+            g_array_set_size(keys, i);
+            *is_fenced = false;
+        }
     }
+    /* Behind the fence no index helps. */
+    for (guint i = 0; *is_fenced && i < keys->len; i++)
+        KEY_AT(keys, i)->table = NULL;
     return PARTREAD_OK;
 }
 
@@ -171,6 +157,7 @@ partread_status shape_wrapped(planner *p, GArray *keys, partread_error *err)
             return give_up(p, keep(p, "the key %s is not among the result's columns", key->name), err);
         places[i] = key->position >= 0 ? (size_t)key->position : add_column(&w, key->in_from);
     }
+    drop_outer_options(p);
     g_autofree char *sorting = order_by(&w);
     g_autofree char *inner = inner_query(&w);
     column_list columns = p->columns;
@@ -186,18 +173,20 @@ partread_status shape_wrapped(planner *p, GArray *keys, partread_error *err)
     }
     TRY(keys_finish(p, keys, err));
     check_keys(p, keys);
-    TRY(check_branch_types(p, err));
+    TRY(check_loose_branches(p, err));
+    bool is_fenced = false;
+    TRY(choose_fence(p, keys, &is_fenced, err));
+    g_autofree char *protected = is_fenced ? fenced(p, inner, columns.count) : g_strdup(inner);
 
     g_autoptr(GString) key_list = g_string_new(NULL);
     for (guint i = 0; i < keys->len; i++)
         g_string_append_printf(key_list, "%s%s AS k%u", i > 0 ? ", " : "", KEY_AT(keys, i)->sql, i + 1);
     p->shape = shape_new(p->dialect, keys);
-    p->shape->key_rows = wrap(&w, inner, key_list->str);
+    p->shape->key_rows = wrap_query(p, protected, columns.count, key_list->str);
     p->shape->key_rows_match_result = true;
 
-    g_autofree char *protected = p->obstacle == NULL ? fenced(p, keys, inner) : g_strdup(inner);
     g_autofree char *outputs = result_columns(p);
-    g_autofree char *outer = wrap(&w, protected, outputs);
+    g_autofree char *outer = wrap_query(p, protected, columns.count, outputs);
     g_autofree char *hole = shape_hole(p->shape, HOLE_PREDICATE);
     g_autofree char *sql = g_strconcat(outer, " WHERE ", hole, sorting, NULL);
     shape_set_sql(p->shape, sql);

@@ -30,6 +30,8 @@ static const struct {
     {"loose_types", TRAIT_LOOSE_TYPES},
     {"aliases_in_expressions", TRAIT_ALIASES_IN_EXPRESSIONS},
     {"always_recursive", TRAIT_ALWAYS_RECURSIVE},
+    {"renames_duplicates", TRAIT_RENAMES_DUPLICATES},
+    {"sorts_by_prefix", TRAIT_SORTS_BY_PREFIX},
 };
 
 static const char *const kind_names[] = {
@@ -152,6 +154,11 @@ bool words_contain(const char *words, const char *word, size_t length)
         words += size + (words[size] == ' ');
     }
     return false;
+}
+
+bool dialect_lists_kind(const sql_dialect *dialect, const char *list, partread_kind kind)
+{
+    return words_contain(dialect_words(dialect, list), kind_names[kind], strlen(kind_names[kind]));
 }
 
 const char *dialect_template(const sql_dialect *dialect, const char *name)

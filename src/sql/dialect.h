@@ -24,7 +24,9 @@ typedef enum {
     TRAIT_LOOSE_GROUPS = 1 << 12,
     TRAIT_LOOSE_TYPES = 1 << 13,
     TRAIT_ALIASES_IN_EXPRESSIONS = 1 << 14,
-    TRAIT_ALWAYS_RECURSIVE = 1 << 15
+    TRAIT_ALWAYS_RECURSIVE = 1 << 15,
+    TRAIT_RENAMES_DUPLICATES = 1 << 16,
+    TRAIT_SORTS_BY_PREFIX = 1 << 17
 } dialect_trait;
 
 typedef struct sql_dialect sql_dialect;
@@ -46,6 +48,7 @@ bool dialect_same_name(const sql_dialect *dialect, const char *a, const char *b)
 const char *dialect_words(const sql_dialect *dialect, const char *list);
 /* Whether such a list holds the word, in any letter case. */
 bool words_contain(const char *words, const char *word, size_t length);
+bool dialect_lists_kind(const sql_dialect *dialect, const char *list, partread_kind kind);
 
 /* An [sql] entry, or NULL. The second looks for NAME.KIND first. */
 const char *dialect_template(const sql_dialect *dialect, const char *name);

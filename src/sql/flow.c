@@ -146,6 +146,21 @@ static void add_star_outputs(const sql_text *text, const sql_block *block, const
     }
 }
 
+/* SQLite lets a subquery repeat a name, and the name then means the first such column. */
+static bool is_shadowed(const sql_flow *flow, const sql_block *block, guint index, const char *name)
+{
+    const sql_text *text = flow->tree->text;
+
+    for (guint i = 0; dialect_has(text->dialect, TRAIT_RENAMES_DUPLICATES) && i < index; i++) {
+        const sql_item *item = ITEM_AT(block, i);
+        if (item->is_star ? block->query != flow->tree->root
+                          : dialect_same_name(text->dialect, item_name(text, item), name) &&
+                                !expr_is_key(flow, block, item->expr))
+            return true;
+    }
+    return false;
+}
+
 static GArray *block_outputs(const sql_flow *flow, const sql_block *block, const GArray *keys)
 {
     const sql_text *text = flow->tree->text;
@@ -154,12 +169,51 @@ static GArray *block_outputs(const sql_flow *flow, const sql_block *block, const
     for (guint i = 0; i < block->items->len; i++) {
         const sql_item *item = ITEM_AT(block, i);
         const flow_output output = {item_name(text, item), item->position};
+        const guint known = outputs->len;
         if (item->is_star)
             add_star_outputs(text, block, item, keys, outputs);
         else if (expr_is_key(flow, block, item->expr))
             g_array_append_val(outputs, output);
+        for (guint n = known; n < outputs->len; n++)
+            if (is_shadowed(flow, block, i, g_array_index(outputs, flow_output, n).name))
+                g_array_index(outputs, flow_output, n).name = NULL;
     }
     return outputs;
+}
+
+/* Whether the call names columns, and its own SELECT is not known to have any of them. */
+static bool reads_only_outer_columns(const sql_flow *flow, uint32_t call)
+{
+    const sql_text *text = flow->tree->text;
+    const sql_block *inner = tree_block_at(flow->tree, call);
+    const sql_span arguments = token_inside(text, call + 1);
+    bool has_column = false;
+
+    for (uint32_t i = arguments.begin; inner != NULL && i < arguments.end; i++) {
+        if (!token_is_name(text, i) || token_is_symbol(text, i + 1, "("))
+            continue;
+        /* block_is_grouped has judged those with a qualifier. */
+        if (token_is_symbol(text, i + 1, ".") ||
+            flow->oracle->has_column(flow->oracle->context, text, inner, token_name(text, i)))
+            return false;
+        has_column = true;
+    }
+    return has_column;
+}
+
+/* In (SELECT max(x) FROM other) the aggregate belongs to this block if other has no x. */
+static bool is_aggregated_from_subquery(const sql_flow *flow, const sql_block *block)
+{
+    const sql_text *text = flow->tree->text;
+
+    for (guint q = 0; q < block->subqueries->len; q++) {
+        const sql_span span = ((const sql_query *)block->subqueries->pdata[q])->span;
+        for (uint32_t i = span.begin; span_holds(block->select_list, i) && i < span.end; i++)
+            if (token_at(text, i)->is_aggregate && call_over(text, i) == 0 &&
+                reads_only_outer_columns(flow, i))
+                return true;
+    }
+    return false;
 }
 
 /* The block's outputs, to be freed by the caller, or NULL if it is not split. */
@@ -178,7 +232,7 @@ static GArray *trace_block(sql_flow *flow, const sql_block *block)
         return NULL;
     g_hash_table_insert(flow->keys, (void *)block, g_array_ref(keys));
 
-    if (block_is_grouped(flow->tree, block) &&
+    if ((block_is_grouped(flow->tree, block) || is_aggregated_from_subquery(flow, block)) &&
         (block->has_grouping_sets || !list_has_key(flow, block, block->group_by, true)))
         object(flow, "below an aggregate that is not grouped by the key");
     g_autoptr(GArray) windows = block_windows(flow->tree->text, block);

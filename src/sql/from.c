@@ -137,6 +137,7 @@ static bool parse_joins(sql_tree *tree, sql_block *block, sql_span span)
     /* In a LEFT JOIN b JOIN c ON x ON y, the joins nest to the right. Assume the worst of them. */
     if (has_outer_join && conditions_nest)
         make_nullable(block, first, mark_now(block));
+    block->joins_by_name |= merges_columns;
     block->merges_join_columns |= has_outer_join && merges_columns;
     return true;
 }

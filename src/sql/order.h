@@ -14,6 +14,9 @@ typedef struct {
 /* An array of sort_term, empty without ORDER BY; NULL if a wrapper cannot repeat the order. */
 GArray *order_resolve(const sql_tree *tree, const partread_column *columns, size_t count);
 
+/* Whether the order comes from MariaDB's GROUP BY x DESC. */
+bool tree_sorts_by_groups(const sql_tree *tree);
+
 /* The block to whose select list a column can be added without changing the rows, or NULL. */
 const sql_block *tree_extensible_block(const sql_tree *tree);
 

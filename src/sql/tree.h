@@ -50,7 +50,8 @@ typedef struct {
     sql_span select_list, distinct_on, from, where, group_by, having, windows;
     bool is_distinct;
     bool has_grouping_sets;
-    bool merges_join_columns; /* USING or NATURAL beside an outer join, so that id need not be t.id */
+    bool joins_by_name;       /* USING or NATURAL */
+    bool merges_join_columns; /* the same beside an outer join, so that id need not be t.id */
 } sql_block;
 
 struct sql_query {

@@ -1,0 +1,9 @@
+-- db: mysql
+-- about: a subquery may not have SQL_NO_CACHE
+-- query: SELECT SQL_NO_CACHE id, shelf FROM prices
+-- split: range
+-- parallel: yes
+
+CREATE TABLE prices (id int PRIMARY KEY, price float(7,2), shelf int, flags bit(4));
+INSERT INTO prices WITH RECURSIVE s(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < 900)
+SELECT n, n % 90 / 7, n % 40, n % 16 FROM s;

@@ -1,0 +1,11 @@
+-- db: postgresql
+-- about: a predicate on a cast is pushed below the join that keeps other text from it
+-- query: SELECT a.*, a.value::integer * 2 FROM attributes a JOIN kinds k ON k.id = a.kind AND k.is_number ORDER BY 4, a.id
+-- split: range
+-- order: yes
+-- parallel: yes
+
+CREATE TABLE kinds (id integer PRIMARY KEY, is_number boolean);
+INSERT INTO kinds VALUES (0, false), (1, true), (2, true);
+CREATE TABLE attributes (id integer PRIMARY KEY, kind integer, value text);
+INSERT INTO attributes SELECT n, n % 3, CASE n % 3 WHEN 0 THEN 'red' ELSE (n % 70)::text END FROM generate_series(1, 900) n;
