@@ -1,10 +1,11 @@
 #include "split/catalog.h"
 
-#include "base/limits.h"
 #include "split/clock.h"
 
 #include <stdarg.h>
 #include <string.h>
+
+enum { MAX_ORDER_VISITS = 1000 };
 
 typedef struct {
     database db;
@@ -273,23 +274,32 @@ const sql_tree *catalog_view_tree(const catalog *found, const partread_relation 
     return NULL;
 }
 
+/* A CTE or view can be reached in many ways, so the visits are counted and not the depth. */
+static bool passes_on_order(const catalog *found, const sql_tree *tree, const sql_query *query,
+                            size_t *visits)
+{
+    if (++*visits > MAX_ORDER_VISITS)
+        return false;
+    /* Beside DISTINCT ON, an ORDER BY is there to pick the rows. */
+    if (!span_is_empty(query->order_by))
+        return *visits > 1 && span_is_empty(query_first_block(query)->distinct_on);
+    for (guint b = 0; b < query->blocks->len; b++) {
+        const sql_block *block = query->blocks->pdata[b];
+        if (block_combines_rows(tree, block) || (block->nested == NULL && block->sources->len != 1))
+            continue;
+        const sql_query *inner = block->nested != NULL ? block->nested : SOURCE_AT(block, 0)->query;
+        const sql_tree *its =
+            inner != NULL ? tree : catalog_view_tree(found, catalog_relation(found, SOURCE_AT(block, 0)));
+        if (its != NULL && passes_on_order(found, its, inner != NULL ? inner : its->root, visits))
+            return true;
+    }
+    return false;
+}
+
 bool catalog_inherits_order(const catalog *found)
 {
     const sql_tree *tree = ((const document *)found->documents->pdata[0])->tree;
-    const sql_query *query = tree != NULL ? tree_result(tree) : NULL;
+    size_t visits = 0;
 
-    for (size_t depth = 0; query != NULL && depth < LIMIT_SQL_NESTING; depth++) {
-        const sql_block *block = query_first_block(query);
-        /* Beside DISTINCT ON, an ORDER BY is there to pick the rows. */
-        if (!span_is_empty(query->order_by))
-            return depth > 0 && span_is_empty(block->distinct_on);
-        if (query->blocks->len > 1 || block->sources->len != 1 || block_combines_rows(tree, block))
-            return false;
-        query = SOURCE_AT(block, 0)->query;
-        if (query == NULL) {
-            tree = catalog_view_tree(found, catalog_relation(found, SOURCE_AT(block, 0)));
-            query = tree != NULL ? tree_result(tree) : NULL;
-        }
-    }
-    return false;
+    return tree != NULL && passes_on_order(found, tree, tree_result(tree), &visits);
 }

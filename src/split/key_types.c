@@ -199,16 +199,19 @@ partread_status key_needs_fence(const planner *p, const split_key *key, bool *ou
     const bool breaks_groups =
         found->combines_rows && dialect_lists_kind(p->dialect, "fenced_kinds", kind) &&
         (p->method == METHOD_HASH || (key->table == NULL && !span_is_empty(key->expr)));
-    /* Further down, an expression meets the rows that the query's own conditions keep from it. In
-     * MySQL it also has digits there that its stored result lacks. */
-    const bool meets_other_values = found->has_filter || found->has_join_or_having ||
-                                    ((found->combines_rows || found->has_set_operation) &&
-                                     (kind == PARTREAD_KIND_FLOAT || kind == PARTREAD_KIND_DECIMAL));
+    /* Further down, an expression meets the rows that the query's own conditions keep from it, and
+     * each spelling of a group's value. In MySQL it also has digits that its stored result lacks. */
+    const bool meets_other_values =
+        found->has_filter || found->has_join_or_having || found->combines_rows ||
+        (found->has_set_operation && (kind == PARTREAD_KIND_FLOAT || kind == PARTREAD_KIND_DECIMAL));
 
     *out = false;
     if (dialect_template(p->dialect, "fence") == NULL || key->is_row_address)
         return PARTREAD_OK;
-    *out = breaks_groups || (meets_other_values && key_can_fail(p, key));
+    const char *column = key->column.origin_column != NULL ? key->column.origin_column : key->name;
+    *out = (key_index(p, key) == NULL &&
+            words_contain(dialect_words(p->dialect, "fenced_columns"), column, strlen(column))) ||
+           breaks_groups || (meets_other_values && key_is_delicate(p, key));
     /* MariaDB copies the predicate into each branch, which compares in its own type and collation. */
     for (guint d = 0; dialect_template(p->dialect, "collation") != NULL && d < found->documents->len; d++) {
         const sql_tree *tree = ((const document *)found->documents->pdata[d])->tree;

@@ -70,8 +70,8 @@ partread_status keys_found(planner *p, GArray **out, partread_error *err);
 void key_trace(const planner *p, split_key *key);
 /* The best index that starts with the key's column, or NULL. */
 const partread_index *key_index(const planner *p, const split_key *key);
-/* Whether the key may come from an expression that raises an error on some values. */
-bool key_can_fail(const planner *p, const split_key *key);
+/* Whether the key may come from an expression that fails on some values, or parts equal ones. */
+bool key_is_delicate(const planner *p, const split_key *key);
 
 /* ties.c and unstable.c: why rows could fall into different slices on different connections, or
  * NULL. flow is that of the slots, or NULL where the query is wrapped. */

@@ -119,13 +119,13 @@ const partread_index *key_index(const planner *p, const split_key *key)
     return best;
 }
 
-static bool expr_can_fail(const sql_text *text, sql_span expr)
+static bool expr_is_delicate(const sql_text *text, sql_span expr)
 {
     for (uint32_t i = expr.begin; i < expr.end; i++) {
         const bool is_star = token_is_symbol(text, i, "*") && token_is_symbol(text, i - 1, "(");
-        if ((token_is_call(text, i) && !token_spells(text, i, dialect_words(text->dialect, "never_fail"))) ||
-            (token_at(text, i)->type == TOKEN_SYMBOL && !is_star && !token_is_symbol(text, i, "(),.<>=!|")) ||
-            token_is(text, i, "div mod select"))
+        if ((token_is_call(text, i) && !token_spells(text, i, dialect_words(text->dialect, "harmless"))) ||
+            (token_at(text, i)->type == TOKEN_SYMBOL && !is_star && !token_is_symbol(text, i, "(),.<>=!")) ||
+            token_is(text, i, "div mod select case collate binary"))
             return true;
     }
     return false;
@@ -170,7 +170,7 @@ static bool is_renamed(const planner *p, const sql_tree *tree, const sql_query *
     return false;
 }
 
-/* Adds the names that the items behind these names read. True if one of those items can fail. */
+/* Adds the names that the items behind these names read. True if one of those items is delicate. */
 static bool follow_inputs(const planner *p, const sql_tree *tree, const split_key *key, GPtrArray *names)
 {
     const int32_t position = key->position;
@@ -190,7 +190,7 @@ static bool follow_inputs(const planner *p, const sql_tree *tree, const split_ke
                                              may_be_named(p, tree->text, first, names);
             if (item->is_star || !is_behind)
                 continue;
-            if (expr_can_fail(tree->text, item->expr))
+            if (expr_is_delicate(tree->text, item->expr))
                 return true;
             add_names(p, tree->text, item->expr, names);
         }
@@ -198,13 +198,13 @@ static bool follow_inputs(const planner *p, const sql_tree *tree, const split_ke
     return false;
 }
 
-bool key_can_fail(const planner *p, const split_key *key)
+bool key_is_delicate(const planner *p, const split_key *key)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
 
     if (key->is_row_address || (key->table != NULL && !key->is_guessed))
         return false;
-    if (expr_can_fail(p->tree->text, key->expr))
+    if (expr_is_delicate(p->tree->text, key->expr))
         return true;
     g_ptr_array_add(names, (void *)key->name);
     add_names(p, p->tree->text, key->expr, names);
