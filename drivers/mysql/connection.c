@@ -156,6 +156,10 @@ void my_close(partread_conn *conn)
         return;
     if (conn->is_busy) {
         conn->is_lost = true;
+        /* Closing must reset the connection: KILL QUERY does not reach a server that is blocked in a write.
+         */
+        (void)setsockopt(conn->fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
+                         sizeof(struct linger));
         shutdown(conn->fd, SHUT_RDWR);
         my_start_kill(conn);
     }

@@ -62,6 +62,17 @@ static void set_tls_mode(MYSQL *mysql, tls_mode mode, bool is_tcp)
     mysql_options(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verifies);
 }
 
+/* Option files are read last, and win over the URL. */
+static bool has_kept_tls_mode(MYSQL *mysql, tls_mode mode, const char *authority)
+{
+    my_flag verifies = 0;
+    const char *used = NULL;
+
+    mysql_get_option(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verifies);
+    mysql_get_option(mysql, MYSQL_OPT_SSL_CA, &used);
+    return mode < TLS_VERIFY_CA || (verifies && (authority == NULL || g_strcmp0(used, authority) == 0));
+}
+
 int my_socket_of(MYSQL *mysql)
 {
     return mysql_get_socket(mysql);
@@ -79,6 +90,19 @@ static void set_tls_mode(MYSQL *mysql, tls_mode mode, bool is_tcp)
     /* A first login without TLS needs the server's key, as in the other library. */
     if (mode == TLS_DISABLED)
         mysql_options(mysql, MYSQL_OPT_GET_SERVER_PUBLIC_KEY, &yes);
+}
+
+/* Option files are read last, and win over the URL. */
+static bool has_kept_tls_mode(MYSQL *mysql, tls_mode mode, const char *authority)
+{
+    const unsigned int least = mode == TLS_VERIFY_CA ? SSL_MODE_VERIFY_CA : SSL_MODE_VERIFY_IDENTITY;
+    unsigned int used_mode = 0;
+    const char *used = NULL;
+
+    mysql_get_option(mysql, MYSQL_OPT_SSL_MODE, &used_mode);
+    mysql_get_option(mysql, MYSQL_OPT_SSL_CA, &used);
+    return mode < TLS_VERIFY_CA ||
+           (used_mode >= least && (authority == NULL || g_strcmp0(used, authority) == 0));
 }
 
 int my_socket_of(MYSQL *mysql)
@@ -213,6 +237,9 @@ partread_status my_login(const char *source, double connect_seconds, double time
     /* MariaDB's library goes on in clear text unless it is asked to verify. */
     if (mode >= TLS_REQUIRED && mysql_get_ssl_cipher(mysql) == NULL)
         return error_input(err, "ssl-mode requires TLS, which the server does not offer; turn it on there");
+    if (!has_kept_tls_mode(mysql, mode, url_parameter(parsed, "ssl-ca")))
+        return error_input(err, "an option file changes how the server's certificate is checked; remove its "
+                                "ssl- lines, or make them agree with the URL");
     keep_alive(my_socket_of(mysql));
     return PARTREAD_OK;
 }

@@ -69,6 +69,12 @@ partread_status lite_error(const partread_conn *conn, partread_error *err)
             return error_system(err, PARTREAD_CAUSE_CONNECTION_LIMIT, "%s: too many open files", conn->path);
         return error_input(err, "%s: %s; check the path and its permissions", conn->path, message);
     case SQLITE_READONLY:
+        if (sqlite3_extended_errcode(conn->db) == SQLITE_READONLY_DIRECTORY)
+            return error_input(
+                err,
+                "%s has a write-ahead log, for which SQLite must make two files in its folder; "
+                "allow that, or read a copy",
+                conn->path);
         return error_input(err, "%s; partread opens its source read-only", message);
     default:
         return error_input(err, "%s; check the %s", message,
@@ -117,8 +123,13 @@ partread_status lite_connect(partread_conn *conn, partread_error *err)
     const char *path = g_ascii_strncasecmp(source, "sqlite:", 7) == 0 ? source + 7 : source;
     struct stat status;
 
-    if (stat(path, &status) != 0)
-        return error_input(err, "cannot open the database '%s': %s; check the path", path, g_strerror(errno));
+    if (stat(path, &status) != 0) {
+        const char *why = g_strerror(errno);
+        /* It may be a mistyped URL, with a password before the @. */
+        const char *at = strrchr(path, '@');
+        return error_input(err, "cannot open the database '%s%s': %s; check the path",
+                           at != NULL ? "..." : "", at != NULL ? at : path, why);
+    }
     if (!S_ISREG(status.st_mode))
         return error_input(err, "cannot open the database '%s': it is not a file; check the path", path);
     TRY(open_file(conn, path, SQLITE_OPEN_READONLY, err));

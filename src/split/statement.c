@@ -48,8 +48,9 @@ static partread_status table_select(const partread_request *request, database db
     TRY(db.driver->relation(db.conn, name, &table, err));
     if (table == NULL)
         return error_input(err,
-                           "there is no table or view %s that this user can see; check its spelling and "
-                           "schema, and put double quotes around a name that has capitals or dots",
+                           "there is no table or view %s that this user can see; check its spelling, name "
+                           "its schema or database as in shop.orders, and put double quotes around a name "
+                           "that has capitals or dots",
                            name);
     g_string_append(sql, columns == NULL ? "SELECT *" : "SELECT ");
     for (guint i = 0; columns != NULL && i < columns->len; i++) {
@@ -127,6 +128,8 @@ static partread_status check_one_select(statement *select, partread_error *err)
                                     "settings in --setup");
     while (token_is_symbol(text, first, "(") || token_at(text, first)->type == TOKEN_CODE_MARK)
         first++;
+    if (!token_is(text, first, "select with values table") && strstr(text->source, "\u00a0") != NULL)
+        return error_input(err, "the statement is not a SELECT; replace its no-break spaces with plain ones");
     if (!token_is(text, first, "select with values table"))
         return error_input(err, "the statement is not a SELECT, and partread only reads; give one SELECT, or "
                                 "name a table with --table");

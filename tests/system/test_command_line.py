@@ -16,6 +16,15 @@ from proxy import Proxy
 SERVERS = pytest.mark.only("postgresql", "mysql")
 
 
+def test_a_url_that_is_taken_for_a_sqlite_path_shows_no_password():
+    for source in ("sqlite://me:sesame@shop.db", "me:sesame@host/shop.db"):
+        assert "sesame" not in partread("read", source, "-t", "orders").refused("shop.db").err
+
+
+def test_no_break_spaces_are_named(local):
+    read(local, "-q", "SELECT\u00a0*\u00a0FROM\u00a0orders").refused("no-break")
+
+
 def test_version():
     assert re.fullmatch(rb"partread \d+\.\d+\.\d+\n", partread("--version").ok().out)
 
