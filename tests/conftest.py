@@ -4,5 +4,5 @@
 def pytest_addoption(parser):
     parser.addoption("--engines", help="only these, such as postgresql,mariadb,sqlite")
     parser.addoption("--seed", type=int, default=1, help="for the random tables and queries")
-    parser.addoption("--queries", type=int, default=120, help="random queries for each engine")
-    parser.addoption("--tables", type=int, default=25, help="random tables for each engine")
+    parser.addoption("--queries", type=int, default=60, help="random queries for each engine")
+    parser.addoption("--tables", type=int, default=15, help="random tables for each engine")

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 enum { KILL_RETRY_MICROSECONDS = 50 * 1000 };
+static const double LIBRARY_LAG_SECONDS = 1;
 
 typedef struct {
     char *source;
@@ -97,9 +98,12 @@ partread_status my_connect(partread_conn *conn, partread_error *err)
 
     if (result == WAIT_CANCELLED)
         return error_cancelled(err);
-    if (result == WAIT_EXPIRED)
+    if (result == WAIT_EXPIRED) {
+        /* The library gives up about now too, and its thread must not be inside OpenSSL at exit. */
+        task_wait(work, &conn->base, clock_now() + LIBRARY_LAG_SECONDS);
         return error_system(err, PARTREAD_CAUSE_TIMEOUT,
                             "could not connect: timed out after %g s; check the host and port", seconds);
+    }
     if (try->status != PARTREAD_OK) {
         *err = try->error;
         return try->status;

@@ -72,7 +72,11 @@ partread_status my_start_session(partread_conn *conn, partread_error *err)
 
 partread_status my_lead(partread_conn *conn, partread_server *server, partread_error *err)
 {
-    *server = (partread_server){.dialect = "mysql", .syntax = conn->syntax, .sql_warning = conn->sql_warning};
+    /* Where the left column cannot be NULL, MySQL takes a NULL on the right for some value read before. */
+    *server = (partread_server){.dialect = "mysql",
+                                .syntax = conn->syntax,
+                                .sql_warning = conn->sql_warning,
+                                .has_fragile_sets = !conn->is_mariadb};
     return my_begin(conn, err);
 }
 

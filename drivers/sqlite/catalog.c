@@ -44,6 +44,21 @@ static const char *after_keyword(const char *sql, const char *keyword)
     return NULL;
 }
 
+/* A list after the view's name renames the SELECT's columns, so the definition has to do the same. */
+static const char *view_definition(partread_conn *conn, const char *create)
+{
+    const char *select = after_keyword(create, "AS");
+    const char *list = create;
+
+    while (select != NULL && list < select && *list != '(')
+        list = skip_token(list);
+    if (select == NULL || list >= select)
+        return base_copy(&conn->base, select);
+    return base_keep(&conn->base,
+                     g_strdup_printf("WITH partread_view %.*s (%s\n) SELECT * FROM partread_view",
+                                     (int)(select - list), list, select));
+}
+
 /* These modules keep their rows in ordinary tables of the same file. */
 static bool is_plain_storage(const char *create)
 {
@@ -192,7 +207,7 @@ static partread_status load_relation(partread_conn *conn, const rowset *found, l
                        schema, relation->name));
 
     if (relation->is_view) {
-        relation->definition = base_copy(&conn->base, after_keyword(rowset_text(create, 0, 0), "AS"));
+        relation->definition = view_definition(conn, rowset_text(create, 0, 0));
     } else if (is_virtual && !is_plain_storage(rowset_text(create, 0, 0))) {
         relation->no_snapshot = "is a virtual table";
     } else {

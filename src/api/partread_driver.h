@@ -118,6 +118,7 @@ typedef struct {
     const char *dialect;     /* the folder under templates/ */
     uint32_t syntax;         /* PARTREAD_SYNTAX_... in force after the set-up SQL */
     const char *sql_warning; /* NULL, or a warning for a user who gave SQL of their own */
+    bool has_fragile_sets;   /* what EXCEPT and INTERSECT return can change with a filter on their inputs */
 } partread_server;
 
 /* Outlives every connection that is opened with it. */

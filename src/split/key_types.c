@@ -192,6 +192,17 @@ static partread_status branches_differ(const planner *p, const sql_tree *tree, c
     return PARTREAD_OK;
 }
 
+static bool compares_sets(const catalog *found)
+{
+    for (guint d = 0; d < found->documents->len; d++) {
+        const sql_text *text = ((const document *)found->documents->pdata[d])->text;
+        for (uint32_t i = 0; i < text->count; i++)
+            if (token_is(text, i, "except intersect"))
+                return true;
+    }
+    return false;
+}
+
 partread_status key_needs_fence(const planner *p, const split_key *key, bool *out, partread_error *err)
 {
     const catalog *found = p->catalog;
@@ -211,7 +222,8 @@ partread_status key_needs_fence(const planner *p, const split_key *key, bool *ou
     const char *column = key->column.origin_column != NULL ? key->column.origin_column : key->name;
     *out = (key_index(p, key) == NULL &&
             words_contain(dialect_words(p->dialect, "fenced_columns"), column, strlen(column))) ||
-           breaks_groups || (meets_other_values && key_is_delicate(p, key));
+           breaks_groups || (meets_other_values && key_is_delicate(p, key)) ||
+           (p->has_fragile_sets && compares_sets(found));
     /* MariaDB copies the predicate into each branch, which compares in its own type and collation. */
     for (guint d = 0; dialect_template(p->dialect, "collation") != NULL && d < found->documents->len; d++) {
         const sql_tree *tree = ((const document *)found->documents->pdata[d])->tree;

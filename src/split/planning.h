@@ -21,6 +21,7 @@ struct planner {
     read_plan *plan;
 
     sql_dialect *dialect;
+    bool has_fragile_sets;
     statement *select;
     char *unsplit_sql;
     column_list columns;

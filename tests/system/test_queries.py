@@ -245,3 +245,11 @@ def test_setup_runs_on_every_connection(db):
     db.execute("CREATE TABLE t (id integer PRIMARY KEY)", f"INSERT INTO t SELECT n FROM {db.numbers(1000)}")
     outcome = read(db, "-q", sql, "--setup", setup, "-n", 4).ok()
     assert [factor for _, factor in outcome.result.rows] == ["3"] * 1000
+
+
+@pytest.mark.parametrize("operator", ["EXCEPT", "INTERSECT"])
+def test_a_null_on_the_right_of_a_set_operation(shop, operator):
+    """MySQL's own answer depends on which rows it has read before."""
+    left = "SELECT cents, id FROM orders WHERE status = 'paid'"
+    right = "SELECT customer, nullif(id, id) FROM orders UNION ALL SELECT NULL, NULL"
+    check_query(shop, f"{left} {operator} SELECT * FROM ({right}) r", "-k", "cents", "-n", 5)
