@@ -114,7 +114,7 @@ partread_status my_connect(partread_conn *conn, partread_error *err)
     /* The library closes its own descriptor whenever it fails, and the number is then reused. */
     const int fd = fcntl(my_socket_of(conn->mysql), F_DUPFD_CLOEXEC, 0);
     if (fd < 0)
-        return error_system(err, PARTREAD_CAUSE_CONNECTION_LIMIT, "could not connect: %s", g_strerror(errno));
+        return error_system(err, PARTREAD_CAUSE_CONNECTION_LIMIT, "could not connect: %s", strerror(errno));
     pthread_mutex_lock(&conn->lock);
     conn->fd = fd;
     pthread_mutex_unlock(&conn->lock);

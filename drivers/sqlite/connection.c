@@ -124,7 +124,7 @@ partread_status lite_connect(partread_conn *conn, partread_error *err)
     struct stat status;
 
     if (stat(path, &status) != 0) {
-        const char *why = g_strerror(errno);
+        const char *why = strerror(errno);
         /* It may be a mistyped URL, with a password before the @. */
         const char *at = strrchr(path, '@');
         return error_input(err, "cannot open the database '%s%s': %s; check the path",

@@ -35,7 +35,7 @@ static G_GNUC_PRINTF(3, 4) partread_status
 
 static const char *reason(int code, char text[static 128])
 {
-    g_strlcpy(text, g_strerror(code), 128);
+    g_strlcpy(text, strerror(code), 128);
     text[0] = g_ascii_tolower(text[0]);
     return text;
 }

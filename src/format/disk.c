@@ -14,7 +14,7 @@ enum { MOST_LINKS = 40 };
 
 partread_status disk_error(partread_error *err, int code, const char *action, const char *path)
 {
-    g_autofree char *reason = g_ascii_strdown(g_strerror(code), -1);
+    g_autofree char *reason = g_ascii_strdown(strerror(code), -1);
     g_autofree char *text = g_strdup_printf("could not %s %s: %s", action, path, reason);
 
     switch (code) {

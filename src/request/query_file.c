@@ -39,7 +39,7 @@ partread_status query_file_read(const char *path, char **sql, partread_error *er
     if (fd >= 0 && !is_stdin)
         close(fd);
     if (failure != 0) {
-        g_autofree char *reason = g_ascii_strdown(g_strerror(failure), -1);
+        g_autofree char *reason = g_ascii_strdown(strerror(failure), -1);
         return error_input(err, "could not read the query file %s: %s; check the path", name, reason);
     }
 

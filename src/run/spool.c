@@ -49,7 +49,7 @@ static partread_status disk_failed(const spool *held, partread_error *err)
     error_system(
         err, PARTREAD_CAUSE_OTHER,
         "cannot keep rows that wait for their turn in %s: %s; give another --temp-dir, or more --memory",
-        held->budget->folder, g_strerror(code));
+        held->budget->folder, strerror(code));
     if (code == ENOENT || code == ENOTDIR || code == EACCES)
         err->status = PARTREAD_ERR_INPUT;
     return err->status;
