@@ -121,11 +121,11 @@ def planning(lab: Lab, runs: int) -> Iterator[Figure]:
     """the whole of `plan` on an indexed key, as a share of the read"""
     for engine in ENGINES:
         source = lab.source(engine)
-        flags = "-t lineitem -k l_orderkey -n 8"
+        flags = "-t lineitem --split range"
         field = {
             "read": read(lab, source, flags, ROWS),
             "plan": Work(
-                f"{lab.partread} plan {source} {flags} --json > plan", 8, "grep -o '\"sql\"' plan | wc -l"
+                f"{lab.partread} plan {source} {flags} --json > plan", 1, "grep -c '\"range\"' plan"
             ),
         }
         times = race(lab, runs, field)

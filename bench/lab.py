@@ -54,6 +54,8 @@ class Lab:
             f"user=partread\npassword={self.env['MARIADB_PASSWORD']}\n"
         )
         self.mariadb = f"mariadb --defaults-file={quote(self.option_file)} partread"
+        # InnoDB bypasses the system's cache, so with its default pool every tool would wait for the disk.
+        shell(f"{self.mariadb} -e 'SET GLOBAL innodb_buffer_pool_size = {2 << 30}'")
         os.environ["PGPASSWORD"] = self.env["POSTGRESQL_PASSWORD"]
 
     def servers(self, action: str, *names: str) -> None:

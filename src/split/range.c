@@ -17,6 +17,7 @@ enum {
     MOST_ORDERED_PER_JOB = 128,
     MOST_SLICES = 1024,
     MANY_LEAVES = 100,
+    SAMPLED_PARTS = 16,
     LONG_SQL_BYTES = 64 * 1024, /* parsing it for each of many slices would outweigh the balance */
     SORTED_PREFIX_BYTES = 200
 };
@@ -178,7 +179,10 @@ static partread_status measure_table(ranging *r, size_t depth, key_spread **out,
     r->measuring.depth = 1;
     if (first->table->rows > SMALL_SOURCE_ROWS)
         TRY(spread_sample(&r->measuring, out, err));
-    if (*out != NULL && depth > 1 && is_too_coarse(*out, r->measuring.parts)) {
+    /* A cheap sample is never as fine as many slices, and unless their count is fixed it need not be. */
+    const size_t parts =
+        fixed_slice_count(p) > 0 ? r->measuring.parts : MIN(r->measuring.parts, SAMPLED_PARTS);
+    if (*out != NULL && depth > 1 && is_too_coarse(*out, parts)) {
         g_clear_pointer(out, spread_free);
         r->measuring.depth = depth;
         TRY(spread_sample(&r->measuring, out, err));
