@@ -180,8 +180,7 @@ static partread_status measure_table(ranging *r, size_t depth, key_spread **out,
     if (first->table->rows > SMALL_SOURCE_ROWS)
         TRY(spread_sample(&r->measuring, out, err));
     /* A cheap sample is never as fine as many slices, and unless their count is fixed it need not be. */
-    const size_t parts =
-        fixed_slice_count(p) > 0 ? r->measuring.parts : MIN(r->measuring.parts, SAMPLED_PARTS);
+    const size_t parts = p->request->slices > 0 ? r->measuring.parts : MIN(r->measuring.parts, SAMPLED_PARTS);
     if (*out != NULL && depth > 1 && is_too_coarse(*out, parts)) {
         g_clear_pointer(out, spread_free);
         r->measuring.depth = depth;
