@@ -29,6 +29,13 @@ libpartread_la_LDFLAGS = -version-info 0:0:0 -no-undefined -export-symbols-regex
 include_HEADERS = src/api/partread.h
 
 nobase_dist_template_DATA = \
+	templates/db2/ddl.ini \
+	templates/hive/ddl.ini \
+	templates/mysql/ddl.ini \
+	templates/oracle/ddl.ini \
+	templates/postgresql/ddl.ini \
+	templates/sqlite/ddl.ini \
+	templates/sqlserver/ddl.ini \
 	templates/mysql/dialect.ini \
 	templates/postgresql/dialect.ini \
 	templates/sqlite/dialect.ini

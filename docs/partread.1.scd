@@ -10,6 +10,8 @@ partread - read one SELECT over many connections
 
 *partread plan* _SOURCE_ (*-t* _TABLE_ | *-q* _SQL_ | *-f* _FILE_) [*--json*] [_FLAG_]...
 
+*partread ddl* _SOURCE_ (*-t* _TABLE_ | *-q* _SQL_ | *-f* _FILE_) [_FLAG_]...
+
 *partread drivers* [*--json*]
 
 # DESCRIPTION
@@ -25,6 +27,10 @@ partread runs one slice, says why on standard error, and exits 0.
 *plan*
 	Shows the method, the reason and each slice's SQL, and reads no slice. It
 	takes all of *read*'s flags, and ignores those under OUTPUT and *--summary*.
+
+*ddl*
+	Prints the SQL that makes tables for the rows, and runs none of it. It takes
+	the flags under ROWS and TABLES, *--setup* and *--timeout*.
 
 *drivers*
 	Lists each driver with its client library, or why it is missing.
@@ -211,6 +217,53 @@ string as *""*, binary as *\\x* and hex, and UTF-8. TSV is the same with a tab.
 *--for-spreadsheet*
 	Adds a BOM, and puts *'* before text and column names that start with *=*, *+*,
 	*-*, *@*, a tab or a line break. Numbers stay as they are.
+
+# TABLES
+
+*--into* [_OWNER_.]_NAME_
+	The table, by the target's rules of quoting. Default: the name of *--table*.
+
+*--target-dialect* _D_
+	*postgresql*, *mysql*, *sqlite*, *hive*, *oracle*, *db2* or *sqlserver*.
+	Default: the source's.
+
+*--types* _COL_:_TYPE_,...
+	The target's own types for these columns, in place of the type map's.
+
+*--templates* _DIR_
+	The entries of _DIR_/_D_/ddl.ini replace the installed ones.
+
+*--by* _COL_
+	A table for each value, such as _orders\_paid_. NULL has _orders\_default_.
+
+*--per* *day*|*month*|*year*
+	With *--by*, a table for each period, such as _orders\_202401_.
+
+*--into-field* _COL_
+	A table for each value, which is the table's whole name.
+
+*--from* _DATE_, *--to* _DATE_
+	The first and the last period, as 2024-01-31, 2024-01 or 2024. Without them,
+	the column is read, and the periods run from its earliest to its latest.
+
+*--ahead* _N_
+	Adds _N_ periods after the last.
+
+*--zone* _NAME_
+	The zone in which an instant's period is taken, such as Europe/Berlin or
+	+02:00. Default UTC.
+
+*--native*
+	Makes the tables range or list partitions of one parent.
+
+*--partitions* _N_
+	With *--by*, makes _N_ hash partitions.
+
+*--drop-by*
+	Leaves the routing column out of the tables.
+
+*--max-tables* _N_
+	Refuses more tables or partitions than this. Default 10000.
 
 # REPORTING
 

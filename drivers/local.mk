@@ -22,12 +22,14 @@ postgresql_la_SOURCES = \
 	drivers/postgresql/driver.c \
 	drivers/postgresql/errors.c \
 	drivers/postgresql/explain.c \
+	drivers/postgresql/oids.h \
 	drivers/postgresql/postgresql.h \
 	drivers/postgresql/sample.c \
 	drivers/postgresql/snapshot.c \
 	drivers/postgresql/statement.c \
 	drivers/postgresql/stream.c \
-	drivers/postgresql/types.c
+	drivers/postgresql/types.c \
+	drivers/postgresql/value_type.c
 postgresql_la_CPPFLAGS = $(AM_CPPFLAGS) $(POSTGRESQL_CFLAGS)
 postgresql_la_LDFLAGS = $(DRIVER_LDFLAGS)
 postgresql_la_LIBADD = libdriver.la $(POSTGRESQL_LIBS)
@@ -49,6 +51,7 @@ mysql_la_SOURCES = \
 	drivers/mysql/statement.c \
 	drivers/mysql/stream.c \
 	drivers/mysql/types.c \
+	drivers/mysql/value_type.c \
 	drivers/mysql/values.c
 mysql_la_CPPFLAGS = $(AM_CPPFLAGS) $(MYSQL_CFLAGS)
 mysql_la_LDFLAGS = $(DRIVER_LDFLAGS)

@@ -1,10 +1,25 @@
 libcore_la_SOURCES += \
 	src/api/partread.c \
 	src/api/partread_driver.h \
+	src/api/partread_type.h \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/limits.h \
 	src/base/whole_number.h \
+	src/ddl/layout.c \
+	src/ddl/layout.h \
+	src/ddl/script.c \
+	src/ddl/script.h \
+	src/ddl/target.c \
+	src/ddl/target.h \
+	src/ddl/type_map.c \
+	src/ddl/type_map.h \
+	src/result/result.c \
+	src/result/result.h \
+	src/route/calendar.c \
+	src/route/calendar.h \
+	src/route/routes.c \
+	src/route/routes.h \
 	src/run/attempt.c \
 	src/run/drivers.c \
 	src/run/drivers.h \

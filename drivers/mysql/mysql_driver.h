@@ -110,6 +110,7 @@ partread_status my_describe(partread_conn *conn, const char *sql, const partread
                             size_t *count, partread_error *err);
 partread_status my_check_header(const partread_conn *conn, const char *sql, MYSQL_RES *shape,
                                 partread_error *err);
+partread_type my_value_type(partread_conn *conn, const MYSQL_FIELD *field, const partread_column *column);
 const char *my_sql_name(partread_conn *conn, const char *schema, const char *table);
 
 /* snapshot.c */

@@ -97,6 +97,7 @@ partread_status my_describe(partread_conn *conn, const char *sql, const partread
         const MYSQL_FIELD *field = &fields[i];
         described[i].name = base_copy(&conn->base, field->name);
         set_type(conn, field, &described[i]);
+        described[i].value_type = my_value_type(conn, field, &described[i]);
         if (field->db[0] != '\0' && field->org_table[0] != '\0' && field->org_name[0] != '\0') {
             described[i].origin_table = my_sql_name(conn, field->db, field->org_table);
             described[i].origin_column = base_copy(&conn->base, field->org_name);

@@ -111,6 +111,7 @@ partread_status pg_watch_partitions(partread_conn *leader, Oid table, partread_e
 partread_status pg_describe(partread_conn *conn, const char *sql, const partread_column **columns,
                             size_t *count, partread_error *err);
 partread_field_form pg_form(Oid type);
+partread_type pg_value_type(Oid oid, int32_t modifier);
 char *pg_literal(partread_conn *conn, const partread_column *column, const partread_field *value, bool typed);
 /* A string that means the same under any settings. */
 char *pg_quote(const char *text);

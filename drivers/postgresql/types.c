@@ -1,29 +1,7 @@
 /* types.c - describe a result's columns, and write their values back as SQL. */
 #include "../common/sqltext.h"
+#include "oids.h"
 #include "postgresql.h"
-
-/* The OIDs of built-in types never change. */
-enum {
-    OID_BOOL = 16,
-    OID_BYTEA = 17,
-    OID_NAME = 19,
-    OID_INT8 = 20,
-    OID_INT2 = 21,
-    OID_INT4 = 23,
-    OID_TEXT = 25,
-    OID_TID = 27,
-    OID_CIDR = 650,
-    OID_FLOAT4 = 700,
-    OID_FLOAT8 = 701,
-    OID_BPCHAR = 1042,
-    OID_VARCHAR = 1043,
-    OID_DATE = 1082,
-    OID_TIME = 1083,
-    OID_TIMESTAMP = 1114,
-    OID_TIMESTAMPTZ = 1184,
-    OID_NUMERIC = 1700,
-    OID_UUID = 2950
-};
 
 /* PARTREAD_KIND_OTHER where it takes the catalog to tell. */
 static partread_kind builtin_kind(Oid type)
@@ -118,15 +96,18 @@ static partread_status find_kind(partread_conn *conn, Oid type, partread_kind *k
     return PARTREAD_OK;
 }
 
-/* One row for each column: its type's name, and the table and column that it comes from. */
+enum { NAMED_TYPE, NAMED_TABLE, NAMED_COLUMN, NAMED_IS_NOT_NULL, NAMED_ELEMENT, NAMED_DECLARATION };
+
+/* One row for each column, with the fields above. */
 static partread_status name_columns(partread_conn *conn, const PGresult *shape, rowset *rows,
                                     partread_error *err)
 {
     g_autoptr(GString) values = g_string_new(NULL);
 
     for (int i = 0; i < PQnfields(shape); i++)
-        g_string_append_printf(values, "%s(%d, %u::oid, %u::oid, %d)", i > 0 ? ", " : "", i,
-                               PQftype(shape, i), PQftable(shape, i), PQftablecol(shape, i));
+        g_string_append_printf(values, "%s(%d, %u::oid, %d, %u::oid, %d)", i > 0 ? ", " : "", i,
+                               PQftype(shape, i), PQfmod(shape, i), PQftable(shape, i),
+                               PQftablecol(shape, i));
     if (values->len == 0)
         return pg_query(conn, NULL, err, "SELECT");
     return pg_query(
@@ -135,9 +116,25 @@ static partread_status name_columns(partread_conn *conn, const PGresult *shape, 
         " (SELECT pg_catalog.quote_ident(nspname) || '.' || pg_catalog.quote_ident(relname)"
         "  FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace"
         "  WHERE c.oid = table_id),"
-        " (SELECT attname FROM pg_catalog.pg_attribute WHERE attrelid = table_id AND attnum = number)"
-        " FROM (VALUES %s) v(place, type_id, table_id, number) ORDER BY place",
-        values->str);
+        " (SELECT attname FROM pg_catalog.pg_attribute WHERE attrelid = table_id AND attnum = number),"
+        " (SELECT attnotnull FROM pg_catalog.pg_attribute WHERE attrelid = table_id AND attnum = number),"
+        " (SELECT typelem FROM pg_catalog.pg_type WHERE oid = type_id AND typcategory = 'A'),"
+        " (SELECT pg_catalog.format_type(oid, modifier) FROM pg_catalog.pg_type"
+        "  WHERE oid = type_id AND oid < %d AND typtype <> 'p')"
+        " FROM (VALUES %s) v(place, type_id, modifier, table_id, number) ORDER BY place",
+        OID_FIRST_NOT_BUILT_IN, values->str);
+}
+
+static partread_type value_type_of(partread_conn *conn, const PGresult *shape, const rowset *names, size_t i)
+{
+    const Oid element = (Oid)rowset_number(names, i, NAMED_ELEMENT);
+    partread_type type =
+        pg_value_type(element != InvalidOid ? element : PQftype(shape, (int)i), PQfmod(shape, (int)i));
+
+    type.is_array = element != InvalidOid;
+    type.is_not_null = rowset_flag(names, i, NAMED_IS_NOT_NULL);
+    type.declaration = base_copy(&conn->base, rowset_text(names, i, NAMED_DECLARATION));
+    return type;
 }
 
 partread_status pg_describe(partread_conn *conn, const char *sql, const partread_column **columns,
@@ -159,11 +156,13 @@ partread_status pg_describe(partread_conn *conn, const char *sql, const partread
     const size_t width = (size_t)PQnfields(shape);
     partread_column *described = BASE_NEW(&conn->base, partread_column, width + 1);
     for (size_t i = 0; i < width; i++) {
-        described[i] = (partread_column){.name = base_copy(&conn->base, PQfname(shape, (int)i)),
-                                         .type = base_copy(&conn->base, rowset_text(names, i, 0)),
-                                         .origin_column = base_copy(&conn->base, rowset_text(names, i, 2))};
+        described[i] =
+            (partread_column){.name = base_copy(&conn->base, PQfname(shape, (int)i)),
+                              .type = base_copy(&conn->base, rowset_text(names, i, NAMED_TYPE)),
+                              .origin_column = base_copy(&conn->base, rowset_text(names, i, NAMED_COLUMN)),
+                              .value_type = value_type_of(conn, shape, names, i)};
         if (described[i].origin_column != NULL)
-            described[i].origin_table = base_copy(&conn->base, rowset_text(names, i, 1));
+            described[i].origin_table = base_copy(&conn->base, rowset_text(names, i, NAMED_TABLE));
         TRY(find_kind(conn, PQftype(shape, (int)i), &described[i].kind, err));
     }
     *columns = described;

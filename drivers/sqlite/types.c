@@ -16,6 +16,39 @@ static partread_kind kind_of(const char *type)
     return PARTREAD_KIND_ANY;
 }
 
+/* SQLite enforces no length or precision, so none is reported. */
+static partread_type value_type_of(partread_conn *conn, sqlite3_stmt *statement, int column)
+{
+    static const struct {
+        const char *part;
+        partread_type_id id;
+    } rules[] = {{"INT", PARTREAD_TYPE_INT64},           {"CHAR", PARTREAD_TYPE_TEXT},
+                 {"CLOB", PARTREAD_TYPE_TEXT},           {"TEXT", PARTREAD_TYPE_TEXT},
+                 {"BLOB", PARTREAD_TYPE_BINARY},         {"REAL", PARTREAD_TYPE_FLOAT64},
+                 {"FLOA", PARTREAD_TYPE_FLOAT64},        {"DOUB", PARTREAD_TYPE_FLOAT64},
+                 {"BOOL", PARTREAD_TYPE_BOOLEAN},        {"DATETIME", PARTREAD_TYPE_TIMESTAMP},
+                 {"TIMESTAMP", PARTREAD_TYPE_TIMESTAMP}, {"DATE", PARTREAD_TYPE_DATE},
+                 {"TIME", PARTREAD_TYPE_TIME},           {"DEC", PARTREAD_TYPE_NUMERIC},
+                 {"NUM", PARTREAD_TYPE_NUMERIC}};
+    const char *declared = sqlite3_column_decltype(statement, column);
+    const char *table = sqlite3_column_table_name(statement, column);
+    /* BLOB converts nothing, like no declaration at all. */
+    partread_type type = {.precision = 6,
+                          .declaration = base_copy(&conn->base, declared != NULL ? declared : "BLOB")};
+    int is_not_null = 0;
+
+    for (size_t i = 0; declared != NULL && type.id == PARTREAD_TYPE_OTHER && i < G_N_ELEMENTS(rules); i++) {
+        if (strcasestr(declared, rules[i].part) != NULL)
+            type.id = rules[i].id;
+    }
+    if (table != NULL)
+        sqlite3_table_column_metadata(conn->db, sqlite3_column_database_name(statement, column), table,
+                                      sqlite3_column_origin_name(statement, column), NULL, NULL, &is_not_null,
+                                      NULL, NULL);
+    type.is_not_null = is_not_null != 0;
+    return type;
+}
+
 /* A name in backticks never turns into a string. */
 static char *quote_if_needed(const char *name)
 {
@@ -53,6 +86,7 @@ partread_status lite_describe(partread_conn *conn, const char *sql, const partre
 
         described[i].name = base_copy(&conn->base, sqlite3_column_name(statement, i));
         described[i].kind = kind_of(type);
+        described[i].value_type = value_type_of(conn, statement, i);
         type[strcspn(type, "(")] = '\0';
         described[i].type = g_strchomp(type);
         if (table != NULL) {

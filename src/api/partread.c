@@ -93,6 +93,17 @@ partread_status partread_run_plan(partread_run *run, char **json, partread_error
     return PARTREAD_OK;
 }
 
+partread_status partread_run_ddl(partread_run *run, char **sql, partread_error *err)
+{
+    g_autoptr(GString) script = g_string_new(NULL);
+    partread_error failure;
+
+    TRY(check_unused(run, err));
+    TRY(conclude(run, run_ddl(run, script, &failure), &failure, err));
+    *sql = g_string_free(g_steal_pointer(&script), FALSE);
+    return PARTREAD_OK;
+}
+
 void partread_run_cancel(partread_run *run)
 {
     pthread_mutex_lock(&run->lock);

@@ -78,6 +78,8 @@ void partread_run_set_log(partread_run *run, partread_log_fn log, void *context)
 partread_status partread_run_read(partread_run *run, partread_error *err);
 /* Plans, and reads no slice. Release *json with partread_free. */
 partread_status partread_run_plan(partread_run *run, char **json, partread_error *err);
+/* The SQL that makes the request's tables. Runs none of it. Release *sql with partread_free. */
+partread_status partread_run_ddl(partread_run *run, char **sql, partread_error *err);
 
 /* These two may be called from any thread, though not from a signal handler. */
 void partread_run_cancel(partread_run *run);

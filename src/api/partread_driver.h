@@ -14,6 +14,7 @@
 #ifndef PARTREAD_DRIVER_H
 #define PARTREAD_DRIVER_H
 #include "partread.h"
+#include "partread_type.h"
 
 #include <stdbool.h>
 
@@ -44,6 +45,7 @@ typedef struct {
     partread_kind kind;
     const char *origin_table;  /* the sql_name of the table or view it comes from; NULL if unknown */
     const char *origin_column; /* unquoted */
+    partread_type value_type;
 } partread_column;
 
 typedef enum {

@@ -7,6 +7,9 @@ enum {
     LIMIT_SQL_NESTING = 200,
     LIMIT_SLICES = 10000,
     LIMIT_PLAN_BYTES = 256 * 1024 * 1024, /* the SQL of all slices together */
+    LIMIT_TABLES = 1000000,               /* the most that --max-tables can be */
+    DEFAULT_MAX_TABLES = 10000,
+    LIMIT_SCRIPT_BYTES = 256 * 1024 * 1024,
     LIMIT_JOBS = 256,
     LIMIT_KEY_COLUMNS = 32,
     LIMIT_RETRIES = 100

@@ -18,6 +18,8 @@ typedef enum {
 
 typedef enum { SNAPSHOT_AUTO, SNAPSHOT_REQUIRE, SNAPSHOT_OFF } snapshot_mode;
 
+typedef enum { PERIOD_NONE, PERIOD_DAY, PERIOD_MONTH, PERIOD_YEAR } period_unit;
+
 /* Text is NULL and a count is 0 where the user gave none. */
 struct partread_request {
     char *source;     /* as given, so possibly env:NAME */
@@ -31,11 +33,10 @@ struct partread_request {
     char *where;
     char *exclude;
 
-    split_method method;
     char *key;
+    split_method method;
     uint32_t jobs;
     uint32_t slices;
-    bool has_slice;
     uint32_t slice;
     char *lower;
     char *upper;
@@ -43,25 +44,42 @@ struct partread_request {
     char *bounds_column;
     GPtrArray *values; /* of char *, with a NULL element for SQL's NULL; NULL when not given */
 
-    snapshot_mode snapshot;
     double lock_timeout;
     double timeout;
+    snapshot_mode snapshot;
     uint32_t retries;
     uint64_t memory;
     char *temp_dir;
 
     char *output;
     char *format;
-    bool no_header;
-    char delimiter;
     char *null_text;
-    bool for_spreadsheet;
+    char delimiter;
+
+    char *into;  /* an SQL name, as typed */
+    char *types; /* col:type,... as typed */
+    char *target_dialect;
+    char *templates;
+    char *by; /* a column's name, as typed; so is into_field */
+    char *into_field;
+    char *zone;
+    char *from;
+    char *to;
+    period_unit per;
+    uint32_t ahead;
+    uint32_t partitions;
+    uint32_t max_tables;
+
+    bool has_slice, no_header, for_spreadsheet, is_native, drops_by;
 };
 
 const char *split_method_name(split_method method);
+const char *period_unit_name(period_unit unit);
 
 /* Refuses options that are missing or contradict each other. Needs no server. */
 partread_status request_check(const partread_request *request, partread_error *err);
+/* The same for the options that describe tables, which only ddl takes. */
+partread_status request_check_routing(const partread_request *request, bool is_ddl, partread_error *err);
 
 /* The user's --jobs, or the number of cores held between 2 and 8. */
 uint32_t request_jobs(const partread_request *request);

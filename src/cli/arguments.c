@@ -162,7 +162,7 @@ static void take_command(arguments *args, const char *word)
         }
     }
     if (is_word(word))
-        refuse(args, "unknown command %s; the commands are read, plan and drivers", word);
+        refuse(args, "unknown command %s; the commands are read, plan, ddl and drivers", word);
     else
         refuse(args, "the command is missing; write partread read SOURCE, or see partread --help");
 }

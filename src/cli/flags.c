@@ -1,7 +1,10 @@
 #include "cli/flags.h"
 
-const char *const command_names[COMMAND_COUNT] = {
-    [COMMAND_NONE] = "", [COMMAND_READ] = "read", [COMMAND_PLAN] = "plan", [COMMAND_DRIVERS] = "drivers"};
+const char *const command_names[COMMAND_COUNT] = {[COMMAND_NONE] = "",
+                                                  [COMMAND_READ] = "read",
+                                                  [COMMAND_PLAN] = "plan",
+                                                  [COMMAND_DDL] = "ddl",
+                                                  [COMMAND_DRIVERS] = "drivers"};
 
 const flag flags[] = {
     {"table", "[OWNER.]NAME", "a table or view, quoted as in SQL", GROUP_ROWS, 't', true},
@@ -23,11 +26,27 @@ const flag flags[] = {
     {"bounds-column", "C", "... MIN and MAX of this column", GROUP_SPLIT, 0, false},
     {"values", "A,B", "value: read just these; a CSV line, NULL for null", GROUP_SPLIT, 0, true},
 
+    {"into", "[OWNER.]NAME", "the table; default: the name of --table", GROUP_TABLES, 0, true},
+    {"target-dialect", "D", "the SQL to write; default: the source's", GROUP_TABLES, 0, false},
+    {"types", "COL:TYPE,...", "the target's own types for these columns", GROUP_TABLES, 0, true},
+    {"templates", "DIR", "override entries with DIR/D/ddl.ini", GROUP_TABLES, 0, false},
+    {"by", "COL", "a table for each value: NAME_value", GROUP_TABLES, 0, true},
+    {"per", "PERIOD", "with --by, for each day, month or year: NAME_202401", GROUP_TABLES, 0, false},
+    {"into-field", "COL", "a table for each value, named by it alone", GROUP_TABLES, 0, true},
+    {"from", "DATE", "the first period; default: the data's", GROUP_TABLES, 0, false},
+    {"to", "DATE", "the last period, included", GROUP_TABLES, 0, false},
+    {"ahead", "N", "add N periods after the last", GROUP_TABLES, 0, false},
+    {"zone", "NAME", "the zone of an instant's period; default UTC", GROUP_TABLES, 0, false},
+    {"native", NULL, "make them partitions of one table, NAME", GROUP_TABLES, 0, false},
+    {"partitions", "N", "with --by, N hash partitions", GROUP_TABLES, 0, false},
+    {"drop-by", NULL, "leave the routing column out", GROUP_TABLES, 0, false},
+    {"max-tables", "N", "refuse more tables than this; default 10000", GROUP_TABLES, 0, false},
+
+    {"setup", "SQL", "run first on each connection; may be repeated", GROUP_SESSION, 0, false},
+    {"timeout", "SECONDS", "the silence allowed on a connection; default: any", GROUP_SESSION, 0, false},
     {"snapshot", "MODE", "auto (default), require or off", GROUP_CONNECTIONS, 0, false},
     {"lock-timeout", "SECONDS", "the wait for a lock; default 2; 0 never locks", GROUP_CONNECTIONS, 0, false},
-    {"timeout", "SECONDS", "the silence allowed on a connection; default: any", GROUP_CONNECTIONS, 0, false},
     {"retries", "N", "for a slice whose connection is lost; default 3", GROUP_CONNECTIONS, 0, false},
-    {"setup", "SQL", "run first on each connection; may be repeated", GROUP_CONNECTIONS, 0, false},
     {"memory", "SIZE", "for rows that wait their turn; default 256M", GROUP_CONNECTIONS, 0, false},
     {"temp-dir", "DIR", "for those past --memory; default: TMPDIR", GROUP_CONNECTIONS, 0, false},
 
@@ -49,7 +68,7 @@ const flag flags[] = {
 
 bool command_accepts(command which, flag_group group)
 {
-    return which == COMMAND_PLAN || command_uses(which, group);
+    return (which == COMMAND_PLAN && group != GROUP_TABLES) || command_uses(which, group);
 }
 
 bool command_uses(command which, flag_group group)
@@ -62,6 +81,11 @@ bool command_uses(command which, flag_group group)
     case GROUP_OUTPUT:
     case GROUP_SUMMARY:
         return which == COMMAND_READ;
+    case GROUP_TABLES:
+        return which == COMMAND_DDL;
+    case GROUP_ROWS:
+    case GROUP_SESSION:
+        return which == COMMAND_READ || which == COMMAND_PLAN || which == COMMAND_DDL;
     default:
         return which == COMMAND_READ || which == COMMAND_PLAN;
     }

@@ -4,12 +4,21 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-typedef enum { COMMAND_NONE, COMMAND_READ, COMMAND_PLAN, COMMAND_DRIVERS, COMMAND_COUNT } command;
+typedef enum {
+    COMMAND_NONE,
+    COMMAND_READ,
+    COMMAND_PLAN,
+    COMMAND_DDL,
+    COMMAND_DRIVERS,
+    COMMAND_COUNT
+} command;
 
-/* The first four are the library's options. */
+/* Those up to GROUP_OUTPUT are the library's options. */
 typedef enum {
     GROUP_ROWS,
     GROUP_SPLIT,
+    GROUP_TABLES,
+    GROUP_SESSION,
     GROUP_CONNECTIONS,
     GROUP_OUTPUT,
     GROUP_SUMMARY,

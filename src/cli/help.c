@@ -23,6 +23,7 @@ static const struct {
                       "Commands:\n"
                       "  read      write a table or a query's rows as CSV or TSV\n"
                       "  plan      show how read would split them, and why\n"
+                      "  ddl       print the SQL for tables or partitions by day, month, year or value\n"
                       "  drivers   list the database drivers\n\n" SOURCES,
                       "Examples:\n"
                       "  partread read postgresql://db/shop -t orders -o orders.csv\n"
@@ -49,6 +50,14 @@ static const struct {
                       "Examples:\n"
                       "  partread plan postgresql://db/shop -t orders -n 4\n"
                       "  partread plan shop.db -f report.sql --json\n"},
+    [COMMAND_DDL] =
+        {"Usage: partread ddl SOURCE (-t TABLE | -q SQL | -f FILE) [FLAG]...\n\n"
+         "Prints the SQL that makes tables for these rows, and runs none of it. The SQL can be run twice.\n"
+         "Dialects: postgresql, mysql, sqlite, hive, oracle, db2, sqlserver.\n\n" SOURCES,
+         "Examples:\n"
+         "  partread ddl mysql://db/shop -t orders --target-dialect postgresql\n"
+         "  partread ddl shop.db -t orders --by placed --per day --from 2024-01 --to 2024-03\n"
+         "  partread ddl env:SHOP -t orders --into mart.orders --by placed --per month --native --ahead 3\n"},
     [COMMAND_DRIVERS] = {"Usage: partread drivers [--json]\n\n"
                          "Lists each driver with its sources, and its client library or why it is missing.\n",
                          "Examples:\n"
@@ -59,7 +68,7 @@ static const struct {
 static const char *const headings[] = {
     [GROUP_ROWS] = "Rows",       [GROUP_SPLIT] = "Splitting", [GROUP_CONNECTIONS] = "Connections and limits",
     [GROUP_OUTPUT] = "Output",   [GROUP_SUMMARY] = "Output",  [GROUP_JSON] = "Output",
-    [GROUP_GENERAL] = "General",
+    [GROUP_GENERAL] = "General", [GROUP_TABLES] = "Tables",   [GROUP_SESSION] = "Connections and limits",
 };
 
 void help_render(GString *text, command which)

@@ -71,17 +71,17 @@ static int print(console *screen, GString *text)
     return conclude(screen, &err, 0);
 }
 
-/* Prints the library's JSON, as it is or as text, and frees it. */
-static int print_json(const arguments *args, console *screen, char *json,
-                      void (*render)(GString *, const char *))
+/* Prints the library's answer, as it is or rendered, and frees it. */
+static int print_answer(const arguments *args, console *screen, char *answer,
+                        void (*render)(GString *, const char *))
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
-    if (arguments_value(args, "json") != NULL)
-        g_string_append(text, json);
+    if (render == NULL || arguments_value(args, "json") != NULL)
+        g_string_append(text, answer);
     else
-        render(text, json);
-    partread_free(json);
+        render(text, answer);
+    partread_free(answer);
     return print(screen, text);
 }
 
@@ -100,8 +100,9 @@ static partread_status fill_request(const arguments *args, partread_request *req
     return status;
 }
 
-/* Plans if plan is given, and otherwise reads. Returns the signal that came, or 0. */
-static int execute(partread_run *run, console *screen, bool shows_progress, char **plan, partread_error *err)
+/* text takes the plan or the script. Returns the signal that came, or 0. */
+static int execute(command which, partread_run *run, console *screen, bool shows_progress, char **text,
+                   partread_error *err)
 {
     partread_error failure = {0};
     watcher *guard = watcher_start(run, shows_progress ? screen : NULL);
@@ -111,29 +112,33 @@ static int execute(partread_run *run, console *screen, bool shows_progress, char
         return 0;
     }
     partread_run_set_log(run, console_log, screen);
-    if ((plan != NULL ? partread_run_plan(run, plan, &failure) : partread_run_read(run, &failure)) !=
-        PARTREAD_OK)
+    const partread_status status = which == COMMAND_PLAN  ? partread_run_plan(run, text, &failure)
+                                   : which == COMMAND_DDL ? partread_run_ddl(run, text, &failure)
+                                                          : partread_run_read(run, &failure);
+    if (status != PARTREAD_OK)
         *err = failure;
     return watcher_stop(guard);
 }
 
-static int plan_command(const arguments *args, console *screen)
+/* plan and ddl. */
+static int printing_command(const arguments *args, console *screen)
 {
     g_autoptr(partread_request) request = partread_request_new();
     partread_error err = {0};
-    char *json = NULL;
+    char *text = NULL;
     sigset_t mask;
 
     if (fill_request(args, request, &err) != PARTREAD_OK)
         return conclude(screen, &err, 0);
     pthread_sigmask(SIG_BLOCK, NULL, &mask);
     partread_run *run = partread_run_new(request);
-    const int caught = execute(run, screen, false, &json, &err);
+    const int caught = execute(args->which, run, screen, false, &text, &err);
     partread_run_free(run);
     /* Nothing is left to clean up, and a pager may keep the printing waiting. */
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
-    return err.status == PARTREAD_OK ? print_json(args, screen, json, render_plan)
-                                     : conclude(screen, &err, caught);
+    return err.status == PARTREAD_OK
+               ? print_answer(args, screen, text, args->which == COMMAND_PLAN ? render_plan : NULL)
+               : conclude(screen, &err, caught);
 }
 
 static bool is_same_file(const char *a, const char *b)
@@ -200,7 +205,7 @@ static char *read_rows(const arguments *args, console *screen, int *caught, part
     if (fill_request(args, request, err) != PARTREAD_OK)
         return summary_of_refusal(err->message);
     g_autoptr(partread_run) run = partread_run_new(request);
-    *caught = execute(run, screen, wants_progress(args, screen), NULL, err);
+    *caught = execute(COMMAND_READ, run, screen, wants_progress(args, screen), NULL, err);
 
     char *json = partread_run_summary_json(run);
     char *summary = g_strdup(json);
@@ -278,7 +283,7 @@ int main(int argc, char **argv)
         console_say(&screen, "error", args.mistake);
         return PARTREAD_ERR_INPUT;
     }
-    if (args.which == COMMAND_PLAN)
-        return plan_command(&args, &screen);
-    return print_json(&args, &screen, partread_drivers_json(), render_drivers);
+    if (args.which == COMMAND_PLAN || args.which == COMMAND_DDL)
+        return printing_command(&args, &screen);
+    return print_answer(&args, &screen, partread_drivers_json(), render_drivers);
 }

@@ -22,6 +22,8 @@ static const char *const snapshot_names[] = {
     [SNAPSHOT_OFF + 1] = NULL,
 };
 
+static const char *const period_names[] = {"", "day", "month", "year", NULL};
+
 typedef enum {
     TEXT_SQL,     /* UTF-8, and neither blank nor a URL */
     TEXT_LITERAL, /* UTF-8 */
@@ -50,6 +52,38 @@ static const struct {
     {"output", offsetof(partread_request, output), TEXT_PATH},
     {"format", offsetof(partread_request, format), TEXT_SQL},
     {"null", offsetof(partread_request, null_text), TEXT_LITERAL},
+    {"into", offsetof(partread_request, into), TEXT_SQL},
+    {"types", offsetof(partread_request, types), TEXT_SQL},
+    {"target-dialect", offsetof(partread_request, target_dialect), TEXT_SQL},
+    {"templates", offsetof(partread_request, templates), TEXT_PATH},
+    {"by", offsetof(partread_request, by), TEXT_SQL},
+    {"into-field", offsetof(partread_request, into_field), TEXT_SQL},
+    {"zone", offsetof(partread_request, zone), TEXT_SQL},
+    {"from", offsetof(partread_request, from), TEXT_SQL},
+    {"to", offsetof(partread_request, to), TEXT_SQL},
+};
+
+static const struct {
+    const char *name;
+    size_t offset;
+} switch_options[] = {
+    {"no-header", offsetof(partread_request, no_header)},
+    {"for-spreadsheet", offsetof(partread_request, for_spreadsheet)},
+    {"native", offsetof(partread_request, is_native)},
+    {"drop-by", offsetof(partread_request, drops_by)},
+};
+
+static const struct {
+    const char *name;
+    size_t offset;
+    uint32_t least, most;
+} count_options[] = {
+    {"jobs", offsetof(partread_request, jobs), 1, LIMIT_JOBS},
+    {"slices", offsetof(partread_request, slices), 1, LIMIT_SLICES},
+    {"retries", offsetof(partread_request, retries), 0, LIMIT_RETRIES},
+    {"ahead", offsetof(partread_request, ahead), 0, LIMIT_TABLES},
+    {"partitions", offsetof(partread_request, partitions), 1, LIMIT_TABLES},
+    {"max-tables", offsetof(partread_request, max_tables), 1, LIMIT_TABLES},
 };
 
 static char **text_member(partread_request *request, size_t index)
@@ -60,6 +94,11 @@ static char **text_member(partread_request *request, size_t index)
 const char *split_method_name(split_method method)
 {
     return method_names[method];
+}
+
+const char *period_unit_name(period_unit unit)
+{
+    return period_names[unit];
 }
 
 uint32_t request_jobs(const partread_request *request)
@@ -80,6 +119,7 @@ partread_request *partread_request_new(void)
     request->params = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     request->lock_timeout = 2;
     request->retries = 3;
+    request->max_tables = DEFAULT_MAX_TABLES;
     request->memory = UINT64_C(256) << 20;
     return request;
 }
@@ -194,12 +234,6 @@ static partread_status set_parsed(partread_request *request, const char *name, c
         return add_setup(request, value, err);
     if (strcmp(name, "values") == 0)
         return set_values(request, value, err);
-    if (strcmp(name, "jobs") == 0)
-        return parse_count(name, value, 1, LIMIT_JOBS, &request->jobs, err);
-    if (strcmp(name, "slices") == 0)
-        return parse_count(name, value, 1, LIMIT_SLICES, &request->slices, err);
-    if (strcmp(name, "retries") == 0)
-        return parse_count(name, value, 0, LIMIT_RETRIES, &request->retries, err);
     if (strcmp(name, "timeout") == 0)
         return parse_seconds(name, value, &request->timeout, err);
     if (strcmp(name, "lock-timeout") == 0)
@@ -208,10 +242,6 @@ static partread_status set_parsed(partread_request *request, const char *name, c
         return parse_size(name, value, &request->memory, err);
     if (strcmp(name, "delimiter") == 0)
         return parse_delimiter(value, &request->delimiter, err);
-    if (strcmp(name, "no-header") == 0)
-        return parse_switch(name, value, &request->no_header, err);
-    if (strcmp(name, "for-spreadsheet") == 0)
-        return parse_switch(name, value, &request->for_spreadsheet, err);
 
     if (strcmp(name, "slice") == 0) {
         TRY(parse_count(name, value, 0, LIMIT_SLICES - 1, &request->slice, err));
@@ -222,8 +252,11 @@ static partread_status set_parsed(partread_request *request, const char *name, c
     } else if (strcmp(name, "snapshot") == 0) {
         TRY(parse_word(name, value, snapshot_names, &index, err));
         request->snapshot = (snapshot_mode)index;
+    } else if (strcmp(name, "per") == 0) {
+        TRY(parse_word(name, value, period_names + 1, &index, err));
+        request->per = (period_unit)(index + 1);
     } else {
-        return error_input(err, "%s is not an option; the names are the long flags of partread read",
+        return error_input(err, "%s is not an option; the names are the long flags of partread",
                            parse_shown(name));
     }
     return PARTREAD_OK;
@@ -243,6 +276,16 @@ partread_status partread_request_set(partread_request *request, const char *name
             replace(text_member(request, n), g_strdup(value));
             return PARTREAD_OK;
         }
+    }
+    for (size_t n = 0; n < G_N_ELEMENTS(switch_options); n++) {
+        if (strcmp(name, switch_options[n].name) == 0)
+            return parse_switch(name, value, G_STRUCT_MEMBER_P(request, (glong)switch_options[n].offset),
+                                err);
+    }
+    for (size_t n = 0; n < G_N_ELEMENTS(count_options); n++) {
+        if (strcmp(name, count_options[n].name) == 0)
+            return parse_count(name, value, count_options[n].least, count_options[n].most,
+                               G_STRUCT_MEMBER_P(request, (glong)count_options[n].offset), err);
     }
     return set_parsed(request, name, value, err);
 }

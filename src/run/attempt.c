@@ -1,13 +1,16 @@
-/* attempt.c - a read or a plan from its first connection to its last, and again where that helps. */
+/* attempt.c - a read, a plan or a script from its first connection to its last, and again where that helps.
+ */
+#include "ddl/script.h"
 #include "run/drivers.h"
 #include "run/snapshot.h"
 #include "split/interpolate.h"
 
-static partread_status load_driver(partread_run *run, partread_error *err)
+static partread_status load_driver(partread_run *run, bool is_ddl, partread_error *err)
 {
     const partread_request *request = run->request;
 
     TRY(request_check(request, err));
+    TRY(request_check_routing(request, is_ddl, err));
     TRY(drivers_find(request->source, &run->source, &run->driver, err));
     g_ptr_array_extend(run->setup, request->setup, NULL, NULL);
     g_ptr_array_add(run->setup, NULL);
@@ -123,7 +126,7 @@ partread_status run_read(partread_run *run, partread_error *err)
 {
     output *out = NULL;
 
-    TRY(load_driver(run, err));
+    TRY(load_driver(run, false, err));
     TRY(output_open(run->request, &out, err));
     swap_output(run, out);
     const partread_status status = read_into_output(run, err);
@@ -145,8 +148,34 @@ partread_status run_plan(partread_run *run, json_t **json, partread_error *err)
 {
     crew team = {0};
 
-    TRY(load_driver(run, err));
+    TRY(load_driver(run, false, err));
     const partread_status status = plan_once(run, &team, json, err);
     disband(run, &team);
+    return status;
+}
+
+static partread_status write_script(partread_run *run, partread_conn *leader, GString *sql,
+                                    partread_error *err)
+{
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    g_auto(result_shape) shape = {0};
+    partread_server server;
+
+    TRY(run->driver->lead(leader, &server, err));
+    TRY(result_describe(run->request, (database){run->driver, leader}, &server, &shape, err));
+    TRY(ddl_script(run->request, &shape, sql, warnings, err));
+    for (guint i = 0; i < warnings->len; i++)
+        run_warn(run, "%s", (const char *)warnings->pdata[i]);
+    return PARTREAD_OK;
+}
+
+partread_status run_ddl(partread_run *run, GString *sql, partread_error *err)
+{
+    partread_conn *leader = NULL;
+
+    TRY(load_driver(run, true, err));
+    TRY(run_connect(run, &leader, err));
+    const partread_status status = write_script(run, leader, sql, err);
+    run_disconnect(run, leader);
     return status;
 }

@@ -73,6 +73,7 @@ double seconds_now(void);
 /* attempt.c */
 partread_status run_read(partread_run *run, partread_error *err);
 partread_status run_plan(partread_run *run, json_t **json, partread_error *err);
+partread_status run_ddl(partread_run *run, GString *sql, partread_error *err);
 
 /* summary.c */
 json_t *run_summary(partread_run *run);

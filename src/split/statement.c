@@ -37,7 +37,7 @@ static partread_status append_condition(GString *sql, const sql_dialect *dialect
 }
 
 static partread_status table_select(const partread_request *request, database db, const sql_dialect *dialect,
-                                    GString *sql, bool *has_own_slot, partread_error *err)
+                                    GString *sql, statement *select, partread_error *err)
 {
     g_auto(GStrv) parts = name_parse(dialect, request->table);
     g_autofree char *name = name_to_sql(dialect, (const char *const *)parts);
@@ -66,7 +66,8 @@ static partread_status table_select(const partread_request *request, database db
         TRY(append_condition(sql, dialect, "--exclude", request->exclude, &has_placeholder, err));
         g_string_append(sql, " IS NOT TRUE AND ");
     }
-    *has_own_slot = !has_placeholder;
+    select->table = table;
+    select->has_own_slot = !has_placeholder;
     g_string_append(sql, has_placeholder ? "1=1" : "[[range-part-expr]]");
     return PARTREAD_OK;
 }
@@ -205,7 +206,7 @@ partread_status statement_build(const partread_request *request, database db, co
     select->slots = g_array_new(FALSE, FALSE, sizeof(slot));
     select->is_table = request->table != NULL;
     if (select->is_table)
-        TRY(table_select(request, db, dialect, source, &select->has_own_slot, err));
+        TRY(table_select(request, db, dialect, source, select, err));
     TRY(lex_with_params(request, db, dialect, source->str, &select->text, err));
     TRY(check_one_select(select, err));
     TRY(find_placeholders(select, err));

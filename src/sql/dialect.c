@@ -63,18 +63,9 @@ static GHashTable *read_group(GKeyFile *file, const char *group)
     return entries;
 }
 
-partread_status dialect_load(const char *folder, const char *name, uint32_t session_syntax, sql_dialect **out,
-                             partread_error *err)
+partread_status dialect_from_file(GKeyFile *file, const char *path, uint32_t session_syntax,
+                                  sql_dialect **out, partread_error *err)
 {
-    g_autofree char *path = g_build_filename(folder, name, "dialect.ini", NULL);
-    g_autoptr(GKeyFile) file = g_key_file_new();
-    g_autoptr(GError) failure = NULL;
-
-    if (!g_key_file_load_from_file(file, path, G_KEY_FILE_NONE, &failure))
-        return error_input(err, "cannot read %s: %s; install partread again", path, failure->message);
-    if (g_key_file_get_integer(file, "dialect", "version", NULL) != 1)
-        return error_input(err, "%s is not a version 1 dialect", path);
-
     g_autoptr(sql_dialect) dialect = g_new0(sql_dialect, 1);
     g_autofree char *traits = g_key_file_get_string(file, "dialect", "traits", NULL);
     dialect->name_quotes = g_key_file_get_string(file, "dialect", "name_quotes", NULL);
@@ -87,11 +78,26 @@ partread_status dialect_load(const char *folder, const char *name, uint32_t sess
 
     if (dialect->name_quotes == NULL || dialect->name_quotes[0] == '\0')
         return error_input(err, "%s lacks name_quotes", path);
-    for (size_t i = 0; i < G_N_ELEMENTS(required_templates); i++)
-        if (dialect_template(dialect, required_templates[i]) == NULL)
-            return error_input(err, "%s lacks %s under [sql]", path, required_templates[i]);
     *out = g_steal_pointer(&dialect);
     return PARTREAD_OK;
+}
+
+partread_status dialect_load(const char *folder, const char *name, uint32_t session_syntax, sql_dialect **out,
+                             partread_error *err)
+{
+    g_autofree char *path = g_build_filename(folder, name, "dialect.ini", NULL);
+    g_autoptr(GKeyFile) file = g_key_file_new();
+    g_autoptr(GError) failure = NULL;
+
+    if (!g_key_file_load_from_file(file, path, G_KEY_FILE_NONE, &failure))
+        return error_input(err, "cannot read %s: %s; install partread again", path, failure->message);
+    if (g_key_file_get_integer(file, "dialect", "version", NULL) != 1)
+        return error_input(err, "%s is not a version 1 dialect", path);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(required_templates); i++)
+        if (!g_key_file_has_key(file, "sql", required_templates[i], NULL))
+            return error_input(err, "%s lacks %s under [sql]", path, required_templates[i]);
+    return dialect_from_file(file, path, session_syntax, out, err);
 }
 
 void dialect_free(sql_dialect *dialect)
@@ -173,23 +179,14 @@ const char *dialect_template_for(const sql_dialect *dialect, const char *name, p
     return template != NULL ? template : dialect_template(dialect, name);
 }
 
-char *template_fill(const char *template, ...)
+char *template_expand(const char *template, GHashTable *fields)
 {
-    g_autoptr(GPtrArray) pairs = g_ptr_array_new();
-    va_list arguments;
-
-    va_start(arguments, template);
-    for (char *text = va_arg(arguments, char *); text != NULL; text = va_arg(arguments, char *))
-        g_ptr_array_add(pairs, text);
-    va_end(arguments);
-
     GString *filled = g_string_new(NULL);
+
     for (const char *c = template; *c != '\0'; c++) {
         const size_t length = *c == '{' ? strcspn(c + 1, "}") : 0;
-        const char *value = NULL;
-        for (guint i = 0; length > 0 && c[length + 1] == '}' && i + 1 < pairs->len; i += 2)
-            if (words_contain(pairs->pdata[i], c + 1, length))
-                value = pairs->pdata[i + 1];
+        g_autofree char *field = length > 0 && c[length + 1] == '}' ? g_strndup(c + 1, length) : NULL;
+        const char *value = field != NULL ? g_hash_table_lookup(fields, field) : NULL;
         if (value == NULL) {
             g_string_append_c(filled, *c);
             continue;
@@ -198,4 +195,17 @@ char *template_fill(const char *template, ...)
         c += length + 1;
     }
     return g_string_free(filled, FALSE);
+}
+
+char *template_fill(const char *template, ...)
+{
+    g_autoptr(GHashTable) fields = g_hash_table_new(g_str_hash, g_str_equal);
+    va_list arguments;
+
+    va_start(arguments, template);
+    for (char *field, *value;
+         (field = va_arg(arguments, char *)) != NULL && (value = va_arg(arguments, char *)) != NULL;)
+        g_hash_table_insert(fields, field, value);
+    va_end(arguments);
+    return template_expand(template, fields);
 }

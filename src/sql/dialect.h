@@ -34,6 +34,9 @@ typedef struct sql_dialect sql_dialect;
 /* session_syntax is the server's PARTREAD_SYNTAX_... bits. */
 partread_status dialect_load(const char *folder, const char *name, uint32_t session_syntax, sql_dialect **out,
                              partread_error *err);
+/* The same from entries that are loaded already, none of whose [sql] is required. path is for messages. */
+partread_status dialect_from_file(GKeyFile *file, const char *path, uint32_t session_syntax,
+                                  sql_dialect **out, partread_error *err);
 void dialect_free(sql_dialect *dialect);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sql_dialect, dialect_free)
 
@@ -55,5 +58,7 @@ const char *dialect_template(const sql_dialect *dialect, const char *name);
 const char *dialect_template_for(const sql_dialect *dialect, const char *name, partread_kind kind);
 /* Fills each {field} from pairs of field and value. Values are not searched for fields again. */
 char *template_fill(const char *template, ...) G_GNUC_NULL_TERMINATED;
+/* The same from a table of fields. */
+char *template_expand(const char *template, GHashTable *fields);
 
 #endif

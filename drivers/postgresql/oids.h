@@ -1,0 +1,33 @@
+/* oids.h - the OIDs of built-in types, which never change. */
+#ifndef PARTREAD_DRIVERS_POSTGRESQL_OIDS_H
+#define PARTREAD_DRIVERS_POSTGRESQL_OIDS_H
+
+enum {
+    OID_BOOL = 16,
+    OID_BYTEA = 17,
+    OID_NAME = 19,
+    OID_INT8 = 20,
+    OID_INT2 = 21,
+    OID_INT4 = 23,
+    OID_TEXT = 25,
+    OID_OID = 26,
+    OID_TID = 27,
+    OID_JSON = 114,
+    OID_CIDR = 650,
+    OID_FLOAT4 = 700,
+    OID_FLOAT8 = 701,
+    OID_BPCHAR = 1042,
+    OID_VARCHAR = 1043,
+    OID_DATE = 1082,
+    OID_TIME = 1083,
+    OID_TIMESTAMP = 1114,
+    OID_TIMESTAMPTZ = 1184,
+    OID_INTERVAL = 1186,
+    OID_BIT = 1560,
+    OID_NUMERIC = 1700,
+    OID_UUID = 2950,
+    OID_JSONB = 3802,
+    OID_FIRST_NOT_BUILT_IN = 10000
+};
+
+#endif

@@ -1,0 +1,22 @@
+/* layout.h - the columns and primary key that every table of one target has. */
+#ifndef PARTREAD_DDL_LAYOUT_H
+#define PARTREAD_DDL_LAYOUT_H
+#include "ddl/target.h"
+#include "result/result.h"
+
+#define NOT_ROUTED SIZE_MAX
+
+typedef struct {
+    char *definitions;  /* the SQL between a table's brackets */
+    char *routing_type; /* as declared there, or NULL */
+    char *warning;      /* how the key differs from the source's, or NULL */
+} table_layout;
+
+/* partitioning is range, list or hash for a native table, and otherwise NULL. */
+partread_status layout_make(const partread_request *request, const result_shape *shape,
+                            const ddl_target *target, size_t routing, const char *partitioning,
+                            table_layout *out, partread_error *err);
+void layout_clear(table_layout *layout);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(table_layout, layout_clear)
+
+#endif

@@ -1,0 +1,66 @@
+#include "result/result.h"
+
+#include "sql/names.h"
+
+#include <string.h>
+
+partread_status result_describe(const partread_request *request, database db, const partread_server *server,
+                                result_shape *out, partread_error *err)
+{
+    *out = (result_shape){.db = db, .dialect_name = server->dialect};
+    TRY(dialect_load(PARTREAD_TEMPLATE_DIR, server->dialect, server->syntax, &out->dialect, err));
+    TRY(statement_build(request, db, out->dialect, &out->select, err));
+    out->sql = sql_render(out->select->text, out->select->span);
+    return database_describe(db, out->sql, &out->columns, err);
+}
+
+void result_clear(result_shape *shape)
+{
+    g_free(shape->sql);
+    statement_free(shape->select);
+    dialect_free(shape->dialect);
+}
+
+static size_t count_matches(const column_list *columns, const char *name,
+                            int (*compare)(const char *, const char *), size_t *index)
+{
+    size_t count = 0;
+
+    for (size_t n = 0; n < columns->count; n++) {
+        if (compare(columns->at[n].name, name) == 0 && count++ == 0)
+            *index = n;
+    }
+    return count;
+}
+
+partread_status result_find_column(const result_shape *shape, const char *flag, const char *name,
+                                   size_t *index, partread_error *err)
+{
+    g_auto(GStrv) parts = name_parse(shape->dialect, name);
+    const char *wanted = parts[1] == NULL ? parts[0] : name;
+    size_t count = count_matches(&shape->columns, wanted, strcmp, index);
+
+    if (count == 0)
+        count = count_matches(&shape->columns, wanted, g_ascii_strcasecmp, index);
+    if (count == 1)
+        return PARTREAD_OK;
+    if (count > 1)
+        return error_input(err, "%s %s could mean %zu of the result's columns; give them different names",
+                           flag, wanted, count);
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (size_t n = 0; n < shape->columns.count; n++)
+        g_string_append_printf(names, "%s%s", n > 0 ? ", " : "", shape->columns.at[n].name);
+    return error_input(err, "%s %s is not a column of the result; its columns are %s", flag, wanted,
+                       names->str);
+}
+
+char *result_select_column(const result_shape *shape, size_t index, bool is_distinct)
+{
+    g_autofree char *output = g_strdup_printf("%sq.c%zu", is_distinct ? "DISTINCT " : "", index + 1);
+    g_autoptr(GString) columns = g_string_new(NULL);
+
+    for (size_t n = 0; n < shape->columns.count; n++)
+        g_string_append_printf(columns, "%sc%zu", n > 0 ? ", " : "", n + 1);
+    return template_fill(dialect_template(shape->dialect, "wrap"), "query", shape->sql, "columns",
+                         columns->str, "outputs", output, NULL);
+}

@@ -1,0 +1,28 @@
+/* result.h - what is known of a request's result before its first row. */
+#ifndef PARTREAD_RESULT_RESULT_H
+#define PARTREAD_RESULT_RESULT_H
+#include "split/database.h"
+#include "split/statement.h"
+
+typedef struct {
+    database db;
+    const char *dialect_name;
+    sql_dialect *dialect;
+    statement *select;
+    char *sql; /* the unsplit query */
+    column_list columns;
+} result_shape;
+
+/* db is a leader. Clear *out whatever this returns. */
+partread_status result_describe(const partread_request *request, database db, const partread_server *server,
+                                result_shape *out, partread_error *err);
+void result_clear(result_shape *shape);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(result_shape, result_clear)
+
+/* Finds the column that a flag names: as it is spelled, or else in any letter case. */
+partread_status result_find_column(const result_shape *shape, const char *flag, const char *name,
+                                   size_t *index, partread_error *err);
+/* A SELECT of one of the result's columns. */
+char *result_select_column(const result_shape *shape, size_t index, bool is_distinct);
+
+#endif
