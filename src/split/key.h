@@ -14,7 +14,7 @@ typedef struct {
     bool is_descending, nulls_last;
     bool is_row_address;
 
-    bool is_guessed; /* traced by its name, so the table's column could sort another way */
+    bool is_guessed;                /* traced by its name, so the table's column could sort another way */
     const partread_relation *table; /* the table that it was traced to, or NULL */
     const char *table_column;
     partread_column column;
