@@ -48,6 +48,12 @@ def test_mysql(db, path):
     check_case(db, path)
 
 
+@pytest.mark.only("mariadb")
+@cases("mariadb")
+def test_mariadb(db, path):
+    check_case(db, path)
+
+
 @pytest.mark.only("sqlite")
 @cases("sqlite")
 def test_sqlite(db, path):

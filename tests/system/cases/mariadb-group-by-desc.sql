@@ -1,4 +1,4 @@
--- db: mysql
+-- db: mariadb
 -- about: GROUP BY with DESC sorts the rows without an ORDER BY
 -- query: SELECT shelf, count(*) AS n FROM prices GROUP BY shelf DESC
 -- split: range
