@@ -253,3 +253,13 @@ def test_a_null_on_the_right_of_a_set_operation(shop, operator):
     left = "SELECT cents, id FROM orders WHERE status = 'paid'"
     right = "SELECT customer, nullif(id, id) FROM orders UNION ALL SELECT NULL, NULL"
     check_query(shop, f"{left} {operator} SELECT * FROM ({right}) r", "-k", "cents", "-n", 5)
+
+
+def test_a_right_join_in_a_branch(shop):
+    sql = (
+        "SELECT home, home AS again, name FROM customers WHERE customer_id < "
+        "(SELECT max(zone) FROM regions WHERE region_id > 27) UNION ALL SELECT a.id, a.cents, c.name "
+        "FROM orders a LEFT JOIN orders b ON b.id = a.id "
+        "RIGHT JOIN customers c ON c.customer_id = b.id AND b.id > 7"
+    )
+    check_query(shop, sql, "-k", "name", "-n", 2)
