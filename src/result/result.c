@@ -57,10 +57,6 @@ partread_status result_find_column(const result_shape *shape, const char *flag, 
 char *result_select_column(const result_shape *shape, size_t index, bool is_distinct)
 {
     g_autofree char *output = g_strdup_printf("%sq.c%zu", is_distinct ? "DISTINCT " : "", index + 1);
-    g_autoptr(GString) columns = g_string_new(NULL);
 
-    for (size_t n = 0; n < shape->columns.count; n++)
-        g_string_append_printf(columns, "%sc%zu", n > 0 ? ", " : "", n + 1);
-    return template_fill(dialect_template(shape->dialect, "wrap"), "query", shape->sql, "columns",
-                         columns->str, "outputs", output, NULL);
+    return dialect_wrap(shape->dialect, shape->sql, shape->columns.count, output);
 }

@@ -274,6 +274,17 @@ const sql_tree *catalog_view_tree(const catalog *found, const partread_relation 
     return NULL;
 }
 
+bool catalog_has_words(const catalog *found, const char *words, const char *next)
+{
+    for (guint d = 0; d < found->documents->len; d++) {
+        const sql_text *text = ((const document *)found->documents->pdata[d])->text;
+        for (uint32_t i = 0; i < text->count; i++)
+            if (token_is(text, i, words) && (next == NULL || token_is(text, i + 1, next)))
+                return true;
+    }
+    return false;
+}
+
 /* A CTE or view can be reached in many ways, so the visits are counted and not the depth. */
 static bool passes_on_order(const catalog *found, const sql_tree *tree, const sql_query *query,
                             size_t *visits)

@@ -32,6 +32,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(catalog, catalog_free)
 const partread_relation *catalog_relation(const catalog *found, const sql_source *source);
 /* The tree of a view's definition, or NULL. */
 const sql_tree *catalog_view_tree(const catalog *found, const partread_relation *view);
+/* Whether any document has one of the words, followed by one of the next unless that is NULL. */
+bool catalog_has_words(const catalog *found, const char *words, const char *next);
 /* Whether the query only passes on the rows of a view, subquery or branch that has an ORDER BY. */
 bool catalog_inherits_order(const catalog *found);
 

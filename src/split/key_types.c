@@ -157,7 +157,7 @@ static partread_status branch_types(const planner *p, const sql_text *text, cons
         g_string_append_printf(outputs, "%s%s", texts++ > 0 ? ", " : "", output);
     }
     if (texts > 0) {
-        g_autofree char *wrapped = wrap_query(p, sql, columns.count, outputs->str);
+        g_autofree char *wrapped = dialect_wrap(p->dialect, sql, columns.count, outputs->str);
         g_autofree char *probe = g_strconcat(wrapped, " WHERE 1=0", NULL);
         const partread_status status = database_rows(p->db, probe, &rows, err);
         if (status != PARTREAD_OK || rows->len != 1)
@@ -192,17 +192,6 @@ static partread_status branches_differ(const planner *p, const sql_tree *tree, c
     return PARTREAD_OK;
 }
 
-static bool compares_sets(const catalog *found)
-{
-    for (guint d = 0; d < found->documents->len; d++) {
-        const sql_text *text = ((const document *)found->documents->pdata[d])->text;
-        for (uint32_t i = 0; i < text->count; i++)
-            if (token_is(text, i, "except intersect"))
-                return true;
-    }
-    return false;
-}
-
 partread_status key_needs_fence(const planner *p, const split_key *key, bool *out, partread_error *err)
 {
     const catalog *found = p->catalog;
@@ -223,7 +212,7 @@ partread_status key_needs_fence(const planner *p, const split_key *key, bool *ou
     *out = (key_index(p, key) == NULL &&
             words_contain(dialect_words(p->dialect, "fenced_columns"), column, strlen(column))) ||
            breaks_groups || (meets_other_values && key_is_delicate(p, key)) ||
-           (p->has_fragile_sets && compares_sets(found));
+           (p->has_fragile_sets && catalog_has_words(found, "except intersect", NULL));
     /* MariaDB copies the predicate into each branch, which compares in its own type and collation. */
     for (guint d = 0; dialect_template(p->dialect, "collation") != NULL && d < found->documents->len; d++) {
         const sql_tree *tree = ((const document *)found->documents->pdata[d])->tree;

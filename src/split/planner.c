@@ -153,18 +153,6 @@ static bool is_tiny(const planner *p)
            !found->has_generated_rows && !found->has_recursion && found->rows < TINY_SOURCE_ROWS;
 }
 
-static bool has_fragile_join(const planner *p)
-{
-    for (guint d = 0; d < p->catalog->documents->len; d++) {
-        const sql_text *text = ((const document *)p->catalog->documents->pdata[d])->text;
-        for (uint32_t i = 0; i < text->count; i++)
-            if (token_is(text, i, dialect_words(p->dialect, "fragile_joins")) &&
-                token_is(text, i + 1, "join outer"))
-                return true;
-    }
-    return false;
-}
-
 static partread_status find_obstacles(planner *p, partread_error *err)
 {
     const database db = p->db;
@@ -182,7 +170,7 @@ static partread_status find_obstacles(planner *p, partread_error *err)
         if (is_volatile)
             obstruct(p, "the query uses a volatile function, which would answer each slice differently");
     }
-    if (has_fragile_join(p))
+    if (catalog_has_words(p->catalog, dialect_words(p->dialect, "fragile_joins"), "join outer"))
         obstruct(p, "this database can get a RIGHT or FULL JOIN wrong once it is filtered; write it as a "
                     "LEFT JOIN to split it");
     if (p->catalog->has_recursion && planner_is_free(p))

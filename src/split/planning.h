@@ -83,8 +83,6 @@ flow_oracle planner_oracle(const planner *p);
 /* in_place.c and wrapped.c: each sets the shape, or an obstacle. Keys get their types here. */
 partread_status shape_in_place(planner *p, GArray *keys, partread_error *err);
 partread_status shape_wrapped(planner *p, GArray *keys, partread_error *err);
-/* SELECT outputs FROM the query as q, whose count columns are c1, c2 and so on. */
-char *wrap_query(const planner *p, const char *query, size_t count, const char *outputs);
 /* The block whose FROM the first placeholder's key is looked up in. */
 const sql_block *first_slot_block(const planner *p);
 

@@ -74,16 +74,6 @@ static char *order_by(wrapper *w)
     return g_string_free(sql, FALSE);
 }
 
-char *wrap_query(const planner *p, const char *query, size_t count, const char *outputs)
-{
-    g_autoptr(GString) columns = g_string_new(NULL);
-
-    for (size_t i = 0; i < count; i++)
-        g_string_append_printf(columns, "%sc%zu", i > 0 ? ", " : "", i + 1);
-    return template_fill(dialect_template(p->dialect, "wrap"), "query", query, "columns", columns->str,
-                         "outputs", outputs, NULL);
-}
-
 static char *result_columns(const planner *p)
 {
     GString *list = g_string_new(NULL);
@@ -98,7 +88,7 @@ static char *result_columns(const planner *p)
 /* The fence goes on a SELECT of its own, since MariaDB pushes past the LIMIT of a UNION ALL. */
 static char *fenced(const planner *p, const char *query, size_t count)
 {
-    g_autofree char *select = wrap_query(p, query, count, "*");
+    g_autofree char *select = dialect_wrap(p->dialect, query, count, "*");
 
     return template_fill(dialect_template(p->dialect, "fence"), "query", select, NULL);
 }
@@ -182,11 +172,11 @@ partread_status shape_wrapped(planner *p, GArray *keys, partread_error *err)
     for (guint i = 0; i < keys->len; i++)
         g_string_append_printf(key_list, "%s%s AS k%u", i > 0 ? ", " : "", KEY_AT(keys, i)->sql, i + 1);
     p->shape = shape_new(p->dialect, keys);
-    p->shape->key_rows = wrap_query(p, protected, columns.count, key_list->str);
+    p->shape->key_rows = dialect_wrap(p->dialect, protected, columns.count, key_list->str);
     p->shape->key_rows_match_result = true;
 
     g_autofree char *outputs = result_columns(p);
-    g_autofree char *outer = wrap_query(p, protected, columns.count, outputs);
+    g_autofree char *outer = dialect_wrap(p->dialect, protected, columns.count, outputs);
     g_autofree char *hole = shape_hole(p->shape, HOLE_PREDICATE);
     g_autofree char *sql = g_strconcat(outer, " WHERE ", hole, sorting, NULL);
     shape_set_sql(p->shape, sql);

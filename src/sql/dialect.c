@@ -179,6 +179,16 @@ const char *dialect_template_for(const sql_dialect *dialect, const char *name, p
     return template != NULL ? template : dialect_template(dialect, name);
 }
 
+char *dialect_wrap(const sql_dialect *dialect, const char *query, size_t count, const char *outputs)
+{
+    g_autoptr(GString) columns = g_string_new(NULL);
+
+    for (size_t i = 0; i < count; i++)
+        g_string_append_printf(columns, "%sc%zu", i > 0 ? ", " : "", i + 1);
+    return template_fill(dialect_template(dialect, "wrap"), "query", query, "columns", columns->str,
+                         "outputs", outputs, NULL);
+}
+
 char *template_expand(const char *template, GHashTable *fields)
 {
     GString *filled = g_string_new(NULL);

@@ -56,6 +56,8 @@ bool dialect_lists_kind(const sql_dialect *dialect, const char *list, partread_k
 /* An [sql] entry, or NULL. The second looks for NAME.KIND first. */
 const char *dialect_template(const sql_dialect *dialect, const char *name);
 const char *dialect_template_for(const sql_dialect *dialect, const char *name, partread_kind kind);
+/* SELECT outputs FROM the query as q, whose count columns are c1, c2 and so on. */
+char *dialect_wrap(const sql_dialect *dialect, const char *query, size_t count, const char *outputs);
 /* Fills each {field} from pairs of field and value. Values are not searched for fields again. */
 char *template_fill(const char *template, ...) G_GNUC_NULL_TERMINATED;
 /* The same from a table of fields. */
