@@ -121,8 +121,11 @@ class Running:
     def finish(self, seconds=PATIENT):
         if self.reader.ident is None:
             self.reader.start()
+        deadline = time.monotonic() + seconds
+        # A wait with a time-out polls, and oversleeps by up to 50 ms. The pipe's end comes at once.
+        self.reader.join(seconds)
         try:
-            self.process.wait(seconds)
+            self.process.wait(max(deadline - time.monotonic(), 0))
         except subprocess.TimeoutExpired:
             raise AssertionError(f"no exit in {seconds} s: {self.args}\n{self.err.read_text()}") from None
         self.reader.join()

@@ -28,6 +28,10 @@ def literal(value):
     return "'" + value.replace("'", "''") + "'" if isinstance(value, str) else repr(value)
 
 
+class Refusal(AssertionError):
+    """The database's own client failed."""
+
+
 class Session:
     """A client that stays connected, to hold a transaction or to work in the background."""
 
@@ -78,11 +82,26 @@ class Database:
             timeout=300,
             cwd=cwd,
         )
-        assert done.returncode == 0, f"{self.engine}: {done.stderr.decode()[:600]} in {sql[:2000]}"
+        if done.returncode != 0:
+            raise Refusal(f"{self.engine}: {done.stderr.decode()[:600]} in {sql[:2000]}")
         return done.stdout.decode()
 
     def execute(self, *statements):
         self.run(";\n".join(statements) + ";\n")
+
+    def query(self, sql):
+        return self.parse(sql, self.run(sql, *self.FORMAT))
+
+    def query_each(self, queries):
+        """A Result or a Refusal for each query. They share one client unless one of them fails."""
+        mark = "SELECT 1 AS end_of_a_result;\n"
+        script = "".join(f"{sql.removesuffix(';')}\n;\n{mark}" for sql in queries)
+        try:
+            *texts, _ = self.run(script, *self.FORMAT).split(self.run(mark, *self.FORMAT))
+        except Refusal as refusal:
+            half = len(queries) // 2
+            return self.query_each(queries[:half]) + self.query_each(queries[half:]) if half else [refusal]
+        return [self.parse(sql, text) for sql, text in zip(queries, texts, strict=True)]
 
     def value(self, sql):
         return self.query(sql).rows[0][0]
@@ -148,6 +167,7 @@ class Server(Database):
 
 class PostgreSQL(Server):
     family = "postgresql"
+    FORMAT = ("--csv", "-P", "null=\1")
 
     def command(self):
         place = ["-h", "127.0.0.1", "-p", str(self.port), "-U", self.user, "-d", self.name]
@@ -160,8 +180,8 @@ class PostgreSQL(Server):
         self.execute(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)", f"CREATE DATABASE {name}")
         return self.but(name=name)
 
-    def query(self, sql):
-        header, *rows = parse_csv(self.run(sql, "--csv", "-P", "null=\1"), null="\1")
+    def parse(self, sql, text):
+        header, *rows = parse_csv(text, null="\1")
         return Result(list(header), rows)
 
     def numbers(self, count):
@@ -191,6 +211,7 @@ class PostgreSQL(Server):
 
 class MySQL(Server):
     family = "mysql"
+    FORMAT = ("--xml", "--binary-as-hex")
     CELL = re.compile(r'<field name="([^"]*)"(?: xsi:nil="true" />|(>[^<]*)</field>)')
 
     def command(self):
@@ -205,11 +226,9 @@ class MySQL(Server):
         self.execute(f"DROP DATABASE IF EXISTS {name}", f"CREATE DATABASE {name} CHARACTER SET utf8mb4")
         return self.but(name=name)
 
-    def query(self, sql):
+    def parse(self, sql, text):
         # Only the XML tells NULL from 'NULL', and only the plain form has a header without rows.
-        found = [
-            self.CELL.findall(row) for row in self.run(sql, "--xml", "--binary-as-hex").split("<row>")[1:]
-        ]
+        found = [self.CELL.findall(row) for row in text.split("<row>")[1:]]
         if not found:
             return Result(self.run(sql, "--batch", "--quick").rstrip("\n").split("\t"), [])
         rows = [tuple([html.unescape(cell[1:]) if cell else None for _, cell in row]) for row in found]
@@ -264,6 +283,7 @@ class MySQL(Server):
 
 class SQLite(Database):
     engine = family = "sqlite"
+    FORMAT = ("-quote", "-header")
     CELL = re.compile(r"(?:'([^']*(?:''[^']*)*)'|X'([0-9a-fA-F]*)'|([^,\n']+))([,\n])")
     REAL = re.compile(r"-?(\d+\.\d+(e[-+]?\d+)?|\d+e[-+]?\d+|Inf|Infinity)")
 
@@ -283,11 +303,14 @@ class SQLite(Database):
         return created
 
     def query(self, sql):
+        return self.parse(sql, self.run(sql + "\n;", *self.FORMAT))
+
+    def parse(self, sql, text):
         rows, row = [], []
-        for match in self.CELL.finditer(self.run(sql + "\n;", "-quote", "-header")):
-            text, blob, bare, end = match.groups()
-            if text is not None:
-                row.append(text.replace("''", "'"))
+        for match in self.CELL.finditer(text):
+            quoted, blob, bare, end = match.groups()
+            if quoted is not None:
+                row.append(quoted.replace("''", "'"))
             else:
                 row.append("\\x" + blob.lower() if blob is not None else None if bare == "NULL" else bare)
             if end == "\n":

@@ -42,6 +42,7 @@ class Generator:
         self.ctes = []
         self.wants_placeholder = rng.random() < 0.4
         self.placeholder = self.key = None
+        self.qualified_key = None  # set where a later join gives the key's name a second meaning
 
     def chance(self, share):
         return self.rng.random() < share
@@ -77,13 +78,18 @@ class Generator:
 
     def source(self, depth):
         sql, scope = self.item(depth)
+        placed = None  # the key of a placeholder in one of these ON clauses
         for _ in range(self.rng.choice([0, 0, 0, 1, 1, 2])):
             name = self.rng.choice(list(UNIQUE))
             other, columns = self.table(name)
+            if placed is not None and self.key in TABLES[name]:
+                self.qualified_key = placed
             condition = f"{columns[0].sql} = {self.pick(scope)}"
             scope = scope + columns
             if self.chance(0.3):
                 condition += f" AND {self.condition(scope, 0)}"
+            if "[[" in condition:
+                placed = next(c.sql for c in scope if c.name == self.key)
             joins = ["JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN"]
             if self.family == "postgresql" and " AND " not in condition:
                 joins.append("FULL JOIN")
@@ -217,4 +223,7 @@ class Generator:
             sql += clause + f" LIMIT {self.rng.randrange(500)} OFFSET {self.rng.randrange(9)}" * is_limited
         if self.ctes:
             sql = f"WITH {', '.join(self.ctes)} {sql}"
+        if self.qualified_key is not None and sql.count(self.placeholder) == 1:
+            sql = sql.replace(f"{self.key} = [[", f"{self.qualified_key} = [[")
+            self.key = self.qualified_key
         return Query(sql + self.rng.choice(["", "", ";", " -- end"]), self.flags(columns), order)

@@ -1,13 +1,17 @@
-"""Seeded random tables and queries against the unsplit query. --seed, --tables and --queries steer them."""
+"""Seeded random tables and queries against the unsplit query. docs/testing.md has their options."""
 
 import datetime
 import random
 import uuid
 
 import pytest
-from command import check, check_query
-from databases import literal
+from command import check, check_query, read, unsplit
+from databases import Refusal, literal
 from query_generator import Generator
+from samples import load_shop
+
+# Queries whose answers come from one run of the client.
+BATCH = 50
 
 
 def moment(n):
@@ -104,19 +108,47 @@ def make_table(db, rng):
     return names, key, len(set(columns[0]))
 
 
-def run_cases(request, option, check_one):
-    """Runs them all, so that one failure does not hide the others. Returns the share that were parallel."""
-    seed, count = request.config.getoption("--seed"), request.config.getoption(option)
-    failures, parallel = [], 0
-    for number in range(count):
+class Series:
+    """Numbered cases. All of them run, so that one failure does not hide the others."""
+
+    def __init__(self, request, option):
+        self.name = request.node.name
+        self.seed, first, count, self.progress = map(
+            request.config.getoption, ["--seed", "--first", option, "--progress"]
+        )
+        self.numbers = range(first, first + count)
+        self.failures, self.parallel, self.refused = [], 0, 0
+
+    def rng(self, number):
+        return random.Random(f"{self.seed} {number}")
+
+    def log(self, text):
+        if self.progress is not None:
+            with open(self.progress, "a") as file:
+                file.write(f"{self.name}: {text}\n")
+
+    def run(self, number, check_one, *args):
+        """check_one returns the share of its reads that were parallel."""
         try:
-            parallel += check_one(random.Random(f"{seed} {number}"))
+            self.parallel += check_one(*args)
         except AssertionError as failure:
-            failures.append(f"--seed {seed}, number {number}: {failure}")
-    if failures:
-        shortest = "\n\n".join(sorted(failures, key=len)[:10])
-        pytest.fail(f"{len(failures)} of {count} failed; the shortest:\n\n{shortest}", pytrace=False)
-    return parallel / count
+            self.failures.append(f"--seed {self.seed} --first {number}: {failure}")
+            self.log(f"FAILED {self.failures[-1]}")
+        if (number + 1) % 100 == 0 or number == self.numbers[-1]:
+            self.log(
+                f"done {self.numbers[0]} to {number}: {len(self.failures)} failed, "
+                f"{self.parallel:.0f} parallel, {self.refused} refused by the database"
+            )
+
+    def conclude(self):
+        count = len(self.numbers)
+        if self.failures:
+            shortest = "\n\n".join(sorted(self.failures, key=len)[:10])
+            pytest.fail(f"{len(self.failures)} of {count} failed; the shortest:\n\n{shortest}", pytrace=False)
+        # Shares say nothing of a few cases that are run again.
+        if count >= 15:
+            assert self.parallel > 0.3 * count
+            assert self.refused <= 1 + count // 200
 
 
 def test_random_tables(db, request):
@@ -144,12 +176,42 @@ def test_random_tables(db, request):
             raise AssertionError(f"keys of {types}: {failure}") from None
         return sum(outcome.is_parallel for outcome in outcomes) / len(outcomes)
 
-    assert run_cases(request, "--tables", check_one) > 0.3
+    series = Series(request, "--tables")
+    for number in series.numbers:
+        series.run(number, check_one, series.rng(number))
+    series.conclude()
 
 
-def test_generated_queries(shop, request):
-    def check_one(rng):
-        query = Generator(rng, shop.family).query()
-        return check_query(shop, query.sql, *query.flags, ordered=query.order).is_parallel
+@pytest.fixture
+def small_shop(db):
+    """A quarter of the rows, as some joins take time by their square. Some orders still lack a customer."""
+    load_shop(db)
+    db.execute(
+        "DELETE FROM orders WHERE id >= 550",
+        "DELETE FROM customers WHERE customer_id > 200",
+        "UPDATE orders SET customer = customer % 225",
+    )
+    db.analyze("orders", "customers")
+    return db
 
-    assert run_cases(request, "--queries", check_one) > 0.3
+
+def test_generated_queries(small_shop, request):
+    db, series = small_shop, Series(request, "--queries")
+
+    def check_one(query, expected):
+        args = ["-q", query.sql, *query.flags]
+        if not isinstance(expected, Refusal):
+            return check(db, expected, *args, ordered=query.order).is_parallel
+        series.refused += 1
+        outcome = read(db, *args)
+        assert outcome.code != 0, f"{outcome}\nthough the client fails: {expected}"
+        outcome.failed(2)
+        return False
+
+    for at in range(0, len(series.numbers), BATCH):
+        numbers = series.numbers[at : at + BATCH]
+        queries = [Generator(series.rng(number), db.family).query() for number in numbers]
+        answers = db.query_each([unsplit(query.sql) for query in queries])
+        for number, query, expected in zip(numbers, queries, answers, strict=True):
+            series.run(number, check_one, query, expected)
+    series.conclude()
