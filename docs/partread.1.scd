@@ -230,6 +230,9 @@ string as *""*, binary as *\\x* and hex, and UTF-8. TSV is the same with a tab.
 *--types* _COL_:_TYPE_,...
 	The target's own types for these columns, in place of the type map's.
 
+*--zero-dates* null
+	Take MySQL's zero dates as NULL, where they would stop the run.
+
 *--templates* _DIR_
 	The entries of _DIR_/_D_/ddl.ini replace the installed ones.
 

@@ -5,6 +5,8 @@ libcore_la_SOURCES += \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/limits.h \
+	src/base/parallel.c \
+	src/base/parallel.h \
 	src/base/whole_number.h \
 	src/ddl/layout.c \
 	src/ddl/layout.h \
@@ -14,6 +16,10 @@ libcore_la_SOURCES += \
 	src/ddl/target.h \
 	src/ddl/type_map.c \
 	src/ddl/type_map.h \
+	src/result/chunk.h \
+	src/result/destination.h \
+	src/result/narrow.c \
+	src/result/narrow.h \
 	src/result/result.c \
 	src/result/result.h \
 	src/route/calendar.c \
@@ -88,4 +94,8 @@ libcore_la_SOURCES += \
 	src/sql/parser.h \
 	src/sql/text.c \
 	src/sql/text.h \
-	src/sql/tree.h
+	src/sql/tree.h \
+	src/value/moment.c \
+	src/value/moment.h \
+	src/value/numeral.c \
+	src/value/numeral.h

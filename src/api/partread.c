@@ -109,8 +109,8 @@ void partread_run_cancel(partread_run *run)
     pthread_mutex_lock(&run->lock);
     run->is_cancelled = true;
     run_stop(run);
-    if (run->output != NULL)
-        output_cancel(run->output);
+    if (run->sink != NULL)
+        run->sink->type->interrupt(run->sink, true);
     pthread_mutex_unlock(&run->lock);
 }
 

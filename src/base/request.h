@@ -20,6 +20,10 @@ typedef enum { SNAPSHOT_AUTO, SNAPSHOT_REQUIRE, SNAPSHOT_OFF } snapshot_mode;
 
 typedef enum { PERIOD_NONE, PERIOD_DAY, PERIOD_MONTH, PERIOD_YEAR } period_unit;
 
+typedef enum { MODE_DEFAULT, MODE_APPEND, MODE_REPLACE, MODE_OVERWRITE, MODE_UPSERT } load_mode;
+
+typedef enum { PURPOSE_READ, PURPOSE_COPY, PURPOSE_DDL } request_purpose;
+
 /* Text is NULL and a count is 0 where the user gave none. */
 struct partread_request {
     char *source;     /* as given, so possibly env:NAME */
@@ -70,16 +74,27 @@ struct partread_request {
     uint32_t partitions;
     uint32_t max_tables;
 
+    char *target;            /* as given, like source */
+    GPtrArray *target_setup; /* of char * */
+    char *match_key;
+    char *watermark;
+    char *state;
+    char *lookback;
+    load_mode mode;
+
     bool has_slice, no_header, for_spreadsheet, is_native, drops_by;
+    bool zero_dates_are_null, never_creates, is_dry_run, allows_empty;
 };
 
 const char *split_method_name(split_method method);
 const char *period_unit_name(period_unit unit);
+const char *load_mode_name(load_mode mode);
 
 /* Refuses options that are missing or contradict each other. Needs no server. */
 partread_status request_check(const partread_request *request, partread_error *err);
-/* The same for the options that describe tables, which only ddl takes. */
-partread_status request_check_routing(const partread_request *request, bool is_ddl, partread_error *err);
+/* The same for the options about tables, routing and loading. */
+partread_status request_check_routing(const partread_request *request, request_purpose purpose,
+                                      partread_error *err);
 
 /* The user's --jobs, or the number of cores held between 2 and 8. */
 uint32_t request_jobs(const partread_request *request);

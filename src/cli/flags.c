@@ -26,9 +26,11 @@ const flag flags[] = {
     {"bounds-column", "C", "... MIN and MAX of this column", GROUP_SPLIT, 0, false},
     {"values", "A,B", "value: read just these; a CSV line, NULL for null", GROUP_SPLIT, 0, true},
 
+    {"types", "COL:TYPE,...", "other types for these columns", GROUP_TYPES, 0, true},
+    {"zero-dates", "null", "take MySQL's zero dates as NULL", GROUP_VALUES, 0, false},
+
     {"into", "[OWNER.]NAME", "the table; default: the name of --table", GROUP_TABLES, 0, true},
     {"target-dialect", "D", "the SQL to write; default: the source's", GROUP_TABLES, 0, false},
-    {"types", "COL:TYPE,...", "the target's own types for these columns", GROUP_TABLES, 0, true},
     {"templates", "DIR", "override entries with DIR/D/ddl.ini", GROUP_TABLES, 0, false},
     {"by", "COL", "a table for each value: NAME_value", GROUP_TABLES, 0, true},
     {"per", "PERIOD", "with --by, for each day, month or year: NAME_202401", GROUP_TABLES, 0, false},
@@ -78,11 +80,14 @@ bool command_uses(command which, flag_group group)
         return true;
     case GROUP_JSON:
         return which == COMMAND_PLAN || which == COMMAND_DRIVERS;
+    case GROUP_VALUES:
     case GROUP_OUTPUT:
     case GROUP_SUMMARY:
         return which == COMMAND_READ;
     case GROUP_TABLES:
         return which == COMMAND_DDL;
+    case GROUP_TYPES:
+        return which == COMMAND_READ || which == COMMAND_DDL;
     case GROUP_ROWS:
     case GROUP_SESSION:
         return which == COMMAND_READ || which == COMMAND_PLAN || which == COMMAND_DDL;

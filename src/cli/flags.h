@@ -17,6 +17,8 @@ typedef enum {
 typedef enum {
     GROUP_ROWS,
     GROUP_SPLIT,
+    GROUP_TYPES,
+    GROUP_VALUES,
     GROUP_TABLES,
     GROUP_SESSION,
     GROUP_CONNECTIONS,

@@ -66,9 +66,17 @@ static const struct {
 };
 
 static const char *const headings[] = {
-    [GROUP_ROWS] = "Rows",       [GROUP_SPLIT] = "Splitting", [GROUP_CONNECTIONS] = "Connections and limits",
-    [GROUP_OUTPUT] = "Output",   [GROUP_SUMMARY] = "Output",  [GROUP_JSON] = "Output",
-    [GROUP_GENERAL] = "General", [GROUP_TABLES] = "Tables",   [GROUP_SESSION] = "Connections and limits",
+    [GROUP_ROWS] = "Rows",
+    [GROUP_SPLIT] = "Splitting",
+    [GROUP_CONNECTIONS] = "Connections and limits",
+    [GROUP_OUTPUT] = "Output",
+    [GROUP_SUMMARY] = "Output",
+    [GROUP_JSON] = "Output",
+    [GROUP_GENERAL] = "General",
+    [GROUP_TYPES] = "Types",
+    [GROUP_VALUES] = "Types",
+    [GROUP_TABLES] = "Tables",
+    [GROUP_SESSION] = "Connections and limits",
 };
 
 void help_render(GString *text, command which)

@@ -7,21 +7,10 @@
 #define PARTREAD_FORMAT_OUTPUT_H
 #include "api/partread_driver.h"
 #include "base/request.h"
+#include "result/chunk.h"
 
 typedef struct output output;
 typedef struct encoder encoder;
-
-/* Encoded, and compressed if the output is. */
-typedef struct {
-    const void *data;
-    size_t size;
-    uint64_t rows;
-} chunk;
-
-typedef struct {
-    uint32_t id;
-    uint32_t number; /* in a folder, the N of part-N */
-} output_slice;
 
 typedef struct {
     const char *name;
@@ -54,10 +43,6 @@ void output_cancel(output *out);
 partread_status output_publish(output *out, const output_slice *slices, size_t count, partread_error *err);
 /* What was published. The array belongs to the output. */
 const output_file *output_files(const output *out, size_t *count);
-
-/* Takes a chunk that is valid during the call only; plain_size is its size before compression.
- * False stops the statement. */
-typedef bool (*chunk_fn)(void *context, const chunk *rows, size_t plain_size);
 
 /* One job's encoder, which turns a driver's rows into chunks. Make it after output_begin. */
 encoder *encoder_new(const output *out, chunk_fn deliver, void *context);

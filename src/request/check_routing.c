@@ -1,6 +1,49 @@
-/* check_routing.c - refuse options about tables that are missing or contradict each other. */
+/* check_routing.c - refuse options about tables, routing and loading that are missing or contradict each
+ * other, or would lose rows. */
 #include "base/error.h"
 #include "base/request.h"
+
+enum { READ = 1 << PURPOSE_READ, COPY = 1 << PURPOSE_COPY, DDL = 1 << PURPOSE_DDL };
+
+static partread_status check_purpose(const partread_request *request, request_purpose purpose,
+                                     partread_error *err)
+{
+    static const char *const names[] = {
+        [PURPOSE_READ] = "read", [PURPOSE_COPY] = "copy", [PURPOSE_DDL] = "ddl"};
+    const struct {
+        const char *name;
+        bool is_given;
+        int purposes;
+    } options[] = {
+        {"a target", request->target != NULL, COPY},
+        {"--into", request->into != NULL, COPY | DDL},
+        {"--into-field", request->into_field != NULL, COPY | DDL},
+        {"--target-dialect", request->target_dialect != NULL, COPY | DDL},
+        {"--templates", request->templates != NULL, COPY | DDL},
+        {"--native", request->is_native, COPY | DDL},
+        {"--ahead", request->ahead > 0, DDL},
+        {"--partitions", request->partitions > 0, DDL},
+        {"--target-setup", request->target_setup->len > 0, COPY},
+        {"--match-key", request->match_key != NULL, COPY},
+        {"--mode upsert", request->mode == MODE_UPSERT, COPY},
+        {"--lookback", request->lookback != NULL, COPY},
+        {"--no-create", request->never_creates, COPY},
+        {"--mode overwrite", request->mode == MODE_OVERWRITE, READ},
+        {"--output", request->output != NULL, READ | DDL},
+    };
+
+    for (size_t n = 0; n < G_N_ELEMENTS(options); n++) {
+        if (options[n].is_given && (options[n].purposes & 1 << purpose) == 0)
+            return error_input(err, "%s does not take %s; see partread %s --help", names[purpose],
+                               options[n].name, names[purpose]);
+    }
+    if (purpose == PURPOSE_COPY && request->target == NULL)
+        return error_input(err, "no target was given; write partread copy SOURCE TARGET");
+    if (purpose != PURPOSE_READ && request->into == NULL && request->table == NULL &&
+        (purpose == PURPOSE_DDL || request->into_field == NULL))
+        return error_input(err, "a query's table has no name; add --into TABLE");
+    return PARTREAD_OK;
+}
 
 static const char *period_option(const partread_request *request)
 {
@@ -18,21 +61,8 @@ static const char *by_option(const partread_request *request)
                                        : NULL;
 }
 
-static bool describes_tables(const partread_request *request)
+static partread_status check_routes(const partread_request *request, partread_error *err)
 {
-    return request->into != NULL || request->types != NULL || request->target_dialect != NULL ||
-           request->templates != NULL || request->by != NULL || request->into_field != NULL ||
-           request->drops_by || by_option(request) != NULL || period_option(request) != NULL;
-}
-
-partread_status request_check_routing(const partread_request *request, bool is_ddl, partread_error *err)
-{
-    if (!is_ddl)
-        return describes_tables(request)
-                   ? error_input(err, "the options about tables and routing are for ddl only; leave them out")
-                   : PARTREAD_OK;
-    if (request->into == NULL && request->table == NULL)
-        return error_input(err, "a query's table has no name; add --into TABLE");
     if (request->by != NULL && request->into_field != NULL)
         return error_input(err, "--by and --into-field cannot go together; give one of them");
     if (request->by == NULL && by_option(request) != NULL)
@@ -49,4 +79,48 @@ partread_status request_check_routing(const partread_request *request, bool is_d
     if (request->drops_by && (request->is_native || request->partitions > 0))
         return error_input(err, "a partitioned table needs its routing column; leave --drop-by out");
     return PARTREAD_OK;
+}
+
+static partread_status check_mode(const partread_request *request, partread_error *err)
+{
+    const bool wipes = request->mode == MODE_REPLACE || request->mode == MODE_OVERWRITE;
+
+    if (wipes && (request->watermark != NULL || request->has_slice))
+        return error_input(
+            err, "--mode %s with %s would keep only a part of the rows; use --mode append or upsert",
+            load_mode_name(request->mode), request->has_slice ? "--slice" : "--watermark");
+    if ((request->watermark == NULL) != (request->state == NULL))
+        return error_input(err, "--watermark and --state go together; give both or neither");
+    if (request->watermark != NULL && (request->from != NULL || request->values != NULL))
+        return error_input(err, "--watermark would move past the rows that %s leaves out; give one of them",
+                           request->from != NULL ? "--from" : "--values");
+    if (request->lookback != NULL && request->watermark == NULL)
+        return error_input(err, "--lookback needs a watermark; add --watermark COL --state FILE");
+    if (request->lookback != NULL && request->mode != MODE_UPSERT)
+        return error_input(err, "--lookback reads rows again, which would double them; add --mode upsert");
+    if (request->match_key != NULL && request->mode != MODE_UPSERT)
+        return error_input(err, "--match-key is for updating rows; add --mode upsert");
+    return PARTREAD_OK;
+}
+
+static partread_status check_folder(const partread_request *request, partread_error *err)
+{
+    const char *option = request->mode != MODE_DEFAULT ? "--mode"
+                         : request->watermark != NULL  ? "--watermark"
+                         : request->is_dry_run         ? "--dry-run"
+                         : request->allows_empty       ? "--allow-empty"
+                                                       : NULL;
+
+    if (request->by == NULL && option != NULL)
+        return error_input(err, "read takes %s for a routed folder only; add --by COL -o DIR/", option);
+    return PARTREAD_OK;
+}
+
+partread_status request_check_routing(const partread_request *request, request_purpose purpose,
+                                      partread_error *err)
+{
+    TRY(check_purpose(request, purpose, err));
+    TRY(check_routes(request, err));
+    TRY(check_mode(request, err));
+    return purpose == PURPOSE_READ ? check_folder(request, err) : PARTREAD_OK;
 }

@@ -23,6 +23,8 @@ static const char *const snapshot_names[] = {
 };
 
 static const char *const period_names[] = {"", "day", "month", "year", NULL};
+static const char *const mode_names[] = {"", "append", "replace", "overwrite", "upsert", NULL};
+static const char *const zero_date_names[] = {"error", "null", NULL};
 
 typedef enum {
     TEXT_SQL,     /* UTF-8, and neither blank nor a URL */
@@ -61,6 +63,11 @@ static const struct {
     {"zone", offsetof(partread_request, zone), TEXT_SQL},
     {"from", offsetof(partread_request, from), TEXT_SQL},
     {"to", offsetof(partread_request, to), TEXT_SQL},
+    {"target", offsetof(partread_request, target), TEXT_SOURCE},
+    {"match-key", offsetof(partread_request, match_key), TEXT_SQL},
+    {"watermark", offsetof(partread_request, watermark), TEXT_SQL},
+    {"state", offsetof(partread_request, state), TEXT_PATH},
+    {"lookback", offsetof(partread_request, lookback), TEXT_SQL},
 };
 
 static const struct {
@@ -71,6 +78,9 @@ static const struct {
     {"for-spreadsheet", offsetof(partread_request, for_spreadsheet)},
     {"native", offsetof(partread_request, is_native)},
     {"drop-by", offsetof(partread_request, drops_by)},
+    {"no-create", offsetof(partread_request, never_creates)},
+    {"dry-run", offsetof(partread_request, is_dry_run)},
+    {"allow-empty", offsetof(partread_request, allows_empty)},
 };
 
 static const struct {
@@ -101,6 +111,11 @@ const char *period_unit_name(period_unit unit)
     return period_names[unit];
 }
 
+const char *load_mode_name(load_mode mode)
+{
+    return mode_names[mode];
+}
+
 uint32_t request_jobs(const partread_request *request)
 {
     if (request->jobs != 0)
@@ -116,6 +131,7 @@ partread_request *partread_request_new(void)
     partread_request *request = g_new0(partread_request, 1);
 
     request->setup = g_ptr_array_new_with_free_func(g_free);
+    request->target_setup = g_ptr_array_new_with_free_func(g_free);
     request->params = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     request->lock_timeout = 2;
     request->retries = 3;
@@ -132,6 +148,7 @@ void partread_request_free(partread_request *request)
         g_free(*text_member(request, n));
     g_free(request->query_file);
     g_ptr_array_unref(request->setup);
+    g_ptr_array_unref(request->target_setup);
     g_hash_table_unref(request->params);
     g_clear_pointer(&request->values, g_ptr_array_unref);
     g_free(request);
@@ -155,7 +172,8 @@ static partread_status check_text(const char *name, const char *text, text_kind 
     const bool is_blank = text[strspn(text, " \t\r\n")] == '\0';
 
     if (kind == TEXT_SOURCE)
-        return is_blank ? error_input(err, "the source is empty; give a URL or a SQLite file") : PARTREAD_OK;
+        return is_blank ? error_input(err, "the %s is empty; give a URL or a SQLite file", name)
+                        : PARTREAD_OK;
     if (is_blank && kind != TEXT_LITERAL)
         return error_input(err, "--%s is empty; give it a value, or leave it out", name);
     if (kind == TEXT_PATH)
@@ -203,10 +221,10 @@ static partread_status add_param(partread_request *request, const char *text, pa
     return PARTREAD_OK;
 }
 
-static partread_status add_setup(partread_request *request, const char *sql, partread_error *err)
+static partread_status add_setup(const char *name, GPtrArray *setup, const char *sql, partread_error *err)
 {
-    TRY(check_text("setup", sql, TEXT_SQL, err));
-    g_ptr_array_add(request->setup, g_strdup(sql));
+    TRY(check_text(name, sql, TEXT_SQL, err));
+    g_ptr_array_add(setup, g_strdup(sql));
     return PARTREAD_OK;
 }
 
@@ -231,7 +249,9 @@ static partread_status set_parsed(partread_request *request, const char *name, c
     if (strcmp(name, "param") == 0)
         return add_param(request, value, err);
     if (strcmp(name, "setup") == 0)
-        return add_setup(request, value, err);
+        return add_setup(name, request->setup, value, err);
+    if (strcmp(name, "target-setup") == 0)
+        return add_setup(name, request->target_setup, value, err);
     if (strcmp(name, "values") == 0)
         return set_values(request, value, err);
     if (strcmp(name, "timeout") == 0)
@@ -255,6 +275,12 @@ static partread_status set_parsed(partread_request *request, const char *name, c
     } else if (strcmp(name, "per") == 0) {
         TRY(parse_word(name, value, period_names + 1, &index, err));
         request->per = (period_unit)(index + 1);
+    } else if (strcmp(name, "mode") == 0) {
+        TRY(parse_word(name, value, mode_names + 1, &index, err));
+        request->mode = (load_mode)(index + 1);
+    } else if (strcmp(name, "zero-dates") == 0) {
+        TRY(parse_word(name, value, zero_date_names, &index, err));
+        request->zero_dates_are_null = index == 1;
     } else {
         return error_input(err, "%s is not an option; the names are the long flags of partread",
                            parse_shown(name));

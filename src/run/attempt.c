@@ -1,16 +1,17 @@
 /* attempt.c - a read, a plan or a script from its first connection to its last, and again where that helps.
  */
 #include "ddl/script.h"
+#include "format/destination.h"
 #include "run/drivers.h"
 #include "run/snapshot.h"
 #include "split/interpolate.h"
 
-static partread_status load_driver(partread_run *run, bool is_ddl, partread_error *err)
+partread_status run_load_driver(partread_run *run, request_purpose purpose, partread_error *err)
 {
     const partread_request *request = run->request;
 
     TRY(request_check(request, err));
-    TRY(request_check_routing(request, is_ddl, err));
+    TRY(request_check_routing(request, purpose, err));
     TRY(drivers_find(request->source, &run->source, &run->driver, err));
     g_ptr_array_extend(run->setup, request->setup, NULL, NULL);
     g_ptr_array_add(run->setup, NULL);
@@ -24,12 +25,20 @@ static partread_status load_driver(partread_run *run, bool is_ddl, partread_erro
 
 static partread_status lead(partread_run *run, crew *team, bool explains, partread_error *err)
 {
+    g_autofree char *filter = NULL;
     partread_server server;
 
     team->connections = g_ptr_array_new();
     TRY(run_connect(run, &team->leader, err));
     TRY(run->driver->lead(team->leader, &server, err));
-    team->planner = planner_new(run->request, (database){run->driver, team->leader}, explains);
+
+    const database db = {run->driver, team->leader};
+    if (run->sink != NULL && run->sink->type->prepare != NULL) {
+        TRY(result_describe(run->request, db, &server, &team->shape, err));
+        TRY(run->sink->type->prepare(run->sink, &team->shape, &filter, err));
+    }
+    narrow_request(run->request, &team->shape, filter, &team->narrowed);
+    team->planner = planner_new(&team->narrowed.request, db, explains);
     return planner_prepare(team->planner, &server, err);
 }
 
@@ -38,6 +47,8 @@ static void disband(partread_run *run, crew *team)
     crew_disconnect(run, team);
     g_ptr_array_unref(team->connections);
     planner_free(team->planner);
+    g_free(team->narrowed.text);
+    result_clear(&team->shape);
     run_disconnect(run, team->leader);
 }
 
@@ -53,15 +64,26 @@ static void announce(partread_run *run, const read_plan *plan)
     run->key = g_ptr_array_ref(plan->key);
 }
 
-static partread_status read_once(partread_run *run, crew *team, partread_error *err)
+static partread_status read_slices(partread_run *run, crew *team, GArray *order, partread_error *err)
 {
     TRY(lead(run, team, false, err));
     TRY(snapshot_assemble(run, team, err));
+    announce(run, planner_plan(team->planner));
 
-    const read_plan *plan = planner_plan(team->planner);
-    announce(run, plan);
-    TRY(output_begin(run->output, (const char *const *)plan->header->pdata, plan->header->len, err));
-    return jobs_read(run, team, err);
+    const partread_scope scope = planner_scope(team->planner);
+    TRY(run->sink->type->begin(run->sink, planner_columns(team->planner), &scope, err));
+    return jobs_read(run, team, order, err);
+}
+
+static partread_status attempt(partread_run *run, partread_error *err)
+{
+    g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(output_slice));
+    crew team = {0};
+    const partread_status status = read_slices(run, &team, order, err);
+
+    disband(run, &team);
+    TRY(status);
+    return run->sink->type->publish(run->sink, (const void *)order->data, order->len, run->outputs, err);
 }
 
 /* Whether to start again after this failure. If so, the run is ready for it. */
@@ -74,7 +96,7 @@ static bool restarts(partread_run *run, uint32_t attempts, partread_error *err)
 
     if (!may_pass || attempts > run->request->retries)
         return false;
-    if (!output_can_restart(run->output)) {
+    if (!run->sink->type->can_restart(run->sink)) {
         error_hint(
             err, "rows already sent cannot be taken back, so run it again, or write to a file with --output");
         return false;
@@ -92,46 +114,43 @@ static bool restarts(partread_run *run, uint32_t attempts, partread_error *err)
     return false;
 }
 
-static partread_status read_into_output(partread_run *run, partread_error *err)
+static void say(void *run, partread_log_level level, const char *message)
+{
+    (level == PARTREAD_LOG_WARNING ? run_warn : run_detail)(run, "%s", message);
+}
+
+static void set_sink(partread_run *run, destination *sink)
+{
+    pthread_mutex_lock(&run->lock);
+    run->sink = sink;
+    if (sink != NULL && run->is_cancelled)
+        sink->type->interrupt(sink, true);
+    pthread_mutex_unlock(&run->lock);
+}
+
+partread_status run_into(partread_run *run, destination *sink, partread_error *err)
 {
     partread_status status = PARTREAD_OK;
     uint32_t attempts = 0;
-    size_t count = 0;
 
+    sink->say = say;
+    sink->context = run;
+    set_sink(run, sink);
     do {
-        crew team = {0};
-        status = read_once(run, &team, err);
-        disband(run, &team);
+        status = attempt(run, err);
     } while (status != PARTREAD_OK && restarts(run, ++attempts, err));
-    if (status != PARTREAD_OK)
-        return err->status;
-
-    const output_file *files = output_files(run->output, &count);
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(run->outputs, json_pack("{so sI}", "name", text_to_json(files[i].name), "rows",
-                                                      (json_int_t)files[i].rows));
-    return PARTREAD_OK;
-}
-
-static output *swap_output(partread_run *run, output *out)
-{
-    pthread_mutex_lock(&run->lock);
-    output *before = run->output;
-    run->output = out;
-    pthread_mutex_unlock(&run->lock);
-    return before;
+    set_sink(run, NULL);
+    sink->type->free(sink);
+    return status == PARTREAD_OK ? PARTREAD_OK : err->status;
 }
 
 partread_status run_read(partread_run *run, partread_error *err)
 {
-    output *out = NULL;
+    destination *sink = NULL;
 
-    TRY(load_driver(run, false, err));
-    TRY(output_open(run->request, &out, err));
-    swap_output(run, out);
-    const partread_status status = read_into_output(run, err);
-    output_free(swap_output(run, NULL));
-    return status;
+    TRY(run_load_driver(run, PURPOSE_READ, err));
+    TRY(output_destination_open(run->request, &sink, err));
+    return run_into(run, sink, err);
 }
 
 static partread_status plan_once(partread_run *run, crew *team, json_t **json, partread_error *err)
@@ -148,7 +167,7 @@ partread_status run_plan(partread_run *run, json_t **json, partread_error *err)
 {
     crew team = {0};
 
-    TRY(load_driver(run, false, err));
+    TRY(run_load_driver(run, PURPOSE_READ, err));
     const partread_status status = plan_once(run, &team, json, err);
     disband(run, &team);
     return status;
@@ -173,7 +192,7 @@ partread_status run_ddl(partread_run *run, GString *sql, partread_error *err)
 {
     partread_conn *leader = NULL;
 
-    TRY(load_driver(run, true, err));
+    TRY(run_load_driver(run, PURPOSE_DDL, err));
     TRY(run_connect(run, &leader, err));
     const partread_status status = write_script(run, leader, sql, err);
     run_disconnect(run, leader);

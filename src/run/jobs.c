@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     reading *all;
     partread_conn *conn;
-    encoder *encoder;
+    intake *rows;
     task *current;
     partread_error refusal; /* why deliver stopped the statement, if it was an error */
 } job;
@@ -36,8 +36,7 @@ static void fail(reading *all, const partread_error *err)
         all->failure = *err;
         run_stop(run);
         /* Another job may be waiting for a slow reader. */
-        if (!output_can_restart(run->output))
-            output_cancel(run->output);
+        run->sink->type->interrupt(run->sink, false);
     }
     pthread_mutex_unlock(&run->lock);
 }
@@ -45,7 +44,7 @@ static void fail(reading *all, const partread_error *err)
 static partread_status write_held(const reading *all, task *t, partread_error *err)
 {
     const partread_status status =
-        t->held != NULL ? spool_drain(t->held, all->run->output, t->id, err) : PARTREAD_OK;
+        t->held != NULL ? spool_drain(t->held, all->run->sink, t->id, err) : PARTREAD_OK;
 
     g_clear_pointer(&t->held, spool_free);
     return status;
@@ -56,7 +55,7 @@ static bool deliver(void *context, const chunk *rows, size_t plain_size)
     job *self = context;
     partread_run *run = self->all->run;
     task *t = self->current;
-    const bool can_retract = output_can_retract(run->output, t->id);
+    const bool can_retract = run->sink->type->can_retract(run->sink, t->id);
 
     pthread_mutex_lock(&run->lock);
     t->is_irrevocable = !can_retract;
@@ -72,7 +71,7 @@ static bool deliver(void *context, const chunk *rows, size_t plain_size)
         return false;
     if (may_write)
         return write_held(self->all, t, &self->refusal) == PARTREAD_OK &&
-               output_write(run->output, t->id, rows, &self->refusal) == PARTREAD_OK;
+               run->sink->type->write(run->sink, t->id, rows, &self->refusal) == PARTREAD_OK;
     if (t->held == NULL)
         t->held = spool_new(&self->all->budget);
     return spool_add(t->held, rows, &self->refusal) == PARTREAD_OK;
@@ -82,14 +81,16 @@ static partread_status read_task(job *self, task *t, partread_error *err)
 {
     self->current = t;
     self->refusal.status = PARTREAD_OK;
-    encoder_reset(self->encoder);
+    self->rows->type->reset(self->rows);
 
     partread_status status =
-        self->all->run->driver->read(self->conn, t->slice->sql, encoder_receiver(self->encoder), err);
-    if (status == PARTREAD_OK && !encoder_flush(self->encoder))
+        self->all->run->driver->read(self->conn, t->slice->sql, self->rows->receiver, err);
+    if (status == PARTREAD_OK && !self->rows->type->flush(self->rows))
         status = error_cancelled(err);
-    if (self->refusal.status != PARTREAD_OK || encoder_error(self->encoder) != NULL) {
-        *err = self->refusal.status != PARTREAD_OK ? self->refusal : *encoder_error(self->encoder);
+    const partread_error *refusal =
+        self->refusal.status != PARTREAD_OK ? &self->refusal : self->rows->type->error(self->rows);
+    if (refusal != NULL) {
+        *err = *refusal;
         return err->status;
     }
     if (status == PARTREAD_OK && t->slice->is_counted && (double)t->rows != t->slice->rows)
@@ -126,7 +127,7 @@ static partread_status complete(job *self, task *t, partread_error *err)
 
     while (writing != NULL) {
         TRY(write_held(all, writing, err));
-        TRY(output_finish_slice(run->output, writing->id, err));
+        TRY(run->sink->type->finish_slice(run->sink, writing->id, err));
         pthread_mutex_lock(&run->lock);
         writing = schedule_written(all->work, writing);
         was_last = all->work->unwritten == 0;
@@ -147,7 +148,7 @@ static partread_status hand_back(const reading *all, task *t, bool has_failed, p
 {
     partread_run *run = all->run;
 
-    TRY(output_retract(run->output, t->id, err));
+    TRY(run->sink->type->retract(run->sink, t->id, err));
     pthread_mutex_lock(&run->lock);
     run->rows -= t->rows;
     run->bytes -= t->bytes;
@@ -227,7 +228,11 @@ static bool run_task(job *self, task *t)
     if (is_taken_over && hand_back(all, t, false, &err) == PARTREAD_OK)
         return true;
 
-    if (status != PARTREAD_OK && is_lost(&err) && self->conn != all->team->leader) {
+    /* Where the slice alone cannot be tried again, the whole attempt may be. */
+    const bool needs_restart =
+        self->refusal.status != PARTREAD_OK ||
+        (!run->sink->type->can_retract(run->sink, t->id) && run->sink->type->can_restart(run->sink));
+    if (status != PARTREAD_OK && is_lost(&err) && self->conn != all->team->leader && !needs_restart) {
         const uint32_t failures = t->failures + 1;
         if (failures > run->request->retries)
             error_hint(&err, "the slice failed %" PRIu32 " times, so see --retries", failures);
@@ -275,7 +280,7 @@ static void *run_job(void *data)
     reading *all = self->all;
     partread_run *run = all->run;
 
-    self->encoder = encoder_new(run->output, deliver, self);
+    self->rows = run->sink->type->new_intake(run->sink, deliver, self);
     pthread_mutex_lock(&run->lock);
     for (bool goes_on = true; goes_on && !run->is_stopping;) {
         task *next = schedule_take(all->work, seconds_now());
@@ -293,16 +298,15 @@ static void *run_job(void *data)
         pthread_mutex_lock(&run->lock);
     }
     pthread_mutex_unlock(&run->lock);
-    encoder_free(self->encoder);
+    self->rows->type->free(self->rows);
     if (self->conn != all->team->leader)
         run_disconnect(run, self->conn);
     return NULL;
 }
 
-static partread_status report_and_publish(const reading *all, partread_error *err)
+static partread_status report(const reading *all, GArray *order, partread_error *err)
 {
     partread_run *run = all->run;
-    g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(output_slice));
     const uint32_t first = run->request->has_slice ? run->request->slice : 0;
 
     for (const task *t = all->work->first; t != NULL; t = t->next) {
@@ -318,10 +322,10 @@ static partread_status report_and_publish(const reading *all, partread_error *er
     /* A node that has no share of an unsplit query still leaves its file. */
     if (order->len == 0)
         g_array_append_vals(order, &(output_slice){0, first}, 1);
-    return output_publish(run->output, (const void *)order->data, order->len, err);
+    return PARTREAD_OK;
 }
 
-partread_status jobs_read(partread_run *run, crew *team, partread_error *err)
+partread_status jobs_read(partread_run *run, crew *team, GArray *order, partread_error *err)
 {
     const partread_request *request = run->request;
     const read_plan *plan = planner_plan(team->planner);
@@ -334,7 +338,7 @@ partread_status jobs_read(partread_run *run, crew *team, partread_error *err)
     all.budget.limit = request->memory;
     all.budget.folder = request->temp_dir != NULL ? request->temp_dir : g_get_tmp_dir();
     all.work = schedule_new(request->has_slice && count > 0 ? slices + request->slice : slices, count,
-                            plan->is_ordered && !output_keeps_slices_apart(run->output), job_count);
+                            plan->is_ordered && !run->sink->type->keeps_slices_apart(run->sink), job_count);
     for (size_t i = 0; i < job_count; i++)
         jobs[i] = (job){.all = &all,
                         .conn = team->connections->len > 0 ? team->connections->pdata[i] : team->leader};
@@ -346,7 +350,7 @@ partread_status jobs_read(partread_run *run, crew *team, partread_error *err)
     const size_t started = run_in_parallel(run_job, jobs, sizeof *jobs, count > 0 ? job_count : 0);
     g_ptr_array_remove_range(team->connections, 0, (guint)MIN(started, team->connections->len));
 
-    const partread_status status = report_and_publish(&all, err);
+    const partread_status status = report(&all, order, err);
     pthread_mutex_lock(&run->lock);
     run->schedule = NULL;
     pthread_mutex_unlock(&run->lock);

@@ -1,15 +1,19 @@
-/* jobs.h - read a plan's slices into the output, with one thread for each connection. */
+/* jobs.h - read a plan's slices into the destination, with one thread for each connection. */
 #ifndef PARTREAD_RUN_JOBS_H
 #define PARTREAD_RUN_JOBS_H
+#include "result/narrow.h"
 #include "run/run.h"
 
 typedef struct {
     partread_conn *leader;
+    result_shape shape;        /* only for a destination that asks to see it */
+    narrowed_request narrowed; /* what is planned */
     planner *planner;
     GPtrArray *connections; /* ready to read; none if the leader reads alone */
 } crew;
 
-/* Closes the crew's connections, but not the leader's, and publishes the output if all went well. */
-partread_status jobs_read(partread_run *run, crew *team, partread_error *err);
+/* Closes the crew's connections, but not the leader's, and fills order with the output_slice to
+ * publish. */
+partread_status jobs_read(partread_run *run, crew *team, GArray *order, partread_error *err);
 
 #endif

@@ -5,7 +5,8 @@
  * for its progress. lock guards the members marked so, and all of the current schedule. */
 #ifndef PARTREAD_RUN_RUN_H
 #define PARTREAD_RUN_RUN_H
-#include "format/output.h"
+#include "base/parallel.h"
+#include "result/destination.h"
 #include "split/planner.h"
 
 #include <pthread.h>
@@ -32,7 +33,7 @@ struct partread_run {
     bool is_cancelled;      /* lock */
     bool is_stopping;       /* lock: the attempt is over, so new connections are cancelled too */
     GPtrArray *connections; /* lock: the open ones */
-    output *output;         /* lock, to set or clear */
+    destination *sink;      /* lock, to set or clear */
     schedule *schedule;     /* lock */
     uint64_t rows, bytes;   /* lock */
     uint32_t retries;       /* lock */
@@ -65,13 +66,13 @@ void run_stop(partread_run *run);
 void run_wait(partread_run *run, double seconds);
 /* Sleeps before the next try, longer after each failure. False if the attempt ends meanwhile. */
 bool run_back_off(partread_run *run, uint32_t failures);
-/* Calls work for each of count items, each on its own thread, the first on this one. Returns how many
- * were called, which is fewer only if the system has no more threads. */
-size_t run_in_parallel(void *(*work)(void *), void *items, size_t item_size, size_t count);
 double seconds_now(void);
 
 /* attempt.c */
 partread_status run_read(partread_run *run, partread_error *err);
+/* Reads into a destination, and frees it. The driver must have been loaded. */
+partread_status run_into(partread_run *run, destination *sink, partread_error *err);
+partread_status run_load_driver(partread_run *run, request_purpose purpose, partread_error *err);
 partread_status run_plan(partread_run *run, json_t **json, partread_error *err);
 partread_status run_ddl(partread_run *run, GString *sql, partread_error *err);
 

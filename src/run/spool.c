@@ -85,7 +85,7 @@ partread_status spool_add(spool *held, const chunk *rows, partread_error *err)
     return PARTREAD_OK;
 }
 
-partread_status spool_drain(spool *held, output *out, uint32_t slice, partread_error *err)
+partread_status spool_drain(spool *held, destination *sink, uint32_t slice, partread_error *err)
 {
     if (held->file != NULL && fseek(held->file, 0, SEEK_SET) != 0)
         return disk_failed(held, err);
@@ -94,8 +94,8 @@ partread_status spool_drain(spool *held, output *out, uint32_t slice, partread_e
         g_autofree void *read_back = kept->data == NULL ? g_malloc(kept->size) : NULL;
         if (read_back != NULL && fread(read_back, kept->size, 1, held->file) != 1)
             return disk_failed(held, err);
-        TRY(output_write(out, slice,
-                         &(chunk){read_back != NULL ? read_back : kept->data, kept->size, kept->rows}, err));
+        TRY(sink->type->write(
+            sink, slice, &(chunk){read_back != NULL ? read_back : kept->data, kept->size, kept->rows}, err));
         release(held, kept);
     }
     return PARTREAD_OK;

@@ -2,7 +2,7 @@
  * in a file that has no name. One thread at a time uses a spool; the budget is shared. */
 #ifndef PARTREAD_RUN_SPOOL_H
 #define PARTREAD_RUN_SPOOL_H
-#include "format/output.h"
+#include "result/destination.h"
 
 #include <stdatomic.h>
 
@@ -18,6 +18,6 @@ spool *spool_new(spool_budget *budget);
 void spool_free(spool *held);
 partread_status spool_add(spool *held, const chunk *rows, partread_error *err);
 /* Writes the chunks in their order. After that the spool can only be freed. */
-partread_status spool_drain(spool *held, output *out, uint32_t slice, partread_error *err);
+partread_status spool_drain(spool *held, destination *sink, uint32_t slice, partread_error *err);
 
 #endif

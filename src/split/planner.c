@@ -87,6 +87,11 @@ read_plan *planner_plan(const planner *p)
     return p->plan;
 }
 
+column_list planner_columns(const planner *p)
+{
+    return p->columns;
+}
+
 partread_scope planner_scope(const planner *p)
 {
     return (partread_scope){p->unsplit_sql, (const partread_relation *const *)p->catalog->relations->pdata,

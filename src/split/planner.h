@@ -18,8 +18,9 @@ partread_status planner_prepare(planner *p, const partread_server *server, partr
 bool planner_cuts_in_snapshot(const planner *p);
 partread_status planner_cut(planner *p, database db, bool is_in_snapshot, partread_error *err);
 
-/* Both belong to the planner. */
+/* These belong to the planner. */
 read_plan *planner_plan(const planner *p);
+column_list planner_columns(const planner *p);
 partread_scope planner_scope(const planner *p);
 /* Why no snapshot covers the tables, or NULL. */
 const char *planner_no_snapshot(const planner *p);

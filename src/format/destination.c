@@ -1,0 +1,141 @@
+#include "format/destination.h"
+
+#include "format/output.h"
+#include "split/plan.h"
+
+typedef struct {
+    destination base;
+    output *out;
+} output_destination;
+
+typedef struct {
+    intake base;
+    encoder *enc;
+} output_intake;
+
+static output *output_of(const destination *self)
+{
+    return ((const output_destination *)self)->out;
+}
+
+static encoder *encoder_of(const intake *self)
+{
+    return ((const output_intake *)self)->enc;
+}
+
+static bool flush(intake *self)
+{
+    return encoder_flush(encoder_of(self));
+}
+
+static const partread_error *error(const intake *self)
+{
+    return encoder_error(encoder_of(self));
+}
+
+static void reset(intake *self)
+{
+    encoder_reset(encoder_of(self));
+}
+
+static void free_intake(intake *self)
+{
+    encoder_free(encoder_of(self));
+    g_free(self);
+}
+
+static intake *new_intake(destination *self, chunk_fn deliver, void *context)
+{
+    static const intake_type type = {flush, error, reset, free_intake};
+    output_intake *made = g_new(output_intake, 1);
+
+    made->enc = encoder_new(output_of(self), deliver, context);
+    made->base = (intake){&type, encoder_receiver(made->enc)};
+    return &made->base;
+}
+
+static partread_status begin(destination *self, column_list columns,
+                             G_GNUC_UNUSED const partread_scope *scope, partread_error *err)
+{
+    g_autofree const char **names = g_new(const char *, columns.count + 1);
+
+    for (size_t n = 0; n < columns.count; n++)
+        names[n] = columns.at[n].name;
+    return output_begin(output_of(self), names, columns.count, err);
+}
+
+static bool can_restart(destination *self)
+{
+    return output_can_restart(output_of(self));
+}
+
+static bool keeps_slices_apart(const destination *self)
+{
+    return output_keeps_slices_apart(output_of(self));
+}
+
+static partread_status write_chunk(destination *self, uint32_t slice, const chunk *rows, partread_error *err)
+{
+    return output_write(output_of(self), slice, rows, err);
+}
+
+static partread_status finish_slice(destination *self, uint32_t slice, partread_error *err)
+{
+    return output_finish_slice(output_of(self), slice, err);
+}
+
+static bool can_retract(destination *self, uint32_t slice)
+{
+    return output_can_retract(output_of(self), slice);
+}
+
+static partread_status retract(destination *self, uint32_t slice, partread_error *err)
+{
+    return output_retract(output_of(self), slice, err);
+}
+
+/* Only a stream makes a job wait, and once it has had rows there is no further attempt. */
+static void interrupt(destination *self, bool is_final)
+{
+    if (is_final || !can_restart(self))
+        output_cancel(output_of(self));
+}
+
+static partread_status publish(destination *self, const output_slice *slices, size_t count, json_t *outputs,
+                               partread_error *err)
+{
+    TRY(output_publish(output_of(self), slices, count, err));
+
+    const output_file *files = output_files(output_of(self), &count);
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(outputs, json_pack("{so sI}", "name", text_to_json(files[i].name), "rows",
+                                                 (json_int_t)files[i].rows));
+    return PARTREAD_OK;
+}
+
+static void free_destination(destination *self)
+{
+    output_free(output_of(self));
+    g_free(self);
+}
+
+partread_status output_destination_open(const partread_request *request, destination **out,
+                                        partread_error *err)
+{
+    static const destination_type type = {.begin = begin,
+                                          .can_restart = can_restart,
+                                          .keeps_slices_apart = keeps_slices_apart,
+                                          .new_intake = new_intake,
+                                          .write = write_chunk,
+                                          .finish_slice = finish_slice,
+                                          .can_retract = can_retract,
+                                          .retract = retract,
+                                          .interrupt = interrupt,
+                                          .publish = publish,
+                                          .free = free_destination};
+    output_destination made = {.base.type = &type};
+
+    TRY(output_open(request, &made.out, err));
+    *out = g_memdup2(&made, sizeof made);
+    return PARTREAD_OK;
+}

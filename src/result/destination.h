@@ -1,0 +1,68 @@
+/* destination.h - what a run needs of the place where its rows go: an output, tables or a caller.
+ *
+ * Each attempt calls prepare and begin, and then reads. A job's intake turns a driver's rows into
+ * chunks, which are written under the id of their slice. Nothing shows until publish, which comes after
+ * the source's connections are closed. While the jobs read, any of them may call, though only one at a
+ * time for each slice. */
+#ifndef PARTREAD_RESULT_DESTINATION_H
+#define PARTREAD_RESULT_DESTINATION_H
+#include "result/chunk.h"
+#include "result/result.h"
+
+#include <jansson.h>
+
+typedef struct intake intake;
+typedef struct {
+    /* Delivers the rows still held, at the end of a slice. False if that or the intake has failed. */
+    bool (*flush)(intake *self);
+    /* The intake's own failure, if that is what stopped the statement; else NULL. */
+    const partread_error *(*error)(const intake *self);
+    /* Drops the rows still held, and any failure. */
+    void (*reset)(intake *self);
+    void (*free)(intake *self);
+} intake_type;
+
+struct intake {
+    const intake_type *type;
+    partread_receiver *receiver;
+};
+
+typedef struct destination destination;
+typedef struct {
+    /* Optional. Sees the result before it is planned, and may set *filter to a condition on its columns,
+     * outside which it wants no row. The shape lives until publish would be called. */
+    partread_status (*prepare)(destination *self, const result_shape *shape, char **filter,
+                               partread_error *err);
+    /* Starts with nothing written. The columns and the scope live until the jobs have ended. */
+    partread_status (*begin)(destination *self, column_list columns, const partread_scope *scope,
+                             partread_error *err);
+    bool (*can_restart)(destination *self);
+    /* True where slices need not come in turn to keep an order. */
+    bool (*keeps_slices_apart)(const destination *self);
+    intake *(*new_intake)(destination *self, chunk_fn deliver, void *context);
+
+    partread_status (*write)(destination *self, uint32_t slice, const chunk *rows, partread_error *err);
+    partread_status (*finish_slice)(destination *self, uint32_t slice, partread_error *err);
+    /* Takes back what an unfinished slice has written, after which its id can be used again. */
+    bool (*can_retract)(destination *self, uint32_t slice);
+    partread_status (*retract)(destination *self, uint32_t slice, partread_error *err);
+    /* From any thread, without waiting: ends the calls that wait, in this attempt or, with is_final, in
+     * every one. */
+    void (*interrupt)(destination *self, bool is_final);
+
+    /* Takes every finished slice, in order. Appends {"name", "rows"} to outputs for each thing written. */
+    partread_status (*publish)(destination *self, const output_slice *slices, size_t count, json_t *outputs,
+                               partread_error *err);
+    /* Discards whatever was not published. */
+    void (*free)(destination *self);
+} destination_type;
+
+/* The first member of each destination. */
+struct destination {
+    const destination_type *type;
+    /* The run sets these before its first call. */
+    void (*say)(void *context, partread_log_level level, const char *message);
+    void *context;
+};
+
+#endif
