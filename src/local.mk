@@ -51,6 +51,7 @@ libcore_la_SOURCES += \
 	src/split/cuts.h \
 	src/split/database.c \
 	src/split/database.h \
+	src/split/fences.c \
 	src/split/found_keys.c \
 	src/split/given_keys.c \
 	src/split/in_place.c \

@@ -43,10 +43,10 @@ void cut_buckets(planner *p)
                                          ? NULL
                                          : g_strdup_printf("%s = %" PRIu32 "%s", remainder, i,
                                                            i == 0 && or_null != NULL ? or_null : "");
-        g_ptr_array_add(
-            p->plan->slices,
-            plan_slice_new(shape_render_predicate(p->shape, predicate, i, count),
-                           p->select->is_table && !p->catalog->has_filter ? p->catalog->rows / count : -1));
+        g_ptr_array_add(p->plan->slices, plan_slice_new(shape_render_predicate(p->shape, predicate, i, count),
+                                                        p->select->table != NULL && !p->catalog->has_filter
+                                                            ? p->catalog->rows / count
+                                                            : -1));
     }
     if (key != NULL)
         warn_of_scans(p, keep(p, "no index can find the rows of one %s slice", split_method_name(p->method)));

@@ -73,8 +73,9 @@ static const split_key *visible_column(const search *s, const partread_relation 
 static const char *index_reason(const planner *p, const partread_relation *table, const partread_index *index)
 {
     const char *kind = index->is_primary ? "primary key" : index->is_unique ? "unique index" : "index";
-    return p->select->is_table && p->catalog->relations->len == 1 ? kind
-                                                                  : keep(p, "%s of %s", kind, table->name);
+    return p->select->table != NULL && p->catalog->relations->len == 1
+               ? kind
+               : keep(p, "%s of %s", kind, table->name);
 }
 
 static GArray *only(const split_key *key)

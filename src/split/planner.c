@@ -167,7 +167,7 @@ static partread_status find_obstacles(planner *p, partread_error *err)
     if (p->catalog->hazard != NULL)
         obstruct(p, p->catalog->hazard);
     const bool has_expressions =
-        !p->select->is_table || p->catalog->has_filter || p->catalog->documents->len > 1;
+        p->select->table == NULL || p->catalog->has_filter || p->catalog->documents->len > 1;
     if (p->obstacle == NULL && has_expressions && PARTREAD_DRIVER_HAS(db.driver, is_volatile)) {
         const partread_status status = db.driver->is_volatile(db.conn, p->unsplit_sql, &is_volatile, err);
         if (status != PARTREAD_OK && status != PARTREAD_ERR_INPUT)
@@ -227,7 +227,7 @@ static partread_status read_statement(planner *p, const partread_server *server,
     for (size_t i = 0; i < p->columns.count; i++)
         g_ptr_array_add(p->plan->header, g_strdup(p->columns.at[i].name));
     if (server->sql_warning != NULL &&
-        (!p->select->is_table || p->request->where != NULL || p->request->exclude != NULL))
+        (p->select->table == NULL || p->request->where != NULL || p->request->exclude != NULL))
         plan_warn(p->plan, "%s", server->sql_warning);
     note_what_is_not_promised(p);
     return PARTREAD_OK;

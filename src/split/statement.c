@@ -204,8 +204,7 @@ partread_status statement_build(const partread_request *request, database db, co
     g_autoptr(GString) source = g_string_new(request->query);
 
     select->slots = g_array_new(FALSE, FALSE, sizeof(slot));
-    select->is_table = request->table != NULL;
-    if (select->is_table)
+    if (request->table != NULL)
         TRY(table_select(request, db, dialect, source, select, err));
     TRY(lex_with_params(request, db, dialect, source->str, &select->text, err));
     TRY(check_one_select(select, err));
