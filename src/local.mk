@@ -52,6 +52,8 @@ libcore_la_SOURCES += \
 	src/split/database.c \
 	src/split/database.h \
 	src/split/fences.c \
+	src/split/field_calls.c \
+	src/split/field_calls.h \
 	src/split/found_keys.c \
 	src/split/given_keys.c \
 	src/split/in_place.c \

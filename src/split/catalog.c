@@ -1,6 +1,7 @@
 #include "split/catalog.h"
 
 #include "split/clock.h"
+#include "split/field_calls.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -163,6 +164,26 @@ static partread_status check_calls(walker *walk, const document *doc, partread_e
     return PARTREAD_OK;
 }
 
+/* The rest of the analysis takes these for columns, so one that is no plain function cannot be split. */
+static partread_status check_field_calls(walker *walk, const document *doc, partread_error *err)
+{
+    g_autoptr(GArray) tokens = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+
+    TRY(field_calls_find(walk->db, doc->text, doc->tree, tokens, err));
+    for (guint i = 0; i < tokens->len; i++) {
+        const char *name = token_name(doc->text, g_array_index(tokens, uint32_t, i));
+        partread_function function;
+        TRY(look_up_function(walk, name, true, &function, err));
+        if (function.is_volatile)
+            note_hazard(walk->found, "%s may call the volatile function %s() in the form of a column",
+                        doc->label, name);
+        else if (function.is_aggregate && doc->tree != NULL)
+            note_hazard(walk->found, "%s may call the aggregate %s() in the form of a column", doc->label,
+                        name);
+    }
+    return PARTREAD_OK;
+}
+
 static void check_words(walker *walk, const document *doc)
 {
     const sql_text *text = doc->text;
@@ -213,6 +234,9 @@ static partread_status check_document(walker *walk, const document *doc, bool is
     if (doc->tree != NULL || is_users)
         check_words(walk, doc);
     TRY(check_calls(walk, doc, err));
+    /* The server writes the calls in a view or a policy with brackets. */
+    if (is_users || doc->tree == NULL)
+        TRY(check_field_calls(walk, doc, err));
 
     const uint32_t clock = clock_find(doc->text, is_users);
     if (clock != UINT32_MAX)

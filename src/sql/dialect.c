@@ -32,6 +32,7 @@ static const struct {
     {"always_recursive", TRAIT_ALWAYS_RECURSIVE},
     {"renames_duplicates", TRAIT_RENAMES_DUPLICATES},
     {"sorts_by_prefix", TRAIT_SORTS_BY_PREFIX},
+    {"field_calls", TRAIT_FIELD_CALLS},
 };
 
 static const char *const kind_names[] = {

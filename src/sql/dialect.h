@@ -26,7 +26,8 @@ typedef enum {
     TRAIT_ALIASES_IN_EXPRESSIONS = 1 << 14,
     TRAIT_ALWAYS_RECURSIVE = 1 << 15,
     TRAIT_RENAMES_DUPLICATES = 1 << 16,
-    TRAIT_SORTS_BY_PREFIX = 1 << 17
+    TRAIT_SORTS_BY_PREFIX = 1 << 17,
+    TRAIT_FIELD_CALLS = 1 << 18
 } dialect_trait;
 
 typedef struct sql_dialect sql_dialect;

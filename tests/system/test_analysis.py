@@ -63,6 +63,35 @@ def test_sqlite_branches_of_different_types(db):
     assert b"\n-1,0\n" in outcome.out
 
 
+@pytest.mark.only("postgresql")
+def test_a_call_in_the_form_of_a_column(db):
+    db.execute(
+        f"CREATE TABLE t AS SELECT n AS id FROM {db.numbers(900)}",
+        "CREATE TABLE tally AS SELECT id AS n, id % 7 AS count, id % 5 AS random FROM t",
+        "CREATE FUNCTION twice(t) RETURNS integer IMMUTABLE LANGUAGE sql AS 'SELECT $1.id * 2'",
+        "CREATE FUNCTION is_past(t) RETURNS boolean STABLE LANGUAGE sql AS 'SELECT now() > date ''2000-1-1'''",
+        "CREATE FUNCTION is_over(t) RETURNS boolean STABLE LANGUAGE sql AS 'SELECT $1.is_past'",
+    )
+
+    def select(items):
+        sql = f"SELECT {items} FROM t JOIN tally ON n = id WHERE [[range-part-expr]]"
+        return check_query(db, sql, "-k", "id", "-n", 4)
+
+    for items in [
+        "t.count",
+        'public.t."count"',
+        "(id).sum",
+        "(t.id + 1).max",
+        "(t).id.min",
+        "(SELECT t.count)",
+    ]:
+        assert "aggregate" in select(items).fell_back().warning
+    for items in ["t.is_past", "t.is_over"]:
+        assert "clock" in select(items).fell_back().warning
+    for items in ["tally.count, tally.random", "(SELECT tally.count)", "t.twice"]:
+        assert select(items).is_parallel
+
+
 def test_cuts_from_a_column_that_sorts_another_way_lose_nothing(db):
     """The view's name is traced to the indexed column of the larger table, which is not its origin."""
     collations = {"postgresql": ('"und-x-icu"', '"C"'), "mysql": ("utf8mb4_general_ci", "utf8mb4_bin")}
