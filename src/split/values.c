@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MOST_DEALT_VALUES = 10 * LIMIT_SLICES, MOST_GIVEN_VALUES = 1000, LONGEST_VALUE_BYTES = 64 * 1024 };
+enum { MOST_DEALT_VALUES = 10 * LIMIT_SLICES, LONGEST_VALUE_BYTES = 64 * 1024 };
 
 typedef struct {
     GPtrArray *literals; /* NULL stands for SQL's NULL */
@@ -26,10 +26,6 @@ static partread_status given_values(const planner *p, value_list *values, partre
     const GPtrArray *given = p->request->values;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 
-    if (given->len > MOST_GIVEN_VALUES)
-        return error_input(
-            err, "--values has more than the limit of %d values; filter with a table of them instead",
-            MOST_GIVEN_VALUES);
     for (guint i = 0; i < given->len; i++) {
         const char *text = given->pdata[i];
         g_autofree char *literal = text != NULL ? database_user_literal(p->db, &key->column, text) : NULL;
@@ -164,6 +160,25 @@ static char *slice_sql(const planner *p, const value_list *values, size_t begin,
     return g_string_free(sql, FALSE);
 }
 
+/* Where values may overlap, each slice lists all earlier ones, so the SQL grows by their square. */
+static partread_status check_overlap_size(const planner *p, const value_list *values, const size_t *starts,
+                                          size_t runs, partread_error *err)
+{
+    uint64_t earlier = 0, total = 0;
+
+    for (size_t i = 0, run = 0; values->may_overlap && run < runs; run++) {
+        for (; i < starts[run]; i++)
+            if (values->literals->pdata[i] != NULL)
+                earlier += strlen(values->literals->pdata[i]) + strlen(", ");
+        total += earlier * MAX(p->select->slots->len, 1U);
+    }
+    if (total <= LIMIT_PLAN_BYTES)
+        return PARTREAD_OK;
+    return error_input(
+        err, "%zu slices of these values would pass the limit of %d MiB of SQL; ask for fewer with --slices",
+        runs, LIMIT_PLAN_BYTES >> 20);
+}
+
 partread_status cut_values(planner *p, database db, bool is_in_snapshot, partread_error *err)
 {
     g_autoptr(GPtrArray) literals = g_ptr_array_new_with_free_func(g_free);
@@ -181,6 +196,7 @@ partread_status cut_values(planner *p, database db, bool is_in_snapshot, partrea
     TRY(check_plan_size(p, p->select->has_bare_value ? MAX(count, literals->len) : count, err));
     g_autofree size_t *starts = g_new(size_t, count);
     const size_t runs = cuts_deal((const void *)rows->data, rows->len, NULL, count, starts);
+    TRY(check_overlap_size(p, &values, starts, runs, err));
     for (size_t i = 0; i < count; i++) {
         const size_t begin = i < runs ? starts[i] : literals->len,
                      end = i + 1 < runs ? starts[i + 1] : literals->len;

@@ -113,6 +113,17 @@ def test_values_that_the_server_takes_as_one_are_read_once(shop):
     check(shop, oracle, "-t", "orders", "-k", "customer", "--values", "7,007,8,7,+8")
 
 
+def test_the_longest_list_of_values(shop):
+    def values(key, items):
+        return ["-t", "orders", "-k", key, "--values", ",".join(map(str, items))]
+
+    check(shop, "SELECT * FROM orders WHERE id >= 0", *values("id", range(10000)), "-n", 4)
+    read(shop, *values("id", range(10001)), "-n", 4).refused("10000")
+    words = values("status", [*(f"word{n}" for n in range(9999)), "paid"])
+    check(shop, "SELECT * FROM orders WHERE status = 'paid'", *words, "-n", 4)
+    read(shop, *words).refused("limit of 256 MiB")
+
+
 def test_a_plan_too_large_to_hold_is_refused(shop):
     sql = f"SELECT id FROM orders WHERE note <> '{'x' * 30000}'"
     assert len(plan(shop, "-q", sql, "-n", 4)["slices"]) == 4
