@@ -15,6 +15,8 @@ typedef enum { MY_PROOF_NONE, MY_PROOF_BINLOG, MY_PROOF_GTID } my_proof;
 
 #define START_SNAPSHOT "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"
 
+static const char lock_was_busy[] = "the tables could not be locked within --lock-timeout";
+
 typedef struct {
     partread_conn *leader;
     partread_conn *const *jobs;
@@ -168,7 +170,7 @@ static partread_status start_locked(const group *all, const char **obstacle, par
         return run_on_jobs(all, START_SNAPSHOT, err);
 
     if (failure.cause == PARTREAD_CAUSE_CONFLICT || leader->last_error == ER_QUERY_INTERRUPTED) {
-        *obstacle = "the tables could not be locked within --lock-timeout";
+        *obstacle = lock_was_busy;
     } else if (failure.status == PARTREAD_ERR_INPUT) {
         failure.message[strcspn(failure.message, ";")] = '\0';
         *obstacle = base_keep(&leader->base, g_strdup_printf("locking the tables needs the LOCK TABLES "
@@ -225,6 +227,8 @@ partread_status my_share(partread_conn *leader, partread_conn *const *jobs, size
         joined[i] = obstacle == NULL;
     if (obstacle == NULL)
         return my_check_partitions(leader, jobs[0], err);
+    err->cause =
+        proof != MY_PROOF_NONE || obstacle == lock_was_busy ? PARTREAD_CAUSE_CONFLICT : PARTREAD_CAUSE_OTHER;
     *refusal =
         base_keep(&leader->base, g_strconcat(proof == MY_PROOF_NONE
                                                  ? "the server has no binary log that can stand in for a lock"

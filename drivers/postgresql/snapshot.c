@@ -209,6 +209,7 @@ partread_status pg_share(partread_conn *leader, partread_conn *const *jobs, size
         return PARTREAD_OK;
     if (failure.cause == PARTREAD_CAUSE_CONNECTION_LIMIT) {
         *refusal = base_copy(&leader->base, failure.message);
+        err->cause = failure.cause;
         return PARTREAD_OK;
     }
     *err = failure;

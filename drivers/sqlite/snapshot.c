@@ -164,7 +164,9 @@ static partread_status start_together(const group *all, const char **refusal, pa
     if (is_shared)
         return PARTREAD_OK;
     *refusal = base_keep(base, g_strconcat("the database is being written to, and ", reason, NULL));
-    return end_jobs(all, err);
+    TRY(end_jobs(all, err));
+    err->cause = PARTREAD_CAUSE_CONFLICT;
+    return PARTREAD_OK;
 }
 
 partread_status lite_share(partread_conn *leader, partread_conn *const *jobs, size_t count,

@@ -23,7 +23,9 @@ void crew_disconnect(partread_run *run, crew *team)
     g_ptr_array_set_size(team->connections, 0);
 }
 
-static partread_status do_without(partread_run *run, const crew *team, const char *why, partread_error *err)
+/* With a cause other than PARTREAD_CAUSE_OTHER, the obstacle may be gone at a later try. */
+static partread_status do_without(partread_run *run, const crew *team, const char *why, partread_cause cause,
+                                  partread_error *err)
 {
     read_plan *plan = planner_plan(team->planner);
     g_autofree char *reason =
@@ -31,8 +33,13 @@ static partread_status do_without(partread_run *run, const crew *team, const cha
                         "reads in parallel without one",
                         why);
 
-    if (run->request->snapshot == SNAPSHOT_REQUIRE)
-        return error_input(err, "%s, and --snapshot auto with one statement", reason);
+    if (run->request->snapshot == SNAPSHOT_REQUIRE) {
+        if (cause == PARTREAD_CAUSE_OTHER)
+            error_input(err, "%s", reason);
+        else
+            error_system(err, cause, "%s", reason);
+        return error_hint(err, "--snapshot auto reads with one statement");
+    }
     if (plan->user_decides)
         plan_warn(plan, "the slices share no snapshot, because %s", why);
     else
@@ -45,7 +52,7 @@ partread_status snapshot_check_tables(partread_run *run, const crew *team, partr
     const char *why = planner_no_snapshot(team->planner);
 
     return why != NULL && wants_snapshot(run->request) && has_several_slices(team)
-               ? do_without(run, team, why, err)
+               ? do_without(run, team, why, PARTREAD_CAUSE_OTHER, err)
                : PARTREAD_OK;
 }
 
@@ -133,7 +140,7 @@ static partread_status gather(partread_run *run, crew *team, size_t wanted, part
     if (refusal != NULL) {
         crew_disconnect(run, team);
         if (!plan->user_decides || wanted == 1 || run->request->snapshot == SNAPSHOT_REQUIRE)
-            return do_without(run, team, refusal, err);
+            return do_without(run, team, refusal, err->cause, err);
         /* Only the user's own slices give the user's result, and one transaction can read them all. */
         plan_warn(plan,
                   "reading the slices on one connection, because %s; --snapshot off reads them in parallel",
@@ -142,8 +149,8 @@ static partread_status gather(partread_run *run, crew *team, size_t wanted, part
     }
     if (team->connections->len == 0 && run->snapshot == OBTAINED_SHARED) {
         g_autofree char *why = g_strdup_printf("the server refuses a second connection (%s)", limit.message);
-        if (plan->user_decides)
-            return do_without(run, team, why, err);
+        if (plan->user_decides || run->request->snapshot == SNAPSHOT_REQUIRE)
+            return do_without(run, team, why, PARTREAD_CAUSE_CONNECTION_LIMIT, err);
         plan_fall_back(plan, why);
     } else if (team->connections->len < wanted) {
         plan_warn(plan, "reading with %u of %zu jobs, because the server refuses more connections (%s)",
