@@ -94,6 +94,8 @@ column_list planner_columns(const planner *p)
 
 partread_scope planner_scope(const planner *p)
 {
+    if (p->catalog == NULL)
+        return (partread_scope){p->unsplit_sql, NULL, 0};
     return (partread_scope){p->unsplit_sql, (const partread_relation *const *)p->catalog->relations->pdata,
                             p->catalog->relations->len};
 }
