@@ -30,6 +30,7 @@ class Query:
     sql: str
     flags: list
     order: list  # the positions of the sort keys in the result
+    names: list  # of the result's columns, all different
 
 
 class Generator:
@@ -226,4 +227,5 @@ class Generator:
         if self.qualified_key is not None and sql.count(self.placeholder) == 1:
             sql = sql.replace(f"{self.key} = [[", f"{self.qualified_key} = [[")
             self.key = self.qualified_key
-        return Query(sql + self.rng.choice(["", "", ";", " -- end"]), self.flags(columns), order)
+        sql += self.rng.choice(["", "", ";", " -- end"])
+        return Query(sql, self.flags(columns), order, [column.sql for column in columns])

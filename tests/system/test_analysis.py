@@ -2,6 +2,7 @@
 
 import pytest
 from command import check, check_query, plan, read
+from results import Result
 
 LATEST = (
     "SELECT * FROM (SELECT id, customer, row_number() OVER (PARTITION BY customer ORDER BY id DESC) AS place "
@@ -90,6 +91,18 @@ def test_a_call_in_the_form_of_a_column(db):
         assert "clock" in select(items).fell_back().warning
     for items in ["tally.count, tally.random", "(SELECT tally.count)", "t.twice"]:
         assert select(items).is_parallel
+
+
+@pytest.mark.only("mariadb")
+def test_mariadb_misnames_a_column(shop):
+    """While running this, 10.11 calls the first column b too. Its description beforehand is right."""
+    sql = (
+        "SELECT d.h AS a, d.h AS b, count(DISTINCT d.h) AS n "
+        "FROM (SELECT coalesce(home, -1) AS h FROM customers) d GROUP BY d.h"
+    )
+    expected = Result(["a", "b", "n"], shop.query(sql).rows)
+    assert check(shop, expected, "-q", sql, "-k", "b", "-n", 3).is_parallel
+    check(shop, expected, "-q", sql, "--split", "none")
 
 
 def test_cuts_from_a_column_that_sorts_another_way_lose_nothing(db):

@@ -201,6 +201,9 @@ def test_generated_queries(small_shop, request):
     def check_one(query, expected):
         args = ["-q", query.sql, *query.flags]
         if not isinstance(expected, Refusal):
+            # See test_mariadb_misnames_a_column.
+            if db.engine == "mariadb" and len(set(expected.header)) < len(query.names):
+                expected.header = query.names
             return check(db, expected, *args, ordered=query.order).is_parallel
         series.refused += 1
         outcome = read(db, *args)
