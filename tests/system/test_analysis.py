@@ -70,7 +70,7 @@ def test_a_call_in_the_form_of_a_column(db):
         f"CREATE TABLE t AS SELECT n AS id FROM {db.numbers(900)}",
         "CREATE TABLE tally AS SELECT id AS n, id % 7 AS count, id % 5 AS random FROM t",
         "CREATE FUNCTION twice(t) RETURNS integer IMMUTABLE LANGUAGE sql AS 'SELECT $1.id * 2'",
-        "CREATE FUNCTION is_past(t) RETURNS boolean STABLE LANGUAGE sql AS 'SELECT now() > date ''2000-1-1'''",
+        "CREATE FUNCTION is_past(t) RETURNS boolean STABLE LANGUAGE sql AS 'SELECT now() > ''2000-1-1'''",
         "CREATE FUNCTION is_over(t) RETURNS boolean STABLE LANGUAGE sql AS 'SELECT $1.is_past'",
     )
 
