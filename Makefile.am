@@ -26,7 +26,7 @@ lib_LTLIBRARIES = libpartread.la
 libpartread_la_SOURCES =
 libpartread_la_LIBADD = libcore.la
 libpartread_la_LDFLAGS = -version-info 0:0:0 -no-undefined -export-symbols-regex '^partread_'
-include_HEADERS = src/api/partread.h
+include_HEADERS = src/api/partread.h src/api/partread_arrow.h
 
 nobase_dist_template_DATA = \
 	templates/db2/ddl.ini \
@@ -42,6 +42,7 @@ nobase_dist_template_DATA = \
 
 include src/local.mk
 include src/request/local.mk
+include src/batch/local.mk
 include src/format/local.mk
 include src/cli/local.mk
 include drivers/local.mk

@@ -19,6 +19,7 @@ driver_LTLIBRARIES += postgresql.la
 postgresql_la_SOURCES = \
 	drivers/postgresql/catalog.c \
 	drivers/postgresql/connection.c \
+	drivers/postgresql/copy_out.c \
 	drivers/postgresql/driver.c \
 	drivers/postgresql/errors.c \
 	drivers/postgresql/explain.c \

@@ -2,6 +2,9 @@ libcore_la_SOURCES += \
 	src/api/partread.c \
 	src/api/partread_driver.h \
 	src/api/partread_type.h \
+	src/base/buffer.c \
+	src/base/buffer.h \
+	src/base/bytes.h \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/limits.h \
@@ -22,6 +25,8 @@ libcore_la_SOURCES += \
 	src/result/narrow.h \
 	src/result/result.c \
 	src/result/result.h \
+	src/result/type_items.c \
+	src/result/type_items.h \
 	src/route/calendar.c \
 	src/route/calendar.h \
 	src/route/routes.c \
@@ -98,6 +103,14 @@ libcore_la_SOURCES += \
 	src/sql/text.c \
 	src/sql/text.h \
 	src/sql/tree.h \
+	src/value/array_text.c \
+	src/value/array_text.h \
+	src/value/interval.c \
+	src/value/interval.h \
+	src/value/plain.c \
+	src/value/plain.h \
+	src/value/utf8.c \
+	src/value/utf8.h \
 	src/value/moment.c \
 	src/value/moment.h \
 	src/value/numeral.c \

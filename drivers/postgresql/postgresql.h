@@ -27,7 +27,7 @@ struct partread_conn {
     bool is_busy;       /* a statement was sent, and its end has not been read */
     bool has_savepoint; /* to roll back to after an error */
     task *canceller;    /* set once a statement has been given up, which ends the connection's use */
-    char *block;        /* CSV lines on their way to the receiver */
+    char *block;        /* COPY's rows on their way to the receiver */
     size_t block_size;
     GHashTable *kinds; /* type OID -> partread_kind */
 
@@ -90,6 +90,28 @@ partread_status pg_execute(partread_conn *conn, const char *sql, rowset *rows, p
 partread_status pg_query(partread_conn *conn, rowset *rows, partread_error *err, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 
+/* copy_out.c */
+typedef enum { PG_COPY_TEXT, PG_COPY_CSV, PG_COPY_BINARY } pg_copy_format;
+enum { PG_BLOCK_PADDING = 8 };
+
+/* Whole rows: row n lies from data + starts[n] to data + starts[n + 1]. Binary COPY's header and trailer
+ * are in none of them. The bytes may be changed, and PG_BLOCK_PADDING more may be read. */
+typedef struct {
+    char *data;
+    const size_t *starts;
+    size_t count;
+} pg_block;
+
+typedef struct {
+    pg_copy_format format;
+    const char *options; /* NULL, or more of COPY's options, each after a comma */
+    /* The block is valid during the call only. False stops the statement, as a receiver does. */
+    bool (*take)(void *context, const pg_block *rows);
+    void *context;
+} pg_copy;
+
+partread_status pg_copy_out(partread_conn *conn, const char *sql, const pg_copy *copy, partread_error *err);
+
 /* stream.c */
 partread_status pg_read(partread_conn *conn, const char *sql, partread_receiver *receiver,
                         partread_error *err);
@@ -110,6 +132,8 @@ partread_status pg_watch_partitions(partread_conn *leader, Oid table, partread_e
 /* types.c */
 partread_status pg_describe(partread_conn *conn, const char *sql, const partread_column **columns,
                             size_t *count, partread_error *err);
+/* A result with the statement's columns and no row. */
+partread_status pg_shape(partread_conn *conn, const char *sql, PGresult **shape, partread_error *err);
 partread_field_form pg_form(Oid type);
 partread_type pg_value_type(Oid oid, int32_t modifier);
 char *pg_literal(partread_conn *conn, const partread_column *column, const partread_field *value, bool typed);

@@ -1,91 +1,21 @@
-/* stream.c - read a statement's rows: as the server's own CSV where the receiver takes it, or else
- * as fields. */
-#include "../common/pacer.h"
+/* stream.c - read a statement's rows: as the server's own CSV or binary rows where the receiver takes
+ * them, or else as fields cut from COPY's text. */
+#include "base/bytes.h"
+#include "oids.h"
 #include "postgresql.h"
 
-enum {
-    BLOCK_TARGET = 256 * 1024,
-    BLOCK_ROOM = BLOCK_TARGET + 64 * 1024,
-    MESSAGE_OVERHEAD = 5 /* a type and a length */
-};
-
-/* A slow query's rows are passed on after this long, although they do not fill a block. */
-static const double HOLD_SECONDS = 0.2;
-
 typedef struct {
-    size_t size;  /* bytes in the connection's block */
-    size_t whole; /* how many of them are whole lines */
-    uint64_t rows;
-    double since;
-} filling;
+    partread_receiver *receiver;
+    size_t width;
+    partread_field_form *forms;
+    partread_field *fields;
+} splitter;
 
-/* libpq does not say whether a line that filled the buffer goes on. */
-static bool is_whole_line(const char *line, size_t size)
+static bool pass_csv(void *context, const pg_block *rows)
 {
-    size_t quotes = 0;
+    partread_receiver *receiver = context;
 
-    for (size_t i = 0; i < size; i++)
-        quotes += line[i] == '"';
-    return quotes % 2 == 0 && line[size - 1] == '\n';
-}
-
-static void resize_block(partread_conn *conn, size_t size)
-{
-    if (conn->block_size != size)
-        conn->block = g_realloc(conn->block, size);
-    conn->block_size = size;
-}
-
-static bool deliver(partread_conn *conn, filling *block, partread_receiver *receiver)
-{
-    const bool wants_more =
-        block->rows == 0 || receiver->csv(receiver, conn->block, block->size, block->rows);
-
-    *block = (filling){.since = clock_now()};
-    resize_block(conn, BLOCK_ROOM);
-    return wants_more;
-}
-
-static partread_status pass_lines(partread_conn *conn, partread_receiver *receiver, partread_error *err)
-{
-    pacer pace = pacer_start(PQsocket(conn->pg));
-    filling block = {.since = clock_now()};
-    bool is_dry = false; /* the last read completed no line */
-
-    resize_block(conn, BLOCK_ROOM);
-    for (;;) {
-        /* Unlike PQgetCopyData, this allocates nothing for each row. */
-        const size_t room = MIN(conn->block_size - block.size, (size_t)G_MAXINT);
-        const int size = PQgetlineAsync(conn->pg, conn->block + block.size, (int)room);
-        if (size < 0)
-            break;
-
-        if (size == 0) {
-            if (!is_dry && pacer_is_spent(&pace))
-                is_dry = !pacer_pause(&pace);
-            if (is_dry && clock_now() - block.since > HOLD_SECONDS && !deliver(conn, &block, receiver))
-                return pg_stop(conn, err);
-            TRY(pg_receive(conn, is_dry, err));
-            is_dry = true;
-            continue;
-        }
-
-        is_dry = false;
-        pacer_spend(&pace, (size_t)size + MESSAGE_OVERHEAD);
-        block.size += (size_t)size;
-        if ((size_t)size == room && !is_whole_line(conn->block + block.whole, block.size - block.whole)) {
-            resize_block(conn, conn->block_size * 2);
-            continue;
-        }
-        block.whole = block.size;
-        block.rows++;
-        if (block.size >= BLOCK_TARGET && !deliver(conn, &block, receiver))
-            return pg_stop(conn, err);
-    }
-
-    /* An error ends the lines just as success does. */
-    TRY(pg_finish(conn, NULL, err));
-    return deliver(conn, &block, receiver) ? PARTREAD_OK : error_cancelled(err);
+    return receiver->csv(receiver, rows->data, rows->starts[rows->count], rows->count);
 }
 
 static partread_status read_csv(partread_conn *conn, const char *sql, partread_receiver *receiver,
@@ -93,69 +23,109 @@ static partread_status read_csv(partread_conn *conn, const char *sql, partread_r
 {
     g_autofree char *delimiter = pg_quote((const char[]){receiver->csv_delimiter, '\0'});
     g_autofree char *null = pg_quote(receiver->csv_null != NULL ? receiver->csv_null : "");
-    g_autofree char *copy =
-        g_strdup_printf("COPY (%s\n) TO STDOUT (FORMAT csv, DELIMITER %s, NULL %s)", sql, delimiter, null);
-    g_autoptr(PGresult) start = NULL;
+    g_autofree char *options = g_strdup_printf(", DELIMITER %s, NULL %s", delimiter, null);
 
-    /* The extended protocol refuses a second statement. */
-    TRY(pg_flush(conn, PQsendQueryParams(conn->pg, copy, 0, NULL, NULL, NULL, NULL, 0), err));
-    TRY(pg_next_result(conn, &start, err));
-    if (PQresultStatus(start) != PGRES_COPY_OUT)
-        return pg_fail(conn, start, err);
-    return pass_lines(conn, receiver, err);
+    return pg_copy_out(conn, sql, &(pg_copy){PG_COPY_CSV, options, pass_csv, receiver}, err);
 }
 
-/* Decodes \x and hex digits in place. */
-static size_t decode_bytea(char *text, size_t size)
+static bool pass_binary(void *context, const pg_block *rows)
 {
-    size_t bytes = 0;
+    partread_receiver *receiver = context;
 
-    for (size_t i = 2; i + 1 < size; i += 2)
-        text[bytes++] = (char)(g_ascii_xdigit_value(text[i]) * 16 + g_ascii_xdigit_value(text[i + 1]));
-    return bytes;
+    return receiver->binary(receiver, rows->data, rows->starts, rows->count);
 }
 
-static bool pass_row(const PGresult *row, partread_field *fields, partread_receiver *receiver)
+/* The first tab or backslash, or else the line's end. Reads a word at a time, and so past it. */
+static inline char *find_mark(char *at, char *end)
 {
-    const int width = PQnfields(row);
+    const uint64_t ones = UINT64_MAX / 255;
 
-    for (int i = 0; i < width; i++) {
-        char *text = PQgetvalue(row, 0, i);
-        const size_t size = (size_t)PQgetlength(row, 0, i);
-        const partread_field_form form =
-            PQgetisnull(row, 0, i) ? PARTREAD_FIELD_NULL : pg_form(PQftype(row, i));
-        fields[i] =
-            (partread_field){text, form == PARTREAD_FIELD_BINARY ? decode_bytea(text, size) : size, form};
+    for (; at < end; at += sizeof(uint64_t)) {
+        const uint64_t word = load_le64(at), tabs = word ^ ones * '\t', escapes = word ^ ones * '\\';
+        const uint64_t found = (((tabs - ones) & ~tabs) | ((escapes - ones) & ~escapes)) & ones << 7;
+        if (found != 0)
+            return MIN(at + __builtin_ctzll(found) / 8, end);
     }
-    return receiver->row(receiver, fields, (size_t)width);
+    return end;
 }
 
-static partread_status read_fields(partread_conn *conn, const char *sql, partread_receiver *receiver,
-                                   partread_error *err)
+/* Undoes the escapes from *at on, in place. Leaves *at on the field's end, and returns the text's. */
+static char *unescape(char **at, const char *end)
 {
-    g_autofree partread_field *fields = NULL;
-    const int queued = PQsendQueryParams(conn->pg, sql, 0, NULL, NULL, NULL, NULL, 0);
+    static const char letters[] = "bfnrtv", controls[] = "\b\f\n\r\t\v";
+    char *from = *at, *to = from;
 
-    TRY(pg_flush(conn, queued && PQsetSingleRowMode(conn->pg), err));
-    for (;;) {
-        g_autoptr(PGresult) result = NULL;
-        TRY(pg_next_result(conn, &result, err));
-
-        const ExecStatusType status = PQresultStatus(result);
-        if (status == PGRES_FATAL_ERROR || status == PGRES_BAD_RESPONSE)
-            return pg_fail(conn, result, err);
-        if (status != PGRES_SINGLE_TUPLE)
-            return pg_finish(conn, NULL, err);
-        if (fields == NULL)
-            fields = g_new(partread_field, (size_t)PQnfields(result) + 1);
-        if (!pass_row(result, fields, receiver))
-            return pg_stop(conn, err);
+    for (; from < end && *from != '\t'; from++) {
+        const char *letter = *from == '\\' ? memchr(letters, *++from, sizeof letters - 1) : NULL;
+        *to++ = *(letter != NULL ? controls + (letter - letters) : from);
     }
+    *at = from;
+    return to;
+}
+
+static void split_line(const splitter *split, char *at, char *end)
+{
+    for (size_t i = 0; i < split->width; i++, at++) {
+        char *const text = MIN(at, end);
+        char *text_end = at = find_mark(text, end);
+        partread_field_form form = split->forms[i];
+
+        if (G_UNLIKELY(*at == '\\')) {
+            if (at[1] == 'N')
+                form = PARTREAD_FIELD_NULL;
+            text_end = unescape(&at, end);
+        }
+        size_t size = (size_t)(text_end - text);
+        if (G_UNLIKELY(form == PARTREAD_FIELD_BINARY || form == PARTREAD_FIELD_NULL))
+            size = hex_decode(text, size);
+        split->fields[i] = (partread_field){text, size, form};
+    }
+}
+
+static bool pass_fields(void *context, const pg_block *rows)
+{
+    const splitter *split = context;
+
+    for (size_t n = 0; n < rows->count; n++) {
+        split_line(split, rows->data + rows->starts[n], rows->data + rows->starts[n + 1] - 1);
+        if (!split->receiver->row(split->receiver, split->fields, split->width))
+            return false;
+    }
+    return true;
+}
+
+/* Binary values do not show their types, so this statement's must be the ones that are expected. */
+static bool is_expected(const PGresult *shape, const partread_receiver *receiver)
+{
+    if (receiver->binary == NULL || receiver->binary_count != (size_t)PQnfields(shape))
+        return false;
+    for (int i = 0; i < PQnfields(shape); i++) {
+        const Oid type = PQftype(shape, i);
+        /* Of the types that are not built in, only an enum is ever described as text. */
+        const partread_type_id found =
+            type < OID_FIRST_NOT_BUILT_IN ? pg_value_type(type, PQfmod(shape, i)).id : PARTREAD_TYPE_TEXT;
+        if (found != receiver->binary_types[i].id)
+            return false;
+    }
+    return true;
 }
 
 partread_status pg_read(partread_conn *conn, const char *sql, partread_receiver *receiver,
                         partread_error *err)
 {
-    TRY(pg_check_usable(conn, err));
-    return receiver->csv != NULL ? read_csv(conn, sql, receiver, err) : read_fields(conn, sql, receiver, err);
+    g_autoptr(PGresult) shape = NULL;
+
+    if (receiver->csv != NULL)
+        return read_csv(conn, sql, receiver, err);
+    TRY(pg_shape(conn, sql, &shape, err));
+    if (is_expected(shape, receiver))
+        return pg_copy_out(conn, sql, &(pg_copy){PG_COPY_BINARY, NULL, pass_binary, receiver}, err);
+
+    const size_t width = (size_t)PQnfields(shape);
+    g_autofree partread_field_form *forms = g_new(partread_field_form, width + 1);
+    g_autofree partread_field *fields = g_new(partread_field, width + 1);
+    for (size_t i = 0; i < width; i++)
+        forms[i] = pg_form(PQftype(shape, (int)i));
+    splitter split = {receiver, width, forms, fields};
+    return pg_copy_out(conn, sql, &(pg_copy){PG_COPY_TEXT, NULL, pass_fields, &split}, err);
 }

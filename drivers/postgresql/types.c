@@ -96,7 +96,15 @@ static partread_status find_kind(partread_conn *conn, Oid type, partread_kind *k
     return PARTREAD_OK;
 }
 
-enum { NAMED_TYPE, NAMED_TABLE, NAMED_COLUMN, NAMED_IS_NOT_NULL, NAMED_ELEMENT, NAMED_DECLARATION };
+enum {
+    NAMED_TYPE,
+    NAMED_TABLE,
+    NAMED_COLUMN,
+    NAMED_IS_NOT_NULL,
+    NAMED_ELEMENT,
+    NAMED_IS_ENUM,
+    NAMED_DECLARATION
+};
 
 /* One row for each column, with the fields above. */
 static partread_status name_columns(partread_conn *conn, const PGresult *shape, rowset *rows,
@@ -118,23 +126,52 @@ static partread_status name_columns(partread_conn *conn, const PGresult *shape, 
         "  WHERE c.oid = table_id),"
         " (SELECT attname FROM pg_catalog.pg_attribute WHERE attrelid = table_id AND attnum = number),"
         " (SELECT attnotnull FROM pg_catalog.pg_attribute WHERE attrelid = table_id AND attnum = number),"
-        " (SELECT typelem FROM pg_catalog.pg_type WHERE oid = type_id AND typcategory = 'A'),"
+        /* The text of int2vector, oidvector and box[] is not that of other arrays. */
+        " (SELECT typelem FROM pg_catalog.pg_type WHERE oid = type_id AND typdelim = ','"
+        "  AND typoutput = 'pg_catalog.array_out'::pg_catalog.regproc),"
+        " (SELECT typtype = 'e' FROM pg_catalog.pg_type WHERE oid = type_id),"
         " (SELECT pg_catalog.format_type(oid, modifier) FROM pg_catalog.pg_type"
         "  WHERE oid = type_id AND oid < %d AND typtype <> 'p')"
         " FROM (VALUES %s) v(place, type_id, modifier, table_id, number) ORDER BY place",
         OID_FIRST_NOT_BUILT_IN, values->str);
 }
 
-static partread_type value_type_of(partread_conn *conn, const PGresult *shape, const rowset *names, size_t i)
+/* The server names a domain's base type for a column, but not for the elements of an array. */
+static partread_status leave_domains(partread_conn *conn, Oid *type, int32_t *modifier, partread_error *err)
 {
-    const Oid element = (Oid)rowset_number(names, i, NAMED_ELEMENT);
-    partread_type type =
-        pg_value_type(element != InvalidOid ? element : PQftype(shape, (int)i), PQfmod(shape, (int)i));
+    while (*type >= OID_FIRST_NOT_BUILT_IN) {
+        g_autoptr(rowset) rows = rowset_new();
+        TRY(pg_query(conn, rows, err, "SELECT typbasetype, typtypmod FROM pg_catalog.pg_type WHERE oid = %u",
+                     *type));
+        *type = (Oid)rowset_number(rows, 0, 0);
+        *modifier = (int32_t)rowset_number(rows, 0, 1);
+    }
+    return PARTREAD_OK;
+}
 
-    type.is_array = element != InvalidOid;
-    type.is_not_null = rowset_flag(names, i, NAMED_IS_NOT_NULL);
-    type.declaration = base_copy(&conn->base, rowset_text(names, i, NAMED_DECLARATION));
-    return type;
+static partread_status find_value_type(partread_conn *conn, const PGresult *shape, const rowset *names,
+                                       size_t i, partread_type *type, partread_error *err)
+{
+    Oid element = (Oid)rowset_number(names, i, NAMED_ELEMENT);
+    const bool is_array = element != InvalidOid;
+    const Oid own = rowset_flag(names, i, NAMED_IS_ENUM) ? OID_TEXT : PQftype(shape, (int)i);
+    int32_t modifier = PQfmod(shape, (int)i);
+
+    TRY(leave_domains(conn, &element, &modifier, err));
+    *type = pg_value_type(is_array ? element : own, modifier);
+    type->is_array = is_array;
+    type->is_not_null = rowset_flag(names, i, NAMED_IS_NOT_NULL);
+    type->declaration = base_copy(&conn->base, rowset_text(names, i, NAMED_DECLARATION));
+    return PARTREAD_OK;
+}
+
+partread_status pg_shape(partread_conn *conn, const char *sql, PGresult **shape, partread_error *err)
+{
+    TRY(pg_check_usable(conn, err));
+    TRY(pg_flush(conn, PQsendPrepare(conn->pg, "", sql, 0, NULL), err));
+    TRY(pg_finish(conn, NULL, err));
+    TRY(pg_flush(conn, PQsendDescribePrepared(conn->pg, ""), err));
+    return pg_finish(conn, shape, err);
 }
 
 partread_status pg_describe(partread_conn *conn, const char *sql, const partread_column **columns,
@@ -143,11 +180,7 @@ partread_status pg_describe(partread_conn *conn, const char *sql, const partread
     g_autoptr(PGresult) shape = NULL;
     g_autoptr(rowset) names = rowset_new();
 
-    TRY(pg_check_usable(conn, err));
-    TRY(pg_flush(conn, PQsendPrepare(conn->pg, "", sql, 0, NULL), err));
-    TRY(pg_finish(conn, NULL, err));
-    TRY(pg_flush(conn, PQsendDescribePrepared(conn->pg, ""), err));
-    TRY(pg_finish(conn, &shape, err));
+    TRY(pg_shape(conn, sql, &shape, err));
     if (PQnparams(shape) > 0)
         return error_input(err,
                            "the query has a parameter such as $1; write [[param:NAME]] and give --param");
@@ -159,8 +192,8 @@ partread_status pg_describe(partread_conn *conn, const char *sql, const partread
         described[i] =
             (partread_column){.name = base_copy(&conn->base, PQfname(shape, (int)i)),
                               .type = base_copy(&conn->base, rowset_text(names, i, NAMED_TYPE)),
-                              .origin_column = base_copy(&conn->base, rowset_text(names, i, NAMED_COLUMN)),
-                              .value_type = value_type_of(conn, shape, names, i)};
+                              .origin_column = base_copy(&conn->base, rowset_text(names, i, NAMED_COLUMN))};
+        TRY(find_value_type(conn, shape, names, i, &described[i].value_type, err));
         if (described[i].origin_column != NULL)
             described[i].origin_table = base_copy(&conn->base, rowset_text(names, i, NAMED_TABLE));
         TRY(find_kind(conn, PQftype(shape, (int)i), &described[i].kind, err));

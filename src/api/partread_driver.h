@@ -70,6 +70,11 @@ struct partread_receiver {
     bool (*csv)(partread_receiver *self, const char *lines, size_t size, uint64_t rows);
     char csv_delimiter;
     const char *csv_null;
+    /* When set, a driver whose server writes PostgreSQL's binary COPY may pass whole rows of it instead,
+     * if the statement's columns have these types. Row n lies from starts[n] to starts[n + 1] in data. */
+    bool (*binary)(partread_receiver *self, const char *data, const size_t *starts, size_t rows);
+    const partread_type *binary_types;
+    size_t binary_count;
 };
 
 /* An index that keeps every row in the order of plain columns. */

@@ -1,5 +1,7 @@
 #include "ddl/type_map.h"
 
+#include "result/type_items.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -99,38 +101,21 @@ bool type_is_keyable(const ddl_target *target, const char *declaration)
     return unkeyable == NULL || !words_contain(unkeyable, declaration, strlen(declaration));
 }
 
-/* The next comma outside brackets and quotes, or the end. */
-static const char *end_of_item(const char *at)
-{
-    bool is_quoted = false;
-
-    for (int depth = 0; *at != '\0' && (*at != ',' || depth > 0 || is_quoted); at++) {
-        is_quoted = is_quoted != (*at == '"' || *at == '`');
-        if (!is_quoted)
-            depth += (*at == '(' || *at == '<') - (*at == ')' || *at == '>');
-    }
-    return at;
-}
-
 partread_status type_overrides(const char *text, const result_shape *shape, char **declarations,
                                partread_error *err)
 {
     while (text != NULL) {
-        const char *end = end_of_item(text);
-        g_autofree char *name = g_strndup(text, (size_t)(end - text));
-        char *type = strrchr(name, ':');
+        g_autofree char *name = NULL;
+        const char *type = NULL;
         size_t column = 0;
 
-        if (type == NULL)
-            return error_input(err, "--types has an item with no type; write it as 'id:bigint,note:text'");
-        *type++ = '\0';
-        TRY(result_find_column(shape, "--types", g_strstrip(name), &column, err));
-        if (!is_declaration(g_strstrip(type)))
+        TRY(type_item_take(&text, &name, &type, err));
+        TRY(result_find_column(shape, "--types", name, &column, err));
+        if (!is_declaration(type))
             return error_input(err, "--types gives %s no type; write one such as numeric(12,2)", name);
         if (declarations[column] != NULL)
-            return error_input(err, "--types names %s twice; name it once", name);
+            return type_item_refuse_repeat(name, err);
         declarations[column] = g_strdup(type);
-        text = *end != '\0' ? end + 1 : NULL;
     }
     return PARTREAD_OK;
 }

@@ -5,9 +5,7 @@
  * NEON, or plain words where there is neither. */
 #include "format/csv.h"
 
-#include <string.h>
-
-#define INLINE static inline __attribute__((always_inline))
+#include "base/bytes.h"
 
 typedef int8_t block __attribute__((vector_size(16)));
 typedef uint64_t words __attribute__((vector_size(16)));
@@ -113,17 +111,8 @@ INLINE bool is_reserved(const csv_style *style, const char *text, size_t size, b
 
 static char *put_binary(const csv_style *style, char *to, const partread_field *field)
 {
-    static const char digits[] = "0123456789abcdef";
-    const uint8_t *bytes = (const uint8_t *)field->data;
-    const size_t count = field->size, size = 2 + 2 * count;
+    const size_t size = (size_t)(hex_encode(to, field->data, field->size) - to);
 
-    to[0] = '\\';
-    to[1] = 'x';
-    for (size_t n = 0; n < count; n++) {
-        const uint8_t byte = bytes[n];
-        to[2 + 2 * n] = digits[byte >> 4];
-        to[3 + 2 * n] = digits[byte & 15];
-    }
     if (memchr(to, style->delimiter, size) == NULL && !is_reserved(style, to, size, false))
         return to + size;
     memmove(to + 1, to, size);

@@ -33,25 +33,31 @@ static size_t count_matches(const column_list *columns, const char *name,
     return count;
 }
 
-partread_status result_find_column(const result_shape *shape, const char *flag, const char *name,
-                                   size_t *index, partread_error *err)
+partread_status result_find_name(const column_list *columns, const char *flag, const char *wanted,
+                                 size_t *index, partread_error *err)
 {
-    g_auto(GStrv) parts = name_parse(shape->dialect, name);
-    const char *wanted = parts[1] == NULL ? parts[0] : name;
-    size_t count = count_matches(&shape->columns, wanted, strcmp, index);
+    size_t count = count_matches(columns, wanted, strcmp, index);
 
     if (count == 0)
-        count = count_matches(&shape->columns, wanted, g_ascii_strcasecmp, index);
+        count = count_matches(columns, wanted, g_ascii_strcasecmp, index);
     if (count == 1)
         return PARTREAD_OK;
     if (count > 1)
         return error_input(err, "%s %s could mean %zu of the result's columns; give them different names",
                            flag, wanted, count);
     g_autoptr(GString) names = g_string_new(NULL);
-    for (size_t n = 0; n < shape->columns.count; n++)
-        g_string_append_printf(names, "%s%s", n > 0 ? ", " : "", shape->columns.at[n].name);
+    for (size_t n = 0; n < columns->count; n++)
+        g_string_append_printf(names, "%s%s", n > 0 ? ", " : "", columns->at[n].name);
     return error_input(err, "%s %s is not a column of the result; its columns are %s", flag, wanted,
                        names->str);
+}
+
+partread_status result_find_column(const result_shape *shape, const char *flag, const char *name,
+                                   size_t *index, partread_error *err)
+{
+    g_auto(GStrv) parts = name_parse(shape->dialect, name);
+
+    return result_find_name(&shape->columns, flag, parts[1] == NULL ? parts[0] : name, index, err);
 }
 
 char *result_select_column(const result_shape *shape, size_t index, bool is_distinct)

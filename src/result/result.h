@@ -22,6 +22,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(result_shape, result_clear)
 /* Finds the column that a flag names: as it is spelled, or else in any letter case. */
 partread_status result_find_column(const result_shape *shape, const char *flag, const char *name,
                                    size_t *index, partread_error *err);
+/* The same for a name that has no quotes. */
+partread_status result_find_name(const column_list *columns, const char *flag, const char *wanted,
+                                 size_t *index, partread_error *err);
 /* A SELECT of one of the result's columns. */
 char *result_select_column(const result_shape *shape, size_t index, bool is_distinct);
 

@@ -1,0 +1,21 @@
+/* decode.h - put a driver's rows into a batch, after the rows that it has.
+ *
+ * The caller counts them, and sets the length of each column's vector. After a failure the batch is
+ * fit only to be emptied. Text is not checked to be UTF-8 here. */
+#ifndef PARTREAD_BATCH_DECODE_H
+#define PARTREAD_BATCH_DECODE_H
+#include "batch/batch.h"
+
+/* Few enough that they stay in the processor's nearest cache while each column is taken in turn. */
+enum { DECODE_BINARY_ROWS = 128 };
+
+/* One row. *bytes gets the size of its fields. */
+partread_status decode_fields(batch *rows, const partread_field *fields, byte_buffer *scratch, size_t *bytes,
+                              partread_error *err);
+
+bool decode_takes_binary(const batch_column *column);
+/* Rows of PostgreSQL's binary COPY, as a receiver gets them. */
+partread_status decode_binary(batch *rows, const char *data, const size_t *starts, size_t count,
+                              partread_error *err);
+
+#endif

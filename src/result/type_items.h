@@ -1,0 +1,11 @@
+/* type_items.h - the items of --types 'col:type,...'. */
+#ifndef PARTREAD_RESULT_TYPE_ITEMS_H
+#define PARTREAD_RESULT_TYPE_ITEMS_H
+#include "api/partread.h"
+
+/* Takes the first item off *items, which becomes NULL after the last. *type lies in the memory of
+ * *name, which the caller frees with g_free whatever this returns. */
+partread_status type_item_take(const char **items, char **name, const char **type, partread_error *err);
+partread_status type_item_refuse_repeat(const char *name, partread_error *err);
+
+#endif
