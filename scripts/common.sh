@@ -6,7 +6,7 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 # shellcheck disable=SC2034
 BUILD_PACKAGES=(gcc libc6-dev make autoconf automake libtool pkg-config scdoc
-    libglib2.0-dev libjansson-dev zlib1g-dev libzstd-dev libxxhash-dev
+    libglib2.0-dev libjansson-dev zlib1g-dev libzstd-dev libsnappy-dev libxxhash-dev
     libpq-dev libmariadb-dev libsqlite3-dev)
 
 # Root's servers run as nobody, who cannot enter root's home.
@@ -52,6 +52,7 @@ conda_env() {
     case $1 in
     postgresql) packages=('postgresql>=17') ;;
     mysql) packages=('mysql-server>=8' mysql-client mysql-devel) ;;
+    readers) packages=(python pyarrow python-duckdb adbc-driver-manager pandas polars) ;;
     lint) packages=('ruff=0.16' 'mypy=2.3') ;;
     esac
     if [[ ! -e $prefix/.complete ]]; then

@@ -39,6 +39,19 @@ partread_status buffer_error(partread_error *err)
                         "out of memory for the rows being encoded; free some, or use fewer --jobs");
 }
 
+void buffer_append_number(byte_buffer *buffer, uint64_t number, size_t size)
+{
+    number = GUINT64_TO_LE(number);
+    buffer_append(buffer, &number, size);
+}
+
+void buffer_patch(byte_buffer *buffer, size_t place, uint64_t number, size_t size)
+{
+    number = GUINT64_TO_LE(number);
+    if (!buffer->has_failed)
+        memcpy(buffer->data + place, &number, size);
+}
+
 size_t buffer_fill(byte_buffer *buffer, uint8_t byte, size_t size)
 {
     const size_t start = buffer->size;

@@ -18,6 +18,7 @@ typedef struct {
 
 uint8_t *buffer_grow(byte_buffer *buffer, size_t extra);
 void buffer_clear(byte_buffer *buffer);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(byte_buffer, buffer_clear)
 /* Drops the contents and any failure. Memory past kept_capacity is given back. */
 void buffer_empty(byte_buffer *buffer, size_t kept_capacity);
 partread_status buffer_error(partread_error *err);
@@ -44,6 +45,9 @@ static inline void buffer_append_byte(byte_buffer *buffer, uint8_t byte)
     buffer_append(buffer, &byte, 1);
 }
 
+/* The lowest size bytes of the number, the lowest first: at the end, or over bytes that are there. */
+void buffer_append_number(byte_buffer *buffer, uint64_t number, size_t size);
+void buffer_patch(byte_buffer *buffer, size_t place, uint64_t number, size_t size);
 /* Appends size bytes of one value, and returns their place in the buffer. */
 size_t buffer_fill(byte_buffer *buffer, uint8_t byte, size_t size);
 /* Appends zeros up to a multiple of alignment. */

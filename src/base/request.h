@@ -22,6 +22,8 @@ typedef enum { PERIOD_NONE, PERIOD_DAY, PERIOD_MONTH, PERIOD_YEAR } period_unit;
 
 typedef enum { MODE_DEFAULT, MODE_APPEND, MODE_REPLACE, MODE_OVERWRITE, MODE_UPSERT } load_mode;
 
+typedef enum { COMPRESSION_DEFAULT, COMPRESSION_SNAPPY, COMPRESSION_ZSTD, COMPRESSION_NONE } page_compression;
+
 typedef enum { PURPOSE_READ, PURPOSE_COPY, PURPOSE_DDL } request_purpose;
 
 /* Text is NULL and a count is 0 where the user gave none. */
@@ -58,6 +60,7 @@ struct partread_request {
     char *output;
     char *format;
     char *null_text;
+    page_compression compression;
     char delimiter;
 
     char *into;  /* an SQL name, as typed */

@@ -1,6 +1,6 @@
 #include "batch/batch.h"
 
-static batch_vector vector_for(const partread_type *type)
+size_t batch_value_width(const partread_type *type)
 {
     static const uint8_t widths[PARTREAD_TYPE_BITS] = {
         [PARTREAD_TYPE_INT8] = 1,      [PARTREAD_TYPE_INT16] = 2,   [PARTREAD_TYPE_INT32] = 4,
@@ -10,14 +10,19 @@ static batch_vector vector_for(const partread_type *type)
         [PARTREAD_TYPE_TIMESTAMP] = 8, [PARTREAD_TYPE_INSTANT] = 8, [PARTREAD_TYPE_INTERVAL] = 16,
         [PARTREAD_TYPE_UUID] = 16};
 
+    if (type->id == PARTREAD_TYPE_DECIMAL)
+        return type->precision <= DECIMAL128_DIGITS ? 16 : 32;
+    return widths[type->id];
+}
+
+static batch_vector vector_for(const partread_type *type)
+{
+    const size_t width = batch_value_width(type);
+
     if (type->id == PARTREAD_TYPE_BOOLEAN)
         return (batch_vector){.layout = LAYOUT_BITS};
-    if (type->id == PARTREAD_TYPE_DECIMAL)
-        return (batch_vector){.layout = LAYOUT_FIXED,
-                              .width = type->precision <= DECIMAL128_DIGITS ? 16 : 32};
-    if (widths[type->id] == 0)
-        return (batch_vector){.layout = LAYOUT_BYTES, .width = sizeof(int32_t)};
-    return (batch_vector){.layout = LAYOUT_FIXED, .width = widths[type->id]};
+    return width > 0 ? (batch_vector){.layout = LAYOUT_FIXED, .width = width}
+                     : (batch_vector){.layout = LAYOUT_BYTES, .width = sizeof(int32_t)};
 }
 
 batch batch_new(const batch_schema *schema)

@@ -35,6 +35,9 @@ typedef struct {
     size_t size;
 } vector_buffer;
 
+/* The bytes of one value or element; 0 for a boolean, text and bytes. */
+size_t batch_value_width(const partread_type *type);
+
 /* With no rows, and no room for any. */
 batch batch_new(const batch_schema *schema);
 void batch_clear(batch *rows);

@@ -83,6 +83,20 @@ void batch_schema_free(batch_schema *schema)
     g_free(schema);
 }
 
+partread_status batch_schema_check_names(const batch_schema *schema, const char *format, partread_error *err)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (size_t n = 0; n < schema->count; n++) {
+        if (!g_hash_table_add(names, schema->columns[n].name))
+            return error_input(err,
+                               "two columns are named %s, and a reader of %s would see only one; rename "
+                               "one with AS",
+                               schema->columns[n].name, format);
+    }
+    return PARTREAD_OK;
+}
+
 const char *batch_extension_name(partread_type_id id)
 {
     return id == PARTREAD_TYPE_UUID ? "arrow.uuid" : id == PARTREAD_TYPE_JSON ? "arrow.json" : NULL;

@@ -29,6 +29,8 @@ partread_status batch_schema_new(const partread_request *request, const partread
                                  size_t count, batch_schema **out, partread_error *err);
 void batch_schema_free(batch_schema *schema);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(batch_schema, batch_schema_free)
+/* Refuses two columns of one name, where a format's readers would lose one of them. */
+partread_status batch_schema_check_names(const batch_schema *schema, const char *format, partread_error *err);
 
 /* The name of the canonical Arrow extension type that marks such values, or NULL. */
 const char *batch_extension_name(partread_type_id id);

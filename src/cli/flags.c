@@ -52,8 +52,10 @@ const flag flags[] = {
     {"memory", "SIZE", "for rows that wait their turn; default 256M", GROUP_CONNECTIONS, 0, false},
     {"temp-dir", "DIR", "for those past --memory; default: TMPDIR", GROUP_CONNECTIONS, 0, false},
 
-    {"output", "PATH", "FILE.csv or .tsv, also with .gz or .zst; or DIR/", GROUP_OUTPUT, 'o', true},
-    {"format", "FORMAT", "csv or tsv, also with .gz or .zst; default: by ending", GROUP_OUTPUT, 0, false},
+    {"output", "PATH", "FILE.csv, .tsv, .jsonl (+ .gz, .zst), .arrow, .parquet; DIR/", GROUP_OUTPUT, 'o',
+     true},
+    {"format", "FORMAT", "one of those endings, or arrow-stream; default: by ending", GROUP_OUTPUT, 0, false},
+    {"compression", "CODEC", "inside Parquet: snappy (default), zstd or none", GROUP_OUTPUT, 0, false},
     {"no-header", NULL, "leave the column names out", GROUP_OUTPUT, 0, false},
     {"delimiter", "CHAR", "one character, or tab", GROUP_OUTPUT, 0, false},
     {"null", "TEXT", "how NULL is written; default: as nothing", GROUP_OUTPUT, 0, false},

@@ -2,6 +2,7 @@
 
 #define ZLIB_CONST
 #include <limits.h>
+#include <snappy-c.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -17,13 +18,16 @@ struct codec {
 
 codec *codec_new(codec_kind kind)
 {
+    if (kind == CODEC_NONE)
+        return NULL;
     codec *self = g_new0(codec, 1);
 
     self->kind = kind;
+    self->is_ready = true;
     if (kind == CODEC_GZIP) {
         self->is_ready = deflateInit2(&self->gzip, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY,
                                       Z_DEFAULT_STRATEGY) == Z_OK;
-    } else {
+    } else if (kind == CODEC_ZSTD) {
         self->zstd = ZSTD_createCCtx();
         self->is_ready =
             self->zstd != NULL &&
@@ -41,11 +45,6 @@ void codec_free(codec *self)
         deflateEnd(&self->gzip);
     ZSTD_freeCCtx(self->zstd);
     g_free(self);
-}
-
-size_t codec_bound(codec *self, size_t size)
-{
-    return self->kind == CODEC_GZIP ? deflateBound(&self->gzip, size) : ZSTD_compressBound(size);
 }
 
 static size_t compress_gzip(z_stream *stream, uint8_t *to, size_t room, const uint8_t *from, size_t size)
@@ -66,14 +65,25 @@ static size_t compress_gzip(z_stream *stream, uint8_t *to, size_t room, const ui
     return written;
 }
 
-size_t codec_compress(codec *self, void *to, const void *from, size_t size)
+/* Returns the compressed size, or 0. */
+static size_t compress_into(codec *self, uint8_t *to, size_t room, const void *from, size_t size)
 {
-    const size_t room = codec_bound(self, size);
-
-    if (!self->is_ready)
-        return 0;
     if (self->kind == CODEC_GZIP)
         return compress_gzip(&self->gzip, to, room, from, size);
+    if (self->kind == CODEC_SNAPPY)
+        return snappy_compress(from, size, (char *)to, &room) == SNAPPY_OK ? room : 0;
     const size_t written = ZSTD_compress2(self->zstd, to, room, from, size);
     return ZSTD_isError(written) ? 0 : written;
+}
+
+void codec_compress(codec *self, const void *from, size_t size, byte_buffer *to)
+{
+    const size_t room = self->kind == CODEC_GZIP     ? deflateBound(&self->gzip, size)
+                        : self->kind == CODEC_SNAPPY ? snappy_max_compressed_length(size)
+                                                     : ZSTD_compressBound(size);
+    uint8_t *start = self->is_ready ? buffer_room(to, room) : NULL;
+    const size_t written = start != NULL ? compress_into(self, start, room, size > 0 ? from : "", size) : 0;
+
+    to->size += written;
+    to->has_failed = to->has_failed || written == 0;
 }

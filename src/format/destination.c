@@ -8,60 +8,20 @@ typedef struct {
     output *out;
 } output_destination;
 
-typedef struct {
-    intake base;
-    encoder *enc;
-} output_intake;
-
 static output *output_of(const destination *self)
 {
     return ((const output_destination *)self)->out;
 }
 
-static encoder *encoder_of(const intake *self)
-{
-    return ((const output_intake *)self)->enc;
-}
-
-static bool flush(intake *self)
-{
-    return encoder_flush(encoder_of(self));
-}
-
-static const partread_error *error(const intake *self)
-{
-    return encoder_error(encoder_of(self));
-}
-
-static void reset(intake *self)
-{
-    encoder_reset(encoder_of(self));
-}
-
-static void free_intake(intake *self)
-{
-    encoder_free(encoder_of(self));
-    g_free(self);
-}
-
 static intake *new_intake(destination *self, chunk_fn deliver, void *context)
 {
-    static const intake_type type = {flush, error, reset, free_intake};
-    output_intake *made = g_new(output_intake, 1);
-
-    made->enc = encoder_new(output_of(self), deliver, context);
-    made->base = (intake){&type, encoder_receiver(made->enc)};
-    return &made->base;
+    return encoder_new(output_of(self), deliver, context);
 }
 
 static partread_status begin(destination *self, column_list columns,
                              G_GNUC_UNUSED const partread_scope *scope, partread_error *err)
 {
-    g_autofree const char **names = g_new(const char *, columns.count + 1);
-
-    for (size_t n = 0; n < columns.count; n++)
-        names[n] = columns.at[n].name;
-    return output_begin(output_of(self), names, columns.count, err);
+    return output_begin(output_of(self), columns.at, columns.count, err);
 }
 
 static bool can_restart(destination *self)

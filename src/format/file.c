@@ -42,8 +42,8 @@ static int file_begin(sink *base)
     /* Not without need: ext4 flushes a file on close once it has been truncated. */
     if (self->size > 0 && ftruncate(self->fd, 0) != 0)
         return errno;
-    self->size = base->header->len;
-    return disk_write_at(self->fd, base->header->str, base->header->len, 0);
+    self->size = base->header->size;
+    return disk_write_at(self->fd, base->header->data, base->header->size, 0);
 }
 
 static int file_write(sink *base, sink_slice *slice, const void *data, size_t size)
@@ -55,6 +55,7 @@ static int file_write(sink *base, sink_slice *slice, const void *data, size_t si
     self->size = place.end;
     pthread_mutex_unlock(&self->lock);
 
+    slice->place = place.start;
     if (slice->state == NULL)
         slice->state = g_array_new(FALSE, FALSE, sizeof(extent));
     GArray *places = slice->state;

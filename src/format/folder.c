@@ -59,13 +59,14 @@ static int start_part(const folder *self, sink_slice *slice)
     file->checksum = checksum;
     g_snprintf(file->name, sizeof file->name, "slice-%" PRIu32, slice->id);
     file->fd = openat(self->stage->fd, file->name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    return file->fd < 0 ? errno : append(file, self->base.header->str, self->base.header->len);
+    return file->fd < 0 ? errno : append(file, self->base.header->data, self->base.header->size);
 }
 
 static int folder_write(sink *base, sink_slice *slice, const void *data, size_t size)
 {
     const int code = start_part((folder *)base, slice);
 
+    slice->place++;
     return code != 0 ? code : append(slice->state, data, size);
 }
 

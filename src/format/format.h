@@ -3,11 +3,17 @@
 #define PARTREAD_FORMAT_FORMAT_H
 #include "base/request.h"
 
-typedef enum { CODEC_NONE, CODEC_GZIP, CODEC_ZSTD } codec_kind;
+typedef enum { CODEC_NONE, CODEC_GZIP, CODEC_ZSTD, CODEC_SNAPPY } codec_kind;
+
+typedef struct file_writer file_writer;
 
 typedef struct {
-    char ending[8]; /* csv, tsv.gz ... */
-    codec_kind codec;
+    const file_writer *writer;
+    char ending[12]; /* csv, tsv.gz ... */
+    bool is_binary;
+    codec_kind codec;      /* of the whole file */
+    codec_kind page_codec; /* inside a Parquet file */
+    uint32_t jobs;         /* how many encoders share the memory */
     char delimiter;
     const char *null_text; /* borrowed from the request */
     bool has_header;

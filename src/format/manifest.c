@@ -32,18 +32,11 @@ static uint64_t hash_text(uint64_t hash, const char *text)
 static uint64_t fingerprint(const partread_request *request, const output_format *format)
 {
     const char form[] = {format->delimiter, format->has_header ? 'h' : '-',
-                         format->for_spreadsheet ? 's' : '-', '\0'};
-    const char *const texts[] = {request->table,
-                                 request->query,
-                                 request->columns,
-                                 request->where,
-                                 request->exclude,
-                                 request->key,
-                                 request->lower,
-                                 request->upper,
-                                 split_method_name(request->method),
-                                 format->null_text,
-                                 form};
+                         format->for_spreadsheet ? 's' : '-', request->zero_dates_are_null ? 'z' : '-', '\0'};
+    const char *const texts[] = {request->table, request->query,    request->columns,
+                                 request->where, request->exclude,  request->key,
+                                 request->lower, request->upper,    split_method_name(request->method),
+                                 request->types, format->null_text, form};
     uint64_t hash = 0;
 
     for (size_t n = 0; n < G_N_ELEMENTS(texts); n++)

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "format/disk.h"
-#include "format/encoder.h"
+#include "format/index.h"
 #include "format/manifest.h"
 #include "format/sink.h"
 
@@ -14,11 +14,13 @@
 #include <unistd.h>
 
 struct output {
+    const partread_request *request;
     const char *path;
     output_format format;
     bool is_folder;
     sink *target;
-    GString *header;
+    batch_schema *schema;
+    byte_buffer header;
     GArray *files; /* of output_file */
     pthread_mutex_t lock;
     GHashTable *slices; /* id to sink_slice, from its first chunk or its finish */
@@ -75,7 +77,7 @@ partread_status output_open(const partread_request *request, output **out, partr
     output *made = g_new0(output, 1);
 
     made->path = request->output != NULL ? request->output : "-";
-    made->header = g_string_new(NULL);
+    made->request = request;
     made->files = g_array_new(FALSE, FALSE, sizeof(output_file));
     g_array_set_clear_func(made->files, clear_file);
     made->slices = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, g_free);
@@ -86,7 +88,7 @@ partread_status output_open(const partread_request *request, output **out, partr
         output_free(made);
         return status;
     }
-    made->target->header = made->header;
+    made->target->header = &made->header;
     *out = made;
     return PARTREAD_OK;
 }
@@ -97,6 +99,7 @@ static gboolean forget_slice(G_GNUC_UNUSED void *id, void *slice, void *context)
 
     if (target->type->forget != NULL)
         target->type->forget(target, slice);
+    g_clear_pointer(&((sink_slice *)slice)->index, g_array_unref);
     return TRUE;
 }
 
@@ -108,7 +111,8 @@ void output_free(output *out)
     g_hash_table_unref(out->slices);
     if (out->target != NULL)
         out->target->type->free(out->target);
-    g_string_free(out->header, TRUE);
+    batch_schema_free(out->schema);
+    buffer_clear(&out->header);
     g_array_unref(out->files);
     pthread_mutex_destroy(&out->lock);
     g_free(out);
@@ -136,14 +140,19 @@ bool output_can_restart(output *out)
     return out->target->type->retract != NULL || !atomic_load(&out->has_written);
 }
 
-partread_status output_begin(output *out, const char *const *names, size_t count, partread_error *err)
+partread_status output_begin(output *out, const partread_column *columns, size_t count, partread_error *err)
 {
     sink *target = out->target;
 
     if (!output_can_restart(out))
         return refuse_taking_back(out, err);
     g_hash_table_foreach_remove(out->slices, forget_slice, target);
-    TRY(encoder_make_header(&out->format, names, count, out->header, err));
+    g_clear_pointer(&out->schema, batch_schema_free);
+    buffer_clear(&out->header);
+    TRY(batch_schema_new(out->request, columns, count, &out->schema, err));
+    TRY(out->format.writer->begin(&out->format, out->schema, &out->header, err));
+    if (out->header.has_failed)
+        return buffer_error(err);
     return report(out, target->type->begin != NULL ? target->type->begin(target) : 0, err);
 }
 
@@ -167,6 +176,7 @@ static sink_slice *need_slice(output *out, uint32_t id)
     if (slice == NULL) {
         slice = g_new0(sink_slice, 1);
         slice->id = id;
+        slice->index = out->format.writer->piece_of != NULL ? index_new() : NULL;
         pthread_mutex_lock(&out->lock);
         g_hash_table_insert(out->slices, &slice->id, slice);
         pthread_mutex_unlock(&out->lock);
@@ -181,9 +191,34 @@ partread_status output_write(output *out, uint32_t slice, const chunk *rows, par
         return PARTREAD_OK;
 
     sink_slice *entry = need_slice(out, slice);
-    entry->rows += rows->rows;
+    file_piece piece = entry->index != NULL ? out->format.writer->piece_of(rows)
+                                            : (file_piece){.size = rows->size, .rows = rows->rows};
+    entry->rows += piece.rows;
     atomic_store(&out->has_written, true);
-    return report(out, out->target->type->write(out->target, entry, rows->data, rows->size), err);
+    TRY(report(out, out->target->type->write(out->target, entry, rows->data, piece.size), err));
+    piece.start = entry->place;
+    if (entry->index != NULL)
+        index_add(entry->index, piece);
+    return PARTREAD_OK;
+}
+
+/* Ends the file that holds these slices, with a write under the name of last. */
+static partread_status write_footer(output *out, sink_slice *const *slices, size_t count, sink_slice *last,
+                                    partread_error *err)
+{
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(file_piece));
+    g_auto(byte_buffer) footer = {0};
+
+    if (out->format.writer->end == NULL)
+        return PARTREAD_OK;
+    for (size_t n = 0; n < count && slices[n]->index != NULL; n++)
+        g_array_append_vals(all, slices[n]->index->data, slices[n]->index->len);
+    file_piece *pieces = (file_piece *)(void *)all->data;
+    index_settle(pieces, all->len, out->header.size);
+    out->format.writer->end(&out->format, out->schema, pieces, all->len, &footer);
+    if (footer.has_failed)
+        return buffer_error(err);
+    return report(out, out->target->type->write(out->target, last, footer.data, footer.size), err);
 }
 
 partread_status output_finish_slice(output *out, uint32_t slice, partread_error *err)
@@ -191,7 +226,13 @@ partread_status output_finish_slice(output *out, uint32_t slice, partread_error 
     sink_slice *entry = need_slice(out, slice);
     sink *target = out->target;
 
-    if (!entry->is_finished && target->type->finish != NULL)
+    if (entry->is_finished)
+        return PARTREAD_OK;
+    if (out->is_folder) {
+        TRY(write_footer(out, &entry, 1, entry, err));
+        g_clear_pointer(&entry->index, g_array_unref);
+    }
+    if (target->type->finish != NULL)
         TRY(report(out, target->type->finish(target, entry), err));
     entry->is_finished = true;
     return PARTREAD_OK;
@@ -260,6 +301,11 @@ partread_status output_publish(output *out, const output_slice *slices, size_t c
         return error_system(err, PARTREAD_CAUSE_OTHER,
                             "internal error: %u slices were written, and %zu are to be published",
                             g_hash_table_size(out->slices), count);
+    sink_slice ending = {0};
+    const partread_status status =
+        out->is_folder ? PARTREAD_OK : write_footer(out, entries, count, &ending, err);
+    forget_slice(NULL, &ending, out->target);
+    TRY(status);
     TRY(out->target->type->publish(out->target, entries, count, err));
     list_files(out, entries, count);
     return PARTREAD_OK;
@@ -273,5 +319,5 @@ const output_file *output_files(const output *out, size_t *count)
 
 encoder *encoder_new(const output *out, chunk_fn deliver, void *context)
 {
-    return encoder_for_format(&out->format, deliver, context);
+    return out->format.writer->new_encoder(&out->format, out->schema, deliver, context);
 }

@@ -7,10 +7,10 @@
 #define PARTREAD_FORMAT_OUTPUT_H
 #include "api/partread_driver.h"
 #include "base/request.h"
-#include "result/chunk.h"
+#include "result/destination.h"
 
 typedef struct output output;
-typedef struct encoder encoder;
+typedef intake encoder;
 
 typedef struct {
     const char *name;
@@ -22,9 +22,9 @@ partread_status output_open(const partread_request *request, output **out, partr
 /* Discards whatever was not published. */
 void output_free(output *out);
 
-/* Sets the header. A second call starts the output again, and needs output_can_restart. A stream
+/* Sets the columns. A second call starts the output again, and needs output_can_restart. A stream
  * gets its header with the first chunk, so that an early error leaves it empty. */
-partread_status output_begin(output *out, const char *const *names, size_t count, partread_error *err);
+partread_status output_begin(output *out, const partread_column *columns, size_t count, partread_error *err);
 bool output_can_restart(output *out);
 /* True for a folder, where slices cannot get in each other's way. */
 bool output_keeps_slices_apart(const output *out);
@@ -44,15 +44,34 @@ partread_status output_publish(output *out, const output_slice *slices, size_t c
 /* What was published. The array belongs to the output. */
 const output_file *output_files(const output *out, size_t *count);
 
-/* One job's encoder, which turns a driver's rows into chunks. Make it after output_begin. */
+/* One job's encoder, which turns a driver's rows into chunks. It is made after output_begin, and freed
+ * before the next. Each of its chunks goes to output_write as it is, also one with no bytes or no rows. */
 encoder *encoder_new(const output *out, chunk_fn deliver, void *context);
-partread_receiver *encoder_receiver(encoder *enc);
-/* Delivers the rows still held, at the end of a slice. False if deliver or the encoder failed. */
-bool encoder_flush(encoder *enc);
-/* The encoder's own failure, if that is what stopped the statement; else NULL. */
-const partread_error *encoder_error(const encoder *enc);
-/* Drops the rows still held, and any failure. */
-void encoder_reset(encoder *enc);
-void encoder_free(encoder *enc);
+
+static inline partread_receiver *encoder_receiver(encoder *enc)
+{
+    return enc->receiver;
+}
+
+static inline bool encoder_flush(encoder *enc)
+{
+    return enc->type->flush(enc);
+}
+
+static inline const partread_error *encoder_error(const encoder *enc)
+{
+    return enc->type->error(enc);
+}
+
+static inline void encoder_reset(encoder *enc)
+{
+    enc->type->reset(enc);
+}
+
+static inline void encoder_free(encoder *enc)
+{
+    if (enc != NULL)
+        enc->type->free(enc);
+}
 
 #endif

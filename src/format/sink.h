@@ -1,6 +1,7 @@
 /* sink.h - what the three kinds of output have in common. output.h gives the rules for threads. */
 #ifndef PARTREAD_FORMAT_SINK_H
 #define PARTREAD_FORMAT_SINK_H
+#include "base/buffer.h"
 #include "format/format.h"
 
 #include <stdatomic.h>
@@ -10,7 +11,9 @@ typedef struct {
     uint32_t number; /* set for publish */
     uint64_t rows;
     bool is_finished;
-    void *state; /* the sink's; NULL at first */
+    GArray *index;  /* the output's; NULL unless the footer lists chunks */
+    uint64_t place; /* set by write: greater for bytes that lie later in their file */
+    void *state;    /* the sink's; NULL at first */
 } sink_slice;
 
 typedef struct sink sink;
@@ -33,8 +36,8 @@ typedef struct {
 /* The first member of each sink. */
 struct sink {
     const sink_type *type;
-    const char *path;      /* for messages */
-    const GString *header; /* set before begin */
+    const char *path;          /* for messages */
+    const byte_buffer *header; /* set before begin */
     atomic_bool is_cancelled;
 };
 

@@ -29,6 +29,7 @@ typedef struct {
     int fd;               /* negative while a named pipe has no reader */
     bool is_socket;
     size_t promised_room; /* 0 unless a write could sleep */
+    uint64_t chunks;
     bool has_header;
     int failure; /* nothing may follow a torn chunk */
 } stream;
@@ -104,7 +105,7 @@ static int await_reader(stream *self)
     return code;
 }
 
-static int send_all(const stream *self, const char *data, size_t size)
+static int send_all(const stream *self, const uint8_t *data, size_t size)
 {
     for (bool must_wait = self->promised_room != 0; size > 0;) {
         const int code = must_wait ? await_room(self, -1) : 0;
@@ -129,13 +130,13 @@ static int send_chunk(stream *self, const void *data, size_t size)
     int code = atomic_load(&self->base.is_cancelled) ? ECANCELED : await_reader(self);
 
     if (code == 0 && !self->has_header)
-        code = send_all(self, self->base.header->str, self->base.header->len);
+        code = send_all(self, self->base.header->data, self->base.header->size);
     self->has_header = true;
     return code != 0 ? code : send_all(self, data, size);
 }
 
 /* SIGPIPE belongs to the calling program, so it is held off and taken back instead of ignored. */
-static int stream_write(sink *base, G_GNUC_UNUSED sink_slice *slice, const void *data, size_t size)
+static int stream_write(sink *base, sink_slice *slice, const void *data, size_t size)
 {
     stream *self = (stream *)base;
     sigset_t broken_pipe, before;
@@ -144,6 +145,7 @@ static int stream_write(sink *base, G_GNUC_UNUSED sink_slice *slice, const void 
     sigaddset(&broken_pipe, SIGPIPE);
     pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
     pthread_mutex_lock(&self->lock);
+    slice->place = self->chunks++;
     if (self->failure == 0) {
         self->failure = send_chunk(self, data, size);
         if (self->failure == EPIPE)
@@ -164,7 +166,7 @@ static partread_status stream_publish(sink *base, G_GNUC_UNUSED sink_slice *cons
                                       G_GNUC_UNUSED size_t count, partread_error *err)
 {
     /* A result without rows still gets its header. */
-    int code = stream_write(base, NULL, NULL, 0);
+    int code = stream_write(base, &(sink_slice){0}, NULL, 0);
 
     if (code == 0)
         code = disk_close(&((stream *)base)->fd);
@@ -213,8 +215,9 @@ partread_status stream_open(const char *path, const output_format *format, sink 
     const int code = attach(self, path);
     if (code != 0) {
         disk_error(err, code, "write to", self->base.path);
-    } else if (format->codec != CODEC_NONE && isatty(self->fd)) {
-        error_input(err, "compressed output would go to a terminal; redirect it, or give --output");
+    } else if ((format->is_binary || format->codec != CODEC_NONE) && isatty(self->fd)) {
+        error_input(err, "%s output would go to a terminal; redirect it, or give --output",
+                    format->is_binary ? "binary" : "compressed");
     } else {
         *out = &self->base;
         return PARTREAD_OK;

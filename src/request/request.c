@@ -24,6 +24,7 @@ static const char *const snapshot_names[] = {
 
 static const char *const period_names[] = {"", "day", "month", "year", NULL};
 static const char *const mode_names[] = {"", "append", "replace", "overwrite", "upsert", NULL};
+static const char *const compression_names[] = {"snappy", "zstd", "none", NULL};
 static const char *const zero_date_names[] = {"error", "null", NULL};
 
 typedef enum {
@@ -272,6 +273,9 @@ static partread_status set_parsed(partread_request *request, const char *name, c
     } else if (strcmp(name, "snapshot") == 0) {
         TRY(parse_word(name, value, snapshot_names, &index, err));
         request->snapshot = (snapshot_mode)index;
+    } else if (strcmp(name, "compression") == 0) {
+        TRY(parse_word(name, value, compression_names, &index, err));
+        request->compression = (page_compression)(index + 1);
     } else if (strcmp(name, "per") == 0) {
         TRY(parse_word(name, value, period_names + 1, &index, err));
         request->per = (period_unit)(index + 1);

@@ -110,9 +110,9 @@ def test_an_empty_result_is_a_valid_file(shop):
 @pytest.mark.parametrize(
     ("args", "cause"),
     [
-        (["-o", "out.parquet"], "parquet"),
+        (["-o", "out.orc"], "orc"),
         (["-o", "out.db"], r"\.db output"),
-        (["--format", "jsonl"], "jsonl"),
+        (["--format", "xml"], "xml"),
         (["-o", "missing/out.csv"], "missing/out.csv"),
         (["-o", "missing/out/"], "missing/out"),
         (["--null", "a,b"], "--null"),

@@ -1,4 +1,5 @@
-#include "format/encoder.h"
+#include "format/output.h"
+#include "format/writer.h"
 #include "options.h"
 #include "suites.h"
 
@@ -20,6 +21,7 @@
 
 static partread_request *request;
 static output_format format;
+static batch_schema *schema;
 static encoder *enc;
 static partread_receiver *receiver;
 
@@ -41,7 +43,7 @@ static bool collect(G_GNUC_UNUSED void *context, const chunk *rows, size_t plain
     return !got.refuses;
 }
 
-static void start(const char *options)
+static void start_with(const char *options, const partread_column *columns, size_t count)
 {
     partread_error err = {0};
 
@@ -49,13 +51,29 @@ static void start(const char *options)
     got.bytes = g_string_new(NULL);
     request = options_request(options);
     ck_assert_int_eq(format_choose(request, NULL, &format, &err), PARTREAD_OK);
-    enc = encoder_for_format(&format, collect, NULL);
+    ck_assert_int_eq(batch_schema_new(request, columns, count, &schema, &err), PARTREAD_OK);
+    enc = format.writer->new_encoder(&format, schema, collect, NULL);
     receiver = encoder_receiver(enc);
+}
+
+static void start(const char *options)
+{
+    start_with(options, &(partread_column){.name = "n"}, 1);
+}
+
+static void collect_header(void)
+{
+    g_auto(byte_buffer) header = {0};
+    partread_error err = {0};
+
+    ck_assert_int_eq(format.writer->begin(&format, schema, &header, &err), PARTREAD_OK);
+    g_string_append_len(got.bytes, (const char *)header.data, (gssize)header.size);
 }
 
 static void stop(void)
 {
     encoder_free(enc);
+    batch_schema_free(schema);
     partread_request_free(request);
     g_string_free(got.bytes, TRUE);
 }
@@ -189,10 +207,8 @@ static const char *const compressed[] = {"format=csv.gz", "format=csv.zst", "for
 
 START_TEST(compressed_chunks_join_into_one_valid_file)
 {
-    partread_error err = {0};
-
     start(compressed[_i]);
-    ck_assert_int_eq(encoder_make_header(&format, (const char *[]){"n"}, 1, got.bytes, &err), PARTREAD_OK);
+    collect_header();
     ck_assert_uint_gt(got.bytes->len, 0);
 
     g_autoptr(GString) expected = g_string_new(format.has_header ? "n\n" : "");
@@ -216,10 +232,10 @@ END_TEST
 
 START_TEST(the_header_is_quoted_like_a_row)
 {
-    partread_error err = {0};
+    const partread_column columns[] = {{.name = "a"}, {.name = "b,c"}, {.name = ""}, {.name = "=1+1"}};
 
-    start("for-spreadsheet=true");
-    encoder_make_header(&format, (const char *[]){"a", "b,c", "", "=1+1"}, 4, got.bytes, &err);
+    start_with("for-spreadsheet=true", columns, G_N_ELEMENTS(columns));
+    collect_header();
     ck_assert_str_eq(got.bytes->str, "\xEF\xBB\xBF"
                                      "a,\"b,c\",\"\",\"'=1+1\"\n");
 }

@@ -93,7 +93,7 @@ static opened begin(const char *options)
     opened o = {.request = options_request(options)};
 
     OK(output_open(o.request, &o.out, &err));
-    OK(output_begin(o.out, (const char *[]){"h"}, 1, &err));
+    OK(output_begin(o.out, &(partread_column){.name = "h"}, 1, &err));
     return o;
 }
 
@@ -138,12 +138,17 @@ static const struct {
     {"", "a.zst", "csv.zst"},
     {"format=tsv", "a.csv.gz", "tsv.gz"},
     {"format=csv.zst", "a.parquet", "csv.zst"},
-    {"", "a.parquet", NULL},
-    {"", "a.jsonl.gz", NULL},
+    {"", "a.Parquet", "parquet"},
+    {"", "a.parquet.gz", NULL},
+    {"", "a.orc", NULL},
+    {"compression=zstd", "a.csv", NULL},
+    {"no-header=true", "a.jsonl", NULL},
+    {"types=a:text", "a.tsv", NULL},
+    {"", "a.ndjson.gz", "jsonl.gz"},
     {"", "a.db", NULL},
     {"", "a.xlsx", NULL},
     {"", "a.csv.xz", NULL},
-    {"format=arrow", NULL, NULL},
+    {"format=arrow-stream", NULL, "arrows"},
     {"format=csv.gz", "a.csv.zst", NULL},
     {"null=a,b", NULL, NULL},
 };
@@ -205,7 +210,7 @@ START_TEST(retracted_rows_and_those_before_a_restart_are_gone)
 
     OK(put(o, 5, "a long row from before the restart\n"));
     OK(output_finish_slice(o.out, 5, &err));
-    OK(output_begin(o.out, (const char *[]){"h"}, 1, &err));
+    OK(output_begin(o.out, &(partread_column){.name = "h"}, 1, &err));
     OK(put(o, 0, "a1\n"));
     OK(put(o, 1, "b1\n"));
     OK(put(o, 0, "a2\n"));
