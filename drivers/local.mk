@@ -9,7 +9,10 @@ libdriver_la_SOURCES = \
 	drivers/common/sqltext.c drivers/common/sqltext.h \
 	drivers/common/task.c drivers/common/task.h \
 	drivers/common/url.c drivers/common/url.h \
-	src/base/error.c
+	src/base/error.c \
+	src/base/row_text.c \
+	src/value/moment.c \
+	src/value/numeral.c
 libdriver_la_LIBADD = $(GLIB_LIBS)
 
 DRIVER_LDFLAGS = -module -avoid-version -no-undefined -export-symbols-regex '^partread_driver_entry$$'
@@ -23,8 +26,10 @@ postgresql_la_SOURCES = \
 	drivers/postgresql/driver.c \
 	drivers/postgresql/errors.c \
 	drivers/postgresql/explain.c \
+	drivers/postgresql/load.c \
 	drivers/postgresql/oids.h \
 	drivers/postgresql/postgresql.h \
+	drivers/postgresql/relay.c \
 	drivers/postgresql/sample.c \
 	drivers/postgresql/snapshot.c \
 	drivers/postgresql/statement.c \
@@ -44,6 +49,7 @@ mysql_la_SOURCES = \
 	drivers/mysql/driver.c \
 	drivers/mysql/errors.c \
 	drivers/mysql/explain.c \
+	drivers/mysql/load.c \
 	drivers/mysql/login.c \
 	drivers/mysql/mysql_driver.h \
 	drivers/mysql/sample.c \
@@ -66,6 +72,7 @@ sqlite_la_SOURCES = \
 	drivers/sqlite/connection.c \
 	drivers/sqlite/driver.c \
 	drivers/sqlite/explain.c \
+	drivers/sqlite/load.c \
 	drivers/sqlite/sample.c \
 	drivers/sqlite/snapshot.c \
 	drivers/sqlite/sqlite.h \

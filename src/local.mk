@@ -1,6 +1,7 @@
 libcore_la_SOURCES += \
 	src/api/partread.c \
 	src/api/partread_driver.h \
+	src/api/partread_loader.h \
 	src/api/partread_type.h \
 	src/base/buffer.c \
 	src/base/buffer.h \
@@ -10,7 +11,13 @@ libcore_la_SOURCES += \
 	src/base/limits.h \
 	src/base/parallel.c \
 	src/base/parallel.h \
+	src/base/row_text.c \
+	src/base/row_text.h \
+	src/base/scratch.c \
+	src/base/scratch.h \
 	src/base/whole_number.h \
+	src/ddl/fields.c \
+	src/ddl/fields.h \
 	src/ddl/layout.c \
 	src/ddl/layout.h \
 	src/ddl/script.c \
@@ -20,6 +27,7 @@ libcore_la_SOURCES += \
 	src/ddl/type_map.c \
 	src/ddl/type_map.h \
 	src/result/chunk.h \
+	src/result/destination.c \
 	src/result/destination.h \
 	src/result/narrow.c \
 	src/result/narrow.h \
@@ -29,6 +37,12 @@ libcore_la_SOURCES += \
 	src/result/type_items.h \
 	src/route/calendar.c \
 	src/route/calendar.h \
+	src/route/gather.c \
+	src/route/gather.h \
+	src/route/heap.c \
+	src/route/heap.h \
+	src/route/router.c \
+	src/route/router.h \
 	src/route/routes.c \
 	src/route/routes.h \
 	src/run/attempt.c \
@@ -107,11 +121,11 @@ libcore_la_SOURCES += \
 	src/value/array_text.h \
 	src/value/interval.c \
 	src/value/interval.h \
-	src/value/plain.c \
-	src/value/plain.h \
-	src/value/utf8.c \
-	src/value/utf8.h \
 	src/value/moment.c \
 	src/value/moment.h \
 	src/value/numeral.c \
-	src/value/numeral.h
+	src/value/numeral.h \
+	src/value/plain.c \
+	src/value/plain.h \
+	src/value/utf8.c \
+	src/value/utf8.h

@@ -49,6 +49,11 @@ bool base_has_setup(const driver_base *base)
     return base->settings->setup != NULL && base->settings->setup[0] != NULL;
 }
 
+const char *base_setup_flag(const driver_base *base)
+{
+    return base->settings->is_target ? "--target-setup" : "--setup";
+}
+
 double base_connect_seconds(const driver_base *base)
 {
     return base->settings->timeout > 0 ? base->settings->timeout : CONNECT_SECONDS;

@@ -1,7 +1,7 @@
 /* base.h - what every driver's connection has: its settings, its memory and its cancel flag. */
 #ifndef PARTREAD_DRIVERS_BASE_H
 #define PARTREAD_DRIVERS_BASE_H
-#include "api/partread_driver.h"
+#include "api/partread_loader.h"
 #include "base/error.h"
 
 #include <math.h>
@@ -38,6 +38,8 @@ static inline bool base_is_cancelled(const driver_base *base)
 }
 
 bool base_has_setup(const driver_base *base);
+/* The flag that gave the set-up SQL, for messages. */
+const char *base_setup_flag(const driver_base *base);
 double base_connect_seconds(const driver_base *base);
 /* How long a job waits for a table that DDL is queued on. */
 double base_ddl_seconds(const driver_base *base);

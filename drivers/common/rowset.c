@@ -69,3 +69,9 @@ bool rowset_is(const rowset *rows, size_t row, size_t column, const char *text)
 {
     return g_strcmp0(rowset_text(rows, row, column), text) == 0;
 }
+
+void rowset_send(const rowset *rows, partread_receiver *receiver)
+{
+    for (size_t row = 0; receiver != NULL && row < rows->count; row++)
+        receiver->row(receiver, rowset_row(rows, row), rows->width);
+}

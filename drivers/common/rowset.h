@@ -23,5 +23,7 @@ const char *rowset_text(const rowset *rows, size_t row, size_t column);
 double rowset_number(const rowset *rows, size_t row, size_t column);
 bool rowset_flag(const rowset *rows, size_t row, size_t column);
 bool rowset_is(const rowset *rows, size_t row, size_t column, const char *text);
+/* Passes every row to the receiver, if there is one. */
+void rowset_send(const rowset *rows, partread_receiver *receiver);
 
 #endif

@@ -13,6 +13,7 @@ typedef struct {
     char *source;
     double connect_seconds;
     double timeout;
+    bool is_target;
     uint64_t victim;    /* for a kill: the connection whose statement is to end */
     double retry_until; /* while the server has no connection to spare */
     MYSQL *mysql;
@@ -40,7 +41,8 @@ static void run_login(void *data)
 {
     attempt *try = data;
 
-    try->status = my_login(try->source, try->connect_seconds, try->timeout, &try->mysql, &try->error);
+    try->status =
+        my_login(try->source, try->connect_seconds, try->timeout, try->is_target, &try->mysql, &try->error);
     mysql_thread_end();
 }
 
@@ -51,7 +53,7 @@ static void run_kill(void *data)
     char sql[48];
 
     g_snprintf(sql, sizeof sql, "KILL QUERY %" G_GUINT64_FORMAT, try->victim);
-    while (my_login(try->source, try->connect_seconds, try->timeout, &try->mysql, &try->error) !=
+    while (my_login(try->source, try->connect_seconds, try->timeout, false, &try->mysql, &try->error) !=
            PARTREAD_OK) {
         drop_connection(try);
         if (try->error.cause != PARTREAD_CAUSE_CONNECTION_LIMIT || clock_now() >= try->retry_until)
@@ -71,6 +73,7 @@ static attempt *attempt_new(const partread_conn *conn, double timeout)
     try->source = g_strdup(conn->base.settings->source);
     try->connect_seconds = base_connect_seconds(&conn->base);
     try->timeout = timeout;
+    try->is_target = conn->base.settings->is_target;
     return try;
 }
 

@@ -42,6 +42,7 @@ const partread_driver *partread_driver_entry(void)
         .estimate = my_estimate,
         .sample = my_sample,
         .partitions = my_partitions,
+        .loader = &my_loader,
     };
     return &driver;
 }

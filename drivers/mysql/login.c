@@ -139,15 +139,22 @@ static int explain_refusal(void *context, char *message, unsigned int size)
     return ER_NOT_ALLOWED_COMMAND;
 }
 
+void my_serve_file(MYSQL *mysql, int (*start)(void **, const char *, void *),
+                   int (*fill)(void *, char *, unsigned int), void *data)
+{
+    mysql_set_local_infile_handler(mysql, start != NULL ? start : refuse_file,
+                                   fill != NULL ? fill : read_nothing, close_nothing, explain_refusal, data);
+}
+
 static void set_text_option(MYSQL *mysql, enum mysql_option option, const char *value)
 {
     if (value != NULL)
         mysql_options(mysql, option, value);
 }
 
-static void set_options(MYSQL *mysql, double connect_seconds, double timeout)
+static void set_options(MYSQL *mysql, double connect_seconds, double timeout, bool is_target)
 {
-    const unsigned int no = 0;
+    const unsigned int sends_rows = is_target;
     const unsigned long largest_packet = 1UL << 30;
     /* The libraries multiply these by 1,000 in an int. */
     const unsigned int connect_limit = (unsigned int)MIN(ceil(connect_seconds), G_MAXINT / 1000);
@@ -155,7 +162,7 @@ static void set_options(MYSQL *mysql, double connect_seconds, double timeout)
 
     mysql_options(mysql, MYSQL_READ_DEFAULT_GROUP, "partread");
     mysql_options(mysql, MYSQL_SET_CHARSET_NAME, "utf8mb4");
-    mysql_options(mysql, MYSQL_OPT_LOCAL_INFILE, &no);
+    mysql_options(mysql, MYSQL_OPT_LOCAL_INFILE, &sends_rows);
     mysql_options(mysql, MYSQL_OPT_MAX_ALLOWED_PACKET, &largest_packet);
     mysql_options(mysql, MYSQL_OPT_CONNECT_TIMEOUT, &connect_limit);
     if (timeout > 0) {
@@ -163,7 +170,7 @@ static void set_options(MYSQL *mysql, double connect_seconds, double timeout)
         mysql_options(mysql, MYSQL_OPT_WRITE_TIMEOUT, &silence_limit);
     }
     mysql_options4(mysql, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "partread");
-    mysql_set_local_infile_handler(mysql, refuse_file, read_nothing, close_nothing, explain_refusal, NULL);
+    my_serve_file(mysql, NULL, NULL, NULL);
 }
 
 /* These fail, harmlessly, on a local socket. */
@@ -199,8 +206,8 @@ static partread_status login_error(MYSQL *mysql, partread_error *err)
     return error_prefix(err, "could not connect");
 }
 
-partread_status my_login(const char *source, double connect_seconds, double timeout, MYSQL **out,
-                         partread_error *err)
+partread_status my_login(const char *source, double connect_seconds, double timeout, bool is_target,
+                         MYSQL **out, partread_error *err)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     g_autoptr(url) parsed = NULL;
@@ -221,7 +228,7 @@ partread_status my_login(const char *source, double connect_seconds, double time
         socket == NULL && (parsed->port != 0 || (host != NULL && strcmp(host, "localhost") != 0));
     if (is_tcp)
         mysql_options(mysql, MYSQL_OPT_PROTOCOL, &(unsigned int){MYSQL_PROTOCOL_TCP});
-    set_options(mysql, connect_seconds, timeout);
+    set_options(mysql, connect_seconds, timeout, is_target);
     set_tls_mode(mysql, mode, is_tcp);
     if (mode != TLS_DISABLED) {
         set_text_option(mysql, MYSQL_OPT_SSL_CA, url_parameter(parsed, "ssl-ca"));

@@ -41,6 +41,8 @@ struct partread_conn {
     uint32_t syntax;
     const char *database;
     const char *sql_warning;
+    bool takes_files; /* a target's server allows LOAD DATA LOCAL */
+    size_t largest_statement;
     rowset *functions;
     GHashTable *listed; /* my_relation -> the names of the partitions that the plan may use */
 };
@@ -54,9 +56,15 @@ typedef struct {
 
 /* login.c */
 /* Blocks. Release *out with mysql_close, also after a failure. */
-partread_status my_login(const char *source, double connect_seconds, double timeout, MYSQL **out,
-                         partread_error *err);
+partread_status my_login(const char *source, double connect_seconds, double timeout, bool is_target,
+                         MYSQL **out, partread_error *err);
 int my_socket_of(MYSQL *mysql);
+/* How a server's request for a local file is answered. With NULLs it is refused, as it is at first. */
+void my_serve_file(MYSQL *mysql, int (*start)(void **, const char *, void *),
+                   int (*fill)(void *, char *, unsigned int), void *data);
+
+/* load.c */
+extern const partread_loader my_loader;
 
 /* connection.c */
 partread_conn *my_open(const partread_settings *settings);

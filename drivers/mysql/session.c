@@ -21,7 +21,7 @@ static partread_status run_setup(partread_conn *conn, bool *sets_zone, partread_
 {
     for (const char *const *setup = conn->base.settings->setup; setup != NULL && *setup != NULL; setup++) {
         if (my_query(conn, NULL, err, "%s", *setup) != PARTREAD_OK)
-            return error_prefix(err, "--setup");
+            return error_prefix(err, "%s", base_setup_flag(&conn->base));
         *sets_zone = *sets_zone || strcasestr(*setup, "time_zone") != NULL;
     }
     return PARTREAD_OK;
@@ -47,9 +47,10 @@ partread_status my_start_session(partread_conn *conn, partread_error *err)
     /* Under any other isolation level, WITH CONSISTENT SNAPSHOT does nothing. */
     TRY(my_query(conn, session, err,
                  "COMMIT AND NO CHAIN NO RELEASE; SET SESSION %s, %s, completion_type = 0;"
-                 " SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY;"
+                 " SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ %s;"
                  " SELECT @@sql_mode, DATABASE(), @@lower_case_table_names",
-                 common_settings, conn->is_mariadb ? mariadb_settings : mysql_settings));
+                 common_settings, conn->is_mariadb ? mariadb_settings : mysql_settings,
+                 conn->base.settings->is_target ? "WRITE" : "ONLY"));
     const char *mode = rowset_text(session, 0, SQL_MODE);
     if (mode == NULL || strstr(mode, "NO_BACKSLASH_ESCAPES") == NULL)
         conn->syntax |= PARTREAD_SYNTAX_BACKSLASH_ESCAPES;

@@ -60,6 +60,13 @@ partread_type my_value_type(partread_conn *conn, const MYSQL_FIELD *field, const
         type.scale = field->decimals;
         type.precision = MAX(length - MIN(marks, length), MAX(type.scale, 1));
     }
+    /* FLOAT(M,D) rounds what it is given. */
+    if ((type.id == PARTREAD_TYPE_FLOAT32 || type.id == PARTREAD_TYPE_FLOAT64) &&
+        field->decimals < MY_UNFIXED_DECIMALS) {
+        type.precision = MAX(length, field->decimals);
+        type.scale = field->decimals;
+    }
+    type.is_padded = type.id == PARTREAD_TYPE_BINARY && field->type == MYSQL_TYPE_STRING;
     if (is_bounded)
         type.length = type.id == PARTREAD_TYPE_TEXT ? length / UTF8MB4_BYTES : length;
     if (type.id >= PARTREAD_TYPE_TIME && type.id <= PARTREAD_TYPE_INSTANT)

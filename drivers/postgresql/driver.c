@@ -44,6 +44,7 @@ const partread_driver *partread_driver_entry(void)
         .is_volatile = pg_is_volatile,
         .sample = pg_sample,
         .partitions = pg_partitions,
+        .loader = &pg_loader,
     };
     return &driver;
 }

@@ -106,7 +106,15 @@ partread_status pg_result_error(const partread_conn *conn, const PGresult *resul
 
     if (sqlstate == NULL || message == NULL)
         return pg_connection_lost(conn, err);
-    return report(err, sqlstate, message, PQresultErrorField(result, PG_DIAG_MESSAGE_HINT));
+    if (!conn->base.settings->is_target)
+        return report(err, sqlstate, message, PQresultErrorField(result, PG_DIAG_MESSAGE_HINT));
+
+    /* The detail names the key that broke a constraint. */
+    const char *detail = PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
+    g_autofree char *both = g_strdup_printf("%s: %.200s", message, detail != NULL ? detail : "");
+    return report(err, sqlstate, detail != NULL ? both : message,
+                  strcmp(sqlstate, "25006") == 0 ? "give a target that can be written to"
+                                                 : PQresultErrorField(result, PG_DIAG_MESSAGE_HINT));
 }
 
 /* Finds "SEVERITY:  CODE: " in a verbose message, and returns the place of the code. */

@@ -26,6 +26,7 @@ struct partread_conn {
     pg_endpoint endpoint;
     bool is_busy;       /* a statement was sent, and its end has not been read */
     bool has_savepoint; /* to roll back to after an error */
+    bool is_set_up;     /* a target has run the set-up SQL */
     task *canceller;    /* set once a statement has been given up, which ends the connection's use */
     char *block;        /* COPY's rows on their way to the receiver */
     size_t block_size;
@@ -117,6 +118,8 @@ partread_status pg_read(partread_conn *conn, const char *sql, partread_receiver 
                         partread_error *err);
 
 /* snapshot.c */
+/* The SQL that starts a transaction, with its settings. */
+GString *pg_opening(const partread_conn *conn, const char *isolation, const char *snapshot);
 partread_status pg_lead(partread_conn *conn, partread_server *server, partread_error *err);
 partread_status pg_share(partread_conn *leader, partread_conn *const *jobs, size_t count,
                          const partread_scope *scope, bool *joined, const char **refusal,
@@ -147,6 +150,14 @@ partread_status pg_function(partread_conn *conn, const char *name, partread_func
                             partread_error *err);
 partread_status pg_partitions(partread_conn *conn, const partread_relation *table,
                               const partread_partition **out, size_t *count, partread_error *err);
+
+/* load.c */
+extern const partread_loader pg_loader;
+
+/* relay.c */
+bool pg_can_pack(const partread_column *from, const partread_column *to, bool is_watched);
+partread_field pg_watch(const char *row, size_t column, const partread_type *type,
+                        char room[PARTREAD_WATCH_ROOM]);
 
 /* explain.c */
 partread_status pg_estimate(partread_conn *conn, const char *sql, partread_estimate *out,

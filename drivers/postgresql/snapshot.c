@@ -13,17 +13,18 @@ static const double POOL_SECONDS = 2;
 static const double UNTIMED_SETUP_SECONDS = 30;
 
 /* The set-up SQL shares a message with BEGIN, so that a pooler keeps both on one connection. */
-static GString *opening(const partread_conn *conn, const char *isolation, const char *snapshot)
+GString *pg_opening(const partread_conn *conn, const char *isolation, const char *snapshot)
 {
     const int version = PQserverVersion(conn->pg);
     GString *sql = g_string_new(NULL);
 
-    if (base_has_setup(&conn->base)) {
+    if (base_has_setup(&conn->base) && !conn->is_set_up) {
         for (const char *const *setup = conn->base.settings->setup; *setup != NULL; setup++)
             g_string_append_printf(sql, "%s\n;", *setup);
         g_string_append(sql, "COMMIT;");
     }
-    g_string_append_printf(sql, "BEGIN ISOLATION LEVEL %s READ ONLY;", isolation);
+    g_string_append_printf(sql, "BEGIN ISOLATION LEVEL %s%s;", isolation,
+                           conn->base.settings->is_target ? "" : " READ ONLY");
     if (snapshot != NULL)
         g_string_append_printf(sql, "SET TRANSACTION SNAPSHOT %s;", snapshot);
     g_string_append(sql, "SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0;"
@@ -41,7 +42,7 @@ static GString *opening(const partread_conn *conn, const char *isolation, const 
 
 partread_status pg_lead(partread_conn *conn, partread_server *server, partread_error *err)
 {
-    g_autoptr(GString) sql = opening(conn, "READ COMMITTED", NULL);
+    g_autoptr(GString) sql = pg_opening(conn, "READ COMMITTED", NULL);
     g_autoptr(rowset) rows = rowset_new();
     const double started = clock_now();
 
@@ -62,7 +63,8 @@ partread_status pg_lead(partread_conn *conn, partread_server *server, partread_e
 
 static partread_status send_opening(partread_conn *job, const char *snapshot, partread_error *err)
 {
-    g_autoptr(GString) sql = opening(job, snapshot != NULL ? "REPEATABLE READ" : "READ COMMITTED", snapshot);
+    g_autoptr(GString) sql =
+        pg_opening(job, snapshot != NULL ? "REPEATABLE READ" : "READ COMMITTED", snapshot);
 
     /* DDL that queues behind the leader blocks the jobs, and the server sees no deadlock in that. */
     g_string_append_printf(sql, "SET LOCAL lock_timeout = %d;",

@@ -104,7 +104,8 @@ static bool is_expected(const PGresult *shape, const partread_receiver *receiver
         /* Of the types that are not built in, only an enum is ever described as text. */
         const partread_type_id found =
             type < OID_FIRST_NOT_BUILT_IN ? pg_value_type(type, PQfmod(shape, i)).id : PARTREAD_TYPE_TEXT;
-        if (found != receiver->binary_types[i].id)
+        if (found !=
+            (receiver->binary_types[i].is_array ? PARTREAD_TYPE_OTHER : receiver->binary_types[i].id))
             return false;
     }
     return true;

@@ -4,9 +4,12 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* How long a reader waits for a writer that has the file to itself, without --timeout. */
 static const double BUSY_SECONDS = 5;
+/* A target may have to wait for a whole load. */
+static const double TARGET_BUSY_SECONDS = 600;
 /* A busy writer leaves only short gaps, so the lock is tried often. */
 static const double BUSY_PAUSE_SECONDS = 0.0002;
 enum { STEPS_BETWEEN_LOOKS = 20000 };
@@ -75,7 +78,14 @@ partread_status lite_error(const partread_conn *conn, partread_error *err)
                 "%s has a write-ahead log, for which SQLite must make two files in its folder; "
                 "allow that, or read a copy",
                 conn->path);
+        if (conn->base.settings->is_target)
+            return error_input(err, "%s: %s; check the permissions of the file and its folder", conn->path,
+                               message);
         return error_input(err, "%s; partread opens its source read-only", message);
+    case SQLITE_CONSTRAINT:
+    case SQLITE_MISMATCH:
+    case SQLITE_TOOBIG:
+        return error_input(err, "%s", message);
     default:
         return error_input(err, "%s; check the %s", message,
                            g_str_has_prefix(message, "no such") ? "name" : "SQL");
@@ -101,7 +111,7 @@ static partread_status open_file(partread_conn *conn, const char *path, int mode
     if (sqlite3_open_v2(plain, &conn->db, mode | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_PRIVATECACHE, NULL) !=
         SQLITE_OK)
         return lite_error(conn, err);
-    sqlite3_db_config(conn->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sqlite3_db_config(conn->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, !conn->base.settings->is_target, NULL);
     sqlite3_busy_handler(conn->db, on_busy, conn);
     sqlite3_progress_handler(conn->db, STEPS_BETWEEN_LOOKS, on_progress, conn);
     return PARTREAD_OK;
@@ -112,18 +122,27 @@ partread_conn *lite_open(const partread_settings *settings)
     partread_conn *conn = g_new0(partread_conn, 1);
 
     base_init(&conn->base, settings);
-    conn->busy_seconds =
-        settings->timeout > 0 ? settings->timeout : MAX(BUSY_SECONDS, settings->lock_timeout);
+    conn->busy_seconds = settings->timeout > 0 ? settings->timeout
+                                               : MAX(settings->is_target ? TARGET_BUSY_SECONDS : BUSY_SECONDS,
+                                                     settings->lock_timeout);
     return conn;
 }
 
-partread_status lite_connect(partread_conn *conn, partread_error *err)
+/* A missing target that is not to be made stands in memory. */
+static partread_status open_database(partread_conn *conn, const char *path, partread_error *err)
 {
-    const char *source = conn->base.settings->source;
-    const char *path = g_ascii_strncasecmp(source, "sqlite:", 7) == 0 ? source + 7 : source;
+    const partread_settings *settings = conn->base.settings;
+    g_autofree char *folder = g_path_get_dirname(path);
     struct stat status;
 
     if (stat(path, &status) != 0) {
+        if (errno == ENOENT && settings->is_target && path[0] != '\0' && access(folder, W_OK) == 0) {
+            conn->has_made_file = settings->makes_target;
+            return open_file(conn, path,
+                             SQLITE_OPEN_READWRITE |
+                                 (settings->makes_target ? SQLITE_OPEN_CREATE : SQLITE_OPEN_MEMORY),
+                             err);
+        }
         const char *why = strerror(errno);
         /* It may be a mistyped URL, with a password before the @. */
         const char *at = strrchr(path, '@');
@@ -132,17 +151,24 @@ partread_status lite_connect(partread_conn *conn, partread_error *err)
     }
     if (!S_ISREG(status.st_mode))
         return error_input(err, "cannot open the database '%s': it is not a file; check the path", path);
-    TRY(open_file(conn, path, SQLITE_OPEN_READONLY, err));
+    return open_file(conn, path, settings->is_target ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY, err);
+}
+
+partread_status lite_connect(partread_conn *conn, partread_error *err)
+{
+    const char *source = conn->base.settings->source;
+
+    TRY(open_database(conn, g_ascii_strncasecmp(source, "sqlite:", 7) == 0 ? source + 7 : source, err));
     /* Loads the schema, which shows whether this is a database. */
     TRY(lite_execute(conn, "SELECT 1 FROM sqlite_master LIMIT 0", err));
 
     for (const char *const *setup = conn->base.settings->setup; setup != NULL && *setup != NULL; setup++) {
         if (lite_execute(conn, *setup, err) != PARTREAD_OK)
-            return error_prefix(err, "--setup");
+            return error_prefix(err, "%s", base_setup_flag(&conn->base));
     }
     /* PRAGMA busy_timeout in the set-up SQL would have replaced the handler. */
     sqlite3_busy_handler(conn->db, on_busy, conn);
-    return lite_execute(conn, "PRAGMA query_only = 1", err);
+    return conn->base.settings->is_target ? PARTREAD_OK : lite_execute(conn, "PRAGMA query_only = 1", err);
 }
 
 partread_status lite_connect_writer(partread_conn *leader, const char *path, partread_conn **out,
@@ -162,10 +188,28 @@ void lite_cancel(partread_conn *conn)
     atomic_store(&conn->base.cancelled, true);
 }
 
+/* A load that has failed leaves no file behind, unless another has come to use it. */
+static void remove_if_empty(const partread_conn *conn)
+{
+    sqlite3_file *file = NULL;
+    struct stat status;
+
+    sqlite3_progress_handler(conn->db, 0, NULL, NULL);
+    sqlite3_exec(conn->db, "ROLLBACK", NULL, NULL, NULL);
+    sqlite3_file_control(conn->db, "main", SQLITE_FCNTL_FILE_POINTER, (void *)&file);
+    if (file != NULL && file->pMethods != NULL &&
+        file->pMethods->xLock(file, SQLITE_LOCK_SHARED) == SQLITE_OK &&
+        file->pMethods->xLock(file, SQLITE_LOCK_RESERVED) == SQLITE_OK && stat(conn->path, &status) == 0 &&
+        status.st_size == 0)
+        unlink(conn->path);
+}
+
 void lite_close(partread_conn *conn)
 {
     if (conn == NULL)
         return;
+    if (conn->has_made_file && conn->db != NULL)
+        remove_if_empty(conn);
     sqlite3_close(conn->db);
     base_clear(&conn->base);
     g_free(conn);

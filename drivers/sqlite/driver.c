@@ -38,6 +38,7 @@ const partread_driver *partread_driver_entry(void)
         .function = lite_function,
         .estimate = lite_estimate,
         .sample = lite_sample,
+        .loader = &lite_loader,
     };
     return &driver;
 }

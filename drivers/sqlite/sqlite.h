@@ -17,6 +17,7 @@ struct partread_conn {
     bool has_news; /* a statement has started or given a row since the last look at the clock */
     double silent_since;
     bool timed_out;
+    bool has_made_file;
 };
 
 typedef struct {
@@ -76,6 +77,9 @@ partread_status lite_relation_named(partread_conn *conn, const char *name, const
                                     partread_error *err);
 partread_status lite_function(partread_conn *conn, const char *name, partread_function *out,
                               partread_error *err);
+
+/* load.c */
+extern const partread_loader lite_loader;
 
 /* explain.c */
 partread_status lite_estimate(partread_conn *conn, const char *sql, partread_estimate *out,

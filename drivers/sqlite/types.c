@@ -2,6 +2,8 @@
 #include "../common/sqltext.h"
 #include "sqlite.h"
 
+enum { MICROSECOND_DIGITS = 6 };
+
 /* SQLite's own rules of affinity, in its order. */
 static partread_kind kind_of(const char *type)
 {
@@ -33,14 +35,15 @@ static partread_type value_type_of(partread_conn *conn, sqlite3_stmt *statement,
     const char *declared = sqlite3_column_decltype(statement, column);
     const char *table = sqlite3_column_table_name(statement, column);
     /* BLOB converts nothing, like no declaration at all. */
-    partread_type type = {.precision = 6,
-                          .declaration = base_copy(&conn->base, declared != NULL ? declared : "BLOB")};
+    partread_type type = {.declaration = base_copy(&conn->base, declared != NULL ? declared : "BLOB")};
     int is_not_null = 0;
 
     for (size_t i = 0; declared != NULL && type.id == PARTREAD_TYPE_OTHER && i < G_N_ELEMENTS(rules); i++) {
         if (strcasestr(declared, rules[i].part) != NULL)
             type.id = rules[i].id;
     }
+    if (type.id == PARTREAD_TYPE_TIME || type.id == PARTREAD_TYPE_TIMESTAMP)
+        type.precision = MICROSECOND_DIGITS;
     if (table != NULL)
         sqlite3_table_column_metadata(conn->db, sqlite3_column_database_name(statement, column), table,
                                       sqlite3_column_origin_name(statement, column), NULL, NULL, &is_not_null,

@@ -71,15 +71,26 @@ static partread_status check_unused(const partread_run *run, partread_error *err
     return run->source == NULL ? PARTREAD_OK : error_input(err, "this run has been used; make a new one");
 }
 
-partread_status partread_run_read(partread_run *run, partread_error *err)
+static partread_status timed(partread_run *run, partread_status (*work)(partread_run *, partread_error *),
+                             partread_error *err)
 {
     const double started = seconds_now();
     partread_error failure;
 
     TRY(check_unused(run, err));
-    const partread_status status = run_read(run, &failure);
+    const partread_status status = work(run, &failure);
     run->seconds = seconds_now() - started;
     return conclude(run, status, &failure, err);
+}
+
+partread_status partread_run_read(partread_run *run, partread_error *err)
+{
+    return timed(run, run_read, err);
+}
+
+partread_status partread_run_copy(partread_run *run, partread_error *err)
+{
+    return timed(run, run_copy, err);
 }
 
 partread_status partread_run_plan(partread_run *run, char **json, partread_error *err)

@@ -19,11 +19,12 @@
 extern "C" {
 #endif
 
-/* The first three are also the command's exit codes. */
+/* The first four are also the command's exit codes. */
 typedef enum {
     PARTREAD_OK = 0,
-    PARTREAD_ERR_INPUT = 2,  /* the call, query, credentials or data: a rerun will not help */
-    PARTREAD_ERR_SYSTEM = 3, /* a connection, server or disk: a rerun may help */
+    PARTREAD_ERR_INPUT = 2,    /* the call, query, credentials or data: a rerun will not help */
+    PARTREAD_ERR_SYSTEM = 3,   /* a connection, server or disk: a rerun may help */
+    PARTREAD_ERR_IN_DOUBT = 4, /* a copy's commit was sent, and its outcome could not be learned */
     PARTREAD_ERR_CANCELLED = 128
 } partread_status;
 
@@ -64,8 +65,8 @@ char *partread_drivers_json(void);
 void partread_free(void *memory);
 
 partread_request *partread_request_new(void);
-/* Names are the command's long flags without the dashes, and "source". A switch takes "true" or
- * "false". "param" and "setup" add to their earlier values; the others replace them. */
+/* Names are the command's long flags without the dashes, "source" and "target". A switch takes "true" or
+ * "false". "param", "setup" and "target-setup" add to their earlier values; the others replace them. */
 partread_status partread_request_set(partread_request *request, const char *name, const char *value,
                                      partread_error *err);
 void partread_request_free(partread_request *request);
@@ -76,6 +77,8 @@ void partread_run_set_log(partread_run *run, partread_log_fn log, void *context)
 
 /* Reads every slice into the request's output, and publishes it. */
 partread_status partread_run_read(partread_run *run, partread_error *err);
+/* The same into the tables of the option "target", all or nothing. */
+partread_status partread_run_copy(partread_run *run, partread_error *err);
 /* Plans, and reads no slice. Release *json with partread_free. */
 partread_status partread_run_plan(partread_run *run, char **json, partread_error *err);
 /* The SQL that makes the request's tables. Runs none of it. Release *sql with partread_free. */
@@ -86,7 +89,7 @@ void partread_run_cancel(partread_run *run);
 /* Rows and uncompressed bytes so far, and the share done: 0 to 1, or negative when unknown. */
 void partread_run_progress(partread_run *run, uint64_t *rows, uint64_t *bytes, double *share);
 
-/* After partread_run_read, whatever it returned. Release it with partread_free. */
+/* After a read or a copy, whatever it returned. Release it with partread_free. */
 char *partread_run_summary_json(partread_run *run);
 void partread_run_free(partread_run *run);
 

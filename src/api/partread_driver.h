@@ -21,6 +21,7 @@
 #define PARTREAD_DRIVER_ABI 1
 
 typedef struct partread_conn partread_conn;
+typedef struct partread_loader partread_loader;
 
 /* As much of a type as splitting needs. A domain has the kind of its base type. */
 typedef enum {
@@ -137,6 +138,8 @@ typedef struct {
     /* Fills cuts with parts - 1 values at equal widths from low to high, each to be released with
      * free(). Neighbours may be equal, and text ascends by its bytes. False if it cannot. */
     bool (*interpolate)(partread_kind kind, const char *low, const char *high, size_t parts, char **cuts);
+    bool is_target;    /* the connection may write */
+    bool makes_target; /* a database that is a file is made if it is missing */
 } partread_settings;
 
 /* What the jobs are going to read. */
@@ -214,6 +217,8 @@ typedef struct {
     /* The table's native leaf partitions in their declared order; none if it has none. */
     partread_status (*partitions)(partread_conn *conn, const partread_relation *table,
                                   const partread_partition **out, size_t *count, partread_error *err);
+    /* For a database that can be a target; see partread_loader.h. */
+    const partread_loader *loader;
 } partread_driver;
 
 #define PARTREAD_DRIVER_HAS(driver, member)                                                                  \

@@ -34,10 +34,10 @@ typedef enum {
 /* All zeros is a valid type. A domain has its base type. */
 typedef struct {
     partread_type_id id;
-    uint32_t precision;      /* DECIMAL: digits; times: digits of the second */
-    uint32_t scale;          /* DECIMAL: from 0 to precision */
+    uint32_t precision;      /* DECIMAL, or a float that rounds: digits; times: digits of the second */
+    uint32_t scale;          /* of those digits, how many follow the point */
     uint32_t length;         /* the most characters of TEXT or bytes of BINARY, the count of BITS; or 0 */
-    bool is_padded;          /* TEXT whose closing spaces mean nothing */
+    bool is_padded;          /* TEXT whose closing spaces mean nothing; BINARY of one length */
     bool is_array;           /* of all the above */
     bool is_not_null;        /* its table says so; a query's outer join may still give NULL */
     const char *declaration; /* as any server of the same kind spells the type, or NULL */

@@ -101,5 +101,6 @@ partread_status request_check_routing(const partread_request *request, request_p
 
 /* The user's --jobs, or the number of cores held between 2 and 8. */
 uint32_t request_jobs(const partread_request *request);
+const char *request_temp_dir(const partread_request *request);
 
 #endif

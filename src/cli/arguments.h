@@ -1,4 +1,4 @@
-/* arguments.h - sort the command line into a command, a source and flags. Values stay text. */
+/* arguments.h - sort the command line into a command, a source, a target and flags. Values stay text. */
 #ifndef PARTREAD_CLI_ARGUMENTS_H
 #define PARTREAD_CLI_ARGUMENTS_H
 #include "cli/flags.h"
@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     command which;
     const char *source;
+    const char *target;
     GArray *given; /* of given_flag, in order */
     char *mistake; /* the first, or NULL. Parsing goes on past it, so that --summary is still found */
 } arguments;

@@ -1,10 +1,8 @@
 #include "cli/flags.h"
 
-const char *const command_names[COMMAND_COUNT] = {[COMMAND_NONE] = "",
-                                                  [COMMAND_READ] = "read",
-                                                  [COMMAND_PLAN] = "plan",
-                                                  [COMMAND_DDL] = "ddl",
-                                                  [COMMAND_DRIVERS] = "drivers"};
+const char *const command_names[COMMAND_COUNT] = {
+    [COMMAND_NONE] = "",     [COMMAND_READ] = "read", [COMMAND_COPY] = "copy",
+    [COMMAND_PLAN] = "plan", [COMMAND_DDL] = "ddl",   [COMMAND_DRIVERS] = "drivers"};
 
 const flag flags[] = {
     {"table", "[OWNER.]NAME", "a table or view, quoted as in SQL", GROUP_ROWS, 't', true},
@@ -30,19 +28,31 @@ const flag flags[] = {
     {"zero-dates", "null", "take MySQL's zero dates as NULL", GROUP_VALUES, 0, false},
 
     {"into", "[OWNER.]NAME", "the table; default: the name of --table", GROUP_TABLES, 0, true},
-    {"target-dialect", "D", "the SQL to write; default: the source's", GROUP_TABLES, 0, false},
-    {"templates", "DIR", "override entries with DIR/D/ddl.ini", GROUP_TABLES, 0, false},
-    {"by", "COL", "a table for each value: NAME_value", GROUP_TABLES, 0, true},
-    {"per", "PERIOD", "with --by, for each day, month or year: NAME_202401", GROUP_TABLES, 0, false},
     {"into-field", "COL", "a table for each value, named by it alone", GROUP_TABLES, 0, true},
-    {"from", "DATE", "the first period; default: the data's", GROUP_TABLES, 0, false},
-    {"to", "DATE", "the last period, included", GROUP_TABLES, 0, false},
-    {"ahead", "N", "add N periods after the last", GROUP_TABLES, 0, false},
-    {"zone", "NAME", "the zone of an instant's period; default UTC", GROUP_TABLES, 0, false},
-    {"native", NULL, "make them partitions of one table, NAME", GROUP_TABLES, 0, false},
-    {"partitions", "N", "with --by, N hash partitions", GROUP_TABLES, 0, false},
-    {"drop-by", NULL, "leave the routing column out", GROUP_TABLES, 0, false},
-    {"max-tables", "N", "refuse more tables than this; default 10000", GROUP_TABLES, 0, false},
+    {"native", NULL, "with --by, make partitions of one table, NAME", GROUP_TABLES, 0, false},
+    {"target-dialect", "D", "the SQL to write; default: the target's, or the source's", GROUP_TABLES, 0,
+     false},
+    {"templates", "DIR", "override entries with DIR/D/ddl.ini", GROUP_TABLES, 0, false},
+    {"partitions", "N", "with --by, N hash partitions", GROUP_SCRIPT, 0, false},
+    {"ahead", "N", "add N periods after the last", GROUP_SCRIPT, 0, false},
+
+    {"by", "COL", "a table or folder for each value", GROUP_ROUTING, 0, true},
+    {"per", "PERIOD", "with --by, one for each day, month or year", GROUP_ROUTING, 0, false},
+    {"from", "DATE", "the first period; default: the data's", GROUP_ROUTING, 0, false},
+    {"to", "DATE", "the last period, included", GROUP_ROUTING, 0, false},
+    {"zone", "NAME", "the zone of an instant's period; default UTC", GROUP_ROUTING, 0, false},
+    {"drop-by", NULL, "leave the routing column out", GROUP_ROUTING, 0, false},
+    {"max-tables", "N", "refuse more tables or folders than this; default 10000", GROUP_ROUTING, 0, false},
+
+    {"mode", "MODE", "append, replace, upsert (tables) or overwrite (folders)", GROUP_LOADING, 0, true},
+    {"allow-empty", NULL, "replace even with no rows", GROUP_LOADING, 0, false},
+    {"dry-run", NULL, "read the rows, and only list what would change", GROUP_LOADING, 0, false},
+    {"watermark", "COL", "only rows past the last run's highest COL, ...", GROUP_LOADING, 0, true},
+    {"state", "FILE", "... which this file keeps", GROUP_LOADING, 0, true},
+    {"lookback", "AMOUNT", "with upsert, read this much again: 1000, 30m, 2h, 7d", GROUP_TARGET, 0, false},
+    {"match-key", "A[,B]", "upsert by these columns; default: the primary key", GROUP_TARGET, 0, true},
+    {"no-create", NULL, "refuse a missing table", GROUP_TARGET, 0, false},
+    {"target-setup", "SQL", "run first on each connection to the target", GROUP_TARGET, 0, false},
 
     {"setup", "SQL", "run first on each connection; may be repeated", GROUP_SESSION, 0, false},
     {"timeout", "SECONDS", "the silence allowed on a connection; default: any", GROUP_SESSION, 0, false},
@@ -72,28 +82,33 @@ const flag flags[] = {
 
 bool command_accepts(command which, flag_group group)
 {
-    return (which == COMMAND_PLAN && group != GROUP_TABLES) || command_uses(which, group);
+    return command_uses(which, group) || (which == COMMAND_PLAN && command_uses(COMMAND_READ, group));
 }
 
 bool command_uses(command which, flag_group group)
 {
-    switch (group) {
-    case GROUP_GENERAL:
-        return true;
-    case GROUP_JSON:
-        return which == COMMAND_PLAN || which == COMMAND_DRIVERS;
-    case GROUP_VALUES:
-    case GROUP_OUTPUT:
-    case GROUP_SUMMARY:
-        return which == COMMAND_READ;
-    case GROUP_TABLES:
-        return which == COMMAND_DDL;
-    case GROUP_TYPES:
-        return which == COMMAND_READ || which == COMMAND_DDL;
-    case GROUP_ROWS:
-    case GROUP_SESSION:
-        return which == COMMAND_READ || which == COMMAND_PLAN || which == COMMAND_DDL;
-    default:
-        return which == COMMAND_READ || which == COMMAND_PLAN;
-    }
+    enum {
+        READ = 1 << COMMAND_READ,
+        COPY = 1 << COMMAND_COPY,
+        PLAN = 1 << COMMAND_PLAN,
+        DDL = 1 << COMMAND_DDL
+    };
+    static const int users[] = {
+        [GROUP_ROWS] = READ | COPY | PLAN | DDL,
+        [GROUP_SPLIT] = READ | COPY | PLAN,
+        [GROUP_TYPES] = READ | COPY | DDL,
+        [GROUP_VALUES] = READ | COPY,
+        [GROUP_TABLES] = COPY | DDL,
+        [GROUP_SCRIPT] = DDL,
+        [GROUP_ROUTING] = READ | COPY | DDL,
+        [GROUP_TARGET] = COPY,
+        [GROUP_LOADING] = READ | COPY,
+        [GROUP_SESSION] = READ | COPY | PLAN | DDL,
+        [GROUP_CONNECTIONS] = READ | COPY | PLAN,
+        [GROUP_OUTPUT] = READ,
+        [GROUP_SUMMARY] = READ | COPY,
+        [GROUP_JSON] = PLAN | 1 << COMMAND_DRIVERS,
+    };
+
+    return group == GROUP_GENERAL || (users[group] & 1 << which) != 0;
 }

@@ -7,12 +7,11 @@
     "  sqlite:PATH                      or a path that ends in .db, .sqlite or .sqlite3\n"                   \
     "  env:NAME                         any of these from a variable, out of sight of ps\n"
 
-#define EXIT_CODES                                                                                           \
+#define EXIT_CODES(more)                                                                                     \
     "Exit codes:\n"                                                                                          \
     "  0       done\n"                                                                                       \
     "  2       the call, query, credentials or data is wrong; a rerun will not help\n"                       \
-    "  3       a connection, server or disk failed; a rerun may help\n"                                      \
-    "  128+n   ended by signal n\n"
+    "  3       a connection, server or disk failed; a rerun may help\n" more "  128+n   ended by signal n\n"
 
 static const struct {
     const char *before;
@@ -22,12 +21,14 @@ static const struct {
                       "Reads one SELECT over many connections. The result is that of the unsplit query.\n\n"
                       "Commands:\n"
                       "  read      write a table or a query's rows as CSV or TSV\n"
+                      "  copy      load them into tables, all or nothing\n"
                       "  plan      show how read would split them, and why\n"
                       "  ddl       print the SQL for tables or partitions by day, month, year or value\n"
                       "  drivers   list the database drivers\n\n" SOURCES,
                       "Examples:\n"
                       "  partread read postgresql://db/shop -t orders -o orders.csv\n"
                       "  partread read shop.db -q 'SELECT * FROM orders ORDER BY id' > orders.csv\n"
+                      "  partread copy mysql://me@db/shop postgresql://dw/mart -t orders\n"
                       "  partread plan mysql://me@db/shop -t orders\n\n"
                       "partread COMMAND --help lists a command's flags; man partread explains them.\n"},
     [COMMAND_READ] =
@@ -43,7 +44,18 @@ static const struct {
          "  partread read env:SHOP -t orders --where 'total > 100' -j 8 -o orders/\n"
          "  partread read env:SHOP -q 'SELECT * FROM orders WHERE [[range-part-expr]]' -k id > orders.csv\n"
          "  partread read env:SHOP -f daily.sql --param day=2024-01-31 --summary run.json -o day.tsv\n"
-         "  partread read env:SHOP -t orders --slices 4 --slice 0 -o orders/\n\n" EXIT_CODES},
+         "  partread read env:SHOP -t orders --by placed --per month --mode replace -o orders/\n"
+         "  partread read env:SHOP -t orders --slices 4 --slice 0 -o orders/\n\n" EXIT_CODES("")},
+    [COMMAND_COPY] =
+        {"Usage: partread copy SOURCE TARGET (-t TABLE | -q SQL | -f FILE) [FLAG]...\n\n"
+         "Loads the rows into the target's tables, all or nothing, and makes those that are missing.\n"
+         "Columns match by name. TARGET is written like a source.\n\n" SOURCES,
+         "Examples:\n"
+         "  partread copy mysql://db/shop postgresql://dw/mart -t orders\n"
+         "  partread copy env:SHOP env:MART -t orders --by placed --per month --mode replace\n"
+         "  partread copy env:SHOP mart.db -t orders --mode upsert --watermark changed --state "
+         "orders.json\n\n" EXIT_CODES(
+             "  4       the commit's outcome is unknown; the message says how to check\n")},
     [COMMAND_PLAN] = {"Usage: partread plan SOURCE (-t TABLE | -q SQL | -f FILE) [FLAG]...\n\n"
                       "Shows the method that read would use, the reason, and each slice's SQL.\n"
                       "It reads no slice, and ignores read's output flags.\n\n" SOURCES,
@@ -66,17 +78,11 @@ static const struct {
 };
 
 static const char *const headings[] = {
-    [GROUP_ROWS] = "Rows",
-    [GROUP_SPLIT] = "Splitting",
-    [GROUP_CONNECTIONS] = "Connections and limits",
-    [GROUP_OUTPUT] = "Output",
-    [GROUP_SUMMARY] = "Output",
-    [GROUP_JSON] = "Output",
-    [GROUP_GENERAL] = "General",
-    [GROUP_TYPES] = "Types",
-    [GROUP_VALUES] = "Types",
-    [GROUP_TABLES] = "Tables",
-    [GROUP_SESSION] = "Connections and limits",
+    [GROUP_ROWS] = "Rows",       [GROUP_SPLIT] = "Splitting", [GROUP_CONNECTIONS] = "Connections and limits",
+    [GROUP_OUTPUT] = "Output",   [GROUP_SUMMARY] = "Output",  [GROUP_JSON] = "Output",
+    [GROUP_GENERAL] = "General", [GROUP_TYPES] = "Types",     [GROUP_VALUES] = "Types",
+    [GROUP_TABLES] = "Tables",   [GROUP_SCRIPT] = "Tables",   [GROUP_ROUTING] = "Routing",
+    [GROUP_LOADING] = "Loading", [GROUP_TARGET] = "Loading",  [GROUP_SESSION] = "Connections and limits",
 };
 
 void help_render(GString *text, command which)

@@ -45,7 +45,7 @@ static int conclude(console *screen, const partread_error *err, int caught)
 {
     if (err->status == PARTREAD_OK)
         return 0;
-    if (caught != 0) {
+    if (caught != 0 && err->status != PARTREAD_ERR_IN_DOUBT) {
         console_say(screen, "error", "cancelled by a signal");
         return EXIT_SIGNALLED + caught;
     }
@@ -53,7 +53,7 @@ static int conclude(console *screen, const partread_error *err, int caught)
     if (err->cause == PARTREAD_CAUSE_CLOSED_PIPE)
         return EXIT_SIGNALLED + SIGPIPE;
     console_say(screen, "error", err->message);
-    return err->status == PARTREAD_ERR_INPUT ? PARTREAD_ERR_INPUT : PARTREAD_ERR_SYSTEM;
+    return err->status == PARTREAD_ERR_CANCELLED ? PARTREAD_ERR_SYSTEM : (int)err->status;
 }
 
 static int print(console *screen, GString *text)
@@ -92,6 +92,8 @@ static partread_status fill_request(const arguments *args, partread_request *req
 
     partread_status status =
         args->source != NULL ? partread_request_set(request, "source", args->source, err) : PARTREAD_OK;
+    if (args->target != NULL && status == PARTREAD_OK)
+        status = partread_request_set(request, "target", args->target, err);
     for (guint n = 0; n < args->given->len && status == PARTREAD_OK; n++) {
         const given_flag *given = &g_array_index(args->given, given_flag, n);
         if (given->which->group <= GROUP_OUTPUT && command_uses(args->which, given->which->group))
@@ -112,9 +114,10 @@ static int execute(command which, partread_run *run, console *screen, bool shows
         return 0;
     }
     partread_run_set_log(run, console_log, screen);
-    const partread_status status = which == COMMAND_PLAN  ? partread_run_plan(run, text, &failure)
-                                   : which == COMMAND_DDL ? partread_run_ddl(run, text, &failure)
-                                                          : partread_run_read(run, &failure);
+    const partread_status status = which == COMMAND_PLAN   ? partread_run_plan(run, text, &failure)
+                                   : which == COMMAND_DDL  ? partread_run_ddl(run, text, &failure)
+                                   : which == COMMAND_COPY ? partread_run_copy(run, &failure)
+                                                           : partread_run_read(run, &failure);
     if (status != PARTREAD_OK)
         *err = failure;
     return watcher_stop(guard);
@@ -159,7 +162,7 @@ static bool rows_go_to_stdout(const arguments *args)
 {
     const char *output = arguments_value(args, "output");
 
-    return output == NULL || strcmp(output, "-") == 0;
+    return args->which == COMMAND_READ && (output == NULL || strcmp(output, "-") == 0);
 }
 
 static partread_status check_summary_path(const arguments *args, const char *path, partread_error *err)
@@ -172,9 +175,10 @@ static partread_status check_summary_path(const arguments *args, const char *pat
     if (strstr(path, "://") != NULL || strcmp(path, "-") == 0)
         return fail(err, PARTREAD_ERR_INPUT, "--summary needs a local path; give a file, or /dev/stderr");
     if (is_same_file(path, may_replace_stdout ? "/dev/stdout" : output) ||
-        is_same_file(path, arguments_value(args, "query-file")))
+        is_same_file(path, arguments_value(args, "query-file")) ||
+        is_same_file(path, arguments_value(args, "state")) || is_same_file(path, args->target))
         return fail(err, PARTREAD_ERR_INPUT,
-                    "--summary would replace the output or the query file; choose another path");
+                    "--summary would replace the output, the state or the query file; choose another path");
     /* By its contents, since a --summary that lacks its value takes the source for it. */
     if (summary_is_database(path))
         return fail(err, PARTREAD_ERR_INPUT,
@@ -205,7 +209,7 @@ static char *read_rows(const arguments *args, console *screen, int *caught, part
     if (fill_request(args, request, err) != PARTREAD_OK)
         return summary_of_refusal(err->message);
     g_autoptr(partread_run) run = partread_run_new(request);
-    *caught = execute(COMMAND_READ, run, screen, wants_progress(args, screen), NULL, err);
+    *caught = execute(args->which, run, screen, wants_progress(args, screen), NULL, err);
 
     char *json = partread_run_summary_json(run);
     char *summary = g_strdup(json);
@@ -213,6 +217,7 @@ static char *read_rows(const arguments *args, console *screen, int *caught, part
     return summary;
 }
 
+/* read and copy. */
 static int read_command(const arguments *args, console *screen)
 {
     const char *path = arguments_value(args, "summary");
@@ -233,8 +238,13 @@ static int read_command(const arguments *args, console *screen)
     }
     if (err.status == PARTREAD_OK && !screen->is_quiet) {
         g_autoptr(GString) line = g_string_new(NULL);
-        render_outcome(line, summary);
+        render_outcome(line, summary, args->which == COMMAND_COPY);
         console_say(screen, NULL, line->str);
+    }
+    if (err.status == PARTREAD_OK && arguments_value(args, "dry-run") != NULL) {
+        g_autoptr(GString) changes = g_string_new(NULL);
+        render_changes(changes, summary);
+        return changes->len > 0 ? print(screen, changes) : 0;
     }
     return conclude(screen, &err, caught);
 }
@@ -277,7 +287,7 @@ int main(int argc, char **argv)
         g_string_printf(text, "partread %s", partread_version());
         return print(&screen, text);
     }
-    if (args.which == COMMAND_READ)
+    if (args.which == COMMAND_READ || args.which == COMMAND_COPY)
         return read_command(&args, &screen);
     if (args.mistake != NULL) {
         console_say(&screen, "error", args.mistake);

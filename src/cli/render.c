@@ -112,7 +112,19 @@ void render_drivers(GString *text, const char *json)
     }
 }
 
-void render_outcome(GString *text, const char *json)
+void render_changes(GString *text, const char *json)
+{
+    g_autoptr(json_t) summary = json_loads(json, 0, NULL);
+    const json_t *outputs = json_object_get(summary, "outputs");
+
+    for (size_t n = 0; n < json_array_size(outputs); n++) {
+        const json_t *output = json_array_get(outputs, n);
+        g_string_append_printf(text, "%s\t%s\t%" G_GUINT64_FORMAT "\n", text_of(output, "action"),
+                               text_of(output, "name"), count_of(output, "rows"));
+    }
+}
+
+void render_outcome(GString *text, const char *json, bool is_copy)
 {
     g_autoptr(json_t) summary = json_loads(json, 0, NULL);
     const json_t *key = json_object_get(summary, "key");
@@ -120,11 +132,18 @@ void render_outcome(GString *text, const char *json)
     const char *snapshot = text_of(summary, "snapshot");
     const double seconds = json_number_value(json_object_get(summary, "seconds"));
 
-    g_string_append(text, "read ");
+    const bool is_dry_run = json_is_true(json_object_get(summary, "dry_run"));
+
+    g_string_append(text, is_dry_run ? "changed nothing; read " : is_copy ? "copied " : "read ");
     put_count(text, count_of(summary, "rows"), "row");
     g_string_append(text, " (");
     put_bytes(text, (double)count_of(summary, "bytes"));
-    g_string_append_printf(text, ") in %.*f s: ", seconds < 10 ? 2 : 1, seconds);
+    g_string_append_c(text, ')');
+    if (is_copy) {
+        g_string_append(text, is_dry_run ? " for " : " into ");
+        put_count(text, json_array_size(json_object_get(summary, "outputs")), "table");
+    }
+    g_string_append_printf(text, " in %.*f s: ", seconds < 10 ? 2 : 1, seconds);
     put_count(text, json_array_size(json_object_get(summary, "slices")), "slice");
     if (strcmp(split, "none") != 0) {
         g_string_append_printf(text, " by %s%s", split, json_array_size(key) > 0 ? " on " : "");

@@ -2,12 +2,15 @@
 #ifndef PARTREAD_CLI_RENDER_H
 #define PARTREAD_CLI_RENDER_H
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 void render_plan(GString *text, const char *json);
 void render_drivers(GString *text, const char *json);
 /* One line without its end, from a summary. */
-void render_outcome(GString *text, const char *json);
+void render_outcome(GString *text, const char *json, bool is_copy);
+/* A dry run's outputs, one on each line. */
+void render_changes(GString *text, const char *json);
 /* One line without its end. share is negative when unknown. */
 void render_progress(GString *text, uint64_t rows, uint64_t bytes, double share, double seconds);
 

@@ -113,7 +113,7 @@ static partread_status write_columns(const drafting *draft, GString *sql, partre
     return sql->len > 0 ? PARTREAD_OK : error_input(err, "the table would have no columns; select some more");
 }
 
-static void write_key(const drafting *draft, GString *sql)
+static char *spell_key(const drafting *draft)
 {
     g_autoptr(GString) names = g_string_new(NULL);
 
@@ -123,10 +123,9 @@ static void write_key(const drafting *draft, GString *sql)
         g_string_append_printf(names, "%s%s", i > 0 ? ", " : "", quoted);
     }
     if (names->len == 0)
-        return;
-    g_autofree char *key =
-        template_fill(target_entry(draft->target, "sql", "primary_key", NULL), "columns", names->str, NULL);
-    g_string_append_printf(sql, SEPARATOR "%s", key);
+        return NULL;
+    return template_fill(target_entry(draft->target, "sql", "primary_key", NULL), "columns", names->str,
+                         NULL);
 }
 
 partread_status layout_make(const partread_request *request, const result_shape *shape,
@@ -154,15 +153,21 @@ partread_status layout_make(const partread_request *request, const result_shape 
                            target->name, shape->columns.at[routing].name, draft.types[routing]);
     out->warning = choose_key(&draft);
     TRY(write_columns(&draft, sql, err));
-    write_key(&draft, sql);
-    out->definitions = g_strdup(sql->str);
+    out->key = spell_key(&draft);
+    out->columns = g_strdup(sql->str);
     out->routing_type = routing != NOT_ROUTED ? g_strdup(draft.types[routing]) : NULL;
     return PARTREAD_OK;
 }
 
+char *layout_definitions(const table_layout *layout, bool has_key)
+{
+    return g_strjoin(SEPARATOR, layout->columns, has_key ? layout->key : NULL, NULL);
+}
+
 void layout_clear(table_layout *layout)
 {
-    g_free(layout->definitions);
+    g_free(layout->columns);
+    g_free(layout->key);
     g_free(layout->routing_type);
     g_free(layout->warning);
 }

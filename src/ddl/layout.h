@@ -2,12 +2,11 @@
 #ifndef PARTREAD_DDL_LAYOUT_H
 #define PARTREAD_DDL_LAYOUT_H
 #include "ddl/target.h"
-#include "result/result.h"
-
-#define NOT_ROUTED SIZE_MAX
+#include "route/router.h"
 
 typedef struct {
-    char *definitions;  /* the SQL between a table's brackets */
+    char *columns;      /* their definitions, with commas between */
+    char *key;          /* the primary key's definition, or NULL */
     char *routing_type; /* as declared there, or NULL */
     char *warning;      /* how the key differs from the source's, or NULL */
 } table_layout;
@@ -16,6 +15,8 @@ typedef struct {
 partread_status layout_make(const partread_request *request, const result_shape *shape,
                             const ddl_target *target, size_t routing, const char *partitioning,
                             table_layout *out, partread_error *err);
+/* The SQL between a table's brackets. */
+char *layout_definitions(const table_layout *layout, bool has_key);
 void layout_clear(table_layout *layout);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(table_layout, layout_clear)
 

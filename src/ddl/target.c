@@ -46,8 +46,8 @@ static partread_status merge_file(GKeyFile *merged, const char *path, partread_e
 
     g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);
     for (size_t g = 0; groups[g] != NULL; g++) {
-        if (!g_strv_contains((const char *const[]){"dialect", "types", "sql", NULL}, groups[g]))
-            return error_input(err, "%s has the group [%s]; use [dialect], [types] and [sql]", path,
+        if (!g_strv_contains((const char *const[]){"dialect", "types", "sql", "load", NULL}, groups[g]))
+            return error_input(err, "%s has the group [%s]; use [dialect], [types], [sql] and [load]", path,
                                groups[g]);
         g_auto(GStrv) keys = g_key_file_get_keys(file, groups[g], NULL, NULL);
         for (size_t k = 0; keys[k] != NULL; k++) {

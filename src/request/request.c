@@ -127,6 +127,11 @@ uint32_t request_jobs(const partread_request *request)
     return CLAMP(cores, 2, 8);
 }
 
+const char *request_temp_dir(const partread_request *request)
+{
+    return request->temp_dir != NULL ? request->temp_dir : g_get_tmp_dir();
+}
+
 partread_request *partread_request_new(void)
 {
     partread_request *request = g_new0(partread_request, 1);

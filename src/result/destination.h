@@ -65,4 +65,9 @@ struct destination {
     void *context;
 };
 
+void destination_say(const destination *self, partread_log_level level, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+/* Appends to publish's outputs. action may be NULL. */
+void output_report(json_t *outputs, const char *name, uint64_t rows, const char *action);
+
 #endif

@@ -36,10 +36,8 @@ static size_t count_matches(const column_list *columns, const char *name,
 partread_status result_find_name(const column_list *columns, const char *flag, const char *wanted,
                                  size_t *index, partread_error *err)
 {
-    size_t count = count_matches(columns, wanted, strcmp, index);
+    const size_t count = columns_match(*columns, wanted, index);
 
-    if (count == 0)
-        count = count_matches(columns, wanted, g_ascii_strcasecmp, index);
     if (count == 1)
         return PARTREAD_OK;
     if (count > 1)
@@ -50,6 +48,24 @@ partread_status result_find_name(const column_list *columns, const char *flag, c
         g_string_append_printf(names, "%s%s", n > 0 ? ", " : "", columns->at[n].name);
     return error_input(err, "%s %s is not a column of the result; its columns are %s", flag, wanted,
                        names->str);
+}
+
+size_t columns_match(column_list columns, const char *name, size_t *index)
+{
+    const size_t count = count_matches(&columns, name, strcmp, index);
+
+    return count > 0 ? count : count_matches(&columns, name, g_ascii_strcasecmp, index);
+}
+
+partread_status result_check_columns(const result_shape *shape, column_list columns, partread_error *err)
+{
+    bool is_same = columns.count == shape->columns.count;
+
+    for (size_t n = 0; is_same && n < columns.count; n++)
+        is_same = strcmp(columns.at[n].name, shape->columns.at[n].name) == 0;
+    return is_same ? PARTREAD_OK
+                   : error_system(err, PARTREAD_CAUSE_CONFLICT,
+                                  "the result's columns changed while it was planned; run it again");
 }
 
 partread_status result_find_column(const result_shape *shape, const char *flag, const char *name,

@@ -19,7 +19,12 @@ partread_status result_describe(const partread_request *request, database db, co
 void result_clear(result_shape *shape);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(result_shape, result_clear)
 
-/* Finds the column that a flag names: as it is spelled, or else in any letter case. */
+/* Fails with a conflict unless the planner's columns are still the shape's. */
+partread_status result_check_columns(const result_shape *shape, column_list columns, partread_error *err);
+
+/* How many columns have the name as it is spelled, or else in any letter case. *index is the first. */
+size_t columns_match(column_list columns, const char *name, size_t *index);
+/* Finds the column that a flag names, in the same way. */
 partread_status result_find_column(const result_shape *shape, const char *flag, const char *name,
                                    size_t *index, partread_error *err);
 /* The same for a name that has no quotes. */

@@ -1,24 +1,25 @@
 #include "route/calendar.h"
 
+#include "value/moment.h"
+
 #include <string.h>
 
 enum {
     DAY_SECONDS = 24 * 3600,
     EPOCH_DAY = 719163, /* 1970-01-01, where 0001-01-01 is day 1 */
-    LAST_DAY = 3652059, /* 9999-12-31 */
-    LONGEST_TEXT = 48
+    LAST_DAY = 3652059  /* 9999-12-31 */
 };
 
 static int32_t period_of_day(period_unit unit, int64_t day)
 {
-    GDate date;
+    int64_t year = 0;
+    int32_t month = 0, ignored = 0;
 
-    g_date_clear(&date, 1);
-    g_date_set_julian(&date, (guint32)CLAMP(day, 1, LAST_DAY));
+    day = CLAMP(day, 1, LAST_DAY);
     if (unit == PERIOD_DAY)
-        return (int32_t)g_date_get_julian(&date);
-    const int32_t year = g_date_get_year(&date);
-    return unit == PERIOD_YEAR ? year : year * 12 + (int32_t)g_date_get_month(&date) - 1;
+        return (int32_t)day;
+    moment_date(day - EPOCH_DAY, &year, &month, &ignored);
+    return (int32_t)(unit == PERIOD_YEAR ? year : year * 12 + month - 1);
 }
 
 static GDate date_of(int32_t year, int32_t month, int32_t day)
@@ -63,19 +64,6 @@ static bool take_number(const char **at, const char *marks, size_t digits, int32
     return true;
 }
 
-/* Takes hours, and then minutes and seconds as far as they go. */
-static bool take_clock(const char **at, const char *marks, int32_t *seconds)
-{
-    int32_t hour = 0, minute = 0, second = 0;
-
-    if (!take_number(at, marks, 2, &hour))
-        return false;
-    if (take_number(at, ":", 2, &minute) || take_number(at, NULL, 2, &minute))
-        take_number(at, ":", 2, &second);
-    *seconds = hour * 3600 + minute * 60 + MIN(second, 59);
-    return true;
-}
-
 static bool is_valid_date(int32_t year, int32_t month, int32_t day)
 {
     return month <= 12 && day <= 31 && g_date_valid_dmy((GDateDay)day, (GDateMonth)month, (GDateYear)year);
@@ -83,35 +71,17 @@ static bool is_valid_date(int32_t year, int32_t month, int32_t day)
 
 date_reading calendar_read(const calendar *cal, const char *text, size_t size, bool is_utc, int32_t *period)
 {
-    char copy[LONGEST_TEXT] = "";
-    const char *at = copy;
-    int32_t year = 0, month = 0, day = 0, time = 0, offset = 0;
+    moment read;
+    const moment_form form = moment_read(text, size, &read);
 
-    if (size >= sizeof copy)
-        return DATE_MALFORMED;
-    memcpy(copy, text, size);
-    if (strcmp(copy + (copy[0] == '-'), "infinity") == 0)
+    if (form == MOMENT_INFINITE || form == MOMENT_ZERO)
         return DATE_ABSENT;
-    if (!take_number(&at, NULL, 4, &year) || !take_number(&at, "-", 2, &month) ||
-        !take_number(&at, "-", 2, &day))
+    if (form != MOMENT_FINITE || read.days < FIRST_COMMON_DAY || read.days > LAST_COMMON_DAY)
         return DATE_MALFORMED;
-    if (year == 0 || month == 0 || day == 0)
-        return DATE_ABSENT;
-    if (take_clock(&at, " T", &time)) {
-        at += *at == '.' ? 1 + strspn(at + 1, G_CSET_DIGITS) : 0;
-        at += *at == ' ';
-        const bool is_west = *at == '-';
-        is_utc = take_clock(&at, "+-", &offset) || *at == 'Z' || is_utc;
-        at += *at == 'Z';
-        time += is_west ? offset : -offset;
-    }
-    if (at != copy + size || !is_valid_date(year, month, day))
-        return DATE_MALFORMED;
-
-    const GDate date = date_of(year, month, day);
-    const int64_t number = g_date_get_julian(&date);
-    *period = period_of_day(
-        cal->unit, is_utc ? local_day(cal->zone, (number - EPOCH_DAY) * DAY_SECONDS + time) : number);
+    *period = period_of_day(cal->unit,
+                            is_utc || read.has_offset
+                                ? local_day(cal->zone, read.days * DAY_SECONDS + read.micros / SECOND_MICROS)
+                                : read.days + EPOCH_DAY);
     return DATE_READ;
 }
 

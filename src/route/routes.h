@@ -1,17 +1,16 @@
-/* routes.h - the periods or values that --by or --into-field gives, one for each table. */
+/* routes.h - the routes of a whole result, found before any of its rows is written. */
 #ifndef PARTREAD_ROUTE_ROUTES_H
 #define PARTREAD_ROUTE_ROUTES_H
-#include "result/result.h"
+#include "route/router.h"
 
-typedef struct {
-    char *suffix; /* of the table's name: 202401, the value, or "default" */
-    char *text;   /* 2024-01, or the value; NULL for the default, which has NULL and absent dates */
-    /* A period holds low and all up to high: dates, or for a column of instants times in UTC. */
-    char *low, *high;
-} route;
-
-/* An array of route *, in order, with any default last. Reads the column unless --from spares that. */
-partread_status routes_list(const partread_request *request, const result_shape *shape, size_t column,
-                            GPtrArray **out, partread_error *err);
+/* Makes a route for each value, or for each period from the first to the last. Reads the column unless
+ * --from spares that. */
+partread_status routes_survey(const partread_request *request, const result_shape *shape, size_t column,
+                              router *routes, partread_error *err);
+/* Makes a route for each of these periods, and for those of --ahead. */
+partread_status routes_fill(const partread_request *request, router *routes, int32_t first, int32_t last,
+                            partread_error *err);
+/* Adds to *filter what spares the server the rows outside --from and --to, where that is safe. */
+void routes_narrow(const router *routes, const result_shape *shape, size_t column, char **filter);
 
 #endif

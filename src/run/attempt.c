@@ -2,6 +2,7 @@
  */
 #include "ddl/script.h"
 #include "format/destination.h"
+#include "load/load.h"
 #include "run/drivers.h"
 #include "run/snapshot.h"
 #include "split/interpolate.h"
@@ -75,6 +76,16 @@ static partread_status read_slices(partread_run *run, crew *team, GArray *order,
     return jobs_read(run, team, order, err);
 }
 
+/* Rows outside --from and --to may have been read, and dropped. */
+static void count_written(partread_run *run)
+{
+    pthread_mutex_lock(&run->lock);
+    run->rows = 0;
+    for (size_t i = 0; i < json_array_size(run->outputs); i++)
+        run->rows += (uint64_t)json_integer_value(json_object_get(json_array_get(run->outputs, i), "rows"));
+    pthread_mutex_unlock(&run->lock);
+}
+
 static partread_status attempt(partread_run *run, partread_error *err)
 {
     g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(output_slice));
@@ -83,7 +94,10 @@ static partread_status attempt(partread_run *run, partread_error *err)
 
     disband(run, &team);
     TRY(status);
-    return run->sink->type->publish(run->sink, (const void *)order->data, order->len, run->outputs, err);
+    TRY(run->sink->type->publish(run->sink, (const void *)order->data, order->len, run->outputs, err));
+    if (run->request->from != NULL)
+        count_written(run);
+    return PARTREAD_OK;
 }
 
 /* Whether to start again after this failure. If so, the run is ready for it. */
@@ -150,6 +164,19 @@ partread_status run_read(partread_run *run, partread_error *err)
 
     TRY(run_load_driver(run, PURPOSE_READ, err));
     TRY(output_destination_open(run->request, &sink, err));
+    return run_into(run, sink, err);
+}
+
+partread_status run_copy(partread_run *run, partread_error *err)
+{
+    const partread_driver *driver = NULL;
+    g_autofree char *url = NULL;
+    destination *sink = NULL;
+
+    TRY(run_load_driver(run, PURPOSE_COPY, err));
+    if (drivers_find(run->request->target, &url, &driver, err) != PARTREAD_OK)
+        return error_prefix(err, "the target");
+    TRY(load_open(run->request, driver, url, &sink, err));
     return run_into(run, sink, err);
 }
 

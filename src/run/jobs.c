@@ -336,7 +336,7 @@ partread_status jobs_read(partread_run *run, crew *team, GArray *order, partread
     reading all = {.run = run, .team = team, .alive = job_count, .is_complete = count == 0};
 
     all.budget.limit = request->memory;
-    all.budget.folder = request->temp_dir != NULL ? request->temp_dir : g_get_tmp_dir();
+    all.budget.folder = request_temp_dir(request);
     all.work = schedule_new(request->has_slice && count > 0 ? slices + request->slice : slices, count,
                             plan->is_ordered && !run->sink->type->keeps_slices_apart(run->sink), job_count);
     for (size_t i = 0; i < job_count; i++)

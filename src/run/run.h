@@ -73,6 +73,7 @@ partread_status run_read(partread_run *run, partread_error *err);
 /* Reads into a destination, and frees it. The driver must have been loaded. */
 partread_status run_into(partread_run *run, destination *sink, partread_error *err);
 partread_status run_load_driver(partread_run *run, request_purpose purpose, partread_error *err);
+partread_status run_copy(partread_run *run, partread_error *err);
 partread_status run_plan(partread_run *run, json_t **json, partread_error *err);
 partread_status run_ddl(partread_run *run, GString *sql, partread_error *err);
 

@@ -1,11 +1,9 @@
 #include "run/spool.h"
 
-#include "base/error.h"
+#include "base/scratch.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <unistd.h>
 
 struct spool {
     spool_budget *budget;
@@ -44,26 +42,15 @@ void spool_free(spool *held)
 
 static partread_status disk_failed(const spool *held, partread_error *err)
 {
-    const int code = errno;
-
-    error_system(
-        err, PARTREAD_CAUSE_OTHER,
-        "cannot keep rows that wait for their turn in %s: %s; give another --temp-dir, or more --memory",
-        held->budget->folder, strerror(code));
-    if (code == ENOENT || code == ENOTDIR || code == EACCES)
-        err->status = PARTREAD_ERR_INPUT;
-    return err->status;
+    scratch_error(held->budget->folder, errno, err);
+    return error_hint(err, "more --memory would also help");
 }
 
 static FILE *open_nameless(const char *folder)
 {
-    g_autofree char *path = g_build_filename(folder, "partread-XXXXXX", NULL);
-    const int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+    const int fd = scratch_open(folder);
 
-    if (fd < 0)
-        return NULL;
-    unlink(path);
-    return fdopen(fd, "w+");
+    return fd >= 0 ? fdopen(fd, "w+") : NULL;
 }
 
 partread_status spool_add(spool *held, const chunk *rows, partread_error *err)

@@ -57,21 +57,21 @@ double field_number(const partread_field *field)
     return g_ascii_strtod(text, NULL);
 }
 
-typedef struct {
-    partread_receiver receiver;
-    GPtrArray *rows;
-} collector;
-
 static bool collect_row(partread_receiver *self, const partread_field *fields, size_t count)
 {
-    g_ptr_array_add(((collector *)self)->rows, row_copy(fields, count));
+    g_ptr_array_add(((row_collector *)self)->rows, row_copy(fields, count));
     return true;
+}
+
+row_collector collector_new(void)
+{
+    return (row_collector){.receiver.row = collect_row, .rows = g_ptr_array_new_with_free_func(g_free)};
 }
 
 partread_status database_rows(database db, const char *sql, GPtrArray **out, partread_error *err)
 {
-    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
-    collector into = {.receiver.row = collect_row, .rows = rows};
+    row_collector into = collector_new();
+    g_autoptr(GPtrArray) rows = into.rows;
 
     TRY(db.driver->read(db.conn, sql, &into.receiver, err));
     *out = g_steal_pointer(&rows);

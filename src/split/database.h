@@ -24,6 +24,12 @@ partread_status database_estimate(database db, const char *sql, partread_estimat
 /* Rows that outlive the driver's call. Each field's data ends with a NUL. Release with g_free. */
 partread_field *row_copy(const partread_field *fields, size_t count);
 double field_number(const partread_field *field);
+/* A receiver that keeps such copies. Its user releases the array. */
+typedef struct {
+    partread_receiver receiver;
+    GPtrArray *rows;
+} row_collector;
+row_collector collector_new(void);
 /* Every row of a small result, as an array of such copies. */
 partread_status database_rows(database db, const char *sql, GPtrArray **out, partread_error *err);
 

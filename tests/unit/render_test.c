@@ -37,7 +37,7 @@ START_TEST(the_closing_line_tells_how_it_was_read)
 {
     g_autoptr(GString) line = g_string_new(NULL);
 
-    render_outcome(line, outcomes[_i].summary);
+    render_outcome(line, outcomes[_i].summary, false);
     ck_assert_str_eq(line->str, outcomes[_i].line);
 }
 END_TEST

@@ -1,0 +1,242 @@
+#include "load/form.h"
+
+#include "base/row_text.h"
+
+enum { SHOWN_BYTES = 60 };
+
+#define PAIR_AT(form, i) (&g_array_index((form)->pairs, pairing, i))
+
+static table_form *form_new(void)
+{
+    table_form *form = g_new0(table_form, 1);
+
+    form->pairs = g_array_new(FALSE, FALSE, sizeof(pairing));
+    form->columns = g_array_new(FALSE, FALSE, sizeof(partread_column));
+    form->names = g_ptr_array_new_with_free_func(g_free);
+    form->key = g_array_new(FALSE, FALSE, sizeof(guint));
+    return form;
+}
+
+table_form *form_refused(const partread_error *why)
+{
+    table_form *form = form_new();
+
+    form->refusal = *why;
+    return form;
+}
+
+void form_free(table_form *form)
+{
+    if (form == NULL)
+        return;
+    g_array_unref(form->pairs);
+    g_array_unref(form->columns);
+    g_ptr_array_unref(form->names);
+    g_array_unref(form->key);
+    g_free(form);
+}
+
+static bool is_generated(const GPtrArray *generated, const char *name)
+{
+    for (guint i = 0; i < generated->len; i++) {
+        if (g_strcmp0(answer_text(generated, i, 0), name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* These reach the server as text, which it would round to fit without a word. */
+static bool would_round(const partread_type *from, const partread_type *to)
+{
+    if (to->id == PARTREAD_TYPE_INTERVAL &&
+        strcmp(to->declaration != NULL ? to->declaration : "", to->is_array ? "interval[]" : "interval") != 0)
+        return true;
+    if (!to->is_array || to->id == PARTREAD_TYPE_OTHER || to->id == PARTREAD_TYPE_NUMERIC ||
+        (to->id == PARTREAD_TYPE_TEXT && to->length == 0))
+        return false;
+    return from->is_array &&
+           (from->id != to->id || from->scale > to->scale || from->precision > to->precision) &&
+           to->id >= PARTREAD_TYPE_FLOAT32;
+}
+
+static partread_status pair_columns(table_form *form, const hand *h, const result_shape *shape,
+                                    size_t omitted, column_list table, const GPtrArray *generated,
+                                    partread_error *err)
+{
+    const bool is_same_kind = strcmp(shape->dialect_name, h->place->dialect) == 0;
+    g_autofree bool *is_taken = g_new0(bool, table.count + 1);
+
+    for (size_t n = 0; n < shape->columns.count; n++) {
+        const partread_column *from = &shape->columns.at[n];
+        size_t place = 0;
+        if (n == omitted)
+            continue;
+        if (columns_match(table, from->name, &place) != 1)
+            return error_input(
+                err, "it has no column %s; add that, or leave it out with --columns or a query", from->name);
+        if (is_taken[place])
+            return error_input(err, "the result has two columns for its column %s; rename one in a query",
+                               table.at[place].name);
+        is_taken[place] = true;
+
+        const partread_column *to = &table.at[place];
+        const char *declaration = to->value_type.declaration;
+        const pairing pair = {n, from->value_type, to,
+                              is_same_kind && declaration != NULL &&
+                                  g_strcmp0(declaration, from->value_type.declaration) == 0};
+        if (is_generated(generated, to->name))
+            continue;
+        if (!pair.is_verbatim && would_round(&pair.from, &to->value_type))
+            return error_input(err, "its column %s is %s, which would round; cast to that type in a query",
+                               to->name, declaration);
+        g_array_append_val(form->pairs, pair);
+        g_array_append_vals(form->columns, to, 1);
+        g_ptr_array_add(form->names, target_quote_name(&h->place->target, to->name));
+    }
+    return form->pairs->len > 0
+               ? PARTREAD_OK
+               : error_input(err, "none of the result's columns would go into it; select some more");
+}
+
+static void choose_key(table_form *form, const result_shape *shape)
+{
+    const partread_relation *table = shape->select->table;
+    const bool has_key = table != NULL && table->index_count > 0 && table->indexes[0].is_primary;
+
+    for (size_t k = 0; has_key && k < table->indexes[0].column_count; k++) {
+        for (guint i = 0; i < form->pairs->len; i++) {
+            if (dialect_same_name(shape->dialect, shape->columns.at[PAIR_AT(form, i)->source].name,
+                                  table->indexes[0].columns[k]))
+                g_array_append_val(form->key, i);
+        }
+    }
+    if (form->key->len == 0)
+        g_array_append_vals(form->key, &(guint){0}, 1);
+}
+
+static bool can_pack(const table_form *form, const site *place, const result_shape *shape, size_t routing)
+{
+    const partread_loader *loader = place->driver->loader;
+
+    if (shape->db.driver != place->driver || loader->can_pack == NULL ||
+        form->pairs->len != shape->columns.count)
+        return false;
+    for (guint i = 0; i < form->pairs->len; i++) {
+        if (!loader->can_pack(&shape->columns.at[i], PAIR_AT(form, i)->to, false))
+            return false;
+    }
+    return routing == NOT_ROUTED ||
+           loader->can_pack(&shape->columns.at[routing], PAIR_AT(form, routing)->to, true);
+}
+
+partread_status form_make(hand *h, const partread_request *request, const result_shape *shape, size_t routing,
+                          table_form **out, partread_error *err)
+{
+    g_autofree char *sql = g_strconcat("SELECT * FROM ", fields_get(&h->fields, "table"), NULL);
+    g_autoptr(GPtrArray) generated = NULL;
+    column_list table;
+
+    TRY(database_try_describe((database){h->place->driver, h->conn}, sql, &table, err));
+    if (table.at == NULL) {
+        *out = form_refused(err);
+        return PARTREAD_OK;
+    }
+    TRY(hand_ask(h, "generated", NULL, &generated, err));
+
+    table_form *form = *out = form_new();
+    if (pair_columns(form, h, shape, request->drops_by ? routing : NOT_ROUTED, table, generated,
+                     &form->refusal) != PARTREAD_OK)
+        return PARTREAD_OK;
+    choose_key(form, shape);
+    form->can_pack = can_pack(form, h->place, shape, routing);
+    return PARTREAD_OK;
+}
+
+const pairing *form_pair(const table_form *form, size_t source)
+{
+    for (guint i = 0; i < form->pairs->len; i++) {
+        if (PAIR_AT(form, i)->source == source)
+            return PAIR_AT(form, i);
+    }
+    return NULL;
+}
+
+void form_show_value(GString *text, const partread_field *value)
+{
+    if (value->form == PARTREAD_FIELD_NULL) {
+        g_string_append(text, "NULL");
+        return;
+    }
+    char room[2 * SHOWN_BYTES + ROW_TEXT_SLACK];
+    const partread_field start = {value->data, MIN(value->size, SHOWN_BYTES), value->form};
+    const size_t skipped = value->form == PARTREAD_FIELD_BINARY;
+    g_autofree char *valid =
+        g_utf8_make_valid(room + skipped, row_text_put(room, &start, false) - room - (gssize)skipped);
+    const char *quote = value->form == PARTREAD_FIELD_TEXT ? "'" : "";
+    g_string_append_printf(text, "%s%s%s%s", quote, valid, value->size > SHOWN_BYTES ? "..." : "", quote);
+}
+
+/* The fields are the result's, or else one for each pair. */
+static partread_status blame_row(const table_form *form, const char *name, const partread_field *fields,
+                                 bool are_paired, partread_error *err)
+{
+    g_autoptr(GString) key = g_string_new(NULL);
+
+    for (guint k = 0; fields != NULL && k < form->key->len; k++) {
+        const guint i = g_array_index(form->key, guint, k);
+        g_string_append_printf(key, "%s %s = ", k > 0 ? " and" : ", in the row with",
+                               PAIR_AT(form, i)->to->name);
+        form_show_value(key, &fields[are_paired ? i : PAIR_AT(form, i)->source]);
+    }
+    return error_prefix(err, "cannot load %s%s", name, key->str);
+}
+
+partread_status form_put(const table_form *form, const target_traits *traits, const char *name,
+                         const partread_field *fields, GString *text, partread_error *err)
+{
+    for (guint i = 0; i < form->pairs->len; i++) {
+        const pairing *pair = PAIR_AT(form, i);
+        const char *why = convert_value(traits, pair, fields[pair->source], text);
+        if (G_LIKELY(why == NULL))
+            continue;
+        if (fields[pair->source].form == PARTREAD_FIELD_NULL || strcmp(why, "is NULL") == 0) {
+            error_input(err, "the column %s cannot be NULL", pair->to->name);
+            return blame_row(form, name, fields, false, err);
+        }
+        g_autoptr(GString) shown = g_string_new(NULL);
+        form_show_value(shown, &fields[pair->source]);
+        error_input(err, "the column %s (%s) cannot hold %s, which %s", pair->to->name,
+                    pair->to->value_type.declaration != NULL ? pair->to->value_type.declaration
+                                                             : pair->to->type,
+                    shown->str, why);
+        if (strchr(why, ';') == NULL)
+            error_hint(err,
+                       "change the value in a query, or the column's type (for a new table, with --types)");
+        return blame_row(form, name, fields, false, err);
+    }
+    text->str[text->len - 1] = '\n';
+    return PARTREAD_OK;
+}
+
+partread_status form_load(const table_form *form, hand *h, const char *name, partread_load rows,
+                          partread_error *err)
+{
+    const partread_loader *loader = h->place->driver->loader;
+    uint64_t culprit = 0;
+
+    rows.names = (const char *const *)form->names->pdata;
+    rows.columns = (const void *)form->columns->data;
+    rows.width = form->pairs->len;
+    if (rows.size == 0 || loader->load(h->conn, &rows, &culprit, err) == PARTREAD_OK)
+        return PARTREAD_OK;
+    if (err->status == PARTREAD_ERR_CANCELLED)
+        return err->status;
+    if (err->status != PARTREAD_ERR_INPUT || rows.is_packed || culprit == 0 || culprit > rows.rows)
+        return blame_row(form, name, NULL, true, err);
+
+    g_autofree partread_field *fields = g_new(partread_field, rows.width);
+    g_autoptr(GString) scratch = g_string_new(NULL);
+    for (const char *at = rows.data; culprit > 0; culprit--)
+        row_text_read(&at, rows.data + rows.size, loader->tags_values, fields, rows.width, scratch);
+    return blame_row(form, name, fields, true, err);
+}

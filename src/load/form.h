@@ -1,0 +1,35 @@
+/* form.h - how the result's columns go into one shape of table, matched by name. */
+#ifndef PARTREAD_LOAD_FORM_H
+#define PARTREAD_LOAD_FORM_H
+#include "load/convert.h"
+
+typedef struct {
+    GArray *pairs;    /* of pairing */
+    GArray *columns;  /* of partread_column: the target's, for each pair */
+    GPtrArray *names; /* the same, as SQL */
+    GArray *key;      /* of guint: the pairs by which a message names a row */
+    bool can_pack;
+    bool has_work;          /* its temporary table for an upsert has been made */
+    partread_error refusal; /* why no such table can take the rows; or its status is PARTREAD_OK */
+} table_form;
+
+/* Describes the hand's {table}. What is wrong with it goes into the form's refusal. The hand must outlive
+ * *out. */
+partread_status form_make(hand *h, const partread_request *request, const result_shape *shape, size_t routing,
+                          table_form **out, partread_error *err);
+table_form *form_refused(const partread_error *why);
+void form_free(table_form *form);
+
+/* The pair for a column of the result, or NULL. */
+const pairing *form_pair(const table_form *form, size_t source);
+
+/* Appends one row of the result for the table of this name. */
+partread_status form_put(const table_form *form, const target_traits *traits, const char *name,
+                         const partread_field *fields, GString *text, partread_error *err);
+/* Loads rows that form_put has made, or packed ones. Fills in the rest of rows. */
+partread_status form_load(const table_form *form, hand *h, const char *name, partread_load rows,
+                          partread_error *err);
+/* For messages: 'text', cut short, or NULL. */
+void form_show_value(GString *text, const partread_field *value);
+
+#endif

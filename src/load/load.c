@@ -1,0 +1,237 @@
+#include "load/load.h"
+
+#include "load/loading.h"
+#include "route/routes.h"
+
+typedef struct {
+    destination base;
+    const partread_request *request;
+    char *url;
+    GPtrArray *setup;
+    site place;
+    watermark *mark;
+    const result_shape *shape;
+    loading *load; /* the present attempt */
+} target_tables;
+
+static loading *load_of(const destination *self)
+{
+    return ((const target_tables *)self)->load;
+}
+
+static void end_attempt(target_tables *self)
+{
+    g_autofree loading *load = g_steal_pointer(&self->load);
+
+    if (load == NULL)
+        return;
+    streamed_free(load->stream);
+    hand_close(load->chief);
+    staging_finish(load);
+    heap_free(load->waiting);
+    g_free(load->rules.types);
+    router_free(load->rules.routes);
+    g_ptr_array_unref(load->placements);
+    g_clear_pointer(&load->known, g_hash_table_unref);
+    g_hash_table_unref(load->forms);
+    g_hash_table_unref(load->sources);
+    g_hash_table_unref(load->claimed);
+    layout_clear(&load->layout);
+    home_clear(&self->place.home);
+    target_clear(&self->place.target);
+    self->place.target = (ddl_target){0};
+}
+
+static loading *start_attempt(target_tables *self)
+{
+    loading *load = g_new(loading, 1);
+
+    end_attempt(self);
+    pthread_mutex_lock(&self->place.lock);
+    self->place.is_interrupted = self->place.is_cancelled;
+    pthread_mutex_unlock(&self->place.lock);
+    *load =
+        (loading){.request = self->request,
+                  .owner = &self->base,
+                  .place = &self->place,
+                  .mark = self->mark,
+                  .forms = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)form_free),
+                  .sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                  .claimed = target_names_new(),
+                  .placements = g_ptr_array_new_with_free_func((GDestroyNotify)placement_free)};
+    return self->load = load;
+}
+
+static partread_status read_rules(loading *load, partread_error *err)
+{
+    static const char *const required[] = {"tables", "signatures", "probe", "commit", "clear", NULL};
+    const char *creates = site_entry(load->place, "creates", NULL);
+
+    for (const char *const *key = required; *key != NULL; key++) {
+        if (site_entry(load->place, *key, NULL) == NULL)
+            return error_input(err, "the templates of %s lack %s under [load]", load->place->dialect, *key);
+    }
+    load->creates = g_strcmp0(creates, "staged") == 0   ? CREATES_STAGED
+                    : g_strcmp0(creates, "before") == 0 ? CREATES_BEFORE
+                                                        : CREATES_INSIDE;
+    load->traits = traits_of(load->place, load->request);
+    return PARTREAD_OK;
+}
+
+static partread_status prepare(destination *base, const result_shape *shape, char **filter,
+                               partread_error *err)
+{
+    target_tables *self = (target_tables *)base;
+    loading *load = start_attempt(self);
+    const partread_request *request = load->request;
+
+    self->shape = shape;
+    TRY(hand_open(load->place, &load->chief, err));
+    TRY(survey_home(load, shape, err));
+    TRY(read_rules(load, err));
+    TRY(survey_sources(load, shape, err));
+    TRY(placing_prepare(load, shape, err));
+    TRY(staging_start(load, err));
+    TRY(ticket_recover(load, err));
+    if (load->mark != NULL)
+        TRY(watermark_narrow(load->mark, shape, base, filter, err));
+    routes_narrow(load->rules.routes, shape, load->rules.column, filter);
+
+    /* A database with one writer is kept locked no longer than the writing takes. */
+    load->rules.is_for_heap =
+        load->rules.column != NOT_ROUTED || load->creates == CREATES_INSIDE || request->is_dry_run;
+    return load->rules.is_for_heap ? heap_new(request, !request->is_dry_run, &load->waiting, err)
+                                   : PARTREAD_OK;
+}
+
+static partread_status begin(destination *base, column_list columns,
+                             G_GNUC_UNUSED const partread_scope *scope, partread_error *err)
+{
+    const target_tables *self = (target_tables *)base;
+
+    TRY(result_check_columns(self->shape, columns, err));
+    return self->load->waiting == NULL ? streamed_begin(self->load, err) : PARTREAD_OK;
+}
+
+static bool can_restart(G_GNUC_UNUSED destination *self)
+{
+    return true;
+}
+
+static bool keeps_slices_apart(G_GNUC_UNUSED const destination *self)
+{
+    return true;
+}
+
+static intake *new_intake(destination *self, chunk_fn deliver, void *context)
+{
+    return gather_new(&load_of(self)->rules, deliver, context);
+}
+
+static partread_status write_chunk(destination *self, uint32_t slice, const chunk *rows, partread_error *err)
+{
+    loading *load = load_of(self);
+
+    return load->waiting != NULL ? heap_add(load->waiting, slice, rows, err)
+                                 : streamed_write(load, slice, rows, err);
+}
+
+static partread_status finish_slice(destination *self, uint32_t slice, partread_error *err)
+{
+    return load_of(self)->waiting != NULL ? PARTREAD_OK : streamed_end_slice(load_of(self), slice, true, err);
+}
+
+static bool can_retract(destination *self, uint32_t slice)
+{
+    return load_of(self)->waiting != NULL || streamed_can_retract(load_of(self), slice);
+}
+
+static partread_status retract(destination *self, uint32_t slice, partread_error *err)
+{
+    if (load_of(self)->waiting == NULL)
+        return streamed_end_slice(load_of(self), slice, false, err);
+    heap_retract(load_of(self)->waiting, slice);
+    return PARTREAD_OK;
+}
+
+static void interrupt(destination *self, bool is_final)
+{
+    site_interrupt(&((target_tables *)self)->place, is_final);
+}
+
+static partread_status publish(destination *self, const output_slice *slices, size_t count, json_t *outputs,
+                               partread_error *err)
+{
+    g_autoptr(GPtrArray) list = g_ptr_array_new();
+    loading *load = load_of(self);
+    uint64_t rows = 0;
+
+    if (load->waiting != NULL)
+        heap_seal(load->waiting, slices, count);
+    TRY(load->waiting != NULL ? spooled_publish(load, list, err) : streamed_publish(load, list, err));
+    for (guint i = 0; i < list->len; i++) {
+        const placement *p = list->pdata[i];
+        output_report(outputs, p->name, p->rows,
+                      p->is_missing ? "create" : load_mode_name(MAX(load->request->mode, MODE_APPEND)));
+        rows += p->rows;
+    }
+    if (load->mark != NULL)
+        watermark_save(load->mark, rows > 0, self);
+    return PARTREAD_OK;
+}
+
+static void free_tables(destination *base)
+{
+    target_tables *self = (target_tables *)base;
+
+    end_attempt(self);
+    watermark_free(self->mark);
+    g_ptr_array_unref(self->place.connections);
+    pthread_cond_destroy(&self->place.changed);
+    pthread_mutex_destroy(&self->place.lock);
+    g_ptr_array_unref(self->setup);
+    g_free(self->url);
+    g_free(self);
+}
+
+partread_status load_open(const partread_request *request, const partread_driver *driver, const char *url,
+                          destination **out, partread_error *err)
+{
+    static const destination_type type = {.prepare = prepare,
+                                          .begin = begin,
+                                          .can_restart = can_restart,
+                                          .keeps_slices_apart = keeps_slices_apart,
+                                          .new_intake = new_intake,
+                                          .write = write_chunk,
+                                          .finish_slice = finish_slice,
+                                          .can_retract = can_retract,
+                                          .retract = retract,
+                                          .interrupt = interrupt,
+                                          .publish = publish,
+                                          .free = free_tables};
+    watermark *mark = NULL;
+
+    if (!PARTREAD_DRIVER_HAS(driver, loader))
+        return error_input(err, "the target's driver only reads; give a PostgreSQL, MySQL or SQLite target");
+    TRY(watermark_open(request, &mark, err));
+
+    target_tables *self = g_new(target_tables, 1);
+    *self = (target_tables){.base.type = &type,
+                            .request = request,
+                            .url = g_strdup(url),
+                            .setup = g_ptr_array_new(),
+                            .mark = mark};
+    g_ptr_array_extend(self->setup, request->target_setup, NULL, NULL);
+    g_ptr_array_add(self->setup, NULL);
+    self->place = (site){.driver = driver,
+                         .settings = {.source = self->url,
+                                      .setup = (const char *const *)self->setup->pdata,
+                                      .timeout = request->timeout,
+                                      .is_target = true,
+                                      .makes_target = !request->is_dry_run},
+                         .lock = PTHREAD_MUTEX_INITIALIZER,
+                         .changed = PTHREAD_COND_INITIALIZER,
+                         .connections = g_ptr_array_new()};
+    *out = &self->base;
+    return PARTREAD_OK;
+}

@@ -1,0 +1,148 @@
+/* loading.h - one attempt at a load, and its steps.
+ *
+ * The chief is the connection whose commit publishes everything. Where any table exists already, the chief
+ * writes every row itself, in place. Where all are new, other hands fill staging tables, and the chief
+ * renames them. An unrouted load streams; any other keeps its rows in a heap until it knows its tables.
+ * docs/loading.md gives the reasons.
+ *
+ * While the jobs read, they see only the forms, and touch the placements through the router's lock. */
+#ifndef PARTREAD_LOAD_LOADING_H
+#define PARTREAD_LOAD_LOADING_H
+#include "increment/watermark.h"
+#include "load/form.h"
+#include "route/gather.h"
+#include "route/heap.h"
+
+/* When a missing table is made: in the chief's transaction, as staging that it renames, or before it. */
+typedef enum { CREATES_INSIDE, CREATES_STAGED, CREATES_BEFORE } creation;
+
+typedef struct {
+    char *name;
+    char *kind;      /* "table", or what it is instead: "a view" */
+    char *signature; /* equal for tables with the same columns */
+    char *dependant; /* a table whose rows a DELETE here would change, or NULL */
+} known_table;
+
+/* Where one route's rows go. */
+typedef struct {
+    const route *from;
+    char *name;      /* of the table or partition */
+    char *signature; /* of the table that the form is for; NULL if that was missing */
+    table_form *form;
+    bool is_missing;
+    char *staging;
+    uint64_t rows;
+} placement;
+
+typedef struct streaming streaming;
+
+typedef struct {
+    const partread_request *request;
+    destination *owner;
+    site *place;
+    watermark *mark; /* or NULL */
+    hand *chief;
+    creation creates;
+    target_traits traits;
+    char id[17]; /* in the names of its staging tables */
+
+    GHashTable *known;   /* folded name to known_table */
+    uint32_t name_case;  /* 0: names differ by case; 1: they are put in lower case; 2: kept, but alike */
+    GHashTable *forms;   /* signature to table_form; "" for a table that is to be made */
+    GHashTable *sources; /* the folded names of the tables in its schema that the query reads */
+    GHashTable *claimed;
+    table_layout layout;
+
+    const char *partitioning; /* range or list where the routes are partitions of one table; else NULL */
+    bool adds_partitions;     /* the parent is partitioned as the routes are */
+    const pairing *routing;   /* then its routing column */
+    placement *parent;
+
+    gather_rules rules;
+    GPtrArray *placements; /* owns them, and the parent */
+    heap *waiting;         /* NULL where it streams */
+    streaming *stream;
+    uint32_t ticket_run;
+    bool has_staging, is_in_doubt;
+} loading;
+
+#define PLACEMENT_AT(list, i) ((placement *)(list)->pdata[i])
+
+/* survey.c: what the target holds. */
+partread_status survey_home(loading *load, const result_shape *shape, partread_error *err);
+/* Asks KEY about the tables whose names are the stem and then the pattern, in which ! escapes. */
+partread_status survey_ask(hand *h, const char *key, const char *stem, const char *pattern, GPtrArray **rows,
+                           partread_error *err);
+partread_status survey_tables(loading *load, partread_error *err);
+char *survey_fold(const loading *load, const char *name);
+const known_table *survey_find(const loading *load, const char *name);
+partread_status survey_sources(loading *load, const result_shape *shape, partread_error *err);
+
+/* placing.c: from routes to tables. */
+partread_status placing_prepare(loading *load, const result_shape *shape, partread_error *err);
+/* Takes the lock that loads into these tables share, and fails with a conflict if one has changed. */
+partread_status placing_confirm(loading *load, const GPtrArray *list, partread_error *err);
+void placement_free(placement *p);
+
+/* staging.c: tables under a hidden name. */
+/* Marks the load as alive, and drops what dead ones have left. */
+partread_status staging_start(loading *load, partread_error *err);
+void staging_name(loading *load, placement *p);
+/* Sets {table} and {staging}. */
+void staging_set_names(const placement *p, hand *h);
+/* Starts a transaction, and makes the table with the template given. Its key may come with the next. */
+partread_status staging_create(const loading *load, const placement *p, const char *template, hand *h,
+                               partread_error *err);
+partread_status staging_add_key(const loading *load, const placement *p, hand *h, partread_error *err);
+/* Drops what is left of this load's. The chief must be closed. */
+void staging_finish(const loading *load);
+/* Turns a failure to make what another session has just made into a conflict. */
+partread_status staging_explain(partread_status status, partread_error *err);
+
+/* create.c */
+/* Starts the chief's transaction, with every table and partition in the list there. */
+partread_status create_missing(loading *load, const GPtrArray *list, partread_error *err);
+
+/* partitions.c */
+partread_status partitions_stage(loading *load, const GPtrArray *list, hand *h, partread_error *err);
+partread_status partitions_attach(loading *load, const GPtrArray *list, partread_error *err);
+/* Makes the parent and the partitions, where that cannot be rolled back. */
+partread_status partitions_add(loading *load, const GPtrArray *list, partread_error *err);
+/* The template that makes the parent, with its fields set. */
+const char *partitions_parent(const loading *load, hand *h);
+/* Deletes the parent's rows that belong to this route. */
+partread_status partitions_clear(const loading *load, const placement *p, partread_error *err);
+
+/* write.c: one table, in the chief's transaction. */
+partread_status write_open(const loading *load, const placement *p, partread_error *err);
+partread_status write_rows(const loading *load, const placement *p, const chunk *rows, partread_error *err);
+partread_status write_close(const loading *load, const placement *p, partread_error *err);
+/* The same into a staging table. */
+partread_status write_staged(const loading *load, const placement *p, hand *h, const chunk *rows,
+                             partread_error *err);
+
+/* streamed.c */
+partread_status streamed_begin(loading *load, partread_error *err);
+partread_status streamed_write(loading *load, uint32_t slice, const chunk *rows, partread_error *err);
+partread_status streamed_end_slice(loading *load, uint32_t slice, bool keeps, partread_error *err);
+bool streamed_can_retract(loading *load, uint32_t slice);
+partread_status streamed_publish(loading *load, GPtrArray *list, partread_error *err);
+void streamed_free(streaming *stream);
+
+/* spooled.c: fills list with the placements that change. */
+partread_status spooled_publish(loading *load, GPtrArray *list, partread_error *err);
+
+/* commit.c */
+/* Whether these tables can all be staged, and then renamed in one step. */
+bool commit_can_rename(const loading *load, const GPtrArray *list);
+partread_status commit_check_rows(const loading *load, const GPtrArray *list, partread_error *err);
+partread_status commit_in_place(loading *load, const GPtrArray *list, partread_error *err);
+partread_status commit_staged(loading *load, const GPtrArray *list, partread_error *err);
+
+/* ticket.c: the watermark's record in the target. */
+bool ticket_is_needed(const loading *load);
+partread_status ticket_recover(loading *load, partread_error *err);
+partread_status ticket_make_table(const loading *load, partread_error *err);
+partread_status ticket_write(const loading *load, const GPtrArray *list, partread_error *err);
+
+#endif

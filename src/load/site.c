@@ -1,0 +1,154 @@
+#include "load/site.h"
+
+#include <inttypes.h>
+#include <xxhash.h>
+
+static const double LAST_HAND_SECONDS = 5;
+
+static partread_status open_hand(site *place, bool is_last, hand **out, partread_error *err)
+{
+    g_autoptr(hand) h = g_new0(hand, 1);
+    partread_server server;
+
+    *out = NULL;
+    h->place = place;
+    h->settings = place->settings;
+    h->settings.timeout = is_last ? LAST_HAND_SECONDS : h->settings.timeout;
+    h->conn = place->driver->open(&h->settings);
+    pthread_mutex_lock(&place->lock);
+    if (!is_last)
+        g_ptr_array_add(place->connections, h->conn);
+    if (!is_last && place->is_interrupted)
+        place->driver->cancel(h->conn);
+    pthread_mutex_unlock(&place->lock);
+
+    if (place->driver->connect(h->conn, err) != PARTREAD_OK ||
+        place->driver->loader->become_target(h->conn, &server, err) != PARTREAD_OK)
+        return err->status == PARTREAD_ERR_CANCELLED ? err->status : error_prefix(err, "the target");
+    if (place->dialect == NULL)
+        place->dialect = g_intern_string(server.dialect);
+    if (place->target.entries != NULL)
+        hand_refresh(h);
+    *out = g_steal_pointer(&h);
+    return PARTREAD_OK;
+}
+
+partread_status hand_open(site *place, hand **out, partread_error *err)
+{
+    return open_hand(place, false, out, err);
+}
+
+partread_status hand_open_last(site *place, hand **out, partread_error *err)
+{
+    return open_hand(place, true, out, err);
+}
+
+void hand_close(hand *h)
+{
+    partread_error ignored;
+
+    if (h == NULL)
+        return;
+    hand_shield(h, &ignored);
+    h->place->driver->close(h->conn);
+    fields_clear(&h->fields);
+    g_free(h);
+}
+
+void hand_refresh(hand *h)
+{
+    fields_clear(&h->fields);
+    h->fields = fields_new(&h->place->target, h->place->home.schema);
+}
+
+partread_status hand_shield(hand *h, partread_error *err)
+{
+    pthread_mutex_lock(&h->place->lock);
+    g_ptr_array_remove_fast(h->place->connections, h->conn);
+    const bool is_interrupted = h->place->is_interrupted;
+    pthread_mutex_unlock(&h->place->lock);
+    return is_interrupted ? error_cancelled(err) : PARTREAD_OK;
+}
+
+void site_interrupt(site *place, bool is_final)
+{
+    pthread_mutex_lock(&place->lock);
+    place->is_interrupted = true;
+    place->is_cancelled = place->is_cancelled || is_final;
+    for (guint i = 0; i < place->connections->len; i++)
+        place->driver->cancel(place->connections->pdata[i]);
+    pthread_cond_broadcast(&place->changed);
+    pthread_mutex_unlock(&place->lock);
+}
+
+const char *site_entry(const site *place, const char *key, const char *variant)
+{
+    return target_entry(&place->target, "load", key, variant);
+}
+
+partread_status hand_begin(hand *h, partread_error *err)
+{
+    return h->place->driver->loader->begin(h->conn, err);
+}
+
+/* It is cut before its fields are filled, since they may hold anything. */
+partread_status hand_run_template(hand *h, const char *template, partread_error *err)
+{
+    g_auto(GStrv) statements = g_strsplit(template != NULL ? template : "", ";\n", -1);
+
+    for (char **each = statements; *each != NULL; each++) {
+        g_autofree char *sql = template_expand(*each, h->fields.values);
+        TRY(h->place->driver->loader->execute(h->conn, sql, NULL, err));
+    }
+    return PARTREAD_OK;
+}
+
+partread_status hand_run(hand *h, const char *key, const char *variant, partread_error *err)
+{
+    return hand_run_template(h, site_entry(h->place, key, variant), err);
+}
+
+partread_status hand_ask(hand *h, const char *key, const char *variant, GPtrArray **rows, partread_error *err)
+{
+    const char *template = site_entry(h->place, key, variant);
+    row_collector found = collector_new();
+
+    *rows = found.rows;
+    if (template == NULL)
+        return PARTREAD_OK;
+    g_autofree char *sql = template_expand(template, h->fields.values);
+    return h->place->driver->loader->execute(h->conn, sql, &found.receiver, err);
+}
+
+partread_status hand_ask_text(hand *h, const char *key, const char *variant, char **text, partread_error *err)
+{
+    g_autoptr(GPtrArray) rows = NULL;
+
+    TRY(hand_ask(h, key, variant, &rows, err));
+    *text = rows->len > 0 ? g_strdup(answer_text(rows, 0, 0)) : NULL;
+    return PARTREAD_OK;
+}
+
+const char *answer_text(const GPtrArray *rows, guint row, size_t column)
+{
+    const partread_field *field = (const partread_field *)rows->pdata[row] + column;
+
+    return field->form != PARTREAD_FIELD_NULL ? field->data : NULL;
+}
+
+void hand_name_lock(hand *h, const char *name)
+{
+    const uint64_t hash = XXH64(name, strlen(name), 0) >> 1;
+
+    fields_set(&h->fields, "lock.number", g_strdup_printf("%" PRIu64, hash));
+    fields_set(&h->fields, "lock.string", g_strdup_printf("'partread-%" PRIx64 "'", hash));
+}
+
+void hand_name_work(hand *h, const char *name)
+{
+    ddl_fields temporary = h->fields;
+
+    if (site_entry(h->place, "temporary_schema", NULL) != NULL)
+        temporary.schema = site_entry(h->place, "temporary_schema", NULL);
+    fields_set_name(&temporary, "work", name);
+}

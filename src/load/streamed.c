@@ -1,0 +1,206 @@
+/* streamed.c - an unrouted load, whose rows go to the target as they are read.
+ *
+ * In place, the jobs take turns on the chief, and no slice can be taken back. Into a staging table, each
+ * slice borrows a hand and has a savepoint. The hands commit together at the end, so that hardly a snapshot
+ * can fall between them. The site's lock guards the hands' lists. */
+#include "base/parallel.h"
+#include "load/loading.h"
+
+struct streaming {
+    placement *only;
+    bool is_staged;
+    pthread_mutex_t turn;
+    partread_error failure; /* turn */
+    GHashTable *slices;     /* id to stream_slice, from its first rows to its end */
+    GPtrArray *hands;
+    GPtrArray *idle;
+    bool is_full; /* the server has no further connection */
+};
+
+typedef struct {
+    hand *borrowed;
+    uint64_t rows;
+} stream_slice;
+
+static partread_status begin_staged(loading *load, streaming *stream, partread_error *err)
+{
+    hand *first = NULL;
+
+    TRY(hand_open(load->place, &first, err));
+    g_ptr_array_add(stream->hands, first);
+    g_ptr_array_add(stream->idle, first);
+    staging_name(load, stream->only);
+    TRY(staging_create(load, stream->only, target_entry(&load->place->target, "sql", "table", NULL), first,
+                       err));
+    return hand_run(first, "commit", NULL, err);
+}
+
+partread_status streamed_begin(loading *load, partread_error *err)
+{
+    const GPtrArray *list = load->placements;
+    const load_mode mode = load->request->mode;
+    streaming *stream = load->stream = g_new(streaming, 1);
+
+    *stream = (streaming){.only = list->pdata[0],
+                          .is_staged = commit_can_rename(load, list),
+                          .turn = PTHREAD_MUTEX_INITIALIZER,
+                          .slices = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                          .hands = g_ptr_array_new_with_free_func((GDestroyNotify)hand_close),
+                          .idle = g_ptr_array_new()};
+    if (stream->is_staged)
+        return begin_staged(load, stream, err);
+    /* Loads that only add to one table need not wait for each other. */
+    if (stream->only->is_missing || mode == MODE_REPLACE || mode == MODE_UPSERT)
+        TRY(placing_confirm(load, list, err));
+    TRY(create_missing(load, list, err));
+    return write_open(load, stream->only, err);
+}
+
+static hand *take_idle(site *place, streaming *stream)
+{
+    pthread_mutex_lock(&place->lock);
+    while (stream->is_full && stream->idle->len == 0 && !place->is_interrupted)
+        pthread_cond_wait(&place->changed, &place->lock);
+    hand *h = stream->idle->len > 0 ? g_ptr_array_steal_index(stream->idle, stream->idle->len - 1) : NULL;
+    pthread_mutex_unlock(&place->lock);
+    return h;
+}
+
+static partread_status borrow(loading *load, hand **out, partread_error *err)
+{
+    streaming *stream = load->stream;
+
+    while ((*out = take_idle(load->place, stream)) == NULL) {
+        if (hand_open(load->place, out, err) != PARTREAD_OK && err->cause != PARTREAD_CAUSE_CONNECTION_LIMIT)
+            return err->status;
+        pthread_mutex_lock(&load->place->lock);
+        stream->is_full = stream->is_full || *out == NULL;
+        if (*out != NULL)
+            g_ptr_array_add(stream->hands, *out);
+        pthread_mutex_unlock(&load->place->lock);
+        if (*out != NULL)
+            break;
+        destination_say(load->owner, PARTREAD_LOG_WARNING, "writing on fewer connections: %s", err->message);
+    }
+    TRY(hand_begin(*out, err));
+    return hand_run(*out, "savepoint", NULL, err);
+}
+
+static stream_slice *find_slice(const loading *load, uint32_t id, bool makes)
+{
+    pthread_mutex_lock(&load->place->lock);
+    stream_slice *slice = g_hash_table_lookup(load->stream->slices, GUINT_TO_POINTER(id));
+    if (slice == NULL && makes)
+        g_hash_table_insert(load->stream->slices, GUINT_TO_POINTER(id), slice = g_new0(stream_slice, 1));
+    pthread_mutex_unlock(&load->place->lock);
+    return slice;
+}
+
+partread_status streamed_write(loading *load, uint32_t slice, const chunk *rows, partread_error *err)
+{
+    streaming *stream = load->stream;
+    stream_slice *entry = find_slice(load, slice, true);
+
+    entry->rows += rows->rows;
+    if (stream->is_staged) {
+        if (entry->borrowed == NULL)
+            TRY(borrow(load, &entry->borrowed, err));
+        return write_staged(load, stream->only, entry->borrowed, rows, err);
+    }
+    pthread_mutex_lock(&stream->turn);
+    /* The next job would find only an aborted transaction, and might be the first to report. */
+    if (stream->failure.status == PARTREAD_OK && write_rows(load, stream->only, rows, err) != PARTREAD_OK)
+        stream->failure = *err;
+    const partread_status status = stream->failure.status;
+    if (status != PARTREAD_OK)
+        *err = stream->failure;
+    pthread_mutex_unlock(&stream->turn);
+    return status;
+}
+
+bool streamed_can_retract(loading *load, uint32_t slice)
+{
+    return load->stream->is_staged || find_slice(load, slice, false) == NULL;
+}
+
+partread_status streamed_end_slice(loading *load, uint32_t slice, bool keeps, partread_error *err)
+{
+    streaming *stream = load->stream;
+    const stream_slice *entry = find_slice(load, slice, false);
+
+    if (entry == NULL)
+        return PARTREAD_OK;
+    if (!keeps && !stream->is_staged)
+        return error_system(err, PARTREAD_CAUSE_CONFLICT,
+                            "a slice's rows cannot be taken back from the target");
+    if (!keeps)
+        TRY(hand_run(entry->borrowed, "savepoint", "undo", err));
+    if (stream->is_staged)
+        TRY(hand_run(entry->borrowed, "savepoint", "keep", err));
+
+    pthread_mutex_lock(&load->place->lock);
+    stream->only->rows += keeps ? entry->rows : 0;
+    if (stream->is_staged)
+        g_ptr_array_add(stream->idle, entry->borrowed);
+    g_hash_table_remove(stream->slices, GUINT_TO_POINTER(slice));
+    pthread_cond_broadcast(&load->place->changed);
+    pthread_mutex_unlock(&load->place->lock);
+    return PARTREAD_OK;
+}
+
+typedef struct {
+    hand *h;
+    partread_error failure;
+} committing;
+
+static void *commit_hand(void *data)
+{
+    committing *call = data;
+    partread_error err;
+
+    call->failure = hand_run(call->h, "commit", NULL, &err) == PARTREAD_OK ? (partread_error){0} : err;
+    return NULL;
+}
+
+static partread_status commit_hands(const streaming *stream, partread_error *err)
+{
+    const size_t count = stream->hands->len;
+    g_autofree committing *calls = g_new(committing, count);
+
+    for (size_t i = 0; i < count; i++)
+        calls[i].h = stream->hands->pdata[i];
+    for (size_t i = run_in_parallel(commit_hand, calls, sizeof *calls, count); i < count; i++)
+        commit_hand(&calls[i]);
+    for (size_t i = 0; i < count; i++) {
+        if (calls[i].failure.status != PARTREAD_OK)
+            return (*err = calls[i].failure).status;
+    }
+    return PARTREAD_OK;
+}
+
+partread_status streamed_publish(loading *load, GPtrArray *list, partread_error *err)
+{
+    const streaming *stream = load->stream;
+
+    g_ptr_array_add(list, stream->only);
+    TRY(commit_check_rows(load, list, err));
+    if (!stream->is_staged) {
+        TRY(write_close(load, stream->only, err));
+        return commit_in_place(load, list, err);
+    }
+    TRY(commit_hands(stream, err));
+    TRY(placing_confirm(load, list, err));
+    TRY(staging_add_key(load, stream->only, load->chief, err));
+    return commit_staged(load, list, err);
+}
+
+void streamed_free(streaming *stream)
+{
+    if (stream == NULL)
+        return;
+    g_hash_table_unref(stream->slices);
+    g_ptr_array_unref(stream->idle);
+    g_ptr_array_unref(stream->hands);
+    pthread_mutex_destroy(&stream->turn);
+    g_free(stream);
+}

@@ -1,0 +1,145 @@
+/* survey.c - find out which tables the target has, and which of them the query itself reads. */
+#include "load/loading.h"
+#include "split/catalog.h"
+#include "sql/names.h"
+
+partread_status survey_home(loading *load, const result_shape *shape, partread_error *err)
+{
+    const partread_request *request = load->request;
+    site *place = load->place;
+    g_autofree char *name_case = NULL;
+
+    TRY(target_load(request->target_dialect != NULL ? request->target_dialect : place->dialect,
+                    request->templates, &place->target, err));
+    if (request->target_dialect != NULL && strcmp(request->target_dialect, place->dialect) != 0)
+        return error_input(err, "the target speaks %s; leave --target-dialect out", place->dialect);
+    TRY(home_read(request, shape, &place->target, &place->home, err));
+    hand_refresh(load->chief);
+    fields_set_name(&load->chief->fields, "table", place->home.stem);
+    if (place->home.schema == NULL)
+        TRY(hand_ask_text(load->chief, "schema", NULL, &place->home.schema, err));
+    if (place->home.schema == NULL)
+        return error_input(
+            err, "the target names no database or schema; add one to its URL, or write --into SCHEMA.TABLE");
+    hand_refresh(load->chief);
+    TRY(hand_ask_text(load->chief, "name_case", NULL, &name_case, err));
+    load->name_case = name_case != NULL ? (uint32_t)(name_case[0] - '0') : 0;
+    return PARTREAD_OK;
+}
+
+partread_status survey_ask(hand *h, const char *key, const char *stem, const char *pattern, GPtrArray **rows,
+                           partread_error *err)
+{
+    g_autoptr(GString) like = g_string_new(NULL);
+
+    for (const char *c = stem; *c != '\0'; c++)
+        g_string_append_c(g_string_append(like, strchr("!%_", *c) != NULL ? "!" : ""), *c);
+    fields_set(&h->fields, "pattern",
+               target_quote_string(&h->place->target, g_string_append(like, pattern)->str));
+    return hand_ask(h, key, NULL, rows, err);
+}
+
+char *survey_fold(const loading *load, const char *name)
+{
+    return load->name_case == 0 ? g_strdup(name) : g_utf8_strdown(name, -1);
+}
+
+const known_table *survey_find(const loading *load, const char *name)
+{
+    g_autofree char *folded = survey_fold(load, name);
+
+    return g_hash_table_lookup(load->known, folded);
+}
+
+static void known_free(void *data)
+{
+    known_table *table = data;
+
+    g_free(table->name);
+    g_free(table->kind);
+    g_free(table->signature);
+    g_free(table->dependant);
+    g_free(table);
+}
+
+/* Each row has a table's name, and the text for one of its members. */
+static partread_status note_tables(loading *load, const char *key, size_t member, partread_error *err)
+{
+    const partread_request *request = load->request;
+    const bool is_routed = request->by != NULL || request->into_field != NULL;
+    g_autoptr(GPtrArray) rows = NULL;
+
+    TRY(survey_ask(load->chief, key, request->into_field != NULL ? "" : load->place->home.stem,
+                   is_routed ? "%" : "", &rows, err));
+    for (guint i = 0; i < rows->len; i++) {
+        const char *name = answer_text(rows, i, 0);
+        known_table *table = (known_table *)survey_find(load, name);
+        if (table == NULL && member == offsetof(known_table, kind)) {
+            table = g_new0(known_table, 1);
+            table->name = g_strdup(name);
+            g_hash_table_insert(load->known, survey_fold(load, name), table);
+        }
+        if (table != NULL && G_STRUCT_MEMBER(char *, table, (glong)member) == NULL)
+            G_STRUCT_MEMBER(char *, table, (glong)member) = g_strdup(answer_text(rows, i, 1));
+    }
+    return PARTREAD_OK;
+}
+
+partread_status survey_tables(loading *load, partread_error *err)
+{
+    g_clear_pointer(&load->known, g_hash_table_unref);
+    load->known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, known_free);
+    TRY(note_tables(load, "tables", offsetof(known_table, kind), err));
+    TRY(note_tables(load, "signatures", offsetof(known_table, signature), err));
+    return load->request->mode == MODE_REPLACE
+               ? note_tables(load, "dependants", offsetof(known_table, dependant), err)
+               : PARTREAD_OK;
+}
+
+static partread_status is_same_database(const loading *load, const result_shape *shape, bool *is_same,
+                                        partread_error *err)
+{
+    const char *sql = site_entry(load->place, "identity", NULL);
+    g_autoptr(GPtrArray) source = NULL;
+    g_autofree char *target = NULL;
+
+    if (sql == NULL || strcmp(shape->dialect_name, load->place->dialect) != 0)
+        return PARTREAD_OK;
+    TRY(database_rows(shape->db, sql, &source, err));
+    TRY(hand_ask_text(load->chief, "identity", NULL, &target, err));
+    *is_same = source->len > 0 && target != NULL && g_strcmp0(answer_text(source, 0, 0), target) == 0;
+    return PARTREAD_OK;
+}
+
+static void note_source(const loading *load, const char *schema, const char *name)
+{
+    g_autofree char *theirs = survey_fold(load, schema);
+    g_autofree char *ours = survey_fold(load, load->place->home.schema);
+
+    if (strcmp(theirs, ours) == 0)
+        g_hash_table_add(load->sources, survey_fold(load, name));
+}
+
+partread_status survey_sources(loading *load, const result_shape *shape, partread_error *err)
+{
+    g_autoptr(catalog) read = NULL;
+    bool is_same = false;
+
+    TRY(is_same_database(load, shape, &is_same, err));
+    if (!is_same)
+        return PARTREAD_OK;
+    TRY(catalog_load(shape->db, shape->select->text, shape->select->span, &read, err));
+    for (guint i = 0; i < read->relations->len; i++) {
+        const partread_relation *table = read->relations->pdata[i];
+        g_auto(GStrv) parts = name_parse(shape->dialect, table->sql_name);
+        g_autoptr(GPtrArray) relatives = NULL;
+
+        note_source(load, parts[0], table->name);
+        fields_set(&load->chief->fields, "source.string",
+                   target_quote_string(&load->place->target, table->sql_name));
+        TRY(hand_ask(load->chief, "relatives", NULL, &relatives, err));
+        for (guint r = 0; r < relatives->len; r++)
+            note_source(load, answer_text(relatives, r, 0), answer_text(relatives, r, 1));
+    }
+    return PARTREAD_OK;
+}

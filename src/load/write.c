@@ -1,0 +1,156 @@
+/* write.c - add to, replace or update one table's rows. An upsert's rows pass through a temporary table. */
+#include "load/loading.h"
+#include "sql/names.h"
+
+static void set_table(const loading *load, const placement *p)
+{
+    g_autofree char *work = g_strdup_printf("partread_work_%p", (void *)p->form);
+
+    fields_set_name(&load->chief->fields, "table", p->name);
+    hand_name_work(load->chief, work);
+}
+
+/* Sets a field to one item for each name, in which {name} stands for it. */
+static void set_list(hand *h, const char *field, const GPtrArray *names, const char *item,
+                     const char *separator)
+{
+    GString *list = g_string_new(NULL);
+
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *filled = template_fill(item, "name", names->pdata[i], NULL);
+        g_string_append_printf(list, "%s%s", i > 0 ? separator : "", filled);
+    }
+    fields_set(&h->fields, field, g_string_free(list, FALSE));
+}
+
+static partread_status add_to_key(const placement *p, const char *name, GPtrArray *key, partread_error *err)
+{
+    size_t place = 0;
+
+    if (columns_match((column_list){(const void *)p->form->columns->data, p->form->columns->len}, name,
+                      &place) != 1)
+        return error_input(err,
+                           "rows of %s are matched by %s, which is not among the columns loaded; select it, "
+                           "or see --match-key",
+                           p->name, name);
+    g_ptr_array_add(key, p->form->names->pdata[place]);
+    return PARTREAD_OK;
+}
+
+static partread_status find_key(const loading *load, const placement *p, GPtrArray *key, partread_error *err)
+{
+    g_autoptr(GPtrArray) names = NULL;
+
+    if (load->request->match_key != NULL) {
+        names = name_parse_list(load->place->target.dialect, load->request->match_key);
+        for (guint i = 0; i < names->len; i++)
+            TRY(add_to_key(p, ((char **)names->pdata[i])[0], key, err));
+        return PARTREAD_OK;
+    }
+    TRY(hand_ask(load->chief, "primary_key", NULL, &names, err));
+    for (guint i = 0; i < names->len; i++)
+        TRY(add_to_key(p, answer_text(names, i, 0), key, err));
+    return key->len > 0
+               ? PARTREAD_OK
+               : error_input(err, "%s has no primary key to match rows by; add --match-key", p->name);
+}
+
+partread_status write_open(const loading *load, const placement *p, partread_error *err)
+{
+    const load_mode mode = load->request->mode;
+    g_autoptr(GPtrArray) key = g_ptr_array_new();
+    hand *chief = load->chief;
+
+    set_table(load, p);
+    if (mode != MODE_REPLACE && mode != MODE_UPSERT)
+        return PARTREAD_OK;
+    TRY(hand_run(chief, "lock", "table", err));
+    if (mode == MODE_REPLACE) {
+        if (p != load->parent && !p->is_missing && hand_run(chief, "clear", NULL, err) != PARTREAD_OK)
+            return error_prefix(err, "cannot replace the rows of %s", p->name);
+        return PARTREAD_OK;
+    }
+    TRY(find_key(load, p, key, err));
+    if (p->form->has_work)
+        return PARTREAD_OK;
+    p->form->has_work = true;
+    set_list(chief, "names", p->form->names, "{name}", ", ");
+    return hand_run(chief, "merge", "begin", err);
+}
+
+static partread_status send(const loading *load, const placement *p, hand *h, const char *field,
+                            const chunk *rows, partread_error *err)
+{
+    const partread_load batch = {.table = fields_get(&h->fields, field),
+                                 .data = rows->data,
+                                 .size = rows->size,
+                                 .rows = rows->rows,
+                                 .is_packed = load->rules.packer != NULL,
+                                 .is_fresh = h != load->chief && load->waiting != NULL};
+
+    return form_load(p->form, h, p->name, batch, err);
+}
+
+partread_status write_rows(const loading *load, const placement *p, const chunk *rows, partread_error *err)
+{
+    return send(load, p, load->chief, load->request->mode == MODE_UPSERT ? "work" : "table", rows, err);
+}
+
+partread_status write_staged(const loading *load, const placement *p, hand *h, const chunk *rows,
+                             partread_error *err)
+{
+    staging_set_names(p, h);
+    return send(load, p, h, "staging", rows, err);
+}
+
+/* With two rows for one key the winner would be chance, and a NULL key would be added again on every run. */
+static partread_status check_key(const loading *load, const placement *p, const GPtrArray *key,
+                                 partread_error *err)
+{
+    g_autoptr(GString) shown = g_string_new(NULL);
+    g_autoptr(GPtrArray) rows = NULL;
+    bool has_null = false;
+
+    TRY(hand_ask(load->chief, "merge", "unfit", &rows, err));
+    if (rows->len == 0)
+        return PARTREAD_OK;
+    for (guint i = 0; i < key->len; i++) {
+        g_string_append_printf(shown, "%s%s = ", i > 0 ? " and " : "", (const char *)key->pdata[i]);
+        form_show_value(shown, (const partread_field *)rows->pdata[0] + i);
+        has_null = has_null || answer_text(rows, 0, i) == NULL;
+    }
+    return error_input(
+        err,
+        "cannot update %s, because the result has %s with %s; match by a key that is unique and never NULL",
+        p->name, has_null ? "a row" : "several rows", shown->str);
+}
+
+partread_status write_close(const loading *load, const placement *p, partread_error *err)
+{
+    g_autoptr(GPtrArray) key = g_ptr_array_new();
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    const char *assignment = site_entry(load->place, "merge", "assignment");
+    hand *chief = load->chief;
+
+    if (load->request->mode != MODE_UPSERT)
+        return PARTREAD_OK;
+    TRY(find_key(load, p, key, err));
+    for (guint i = 0; i < p->form->names->len; i++) {
+        if (!g_ptr_array_find(key, p->form->names->pdata[i], NULL))
+            g_ptr_array_add(others, p->form->names->pdata[i]);
+    }
+    set_list(chief, "names", p->form->names, "{name}", ", ");
+    set_list(chief, "values", p->form->names, "w.{name}", ", ");
+    set_list(chief, "key", key, "{name}", ", ");
+    set_list(chief, "key.has_null", key, "{name} IS NULL", " OR ");
+    set_list(chief, "match", key, "t.{name} = w.{name}", " AND ");
+    set_list(chief, "unmatched", key, "t.{name} IS NULL", " AND ");
+    set_list(chief, "assignments", others, assignment != NULL ? assignment : "{name} = w.{name}", ", ");
+
+    TRY(hand_run(chief, "merge", "prepare", err));
+    TRY(check_key(load, p, key, err));
+    if ((others->len > 0 && hand_run(chief, "merge", "update", err) != PARTREAD_OK) ||
+        hand_run(chief, "merge", "insert", err) != PARTREAD_OK)
+        return error_prefix(err, "cannot load %s", p->name);
+    return hand_run(chief, "merge", "end", err);
+}

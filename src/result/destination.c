@@ -1,0 +1,19 @@
+#include "result/destination.h"
+
+#include "split/plan.h"
+
+void destination_say(const destination *self, partread_log_level level, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    self->say(self->context, level, message);
+}
+
+void output_report(json_t *outputs, const char *name, uint64_t rows, const char *action)
+{
+    json_array_append_new(outputs, json_pack("{so sI ss*}", "name", text_to_json(name), "rows",
+                                             (json_int_t)rows, "action", action));
+}
