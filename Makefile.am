@@ -45,6 +45,7 @@ include src/request/local.mk
 include src/batch/local.mk
 include src/format/local.mk
 include src/load/local.mk
+include src/tree/local.mk
 include src/cli/local.mk
 include drivers/local.mk
 include tests/unit/local.mk

@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -67,6 +68,11 @@ int disk_close(int *fd)
 
     *fd = -1;
     return code;
+}
+
+int disk_move(int from, const char *name, int to, const char *new_name)
+{
+    return renameat(from, name, to, new_name) == 0 ? 0 : errno;
 }
 
 bool disk_same_file(const struct stat *a, const struct stat *b)

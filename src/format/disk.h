@@ -12,6 +12,7 @@ partread_status disk_error(partread_error *err, int code, const char *action, co
 int disk_write_at(int fd, const void *data, size_t size, uint64_t offset);
 /* Closes *fd unless it is negative, and makes it so. A network file system reports a full disk here. */
 int disk_close(int *fd);
+int disk_move(int from, const char *name, int to, const char *new_name);
 bool disk_same_file(const struct stat *a, const struct stat *b);
 
 /* Follows links to what the path names, which need not exist, and opens the folder that holds it.

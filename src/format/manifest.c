@@ -23,6 +23,11 @@ static const char *text_of(const json_t *object, const char *key)
     return text != NULL ? text : "";
 }
 
+const char *manifest_file_name(const json_t *file)
+{
+    return text_of(file, "name");
+}
+
 static uint64_t hash_text(uint64_t hash, const char *text)
 {
     return text != NULL ? XXH64(text, strlen(text) + 1, hash) : XXH64("", 0, hash);
@@ -32,15 +37,25 @@ static uint64_t hash_text(uint64_t hash, const char *text)
 static uint64_t fingerprint(const partread_request *request, const output_format *format)
 {
     const char form[] = {format->delimiter, format->has_header ? 'h' : '-',
-                         format->for_spreadsheet ? 's' : '-', request->zero_dates_are_null ? 'z' : '-', '\0'};
-    const char *const texts[] = {request->table, request->query,    request->columns,
-                                 request->where, request->exclude,  request->key,
-                                 request->lower, request->upper,    split_method_name(request->method),
-                                 request->types, format->null_text, form};
+                         format->for_spreadsheet ? 's' : '-', '\0'};
+    const char *const texts[] = {request->table,
+                                 request->query,
+                                 request->columns,
+                                 request->where,
+                                 request->exclude,
+                                 request->key,
+                                 request->lower,
+                                 request->upper,
+                                 split_method_name(request->method),
+                                 format->null_text,
+                                 form};
     uint64_t hash = 0;
 
     for (size_t n = 0; n < G_N_ELEMENTS(texts); n++)
         hash = hash_text(hash, texts[n]);
+    /* These count only where they are given, so that earlier manifests keep their fingerprints. */
+    if (request->types != NULL || request->zero_dates_are_null)
+        hash = hash_text(hash_text(hash, request->types), request->zero_dates_are_null ? "z" : NULL);
     for (guint n = 0; request->values != NULL && n < request->values->len; n++)
         hash = hash_text(hash, request->values->pdata[n]);
 

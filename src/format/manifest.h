@@ -16,6 +16,8 @@ char *manifest_part_name(uint32_t number, const char *ending);
 /* With no files. A node's also says which read it is part of. */
 json_t *manifest_new(const partread_request *request, const output_format *format);
 void manifest_add(json_t *manifest, const char *name, uint64_t rows, uint64_t bytes, uint64_t checksum);
+/* The name in an element of "files"; never NULL. */
+const char *manifest_file_name(const json_t *file);
 /* Adds those files of earlier that manifest does not have. */
 void manifest_merge(json_t *manifest, const json_t *earlier);
 

@@ -12,34 +12,26 @@
 #define PREFIX ".partread-staging-"
 #define LOCK "lock"
 
-enum { ID_DIGITS = 12, MOST_ATTEMPTS = 100 };
+enum { ID_DIGITS = 12, MOST_ATTEMPTS = 100, DEEPEST = 3 };
 
 static int open_folder(int parent, const char *name)
 {
     return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
-static void remove_files(int folder, const char *spared)
+/* Staging holds folders of folders, in which files may have staging of their own. Anything deeper is not
+ * ours, and stays. */
+static void remove_contents(int folder, int depth)
 {
     g_auto(GStrv) names = disk_list(folder);
 
     for (char **name = names; name != NULL && *name != NULL; name++) {
-        if (g_strcmp0(*name, spared) != 0)
-            unlinkat(folder, *name, 0);
-    }
-}
-
-/* Staging holds files, and folders of files. Anything deeper is not ours, and stays. */
-static void remove_contents(int folder)
-{
-    remove_files(folder, LOCK);
-
-    g_auto(GStrv) names = disk_list(folder);
-    for (char **name = names; name != NULL && *name != NULL; name++) {
+        if ((depth == 0 && strcmp(*name, LOCK) == 0) || unlinkat(folder, *name, 0) == 0 || depth == DEEPEST)
+            continue;
         int inner = open_folder(folder, *name);
         if (inner < 0)
             continue;
-        remove_files(inner, NULL);
+        remove_contents(inner, depth + 1);
         disk_close(&inner);
         unlinkat(folder, *name, AT_REMOVEDIR);
     }
@@ -48,7 +40,7 @@ static void remove_contents(int folder)
 static void discard(staging *stage)
 {
     if (stage->fd >= 0) {
-        remove_contents(stage->fd);
+        remove_contents(stage->fd, 0);
         unlinkat(stage->fd, LOCK, 0);
     }
     disk_close(&stage->lock);

@@ -113,16 +113,6 @@ static partread_status begin(destination *base, column_list columns,
     return self->load->waiting == NULL ? streamed_begin(self->load, err) : PARTREAD_OK;
 }
 
-static bool can_restart(G_GNUC_UNUSED destination *self)
-{
-    return true;
-}
-
-static bool keeps_slices_apart(G_GNUC_UNUSED const destination *self)
-{
-    return true;
-}
-
 static intake *new_intake(destination *self, chunk_fn deliver, void *context)
 {
     return gather_new(&load_of(self)->rules, deliver, context);
@@ -199,8 +189,8 @@ partread_status load_open(const partread_request *request, const partread_driver
 {
     static const destination_type type = {.prepare = prepare,
                                           .begin = begin,
-                                          .can_restart = can_restart,
-                                          .keeps_slices_apart = keeps_slices_apart,
+                                          .can_restart = destination_always_restarts,
+                                          .keeps_slices_apart = destination_always_keeps_apart,
                                           .new_intake = new_intake,
                                           .write = write_chunk,
                                           .finish_slice = finish_slice,

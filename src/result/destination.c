@@ -2,6 +2,16 @@
 
 #include "split/plan.h"
 
+bool destination_always_restarts(G_GNUC_UNUSED destination *self)
+{
+    return true;
+}
+
+bool destination_always_keeps_apart(G_GNUC_UNUSED const destination *self)
+{
+    return true;
+}
+
 void destination_say(const destination *self, partread_log_level level, const char *format, ...)
 {
     va_list arguments;

@@ -65,6 +65,10 @@ struct destination {
     void *context;
 };
 
+/* For a type whose answer is always yes. */
+bool destination_always_restarts(destination *self);
+bool destination_always_keeps_apart(const destination *self);
+
 void destination_say(const destination *self, partread_log_level level, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 /* Appends to publish's outputs. action may be NULL. */

@@ -50,6 +50,30 @@ partread_status result_find_name(const column_list *columns, const char *flag, c
                        names->str);
 }
 
+static const char *keep_text(GPtrArray *owner, const char *text)
+{
+    g_ptr_array_add(owner, g_strdup(text));
+    return owner->pdata[owner->len - 1];
+}
+
+column_list columns_copy(column_list columns, size_t omitted, GPtrArray *owner)
+{
+    partread_column *copies = g_new(partread_column, columns.count + 1);
+    size_t count = 0;
+
+    g_ptr_array_add(owner, copies);
+    for (size_t n = 0; n < columns.count; n++) {
+        const partread_column *column = &columns.at[n];
+        copies[count] = (partread_column){.name = keep_text(owner, column->name),
+                                          .type = keep_text(owner, column->type),
+                                          .kind = column->kind,
+                                          .value_type = column->value_type};
+        copies[count].value_type.declaration = keep_text(owner, column->value_type.declaration);
+        count += n != omitted;
+    }
+    return (column_list){copies, count};
+}
+
 size_t columns_match(column_list columns, const char *name, size_t *index)
 {
     const size_t count = count_matches(&columns, name, strcmp, index);

@@ -22,6 +22,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(result_shape, result_clear)
 /* Fails with a conflict unless the planner's columns are still the shape's. */
 partread_status result_check_columns(const result_shape *shape, column_list columns, partread_error *err);
 
+/* Columns that outlive their connection, without the one at omitted. They live as long as owner. */
+column_list columns_copy(column_list columns, size_t omitted, GPtrArray *owner);
+
 /* How many columns have the name as it is spelled, or else in any letter case. *index is the first. */
 size_t columns_match(column_list columns, const char *name, size_t *index);
 /* Finds the column that a flag names, in the same way. */

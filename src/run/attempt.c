@@ -6,6 +6,7 @@
 #include "run/drivers.h"
 #include "run/snapshot.h"
 #include "split/interpolate.h"
+#include "tree/tree.h"
 
 partread_status run_load_driver(partread_run *run, request_purpose purpose, partread_error *err)
 {
@@ -163,7 +164,7 @@ partread_status run_read(partread_run *run, partread_error *err)
     destination *sink = NULL;
 
     TRY(run_load_driver(run, PURPOSE_READ, err));
-    TRY(output_destination_open(run->request, &sink, err));
+    TRY((run->request->by != NULL ? tree_open : output_destination_open)(run->request, &sink, err));
     return run_into(run, sink, err);
 }
 

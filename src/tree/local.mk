@@ -1,0 +1,7 @@
+libcore_la_SOURCES += \
+	src/tree/earlier.c \
+	src/tree/files.c \
+	src/tree/growing.h \
+	src/tree/publish.c \
+	src/tree/tree.c \
+	src/tree/tree.h
