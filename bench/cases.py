@@ -134,8 +134,8 @@ def planning(lab: Lab, runs: int) -> Iterator[Figure]:
         yield Figure(f"{engine}, planning", ours, whole, f"{share:.1%}", "< 5%", share < 0.05)
 
 
-def peak_megabytes(lab: Lab, arguments: str, rows: int) -> float:
-    run_once(lab, Work(f"/usr/bin/time -f %M -o peak {lab.partread} read {arguments}", rows))
+def peak_megabytes(lab: Lab, arguments: str, rows: int, count: str = Work.count) -> float:
+    run_once(lab, Work(f"/usr/bin/time -f %M -o peak {lab.partread} read {arguments}", rows, count))
     return int((lab.out / "peak").read_text()) * 1024 / 1e6
 
 

@@ -119,15 +119,18 @@ class Lab:
             finally:
                 proxy.terminate()
 
-    def connectorx_python(self) -> str | None:
-        """A Python that has ConnectorX, or None where there is no micromamba to fetch it."""
-        prefix = self.cache / "connectorx"
+    def conda_python(self, name: str, *packages: str) -> str | None:
+        """A Python that has these packages, or None where there is no micromamba to fetch them."""
+        prefix = self.cache / name
         if not (prefix / ".complete").exists():
             if shutil.which("micromamba") is None:
-                say("micromamba is not installed, so ConnectorX is left out")
+                say(f"micromamba is not installed, so {packages[0]} is left out")
                 return None
-            say(f"installing ConnectorX from conda-forge into {prefix}")
+            say(f"installing {packages[0]} from conda-forge into {prefix}")
             shutil.rmtree(prefix, ignore_errors=True)
-            shell(f"micromamba create -q -y -p {quote(prefix)} -c conda-forge connectorx pyarrow")
+            shell(f"micromamba create -q -y -p {quote(prefix)} -c conda-forge {' '.join(packages)}")
             (prefix / ".complete").touch()
         return quote(prefix / "bin" / "python")
+
+    def connectorx_python(self) -> str | None:
+        return self.conda_python("connectorx", "connectorx", "pyarrow")

@@ -6,16 +6,19 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from cases import CASES
+import cases
+from format_cases import FORMAT_CASES
 from lab import ROOT, Lab
 from measure import HEADER
+
+CASES = cases.CASES | FORMAT_CASES
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="bench/run",
         description=__doc__,
-        epilog="cases:\n" + "\n".join(f"  {name:12}{case.__doc__}" for name, case in CASES.items()),
+        epilog="cases:\n" + "\n".join(f"  {name:17}{case.__doc__}" for name, case in CASES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     built = ROOT / "build" / "bench" / "prefix" / "bin" / "partread"

@@ -35,13 +35,18 @@ class Figure:
 HEADER = "| work | partread | beside | result | target | met |\n|---|---|---|---|---|---|"
 
 
-def run_once(lab: Lab, work: Work) -> float:
-    """Seconds for one run, whose rows are then counted."""
+def children_cpu() -> float:
+    used = os.times()
+    return used.children_user + used.children_system
+
+
+def run_once(lab: Lab, work: Work) -> tuple[float, float]:
+    """Seconds for one run, on the clock and of its own CPU. Its rows are then counted."""
     lab.clear_output()
     os.sync()
-    start = time.perf_counter()
+    start, cpu = time.perf_counter(), children_cpu()
     shell(work.command, lab.out)
-    seconds = time.perf_counter() - start
+    seconds = time.perf_counter() - start, children_cpu() - cpu
 
     rows = int(shell(work.count, lab.out))
     if rows != work.rows:
@@ -49,11 +54,18 @@ def run_once(lab: Lab, work: Work) -> float:
     return seconds
 
 
-def race(lab: Lab, runs: int, field: Mapping[str, Work]) -> dict[str, float]:
-    """Median seconds. Contenders take turns, after one run that warms the caches."""
+def race_with_cpu(lab: Lab, runs: int, field: Mapping[str, Work]) -> tuple[dict[str, float], dict[str, float]]:
+    """Median seconds of both kinds. Contenders take turns, after one run that warms the caches."""
     run_once(lab, next(iter(field.values())))
     rounds = [{name: run_once(lab, work) for name, work in field.items()} for _ in range(runs)]
-    return {name: statistics.median(times[name] for times in rounds) for name in field}
+    clock, cpu = (
+        {name: statistics.median(times[name][kind] for times in rounds) for name in field} for kind in (0, 1)
+    )
+    return clock, cpu
+
+
+def race(lab: Lab, runs: int, field: Mapping[str, Work]) -> dict[str, float]:
+    return race_with_cpu(lab, runs, field)[0]
 
 
 def faster(work: str, ours: float, peer: str, theirs: float, target: float) -> Figure:
