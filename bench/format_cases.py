@@ -33,7 +33,9 @@ def connectorx(lab: Lab, python: str, engine: str, *then: str) -> Work:
     """On as many connections as partread takes."""
     jobs = min(max(len(os.sched_getaffinity(0)), 2), 8)
     call = f"{with_password(lab, engine)!r}, {QUERY!r}, partition_on='l_orderkey', partition_num={jobs}"
-    return script(python, "import connectorx", f"table = connectorx.read_sql({call}, return_type='arrow')", *then)
+    return script(
+        python, "import connectorx", f"table = connectorx.read_sql({call}, return_type='arrow')", *then
+    )
 
 
 def arrow(lab: Lab, runs: int) -> Iterator[Figure]:
@@ -100,7 +102,9 @@ def parquet(lab: Lab, runs: int) -> Iterator[Figure]:
 
 def columnar_memory(lab: Lab, _runs: int) -> Iterator[Figure]:
     """peak resident memory for Arrow and Parquet: the table, ten times its rows, and 8 jobs"""
-    tenfold = "-k l_orderkey -q 'SELECT l.* FROM lineitem l, generate_series(1, 10) WHERE [[range-part-expr]]'"
+    tenfold = (
+        "-k l_orderkey -q 'SELECT l.* FROM lineitem l, generate_series(1, 10) WHERE [[range-part-expr]]'"
+    )
     for name, limit in (("Arrow", 64), ("Parquet", 192)):
         start = f"{lab.source('PostgreSQL')} --summary run.json -o out.{name.lower()}"
         whole = peak_megabytes(lab, f"{start} -t lineitem", ROWS, SUMMED_ROWS)
@@ -108,7 +112,9 @@ def columnar_memory(lab: Lab, _runs: int) -> Iterator[Figure]:
         wide = peak_megabytes(lab, f"{start} -t lineitem -j 8 -n 8", ROWS, SUMMED_ROWS)
         worst = max(whole, large, wide)
         others = f"ten times the rows {large:.0f} MB, 8 jobs {wide:.0f} MB"
-        yield Figure(f"{name}, memory", f"{whole:.0f} MB", others, f"{worst:.0f} MB", f"< {limit}", worst < limit)
+        yield Figure(
+            f"{name}, memory", f"{whole:.0f} MB", others, f"{worst:.0f} MB", f"< {limit}", worst < limit
+        )
 
 
 FORMAT_CASES: dict[str, Callable[[Lab, int], Iterator[Figure]]] = {

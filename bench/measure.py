@@ -54,7 +54,9 @@ def run_once(lab: Lab, work: Work) -> tuple[float, float]:
     return seconds
 
 
-def race_with_cpu(lab: Lab, runs: int, field: Mapping[str, Work]) -> tuple[dict[str, float], dict[str, float]]:
+def race_with_cpu(
+    lab: Lab, runs: int, field: Mapping[str, Work]
+) -> tuple[dict[str, float], dict[str, float]]:
     """Median seconds of both kinds. Contenders take turns, after one run that warms the caches."""
     run_once(lab, next(iter(field.values())))
     rounds = [{name: run_once(lab, work) for name, work in field.items()} for _ in range(runs)]

@@ -22,7 +22,7 @@ query, in its order if it has one. Where splitting would change the result,
 partread runs one slice, says why on standard error, and exits 0.
 
 *read*
-	Writes the rows as CSV or TSV.
+	Writes the rows as CSV, TSV, JSON Lines, Arrow or Parquet.
 
 *plan*
 	Shows the method, the reason and each slice's SQL, and reads no slice. It
@@ -183,14 +183,22 @@ _COL_ *= [[part-value]]*
 CSV has PostgreSQL's form for every source: a header, NULL as nothing, the empty
 string as *""*, binary as *\\x* and hex, and UTF-8. TSV is the same with a tab.
 
+Arrow and Parquet have exact types. A type with no exact match becomes the server's
+text. A value that its column's type cannot hold, such as an infinite date, is exit
+2; *--types* _COL_*:text* keeps it. For files, *--types* takes *text*, *boolean*,
+*int8* to *int64*, *uint8* to *uint64*, *float32*, *float64*, *decimal(*_P_*,*_S_*)*,
+*binary*, *date*, *time*, *timestamp*, *timestamptz*, *interval*, *uuid* and *json*,
+each also with *[]*, and their usual SQL spellings. _docs/formats.md_ has the table.
+
 *-o*, *--output* _PATH_
 	Without it, or with *-*, rows go to standard output.
 
 	A _file_ appears whole or not at all, and a failed run leaves the earlier one
 	as it was. A link is followed, and the earlier file's mode is kept. The ending
-	gives the format: _.csv_ or _.tsv_, also with _.gz_ or _.zst_. The ending of
-	another well-known format (_.parquet_, _.json_, _.xlsx_, _.db_, _.xz_ and the
-	like) is refused without *--format*, and any other ending is CSV.
+	gives the format: _.csv_, _.tsv_ or _.jsonl_, each also with _.gz_ or _.zst_;
+	or _.arrow_, _.arrows_ (the stream) or _.parquet_. The ending of another
+	well-known format (_.orc_, _.json_, _.xlsx_, _.db_, _.xz_ and the like) is
+	refused without *--format*, and any other ending is CSV.
 
 	A _folder_ (a path that ends in */*, or one that exists) gets _part-00000.csv_
 	and so on, one for each slice and each with its header, and
@@ -203,10 +211,14 @@ string as *""*, binary as *\\x* and hex, and UTF-8. TSV is the same with a tab.
 	A named pipe, a device or _/dev/fd/N_ is written as a stream.
 
 *--format* _FORMAT_
-	*csv* or *tsv*, also with *.gz* or *.zst*. Overrides the ending.
+	*csv*, *tsv* or *jsonl*, each also with *.gz* or *.zst*; or *arrow*,
+	*arrow-stream* or *parquet*. Overrides the ending.
+
+*--compression* _CODEC_
+	Of Parquet's pages: *snappy* (the default), *zstd* or *none*.
 
 *--no-header*
-	Leaves the column names out.
+	Leaves the column names out. This and the next three are for CSV and TSV only.
 
 *--delimiter* _CHAR_
 	One ASCII character, or *tab* or *\\t*.

@@ -66,7 +66,22 @@ void batch_empty(batch *rows, size_t kept_bytes)
                      MIN(kept_bytes, 4 * vector->bytes.size + kept_bytes / rows->vector_count));
         vector->length = vector->null_count = 0;
     }
-    rows->rows = 0;
+    rows->rows = rows->room = 0;
+}
+
+bool batch_reserve(batch *rows, size_t more)
+{
+    size_t room = SIZE_MAX;
+
+    if (rows->rows + more <= rows->room)
+        return true;
+    for (size_t n = 0; n < rows->vector_count; n += 1 + (size_t)(rows->vectors[n].layout == LAYOUT_LIST)) {
+        if (!vector_reserve(&rows->vectors[n], rows->rows + more))
+            return false;
+        room = MIN(room, rows->vectors[n].capacity);
+    }
+    rows->room = room;
+    return true;
 }
 
 static size_t slot_bytes(const batch_vector *vector, size_t length)

@@ -28,6 +28,7 @@ typedef struct {
     batch_vector *vectors; /* one for each column; that of a list is followed by its elements' */
     size_t vector_count;
     size_t rows;
+    size_t room; /* rows that every column has slots for */
 } batch;
 
 typedef struct {
@@ -43,6 +44,8 @@ batch batch_new(const batch_schema *schema);
 void batch_clear(batch *rows);
 /* Drops the rows. A vector that has grown past kept_bytes gives its memory back. */
 void batch_empty(batch *rows, size_t kept_bytes);
+/* Makes room for that many more rows. False when memory runs out. */
+bool batch_reserve(batch *rows, size_t more);
 /* The size of its body: each buffer of each vector, padded to the alignment. */
 size_t batch_size(const batch *rows);
 void batch_append_body(const batch *rows, byte_buffer *to);

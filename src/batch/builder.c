@@ -18,7 +18,7 @@ typedef struct {
     size_t batch_bytes;
     size_t slot_bytes; /* of one row */
     size_t estimate;   /* of the batch's size; seldom too low */
-    byte_buffer scratch;
+    field_decoder *decoder;
     partread_error error;
 } builder;
 
@@ -30,7 +30,6 @@ static builder *builder_of(partread_receiver *receiver)
 static void drop_rows(builder *self)
 {
     batch_empty(&self->rows, KEPT_BATCHES * self->batch_bytes);
-    buffer_empty(&self->scratch, self->batch_bytes);
     self->estimate = 0;
 }
 
@@ -93,7 +92,7 @@ static bool take_row(partread_receiver *receiver, const partread_field *fields, 
 
     if (G_UNLIKELY(count != self->rows.schema->count))
         return batch_refuse_shape(&self->error) == PARTREAD_OK;
-    return decode_fields(&self->rows, fields, &self->scratch, &bytes, &self->error) == PARTREAD_OK &&
+    return decode_fields(self->decoder, fields, &bytes, &self->error) == PARTREAD_OK &&
            count_rows(self, 1, bytes);
 }
 
@@ -141,7 +140,7 @@ static void free_builder(intake *base)
 
     self->consumer->free(self->consumer);
     batch_clear(&self->rows);
-    buffer_clear(&self->scratch);
+    field_decoder_free(self->decoder);
     g_free(self->types);
     g_free(self);
 }
@@ -157,6 +156,7 @@ intake *batch_builder_new(const batch_schema *schema, size_t batch_bytes, batch_
                       .rows = batch_new(schema),
                       .batch_bytes = batch_bytes,
                       .slot_bytes = 1};
+    self->decoder = field_decoder_new(&self->rows);
     self->receiver = (partread_receiver){
         .row = take_row, .binary = take_binary, .binary_types = self->types, .binary_count = schema->count};
     const batch_vector *vector = self->rows.vectors;

@@ -9,8 +9,13 @@
 /* Few enough that they stay in the processor's nearest cache while each column is taken in turn. */
 enum { DECODE_BINARY_ROWS = 128 };
 
-/* One row. *bytes gets the size of its fields. */
-partread_status decode_fields(batch *rows, const partread_field *fields, byte_buffer *scratch, size_t *bytes,
+typedef struct field_decoder field_decoder;
+
+/* The batch must outlive it. */
+field_decoder *field_decoder_new(batch *rows);
+void field_decoder_free(field_decoder *decoder);
+/* One row. *bytes gets the size of its text, bytes and arrays, or a little more. */
+partread_status decode_fields(field_decoder *decoder, const partread_field *fields, size_t *bytes,
                               partread_error *err);
 
 bool decode_takes_binary(const batch_column *column);

@@ -229,11 +229,10 @@ partread_status decode_binary(batch *rows, const char *data, const size_t *start
 
     for (size_t n = 0; n < count; n++)
         taken.cursors[n] = data + starts[n] + sizeof(int16_t);
-    for (size_t n = 0; n < schema->count; n++) {
-        if (!vector_reserve(&rows->vectors[n], rows->rows + count))
-            return buffer_error(err);
+    if (!batch_reserve(rows, count))
+        return buffer_error(err);
+    for (size_t n = 0; n < schema->count; n++)
         TRY(dispatch(&schema->columns[n], &rows->vectors[n], &taken, err));
-    }
     for (size_t n = 0; n < count; n++) {
         if (taken.cursors[n] != data + starts[n + 1])
             return batch_refuse_shape(err);

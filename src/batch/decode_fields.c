@@ -1,13 +1,38 @@
 /* decode_fields.c - fill a batch from any driver's text. */
 #include "base/bytes.h"
+#include "base/error.h"
 #include "batch/decode.h"
 #include "batch/number.h"
+#include "batch/quick.h"
 #include "value/array_text.h"
 #include "value/interval.h"
 #include "value/moment.h"
 #include "value/plain.h"
 
-enum { MICRO_DIGITS = 6 };
+enum { MICRO_DIGITS = 6, KEPT_SCRATCH = 1024 * 1024 };
+
+/* The commonest types, whose usual values take a short way. */
+typedef enum {
+    QUICK_NONE,
+    QUICK_INT32,
+    QUICK_INT64,
+    QUICK_DECIMAL,
+    QUICK_DATE,
+    QUICK_TIMESTAMP,
+    QUICK_TEXT
+} quick_kind;
+
+typedef struct {
+    quick_kind kind;
+    const batch_column *column;
+    batch_vector *vector;
+} column_decoder;
+
+struct field_decoder {
+    batch *rows;
+    column_decoder *columns;
+    byte_buffer scratch; /* for an array's elements */
+};
 
 INLINE bool put_bytes(batch_vector *vector, size_t index, const partread_field *field, bool as_hex)
 {
@@ -61,7 +86,7 @@ static bool put_timestamp(const batch_column *column, const partread_field *fiel
 }
 
 /* field is not NULL. */
-INLINE bool put_value(const batch_column *column, batch_vector *vector, size_t index,
+static bool put_value(const batch_column *column, batch_vector *vector, size_t index,
                       const partread_field *field)
 {
     const partread_type_id id = column->type.id;
@@ -127,40 +152,122 @@ static bool put_list(const batch_column *column, batch_vector *list, size_t inde
     return !array.is_malformed;
 }
 
-static partread_status refuse(const batch_column *column, const batch_vector *vector,
-                              const partread_field *field, const byte_buffer *scratch, partread_error *err)
+static __attribute__((noinline)) partread_status put_field(field_decoder *decoder, const column_decoder *own,
+                                                           const partread_field *field, partread_error *err)
 {
-    if (vector->bytes.has_failed || vector[vector->layout == LAYOUT_LIST].bytes.has_failed ||
-        scratch->has_failed)
-        return buffer_error(err);
-    return batch_refuse_value(column, field, err);
+    batch_vector *vector = own->vector;
+    const size_t index = decoder->rows->rows;
+    const bool is_list = vector->layout == LAYOUT_LIST;
+
+    if (field->form == PARTREAD_FIELD_NULL || batch_drops_date(decoder->rows->schema, own->column, field)) {
+        vector_set_null(vector, index);
+        return PARTREAD_OK;
+    }
+    if (!is_list && put_value(own->column, vector, index, field))
+        return PARTREAD_OK;
+
+    const bool is_put = is_list && put_list(own->column, vector, index, field, &decoder->scratch);
+    const bool lacks_memory = vector[is_list].bytes.has_failed || decoder->scratch.has_failed;
+    buffer_empty(&decoder->scratch, KEPT_SCRATCH);
+    return is_put         ? PARTREAD_OK
+           : lacks_memory ? buffer_error(err)
+                          : batch_refuse_value(own->column, field, err);
 }
 
-partread_status decode_fields(batch *rows, const partread_field *fields, byte_buffer *scratch, size_t *bytes,
+/* field is a number or text. */
+INLINE bool put_quickly(const column_decoder *own, size_t index, const partread_field *field, size_t *bytes)
+{
+    void *const slots = own->vector->slots;
+    int64_t digits = 0;
+    bool is_negative = false;
+
+    switch (own->kind) {
+    case QUICK_INT32:
+        return quick_number(field, 0, &digits, &is_negative) &&
+               !__builtin_add_overflow(is_negative ? -digits : digits, 0, (int32_t *)slots + index);
+    case QUICK_INT64:
+        if (!quick_number(field, 0, &digits, &is_negative))
+            return false;
+        ((int64_t *)slots)[index] = is_negative ? -digits : digits;
+        return true;
+    case QUICK_DECIMAL:
+        return quick_number(field, own->column->type.scale, &digits, &is_negative) &&
+               number_put_scaled(digits, is_negative, &own->column->type, (int64_t *)slots + 2 * index,
+                                 2 * sizeof(int64_t));
+    case QUICK_DATE:
+        return field->size == DATE_BYTES && quick_date(field->data, (int32_t *)slots + index);
+    case QUICK_TIMESTAMP:
+        return quick_timestamp(field, (int64_t *)slots + index);
+    case QUICK_TEXT:
+        *bytes += field->size;
+        return put_bytes(own->vector, index, field, false);
+    default:
+        return false;
+    }
+}
+
+partread_status decode_fields(field_decoder *decoder, const partread_field *fields, size_t *bytes,
                               partread_error *err)
 {
-    const batch_schema schema = *rows->schema;
-    const size_t index = rows->rows;
-    batch_vector *vector = rows->vectors;
+    const size_t index = decoder->rows->rows;
+    const column_decoder *own = decoder->columns, *const end = own + decoder->rows->schema->count;
     size_t size = 0;
 
-    for (size_t n = 0; n < schema.count; n++, vector++) {
-        const batch_column *column = &schema.columns[n];
-        const partread_field *field = &fields[n];
-        const bool is_list = vector->layout == LAYOUT_LIST;
-
-        if (!vector_reserve(vector, index + 1))
-            return buffer_error(err);
-        if (field->form == PARTREAD_FIELD_NULL ||
-            (G_UNLIKELY(schema.zero_dates_are_null) && batch_drops_date(&schema, column, field)))
-            vector_set_null(vector, index);
-        else if (G_UNLIKELY(is_list) ? put_list(column, vector, index, field, scratch)
-                                     : put_value(column, vector, index, field))
-            size += field->size;
-        else
-            return refuse(column, vector, field, scratch, err);
-        vector += is_list;
+    if (index >= decoder->rows->room && !batch_reserve(decoder->rows, 1))
+        return buffer_error(err);
+    for (; own < end; own++, fields++) {
+        if (G_LIKELY((fields->form == PARTREAD_FIELD_NUMBER || fields->form == PARTREAD_FIELD_TEXT) &&
+                     put_quickly(own, index, fields, &size)))
+            continue;
+        TRY(put_field(decoder, own, fields, err));
+        size += fields->form != PARTREAD_FIELD_NULL ? fields->size : 0;
     }
     *bytes = size;
     return PARTREAD_OK;
+}
+
+static quick_kind quick_kind_of(const batch_column *column)
+{
+    const partread_type *type = &column->type;
+
+    switch (type->is_array ? PARTREAD_TYPE_BINARY : type->id) {
+    case PARTREAD_TYPE_INT32:
+        return QUICK_INT32;
+    case PARTREAD_TYPE_INT64:
+        return QUICK_INT64;
+    case PARTREAD_TYPE_DECIMAL:
+        return type->scale <= QUICK_PLACES && type->precision <= DECIMAL128_DIGITS ? QUICK_DECIMAL
+                                                                                   : QUICK_NONE;
+    case PARTREAD_TYPE_DATE:
+        return QUICK_DATE;
+    case PARTREAD_TYPE_TIMESTAMP:
+    case PARTREAD_TYPE_INSTANT:
+        return QUICK_TIMESTAMP;
+    case PARTREAD_TYPE_TEXT:
+    case PARTREAD_TYPE_OTHER:
+        /* A date that is kept as text may still have to become NULL. */
+        return column->is_overridden ? QUICK_NONE : QUICK_TEXT;
+    default:
+        return QUICK_NONE;
+    }
+}
+
+field_decoder *field_decoder_new(batch *rows)
+{
+    const batch_schema *schema = rows->schema;
+    field_decoder *decoder = g_new(field_decoder, 1);
+    batch_vector *vector = rows->vectors;
+
+    *decoder = (field_decoder){rows, g_new(column_decoder, schema->count + 1), {0}};
+    for (size_t n = 0; n < schema->count; n++, vector += 1 + (vector->layout == LAYOUT_LIST))
+        decoder->columns[n] =
+            (column_decoder){quick_kind_of(&schema->columns[n]), &schema->columns[n], vector};
+    return decoder;
+}
+
+void field_decoder_free(field_decoder *decoder)
+{
+    buffer_clear(&decoder->scratch);
+    g_free(decoder->columns);
+    g_free(decoder);
 }

@@ -8,6 +8,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/options.c tests/unit/options.h \
 	tests/unit/sql.c tests/unit/sql.h \
 	tests/unit/arguments_test.c \
+	tests/unit/batch_test.c \
 	tests/unit/cuts_test.c \
 	tests/unit/flow_test.c \
 	tests/unit/lexer_test.c \

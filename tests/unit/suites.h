@@ -6,6 +6,7 @@
 
 #define SUITES(X)                                                                                            \
     X(arguments)                                                                                             \
+    X(batch)                                                                                                 \
     X(cuts)                                                                                                  \
     X(flow)                                                                                                  \
     X(lexer)                                                                                                 \

@@ -8,6 +8,8 @@
 enum {
     MOST_BYTES = 1024 * 1024,
     TRIAL_VALUES = 32 * 1024, /* until then, repeats may be yet to come */
+    EARLY_VALUES = 4096,      /* with hardly a repeat among these, there are too many distinct ones */
+    EARLY_REPEATS = 32,       /* one in this many */
     FIRST_SLOT_BITS = 8,
     SLOTS_PER_ENTRY = 4, /* at least; a probe that goes on is a branch that was not foreseen */
     SHORT_BYTES = 7
@@ -99,6 +101,15 @@ static bool index_any(dictionary *known, size_t width, const plain_values *value
                                        : index_values(known, width, values, indexes);
 }
 
+static bool pays(const dictionary *known)
+{
+    const size_t seen = known->seen_count;
+
+    if (seen >= TRIAL_VALUES)
+        return known->values.size + seen * dictionary_index_bits(known) / 8 < known->seen_bytes;
+    return seen < EARLY_VALUES || seen - known->count >= seen / EARLY_REPEATS;
+}
+
 bool dictionary_index(dictionary *known, size_t width, const plain_values *values, uint32_t *indexes)
 {
     const size_t count = known->count, size = known->values.size;
@@ -106,9 +117,7 @@ bool dictionary_index(dictionary *known, size_t width, const plain_values *value
     known->seen_count += values->count;
     known->seen_bytes += values->size;
     if ((known->slots != NULL || resize(known, FIRST_SLOT_BITS)) &&
-        index_any(known, width, values, indexes) &&
-        (known->seen_count < TRIAL_VALUES ||
-         known->values.size + known->seen_count * dictionary_index_bits(known) / 8 < known->seen_bytes))
+        index_any(known, width, values, indexes) && pays(known))
         return true;
     known->count = count;
     known->values.size = size;
