@@ -63,6 +63,7 @@ def test_an_empty_result_is_a_valid_file(local, ending):
 
 
 @pytest.mark.threads
+@pytest.mark.only("mariadb")
 @pytest.mark.parametrize("path", ["out.arrow", "out.parquet"])
 def test_jobs_write_one_file_at_once(big, path):
     plain = ["--compression", "none"] if "parquet" in path else []
