@@ -25,8 +25,14 @@ libcore_la_LIBADD = $(GLIB_LIBS) $(JANSSON_LIBS) $(CODECS_LIBS)
 lib_LTLIBRARIES = libpartread.la
 libpartread_la_SOURCES =
 libpartread_la_LIBADD = libcore.la
-libpartread_la_LDFLAGS = -version-info 0:0:0 -no-undefined -export-symbols-regex '^partread_'
-include_HEADERS = src/api/partread.h src/api/partread_arrow.h
+# Arrays call back into the library when they are released, which may be after a dlclose.
+STAY_LOADED = -Wl,-z,nodelete
+libpartread_la_LDFLAGS = -version-info 1:0:1 -no-undefined -export-symbols-regex '^partread_' $(STAY_LOADED)
+include_HEADERS = src/api/partread.h src/api/partread_arrow.h src/api/partread_driver.h \
+	src/api/partread_loader.h src/api/partread_type.h
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = partread.pc
 
 nobase_dist_template_DATA = \
 	templates/db2/ddl.ini \
@@ -46,6 +52,7 @@ include src/batch/local.mk
 include src/format/local.mk
 include src/load/local.mk
 include src/tree/local.mk
+include src/stream/local.mk
 include src/cli/local.mk
 include drivers/local.mk
 include tests/unit/local.mk

@@ -45,7 +45,7 @@ AM_CONDITIONAL([WITH_CHECK], [test "$have_check" = yes])
 AC_CHECK_PROG([have_scdoc], [scdoc], [yes], [no (install scdoc)])
 AM_CONDITIONAL([WITH_SCDOC], [test "$have_scdoc" = yes])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile partread.pc])
 AC_OUTPUT
 
 AC_MSG_RESULT([

@@ -10,6 +10,7 @@ libdriver_la_SOURCES = \
 	drivers/common/task.c drivers/common/task.h \
 	drivers/common/url.c drivers/common/url.h \
 	src/base/error.c \
+	src/base/host.c \
 	src/base/row_text.c \
 	src/value/moment.c \
 	src/value/numeral.c

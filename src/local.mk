@@ -1,13 +1,12 @@
 libcore_la_SOURCES += \
 	src/api/partread.c \
-	src/api/partread_driver.h \
-	src/api/partread_loader.h \
-	src/api/partread_type.h \
 	src/base/buffer.c \
 	src/base/buffer.h \
 	src/base/bytes.h \
 	src/base/error.c \
 	src/base/error.h \
+	src/base/host.c \
+	src/base/host.h \
 	src/base/limits.h \
 	src/base/parallel.c \
 	src/base/parallel.h \
@@ -48,8 +47,12 @@ libcore_la_SOURCES += \
 	src/run/attempt.c \
 	src/run/drivers.c \
 	src/run/drivers.h \
+	src/run/hold.c \
+	src/run/hold.h \
 	src/run/jobs.c \
 	src/run/jobs.h \
+	src/run/plugins.c \
+	src/run/plugins.h \
 	src/run/run.c \
 	src/run/run.h \
 	src/run/schedule.c \
@@ -58,6 +61,7 @@ libcore_la_SOURCES += \
 	src/run/snapshot.h \
 	src/run/spool.c \
 	src/run/spool.h \
+	src/run/stream.c \
 	src/run/summary.c \
 	src/split/bounds.c \
 	src/split/buckets.c \
@@ -87,6 +91,8 @@ libcore_la_SOURCES += \
 	src/split/planner.h \
 	src/split/planning.h \
 	src/split/range.c \
+	src/split/saved_plan.c \
+	src/split/saved_plan.h \
 	src/split/shape.c \
 	src/split/shape.h \
 	src/split/spread.c \

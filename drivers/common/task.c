@@ -1,5 +1,7 @@
 #include "task.h"
 
+#include "base/host.h"
+
 #include <pthread.h>
 #include <time.h>
 
@@ -29,6 +31,7 @@ static void destroy(task *work)
 static void *perform(void *argument)
 {
     task *work = argument;
+    SET_HOST_ASIDE();
 
     work->run(work->data);
     pthread_mutex_lock(&work->lock);

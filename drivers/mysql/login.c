@@ -3,6 +3,7 @@
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <signal.h>
 #include <sys/socket.h>
 
 typedef enum {
@@ -182,9 +183,14 @@ static void keep_alive(int fd)
     (void)setsockopt(fd, IPPROTO_TCP, TCP_KEEPCNT, &(int){3}, sizeof(int));
 }
 
+/* The client library starts to ignore SIGPIPE for the whole process, which is the host's to decide. */
 static void start_library(void)
 {
+    struct sigaction hosts;
+
+    sigaction(SIGPIPE, NULL, &hosts);
     mysql_library_init(0, NULL, NULL);
+    sigaction(SIGPIPE, &hosts, NULL);
 }
 
 static partread_status login_error(MYSQL *mysql, partread_error *err)

@@ -202,6 +202,7 @@ void pg_close(partread_conn *conn)
         task_drop(conn->canceller);
     }
     PQfinish(conn->pg);
+    g_strfreev(conn->imported);
     g_free(conn->block);
     g_free(conn->listed_tree);
     g_string_free(conn->listed_roots, TRUE);

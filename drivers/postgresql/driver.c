@@ -39,6 +39,8 @@ const partread_driver *partread_driver_entry(void)
         .relation = pg_relation_named,
         .function = pg_function,
         .join = pg_join,
+        .export_snapshot = pg_export,
+        .import_snapshot = pg_import,
         .check = pg_check,
         .estimate = pg_estimate,
         .is_volatile = pg_is_volatile,

@@ -31,6 +31,7 @@ struct partread_conn {
     char *block;        /* COPY's rows on their way to the receiver */
     size_t block_size;
     GHashTable *kinds; /* type OID -> partread_kind */
+    char **imported;   /* the parts of the name of another process's snapshot, or NULL */
 
     /* The leader's, and constant once share has returned. */
     bool is_pooled;
@@ -125,6 +126,9 @@ partread_status pg_share(partread_conn *leader, partread_conn *const *jobs, size
                          const partread_scope *scope, bool *joined, const char **refusal,
                          partread_error *err);
 partread_status pg_begin(partread_conn *conn, partread_error *err);
+partread_status pg_export(partread_conn *leader, partread_conn *job, const char **name, partread_error *err);
+partread_status pg_import(partread_conn *conn, const char *name, partread_server *server,
+                          partread_error *err);
 partread_status pg_join(partread_conn *leader, partread_conn *job, const partread_scope *scope,
                         partread_error *err);
 partread_status pg_check(partread_conn *leader, partread_conn *job, const partread_scope *scope,

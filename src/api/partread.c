@@ -1,6 +1,7 @@
 /* partread.c - the public functions, apart from those of a request. */
+#include "base/host.h"
 #include "run/drivers.h"
-#include "run/run.h"
+#include "run/hold.h"
 #include "run/schedule.h"
 
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 /* Takes json. */
 static char *dump(json_t *json)
 {
+    SET_HOST_ASIDE();
     char *text = json_dumps(json, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
 
     json_decref(json);
@@ -21,6 +23,8 @@ const char *partread_version(void)
 
 char *partread_drivers_json(void)
 {
+    SET_HOST_ASIDE();
+
     return dump(drivers_to_json());
 }
 
@@ -31,30 +35,15 @@ void partread_free(void *memory)
 
 partread_run *partread_run_new(const partread_request *request)
 {
-    partread_run *run = g_new0(partread_run, 1);
-    pthread_condattr_t monotonic;
-
-    run->request = request;
-    run->method = METHOD_NONE;
-    run->setup = g_ptr_array_new();
-    run->connections = g_ptr_array_new();
-    run->warnings = g_ptr_array_new_with_free_func(g_free);
-    run->key = g_ptr_array_new();
-    run->slices = g_array_new(FALSE, FALSE, sizeof(slice_report));
-    run->outputs = json_array();
-    pthread_mutex_init(&run->lock, NULL);
-    pthread_mutex_init(&run->log_lock, NULL);
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&run->changed, &monotonic);
-    pthread_condattr_destroy(&monotonic);
-    return run;
+    return run_new(request);
 }
 
 void partread_run_set_log(partread_run *run, partread_log_fn log, void *context)
 {
+    pthread_mutex_lock(&run->log_lock);
     run->log = log;
     run->log_context = context;
+    pthread_mutex_unlock(&run->log_lock);
 }
 
 /* The steps write to their error as they try things out, but the caller's is written on failure only. */
@@ -71,11 +60,19 @@ static partread_status check_unused(const partread_run *run, partread_error *err
     return run->source == NULL ? PARTREAD_OK : error_input(err, "this run has been used; make a new one");
 }
 
+static partread_status check_can_plan(const partread_run *run, partread_error *err)
+{
+    TRY(check_unused(run, err));
+    return run->saved == NULL ? PARTREAD_OK
+                              : error_input(err, "this run has a saved plan, and can only read its slice");
+}
+
 static partread_status timed(partread_run *run, partread_status (*work)(partread_run *, partread_error *),
                              partread_error *err)
 {
     const double started = seconds_now();
     partread_error failure;
+    SET_HOST_ASIDE();
 
     TRY(check_unused(run, err));
     const partread_status status = work(run, &failure);
@@ -97,8 +94,9 @@ partread_status partread_run_plan(partread_run *run, char **json, partread_error
 {
     json_t *plan = NULL;
     partread_error failure;
+    SET_HOST_ASIDE();
 
-    TRY(check_unused(run, err));
+    TRY(check_can_plan(run, err));
     TRY(conclude(run, run_plan(run, &plan, &failure), &failure, err));
     *json = dump(plan);
     return PARTREAD_OK;
@@ -108,11 +106,53 @@ partread_status partread_run_ddl(partread_run *run, char **sql, partread_error *
 {
     g_autoptr(GString) script = g_string_new(NULL);
     partread_error failure;
+    SET_HOST_ASIDE();
 
-    TRY(check_unused(run, err));
+    TRY(check_can_plan(run, err));
     TRY(conclude(run, run_ddl(run, script, &failure), &failure, err));
     *sql = g_string_free(g_steal_pointer(&script), FALSE);
     return PARTREAD_OK;
+}
+
+partread_status partread_run_schema(partread_run *run, struct ArrowSchema *out, partread_error *err)
+{
+    partread_error failure;
+    SET_HOST_ASIDE();
+
+    TRY(check_can_plan(run, err));
+    return conclude(run, run_schema(run, out, &failure), &failure, err);
+}
+
+partread_status partread_run_stream(partread_run *run, struct ArrowArrayStream *out, partread_error *err)
+{
+    partread_error failure;
+    SET_HOST_ASIDE();
+
+    TRY(check_unused(run, err));
+    return conclude(run, run_stream(run, out, &failure), &failure, err);
+}
+
+partread_status partread_run_hold(partread_run *run, char **plan, size_t *slice_count,
+                                  struct ArrowSchema *schema, partread_error *err)
+{
+    json_t *saved = NULL;
+    partread_error failure;
+    SET_HOST_ASIDE();
+
+    TRY(check_can_plan(run, err));
+    TRY(conclude(run, run_hold(run, &saved, schema, &failure), &failure, err));
+    *slice_count = json_array_size(json_object_get(saved, "slices"));
+    *plan = dump(saved);
+    return PARTREAD_OK;
+}
+
+partread_status partread_run_use_plan(partread_run *run, const char *plan, size_t size, size_t slice,
+                                      partread_error *err)
+{
+    SET_HOST_ASIDE();
+
+    TRY(check_unused(run, err));
+    return hold_use_slice(run, plan, size, slice, err);
 }
 
 void partread_run_cancel(partread_run *run)
@@ -143,15 +183,8 @@ void partread_run_free(partread_run *run)
 {
     if (run == NULL)
         return;
-    g_free(run->source);
-    g_ptr_array_unref(run->setup);
-    g_ptr_array_unref(run->connections);
-    g_ptr_array_unref(run->warnings);
-    g_ptr_array_unref(run->key);
-    g_array_unref(run->slices);
-    json_decref(run->outputs);
-    pthread_cond_destroy(&run->changed);
-    pthread_mutex_destroy(&run->log_lock);
-    pthread_mutex_destroy(&run->lock);
-    g_free(run);
+    SET_HOST_ASIDE();
+    partread_run_set_log(run, NULL, NULL);
+    run_let_go(run);
+    run_release(run);
 }

@@ -9,9 +9,12 @@
  *     partread_run *run = partread_run_new(request);
  *     partread_run_read(run, &err);
  *
- * The library never prints and installs no signal handler. Enums only grow. */
+ * The library never prints, installs no signal handler and does not depend on the locale. Any number of
+ * runs can go on at once, each called by one thread at a time. Enums only grow. */
 #ifndef PARTREAD_H
 #define PARTREAD_H
+#include "partread_arrow.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -71,7 +74,7 @@ partread_status partread_request_set(partread_request *request, const char *name
                                      partread_error *err);
 void partread_request_free(partread_request *request);
 
-/* The request must stay alive and unchanged until the run is freed. A run is used once. */
+/* Copies the request. A run is used once. */
 partread_run *partread_run_new(const partread_request *request);
 void partread_run_set_log(partread_run *run, partread_log_fn log, void *context);
 
@@ -84,13 +87,32 @@ partread_status partread_run_plan(partread_run *run, char **json, partread_error
 /* The SQL that makes the request's tables. Runs none of it. Release *sql with partread_free. */
 partread_status partread_run_ddl(partread_run *run, char **sql, partread_error *err);
 
+/* The result's columns as a struct, without reading a row. */
+partread_status partread_run_schema(partread_run *run, struct ArrowSchema *out, partread_error *err);
+/* Plans, and starts to read every slice into one stream, in the query's order if it has one. A later
+ * failure comes from get_next, as EINVAL, EIO or ECANCELED for the statuses INPUT, SYSTEM and CANCELLED.
+ * Releasing the stream cancels what is left. The stream, its arrays and the run can go in any order. */
+partread_status partread_run_stream(partread_run *run, struct ArrowArrayStream *out, partread_error *err);
+
+/* Plans for other runs to read, and keeps their snapshot until this run is freed. Where a new connection
+ * cannot join a snapshot, the plan has one slice unless "snapshot" is "off". *plan is JSON with no
+ * credentials, to be released with partread_free. schema may be NULL. */
+partread_status partread_run_hold(partread_run *run, char **plan, size_t *slice_count,
+                                  struct ArrowSchema *schema, partread_error *err);
+/* Before partread_run_stream or partread_run_read, in any process: makes the run read one slice of such a
+ * plan, counted from 0. The request gives the source and its "setup", and the plan the rows and types. */
+partread_status partread_run_use_plan(partread_run *run, const char *plan, size_t size, size_t slice,
+                                      partread_error *err);
+
 /* These two may be called from any thread, though not from a signal handler. */
 void partread_run_cancel(partread_run *run);
 /* Rows and uncompressed bytes so far, and the share done: 0 to 1, or negative when unknown. */
 void partread_run_progress(partread_run *run, uint64_t *rows, uint64_t *bytes, double *share);
 
-/* After a read or a copy, whatever it returned. Release it with partread_free. */
+/* After a read or a copy, whatever it returned, or once a stream has ended or been released.
+ * Release it with partread_free. */
 char *partread_run_summary_json(partread_run *run);
+/* The log is not called after this, even by a stream that goes on. */
 void partread_run_free(partread_run *run);
 
 #ifdef __cplusplus

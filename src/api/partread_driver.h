@@ -10,7 +10,10 @@
  *     leader: open, connect, lead, then describe, relation, sample, read ...
  *     jobs:   open, connect; share (all at once) or begin (each alone); read ...; check
  *
- * A statement that the server refuses leaves the leader usable, since the planner falls back. */
+ * A statement that the server refuses leaves the leader usable, since the planner falls back.
+ *
+ * Within one PARTREAD_DRIVER_ABI, members are added only at the end of partread_driver, and of the structs
+ * that the library passes in singly and zeroes first. Any other change takes a new number. */
 #ifndef PARTREAD_DRIVER_H
 #define PARTREAD_DRIVER_H
 #include "partread.h"
@@ -18,7 +21,11 @@
 
 #include <stdbool.h>
 
-#define PARTREAD_DRIVER_ABI 1
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PARTREAD_DRIVER_ABI 2
 
 typedef struct partread_conn partread_conn;
 typedef struct partread_loader partread_loader;
@@ -123,10 +130,11 @@ typedef struct {
 enum { PARTREAD_SYNTAX_BACKSLASH_ESCAPES = 1, PARTREAD_SYNTAX_DOUBLE_QUOTED_STRINGS = 2 };
 
 typedef struct {
-    const char *dialect;     /* the folder under templates/ */
+    const char *dialect;     /* a folder with dialect.ini: beside the module, or else an installed one */
     uint32_t syntax;         /* PARTREAD_SYNTAX_... in force after the set-up SQL */
     const char *sql_warning; /* NULL, or a warning for a user who gave SQL of their own */
     bool has_fragile_sets;   /* what EXCEPT and INTERSECT return can change with a filter on their inputs */
+    const char *dialect_folder; /* the library's, which sets it to the module's folder */
 } partread_server;
 
 /* Outlives every connection that is opened with it. */
@@ -219,6 +227,15 @@ typedef struct {
                                   const partread_partition **out, size_t *count, partread_error *err);
     /* For a database that can be a target; see partread_loader.h. */
     const partread_loader *loader;
+
+    /* These two go together, and need join. The first follows share, and names the snapshot that the job
+     * is in, with no secret. The name is good for as long as the leader is open, and belongs to it. */
+    partread_status (*export_snapshot)(partread_conn *leader, partread_conn *job, const char **name,
+                                       partread_error *err);
+    /* In place of lead, and in any process: enters that snapshot. The name is input, and may be damaged.
+     * join follows, and later check, each with this connection as both the leader and the job. */
+    partread_status (*import_snapshot)(partread_conn *conn, const char *name, partread_server *server,
+                                       partread_error *err);
 } partread_driver;
 
 #define PARTREAD_DRIVER_HAS(driver, member)                                                                  \
@@ -227,4 +244,7 @@ typedef struct {
 
 const partread_driver *partread_driver_entry(void);
 
+#ifdef __cplusplus
+}
+#endif
 #endif

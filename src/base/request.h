@@ -89,6 +89,8 @@ struct partread_request {
     bool zero_dates_are_null, never_creates, is_dry_run, allows_empty;
 };
 
+partread_request *request_copy(const partread_request *request);
+
 const char *split_method_name(split_method method);
 const char *period_unit_name(period_unit unit);
 const char *load_mode_name(load_mode mode);

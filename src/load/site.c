@@ -8,7 +8,7 @@ static const double LAST_HAND_SECONDS = 5;
 static partread_status open_hand(site *place, bool is_last, hand **out, partread_error *err)
 {
     g_autoptr(hand) h = g_new0(hand, 1);
-    partread_server server;
+    partread_server server = {0};
 
     *out = NULL;
     h->place = place;

@@ -146,6 +146,31 @@ partread_request *partread_request_new(void)
     return request;
 }
 
+static void *copy_text(const void *text, G_GNUC_UNUSED void *context)
+{
+    return g_strdup(text);
+}
+
+static void copy_param(void *name, void *value, void *params)
+{
+    g_hash_table_insert(params, g_strdup(name), g_strdup(value));
+}
+
+partread_request *request_copy(const partread_request *request)
+{
+    partread_request *copy = g_memdup2(request, sizeof *request);
+
+    for (size_t n = 0; n < G_N_ELEMENTS(text_options); n++)
+        *text_member(copy, n) = g_strdup(*text_member(copy, n));
+    copy->query_file = g_strdup(request->query_file);
+    copy->setup = g_ptr_array_copy(request->setup, copy_text, NULL);
+    copy->target_setup = g_ptr_array_copy(request->target_setup, copy_text, NULL);
+    copy->values = request->values != NULL ? g_ptr_array_copy(request->values, copy_text, NULL) : NULL;
+    copy->params = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_hash_table_foreach(request->params, copy_param, copy->params);
+    return copy;
+}
+
 void partread_request_free(partread_request *request)
 {
     if (request == NULL)

@@ -4,13 +4,20 @@
 
 #include <string.h>
 
+partread_status result_build(const partread_request *request, database db, const partread_server *server,
+                             result_shape *out, partread_error *err)
+{
+    *out = (result_shape){.db = db, .dialect_name = server->dialect};
+    TRY(dialect_of_server(server, &out->dialect, err));
+    TRY(statement_build(request, db, out->dialect, &out->select, err));
+    out->sql = sql_render(out->select->text, out->select->span);
+    return PARTREAD_OK;
+}
+
 partread_status result_describe(const partread_request *request, database db, const partread_server *server,
                                 result_shape *out, partread_error *err)
 {
-    *out = (result_shape){.db = db, .dialect_name = server->dialect};
-    TRY(dialect_load(PARTREAD_TEMPLATE_DIR, server->dialect, server->syntax, &out->dialect, err));
-    TRY(statement_build(request, db, out->dialect, &out->select, err));
-    out->sql = sql_render(out->select->text, out->select->span);
+    TRY(result_build(request, db, server, out, err));
     return database_describe(db, out->sql, &out->columns, err);
 }
 

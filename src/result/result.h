@@ -16,6 +16,9 @@ typedef struct {
 /* db is a leader. Clear *out whatever this returns. */
 partread_status result_describe(const partread_request *request, database db, const partread_server *server,
                                 result_shape *out, partread_error *err);
+/* The same without the columns, so that the query is checked but not sent. */
+partread_status result_build(const partread_request *request, database db, const partread_server *server,
+                             result_shape *out, partread_error *err);
 void result_clear(result_shape *shape);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(result_shape, result_clear)
 

@@ -4,6 +4,7 @@
 #include "format/destination.h"
 #include "load/load.h"
 #include "run/drivers.h"
+#include "run/hold.h"
 #include "run/snapshot.h"
 #include "split/interpolate.h"
 #include "tree/tree.h"
@@ -30,9 +31,9 @@ static partread_status lead(partread_run *run, crew *team, bool explains, partre
     g_autofree char *filter = NULL;
     partread_server server;
 
-    team->connections = g_ptr_array_new();
     TRY(run_connect(run, &team->leader, err));
-    TRY(run->driver->lead(team->leader, &server, err));
+    TRY(run_lead(run, team->leader, &server, err));
+    team->dialect = server.dialect;
 
     const database db = {run->driver, team->leader};
     if (run->sink != NULL && run->sink->type->prepare != NULL) {
@@ -66,14 +67,21 @@ static void announce(partread_run *run, const read_plan *plan)
     run->key = g_ptr_array_ref(plan->key);
 }
 
-static partread_status read_slices(partread_run *run, crew *team, GArray *order, partread_error *err)
+static partread_status assemble(partread_run *run, crew *team, partread_error *err)
 {
     TRY(lead(run, team, false, err));
     TRY(snapshot_assemble(run, team, err));
-    announce(run, planner_plan(team->planner));
+    team->plan = planner_plan(team->planner);
+    team->columns = planner_columns(team->planner);
+    team->scope = planner_scope(team->planner);
+    return PARTREAD_OK;
+}
 
-    const partread_scope scope = planner_scope(team->planner);
-    TRY(run->sink->type->begin(run->sink, planner_columns(team->planner), &scope, err));
+static partread_status read_slices(partread_run *run, crew *team, GArray *order, partread_error *err)
+{
+    TRY(run->saved != NULL ? hold_enter(run, team, err) : assemble(run, team, err));
+    announce(run, team->plan);
+    TRY(run->sink->type->begin(run->sink, team->columns, &team->scope, err));
     return jobs_read(run, team, order, err);
 }
 
@@ -90,7 +98,7 @@ static void count_written(partread_run *run)
 static partread_status attempt(partread_run *run, partread_error *err)
 {
     g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(output_slice));
-    crew team = {0};
+    crew team = {.connections = g_ptr_array_new()};
     const partread_status status = read_slices(run, &team, order, err);
 
     disband(run, &team);
@@ -111,7 +119,7 @@ static bool restarts(partread_run *run, uint32_t attempts, partread_error *err)
 
     if (!may_pass || attempts > run->request->retries)
         return false;
-    if (!run->sink->type->can_restart(run->sink)) {
+    if (run->sink != NULL && !run->sink->type->can_restart(run->sink)) {
         error_hint(
             err, "rows already sent cannot be taken back, so run it again, or write to a file with --output");
         return false;
@@ -193,12 +201,45 @@ static partread_status plan_once(partread_run *run, crew *team, json_t **json, p
 
 partread_status run_plan(partread_run *run, json_t **json, partread_error *err)
 {
-    crew team = {0};
-
     TRY(run_load_driver(run, PURPOSE_READ, err));
+
+    crew team = {.connections = g_ptr_array_new()};
     const partread_status status = plan_once(run, &team, json, err);
     disband(run, &team);
     return status;
+}
+
+void run_let_go(partread_run *run)
+{
+    if (run->holder != NULL)
+        disband(run, run->holder);
+    g_clear_pointer(&run->holder, g_free);
+}
+
+static partread_status hold_once(partread_run *run, json_t **json, struct ArrowSchema *schema,
+                                 partread_error *err)
+{
+    run->holder = g_new(crew, 1);
+    *run->holder = (crew){.is_holding = true, .connections = g_ptr_array_new()};
+    TRY(assemble(run, run->holder, err));
+    announce(run, run->holder->plan);
+    return hold_save(run, run->holder, json, schema, err);
+}
+
+partread_status run_hold(partread_run *run, json_t **json, struct ArrowSchema *schema, partread_error *err)
+{
+    partread_status status = PARTREAD_OK;
+    uint32_t attempts = 0;
+
+    if (run->request->has_slice)
+        return error_input(err, "a saved plan has every slice; leave --slice out");
+    TRY(run_load_for_caller(run, err));
+    do {
+        status = hold_once(run, json, schema, err);
+        if (status != PARTREAD_OK || run->snapshot != OBTAINED_SHARED)
+            run_let_go(run);
+    } while (status != PARTREAD_OK && restarts(run, ++attempts, err));
+    return status == PARTREAD_OK ? PARTREAD_OK : err->status;
 }
 
 static partread_status write_script(partread_run *run, partread_conn *leader, GString *sql,
@@ -208,7 +249,7 @@ static partread_status write_script(partread_run *run, partread_conn *leader, GS
     g_auto(result_shape) shape = {0};
     partread_server server;
 
-    TRY(run->driver->lead(leader, &server, err));
+    TRY(run_lead(run, leader, &server, err));
     TRY(result_describe(run->request, (database){run->driver, leader}, &server, &shape, err));
     TRY(ddl_script(run->request, &shape, sql, warnings, err));
     for (guint i = 0; i < warnings->len; i++)

@@ -109,8 +109,7 @@ static partread_status check_snapshot(const job *self, partread_error *err)
 
     if (run->snapshot != OBTAINED_SHARED || !PARTREAD_DRIVER_HAS(run->driver, check))
         return PARTREAD_OK;
-    const partread_scope scope = planner_scope(team->planner);
-    return run->driver->check(team->leader, self->conn, &scope, err);
+    return run->driver->check(team->leader, self->conn, &team->scope, err);
 }
 
 static partread_status complete(job *self, task *t, partread_error *err)
@@ -169,7 +168,6 @@ static bool rejoin(job *self, uint32_t failures)
 {
     partread_run *run = self->all->run;
     const crew *team = self->all->team;
-    const partread_scope scope = planner_scope(team->planner);
     partread_error err;
 
     run_disconnect(run, g_steal_pointer(&self->conn));
@@ -177,8 +175,9 @@ static bool rejoin(job *self, uint32_t failures)
         return false;
     for (; failures <= MAX(run->request->retries, 1) && run_back_off(run, failures); failures++) {
         if (run_connect(run, &self->conn, &err) == PARTREAD_OK &&
-            (run->snapshot == OBTAINED_SHARED ? run->driver->join(team->leader, self->conn, &scope, &err)
-                                              : run->driver->begin(self->conn, &err)) == PARTREAD_OK)
+            (run->snapshot == OBTAINED_SHARED
+                 ? run->driver->join(team->leader, self->conn, &team->scope, &err)
+                 : run->driver->begin(self->conn, &err)) == PARTREAD_OK)
             return true;
         run_disconnect(run, g_steal_pointer(&self->conn));
         if (err.cause != PARTREAD_CAUSE_CONNECTION_LIMIT && !is_lost(&err))
@@ -328,16 +327,17 @@ static partread_status report(const reading *all, GArray *order, partread_error 
 partread_status jobs_read(partread_run *run, crew *team, GArray *order, partread_error *err)
 {
     const partread_request *request = run->request;
-    const read_plan *plan = planner_plan(team->planner);
+    const read_plan *plan = team->plan;
     const plan_slice *const *slices = (const plan_slice *const *)plan->slices->pdata;
-    const size_t count = !request->has_slice ? plan->slices->len : request->slice < plan->slices->len;
+    const bool picks_slice = request->has_slice && run->saved == NULL;
+    const size_t count = !picks_slice ? plan->slices->len : request->slice < plan->slices->len;
     const size_t job_count = MAX(team->connections->len, 1);
     g_autofree job *jobs = g_new0(job, job_count);
     reading all = {.run = run, .team = team, .alive = job_count, .is_complete = count == 0};
 
     all.budget.limit = request->memory;
     all.budget.folder = request_temp_dir(request);
-    all.work = schedule_new(request->has_slice && count > 0 ? slices + request->slice : slices, count,
+    all.work = schedule_new(picks_slice && count > 0 ? slices + request->slice : slices, count,
                             plan->is_ordered && !run->sink->type->keeps_slices_apart(run->sink), job_count);
     for (size_t i = 0; i < job_count; i++)
         jobs[i] = (job){.all = &all,

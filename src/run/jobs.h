@@ -4,13 +4,20 @@
 #include "result/narrow.h"
 #include "run/run.h"
 
-typedef struct {
+struct crew {
+    bool is_holding; /* plans for other runs, and reads nothing */
     partread_conn *leader;
     result_shape shape;        /* only for a destination that asks to see it */
     narrowed_request narrowed; /* what is planned */
-    planner *planner;
-    GPtrArray *connections; /* ready to read; none if the leader reads alone */
-} crew;
+    planner *planner;          /* NULL for a saved plan */
+    GPtrArray *connections;    /* ready to read; none if the leader reads alone */
+
+    /* What the jobs read, borrowed from the planner or the saved plan. */
+    const char *dialect;
+    const read_plan *plan;
+    column_list columns;
+    partread_scope scope;
+};
 
 /* Closes the crew's connections, but not the leader's, and fills order with the output_slice to
  * publish. */

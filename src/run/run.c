@@ -1,10 +1,60 @@
 #include "run/run.h"
 
+#include "run/drivers.h"
+
 #include <stdarg.h>
 #include <time.h>
 
 #define FIRST_BACK_OFF 0.1
 #define LONGEST_BACK_OFF 5.0
+
+partread_run *run_new(const partread_request *request)
+{
+    partread_run *run = g_new0(partread_run, 1);
+    pthread_condattr_t monotonic;
+
+    atomic_init(&run->owners, 1);
+    run->request = request_copy(request);
+    run->method = METHOD_NONE;
+    run->setup = g_ptr_array_new();
+    run->connections = g_ptr_array_new();
+    run->warnings = g_ptr_array_new_with_free_func(g_free);
+    run->key = g_ptr_array_new();
+    run->slices = g_array_new(FALSE, FALSE, sizeof(slice_report));
+    run->outputs = json_array();
+    pthread_mutex_init(&run->lock, NULL);
+    pthread_mutex_init(&run->log_lock, NULL);
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&run->changed, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+    return run;
+}
+
+partread_run *run_share(partread_run *run)
+{
+    atomic_fetch_add(&run->owners, 1);
+    return run;
+}
+
+void run_release(partread_run *run)
+{
+    if (atomic_fetch_sub(&run->owners, 1) > 1)
+        return;
+    partread_request_free(run->request);
+    saved_slice_free(run->saved);
+    g_free(run->source);
+    g_ptr_array_unref(run->setup);
+    g_ptr_array_unref(run->connections);
+    g_ptr_array_unref(run->warnings);
+    g_ptr_array_unref(run->key);
+    g_array_unref(run->slices);
+    json_decref(run->outputs);
+    pthread_cond_destroy(&run->changed);
+    pthread_mutex_destroy(&run->log_lock);
+    pthread_mutex_destroy(&run->lock);
+    g_free(run);
+}
 
 /* A restarted run meets the same things again, so a warning is given once. */
 static void say(partread_run *run, partread_log_level level, const char *format, va_list arguments)
@@ -53,6 +103,28 @@ partread_status run_connect(partread_run *run, partread_conn **out, partread_err
         run_disconnect(run, g_steal_pointer(&conn));
     *out = conn;
     return status;
+}
+
+static partread_status place_dialect(const partread_run *run, partread_server *server, partread_error *err)
+{
+    server->dialect_folder = drivers_folder(run->driver);
+    return server->dialect != NULL ? PARTREAD_OK : error_input(err, "the driver names no dialect");
+}
+
+partread_status run_lead(const partread_run *run, partread_conn *conn, partread_server *server,
+                         partread_error *err)
+{
+    *server = (partread_server){0};
+    TRY(run->driver->lead(conn, server, err));
+    return place_dialect(run, server, err);
+}
+
+partread_status run_import(const partread_run *run, partread_conn *conn, const char *snapshot,
+                           partread_server *server, partread_error *err)
+{
+    *server = (partread_server){0};
+    TRY(run->driver->import_snapshot(conn, snapshot, server, err));
+    return place_dialect(run, server, err);
 }
 
 void run_disconnect(partread_run *run, partread_conn *conn)

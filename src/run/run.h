@@ -1,17 +1,20 @@
 /* run.h - one run: its connections, its messages and what it has to report.
  *
- * The thread that calls read or plan leads. It makes up to 1 + retries attempts, each of which plans,
- * takes a snapshot and reads with one thread for each job. Any other thread may cancel the run or ask
- * for its progress. lock guards the members marked so, and all of the current schedule. */
+ * The thread that calls read or plan leads, or a stream's own. It makes up to 1 + retries attempts, each of
+ * which plans, takes a snapshot and reads with one thread for each job. Any other thread may cancel the run
+ * or ask for its progress. lock guards the members marked so, and all of the current schedule. */
 #ifndef PARTREAD_RUN_RUN_H
 #define PARTREAD_RUN_RUN_H
 #include "base/parallel.h"
 #include "result/destination.h"
 #include "split/planner.h"
+#include "split/saved_plan.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 typedef struct schedule schedule;
+typedef struct crew crew;
 
 typedef enum { OBTAINED_NONE, OBTAINED_SINGLE, OBTAINED_SHARED } snapshot_obtained;
 
@@ -22,7 +25,10 @@ typedef struct {
 } slice_report;
 
 struct partread_run {
-    const partread_request *request;
+    atomic_uint owners; /* the caller, and a stream */
+    partread_request *request;
+    saved_slice *saved; /* what to read, in place of planning; or NULL */
+    crew *holder;       /* keeps the snapshot of a saved plan; or NULL */
     const partread_driver *driver;
     char *source;
     GPtrArray *setup;
@@ -55,10 +61,19 @@ struct partread_run {
 };
 
 /* run.c */
+partread_run *run_new(const partread_request *request);
+partread_run *run_share(partread_run *run);
+/* The last owner's release frees it. */
+void run_release(partread_run *run);
 void run_warn(partread_run *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void run_detail(partread_run *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* On failure *out is NULL. */
 partread_status run_connect(partread_run *run, partread_conn **out, partread_error *err);
+/* The driver's lead and import_snapshot, with the library's part of *server. */
+partread_status run_lead(const partread_run *run, partread_conn *conn, partread_server *server,
+                         partread_error *err);
+partread_status run_import(const partread_run *run, partread_conn *conn, const char *snapshot,
+                           partread_server *server, partread_error *err);
 void run_disconnect(partread_run *run, partread_conn *conn);
 /* Ends the attempt: cancels every connection and wakes every wait. Call it with the lock held. */
 void run_stop(partread_run *run);
@@ -75,7 +90,16 @@ partread_status run_into(partread_run *run, destination *sink, partread_error *e
 partread_status run_load_driver(partread_run *run, request_purpose purpose, partread_error *err);
 partread_status run_copy(partread_run *run, partread_error *err);
 partread_status run_plan(partread_run *run, json_t **json, partread_error *err);
+partread_status run_hold(partread_run *run, json_t **json, struct ArrowSchema *schema, partread_error *err);
+/* Ends the snapshot, if the run holds one. */
+void run_let_go(partread_run *run);
 partread_status run_ddl(partread_run *run, GString *sql, partread_error *err);
+
+/* stream.c */
+/* run_load_driver for rows that go to no file. */
+partread_status run_load_for_caller(partread_run *run, partread_error *err);
+partread_status run_schema(partread_run *run, struct ArrowSchema *out, partread_error *err);
+partread_status run_stream(partread_run *run, struct ArrowArrayStream *out, partread_error *err);
 
 /* summary.c */
 json_t *run_summary(partread_run *run);

@@ -47,9 +47,17 @@ static partread_status do_without(partread_run *run, const crew *team, const cha
     return PARTREAD_OK;
 }
 
+/* Why there can be no snapshot, or NULL. */
+static const char *obstacle(const partread_run *run, const crew *team)
+{
+    if (team->is_holding && !PARTREAD_DRIVER_HAS(run->driver, export_snapshot))
+        return "this database lets no connection join one later";
+    return planner_no_snapshot(team->planner);
+}
+
 partread_status snapshot_check_tables(partread_run *run, const crew *team, partread_error *err)
 {
-    const char *why = planner_no_snapshot(team->planner);
+    const char *why = obstacle(run, team);
 
     return why != NULL && wants_snapshot(run->request) && has_several_slices(team)
                ? do_without(run, team, why, PARTREAD_CAUSE_OTHER, err)
@@ -165,9 +173,12 @@ partread_status snapshot_assemble(partread_run *run, crew *team, partread_error 
     const read_plan *plan = planner_plan(team->planner);
 
     TRY(snapshot_check_tables(run, team, err));
-    run->snapshot = wants_snapshot(request) && planner_no_snapshot(team->planner) == NULL ? OBTAINED_SHARED
-                                                                                          : OBTAINED_NONE;
-    if (has_several_slices(team) && !request->has_slice) {
+    run->snapshot = wants_snapshot(request) && obstacle(run, team) == NULL ? OBTAINED_SHARED : OBTAINED_NONE;
+    if (team->is_holding) {
+        /* One job is enough to cut in the snapshot, and to name it. */
+        if (run->snapshot == OBTAINED_SHARED)
+            TRY(gather(run, team, 1, err));
+    } else if (has_several_slices(team) && !request->has_slice) {
         const size_t slices = plan->slices->len > 0 ? plan->slices->len
                               : request->slices > 0 ? request->slices
                                                     : SIZE_MAX;

@@ -2,8 +2,6 @@
 
 #include <stdarg.h>
 
-enum { PLAN_FORMAT_VERSION = 1 };
-
 static void free_slice(void *data)
 {
     plan_slice *slice = data;

@@ -5,6 +5,8 @@
 
 #include <jansson.h>
 
+enum { PLAN_FORMAT_VERSION = 1 };
+
 typedef struct {
     char *sql;
     double rows;     /* expected; negative when unknown */

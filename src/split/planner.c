@@ -219,7 +219,7 @@ static void note_what_is_not_promised(const planner *p)
 static partread_status read_statement(planner *p, const partread_server *server, partread_error *err)
 {
     p->has_fragile_sets = server->has_fragile_sets;
-    TRY(dialect_load(PARTREAD_TEMPLATE_DIR, server->dialect, server->syntax, &p->dialect, err));
+    TRY(dialect_of_server(server, &p->dialect, err));
     TRY(statement_build(p->request, p->db, p->dialect, &p->select, err));
     TRY(settle_method(p, err));
     p->unsplit_sql = sql_render(p->select->text, p->select->span);

@@ -101,6 +101,20 @@ partread_status dialect_load(const char *folder, const char *name, uint32_t sess
     return dialect_from_file(file, path, session_syntax, out, err);
 }
 
+partread_status dialect_of_server(const partread_server *server, sql_dialect **out, partread_error *err)
+{
+    const char *const folders[] = {server->dialect_folder, PARTREAD_TEMPLATE_DIR};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+        g_autofree char *path =
+            folders[i] != NULL ? g_build_filename(folders[i], server->dialect, "dialect.ini", NULL) : NULL;
+        if (path != NULL && g_file_test(path, G_FILE_TEST_EXISTS))
+            return dialect_load(folders[i], server->dialect, server->syntax, out, err);
+    }
+    return error_input(err, "there is no %s/dialect.ini beside the driver or in %s; install the driver again",
+                       server->dialect, PARTREAD_TEMPLATE_DIR);
+}
+
 void dialect_free(sql_dialect *dialect)
 {
     if (dialect == NULL)

@@ -35,6 +35,8 @@ typedef struct sql_dialect sql_dialect;
 /* session_syntax is the server's PARTREAD_SYNTAX_... bits. */
 partread_status dialect_load(const char *folder, const char *name, uint32_t session_syntax, sql_dialect **out,
                              partread_error *err);
+/* The same from the server's own folder if that has it, or else from the installed ones. */
+partread_status dialect_of_server(const partread_server *server, sql_dialect **out, partread_error *err);
 /* The same from entries that are loaded already, none of whose [sql] is required. path is for messages. */
 partread_status dialect_from_file(GKeyFile *file, const char *path, uint32_t session_syntax,
                                   sql_dialect **out, partread_error *err);

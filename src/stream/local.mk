@@ -1,0 +1,1 @@
+libcore_la_SOURCES += src/stream/queue.c src/stream/queue.h
