@@ -74,9 +74,9 @@ static partread_status commit_with(loading *load, const char *sql, const GPtrArr
 
     /* It also shows that the connection is alive, so that one lost earlier leaves no doubt. */
     TRY(hand_ask_text(load->chief, "transaction", NULL, &transaction, err));
-    TRY(hand_shield(load->chief, err));
-    if (load->place->driver->loader->execute(load->chief->conn, sql, NULL, err) == PARTREAD_OK)
-        return PARTREAD_OK;
+    const partread_status status = hand_publish(load->chief, sql, err);
+    if (status == PARTREAD_OK || status == PARTREAD_ERR_CANCELLED)
+        return status;
     if (err->status == PARTREAD_ERR_SYSTEM &&
         (err->cause == PARTREAD_CAUSE_CONNECTION_LOST || err->cause == PARTREAD_CAUSE_TIMEOUT))
         return resolve(load, transaction, list->pdata[list->len - 1], err);

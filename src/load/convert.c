@@ -4,6 +4,9 @@
 #include "value/moment.h"
 #include "value/numeral.h"
 
+#include <float.h>
+#include <math.h>
+
 enum {
     LONGEST_DECIMAL = 2100, /* 1,000 digits, and a scale as large */
     MOST_TIME_HOURS = 839,
@@ -133,14 +136,14 @@ static const char *to_float(passage *p, const numeral *number, bool is_single)
 
     if (why != NULL)
         return why;
+    if (from != PARTREAD_TYPE_FLOAT32 &&
+        !numeral_survives_float(p->value.data, p->value.size, number, is_single))
+        return "has more digits than a float keeps";
     /* The largest float prints as a little more than itself, which MySQL finds out of range. */
-    if (is_single && number->digits == 8 && number->exponent == 31 &&
-        strncmp(number->first, "3.4028235", 9) == 0)
+    if (is_single && numeral_whole_digits(number) > FLT_MAX_10_EXP &&
+        fabs(numeral_double(p->value.data, p->value.size)) > FLT_MAX)
         return become(p, &"-3.4028234e38"[!number->is_negative]);
-    if (from == PARTREAD_TYPE_FLOAT32 ||
-        numeral_survives_float(p->value.data, p->value.size, number, is_single))
-        return NULL;
-    return "has more digits than a float keeps";
+    return NULL;
 }
 
 static const char *to_number(passage *p)

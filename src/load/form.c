@@ -186,7 +186,10 @@ static partread_status blame_row(const table_form *form, const char *name, const
         const guint i = g_array_index(form->key, guint, k);
         g_string_append_printf(key, "%s %s = ", k > 0 ? " and" : ", in the row with",
                                PAIR_AT(form, i)->to->name);
-        form_show_value(key, &fields[are_paired ? i : PAIR_AT(form, i)->source]);
+        partread_field value = fields[are_paired ? i : PAIR_AT(form, i)->source];
+        if (value.form == PARTREAD_FIELD_TEXT && kind_is_numeric(PAIR_AT(form, i)->to->kind))
+            value.form = PARTREAD_FIELD_NUMBER;
+        form_show_value(key, &value);
     }
     return error_prefix(err, "cannot load %s%s", name, key->str);
 }

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 static const double LAST_HAND_SECONDS = 5;
+enum { PUBLISH_GRACE_SECONDS = 2 };
 
 static partread_status open_hand(site *place, bool is_last, hand **out, partread_error *err)
 {
@@ -43,13 +44,21 @@ partread_status hand_open_last(site *place, hand **out, partread_error *err)
     return open_hand(place, true, out, err);
 }
 
+/* From now on no interruption cancels it. False if one has come. */
+static bool shield(const hand *h)
+{
+    pthread_mutex_lock(&h->place->lock);
+    g_ptr_array_remove_fast(h->place->connections, h->conn);
+    const bool is_interrupted = h->place->is_interrupted;
+    pthread_mutex_unlock(&h->place->lock);
+    return !is_interrupted;
+}
+
 void hand_close(hand *h)
 {
-    partread_error ignored;
-
     if (h == NULL)
         return;
-    hand_shield(h, &ignored);
+    shield(h);
     h->place->driver->close(h->conn);
     fields_clear(&h->fields);
     g_free(h);
@@ -61,13 +70,49 @@ void hand_refresh(hand *h)
     h->fields = fields_new(&h->place->target, h->place->home.schema);
 }
 
-partread_status hand_shield(hand *h, partread_error *err)
+typedef struct {
+    const hand *h;
+    bool has_ended; /* the site's lock */
+} publishing;
+
+static void *watch_publishing(void *data)
 {
+    publishing *call = data;
+    site *place = call->h->place;
+    struct timespec deadline;
+
+    pthread_mutex_lock(&place->lock);
+    while (!call->has_ended && !place->is_interrupted)
+        pthread_cond_wait(&place->changed, &place->lock);
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += PUBLISH_GRACE_SECONDS;
+    while (!call->has_ended && pthread_cond_timedwait(&place->changed, &place->lock, &deadline) == 0)
+        continue;
+    /* Without a server, nothing can keep the answer away. */
+    if (!call->has_ended && site_entry(place, "transaction", NULL) != NULL)
+        place->driver->cancel(call->h->conn);
+    pthread_mutex_unlock(&place->lock);
+    return NULL;
+}
+
+partread_status hand_publish(hand *h, const char *sql, partread_error *err)
+{
+    publishing call = {.h = h};
+    pthread_t watcher;
+
+    if (!shield(h))
+        return error_cancelled(err);
+    const bool is_watched = pthread_create(&watcher, NULL, watch_publishing, &call) == 0;
+    const partread_status status = h->place->driver->loader->execute(h->conn, sql, NULL, err);
     pthread_mutex_lock(&h->place->lock);
-    g_ptr_array_remove_fast(h->place->connections, h->conn);
-    const bool is_interrupted = h->place->is_interrupted;
+    call.has_ended = true;
+    pthread_cond_broadcast(&h->place->changed);
     pthread_mutex_unlock(&h->place->lock);
-    return is_interrupted ? error_cancelled(err) : PARTREAD_OK;
+    if (is_watched)
+        pthread_join(watcher, NULL);
+    return status == PARTREAD_ERR_CANCELLED
+               ? error_system(err, PARTREAD_CAUSE_CONNECTION_LOST, "the run was cancelled")
+               : status;
 }
 
 void site_interrupt(site *place, bool is_final)

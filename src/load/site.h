@@ -37,8 +37,9 @@ void hand_close(hand *h);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hand, hand_close)
 /* Gives it new fields, after the site's target or schema has changed. */
 void hand_refresh(hand *h);
-/* From now on nothing interrupts it. Fails if something has. */
-partread_status hand_shield(hand *h, partread_error *err);
+/* Runs the statement that publishes, unless the site has been interrupted. An interruption then gives it a
+ * few seconds to end; past those, it fails as a lost connection. */
+partread_status hand_publish(hand *h, const char *sql, partread_error *err);
 void site_interrupt(site *place, bool is_final);
 
 /* The [load] entry KEY, or KEY.VARIANT; or NULL. */

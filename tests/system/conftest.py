@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-pytest.register_assert_rewrite("command", "databases")
+pytest.register_assert_rewrite("command", "databases", "loading")
 
 from databases import FAMILIES, SERVERS, SQLite  # noqa: E402
 from samples import load_shop, make_big  # noqa: E402

@@ -7,9 +7,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 from command import partread
+from loading import MONTHS, rows_in, tables
 
 NATIVE = pytest.mark.only("postgresql", "mysql")
-MONTHS = ("--by", "placed", "--per", "month")
 ODD_VALUES = ["it's", 'a"b`c', "x; DROP TABLE t", "../up", "a.b", "żółć", "{table}"]
 
 
@@ -23,21 +23,6 @@ def script(db, *args):
 
 def run_twice(target, sql):
     target.run(sql + sql)
-
-
-def tables(db):
-    sql = {
-        "postgresql": "SELECT tablename FROM pg_tables WHERE schemaname = 'public'",
-        "mysql": "SELECT table_name FROM information_schema.tables WHERE table_schema = database()",
-        "sqlite": "SELECT name FROM sqlite_master WHERE type = 'table'",
-    }[db.family]
-    return {name for (name,) in db.query(sql).rows}
-
-
-def rows_in(db, parent, partition):
-    place = db.quote(partition)
-    place = place if db.family == "postgresql" else f"{parent} PARTITION ({place})"
-    return int(db.value(f"SELECT count(*) FROM {place}"))
 
 
 def test_month_tables_from_sqlite(db, local):

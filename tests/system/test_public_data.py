@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from command import check, check_query
 from databases import ROOT, SQLite
+from loading import contents, copy
 
 DATA = Path(os.environ.get("PARTREAD_DATA", ROOT.parent / "shared/data"))
 
@@ -58,6 +59,18 @@ def test_pagila(db):
     assert sorted(outcome.slice_rows) == [723, 2334, 2401, 2547, 2654, 2677, 2713]
     sql = "SELECT * FROM rental JOIN customer USING (customer_id) ORDER BY rental_date DESC, rental_id"
     assert check_query(db, sql, "-n", 4, ordered=True).is_parallel
+
+
+@pytest.mark.only("postgresql")
+def test_pagila_payments_load_by_month(connect, db):
+    db.run((DATA / "pagila/postgresql.sql").read_text(), cwd=DATA / "pagila")
+    month = "to_char(payment_date AT TIME ZONE 'UTC', '\"payment_\"YYYYMM')"
+    counts = dict(db.query(f"SELECT {month}, count(*) FROM payment GROUP BY 1").rows)
+    assert len(counts) == 7
+    for engine in (db.engine, "sqlite"):
+        target = connect(engine).create("there")
+        copy(db, target, "-t", "payment", "--by", "payment_date", "--per", "month").ok()
+        assert {name: str(len(rows)) for name, rows in contents(target).items()} == counts
 
 
 def test_chinook():
