@@ -78,7 +78,7 @@ static void release_schema(struct ArrowSchema *node)
 }
 
 /* Takes over format. */
-static void start_schema(struct ArrowSchema *node, const char *name, char *format, size_t children)
+static void start_schema(struct ArrowSchema *node, const char *name, const char *format, size_t children)
 {
     *node = (struct ArrowSchema){.format = format,
                                  .name = g_strdup(name),
@@ -144,22 +144,26 @@ static void start_array(struct ArrowArray *node, shared_copy *copy, size_t lengt
         node->children[n] = g_new0(struct ArrowArray, 1);
 }
 
-/* Moves *body past the vector's buffers. */
-static void export_vector(struct ArrowArray *node, shared_copy *copy, batch_vector vector,
+/* Moves *body past the vector's buffers and, for a list, those of its elements. */
+static void export_vector(struct ArrowArray *node, shared_copy *copy, const batch_vector *shape,
                           const vector_counts *counts, const uint8_t **body)
 {
+    const bool is_list = shape->layout == LAYOUT_LIST;
+    batch_vector vector = *shape;
     vector_buffer buffers[VECTOR_MOST_BUFFERS];
 
     vector.length = counts->length;
     vector.null_count = counts->null_count;
     vector.bytes.size = counts->bytes;
-    start_array(node, copy, vector.length, vector.layout == LAYOUT_LIST);
+    start_array(node, copy, vector.length, is_list);
     node->null_count = (int64_t)vector.null_count;
     node->n_buffers = (int64_t)vector_buffers(&vector, buffers);
     for (int64_t n = 0; n < node->n_buffers; n++) {
         node->buffers[n] = n > 0 || vector.null_count > 0 ? *body : NULL;
         *body += batch_padded(buffers[n].size);
     }
+    if (is_list)
+        export_vector(node->children[0], copy, shape + 1, counts + 1, body);
 }
 
 partread_status batch_export_array(const batch_schema *schema, const chunk *rows, struct ArrowArray *out,
@@ -176,12 +180,8 @@ partread_status batch_export_array(const batch_schema *schema, const chunk *rows
 
     start_array(out, copy, (size_t)rows->rows, schema->count);
     for (size_t column = 0, n = 0; column < schema->count; column++, n++) {
-        struct ArrowArray *node = out->children[column];
-        export_vector(node, copy, shape.vectors[n], &counts[n], &body);
-        if (shape.vectors[n].layout == LAYOUT_LIST) {
-            n++;
-            export_vector(node->children[0], copy, shape.vectors[n], &counts[n], &body);
-        }
+        export_vector(out->children[column], copy, &shape.vectors[n], &counts[n], &body);
+        n += shape.vectors[n].layout == LAYOUT_LIST;
     }
     batch_clear(&shape);
     return PARTREAD_OK;

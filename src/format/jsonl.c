@@ -228,6 +228,7 @@ jsonl_style *jsonl_style_new(const batch_schema *schema)
         const char *name = schema->columns[n].name;
         char *key = g_malloc(MOST_GROWTH * strlen(name) + FIELD_OVERHEAD);
         char *end = put_string(key + 1, name, strlen(name));
+        g_assert(end != NULL); /* a schema's names are UTF-8 */
         *key = ',';
         *end++ = ':';
         style->members[n] = (member){key, (size_t)(end - key), form_of(&schema->columns[n])};
