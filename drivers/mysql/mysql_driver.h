@@ -38,6 +38,7 @@ struct partread_conn {
 
     bool is_mariadb;
     bool folds_names;
+    bool has_own_zone; /* the set-up SQL has taken the session out of UTC */
     uint32_t syntax;
     const char *database;
     const char *sql_warning;

@@ -30,7 +30,7 @@ static partread_status run_setup(partread_conn *conn, bool *sets_zone, partread_
 partread_status my_start_session(partread_conn *conn, partread_error *err)
 {
     enum { SERVER_VERSION, IS_UTC, ZONE };
-    enum { SQL_MODE, DATABASE, NAME_CASE };
+    enum { SQL_MODE, DATABASE, NAME_CASE, STAYS_UTC };
     g_autoptr(rowset) server = rowset_new();
     g_autoptr(rowset) session = rowset_new();
     bool sets_zone = false;
@@ -48,7 +48,7 @@ partread_status my_start_session(partread_conn *conn, partread_error *err)
     TRY(my_query(conn, session, err,
                  "COMMIT AND NO CHAIN NO RELEASE; SET SESSION %s, %s, completion_type = 0;"
                  " SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ %s;"
-                 " SELECT @@sql_mode, DATABASE(), @@lower_case_table_names",
+                 " SELECT @@sql_mode, DATABASE(), @@lower_case_table_names, " ZONE_IS_UTC,
                  common_settings, conn->is_mariadb ? mariadb_settings : mysql_settings,
                  conn->base.settings->is_target ? "WRITE" : "ONLY"));
     const char *mode = rowset_text(session, 0, SQL_MODE);
@@ -58,6 +58,7 @@ partread_status my_start_session(partread_conn *conn, partread_error *err)
         conn->syntax |= PARTREAD_SYNTAX_DOUBLE_QUOTED_STRINGS;
     conn->database = base_copy(&conn->base, rowset_text(session, 0, DATABASE));
     conn->folds_names = rowset_number(session, 0, NAME_CASE) != 0;
+    conn->has_own_zone = !rowset_flag(session, 0, STAYS_UTC);
     if (!sets_zone && !rowset_flag(server, 0, IS_UTC))
         conn->sql_warning = base_keep(
             &conn->base, g_strdup_printf("the SQL runs in UTC, not in the server's time zone (%s); to change "

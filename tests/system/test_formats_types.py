@@ -325,6 +325,13 @@ def test_zero_dates_can_be_null(db):
     assert read(db, *as_null, "--format", "jsonl").ok().out == b'{"d":null,"s":null,"note":"0000-00-00"}\n'
 
 
+@pytest.mark.only("mysql")
+def test_a_time_in_the_users_own_zone_does_not_pass_for_utc(db):
+    db.execute("CREATE TABLE t (at timestamp NULL)", "INSERT INTO t VALUES (FROM_UNIXTIME(86400))")
+    read(db, "-t", "t", "--setup", "SET time_zone = '+02:00'", "-o", "out.arrow").ok()
+    assert pyarrow("out.arrow").rows == [(datetime(1970, 1, 2, 2),)]
+
+
 OVERRIDES = {
     "BIGINT": ("'12'", "int64", 12),
     "uint8": ("255", "uint8", 255),
