@@ -15,7 +15,7 @@ driver_LTLIBRARIES =
 man_MANS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md pyproject.toml bench docs scripts tests/fuzz tests/system
+EXTRA_DIST = LICENSE README.md pyproject.toml bench docs examples scripts tests/fuzz tests/system
 
 # The library's code, apart from its exported face, so that unit tests can link all of it.
 noinst_LTLIBRARIES += libcore.la
@@ -53,6 +53,7 @@ include src/format/local.mk
 include src/load/local.mk
 include src/tree/local.mk
 include src/stream/local.mk
+include src/adbc/local.mk
 include src/cli/local.mk
 include drivers/local.mk
 include tests/unit/local.mk

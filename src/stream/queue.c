@@ -1,15 +1,18 @@
 #include "stream/queue.h"
 
+#include "base/buffer.h"
 #include "batch/export.h"
 
 #include <pthread.h>
 #include <string.h>
 
-enum { QUEUE_BYTES = 8 * 1024 * 1024 };
+enum { QUEUE_BYTES = 4 * 1024 * 1024 };
 
+/* A chunk becomes an array only on the caller's thread. Aligned blocks fragment the heap that they come
+ * from, and each job has a heap of its own. */
 typedef struct {
-    struct ArrowArray array;
-    size_t size;
+    chunk rows;
+    uint8_t data[];
 } entry;
 
 struct batch_queue {
@@ -25,14 +28,6 @@ struct batch_queue {
     bool is_interrupted, is_cancelled, has_ended;
     partread_error outcome;
 };
-
-static void free_entry(void *data)
-{
-    entry *waiting = data;
-
-    waiting->array.release(&waiting->array);
-    g_free(waiting);
-}
 
 static bool is_same_type(const partread_type *a, const partread_type *b)
 {
@@ -93,24 +88,23 @@ static intake *new_intake(destination *base, chunk_fn deliver, void *context)
 static partread_status write_chunk(destination *base, uint32_t slice, const chunk *rows, partread_error *err)
 {
     batch_queue *self = (batch_queue *)base;
-    entry made = {.size = rows->size};
+    g_autofree entry *made = g_try_malloc(sizeof *made + rows->size);
 
-    TRY(batch_export_array(self->schema, rows, &made.array, err));
+    if (made == NULL)
+        return buffer_error(err);
+    made->rows = (chunk){memcpy(made->data, rows->data, rows->size), rows->size, rows->rows};
     pthread_mutex_lock(&self->lock);
     while (self->bytes >= QUEUE_BYTES && !self->is_interrupted && !self->is_cancelled)
         pthread_cond_wait(&self->has_room, &self->lock);
     const bool enters = !self->is_interrupted && !self->is_cancelled;
     if (enters) {
-        g_queue_push_tail(&self->entries, g_memdup2(&made, sizeof made));
-        self->bytes += made.size;
+        g_queue_push_tail(&self->entries, g_steal_pointer(&made));
+        self->bytes += rows->size;
         g_hash_table_add(self->started, GUINT_TO_POINTER(slice));
         pthread_cond_signal(&self->has_news);
     }
     pthread_mutex_unlock(&self->lock);
-    if (enters)
-        return PARTREAD_OK;
-    made.array.release(&made.array);
-    return error_cancelled(err);
+    return enters ? PARTREAD_OK : error_cancelled(err);
 }
 
 static partread_status finish_slice(G_GNUC_UNUSED destination *base, G_GNUC_UNUSED uint32_t slice,
@@ -182,7 +176,7 @@ batch_queue *queue_new(const partread_request *request)
 
 void queue_free(batch_queue *queue)
 {
-    g_queue_clear_full(&queue->entries, free_entry);
+    g_queue_clear_full(&queue->entries, g_free);
     g_hash_table_unref(queue->started);
     batch_schema_free(queue->schema);
     pthread_cond_destroy(&queue->has_news);
@@ -235,10 +229,10 @@ partread_status queue_take(batch_queue *queue, struct ArrowArray *out, partread_
     const partread_status status = read_outcome(queue, err);
     g_autofree entry *first = status == PARTREAD_OK ? g_queue_pop_head(&queue->entries) : NULL;
     if (first != NULL) {
-        queue->bytes -= first->size;
+        queue->bytes -= first->rows.size;
         pthread_cond_broadcast(&queue->has_room);
     }
     pthread_mutex_unlock(&queue->lock);
-    *out = first != NULL ? first->array : (struct ArrowArray){0};
-    return status;
+    *out = (struct ArrowArray){0};
+    return first != NULL ? batch_export_array(queue->schema, &first->rows, out, err) : status;
 }
