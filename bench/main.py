@@ -7,11 +7,12 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import cases
+from copy_cases import COPY_CASES
 from format_cases import FORMAT_CASES
 from lab import ROOT, Lab
 from measure import HEADER
 
-CASES = cases.CASES | FORMAT_CASES
+CASES = cases.CASES | COPY_CASES | FORMAT_CASES
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -16,6 +16,7 @@ class Work:
     command: str
     rows: int
     count: str = "tail -qn +2 -- *.csv | wc -l"
+    prepare: str = "true"  # runs first, and is not timed
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ def children_cpu() -> float:
 def run_once(lab: Lab, work: Work) -> tuple[float, float]:
     """Seconds for one run, on the clock and of its own CPU. Its rows are then counted."""
     lab.clear_output()
+    shell(work.prepare, lab.out)
     os.sync()
     start, cpu = time.perf_counter(), children_cpu()
     shell(work.command, lab.out)

@@ -8,6 +8,8 @@ partread - read one SELECT over many connections
 
 *partread read* _SOURCE_ (*-t* _TABLE_ | *-q* _SQL_ | *-f* _FILE_) [_FLAG_]...
 
+*partread copy* _SOURCE_ _TARGET_ (*-t* _TABLE_ | *-q* _SQL_ | *-f* _FILE_) [_FLAG_]...
+
 *partread plan* _SOURCE_ (*-t* _TABLE_ | *-q* _SQL_ | *-f* _FILE_) [*--json*] [_FLAG_]...
 
 *partread ddl* _SOURCE_ (*-t* _TABLE_ | *-q* _SQL_ | *-f* _FILE_) [_FLAG_]...
@@ -24,13 +26,18 @@ partread runs one slice, says why on standard error, and exits 0.
 *read*
 	Writes the rows as CSV, TSV, JSON Lines, Arrow or Parquet.
 
+*copy*
+	Loads the rows into the tables of _TARGET_, all or nothing, and makes those that
+	are missing. Columns match by name. It takes no flag under OUTPUT.
+
 *plan*
 	Shows the method, the reason and each slice's SQL, and reads no slice. It
-	takes all of *read*'s flags, and ignores those under OUTPUT and *--summary*.
+	takes all of *read*'s flags, and ignores *--summary* and those under OUTPUT,
+	ROUTING and LOADING.
 
 *ddl*
 	Prints the SQL that makes tables for the rows, and runs none of it. It takes
-	the flags under ROWS and TABLES, *--setup* and *--timeout*.
+	the flags under ROWS, TABLES and ROUTING, *--setup* and *--timeout*.
 
 *drivers*
 	Lists each driver with its client library, or why it is missing.
@@ -40,7 +47,7 @@ minus sign; one that is itself a flag needs the *=*. Flags cannot be abbreviated
 A flag that names rows, the key or the output may be given once; for the others
 the last value counts.
 
-# SOURCE
+# SOURCE AND TARGET
 
 *postgresql://*..., *postgres://*...
 	All that libpq takes, with _.pgpass_ and the PG variables.
@@ -49,7 +56,7 @@ the last value counts.
 	Takes *?socket=*, *?ssl-mode=* and *?ssl-ca=*, and reads option files.
 
 *sqlite:*_PATH_
-	Or a path that ends in _.db_, _.sqlite_ or _.sqlite3_.
+	Or a path that ends in _.db_, _.sqlite_ or _.sqlite3_. A missing target is made.
 
 *env:*_NAME_
 	Any of these from that variable, which keeps a password out of *ps*(1).
@@ -176,7 +183,8 @@ _COL_ *= [[part-value]]*
 	of 1024. Default 256M.
 
 *--temp-dir* _DIR_
-	Where rows past *--memory* wait. Default TMPDIR.
+	Where rows past *--memory* wait, and all rows of a routed output or of a copy
+	into SQLite. Default TMPDIR.
 
 # OUTPUT
 
@@ -237,7 +245,7 @@ each also with *[]*, and their usual SQL spellings. _docs/formats.md_ has the ta
 
 *--target-dialect* _D_
 	*postgresql*, *mysql*, *sqlite*, *hive*, *oracle*, *db2* or *sqlserver*.
-	Default: the source's.
+	Default: the source's. For *copy* it is the target's.
 
 *--types* _COL_:_TYPE_,...
 	The target's own types for these columns, in place of the type map's.
@@ -248,37 +256,74 @@ each also with *[]*, and their usual SQL spellings. _docs/formats.md_ has the ta
 *--templates* _DIR_
 	The entries of _DIR_/_D_/ddl.ini replace the installed ones.
 
-*--by* _COL_
-	A table for each value, such as _orders\_paid_. NULL has _orders\_default_.
-
-*--per* *day*|*month*|*year*
-	With *--by*, a table for each period, such as _orders\_202401_.
-
 *--into-field* _COL_
 	A table for each value, which is the table's whole name.
 
-*--from* _DATE_, *--to* _DATE_
-	The first and the last period, as 2024-01-31, 2024-01 or 2024. Without them,
-	the column is read, and the periods run from its earliest to its latest.
+*--native*
+	With *--by*, makes the tables range or list partitions of one parent. For
+	*copy*, a parent that exists implies it.
+
+*--partitions* _N_
+	With *--by*, *ddl* makes _N_ hash partitions.
 
 *--ahead* _N_
-	Adds _N_ periods after the last.
+	*ddl* adds _N_ periods after the last.
+
+# ROUTING
+
+*--by* _COL_
+	A table for each value, such as _orders\_paid_, where NULL has
+	_orders\_default_. For *read -o* _DIR_/, a subfolder such as _status=paid_.
+
+*--per* *day*|*month*|*year*
+	With *--by*, one for each period: _orders\_202401_ or _placed\_month=2024-01_.
+
+*--from* _DATE_, *--to* _DATE_
+	The first and the last period, as 2024-01-31, 2024-01 or 2024. Other rows are
+	left out, and *replace* also empties those of the periods that receive none.
+	Without them, *ddl* reads the column for its earliest and its latest.
 
 *--zone* _NAME_
 	The zone in which an instant's period is taken, such as Europe/Berlin or
 	+02:00. Default UTC.
 
-*--native*
-	Makes the tables range or list partitions of one parent.
-
-*--partitions* _N_
-	With *--by*, makes _N_ hash partitions.
-
 *--drop-by*
-	Leaves the routing column out of the tables.
+	Leaves the routing column out.
 
 *--max-tables* _N_
-	Refuses more tables or partitions than this. Default 10000.
+	Refuses more tables, partitions or subfolders than this. Default 10000.
+
+# LOADING
+
+These are for *copy* and, up to *--state*, for a routed folder.
+
+*--mode* *append*|*replace*|*upsert*|*overwrite*
+	*append*, the default for tables, adds the rows. *replace* replaces the tables
+	or subfolders that receive rows. *upsert* updates or adds each row of a table.
+	*overwrite* replaces a whole folder. An existing routed folder has no default.
+
+*--allow-empty*
+	Lets *replace* or *overwrite* go on when no row was read.
+
+*--dry-run*
+	Reads the rows, and prints what would be created, added to and replaced.
+
+*--watermark* _COL_, *--state* _FILE_
+	Reads only the rows whose _COL_ is above the highest of the last successful
+	run, which _FILE_ keeps.
+
+*--lookback* _AMOUNT_
+	With *upsert*, reads again from this far below that value, to catch late
+	commits: a number for a numeric column, else such as 30m, 2h or 7d.
+
+*--match-key* _A_[,_B_]
+	The columns by which *upsert* finds a row. Default: the table's primary key.
+
+*--no-create*
+	Refuses a missing table, and adds no partition.
+
+*--target-setup* _SQL_
+	Runs first on each connection to the target. May be repeated.
 
 # REPORTING
 
@@ -286,7 +331,7 @@ Standard output carries data only. Standard error carries a progress bar on a
 terminal, warnings, and one closing line.
 
 *--summary* _FILE_
-	Writes the outcome as JSON, on failure too: *status* (ok, error or cancelled),
+	Writes the outcome as JSON, on failure too: *status* (ok, error, cancelled or unknown),
 	*error*, *rows*, *bytes*, *seconds*, *split*, *key*, *jobs*, *snapshot* (shared,
 	single or none), *retries*, *slices*, *outputs* and *warnings*. It cannot be
 	inside the output folder, or replace the output, the query file or a database.
@@ -318,13 +363,17 @@ terminal, warnings, and one closing line.
 *3*
 	A connection, server or disk failed, so a rerun may help.
 
+*4*
+	The commit of a *copy* was sent, and its outcome could not be learned. The
+	message says how to check.
+
 *128+n*
 	Ended by SIGINT, SIGTERM or SIGHUP, with the servers' queries cancelled. A
 	further signal after two seconds ends it without waiting for that. 141 means that
 	the reader closed the pipe.
 
-After any of these but 0, a file or folder is as it was. A stream may have had
-some of the rows.
+After any of these but 0 and 4, a file, folder or table is as it was, though MySQL
+may keep new, empty tables. A stream may have had some of the rows.
 
 # EXAMPLES
 
@@ -344,6 +393,13 @@ One of four machines, into a shared folder:
 
 ```
 partread read env:SHOP -t orders --slices 4 --slice 2 -o /mnt/shared/orders/
+```
+
+Three months of a table, reloaded into a table for each:
+
+```
+partread copy env:SHOP env:MART -t orders --by placed --per month \\
+    --mode replace --from 2024-01 --to 2024-03
 ```
 
 # SEE ALSO
