@@ -22,7 +22,9 @@ class Target:
         self.url = self.source.removesuffix("/partread") + "/copied"
         self.psql = f"psql -XqAt -v ON_ERROR_STOP=1 {self.url}"
         self.create = f"{lab.partread} ddl {self.source} -t lineitem | {self.psql}"
-        self.pipe = f"psql -Xq {self.source} -c 'COPY lineitem TO STDOUT' | {self.psql} -c 'COPY lineitem FROM STDIN'"
+        self.pipe = (
+            f"psql -Xq {self.source} -c 'COPY lineitem TO STDOUT' | {self.psql} -c 'COPY lineitem FROM STDIN'"
+        )
 
     def work(self, command: str, before: str = "true") -> Work:
         anew = "-c 'DROP DATABASE IF EXISTS copied' -c 'CREATE DATABASE copied' -c CHECKPOINT"
@@ -55,7 +57,9 @@ def copy_new(lab: Lab, runs: int) -> Iterator[Figure]:
     times = race(lab, runs, field)
     yield faster("PostgreSQL to a new table", times["partread"], "psql piped into psql", times["pipe"], 1.4)
     yield faster("PostgreSQL to a new table", times["partread"], "pgloader", times["pgloader"], 6)
-    yield faster("MariaDB to a new table", times["from MariaDB"], "pgloader", times["pgloader from MariaDB"], 4)
+    yield faster(
+        "MariaDB to a new table", times["from MariaDB"], "pgloader", times["pgloader from MariaDB"], 4
+    )
 
 
 def copy_append(lab: Lab, runs: int) -> Iterator[Figure]:

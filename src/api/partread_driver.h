@@ -239,8 +239,7 @@ typedef struct {
 } partread_driver;
 
 #define PARTREAD_DRIVER_HAS(driver, member)                                                                  \
-    ((driver)->size >= offsetof(partread_driver, member) + sizeof((driver)->member) &&                       \
-     (driver)->member != NULL)
+    ((driver)->size > offsetof(partread_driver, member) && (driver)->member != NULL)
 
 const partread_driver *partread_driver_entry(void);
 

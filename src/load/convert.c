@@ -239,6 +239,17 @@ static size_t count_characters(const partread_field *value)
     return count;
 }
 
+/* MySQL's ENUM and SET take a number that is no label for a label's place. */
+static bool is_unknown_number(const passage *p)
+{
+    numeral number;
+
+    if (numeral_read(p->value.data, p->value.size, &number) != NUMERAL_FINITE)
+        return false;
+    g_autofree char *quoted = g_strdup_printf("'%.*s'", (int)p->value.size, p->value.data);
+    return strstr(p->pair->labels, quoted) == NULL;
+}
+
 static const char *to_text(passage *p)
 {
     const uint32_t most = p->to->id == PARTREAD_TYPE_TEXT && !p->to->is_array ? p->to->length : 0;
@@ -247,6 +258,8 @@ static const char *to_text(passage *p)
     if (p->pair->from.id == PARTREAD_TYPE_BOOLEAN && p->value.size == 1 &&
         g_ascii_isalpha(p->value.data[0]) && truth_of(&p->value) >= 0)
         become(p, truth_of(&p->value) == 1 ? "true" : "false");
+    if (p->pair->labels != NULL && is_unknown_number(p))
+        return "is not one of its labels";
     if (!p->traits->holds_nul && memchr(p->value.data, '\0', p->value.size) != NULL)
         return "has a NUL character";
     if (most == 0 || p->value.size <= most)
@@ -271,7 +284,7 @@ static bool has_only_short_numbers(const partread_field *json)
                 at += at[-1] == '\\';
         } else if (*start == '-' || g_ascii_isdigit(*start)) {
             bool is_whole = true;
-            for (; at < end && (g_ascii_isdigit(*at) || memchr("+-.eE", *at, 5) != NULL); at++)
+            for (; at < end && (g_ascii_isdigit(*at) || (*at != '\0' && strchr("+-.eE", *at) != NULL)); at++)
                 is_whole = is_whole && g_ascii_isdigit(*at);
             if (numeral_read(start, (size_t)(at - start), &number) == NUMERAL_FINITE &&
                 !(is_whole &&

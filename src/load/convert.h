@@ -16,7 +16,8 @@ typedef struct {
     size_t source; /* the column's place in the result */
     partread_type from;
     const partread_column *to;
-    bool is_verbatim; /* the types are the same, so nothing can go wrong */
+    const char *labels; /* of an enumeration, each in quotes; or NULL */
+    bool is_verbatim;   /* the types are the same, so nothing can go wrong */
 } pairing;
 
 target_traits traits_of(const site *place, const partread_request *request);

@@ -33,16 +33,18 @@ void form_free(table_form *form)
     g_array_unref(form->columns);
     g_ptr_array_unref(form->names);
     g_array_unref(form->key);
+    g_clear_pointer(&form->oddities, g_ptr_array_unref);
     g_free(form);
 }
 
-static bool is_generated(const GPtrArray *generated, const char *name)
+/* "generated", the column's labels, or NULL. */
+static const char *oddity_of(const table_form *form, const char *name)
 {
-    for (guint i = 0; i < generated->len; i++) {
-        if (g_strcmp0(answer_text(generated, i, 0), name) == 0)
-            return true;
+    for (guint i = 0; i < form->oddities->len; i++) {
+        if (g_strcmp0(answer_text(form->oddities, i, 0), name) == 0)
+            return answer_text(form->oddities, i, 1);
     }
-    return false;
+    return NULL;
 }
 
 /* These reach the server as text, which it would round to fit without a word. */
@@ -60,8 +62,7 @@ static bool would_round(const partread_type *from, const partread_type *to)
 }
 
 static partread_status pair_columns(table_form *form, const hand *h, const result_shape *shape,
-                                    size_t omitted, column_list table, const GPtrArray *generated,
-                                    partread_error *err)
+                                    size_t omitted, column_list table, partread_error *err)
 {
     const bool is_same_kind = strcmp(shape->dialect_name, h->place->dialect) == 0;
     g_autofree bool *is_taken = g_new0(bool, table.count + 1);
@@ -81,10 +82,10 @@ static partread_status pair_columns(table_form *form, const hand *h, const resul
 
         const partread_column *to = &table.at[place];
         const char *declaration = to->value_type.declaration;
-        const pairing pair = {n, from->value_type, to,
+        const pairing pair = {n, from->value_type, to, oddity_of(form, to->name),
                               is_same_kind && declaration != NULL &&
                                   g_strcmp0(declaration, from->value_type.declaration) == 0};
-        if (is_generated(generated, to->name))
+        if (g_strcmp0(pair.labels, "generated") == 0)
             continue;
         if (!pair.is_verbatim && would_round(&pair.from, &to->value_type))
             return error_input(err, "its column %s is %s, which would round; cast to that type in a query",
@@ -133,7 +134,6 @@ partread_status form_make(hand *h, const partread_request *request, const result
                           table_form **out, partread_error *err)
 {
     g_autofree char *sql = g_strconcat("SELECT * FROM ", fields_get(&h->fields, "table"), NULL);
-    g_autoptr(GPtrArray) generated = NULL;
     column_list table;
 
     TRY(database_try_describe((database){h->place->driver, h->conn}, sql, &table, err));
@@ -141,11 +141,11 @@ partread_status form_make(hand *h, const partread_request *request, const result
         *out = form_refused(err);
         return PARTREAD_OK;
     }
-    TRY(hand_ask(h, "generated", NULL, &generated, err));
 
     table_form *form = *out = form_new();
-    if (pair_columns(form, h, shape, request->drops_by ? routing : NOT_ROUTED, table, generated,
-                     &form->refusal) != PARTREAD_OK)
+    TRY(hand_ask(h, "oddities", NULL, &form->oddities, err));
+    if (pair_columns(form, h, shape, request->drops_by ? routing : NOT_ROUTED, table, &form->refusal) !=
+        PARTREAD_OK)
         return PARTREAD_OK;
     choose_key(form, shape);
     form->can_pack = can_pack(form, h->place, shape, routing);

@@ -4,10 +4,11 @@
 #include "load/convert.h"
 
 typedef struct {
-    GArray *pairs;    /* of pairing */
-    GArray *columns;  /* of partread_column: the target's, for each pair */
-    GPtrArray *names; /* the same, as SQL */
-    GArray *key;      /* of guint: the pairs by which a message names a row */
+    GArray *pairs;       /* of pairing */
+    GArray *columns;     /* of partread_column: the target's, for each pair */
+    GPtrArray *names;    /* the same, as SQL */
+    GArray *key;         /* of guint: the pairs by which a message names a row */
+    GPtrArray *oddities; /* the answer about its generated and enumerated columns */
     bool can_pack;
     bool has_work;          /* its temporary table for an upsert has been made */
     partread_error refusal; /* why no such table can take the rows; or its status is PARTREAD_OK */

@@ -232,7 +232,7 @@ partread_status placing_prepare(loading *load, const result_shape *shape, partre
     *rules = (gather_rules){.put = put_row, .context = load, .jobs = request_jobs(load->request)};
     TRY(router_column(load->request, shape, &rules->column, err));
     const partread_column *column = rules->column != NOT_ROUTED ? &shape->columns.at[rules->column] : NULL;
-    options.reads_instants = column != NULL && column->value_type.id == PARTREAD_TYPE_INSTANT;
+    options.reads_instants = rules->column != NOT_ROUTED && column->value_type.id == PARTREAD_TYPE_INSTANT;
     rules->width = shape->columns.count;
     rules->types = g_new(partread_type, rules->width + 1);
     for (size_t n = 0; n < rules->width; n++)
@@ -246,7 +246,7 @@ partread_status placing_prepare(loading *load, const result_shape *shape, partre
     TRY(router_new(load->request, column, options, &rules->routes, err));
 
     route *only = NULL;
-    return column == NULL ? router_default(rules->routes, &only, err) : PARTREAD_OK;
+    return rules->column == NOT_ROUTED ? router_default(rules->routes, &only, err) : PARTREAD_OK;
 }
 
 static partread_status confirm_table(const loading *load, const placement *p, partread_error *err)

@@ -101,7 +101,11 @@ class Running:
         self.args = [str(arg) for arg in args]
         self.folder = tempfile.TemporaryDirectory()
         self.summary, self.err = Path(self.folder.name, "summary"), Path(self.folder.name, "err")
-        extra = ["--summary", self.summary] if self.args[:1] in (["read"], ["copy"]) and "--summary" not in args else []
+        extra = (
+            ["--summary", self.summary]
+            if self.args[:1] in (["read"], ["copy"]) and "--summary" not in args
+            else []
+        )
         with self.err.open("wb") as err:
             self.process = subprocess.Popen(
                 [*before, PARTREAD, *self.args[:1], *extra, *self.args[1:]],

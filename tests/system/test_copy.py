@@ -39,7 +39,9 @@ def test_append_replace_and_upsert_one_table(shop, db):
     db.execute("CREATE VIEW cheap AS SELECT id FROM orders WHERE cents < 0")
     copy(shop, db, "-t", "orders", "--where", "id < 500", "--mode", "replace").ok()
     assert rows_of(db, "SELECT * FROM orders") == rows_of(shop, "SELECT * FROM orders WHERE id < 500")
-    assert rows_of(db, "SELECT * FROM cheap") == rows_of(shop, "SELECT id FROM orders WHERE id < 500 AND cents < 0")
+    assert rows_of(db, "SELECT * FROM cheap") == rows_of(
+        shop, "SELECT id FROM orders WHERE id < 500 AND cents < 0"
+    )
 
 
 @pytest.mark.threads
@@ -83,10 +85,15 @@ def test_native_partitions(shop, db, routing):
         expected["orders_202302"] += expected.pop("orders_default")
     assert {name: rows_in(db, "orders", name) for name in expected} == expected
 
-    moved = "SELECT id, customer, DATE '2023-09-09' AS placed, 'gone' AS status, cents, note FROM orders WHERE " + later
+    moved = (
+        "SELECT id, customer, DATE '2023-09-09' AS placed, 'gone' AS status, cents, note FROM orders WHERE "
+        + later
+    )
     copy(shop, db, "-q", moved, "--into", "orders", *flags, "--mode", "upsert", "--match-key", "id").ok()
     assert db.value("SELECT count(*) FROM orders") == str(len(spring(shop)))
-    assert rows_in(db, "orders", "orders_202309" if routing == "month" else "orders_gone") == len(shop.query(moved).rows)
+    assert rows_in(db, "orders", "orders_202309" if routing == "month" else "orders_gone") == len(
+        shop.query(moved).rows
+    )
 
 
 @SERVER
@@ -109,12 +116,16 @@ def test_partitions_of_other_names_and_bounds_are_used(shop, db):
     assert not any(name.startswith("partread") for name in tables(db))
 
     before = contents(db)
-    copy(shop, db, "-t", "orders", "--columns", "id,placed", "--into", "o", *MONTHS, "--no-create").failed(2, "no partition")
+    copy(shop, db, "-t", "orders", "--columns", "id,placed", "--into", "o", *MONTHS, "--no-create").failed(
+        2, "no partition"
+    )
     assert contents(db) == before
 
 
 @SERVER
-@pytest.mark.parametrize(("zone", "day"), [("Europe/Berlin", "2024-03-31"), ("America/Sao_Paulo", "2018-11-04")])
+@pytest.mark.parametrize(
+    ("zone", "day"), [("Europe/Berlin", "2024-03-31"), ("America/Sao_Paulo", "2018-11-04")]
+)
 def test_days_follow_the_zone(connect, engine, db, zone, day):
     source = connect(engine).create("instants")
     start = datetime.datetime.fromisoformat(day + "T00:00+00:00") - datetime.timedelta(hours=8)
@@ -126,7 +137,9 @@ def test_days_follow_the_zone(connect, engine, db, zone, day):
 
     flags = ("-t", "e", "--by", "seen", "--per", "day", "--zone", zone)
     copy(source, db, *flags, "--drop-by").ok()
-    assert contents(db) == by_suffix(sorted([(str(n),) for n in range(80)], key=repr), lambda row: days[int(row[0])], "e")
+    assert contents(db) == by_suffix(
+        sorted([(str(n),) for n in range(80)], key=repr), lambda row: days[int(row[0])], "e"
+    )
     copy(source, db, *flags, "--into", "p", "--native").ok()
     copy(source, db, *flags, "--into", "p", "--mode", "replace", "--from", day, "--to", day).ok()
     assert {d: rows_in(db, "p", f"p_{d}") for d in days} == {d: days.count(d) for d in days}
@@ -182,8 +195,12 @@ def test_columns_match_by_name(shop, db):
     copy(shop, db, "-q", "SELECT name, name FROM customers", "--into", "t").refused("two columns")
     copy(shop, db, "-q", sql, "--into", "t", "--mode", "upsert").refused("no primary key.*--match-key")
     upsert = ("--into", "t", "--mode", "upsert", "--match-key", "customer_id")
-    copy(shop, db, "-q", f"{sql} UNION ALL {sql} WHERE customer_id = 5", *upsert).refused("several rows with .*5")
-    copy(shop, db, "-q", "SELECT home AS customer_id FROM customers WHERE customer_id = 11", *upsert).refused("a row with .*NULL")
+    copy(shop, db, "-q", f"{sql} UNION ALL {sql} WHERE customer_id = 5", *upsert).refused(
+        "several rows with .*5"
+    )
+    copy(shop, db, "-q", "SELECT home AS customer_id FROM customers WHERE customer_id = 11", *upsert).refused(
+        "a row with .*NULL"
+    )
     assert rows_of(db, "SELECT * FROM t") == expected
 
 
@@ -230,14 +247,18 @@ def test_replace_keeps_grants_indexes_and_other_tables_rows(shop, db):
     copy(shop, db, "-q", same_name, "--into", "regions", "--mode", "replace").failed(2, "by_name")
     copy(shop, reader, "-t", "regions").failed(2, "denied")
 
-    db.execute("CREATE TABLE shops (r integer, FOREIGN KEY (r) REFERENCES regions (region_id) ON DELETE CASCADE)")
+    db.execute(
+        "CREATE TABLE shops (r integer, FOREIGN KEY (r) REFERENCES regions (region_id) ON DELETE CASCADE)"
+    )
     copy(shop, db, "-t", "regions", "--mode", "replace").refused("would change those of shops")
 
 
 @pytest.mark.only("postgresql")
 def test_a_partition_and_its_parent_are_one_table(db):
     db.execute(
-        "CREATE TABLE p (n int) PARTITION BY LIST (n)", "CREATE TABLE c PARTITION OF p DEFAULT", "INSERT INTO p VALUES (1)"
+        "CREATE TABLE p (n int) PARTITION BY LIST (n)",
+        "CREATE TABLE c PARTITION OF p DEFAULT",
+        "INSERT INTO p VALUES (1)",
     )
     copy(db, db, "-t", "p", "--into", "c").refused("reads c")
     copy(db, db, "-t", "c", "--into", "p", "--mode", "replace").refused("reads p")
@@ -247,7 +268,9 @@ def test_a_partition_and_its_parent_are_one_table(db):
 def test_more_tables_than_one_transaction_can_lock(db, local):
     sql = "SELECT a.id * 100 + b.region_id AS n FROM orders a, regions b, regions c WHERE c.region_id = 1"
     copy(local, db, "-q", sql, "--into", "t", "--by", "n").refused("more than 10000 values")
-    copy(local, db, "-q", sql, "--into", "t", "--by", "n", "--max-tables", 30000).refused("max_locks_per_transaction")
+    copy(local, db, "-q", sql, "--into", "t", "--by", "n", "--max-tables", 30000).refused(
+        "max_locks_per_transaction"
+    )
 
 
 @pytest.mark.only("mysql")
@@ -261,7 +284,16 @@ def test_through_a_pooler(connect, engine, local):
     direct = connect("postgresql")
     direct.execute("DROP SCHEMA IF EXISTS pooled CASCADE", "CREATE SCHEMA pooled")
     for mode in ("append", "replace", "upsert"):
-        copy(local, connect(engine).but(name="transaction"), "-t", "orders", "--into", "pooled.o", "--mode", mode).ok()
+        copy(
+            local,
+            connect(engine).but(name="transaction"),
+            "-t",
+            "orders",
+            "--into",
+            "pooled.o",
+            "--mode",
+            mode,
+        ).ok()
     assert rows_of(direct, "SELECT * FROM pooled.o") == rows_of(local, "SELECT * FROM orders")
 
 

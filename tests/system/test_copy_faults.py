@@ -18,7 +18,11 @@ LOADS = {
     "new table": ((), False, ["CREATE TABLE", ROWS_SENT, "RENAME"]),
     "new months": (MONTHS, False, ["CREATE TABLE .*_3", f"({ROWS_SENT}).*_3", "txid_current|SELECT 1$"]),
     "replace": (("--mode", "replace"), True, ["DELETE FROM", ROWS_SENT, "txid_current|SELECT 1$"]),
-    "replace months": ((*MONTHS, "--mode", "replace"), True, ["DELETE FROM .*202302", f"({ROWS_SENT}).*202303"]),
+    "replace months": (
+        (*MONTHS, "--mode", "replace"),
+        True,
+        ["DELETE FROM .*202302", f"({ROWS_SENT}).*202303"],
+    ),
     "native": ((*MONTHS, "--native", "--mode", "replace"), True, ["ATTACH|ADD PARTITION", ROWS_SENT]),
     "upsert": (("--mode", "upsert"), True, ["UPDATE .* SET", "INSERT INTO .*orders. \\(.*SELECT"]),
 }
@@ -54,7 +58,9 @@ class Tripwire(Proxy):
         self.cut(source, target)
 
     def await_trip(self, running):
-        wait_until(lambda: self.tripped.is_set() or running.process.poll() is not None, "the stage comes", PATIENT)
+        wait_until(
+            lambda: self.tripped.is_set() or running.process.poll() is not None, "the stage comes", PATIENT
+        )
         assert self.tripped.is_set(), (self.pattern, running.finish())
 
 
@@ -92,7 +98,10 @@ def test_a_kill_at_any_stage_changes_nothing(shop, db, kind):
     for number, stage in enumerate(stages):
         is_in_doubt = (db.family, stage) == ("mysql", "RENAME")
         for fault in ["connection", "client", *["signal"] * (number == len(stages) - 1)]:
-            with Tripwire(db, stage) as wire, Running("copy", shop.url, wire.url, *ROWS, *flags, "--retries", 0) as running:
+            with (
+                Tripwire(db, stage) as wire,
+                Running("copy", shop.url, wire.url, *ROWS, *flags, "--retries", 0) as running,
+            ):
                 wire.await_trip(running)
                 if fault == "connection":
                     wire.cut(*wire.link)
@@ -122,14 +131,25 @@ def test_a_lost_target_connection_starts_the_load_again(shop, db, kind):
 
 
 @SERVER
-@pytest.mark.parametrize("flags", [(), ("--mode", "replace"), ("--by", "odd")], ids=["staged", "in place", "routed"])
+@pytest.mark.parametrize(
+    "flags", [(), ("--mode", "replace"), ("--by", "odd")], ids=["staged", "in place", "routed"]
+)
 def test_a_lost_source_connection_doubles_no_row(big, db, flags):
     if "replace" in flags:
         db.execute("CREATE TABLE t (id integer, odd bigint, pad text)")
     sql = "SELECT id, id % 2 AS odd, pad FROM big WHERE id <= 80000"
-    with Proxy(big, 4_000_000) as proxy, Running("copy", proxy.db.url, db.url, "-q", sql, "--into", "t", "-n", 2, *flags) as running:
+    with (
+        Proxy(big, 4_000_000) as proxy,
+        Running("copy", proxy.db.url, db.url, "-q", sql, "--into", "t", "-n", 2, *flags) as running,
+    ):
         proxy.await_held(running)
-        proxy.cut(*next(link for link in proxy.links if link[1].fileno() >= 0 and link[1].getsockname()[1] == proxy.held[0]))
+        proxy.cut(
+            *next(
+                link
+                for link in proxy.links
+                if link[1].fileno() >= 0 and link[1].getsockname()[1] == proxy.held[0]
+            )
+        )
         proxy.release()
         assert running.finish().ok().summary["retries"] >= 1
     rows = " UNION ALL ".join(f"SELECT id FROM {name}" for name in tables(db))
@@ -141,7 +161,10 @@ def test_a_lost_source_connection_doubles_no_row(big, db, flags):
 def test_a_commit_whose_answer_is_lost(shop, db, arrives):
     copy(shop, db, "-t", "keyless", "--where", "cents < 0").ok()
     count = int(db.value("SELECT count(*) FROM keyless"))
-    with Tripwire(db, FINAL[db.family], then_next=True) as wire, Running("copy", shop.url, wire.url, "-t", "keyless", "--retries", 0) as running:
+    with (
+        Tripwire(db, FINAL[db.family], then_next=True) as wire,
+        Running("copy", shop.url, wire.url, "-t", "keyless", "--retries", 0) as running,
+    ):
         wire.await_trip(running)
         wire.swallows_answer = wire.link[1]
         if not arrives:
@@ -166,7 +189,11 @@ def test_a_reader_sees_none_of_a_load_until_its_snapshot_ends(shop, db, kind):
         "postgresql": "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1",
         "mysql": "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ; START TRANSACTION WITH CONSISTENT SNAPSHOT",
     }[db.family]
-    with db.session() as reader, Tripwire(db, FINAL[db.family]) as wire, Running("copy", shop.url, wire.url, *ROWS, *flags) as running:
+    with (
+        db.session() as reader,
+        Tripwire(db, FINAL[db.family]) as wire,
+        Running("copy", shop.url, wire.url, *ROWS, *flags) as running,
+    ):
         wire.await_trip(running)
         assert db.value(f"SELECT count(*) FROM {table}") == before
         reader.execute(begin)
@@ -180,11 +207,16 @@ def test_a_reader_sees_none_of_a_load_until_its_snapshot_ends(shop, db, kind):
 @SERVER
 @pytest.mark.parametrize(("flags", "times"), [((), 2), (("--mode", "replace"), 1), (("--by", "status"), 2)])
 def test_two_loads_make_the_same_tables(shop, db, flags, times):
-    with Tripwire(db, ROWS_SENT) as wire, Running("copy", shop.url, wire.url, "-t", "keyless", *flags) as first:
+    with (
+        Tripwire(db, ROWS_SENT) as wire,
+        Running("copy", shop.url, wire.url, "-t", "keyless", *flags) as first,
+    ):
         wire.await_trip(first)
         with Running("copy", shop.url, db.url, "-t", "keyless", *flags) as second:
             if "--by" in flags:
-                wait_until(lambda: db.running("_lock(") + db.running("GET_LOCK(") > 0, "the second load waits")
+                wait_until(
+                    lambda: db.running("_lock(") + db.running("GET_LOCK(") > 0, "the second load waits"
+                )
                 wire.release()
             second.finish().ok()
         wire.release()
@@ -193,12 +225,26 @@ def test_two_loads_make_the_same_tables(shop, db, flags, times):
 
 
 def test_many_loads_at_once(shop, db):
-    replace = ("copy", shop.url, db.url, "-t", "keyless", "--by", "status", "--mode", "replace", "--retries", 9)
+    replace = (
+        "copy",
+        shop.url,
+        db.url,
+        "-t",
+        "keyless",
+        "--by",
+        "status",
+        "--mode",
+        "replace",
+        "--retries",
+        9,
+    )
     loads = [Running(*replace) for _ in range(3)]
     for running in loads:
         with running:
             running.finish().ok()
-    assert sorted((row for rows in contents(db).values() for row in rows), key=repr) == rows_of(shop, "SELECT * FROM keyless")
+    assert sorted((row for rows in contents(db).values() for row in rows), key=repr) == rows_of(
+        shop, "SELECT * FROM keyless"
+    )
 
 
 @pytest.mark.only("sqlite")

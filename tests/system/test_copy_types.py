@@ -18,14 +18,23 @@ COMMON = {
     "money": (("numeric(12,2)", "decimal(12,2)", "DECIMAL(12,2)"), ["-9999999999.99", "0.10", "7"]),
     "wide": (("numeric(65,30)", "decimal(65,30)", None), [WIDE, "-0.000000000000000000000000000001"]),
     "single": (("real", "float", None), ["16777216", "0.1", "3.4028234e38", "1e-37"]),
-    "dbl": (("double precision", "double", "REAL"), ["0.1", "1.7976931348623157e308", "-5e-324", "1e0 / 3", "1e22"]),
+    "dbl": (
+        ("double precision", "double", "REAL"),
+        ["0.1", "1.7976931348623157e308", "-5e-324", "1e0 / 3", "1e22"],
+    ),
     "code": (("varchar(30)", "varchar(30)", "VARCHAR(30)"), TEXTS),
     "note": (("text", "longtext", "TEXT"), [*TEXTS[::-1], "'007'"]),
     "bytes": (("bytea", "longblob", "BLOB"), ["x''", "x'005c0a09ff27'"]),
     "day": (("date", "date", "DATE"), ["'1000-01-01'", "'9999-12-31'", "'2024-02-29'"]),
     "clock": (("time", "time(6)", "TIME"), ["'00:00:00'", "'23:59:59.999999'"]),
-    "stamp": (("timestamp", "datetime(6)", "DATETIME"), ["'1969-12-31 23:59:59.000001'", "'9999-12-31 23:59:59.999999'"]),
-    "instant": (("timestamptz", "timestamp(6) NULL", None), ["'2024-03-31 01:30:00.123456'", "'1970-01-01 00:00:01'"]),
+    "stamp": (
+        ("timestamp", "datetime(6)", "DATETIME"),
+        ["'1969-12-31 23:59:59.000001'", "'9999-12-31 23:59:59.999999'"],
+    ),
+    "instant": (
+        ("timestamptz", "timestamp(6) NULL", None),
+        ["'2024-03-31 01:30:00.123456'", "'1970-01-01 00:00:01'"],
+    ),
     "uid": (("uuid", "char(36)", "TEXT"), ["'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'"]),
     "doc": (("json", "json", "TEXT"), ["""'{"a": [1, 2.5, null, "\\" 🦉"]}'""", "'null'"]),
     "bits": (("bit(10)", "bit(10)", None), ["b'0000000101'", "b'1111111111'"]),
@@ -41,12 +50,27 @@ def make_common(db):
     def spell(value):
         if db.family == "postgresql" and value.startswith("x'"):
             return f"'\\x{value[2:]}"
-        return value.replace("\\", "\\\\").replace("\r", "\\r") if db.family == "mysql" else value.replace("\r", "\n") if db.family == "sqlite" else value
+        return (
+            value.replace("\\", "\\\\").replace("\r", "\\r")
+            if db.family == "mysql"
+            else value.replace("\r", "\n")
+            if db.family == "sqlite"
+            else value
+        )
 
     definitions = ", ".join(f"{name} {kind}" for name, (kind, _) in columns.items())
-    rows = [", ".join([str(n), *(spell([*values, "NULL"][n % (len(values) + 1)]) for _, values in columns.values())]) for n in range(8)]
+    rows = [
+        ", ".join(
+            [str(n), *(spell([*values, "NULL"][n % (len(values) + 1)]) for _, values in columns.values())]
+        )
+        for n in range(8)
+    ]
     zone = ["SET timezone = 'UTC'"] if db.family == "postgresql" else []
-    db.execute(*zone, f"CREATE TABLE t (id integer PRIMARY KEY, {definitions})", f"INSERT INTO t VALUES ({'), ('.join(rows)})")
+    db.execute(
+        *zone,
+        f"CREATE TABLE t (id integer PRIMARY KEY, {definitions})",
+        f"INSERT INTO t VALUES ({'), ('.join(rows)})",
+    )
     db.execute(f"CREATE TABLE back (id integer PRIMARY KEY, {definitions})")
 
 
@@ -65,7 +89,11 @@ def test_every_common_type_goes_there_and_back(connect, source, target):
     assert seen == ("-9223372036854775808", "9999-12-31 23:59:59.999999", "\\x005c0a09ff27")
     if here.family != "sqlite":
         huge, wide, instant = there.query(f"{utc}SELECT huge, wide, instant FROM t WHERE id = 0").rows[0]
-        assert (huge, wide, instant.removesuffix("+00")) == (str(2**64 - 1), WIDE, "2024-03-31 01:30:00.123456")
+        assert (huge, wide, instant.removesuffix("+00")) == (
+            str(2**64 - 1),
+            WIDE,
+            "2024-03-31 01:30:00.123456",
+        )
 
 
 @pytest.mark.only("postgresql")
@@ -86,7 +114,10 @@ def test_sqlite_keeps_each_value_in_its_storage_class(connect):
     rng = random.Random(4)
     floats = [repr(struct.unpack("d", rng.randbytes(7) + b"\x40")[0]) for _ in range(200)]
     values = ["5", "'5'", "5.0", "x'35'", "'a' || char(0) || 'b'", "9e999", "'text'", "1e300", *floats]
-    here.execute("CREATE TABLE t (a, b INTEGER, c DATE)", "INSERT INTO t VALUES " + ", ".join(f"({v}, {v}, {v})" for v in values))
+    here.execute(
+        "CREATE TABLE t (a, b INTEGER, c DATE)",
+        "INSERT INTO t VALUES " + ", ".join(f"({v}, {v}, {v})" for v in values),
+    )
     copy(here, there, "-t", "t").ok()
     sql = "SELECT typeof(a), typeof(b), typeof(c), hex(a), quote(a), quote(b), quote(c) FROM t"
     assert rows_of(there, sql) == rows_of(here, sql)
@@ -123,6 +154,7 @@ UNFIT = [
     ("mysql", "binary(4)", "x'01'", "padded"),
     ("mysql", "text CHARACTER SET latin1", "'🦉'", "incorrect string"),
     ("mysql", "enum('a')", "'b'", "truncated"),
+    ("mysql", "enum('a', 'b')", "'2'", "not one of its labels"),
     ("sqlite", "DECIMAL(30,2)", "'1234567890123456789.01'", "more digits than a float"),
     ("sqlite", "STRING", "'007'", "turn into a number"),
 ]
@@ -132,7 +164,12 @@ def test_a_value_that_does_not_fit_stops_the_load(connect, db):
     source = connect("sqlite").create("values")
     cases = [case[1:] for case in UNFIT if case[0] == "*" or db.family in case[0].split()]
     db.execute(*(f"CREATE TABLE t{n} (v {kind}, id integer)" for n, (kind, _, _) in enumerate(cases)))
-    source.execute(*(f"CREATE TABLE t{n} (v, id INTEGER PRIMARY KEY); INSERT INTO t{n} VALUES ({value}, 42)" for n, (_, value, _) in enumerate(cases)))
+    source.execute(
+        *(
+            f"CREATE TABLE t{n} (v, id INTEGER PRIMARY KEY); INSERT INTO t{n} VALUES ({value}, 42)"
+            for n, (_, value, _) in enumerate(cases)
+        )
+    )
     for n, (_, _, why) in enumerate(cases):
         outcome = copy(source, db, "-t", f"t{n}").failed(2, why)
         assert f"cannot load t{n}" in outcome.err
@@ -143,11 +180,19 @@ def test_a_value_that_does_not_fit_stops_the_load(connect, db):
 @pytest.mark.only("mariadb")
 def test_zero_dates_and_keys_of_zero(connect, db):
     target = connect("postgresql").create("there")
-    db.execute("CREATE TABLE t (id int PRIMARY KEY, d datetime)", "INSERT INTO t VALUES (0, '0000-00-00'), (1, '2024-00-10'), (2, '2024-01-10')")
+    db.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, d datetime)",
+        "INSERT INTO t VALUES (0, '0000-00-00'), (1, '2024-00-10'), (2, '2024-01-10')",
+    )
     copy(db, target, "-t", "t").refused("cannot load t, in the row with id = 0: the column d")
     assert tables(target) == set()
-    copy(db, target, "-t", "t", "--zero-dates", "null", "--by", "d", "--per", "year", "--types", "id:text").ok()
-    assert contents(target) == {"t_2024": [("2", "2024-01-10 00:00:00")], "t_default": [("0", None), ("1", None)]}
+    copy(
+        db, target, "-t", "t", "--zero-dates", "null", "--by", "d", "--per", "year", "--types", "id:text"
+    ).ok()
+    assert contents(target) == {
+        "t_2024": [("2", "2024-01-10 00:00:00")],
+        "t_default": [("0", None), ("1", None)],
+    }
 
     db.execute("CREATE TABLE counted (id int AUTO_INCREMENT PRIMARY KEY, d datetime)")
     copy(db, db, "-t", "t", "--into", "counted").ok()
@@ -163,7 +208,9 @@ def test_both_ways_into_mysql(connect, db, local_infile):
     before = db.value("SELECT @@local_infile")
     db.execute(f"SET GLOBAL local_infile = {local_infile}")
     try:
-        copy(source, db, "-t", "t", "--target-setup", "SET sql_mode = 'NO_BACKSLASH_ESCAPES,ANSI_QUOTES'").ok()
+        copy(
+            source, db, "-t", "t", "--target-setup", "SET sql_mode = 'NO_BACKSLASH_ESCAPES,ANSI_QUOTES'"
+        ).ok()
         copy(source, db, "-t", "t").failed(2, "duplicate")
     finally:
         db.execute(f"SET GLOBAL local_infile = {before}")
@@ -175,7 +222,9 @@ def test_both_ways_into_mysql(connect, db, local_infile):
 def test_json_numbers_are_not_rounded(connect, db):
     source = connect("sqlite").create("here")
     db.execute("CREATE TABLE t (doc json)")
-    outcome = copy(source, db, "-q", """SELECT '["1e999", 0.12345678901234567890123]' AS doc""", "--into", "t")
+    outcome = copy(
+        source, db, "-q", """SELECT '["1e999", 0.12345678901234567890123]' AS doc""", "--into", "t"
+    )
     if db.engine == "mysql":
         outcome.refused("would round")
     else:

@@ -25,7 +25,10 @@ def folders():
     for path, line in zip(files, sums, strict=True):
         rows = from_csv(path.read_bytes()).rows
         entry = listed[str(path.relative_to("out"))]
-        assert (entry["rows"], entry["checksum"]) == (len(rows), "xxh64:" + line.split()[0].decode().lstrip("\\"))
+        assert (entry["rows"], entry["checksum"]) == (
+            len(rows),
+            "xxh64:" + line.split()[0].decode().lstrip("\\"),
+        )
         found.setdefault(path.parent.name, []).extend(rows)
     assert not list(Path().glob(".*"))
     return found
@@ -34,7 +37,9 @@ def folders():
 def months(rows):
     expected = {}
     for row in rows:
-        expected.setdefault("placed_month=" + (row[2] or "")[:7] if row[2] else "placed_month=__HIVE_DEFAULT_PARTITION__", []).append(row)
+        expected.setdefault(
+            "placed_month=" + (row[2] or "")[:7] if row[2] else "placed_month=__HIVE_DEFAULT_PARTITION__", []
+        ).append(row)
     return expected
 
 
@@ -59,7 +64,11 @@ def test_modes(local):
     run(SPRING, "--mode", "append", "--drop-by").refused("written with columns")
     run(SPRING, "--mode", "append", "--format", "tsv").refused("written with format")
     read(local, "-t", "orders", *OUT).refused("routed output")
-    assert run(SPRING, "--mode", "append", "--dry-run").ok().out.startswith(b"append\tout/placed_month=2023-02/part-00001.csv\t")
+    assert (
+        run(SPRING, "--mode", "append", "--dry-run")
+        .ok()
+        .out.startswith(b"append\tout/placed_month=2023-02/part-00001.csv\t")
+    )
     assert tree() == before
 
     run(SPRING + " AND id >= 1000", "--mode", "append").ok()
@@ -80,12 +89,21 @@ def test_modes(local):
 
 @pytest.mark.only("sqlite")
 def test_a_value_stays_one_name_inside_the_folder(db):
-    names = {"..": "..", "../../up": "..%2F..%2Fup", "a=b'%": "a%3Db%27%25", "": "", "ż\n": "ż%0A", None: "__HIVE_DEFAULT_PARTITION__"}
+    names = {
+        "..": "..",
+        "../../up": "..%2F..%2Fup",
+        "a=b'%": "a%3Db%27%25",
+        "": "",
+        "ż\n": "ż%0A",
+        None: "__HIVE_DEFAULT_PARTITION__",
+    }
     db.execute("CREATE TABLE t (id INTEGER, v TEXT)")
     db.insert("t", enumerate(names))
     read(db, "-t", "t", "--by", "v", *OUT).ok()
     assert folders() == {f"v={name}": [(str(n),)] for n, name in enumerate(names.values())}
-    read(db, "-q", "SELECT 1 AS id, hex(zeroblob(200)) AS v", "--by", "v", "-o", "b/").refused("over the limit of 255")
+    read(db, "-q", "SELECT 1 AS id, hex(zeroblob(200)) AS v", "--by", "v", "-o", "b/").refused(
+        "over the limit of 255"
+    )
     read(db, "-q", "SELECT v FROM t", "--by", "v", "-o", "b/").refused("no columns")
     read(db, "-t", "t", "--by", "v").refused("-o DIR/")
 
@@ -97,15 +115,22 @@ def test_few_files_are_open_at_once(local):
     read(local, "-t", "orders", "--by", "placed", "--per", "day", *OUT, "-j", 2, preexec_fn=limit).ok()
     found = folders()
     assert len(found) > 600
-    assert sorted((row for rows in found.values() for row in rows), key=repr) == rows_of(local, "SELECT * FROM orders")
+    assert sorted((row for rows in found.values() for row in rows), key=repr) == rows_of(
+        local, "SELECT * FROM orders"
+    )
 
 
 def test_nodes_append_at_once(local):
-    nodes = [Running("read", local.url, "-t", "orders", *MONTHS, *OUT, "--mode", "append", "-n", 4, "--slice", n) for n in range(4)]
+    nodes = [
+        Running("read", local.url, "-t", "orders", *MONTHS, *OUT, "--mode", "append", "-n", 4, "--slice", n)
+        for n in range(4)
+    ]
     for node in nodes:
         with node:
             node.finish().ok()
-    assert {name: sorted(rows, key=repr) for name, rows in folders().items()} == months(rows_of(local, "SELECT * FROM orders"))
+    assert {name: sorted(rows, key=repr) for name, rows in folders().items()} == months(
+        rows_of(local, "SELECT * FROM orders")
+    )
 
 
 def test_a_watermark_survives_the_loss_of_its_state(local):

@@ -24,7 +24,13 @@ def assert_caught_up(source, db):
     assert rows_of(db, "SELECT * FROM e") == rows_of(source, "SELECT * FROM e")
 
 
-@pytest.mark.parametrize("rows", [("-t", "e", *BY_TIME), ("-q", "SELECT * FROM e WHERE [[mod-part-expr]];", "-k", "id", "--into", "e", *BY_ID)])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ("-t", "e", *BY_TIME),
+        ("-q", "SELECT * FROM e WHERE [[mod-part-expr]];", "-k", "id", "--into", "e", *BY_ID),
+    ],
+)
 def test_only_new_rows_are_read(source, db, rows):
     assert copy(source, db, *rows).ok().summary["rows"] == 2
     assert copy(source, db, *rows).ok().summary["rows"] == 0
@@ -51,7 +57,10 @@ def test_a_crash_before_the_state_is_saved_doubles_no_row(source, db):
     STATE.write_text(saved)
     assert copy(source, db, "-t", "e", *BY_ID).ok().summary["rows"] == 0
     assert_caught_up(source, db)
-    assert (json.loads(STATE.read_text())["value"], db.value("SELECT count(*) FROM partread_state")) == ("4", "1")
+    assert (json.loads(STATE.read_text())["value"], db.value("SELECT count(*) FROM partread_state")) == (
+        "4",
+        "1",
+    )
 
     STATE.unlink()
     db.execute("DELETE FROM e")
@@ -83,7 +92,9 @@ def test_rows_without_a_watermark_come_once_with_a_warning(source, db):
 @pytest.mark.only("postgresql")
 def test_what_would_skip_rows_is_refused(source, db):
     copy(source, db, "-t", "e", *BY_TIME, "--lookback", "1h").refused("--mode upsert")
-    copy(source, db, "-t", "e", *BY_TIME, "--lookback", "7", "--mode", "upsert", "--match-key", "id").refused("30m, 2h or 7d")
+    copy(source, db, "-t", "e", *BY_TIME, "--lookback", "7", "--mode", "upsert", "--match-key", "id").refused(
+        "30m, 2h or 7d"
+    )
     copy(source, db, "-t", "e", "--watermark", "id").refused("--state")
     copy(source, db, "-t", "e", "--watermark", "id", "--state", "nowhere/s.json").refused("nowhere/s.json")
     source.insert("e", [(3, "infinity", "c")])
