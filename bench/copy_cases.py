@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Iterator
 
+from format_cases import with_password
 from lab import ROWS, Lab
 from measure import Figure, Work, faster, race, run_once, within
 
 # Adds up the rows of every table, in whichever schema the tool has put them.
 COUNT = (
     "SELECT coalesce(sum((xpath('//n/text()', query_to_xml(format('SELECT count(*) AS n FROM %I.%I', "
-    "schemaname, tablename), false, true, '')))[1]::text::bigint), 0) FROM pg_tables WHERE tablename ~ '^lineitem'"
+    "schemaname, tablename), false, true, '')))[1]::text::bigint), 0) "
+    "FROM pg_tables WHERE tablename ~ '^lineitem'"
 )
+ADD_KEY = "ALTER TABLE lineitem ADD PRIMARY KEY (l_orderkey, l_linenumber)"
 ROUTINGS = {"month": "83 monthly tables", "day": "2,526 daily tables"}
 
 
@@ -34,7 +37,7 @@ class Target:
         return f"{self.lab.partread} copy {source} {self.url} -t lineitem {flags}"
 
     def pgloader(self, source: str, only: str) -> Work:
-        target = self.url.replace("@", f":{self.lab.env['POSTGRESQL_PASSWORD']}@")
+        target = with_password(self.lab, "PostgreSQL").removesuffix("/partread") + "/copied"
         script = f"LOAD DATABASE FROM {source} INTO {target} INCLUDING ONLY TABLE NAMES MATCHING {only};"
         return self.work('pgloader --root-dir "$PWD/pgloader" load', f'echo "{script}" > load')
 
@@ -42,17 +45,16 @@ class Target:
 def copy_new(lab: Lab, runs: int) -> Iterator[Figure]:
     """PostgreSQL and MariaDB into a new PostgreSQL table"""
     target, mariadb = Target(lab), lab.source("MariaDB")
-    with_password = target.source.replace("@", f":{lab.env['POSTGRESQL_PASSWORD']}@")
     field = {
         "partread": target.work(target.copy(target.source)),
         # The key comes last, as in a restore.
         "pipe": target.work(
-            f"{target.pipe}; {target.psql} -c 'ALTER TABLE lineitem ADD PRIMARY KEY (l_orderkey, l_linenumber)'",
+            f"{target.pipe}; {target.psql} -c '{ADD_KEY}'",
             f"{target.create}; {target.psql} -c 'ALTER TABLE lineitem DROP CONSTRAINT lineitem_pkey'",
         ),
-        "pgloader": target.pgloader(with_password, "'lineitem' IN SCHEMA 'public'"),
+        "pgloader": target.pgloader(with_password(lab, "PostgreSQL"), "'lineitem' IN SCHEMA 'public'"),
         "from MariaDB": target.work(target.copy(mariadb)),
-        "pgloader from MariaDB": target.pgloader(mariadb.replace("mariadb:", "mysql:"), "'lineitem'"),
+        "pgloader from MariaDB": target.pgloader(with_password(lab, "MariaDB"), "'lineitem'"),
     }
     times = race(lab, runs, field)
     yield faster("PostgreSQL to a new table", times["partread"], "psql piped into psql", times["pipe"], 1.4)

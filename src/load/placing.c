@@ -232,7 +232,8 @@ partread_status placing_prepare(loading *load, const result_shape *shape, partre
     *rules = (gather_rules){.put = put_row, .context = load, .jobs = request_jobs(load->request)};
     TRY(router_column(load->request, shape, &rules->column, err));
     const partread_column *column = rules->column != NOT_ROUTED ? &shape->columns.at[rules->column] : NULL;
-    options.reads_instants = rules->column != NOT_ROUTED && column->value_type.id == PARTREAD_TYPE_INSTANT;
+    options.reads_instants = rules->column != NOT_ROUTED &&
+                             shape->columns.at[rules->column].value_type.id == PARTREAD_TYPE_INSTANT;
     rules->width = shape->columns.count;
     rules->types = g_new(partread_type, rules->width + 1);
     for (size_t n = 0; n < rules->width; n++)

@@ -262,7 +262,8 @@ static partread_status find_value(route_finder *finder, const partread_field *va
 
     while (routes->type.is_padded && size > 0 && data[size - 1] == ' ')
         size--;
-    if (routes->type.id == PARTREAD_TYPE_BOOLEAN && size == 1 && memchr("t1f0", data[0], 4) != NULL) {
+    if (routes->type.id == PARTREAD_TYPE_BOOLEAN && size == 1 && data[0] != '\0' &&
+        strchr("t1f0", data[0]) != NULL) {
         data = data[0] == 't' || data[0] == '1' ? "true" : "false";
         size = strlen(data);
     }

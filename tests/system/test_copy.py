@@ -183,7 +183,8 @@ def test_names_that_would_collide_or_are_too_many(connect, db):
 
 def test_columns_match_by_name(shop, db):
     db.execute(
-        "CREATE TABLE t (extra integer DEFAULT 7, NAME varchar(20), twice integer GENERATED ALWAYS AS (customer_id * 2) STORED,"
+        "CREATE TABLE t (extra integer DEFAULT 7, NAME varchar(20), "
+        "twice integer GENERATED ALWAYS AS (customer_id * 2) STORED,"
         " customer_id integer)"
     )
     sql = "SELECT customer_id, name AS " + shop.quote("Name") + ", 0 AS twice FROM customers"

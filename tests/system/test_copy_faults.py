@@ -71,7 +71,8 @@ def visible(db):
 
 def await_alone(db):
     others = {
-        "postgresql": "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend'",
+        "postgresql": "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() "
+        "AND backend_type = 'client backend'",
         "mysql": "SELECT count(*) FROM information_schema.processlist WHERE db = database()",
     }[db.family]
     wait_until(lambda: db.value(others) == "1", "the load's connections have ended")
@@ -187,7 +188,8 @@ def test_a_reader_sees_none_of_a_load_until_its_snapshot_ends(shop, db, kind):
     before = db.value(f"SELECT count(*) FROM {table}")
     begin = {
         "postgresql": "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1",
-        "mysql": "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ; START TRANSACTION WITH CONSISTENT SNAPSHOT",
+        "mysql": "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ; "
+        "START TRANSACTION WITH CONSISTENT SNAPSHOT",
     }[db.family]
     with (
         db.session() as reader,
@@ -253,8 +255,11 @@ def test_sqlite_is_whole_after_a_kill_while_it_writes(big, db, how):
     copy(big, db, "-t", "big", "--where", "id < 10").ok()
     # The trigger keeps the load inside its transaction, after much has been written.
     db.execute(
-        "CREATE VIEW forever AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n",
-        "CREATE TRIGGER stall AFTER INSERT ON big WHEN (SELECT max(id) - min(id) FROM big WHERE id IN (1, new.id)) = 50000 BEGIN SELECT * FROM forever; END",
+        "CREATE VIEW forever AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
+        "SELECT max(i) FROM n",
+        "CREATE TRIGGER stall AFTER INSERT ON big "
+        "WHEN (SELECT max(id) - min(id) FROM big WHERE id IN (1, new.id)) = 50000 "
+        "BEGIN SELECT * FROM forever; END",
     )
     before = contents(db)
     with Running("copy", big.url, db.url, "-t", "big", "--mode", "replace") as running:

@@ -101,9 +101,11 @@ def test_every_common_type_goes_there_and_back(connect, source, target):
 def test_postgresql_keeps_its_own_types(connect, engine, db, extra):
     source = connect(engine).create("here")
     source.execute(
-        f"CREATE TABLE t AS SELECT ARRAY[[1, NULL], [2, 3]] a, ARRAY['a,b', NULL, ''] b, '1 mon -2 days'::interval c, "
+        f"CREATE TABLE t AS SELECT ARRAY[[1, NULL], [2, 3]] a, ARRAY['a,b', NULL, ''] b, "
+        "'1 mon -2 days'::interval c, "
         f"'NaN'::numeric d, 10 ^ 200::numeric + 0.5 e, '-Infinity'::float8 f, 'infinity'::date g, "
-        f"'0044-03-15 10:00 BC'::timestamptz h, 'ab'::char(4) i, '{{\"a\": 1e100}}'::jsonb j, '24:00'::time k, {extra} z"
+        f"'0044-03-15 10:00 BC'::timestamptz h, 'ab'::char(4) i, '{{\"a\": 1e100}}'::jsonb j, "
+        f"'24:00'::time k, {extra} z"
     )
     copy(source, db, "-t", "t").ok()
     assert contents(db) == contents(source)
