@@ -58,6 +58,10 @@ the last value counts.
 *sqlite:*_PATH_
 	Or a path that ends in _.db_, _.sqlite_ or _.sqlite3_. A missing target is made.
 
+_SCHEME_*:*...
+	Read by the driver _SCHEME.so_ from PARTREAD_PLUGIN_PATH, a list of absolute
+	folders with colons between them.
+
 *env:*_NAME_
 	Any of these from that variable, which keeps a password out of *ps*(1).
 

@@ -16,6 +16,7 @@ partread_status run_load_driver(partread_run *run, request_purpose purpose, part
     TRY(request_check(request, err));
     TRY(request_check_routing(request, purpose, err));
     TRY(drivers_find(request->source, &run->source, &run->driver, err));
+    run->driver_folder = drivers_folder(run->driver);
     g_ptr_array_extend(run->setup, request->setup, NULL, NULL);
     g_ptr_array_add(run->setup, NULL);
     run->settings = (partread_settings){.source = run->source,

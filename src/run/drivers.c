@@ -136,14 +136,13 @@ partread_status drivers_find(const char *given, char **source, const partread_dr
         scheme > 0 ? " (" : "", scheme, given, scheme > 0 ? ":)" : "");
 }
 
-const char *drivers_folder(const partread_driver *driver)
+char *drivers_folder(const partread_driver *driver)
 {
     Dl_info module;
 
     if (dladdr(*(void *const *)&driver->open, &module) == 0)
         return NULL;
-    g_autofree char *folder = g_path_get_dirname(module.dli_fname);
-    return g_intern_string(folder);
+    return g_path_get_dirname(module.dli_fname);
 }
 
 /* driver is NULL if it could not be loaded, and then err says why. */

@@ -8,8 +8,8 @@
 /* Resolves env:NAME into *source, which the caller frees with g_free. No message quotes the source. */
 partread_status drivers_find(const char *given, char **source, const partread_driver **driver,
                              partread_error *err);
-/* Where its module lies. The text lives for good. */
-const char *drivers_folder(const partread_driver *driver);
+/* Where its module lies. Release it with g_free. */
+char *drivers_folder(const partread_driver *driver);
 json_t *drivers_to_json(void);
 
 #endif

@@ -1,7 +1,5 @@
 #include "run/run.h"
 
-#include "run/drivers.h"
-
 #include <stdarg.h>
 #include <time.h>
 
@@ -43,6 +41,7 @@ void run_release(partread_run *run)
         return;
     partread_request_free(run->request);
     saved_slice_free(run->saved);
+    g_free(run->driver_folder);
     g_free(run->source);
     g_ptr_array_unref(run->setup);
     g_ptr_array_unref(run->connections);
@@ -107,7 +106,7 @@ partread_status run_connect(partread_run *run, partread_conn **out, partread_err
 
 static partread_status place_dialect(const partread_run *run, partread_server *server, partread_error *err)
 {
-    server->dialect_folder = drivers_folder(run->driver);
+    server->dialect_folder = run->driver_folder;
     return server->dialect != NULL ? PARTREAD_OK : error_input(err, "the driver names no dialect");
 }
 

@@ -30,6 +30,7 @@ struct partread_run {
     saved_slice *saved; /* what to read, in place of planning; or NULL */
     crew *holder;       /* keeps the snapshot of a saved plan; or NULL */
     const partread_driver *driver;
+    char *driver_folder;
     char *source;
     GPtrArray *setup;
     partread_settings settings;
