@@ -108,6 +108,8 @@ def test_a_stream_has_every_row_in_order(program, big):
 def test_runs_go_on_side_by_side_and_leave_the_process_as_it_was(program, shop):
     with Client(program, shop, table="orders", slices=4, jobs=2) as client:
         before = client.do("process")
+        # GLib sets itself up on first use, behind atomics that ThreadSanitizer cannot see.
+        client.do("new", "stream", "take -1", "release")
         assert client.do("together").split() == [str(ORDERS)] * 4
         assert client.do("process") == before
 
