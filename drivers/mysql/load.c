@@ -19,10 +19,10 @@ static partread_status become_target(partread_conn *conn, partread_server *serve
     g_autoptr(rowset) rows = rowset_new();
 
     /* Only the server's stand on zero dates is kept. Without NO_AUTO_VALUE_ON_ZERO, a key of 0 would change.
-     */
+     * None of these may need a privilege, as max_error_count does. */
     TRY(my_query(
         conn, NULL, err,
-        "SET SESSION time_zone = '+00:00', max_error_count = 64, sql_notes = 1, sql_safe_updates = 0,"
+        "SET SESSION time_zone = '+00:00', sql_notes = 1, sql_safe_updates = 0,"
         " sql_mode = CONCAT_WS(',', 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION',"
         " IF(FIND_IN_SET('NO_ZERO_DATE', @@sql_mode), 'NO_ZERO_DATE', NULL),"
         " IF(FIND_IN_SET('NO_ZERO_IN_DATE', @@sql_mode), 'NO_ZERO_IN_DATE', NULL))"));
@@ -59,6 +59,12 @@ static void find_culprit(const partread_error *err, uint64_t before, uint64_t *c
         *culprit = before + strtoull(mention + strlen(" at row "), NULL, 10);
 }
 
+/* The server refused a value, such as bad JSON, and took the statement back, but did not say in which row. */
+static bool hides_culprit(const partread_error *err, uint64_t culprit)
+{
+    return culprit == 0 && err->status == PARTREAD_ERR_INPUT && g_str_has_prefix(err->sqlstate, "22");
+}
+
 static partread_status run_rows(partread_conn *conn, const char *sql, uint64_t count, partread_error *err)
 {
     enum { LEVEL, CODE, MESSAGE };
@@ -70,12 +76,15 @@ static partread_status run_rows(partread_conn *conn, const char *sql, uint64_t c
     conn->is_busy = false;
 
     const uint64_t taken = mysql_affected_rows(conn->mysql);
-    if (mysql_warning_count(conn->mysql) > 0)
+    const unsigned int raised = mysql_warning_count(conn->mysql);
+    if (raised > 0)
         TRY(my_query(conn, warnings, err, "SHOW WARNINGS"));
     for (size_t i = 0; i < warnings->count; i++) {
         if (rowset_number(warnings, i, CODE) != UNSAFE_FOR_BINARY_LOG)
             return error_input(err, "%s", rowset_text(warnings, i, MESSAGE));
     }
+    if (warnings->count < raised)
+        return error_input(err, "the server warned of a row, but keeps no text; raise its max_error_count");
     if (taken != count)
         return error_input(err, "the server took %" PRIu64 " of %" PRIu64 " rows", taken, count);
     return PARTREAD_OK;
@@ -173,9 +182,10 @@ static partread_status insert(partread_conn *conn, const partread_load *rows, ui
         g_string_append_printf(sql, "%s%s", rows->names[i], i + 1 < rows->width ? ", " : ") VALUES ");
     const size_t head = sql->len;
 
-    for (uint64_t done = 0, count = 0; done < rows->rows; done += count) {
+    for (uint64_t done = 0, count = 0, most = rows->rows; done < rows->rows; done += count) {
+        const char *start = at;
         g_string_truncate(sql, head);
-        for (count = 0; done + count < rows->rows && sql->len < INSERT_BYTES; count++) {
+        for (count = 0; count < MIN(most, rows->rows - done) && sql->len < INSERT_BYTES; count++) {
             const size_t before = sql->len;
             const char *next = append_values(sql, rows, at);
             if (sql->len > conn->largest_statement) {
@@ -189,10 +199,17 @@ static partread_status insert(partread_conn *conn, const partread_load *rows, ui
             return error_input(err, "the row is larger than the server's max_allowed_packet; raise that, or "
                                     "turn local_infile on");
         }
-        if (run_rows(conn, g_string_truncate(sql, sql->len - 1)->str, count, err) != PARTREAD_OK) {
-            find_culprit(err, done, culprit);
+        if (run_rows(conn, g_string_truncate(sql, sql->len - 1)->str, count, err) == PARTREAD_OK)
+            continue;
+        find_culprit(err, done, culprit);
+        if (hides_culprit(err, *culprit) && count == 1)
+            *culprit = done + 1;
+        if (!hides_culprit(err, *culprit))
             return err->status;
-        }
+        /* Ever smaller statements close in on it. */
+        most = count / 2;
+        count = 0;
+        at = start;
     }
     return PARTREAD_OK;
 }
@@ -200,7 +217,12 @@ static partread_status insert(partread_conn *conn, const partread_load *rows, ui
 static partread_status load(partread_conn *conn, const partread_load *rows, uint64_t *culprit,
                             partread_error *err)
 {
-    return (conn->takes_files ? load_data : insert)(conn, rows, culprit, err);
+    if (conn->takes_files) {
+        const partread_status status = load_data(conn, rows, culprit, err);
+        if (status == PARTREAD_OK || !hides_culprit(err, *culprit))
+            return status;
+    }
+    return insert(conn, rows, culprit, err);
 }
 
 const partread_loader my_loader = {
