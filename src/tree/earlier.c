@@ -1,4 +1,6 @@
 /* earlier.c - what is in the output folder already, and whether this run may add to it or replace it. */
+#include "batch/schema.h"
+#include "batch/type_name.h"
 #include "format/disk.h"
 #include "split/plan.h"
 #include "tree/growing.h"
@@ -20,6 +22,23 @@ json_t *earlier_layout(const growing *tree, const char *column)
                      request->zone != NULL ? request->zone : "UTC", "columns", columns, "delimiter",
                      &format->delimiter, format->delimiter != '\0', "null",
                      format->null_text != NULL ? format->null_text : "", "header", format->has_header);
+}
+
+/* A reader of the folder takes one file's types for all. */
+partread_status earlier_add_types(const growing *tree, partread_error *err)
+{
+    g_autoptr(batch_schema) schema = NULL;
+
+    if (!tree->format.is_binary)
+        return PARTREAD_OK;
+    TRY(batch_schema_new(tree->request, tree->columns.at, tree->columns.count, &schema, err));
+    json_t *types = json_array();
+    for (size_t n = 0; n < schema->count; n++) {
+        g_autofree char *name = type_name_of(&schema->columns[n].type);
+        json_array_append_new(types, json_string(name));
+    }
+    json_object_set_new(tree->layout, "types", types);
+    return PARTREAD_OK;
 }
 
 const json_t *earlier_ticket(const growing *tree, const json_t *manifest)

@@ -52,6 +52,7 @@ partread_status earlier_lock(const growing *tree, folder_lock *out, partread_err
 void earlier_unlock(folder_lock *lock);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(folder_lock, earlier_unlock)
 json_t *earlier_layout(const growing *tree, const char *column);
+partread_status earlier_add_types(const growing *tree, partread_error *err);
 /* *manifest is NULL where the folder is missing or empty. Refuses one that this run may not change. Needs the
  * lock. */
 partread_status earlier_load(const growing *tree, json_t **manifest, partread_error *err);

@@ -98,6 +98,7 @@ static partread_status choose_routes(growing *tree, const result_shape *shape, p
             err, "the files would have no columns, since %s goes into the folders' names; select some more",
             column->name);
     tree->layout = earlier_layout(tree, column->name);
+    TRY(earlier_add_types(tree, err));
 
     const router_options options = {
         .admit = admit, .context = tree, .reads_instants = column->value_type.id == PARTREAD_TYPE_INSTANT};

@@ -86,6 +86,10 @@ def test_modes(local):
     run(some, "--mode", "overwrite").ok()
     assert folders() == expect(some)
 
+    run(some, "--mode", "overwrite", "--format", "parquet").ok()
+    run(some, "--mode", "append", "--format", "parquet", "--types", "id:text").refused("written with types")
+    run(some, "--mode", "append", "--format", "parquet").ok()
+
 
 @pytest.mark.only("sqlite")
 def test_a_value_stays_one_name_inside_the_folder(db):
