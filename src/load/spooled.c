@@ -13,7 +13,6 @@ typedef struct {
 
 typedef struct {
     filling *all;
-    bool is_first;
     hand *h;
     const placement *current;
 } filler;
@@ -66,8 +65,8 @@ static partread_status fill_tables(filler *self, partread_error *err)
     const loading *load = self->all->load;
     const char *template = target_entry(&load->place->target, "sql", "table", NULL);
 
-    if (hand_open(load->place, &self->h, err) != PARTREAD_OK) {
-        if (self->is_first || err->cause != PARTREAD_CAUSE_CONNECTION_LIMIT)
+    if (self->h == NULL && hand_open(load->place, &self->h, err) != PARTREAD_OK) {
+        if (err->cause != PARTREAD_CAUSE_CONNECTION_LIMIT)
             return err->status;
         destination_say(load->owner, PARTREAD_LOG_WARNING, "writing on fewer connections: %s", err->message);
         return PARTREAD_OK;
@@ -102,13 +101,15 @@ static void *run_filler(void *data)
 static partread_status write_all_staged(loading *load, const GPtrArray *list, partread_error *err)
 {
     const size_t count = MIN(request_jobs(load->request), list->len);
-    g_autofree filler *fillers = g_new(filler, count);
+    g_autofree filler *fillers = g_new0(filler, count);
     filling all = {.load = load, .list = list};
 
     for (guint i = 0; i < list->len; i++)
         staging_name(load, list->pdata[i]);
     for (size_t i = 0; i < count; i++)
-        fillers[i] = (filler){.all = &all, .is_first = i == 0};
+        fillers[i] = (filler){.all = &all};
+    /* It must not lose the server's last connection to one of those that the load can do without. */
+    TRY(hand_open(load->place, &fillers[0].h, err));
     run_in_parallel(run_filler, fillers, sizeof *fillers, count);
     if (all.failure.status != PARTREAD_OK)
         return (*err = all.failure).status;
