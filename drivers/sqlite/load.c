@@ -77,6 +77,8 @@ static partread_status load(partread_conn *conn, const partread_load *rows, uint
         }
         TRY(lite_step(conn, statement, &has_row, err));
         sqlite3_reset(statement);
+        if (sqlite3_changes(conn->db) == 0)
+            return error_input(err, "the row was not taken; look for a trigger that drops some");
     }
     return PARTREAD_OK;
 }

@@ -239,15 +239,21 @@ static size_t count_characters(const partread_field *value)
     return count;
 }
 
-/* MySQL's ENUM and SET take a number that is no label for a label's place. */
-static bool is_unknown_number(const passage *p)
+/* An amount of money is rounded to its scale. ENUM and SET take a number that is no label for a label's
+ * place. */
+static const char *check_odd_number(const passage *p)
 {
+    static const char scale[] = "scale ";
     numeral number;
 
     if (numeral_read(p->value.data, p->value.size, &number) != NUMERAL_FINITE)
-        return false;
+        return NULL;
+    if (g_str_has_prefix(p->pair->oddity, scale))
+        return numeral_fraction_digits(&number) > strtol(p->pair->oddity + strlen(scale), NULL, 10)
+                   ? "has more digits after the point than fit"
+                   : NULL;
     g_autofree char *quoted = g_strdup_printf("'%.*s'", (int)p->value.size, p->value.data);
-    return strstr(p->pair->labels, quoted) == NULL;
+    return strstr(p->pair->oddity, quoted) == NULL ? "is not one of its labels" : NULL;
 }
 
 static const char *to_text(passage *p)
@@ -258,8 +264,9 @@ static const char *to_text(passage *p)
     if (p->pair->from.id == PARTREAD_TYPE_BOOLEAN && p->value.size == 1 &&
         g_ascii_isalpha(p->value.data[0]) && truth_of(&p->value) >= 0)
         become(p, truth_of(&p->value) == 1 ? "true" : "false");
-    if (p->pair->labels != NULL && is_unknown_number(p))
-        return "is not one of its labels";
+    const char *why = p->pair->oddity != NULL ? check_odd_number(p) : NULL;
+    if (why != NULL)
+        return why;
     if (!p->traits->holds_nul && memchr(p->value.data, '\0', p->value.size) != NULL)
         return "has a NUL character";
     if (most == 0 || p->value.size <= most)

@@ -16,7 +16,7 @@ typedef struct {
     size_t source; /* the column's place in the result */
     partread_type from;
     const partread_column *to;
-    const char *labels; /* of an enumeration, each in quotes; or NULL */
+    const char *oddity; /* an enumeration's labels, each in quotes; "scale 2" for money; or NULL */
     bool is_verbatim;   /* the types are the same, so nothing can go wrong */
 } pairing;
 

@@ -37,7 +37,7 @@ void form_free(table_form *form)
     g_free(form);
 }
 
-/* "generated", the column's labels, or NULL. */
+/* "generated", or a pairing's oddity. */
 static const char *oddity_of(const table_form *form, const char *name)
 {
     for (guint i = 0; i < form->oddities->len; i++) {
@@ -85,11 +85,11 @@ static partread_status pair_columns(table_form *form, const hand *h, const resul
         const pairing pair = {n, from->value_type, to, oddity_of(form, to->name),
                               is_same_kind && declaration != NULL &&
                                   g_strcmp0(declaration, from->value_type.declaration) == 0};
-        if (g_strcmp0(pair.labels, "generated") == 0)
+        if (g_strcmp0(pair.oddity, "generated") == 0)
             continue;
         if (!pair.is_verbatim && would_round(&pair.from, &to->value_type))
             return error_input(err, "its column %s is %s, which would round; cast to that type in a query",
-                               to->name, declaration);
+                               to->name, declaration != NULL ? declaration : to->type);
         g_array_append_val(form->pairs, pair);
         g_array_append_vals(form->columns, to, 1);
         g_ptr_array_add(form->names, target_quote_name(&h->place->target, to->name));

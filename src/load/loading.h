@@ -115,6 +115,9 @@ partread_status partitions_clear(const loading *load, const placement *p, partre
 
 /* write.c: one table, in the chief's transaction. */
 partread_status write_open(const loading *load, const placement *p, partread_error *err);
+/* Deletes its rows, or those that the variant of the template chooses, and fails if any stays. */
+partread_status write_clear(const loading *load, const placement *p, const char *variant,
+                            partread_error *err);
 partread_status write_rows(const loading *load, const placement *p, const chunk *rows, partread_error *err);
 partread_status write_close(const loading *load, const placement *p, partread_error *err);
 /* The same into a staging table. */

@@ -164,9 +164,9 @@ partread_status partitions_clear(const loading *load, const placement *p, partre
         id == PARTREAD_TYPE_DATE || id == PARTREAD_TYPE_TIMESTAMP || id == PARTREAD_TYPE_INSTANT;
 
     set_partition(load, p, load->chief);
-    return hand_run(load->chief, "clear",
-                    p->from->text != NULL ? load->partitioning
-                    : is_date             ? "no_date"
-                                          : "null",
-                    err);
+    return write_clear(load, p,
+                       p->from->text != NULL ? load->partitioning
+                       : is_date             ? "no_date"
+                                             : "null",
+                       err);
 }

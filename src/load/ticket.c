@@ -76,7 +76,9 @@ partread_status ticket_make_table(const loading *load, partread_error *err)
     if (exists)
         return PARTREAD_OK;
     set_ticket(load);
-    return staging_explain(hand_run(load->chief, "ticket", "table", err), err);
+    if (staging_explain(hand_run(load->chief, "ticket", "table", err), err) != PARTREAD_OK)
+        return error_prefix(err, "cannot make " TABLE_NAME ", which an append with --watermark needs");
+    return PARTREAD_OK;
 }
 
 partread_status ticket_write(const loading *load, const GPtrArray *list, partread_error *err)

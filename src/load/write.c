@@ -55,6 +55,19 @@ static partread_status find_key(const loading *load, const placement *p, GPtrArr
                : error_input(err, "%s has no primary key to match rows by; add --match-key", p->name);
 }
 
+partread_status write_clear(const loading *load, const placement *p, const char *variant, partread_error *err)
+{
+    g_autofree char *left = NULL;
+
+    if (hand_run(load->chief, "clear", variant, err) == PARTREAD_OK &&
+        hand_ask_text(load->chief, "left", variant, &left, err) == PARTREAD_OK) {
+        if (left == NULL)
+            return PARTREAD_OK;
+        error_input(err, "some are still there after the DELETE; look for a trigger or rule that keeps them");
+    }
+    return error_prefix(err, "cannot replace the rows of %s", p->name);
+}
+
 partread_status write_open(const loading *load, const placement *p, partread_error *err)
 {
     const load_mode mode = load->request->mode;
@@ -65,17 +78,16 @@ partread_status write_open(const loading *load, const placement *p, partread_err
     if (mode != MODE_REPLACE && mode != MODE_UPSERT)
         return PARTREAD_OK;
     TRY(hand_run(chief, "lock", "table", err));
-    if (mode == MODE_REPLACE) {
-        if (p != load->parent && !p->is_missing && hand_run(chief, "clear", NULL, err) != PARTREAD_OK)
-            return error_prefix(err, "cannot replace the rows of %s", p->name);
-        return PARTREAD_OK;
-    }
+    if (mode == MODE_REPLACE)
+        return p != load->parent && !p->is_missing ? write_clear(load, p, NULL, err) : PARTREAD_OK;
     TRY(find_key(load, p, key, err));
     if (p->form->has_work)
         return PARTREAD_OK;
     p->form->has_work = true;
     set_list(chief, "names", p->form->names, "{name}", ", ");
-    return hand_run(chief, "merge", "begin", err);
+    if (hand_run(chief, "merge", "begin", err) != PARTREAD_OK)
+        return error_prefix(err, "cannot make the temporary table that an upsert into %s needs", p->name);
+    return PARTREAD_OK;
 }
 
 static partread_status send(const loading *load, const placement *p, hand *h, const char *field,
@@ -103,26 +115,48 @@ partread_status write_staged(const loading *load, const placement *p, hand *h, c
     return send(load, p, h, "staging", rows, err);
 }
 
+static GString *show_key(const GPtrArray *key, const partread_field *values)
+{
+    GString *shown = g_string_new(NULL);
+
+    for (guint i = 0; i < key->len; i++) {
+        g_string_append_printf(shown, "%s%s = ", i > 0 ? " and " : "", (const char *)key->pdata[i]);
+        form_show_value(shown, &values[i]);
+    }
+    return shown;
+}
+
 /* With two rows for one key the winner would be chance, and a NULL key would be added again on every run. */
 static partread_status check_key(const loading *load, const placement *p, const GPtrArray *key,
                                  partread_error *err)
 {
-    g_autoptr(GString) shown = g_string_new(NULL);
     g_autoptr(GPtrArray) rows = NULL;
     bool has_null = false;
 
     TRY(hand_ask(load->chief, "merge", "unfit", &rows, err));
     if (rows->len == 0)
         return PARTREAD_OK;
-    for (guint i = 0; i < key->len; i++) {
-        g_string_append_printf(shown, "%s%s = ", i > 0 ? " and " : "", (const char *)key->pdata[i]);
-        form_show_value(shown, (const partread_field *)rows->pdata[0] + i);
+    g_autoptr(GString) shown = show_key(key, rows->pdata[0]);
+    for (guint i = 0; i < key->len; i++)
         has_null = has_null || answer_text(rows, 0, i) == NULL;
-    }
     return error_input(
         err,
         "cannot update %s, because the result has %s with %s; match by a key that is unique and never NULL",
         p->name, has_null ? "a row" : "several rows", shown->str);
+}
+
+static partread_status check_arrival(const loading *load, const placement *p, const GPtrArray *key,
+                                     partread_error *err)
+{
+    g_autoptr(GPtrArray) rows = NULL;
+
+    TRY(hand_ask(load->chief, "merge", "lost", &rows, err));
+    if (rows->len == 0)
+        return PARTREAD_OK;
+    g_autoptr(GString) shown = show_key(key, rows->pdata[0]);
+    return error_input(
+        err, "cannot load %s: the row with %s did not arrive; look for a trigger or rule that drops it",
+        p->name, shown->str);
 }
 
 partread_status write_close(const loading *load, const placement *p, partread_error *err)
@@ -142,6 +176,7 @@ partread_status write_close(const loading *load, const placement *p, partread_er
     set_list(chief, "names", p->form->names, "{name}", ", ");
     set_list(chief, "values", p->form->names, "w.{name}", ", ");
     set_list(chief, "key", key, "{name}", ", ");
+    set_list(chief, "key.values", key, "w.{name}", ", ");
     set_list(chief, "key.has_null", key, "{name} IS NULL", " OR ");
     set_list(chief, "match", key, "t.{name} = w.{name}", " AND ");
     set_list(chief, "unmatched", key, "t.{name} IS NULL", " AND ");
@@ -152,5 +187,6 @@ partread_status write_close(const loading *load, const placement *p, partread_er
     if ((others->len > 0 && hand_run(chief, "merge", "update", err) != PARTREAD_OK) ||
         hand_run(chief, "merge", "insert", err) != PARTREAD_OK)
         return error_prefix(err, "cannot load %s", p->name);
+    TRY(check_arrival(load, p, key, err));
     return hand_run(chief, "merge", "end", err);
 }

@@ -264,6 +264,42 @@ def test_a_partition_and_its_parent_are_one_table(db):
     copy(db, db, "-t", "p", "--into", "c").refused("reads c")
     copy(db, db, "-t", "c", "--into", "p", "--mode", "replace").refused("reads p")
 
+    db.execute("ALTER TABLE c ADD UNIQUE (n)", "CREATE TABLE d (n int REFERENCES c (n) ON DELETE CASCADE)")
+    copy(db, db, "-q", "SELECT 1 AS n", "--into", "p", "--mode", "replace").refused("change those of d")
+
+
+@pytest.mark.only("postgresql", "sqlite")
+def test_a_trigger_that_keeps_or_drops_a_row(local, db):
+    copy(local, db, "-t", "regions", "--where", "region_id <> 3").ok()
+    if db.family == "sqlite":
+        db.execute(
+            "CREATE TRIGGER a BEFORE INSERT ON regions BEGIN SELECT RAISE(IGNORE); END",
+            "CREATE TRIGGER b BEFORE DELETE ON regions BEGIN SELECT RAISE(IGNORE); END",
+        )
+    else:
+        db.execute(
+            "CREATE FUNCTION skip() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END'",
+            "CREATE TRIGGER a BEFORE INSERT OR DELETE ON regions FOR EACH ROW EXECUTE FUNCTION skip()",
+        )
+    before = contents(db)
+    third = ("-t", "regions", "--where", "region_id = 3", "--mode")
+    copy(local, db, *third, "append").refused("trigger that drops")
+    copy(local, db, *third, "upsert").refused("= '?3'? did not arrive")
+    copy(local, db, *third, "replace").refused("still there")
+    assert contents(db) == before
+
+
+@SERVER
+def test_a_plain_user_with_two_connections(local, db):
+    user = db.reader(connections=2)
+    db.execute(
+        f"GRANT CREATE ON SCHEMA public TO {user.user}"
+        if db.family == "postgresql"
+        else f"GRANT INSERT, CREATE, ALTER, DROP, CREATE TEMPORARY TABLES ON {db.name}.* TO {user.user}"
+    )
+    copy(local, user, "-t", "orders", "-n", 8, "-j", 4).ok()
+    assert db.value("SELECT count(*) FROM orders") == "3000"
+
 
 @pytest.mark.only("postgresql")
 def test_more_tables_than_one_transaction_can_lock(db, local):

@@ -145,6 +145,7 @@ UNFIT = [
     ("postgresql", "text", "'a' || char(0)", "NUL"),
     ("postgresql", "date", "'0000-00-00'", "zero date.*--zero-dates"),
     ("postgresql", "time", "'25:00:00'", "not a time of day"),
+    ("postgresql", "money", "1.005", "after the point"),
     ("postgresql", "real", "0.1234567891", "more digits than a float"),
     ("mysql sqlite", "double", "'NaN'", "not a number"),
     ("mysql", "double", "9e999", "infinite"),
