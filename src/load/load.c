@@ -122,10 +122,8 @@ static partread_status write_chunk(destination *self, uint32_t slice, const chun
 {
     loading *load = load_of(self);
 
-    TRY(load->waiting != NULL ? heap_add(load->waiting, slice, rows, err)
-                              : streamed_write(load, slice, rows, err));
-    /* The job would take a failure that was overcome, such as a connection too many, for a refusal. */
-    return err->status = PARTREAD_OK;
+    return load->waiting != NULL ? heap_add(load->waiting, slice, rows, err)
+                                 : streamed_write(load, slice, rows, err);
 }
 
 static partread_status finish_slice(destination *self, uint32_t slice, partread_error *err)

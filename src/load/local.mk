@@ -6,6 +6,8 @@ libcore_la_SOURCES += \
 	src/load/commit.c \
 	src/load/convert.c \
 	src/load/convert.h \
+	src/load/convert_moment.c \
+	src/load/convert_number.c \
 	src/load/create.c \
 	src/load/form.c \
 	src/load/form.h \
@@ -13,6 +15,7 @@ libcore_la_SOURCES += \
 	src/load/load.h \
 	src/load/loading.h \
 	src/load/partitions.c \
+	src/load/passage.h \
 	src/load/placing.c \
 	src/load/site.c \
 	src/load/site.h \

@@ -50,6 +50,20 @@ static partread_status write_held(const reading *all, task *t, partread_error *e
     return status;
 }
 
+static partread_status pass_on(const job *self, const chunk *rows, bool may_write, partread_error *err)
+{
+    destination *sink = self->all->run->sink;
+    task *t = self->current;
+
+    if (may_write) {
+        TRY(write_held(self->all, t, err));
+        return sink->type->write(sink, t->id, rows, err);
+    }
+    if (t->held == NULL)
+        t->held = spool_new(&self->all->budget);
+    return spool_add(t->held, rows, err);
+}
+
 static bool deliver(void *context, const chunk *rows, size_t plain_size)
 {
     job *self = context;
@@ -69,12 +83,12 @@ static bool deliver(void *context, const chunk *rows, size_t plain_size)
 
     if (stops)
         return false;
-    if (may_write)
-        return write_held(self->all, t, &self->refusal) == PARTREAD_OK &&
-               run->sink->type->write(run->sink, t->id, rows, &self->refusal) == PARTREAD_OK;
-    if (t->held == NULL)
-        t->held = spool_new(&self->all->budget);
-    return spool_add(t->held, rows, &self->refusal) == PARTREAD_OK;
+    /* A call may write to its error although it succeeds. */
+    partread_error err;
+    if (pass_on(self, rows, may_write, &err) == PARTREAD_OK)
+        return true;
+    self->refusal = err;
+    return false;
 }
 
 static partread_status read_task(job *self, task *t, partread_error *err)
