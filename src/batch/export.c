@@ -8,7 +8,6 @@
 
 #include <inttypes.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 
 typedef struct {
     size_t length, null_count, bytes;
@@ -109,14 +108,33 @@ void batch_export_schema(const batch_schema *schema, struct ArrowSchema *out)
     }
 }
 
-typedef struct {
+struct batch_copy {
     atomic_size_t users;
-    _Alignas(BATCH_ALIGNMENT) uint8_t data[];
-} shared_copy;
+    chunk rows;
+    uint8_t room[];
+};
+
+/* Aligned by hand: aligned_alloc cannot reuse a freed block of the same size, so its heap keeps growing. */
+batch_copy *batch_copy_new(const chunk *rows)
+{
+    batch_copy *copy = g_try_malloc(sizeof *copy + BATCH_ALIGNMENT + rows->size);
+
+    if (copy == NULL)
+        return NULL;
+    uint8_t *data = copy->room + -(uintptr_t)copy->room % BATCH_ALIGNMENT;
+    atomic_init(&copy->users, 0);
+    copy->rows = (chunk){memcpy(data, rows->data, rows->size), rows->size, rows->rows};
+    return copy;
+}
+
+size_t batch_copy_size(const batch_copy *copy)
+{
+    return copy->rows.size;
+}
 
 static void release_array(struct ArrowArray *node)
 {
-    shared_copy *copy = node->private_data;
+    batch_copy *copy = node->private_data;
 
     for (int64_t n = 0; n < node->n_children; n++) {
         if (node->children[n]->release != NULL)
@@ -126,11 +144,11 @@ static void release_array(struct ArrowArray *node)
     g_free(node->children);
     g_free(node->buffers);
     if (atomic_fetch_sub(&copy->users, 1) == 1)
-        free(copy);
+        g_free(copy);
     node->release = NULL;
 }
 
-static void start_array(struct ArrowArray *node, shared_copy *copy, size_t length, size_t children)
+static void start_array(struct ArrowArray *node, batch_copy *copy, size_t length, size_t children)
 {
     atomic_fetch_add(&copy->users, 1);
     *node = (struct ArrowArray){.length = (int64_t)length,
@@ -145,7 +163,7 @@ static void start_array(struct ArrowArray *node, shared_copy *copy, size_t lengt
 }
 
 /* Moves *body past the vector's buffers and, for a list, those of its elements. */
-static void export_vector(struct ArrowArray *node, shared_copy *copy, const batch_vector *shape,
+static void export_vector(struct ArrowArray *node, batch_copy *copy, const batch_vector *shape,
                           const vector_counts *counts, const uint8_t **body)
 {
     const bool is_list = shape->layout == LAYOUT_LIST;
@@ -166,23 +184,16 @@ static void export_vector(struct ArrowArray *node, shared_copy *copy, const batc
         export_vector(node->children[0], copy, shape + 1, counts + 1, body);
 }
 
-partread_status batch_export_array(const batch_schema *schema, const chunk *rows, struct ArrowArray *out,
-                                   partread_error *err)
+void batch_export_array(const batch_schema *schema, batch_copy *copy, struct ArrowArray *out)
 {
-    shared_copy *copy = aligned_alloc(BATCH_ALIGNMENT, sizeof *copy + batch_padded(rows->size));
-
-    if (copy == NULL)
-        return buffer_error(err);
-    atomic_init(&copy->users, 0);
-    const vector_counts *counts = memcpy(copy->data, rows->data, rows->size);
+    const vector_counts *counts = copy->rows.data;
     batch shape = batch_new(schema);
-    const uint8_t *body = copy->data + batch_padded(shape.vector_count * sizeof *counts + 1);
+    const uint8_t *body = (const uint8_t *)counts + batch_padded(shape.vector_count * sizeof *counts + 1);
 
-    start_array(out, copy, (size_t)rows->rows, schema->count);
+    start_array(out, copy, (size_t)copy->rows.rows, schema->count);
     for (size_t column = 0, n = 0; column < schema->count; column++, n++) {
         export_vector(out->children[column], copy, &shape.vectors[n], &counts[n], &body);
         n += shape.vectors[n].layout == LAYOUT_LIST;
     }
     batch_clear(&shape);
-    return PARTREAD_OK;
 }

@@ -13,8 +13,13 @@ intake *batch_intake_new(const batch_schema *schema, chunk_fn deliver, void *con
 
 /* A struct with one field for each column. */
 void batch_export_schema(const batch_schema *schema, struct ArrowSchema *out);
-/* Copies such a chunk into a struct array. Fails only for want of memory. */
-partread_status batch_export_array(const batch_schema *schema, const chunk *rows, struct ArrowArray *out,
-                                   partread_error *err);
+
+/* Such a chunk in memory of its own. Export it, or release it with g_free. */
+typedef struct batch_copy batch_copy;
+/* NULL for want of memory. */
+batch_copy *batch_copy_new(const chunk *rows);
+size_t batch_copy_size(const batch_copy *copy);
+/* A struct array, which takes over the copy. */
+void batch_export_array(const batch_schema *schema, batch_copy *copy, struct ArrowArray *out);
 
 #endif

@@ -57,10 +57,7 @@ static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out)
 static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out)
 {
     arrow_stream *self = stream->private_data;
-    /* A failure may have cost a batch, so no later call can succeed. */
-    const partread_status status = self->failure.status != PARTREAD_OK
-                                       ? self->failure.status
-                                       : queue_take(self->queue, out, &self->failure);
+    const partread_status status = queue_take(self->queue, out, &self->failure);
 
     return status == PARTREAD_OK              ? 0
            : status == PARTREAD_ERR_INPUT     ? EINVAL

@@ -8,13 +8,6 @@
 
 enum { QUEUE_BYTES = 4 * 1024 * 1024 };
 
-/* A chunk becomes an array only on the caller's thread. Aligned blocks fragment the heap that they come
- * from, and each job has a heap of its own. */
-typedef struct {
-    chunk rows;
-    uint8_t data[];
-} entry;
-
 struct batch_queue {
     destination base;
     const partread_request *request;
@@ -22,7 +15,7 @@ struct batch_queue {
     pthread_mutex_t lock; /* over all below; the run's lock may be held around it, but never inside */
     pthread_cond_t has_room, has_news;
     batch_schema *schema; /* constant once it is set */
-    GQueue entries;
+    GQueue entries; /* of batch_copy */
     size_t bytes;
     GHashTable *started; /* the ids of the slices that have had a batch enter */
     bool is_interrupted, is_cancelled, has_ended;
@@ -88,11 +81,10 @@ static intake *new_intake(destination *base, chunk_fn deliver, void *context)
 static partread_status write_chunk(destination *base, uint32_t slice, const chunk *rows, partread_error *err)
 {
     batch_queue *self = (batch_queue *)base;
-    g_autofree entry *made = g_try_malloc(sizeof *made + rows->size);
+    g_autofree batch_copy *made = batch_copy_new(rows);
 
     if (made == NULL)
         return buffer_error(err);
-    made->rows = (chunk){memcpy(made->data, rows->data, rows->size), rows->size, rows->rows};
     pthread_mutex_lock(&self->lock);
     while (self->bytes >= QUEUE_BYTES && !self->is_interrupted && !self->is_cancelled)
         pthread_cond_wait(&self->has_room, &self->lock);
@@ -227,12 +219,14 @@ partread_status queue_take(batch_queue *queue, struct ArrowArray *out, partread_
     while ((queue->entries.length == 0 || queue->is_cancelled) && !queue->has_ended)
         pthread_cond_wait(&queue->has_news, &queue->lock);
     const partread_status status = read_outcome(queue, err);
-    g_autofree entry *first = status == PARTREAD_OK ? g_queue_pop_head(&queue->entries) : NULL;
+    batch_copy *first = status == PARTREAD_OK ? g_queue_pop_head(&queue->entries) : NULL;
     if (first != NULL) {
-        queue->bytes -= first->rows.size;
+        queue->bytes -= batch_copy_size(first);
         pthread_cond_broadcast(&queue->has_room);
     }
     pthread_mutex_unlock(&queue->lock);
     *out = (struct ArrowArray){0};
-    return first != NULL ? batch_export_array(queue->schema, &first->rows, out, err) : status;
+    if (first != NULL)
+        batch_export_array(queue->schema, first, out);
+    return status;
 }

@@ -12,10 +12,9 @@ static struct ArrowArray got;
 
 static bool collect(G_GNUC_UNUSED void *context, const chunk *rows, G_GNUC_UNUSED size_t plain_size)
 {
-    partread_error err = {0};
-
     ck_assert(got.release == NULL);
-    return batch_export_array(schema, rows, &got, &err) == PARTREAD_OK;
+    batch_export_array(schema, batch_copy_new(rows), &got);
+    return true;
 }
 
 static void start(const char *type)
