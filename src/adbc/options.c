@@ -64,6 +64,9 @@ AdbcStatusCode option_set(AdbcHandle *handle, const char *key, const char *value
     }
     if (self->level == LEVEL_CONNECTION && strcmp(key, READ_ONLY) == 0 && strcmp(value, "true") == 0)
         return ADBC_STATUS_OK;
+    if (strcmp(key, "username") == 0 || strcmp(key, "password") == 0)
+        return adbc_fail(error, ADBC_STATUS_NOT_IMPLEMENTED,
+                         "%s is not an option here; put it in uri, or make uri env:NAME", key);
     /* A source given as a name by mistake must not be repeated. */
     const bool is_name = key[strspn(key, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-")] == '\0';
     return adbc_fail(error, ADBC_STATUS_NOT_IMPLEMENTED,

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { SHOWN_BYTES = 60 };
+enum { SHOWN_BYTES = 60, SHOWN_COLUMNS = 5 };
 
 static partread_type stored_type(partread_type type)
 {
@@ -17,6 +17,11 @@ static partread_type stored_type(partread_type type)
         (type.id == PARTREAD_TYPE_DECIMAL && type.precision > DECIMAL256_DIGITS))
         type.id = PARTREAD_TYPE_OTHER;
     return type;
+}
+
+static bool has_type_name(const partread_column *column)
+{
+    return column->type != NULL && column->type[0] != '\0';
 }
 
 /* Takes the quotes of any dialect off a name, in place. */
@@ -67,6 +72,8 @@ partread_status batch_schema_new(const partread_request *request, const partread
         column->source = columns[n].value_type;
         column->source.declaration = NULL;
         column->type = stored_type(column->source);
+        column->is_untyped = column->source.id == PARTREAD_TYPE_NUMERIC ||
+                             (column->source.id == PARTREAD_TYPE_OTHER && !has_type_name(&columns[n]));
     }
     TRY(override_types(schema, request->types, (column_list){columns, count}, err));
     *out = g_steal_pointer(&schema);
@@ -140,6 +147,31 @@ static char *show_name(const char *name)
     }
     g_string_replace(shown, "'", "'\\''", 0);
     return g_strdup(shown->str);
+}
+
+char *batch_schema_warning(const batch_schema *schema)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    const batch_column *first = NULL;
+    size_t count = 0;
+
+    for (const batch_column *column = schema->columns; column < schema->columns + schema->count; column++) {
+        if (!column->is_untyped || column->is_overridden)
+            continue;
+        first = first != NULL ? first : column;
+        if (count++ < SHOWN_COLUMNS)
+            g_string_append_printf(names, "%s%s", column != first ? ", " : "", column->name);
+    }
+    if (first == NULL)
+        return NULL;
+    if (count > SHOWN_COLUMNS)
+        g_string_append_printf(names, " and %zu more", count - SHOWN_COLUMNS);
+    g_autofree char *name = show_name(first->name);
+    return g_strdup_printf("the source gives no exact type for %s, so %s text; choose one, as in --types "
+                           "'%s:%s%s'",
+                           names->str, count > 1 ? "they become" : "it becomes", name,
+                           first->source.id == PARTREAD_TYPE_NUMERIC ? "decimal(18,2)" : "int64",
+                           first->source.is_array ? "[]" : "");
 }
 
 partread_status batch_refuse_described(const batch_column *column, const char *value, partread_error *err)

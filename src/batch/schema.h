@@ -15,6 +15,7 @@ typedef struct {
     partread_type source; /* as the driver gave it, without its declaration */
     partread_type type;   /* OTHER where the server's text is kept; never NUMERIC or BITS */
     bool is_overridden;
+    bool is_untyped; /* the source has no type for it, or no precision, so it may hold numbers as text */
 } batch_column;
 
 /* Constant once it is in use, so any thread may read it. */
@@ -31,6 +32,8 @@ void batch_schema_free(batch_schema *schema);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(batch_schema, batch_schema_free)
 /* Refuses two columns of one name, where a format's readers would lose one of them. */
 partread_status batch_schema_check_names(const batch_schema *schema, const char *format, partread_error *err);
+/* A warning that names the untyped columns which --types leaves as text, or NULL. Release it with g_free. */
+char *batch_schema_warning(const batch_schema *schema);
 
 /* The name of the canonical Arrow extension type that marks such values, or NULL. */
 const char *batch_extension_name(partread_type_id id);

@@ -21,7 +21,11 @@ static intake *new_intake(destination *self, chunk_fn deliver, void *context)
 static partread_status begin(destination *self, column_list columns,
                              G_GNUC_UNUSED const partread_scope *scope, partread_error *err)
 {
-    return output_begin(output_of(self), columns.at, columns.count, err);
+    TRY(output_begin(output_of(self), columns.at, columns.count, err));
+    g_autofree char *warning = output_warning(output_of(self));
+    if (warning != NULL)
+        destination_say(self, PARTREAD_LOG_WARNING, "%s", warning);
+    return PARTREAD_OK;
 }
 
 static bool can_restart(destination *self)

@@ -156,6 +156,11 @@ partread_status output_begin(output *out, const partread_column *columns, size_t
     return report(out, target->type->begin != NULL ? target->type->begin(target) : 0, err);
 }
 
+char *output_warning(const output *out)
+{
+    return out->format.is_binary ? batch_schema_warning(out->schema) : NULL;
+}
+
 bool output_keeps_slices_apart(const output *out)
 {
     return out->is_folder;

@@ -26,6 +26,8 @@ void output_free(output *out);
  * gets its header with the first chunk, so that an early error leaves it empty. */
 partread_status output_begin(output *out, const partread_column *columns, size_t count, partread_error *err);
 bool output_can_restart(output *out);
+/* What to tell the user about those columns, or NULL. Release it with g_free. */
+char *output_warning(const output *out);
 /* True for a folder, where slices cannot get in each other's way. */
 bool output_keeps_slices_apart(const output *out);
 

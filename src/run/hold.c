@@ -24,6 +24,9 @@ partread_status hold_save(partread_run *run, crew *team, json_t **json, struct A
         return error_input(err, "the query's own slices cannot share a snapshot here; read them in one run, "
                                 "or give --snapshot off");
     TRY(batch_schema_new(request, team->columns.at, team->columns.count, &typed, err));
+    g_autofree char *warning = batch_schema_warning(typed);
+    if (warning != NULL)
+        run_warn(run, "%s", warning);
     TRY(plan_save(team->plan, request, &setting, json, err));
     if (schema != NULL)
         batch_export_schema(typed, schema);

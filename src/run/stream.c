@@ -85,10 +85,16 @@ static void release(struct ArrowArrayStream *stream)
 partread_status run_load_for_caller(partread_run *run, partread_error *err)
 {
     const partread_request *request = run->request;
-    const char *option = request->output != NULL   ? "output"
-                         : request->format != NULL ? "format"
-                         : request->by != NULL     ? "by"
-                                                   : NULL;
+    const char *option = request->output != NULL                       ? "output"
+                         : request->format != NULL                     ? "format"
+                         : request->compression != COMPRESSION_DEFAULT ? "compression"
+                         : request->delimiter != '\0'                  ? "delimiter"
+                         : request->null_text != NULL                  ? "null"
+                         : request->no_header                          ? "no-header"
+                         : request->for_spreadsheet                    ? "for-spreadsheet"
+                         : request->by != NULL                         ? "by"
+                         : request->watermark != NULL                  ? "watermark"
+                                                                       : NULL;
 
     if (option != NULL)
         return error_input(err, "the option %s is for files, and these rows go to the caller; leave it out",

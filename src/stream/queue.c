@@ -15,7 +15,7 @@ struct batch_queue {
     pthread_mutex_t lock; /* over all below; the run's lock may be held around it, but never inside */
     pthread_cond_t has_room, has_news;
     batch_schema *schema; /* constant once it is set */
-    GQueue entries; /* of batch_copy */
+    GQueue entries;       /* of batch_copy */
     size_t bytes;
     GHashTable *started; /* the ids of the slices that have had a batch enter */
     bool is_interrupted, is_cancelled, has_ended;
@@ -49,6 +49,9 @@ static partread_status begin(destination *base, column_list columns,
     if (self->schema != NULL && !is_same_schema(self->schema, schema))
         return error_system(err, PARTREAD_CAUSE_OTHER,
                             "the columns were altered during the read; run it again");
+    g_autofree char *warning = batch_schema_warning(schema);
+    if (warning != NULL)
+        destination_say(base, PARTREAD_LOG_WARNING, "%s", warning);
     pthread_mutex_lock(&self->lock);
     if (self->schema == NULL)
         self->schema = g_steal_pointer(&schema);

@@ -126,6 +126,9 @@ def test_options_follow_the_flags(host, local):
     assert host.run(count) == 1
     assert "--snapshot off" in host.run("cur.adbc_statement.get_option('partread.warnings')")
 
+    host.run("cur.execute('SELECT count(*) AS n FROM regions')")
+    assert "for n, so it becomes text" in host.run("cur.adbc_statement.get_option('partread.warnings')")
+
     host.run(setting, name="param", value="region=region 3")
     query = "cur.execute('SELECT region_id FROM regions WHERE region = [[param:region]]')\ncur.fetchall()"
     assert host.run(query) == [(3,)]
@@ -138,6 +141,7 @@ def test_options_follow_the_flags(host, local):
     host.fails("cur.adbc_statement.set_options(other='1')", "NotSupportedError")
     host.fails("cur.execute('SELECT ?', [1])", "NotSupportedError.*partread.param")
     host.fails("dbapi.connect(driver=driver)", "set the option uri")
+    host.fails("dbapi.connect(driver=driver, db_kwargs={'password': 'x'})", "put it in uri")
 
 
 @pytest.mark.only("postgresql")

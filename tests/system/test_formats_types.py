@@ -358,7 +358,10 @@ OVERRIDES = {
 def test_types_overrides_the_map(local):
     sql = "SELECT " + ", ".join(f'{value} AS "C,{n}"' for n, (value, _, _) in enumerate(OVERRIDES.values()))
     types = ", ".join(f'"c,{n}": {name}' for n, name in enumerate(OVERRIDES))
-    read(local, "-q", sql, "--types", types, "-o", "out.arrow").ok()
+    warning = read(local, "-q", f"{sql} LIMIT 0", "-o", "out.arrow").ok().warning
+    assert f"C,4 and {len(OVERRIDES) - 5} more, so they become text" in warning
+    assert """--types '"C,0":int64'""" in warning
+    assert "text" not in read(local, "-q", sql, "--types", types, "-o", "out.arrow").ok().warning
     table = pyarrow("out.arrow")
     assert list(zip(table.types, table.rows[0], strict=True)) == [case[1:] for case in OVERRIDES.values()]
 

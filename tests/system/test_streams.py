@@ -141,9 +141,10 @@ def test_failures_reach_the_caller(program, db):
         for _ in range(2):
             client.fails("take -1", errno.EINVAL, "id")
         client.fails("stream", INPUT, "has been used")
-        client.set(output="out.csv")
-        client.do("new")
-        client.fails("stream", INPUT, "output is for files")
+        for name, value in (("null", "x"), ("output", "out.csv")):
+            client.set(**{name: value})
+            client.do("new")
+            client.fails("stream", INPUT, f"{name} is for files")
 
 
 @pytest.mark.threads
