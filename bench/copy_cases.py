@@ -43,8 +43,8 @@ class Target:
 
 
 def copy_new(lab: Lab, runs: int) -> Iterator[Figure]:
-    """PostgreSQL and MariaDB into a new PostgreSQL table"""
-    target, mariadb = Target(lab), lab.source("MariaDB")
+    """PostgreSQL into a new table"""
+    target = Target(lab)
     field = {
         "partread": target.work(target.copy(target.source)),
         # The key comes last, as in a restore.
@@ -52,16 +52,21 @@ def copy_new(lab: Lab, runs: int) -> Iterator[Figure]:
             f"{target.pipe}; {target.psql} -c '{ADD_KEY}'",
             f"{target.create}; {target.psql} -c 'ALTER TABLE lineitem DROP CONSTRAINT lineitem_pkey'",
         ),
-        "pgloader": target.pgloader(with_password(lab, "PostgreSQL"), "'lineitem' IN SCHEMA 'public'"),
-        "from MariaDB": target.work(target.copy(mariadb)),
-        "pgloader from MariaDB": target.pgloader(with_password(lab, "MariaDB"), "'lineitem'"),
     }
     times = race(lab, runs, field)
     yield faster("PostgreSQL to a new table", times["partread"], "psql piped into psql", times["pipe"], 1.4)
-    yield faster("PostgreSQL to a new table", times["partread"], "pgloader", times["pgloader"], 6)
-    yield faster(
-        "MariaDB to a new table", times["from MariaDB"], "pgloader", times["pgloader from MariaDB"], 4
-    )
+
+
+def copy_pgloader(lab: Lab, runs: int) -> Iterator[Figure]:
+    """PostgreSQL and MariaDB into a new PostgreSQL table, beside pgloader"""
+    target = Target(lab)
+    for engine, schema, ratio in (("PostgreSQL", " IN SCHEMA 'public'", 6), ("MariaDB", "", 4)):
+        field = {
+            "partread": target.work(target.copy(lab.source(engine))),
+            "pgloader": target.pgloader(with_password(lab, engine), f"'lineitem'{schema}"),
+        }
+        times = race(lab, runs, field)
+        yield faster(f"{engine} to a new table", times["partread"], "pgloader", times["pgloader"], ratio)
 
 
 def copy_append(lab: Lab, runs: int) -> Iterator[Figure]:
@@ -100,5 +105,5 @@ def copy_memory(lab: Lab, _runs: int) -> Iterator[Figure]:
 
 
 COPY_CASES: dict[str, Callable[[Lab, int], Iterator[Figure]]] = {
-    case.__name__: case for case in (copy_new, copy_append, copy_routed, copy_memory)
+    case.__name__: case for case in (copy_new, copy_pgloader, copy_append, copy_routed, copy_memory)
 }

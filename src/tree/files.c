@@ -49,7 +49,11 @@ partread_status files_try(const growing *tree, partread_error *err)
     partread_request request;
     g_autoptr(output) out = NULL;
 
-    return open_file(tree, &request, path, &out, err);
+    TRY(open_file(tree, &request, path, &out, err));
+    g_autofree char *warning = output_warning(out);
+    if (warning != NULL)
+        destination_say(&tree->base, PARTREAD_LOG_WARNING, "%s", warning);
+    return PARTREAD_OK;
 }
 
 static bool write_chunk(void *context, const chunk *rows, G_GNUC_UNUSED size_t plain_size)
