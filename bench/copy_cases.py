@@ -39,7 +39,9 @@ class Target:
     def pgloader(self, source: str, only: str) -> Work:
         target = with_password(self.lab, "PostgreSQL").removesuffix("/partread") + "/copied"
         script = f"LOAD DATABASE FROM {source} INTO {target} INCLUDING ONLY TABLE NAMES MATCHING {only};"
-        return self.work('pgloader --root-dir "$PWD/pgloader" load', f'echo "{script}" > load')
+        return self.work(
+            'pgloader --dynamic-space-size 8192 --root-dir "$PWD/pgloader" load', f'echo "{script}" > load'
+        )
 
 
 def copy_new(lab: Lab, runs: int) -> Iterator[Figure]:

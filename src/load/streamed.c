@@ -47,6 +47,8 @@ partread_status streamed_begin(loading *load, partread_error *err)
                           .slices = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                           .hands = g_ptr_array_new_with_free_func((GDestroyNotify)hand_close),
                           .idle = g_ptr_array_new()};
+    /* An index grows fastest, and stays smallest, when its keys come in order. */
+    load->owner->wants_turns = !stream->is_staged;
     if (stream->is_staged)
         return begin_staged(load, stream, err);
     /* Loads that only add to one table need not wait for each other. */

@@ -63,6 +63,8 @@ struct destination {
     /* The run sets these before its first call. */
     void (*say)(void *context, partread_log_level level, const char *message);
     void *context;
+    /* begin may set it: slices are written in turn although the query has no order. */
+    bool wants_turns;
 };
 
 /* For a type whose answer is always yes. */

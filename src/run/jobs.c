@@ -8,6 +8,8 @@
 #include <inttypes.h>
 
 #define IDLE_SECONDS 0.02
+/* Behind one slow writer any budget fills up, so a large one would gain nothing. */
+#define TURN_TAKING_BYTES (UINT64_C(32) << 20)
 
 typedef struct {
     partread_run *run;
@@ -349,10 +351,13 @@ partread_status jobs_read(partread_run *run, crew *team, GArray *order, partread
     g_autofree job *jobs = g_new0(job, job_count);
     reading all = {.run = run, .team = team, .alive = job_count, .is_complete = count == 0};
 
-    all.budget.limit = request->memory;
+    const bool in_turn =
+        run->sink->wants_turns || (plan->is_ordered && !run->sink->type->keeps_slices_apart(run->sink));
+
+    all.budget.limit = run->sink->wants_turns ? MIN(request->memory, TURN_TAKING_BYTES) : request->memory;
     all.budget.folder = request_temp_dir(request);
-    all.work = schedule_new(picks_slice && count > 0 ? slices + request->slice : slices, count,
-                            plan->is_ordered && !run->sink->type->keeps_slices_apart(run->sink), job_count);
+    all.work =
+        schedule_new(picks_slice && count > 0 ? slices + request->slice : slices, count, in_turn, job_count);
     for (size_t i = 0; i < job_count; i++)
         jobs[i] = (job){.all = &all,
                         .conn = team->connections->len > 0 ? team->connections->pdata[i] : team->leader};
