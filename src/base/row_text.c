@@ -9,7 +9,7 @@ static const char tags[] = {
 
 enum { HEX_MARK = 3 };
 
-char *row_text_escape(char *to, const char *text, size_t size)
+static char *put_escaped(char *to, const char *text, size_t size)
 {
     for (size_t i = 0; i < size; i++) {
         const char escape = escapes[(uint8_t)text[i]];
@@ -22,7 +22,7 @@ char *row_text_escape(char *to, const char *text, size_t size)
     return to;
 }
 
-char *row_text_hex(char *to, const char *bytes, size_t size)
+static char *put_hex(char *to, const char *bytes, size_t size)
 {
     *to++ = '\\';
     *to++ = '\\';
@@ -43,8 +43,7 @@ char *row_text_put(char *to, const partread_field *value, bool is_tagged)
     }
     if (is_tagged)
         *to++ = tags[value->form];
-    return (value->form == PARTREAD_FIELD_BINARY ? row_text_hex : row_text_escape)(to, value->data,
-                                                                                   value->size);
+    return (value->form == PARTREAD_FIELD_BINARY ? put_hex : put_escaped)(to, value->data, value->size);
 }
 
 void row_text_append(GString *text, const partread_field *fields, size_t count, size_t omitted)

@@ -17,9 +17,7 @@ static inline char *row_text_room(GString *text, size_t size)
     return text->str + used;
 }
 
-/* These return the end of what they wrote. */
-char *row_text_escape(char *to, const char *text, size_t size);
-char *row_text_hex(char *to, const char *bytes, size_t size);
+/* Returns the end of what it wrote. */
 char *row_text_put(char *to, const partread_field *value, bool is_tagged);
 
 /* Appends a line of tagged values, without the one at omitted. */

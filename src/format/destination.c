@@ -1,7 +1,6 @@
 #include "format/destination.h"
 
 #include "format/output.h"
-#include "split/plan.h"
 
 typedef struct {
     destination base;
@@ -18,8 +17,7 @@ static intake *new_intake(destination *self, chunk_fn deliver, void *context)
     return encoder_new(output_of(self), deliver, context);
 }
 
-static partread_status begin(destination *self, column_list columns,
-                             G_GNUC_UNUSED const partread_scope *scope, partread_error *err)
+static partread_status begin(destination *self, column_list columns, partread_error *err)
 {
     TRY(output_begin(output_of(self), columns.at, columns.count, err));
     g_autofree char *warning = output_warning(output_of(self));
@@ -72,8 +70,7 @@ static partread_status publish(destination *self, const output_slice *slices, si
 
     const output_file *files = output_files(output_of(self), &count);
     for (size_t i = 0; i < count; i++)
-        json_array_append_new(outputs, json_pack("{so sI}", "name", text_to_json(files[i].name), "rows",
-                                                 (json_int_t)files[i].rows));
+        output_report(outputs, files[i].name, files[i].rows, NULL);
     return PARTREAD_OK;
 }
 

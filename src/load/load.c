@@ -104,8 +104,7 @@ static partread_status prepare(destination *base, const result_shape *shape, cha
                                    : PARTREAD_OK;
 }
 
-static partread_status begin(destination *base, column_list columns,
-                             G_GNUC_UNUSED const partread_scope *scope, partread_error *err)
+static partread_status begin(destination *base, column_list columns, partread_error *err)
 {
     const target_tables *self = (target_tables *)base;
 

@@ -33,9 +33,8 @@ typedef struct {
      * outside which it wants no row. The shape lives until publish would be called. */
     partread_status (*prepare)(destination *self, const result_shape *shape, char **filter,
                                partread_error *err);
-    /* Starts with nothing written. The columns and the scope live until the jobs have ended. */
-    partread_status (*begin)(destination *self, column_list columns, const partread_scope *scope,
-                             partread_error *err);
+    /* Starts with nothing written. The columns live until the jobs have ended. */
+    partread_status (*begin)(destination *self, column_list columns, partread_error *err);
     bool (*can_restart)(destination *self);
     /* True where slices need not come in turn to keep an order. */
     bool (*keeps_slices_apart)(const destination *self);

@@ -88,15 +88,21 @@ size_t columns_match(column_list columns, const char *name, size_t *index)
     return count > 0 ? count : count_matches(&columns, name, g_ascii_strcasecmp, index);
 }
 
+bool columns_have_same_names(column_list a, column_list b)
+{
+    bool is_same = a.count == b.count;
+
+    for (size_t n = 0; is_same && n < a.count; n++)
+        is_same = g_strcmp0(a.at[n].name, b.at[n].name) == 0;
+    return is_same;
+}
+
 partread_status result_check_columns(const result_shape *shape, column_list columns, partread_error *err)
 {
-    bool is_same = columns.count == shape->columns.count;
-
-    for (size_t n = 0; is_same && n < columns.count; n++)
-        is_same = strcmp(columns.at[n].name, shape->columns.at[n].name) == 0;
-    return is_same ? PARTREAD_OK
-                   : error_system(err, PARTREAD_CAUSE_CONFLICT,
-                                  "the result's columns changed while it was planned; run it again");
+    return columns_have_same_names(columns, shape->columns)
+               ? PARTREAD_OK
+               : error_system(err, PARTREAD_CAUSE_CONFLICT,
+                              "the result's columns changed while it was planned; run it again");
 }
 
 partread_status result_find_column(const result_shape *shape, const char *flag, const char *name,

@@ -22,6 +22,7 @@ partread_status result_build(const partread_request *request, database db, const
 void result_clear(result_shape *shape);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(result_shape, result_clear)
 
+bool columns_have_same_names(column_list a, column_list b);
 /* Fails with a conflict unless the planner's columns are still the shape's. */
 partread_status result_check_columns(const result_shape *shape, column_list columns, partread_error *err);
 

@@ -82,7 +82,7 @@ static partread_status read_slices(partread_run *run, crew *team, GArray *order,
 {
     TRY(run->saved != NULL ? hold_enter(run, team, err) : assemble(run, team, err));
     announce(run, team->plan);
-    TRY(run->sink->type->begin(run->sink, team->columns, &team->scope, err));
+    TRY(run->sink->type->begin(run->sink, team->columns, err));
     return jobs_read(run, team, order, err);
 }
 

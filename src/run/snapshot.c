@@ -106,13 +106,10 @@ static partread_status connect_jobs(partread_run *run, crew *team, size_t count,
 static partread_status check_columns(const partread_run *run, const crew *team, const partread_scope *scope,
                                      partread_error *err)
 {
-    const GPtrArray *header = planner_plan(team->planner)->header;
     column_list columns;
 
     TRY(database_describe((database){run->driver, team->connections->pdata[0]}, scope->sql, &columns, err));
-    bool is_same = columns.count == header->len;
-    for (size_t i = 0; is_same && i < columns.count; i++)
-        is_same = g_strcmp0(columns.at[i].name, header->pdata[i]) == 0;
+    const bool is_same = columns_have_same_names(columns, planner_columns(team->planner));
     return is_same ? PARTREAD_OK
                    : error_system(err, PARTREAD_CAUSE_CONFLICT,
                                   "the table was altered while the read was starting");

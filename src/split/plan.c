@@ -30,7 +30,6 @@ read_plan *plan_new(void)
 
     plan->key = g_ptr_array_new_with_free_func(g_free);
     plan->slices = plan_slices_new();
-    plan->header = g_ptr_array_new_with_free_func(g_free);
     plan->notes = g_ptr_array_new_with_free_func(g_free);
     plan->warnings = g_ptr_array_new_with_free_func(g_free);
     return plan;
@@ -42,7 +41,6 @@ void plan_free(read_plan *plan)
         return;
     g_ptr_array_unref(plan->key);
     g_ptr_array_unref(plan->slices);
-    g_ptr_array_unref(plan->header);
     g_ptr_array_unref(plan->notes);
     g_ptr_array_unref(plan->warnings);
     g_free(plan->reason);

@@ -21,7 +21,6 @@ typedef struct {
     GPtrArray *key; /* names; this and the other lists own their elements */
     char *reason;
     GPtrArray *slices;
-    GPtrArray *header;
     char *whole_sql;   /* one statement for all of the result */
     bool is_ordered;   /* the slices must come out in turn */
     bool user_decides; /* the user's SQL says what each slice holds, so whole_sql cannot replace them */

@@ -226,8 +226,6 @@ static partread_status read_statement(planner *p, const partread_server *server,
     TRY(check_plan_size(p, fixed_slice_count(p), err));
     p->plan->whole_sql = g_strdup(p->unsplit_sql);
     TRY(database_describe(p->db, p->unsplit_sql, &p->columns, err));
-    for (size_t i = 0; i < p->columns.count; i++)
-        g_ptr_array_add(p->plan->header, g_strdup(p->columns.at[i].name));
     if (server->sql_warning != NULL &&
         (p->select->table == NULL || p->request->where != NULL || p->request->exclude != NULL))
         plan_warn(p->plan, "%s", server->sql_warning);

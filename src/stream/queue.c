@@ -38,8 +38,7 @@ static bool is_same_schema(const batch_schema *a, const batch_schema *b)
     return is_same;
 }
 
-static partread_status begin(destination *base, column_list columns,
-                             G_GNUC_UNUSED const partread_scope *scope, partread_error *err)
+static partread_status begin(destination *base, column_list columns, partread_error *err)
 {
     batch_queue *self = (batch_queue *)base;
     g_autoptr(batch_schema) schema = NULL;

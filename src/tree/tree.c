@@ -125,8 +125,7 @@ static partread_status prepare(destination *base, const result_shape *shape, cha
     return heap_new(tree->request, !tree->request->is_dry_run, &tree->waiting, err);
 }
 
-static partread_status begin(destination *self, column_list columns,
-                             G_GNUC_UNUSED const partread_scope *scope, partread_error *err)
+static partread_status begin(destination *self, column_list columns, partread_error *err)
 {
     return result_check_columns(((growing *)self)->shape, columns, err);
 }
