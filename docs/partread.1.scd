@@ -182,6 +182,9 @@ _COL_ *= [[part-value]]*
 *--setup* _SQL_
 	Runs first on each connection. May be repeated.
 
+*--dialect* _D_
+	The SQL that an ODBC source speaks. The default follows the server's name.
+
 *--memory* _SIZE_
 	For the rows of an ordered read that wait their turn. K, M, G and T are powers
 	of 1024. Default 256M.

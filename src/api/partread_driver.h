@@ -135,10 +135,12 @@ typedef struct {
     const char *sql_warning; /* NULL, or a warning for a user who gave SQL of their own */
     bool has_fragile_sets;   /* what EXCEPT and INTERSECT return can change with a filter on their inputs */
     const char *dialect_folder; /* the library's, which sets it to the module's folder */
+    bool has_no_snapshots; /* the source knows none, as Hive and files: its slices are read side by side */
 } partread_server;
 
 /* Outlives every connection that is opened with it. */
-typedef struct {
+typedef struct partread_settings partread_settings;
+struct partread_settings {
     const char *source;
     const char *const *setup; /* SQL to run first on each connection; ends with NULL */
     double timeout;           /* seconds of silence allowed; 0 for no limit */
@@ -148,7 +150,11 @@ typedef struct {
     bool (*interpolate)(partread_kind kind, const char *low, const char *high, size_t parts, char **cuts);
     bool is_target;    /* the connection may write */
     bool makes_target; /* a database that is a file is made if it is missing */
-} partread_settings;
+    /* The text of a request's option, by its flag's name, or NULL. On a target, "dialect" is the option
+     * "target-dialect". */
+    const char *(*option)(const partread_settings *self, const char *name);
+    const partread_request *request; /* for option alone */
+};
 
 /* What the jobs are going to read. */
 typedef struct {

@@ -30,6 +30,7 @@ typedef enum { PURPOSE_READ, PURPOSE_COPY, PURPOSE_DDL } request_purpose;
 struct partread_request {
     char *source;     /* as given, so possibly env:NAME */
     GPtrArray *setup; /* of char * */
+    char *dialect;
 
     char *table;
     char *query;        /* also a query file's text, without its BOM */
@@ -90,6 +91,8 @@ struct partread_request {
 };
 
 partread_request *request_copy(const partread_request *request);
+/* An option that is kept as it was typed, or NULL. */
+const char *request_text(const partread_request *request, const char *name);
 
 const char *split_method_name(split_method method);
 const char *period_unit_name(period_unit unit);

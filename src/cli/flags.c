@@ -55,6 +55,7 @@ const flag flags[] = {
     {"target-setup", "SQL", "run first on each connection to the target", GROUP_TARGET, 0, false},
 
     {"setup", "SQL", "run first on each connection; may be repeated", GROUP_SESSION, 0, false},
+    {"dialect", "D", "the SQL of an ODBC source; default: by the server's name", GROUP_SESSION, 0, false},
     {"timeout", "SECONDS", "the silence allowed on a connection; default: any", GROUP_SESSION, 0, false},
     {"snapshot", "MODE", "auto (default), require or off", GROUP_CONNECTIONS, 0, false},
     {"lock-timeout", "SECONDS", "the wait for a lock; default 2; 0 never locks", GROUP_CONNECTIONS, 0, false},

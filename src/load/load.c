@@ -216,6 +216,8 @@ partread_status load_open(const partread_request *request, const partread_driver
                          .settings = {.source = self->url,
                                       .setup = (const char *const *)self->setup->pdata,
                                       .timeout = request->timeout,
+                                      .option = database_option,
+                                      .request = request,
                                       .is_target = true,
                                       .makes_target = !request->is_dry_run},
                          .lock = PTHREAD_MUTEX_INITIALIZER,

@@ -41,6 +41,7 @@ static const struct {
     text_kind kind;
 } text_options[] = {
     {"source", offsetof(partread_request, source), TEXT_SOURCE},
+    {"dialect", offsetof(partread_request, dialect), TEXT_SQL},
     {"table", offsetof(partread_request, table), TEXT_SQL},
     {"query", offsetof(partread_request, query), TEXT_SQL},
     {"columns", offsetof(partread_request, columns), TEXT_SQL},
@@ -100,6 +101,15 @@ static const struct {
 static char **text_member(partread_request *request, size_t index)
 {
     return G_STRUCT_MEMBER_P(request, (glong)text_options[index].offset);
+}
+
+const char *request_text(const partread_request *request, const char *name)
+{
+    for (size_t n = 0; n < G_N_ELEMENTS(text_options); n++) {
+        if (strcmp(name, text_options[n].name) == 0 && text_options[n].kind != TEXT_SOURCE)
+            return G_STRUCT_MEMBER(const char *, request, (glong)text_options[n].offset);
+    }
+    return NULL;
 }
 
 const char *split_method_name(split_method method)

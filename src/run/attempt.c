@@ -23,7 +23,9 @@ partread_status run_load_driver(partread_run *run, request_purpose purpose, part
                                         .setup = (const char *const *)run->setup->pdata,
                                         .timeout = request->timeout,
                                         .lock_timeout = request->lock_timeout,
-                                        .interpolate = interpolate};
+                                        .interpolate = interpolate,
+                                        .option = database_option,
+                                        .request = request};
     return PARTREAD_OK;
 }
 
@@ -35,6 +37,7 @@ static partread_status lead(partread_run *run, crew *team, bool explains, partre
     TRY(run_connect(run, &team->leader, err));
     TRY(run_lead(run, team->leader, &server, err));
     team->dialect = server.dialect;
+    team->has_no_snapshots = server.has_no_snapshots;
 
     const database db = {run->driver, team->leader};
     if (run->sink != NULL && run->sink->type->prepare != NULL) {

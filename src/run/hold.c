@@ -20,7 +20,7 @@ partread_status hold_save(partread_run *run, crew *team, json_t **json, struct A
     if (run->snapshot == OBTAINED_SHARED)
         TRY(run->driver->export_snapshot(team->leader, team->connections->pdata[0], &setting.snapshot, err));
     /* A warning would not reach those who read the slices. */
-    else if (team->plan->slices->len > 1 && request->snapshot != SNAPSHOT_OFF)
+    else if (team->plan->slices->len > 1 && request->snapshot != SNAPSHOT_OFF && !team->has_no_snapshots)
         return error_input(err, "the query's own slices cannot share a snapshot here; read them in one run, "
                                 "or give --snapshot off");
     TRY(batch_schema_new(request, team->columns.at, team->columns.count, &typed, err));

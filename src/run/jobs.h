@@ -5,6 +5,7 @@
 #include "run/run.h"
 
 struct crew {
+    bool has_no_snapshots;
     bool is_holding; /* plans for other runs, and reads nothing */
     partread_conn *leader;
     result_shape shape;        /* only for a destination that asks to see it */

@@ -6,9 +6,9 @@ typedef struct {
     partread_error err;
 } dialling;
 
-static bool wants_snapshot(const partread_request *request)
+static bool wants_snapshot(const partread_request *request, const crew *team)
 {
-    return request->snapshot != SNAPSHOT_OFF && !request->has_slice;
+    return request->snapshot != SNAPSHOT_OFF && !request->has_slice && !team->has_no_snapshots;
 }
 
 static bool has_several_slices(const crew *team)
@@ -59,7 +59,10 @@ partread_status snapshot_check_tables(partread_run *run, const crew *team, partr
 {
     const char *why = obstacle(run, team);
 
-    return why != NULL && wants_snapshot(run->request) && has_several_slices(team)
+    if (team->has_no_snapshots && run->request->snapshot == SNAPSHOT_REQUIRE)
+        return error_input(err,
+                           "this source has no snapshots, so --snapshot require cannot be met; leave it out");
+    return why != NULL && wants_snapshot(run->request, team) && has_several_slices(team)
                ? do_without(run, team, why, PARTREAD_CAUSE_OTHER, err)
                : PARTREAD_OK;
 }
@@ -170,7 +173,8 @@ partread_status snapshot_assemble(partread_run *run, crew *team, partread_error 
     const read_plan *plan = planner_plan(team->planner);
 
     TRY(snapshot_check_tables(run, team, err));
-    run->snapshot = wants_snapshot(request) && obstacle(run, team) == NULL ? OBTAINED_SHARED : OBTAINED_NONE;
+    run->snapshot =
+        wants_snapshot(request, team) && obstacle(run, team) == NULL ? OBTAINED_SHARED : OBTAINED_NONE;
     if (team->is_holding) {
         /* One job is enough to cut in the snapshot, and to name it. */
         if (run->snapshot == OBTAINED_SHARED)
@@ -190,7 +194,8 @@ partread_status snapshot_assemble(partread_run *run, crew *team, partread_error 
                     is_shared, err));
     while (team->connections->len > plan->slices->len)
         run_disconnect(run, g_ptr_array_remove_index(team->connections, team->connections->len - 1));
-    if (plan->slices->len == 1 && !request->has_slice && team->connections->len == 0)
+    if (plan->slices->len == 1 && !request->has_slice && team->connections->len == 0 &&
+        !team->has_no_snapshots)
         run->snapshot = OBTAINED_SINGLE;
     return PARTREAD_OK;
 }

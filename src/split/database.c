@@ -1,5 +1,7 @@
 #include "split/database.h"
 
+#include "base/request.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -112,6 +114,12 @@ char *database_user_literal(database db, const partread_column *column, const ch
     for (size_t i = 0; i < digits; i += 2)
         bytes[i / 2] = (char)(g_ascii_xdigit_value(text[i + 2]) * 16 + g_ascii_xdigit_value(text[i + 3]));
     return database_literal(db, column, &(partread_field){bytes, digits / 2, PARTREAD_FIELD_BINARY}, false);
+}
+
+const char *database_option(const partread_settings *settings, const char *name)
+{
+    return request_text(settings->request,
+                        settings->is_target && strcmp(name, "dialect") == 0 ? "target-dialect" : name);
 }
 
 bool text_is_number(const char *text)

@@ -39,6 +39,9 @@ char *database_literal(database db, const partread_column *column, const partrea
 char *database_user_literal(database db, const partread_column *column, const char *text);
 char *database_quote(database db, const char *text);
 
+/* For partread_settings. */
+const char *database_option(const partread_settings *settings, const char *name);
+
 bool text_is_number(const char *text);
 bool kind_is_numeric(partread_kind kind);
 
