@@ -3,6 +3,8 @@ libcore_la_SOURCES += \
 	src/base/buffer.c \
 	src/base/buffer.h \
 	src/base/bytes.h \
+	src/base/dialect_file.c \
+	src/base/dialect_file.h \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/host.c \
@@ -100,6 +102,7 @@ libcore_la_SOURCES += \
 	src/split/statement.c \
 	src/split/statement.h \
 	src/split/ties.c \
+	src/split/tokens.c \
 	src/split/trace.c \
 	src/split/unstable.c \
 	src/split/values.c \

@@ -156,3 +156,55 @@ char *decimal_write(decimal number, char *end)
     }
     return number_write_unsigned(number.digits, end);
 }
+
+char *decimal_write_short(decimal number, bool is_negative, bool needs_exponent, char *end)
+{
+    const int magnitude = decimal_magnitude(number);
+
+    if (needs_exponent || magnitude < -15 || magnitude >= 15) {
+        end = number_write_unsigned((uint64_t)ABS(magnitude), end);
+        if (magnitude < 0)
+            *--end = '-';
+        *--end = 'e';
+        number.exponent -= magnitude;
+    }
+    end = decimal_write(number, end);
+    if (is_negative)
+        *--end = '-';
+    return end;
+}
+
+static char *write_with_point(decimal number, char *end)
+{
+    if (number.exponent >= 0) {
+        *--end = '0';
+        *--end = '.';
+    }
+    return decimal_write(number, end);
+}
+
+char *number_write_real(double value, char *end)
+{
+    const double size = fabs(value);
+
+    if (size == 0 || (size >= 1e-4 && size < 1e15)) {
+        end = write_with_point(decimal_of_double(size), end);
+    } else if (isinf(size)) {
+        *--end = 'f';
+        *--end = 'n';
+        *--end = 'I';
+    } else {
+        decimal number = decimal_of_double(size);
+        const int magnitude = decimal_magnitude(number);
+        end = number_write_unsigned((uint64_t)ABS(magnitude), end);
+        if (ABS(magnitude) < 10)
+            *--end = '0';
+        *--end = magnitude < 0 ? '-' : '+';
+        *--end = 'e';
+        number.exponent -= magnitude;
+        end = write_with_point(number, end);
+    }
+    if (signbit(value))
+        *--end = '-';
+    return end;
+}

@@ -1,6 +1,7 @@
 /* number.h - numbers as exact text, fast and in any locale. Nothing here writes a terminator. */
 #ifndef PARTREAD_DRIVERS_NUMBER_H
 #define PARTREAD_DRIVERS_NUMBER_H
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -24,5 +25,9 @@ decimal decimal_of_float(float value);
 int decimal_magnitude(decimal number);
 /* Writes backwards with no exponent, as 1200, 1.2 or 0.0012. The magnitude must be within 20 of 0. */
 char *decimal_write(decimal number, char *end);
+/* Backwards as MySQL does: 1200, 0.0012, 1.2e20, 1e-20. */
+char *decimal_write_short(decimal number, bool is_negative, bool needs_exponent, char *end);
+/* Backwards as SQLite does, 17.0, 0.04 or 1.0e+20, but with as many digits as read back to the same value. */
+char *number_write_real(double value, char *end);
 
 #endif

@@ -59,30 +59,12 @@ void my_write_bits(const MYSQL_FIELD *field, char room[MY_VALUE_ROOM], partread_
     *value = (partread_field){room + MY_VALUE_ROOM - size, size, PARTREAD_FIELD_NUMBER};
 }
 
-/* The server's layout: 1200, 0.0012, 1.2e20, 1e-20. */
-static char *write_decimal(decimal number, bool is_negative, bool needs_exponent, char *end)
-{
-    const int magnitude = decimal_magnitude(number);
-
-    if (needs_exponent || magnitude < -15 || magnitude >= 15) {
-        end = number_write_unsigned((uint64_t)ABS(magnitude), end);
-        if (magnitude < 0)
-            *--end = '-';
-        *--end = 'e';
-        number.exponent -= magnitude;
-    }
-    end = decimal_write(number, end);
-    if (is_negative)
-        *--end = '-';
-    return end;
-}
-
 void my_write_float(float number, char room[MY_VALUE_ROOM], partread_field *value)
 {
     char *const end = room + MY_VALUE_ROOM;
     /* The server stores nothing that is not finite. */
     const char *start =
-        write_decimal(decimal_of_float(isfinite(number) ? number : 0), signbit(number), false, end);
+        decimal_write_short(decimal_of_float(isfinite(number) ? number : 0), signbit(number), false, end);
 
     *value = (partread_field){start, (size_t)(end - start), PARTREAD_FIELD_NUMBER};
 }
@@ -109,7 +91,7 @@ static char *float_literal(const partread_column *column, const partread_field *
         number = (float)number;
     if (!isfinite(number))
         return NULL;
-    const char *start = write_decimal(decimal_of_double(number), number < 0, true, end);
+    const char *start = decimal_write_short(decimal_of_double(number), number < 0, true, end);
     return sql_number(&(partread_field){start, (size_t)(end - start), PARTREAD_FIELD_NUMBER}, typed);
 }
 

@@ -10,43 +10,6 @@ static char *write_integer(int64_t value, char *end)
     return start;
 }
 
-static char *write_with_point(decimal number, char *end)
-{
-    if (number.exponent >= 0) {
-        *--end = '0';
-        *--end = '.';
-    }
-    return decimal_write(number, end);
-}
-
-/* The shell's layout: 17.0, 0.04, 1.0e+20. It stops at 15 digits, where this goes on until the text
- * reads back to the same value. */
-static char *write_real(double value, char *end)
-{
-    const double size = fabs(value);
-
-    if (size == 0 || (size >= 1e-4 && size < 1e15)) {
-        end = write_with_point(decimal_of_double(size), end);
-    } else if (isinf(size)) {
-        *--end = 'f';
-        *--end = 'n';
-        *--end = 'I';
-    } else {
-        decimal number = decimal_of_double(size);
-        const int magnitude = decimal_magnitude(number);
-        end = number_write_unsigned((uint64_t)ABS(magnitude), end);
-        if (ABS(magnitude) < 10)
-            *--end = '0';
-        *--end = magnitude < 0 ? '-' : '+';
-        *--end = 'e';
-        number.exponent -= magnitude;
-        end = write_with_point(number, end);
-    }
-    if (signbit(value))
-        *--end = '-';
-    return end;
-}
-
 bool lite_field(sqlite3_value *value, char room[NUMBER_ROOM], partread_field *field)
 {
     char *const end = room + NUMBER_ROOM;
@@ -56,7 +19,7 @@ bool lite_field(sqlite3_value *value, char room[NUMBER_ROOM], partread_field *fi
         field->data = write_integer(sqlite3_value_int64(value), end);
         break;
     case SQLITE_FLOAT:
-        field->data = write_real(sqlite3_value_double(value), end);
+        field->data = number_write_real(sqlite3_value_double(value), end);
         break;
     case SQLITE_TEXT:
         field->form = PARTREAD_FIELD_TEXT;

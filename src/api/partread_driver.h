@@ -126,8 +126,13 @@ typedef struct {
     double cost; /* of reading all of it; comparable between statements on one connection */
 } partread_estimate;
 
-/* Lexical rules that a session's settings can switch. */
-enum { PARTREAD_SYNTAX_BACKSLASH_ESCAPES = 1, PARTREAD_SYNTAX_DOUBLE_QUOTED_STRINGS = 2 };
+/* Lexical rules that a session's settings can switch, or that only the server can tell. */
+enum {
+    PARTREAD_SYNTAX_BACKSLASH_ESCAPES = 1,
+    PARTREAD_SYNTAX_DOUBLE_QUOTED_STRINGS = 2,
+    PARTREAD_SYNTAX_LOWER_CASE_NAMES = 4,
+    PARTREAD_SYNTAX_UPPER_CASE_NAMES = 8
+};
 
 typedef struct {
     const char *dialect;     /* a folder with dialect.ini: beside the module, or else an installed one */
@@ -136,6 +141,10 @@ typedef struct {
     bool has_fragile_sets;   /* what EXCEPT and INTERSECT return can change with a filter on their inputs */
     const char *dialect_folder; /* the library's, which sets it to the module's folder */
     bool has_no_snapshots; /* the source knows none, as Hive and files: its slices are read side by side */
+    char name_quote;       /* in place of the dialect's, or '\0' */
+    bool buffers_results;  /* the client library holds all of a statement's rows, so slices must be small */
+    bool tags_values;      /* of a target: as if its loader said so */
+    const char *templates; /* the library's, which sets it to the user's own folder or NULL */
 } partread_server;
 
 /* Outlives every connection that is opened with it. */

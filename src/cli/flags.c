@@ -32,7 +32,6 @@ const flag flags[] = {
     {"native", NULL, "with --by, make partitions of one table, NAME", GROUP_TABLES, 0, false},
     {"target-dialect", "D", "the SQL to write; default: the target's, or the source's", GROUP_TABLES, 0,
      false},
-    {"templates", "DIR", "override entries with DIR/D/ddl.ini", GROUP_TABLES, 0, false},
     {"partitions", "N", "with --by, N hash partitions", GROUP_SCRIPT, 0, false},
     {"ahead", "N", "add N periods after the last", GROUP_SCRIPT, 0, false},
 
@@ -56,6 +55,7 @@ const flag flags[] = {
 
     {"setup", "SQL", "run first on each connection; may be repeated", GROUP_SESSION, 0, false},
     {"dialect", "D", "the SQL of an ODBC source; default: by the server's name", GROUP_SESSION, 0, false},
+    {"templates", "DIR", "override entries with DIR/D/dialect.ini and ddl.ini", GROUP_SESSION, 0, false},
     {"timeout", "SECONDS", "the silence allowed on a connection; default: any", GROUP_SESSION, 0, false},
     {"snapshot", "MODE", "auto (default), require or off", GROUP_CONNECTIONS, 0, false},
     {"lock-timeout", "SECONDS", "the wait for a lock; default 2; 0 never locks", GROUP_CONNECTIONS, 0, false},

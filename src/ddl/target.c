@@ -1,14 +1,14 @@
 #include "ddl/target.h"
 
-#include "base/error.h"
+#include "base/dialect_file.h"
 #include "base/whole_number.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 #define FILE_NAME "ddl.ini"
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
+static const char *const known_groups[] = {"dialect", "types", "sql", "load", NULL};
 static const char *const required[][2] = {
     {"sql", "table"}, {"sql", "column"}, {"sql", "column.not_null"}, {"sql", "string"}, {"types", "text"}};
 
@@ -18,47 +18,26 @@ static partread_status refuse_dialect(partread_error *err)
     g_autoptr(GString) text = g_string_new(NULL);
     GList *names = NULL;
 
-    for (const char *name; folder != NULL && (name = g_dir_read_name(folder)) != NULL;)
-        names = g_list_insert_sorted(names, g_strdup(name), (GCompareFunc)strcmp);
+    for (const char *name; folder != NULL && (name = g_dir_read_name(folder)) != NULL;) {
+        g_autofree char *path = g_build_filename(PARTREAD_TEMPLATE_DIR, name, FILE_NAME, NULL);
+        if (g_file_test(path, G_FILE_TEST_EXISTS))
+            names = g_list_insert_sorted(names, g_strdup(name), (GCompareFunc)strcmp);
+    }
     for (const GList *name = names; name != NULL; name = name->next)
         g_string_append_printf(text, "%s%s", name != names ? ", " : "", (const char *)name->data);
     g_list_free_full(names, g_free);
     return error_input(err, "--target-dialect is not a known dialect; give one of %s", text->str);
 }
 
-/* Adds the file's entries to those that are there. */
-static partread_status merge_file(GKeyFile *merged, const char *path, partread_error *err)
+/* Then it may be there for the source alone. */
+static bool has_source_dialect(const char *overrides)
 {
-    g_autoptr(GKeyFile) file = g_key_file_new();
-    g_autoptr(GError) failure = NULL;
-    g_autofree char *text = NULL;
-    gsize size = 0;
+    g_autoptr(GDir) folder = g_dir_open(overrides, 0, NULL);
 
-    if (!g_file_get_contents(path, &text, &size, &failure))
-        return error_input(err, "%s; check the templates", failure->message);
-    if (!g_utf8_validate_len(text, size, NULL))
-        return error_input(err, "%s is not UTF-8 text; save it as UTF-8", path);
-    const size_t mark = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    if (!g_key_file_load_from_data(file, text + mark, size - mark, G_KEY_FILE_NONE, &failure))
-        return error_input(err, "cannot read %s: %s", path, failure->message);
-    if (g_key_file_get_integer(file, "dialect", "version", NULL) != 1)
-        return error_input(err, "%s is not a version 1 template; put version = 1 under [dialect]", path);
-
-    g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);
-    for (size_t g = 0; groups[g] != NULL; g++) {
-        if (!g_strv_contains((const char *const[]){"dialect", "types", "sql", "load", NULL}, groups[g]))
-            return error_input(err, "%s has the group [%s]; use [dialect], [types], [sql] and [load]", path,
-                               groups[g]);
-        g_auto(GStrv) keys = g_key_file_get_keys(file, groups[g], NULL, NULL);
-        for (size_t k = 0; keys[k] != NULL; k++) {
-            g_autofree char *value = g_key_file_get_string(file, groups[g], keys[k], &failure);
-            if (failure != NULL)
-                return error_input(err, "cannot read %s: %s; write a backslash twice", path,
-                                   failure->message);
-            g_key_file_set_string(merged, groups[g], keys[k], g_strchomp(value));
-        }
-    }
-    return PARTREAD_OK;
+    for (const char *name; folder != NULL && (name = g_dir_read_name(folder)) != NULL;)
+        if (dialect_file_exists(overrides, name))
+            return true;
+    return false;
 }
 
 static void keep_entries(GKeyFile *file, GHashTable *entries)
@@ -80,14 +59,16 @@ partread_status target_load(const char *name, const char *overrides, ddl_target 
     g_autofree char *own = overrides != NULL ? g_build_filename(overrides, name, FILE_NAME, NULL) : NULL;
     const bool is_installed = g_file_test(installed, G_FILE_TEST_EXISTS);
 
+    if (own != NULL && is_installed && !g_file_test(own, G_FILE_TEST_EXISTS) && has_source_dialect(overrides))
+        g_clear_pointer(&own, g_free);
     *out =
         (ddl_target){.name = name, .entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     if (name[strspn(name, G_CSET_a_2_z G_CSET_DIGITS "_-")] != '\0' || (!is_installed && own == NULL))
         return refuse_dialect(err);
     if (is_installed)
-        TRY(merge_file(merged, installed, err));
+        TRY(template_file_merge(merged, installed, known_groups, err));
     if (own != NULL)
-        TRY(merge_file(merged, own, err));
+        TRY(template_file_merge(merged, own, known_groups, err));
     keep_entries(merged, out->entries);
 
     const char *path = own != NULL ? own : installed;

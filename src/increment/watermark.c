@@ -178,7 +178,8 @@ static partread_status ask(const result_shape *shape, size_t index, const char *
 {
     g_autofree char *column = g_strdup_printf("q.c%zu", index + 1);
     g_autofree char *outputs = template_fill(output, "column", column, NULL);
-    g_autofree char *all = dialect_wrap(shape->dialect, shape->sql, shape->columns.count, outputs);
+    g_autofree char *all =
+        dialect_wrap(shape->dialect, shape->sql, shape->columns.at, shape->columns.count, outputs);
     g_autofree char *sql = g_strconcat(all, " WHERE ", column, " ", condition, NULL);
 
     return database_rows(shape->db, sql, rows, err);

@@ -21,7 +21,7 @@ target_traits traits_of(const site *place, const partread_request *request)
                            .holds_long_times = LISTS(holds, "long_times"),
                            .rounds_json = LISTS(rounds, "json"),
                            .rounds_numerics = LISTS(rounds, "numeric"),
-                           .is_tagged = place->driver->loader->tags_values,
+                           .is_tagged = place->tags_values,
                            .zero_dates_are_null = request->zero_dates_are_null,
                            .utc_suffix = suffix != NULL && strlen(suffix) < MOMENT_ROOM ? suffix : ""};
 #undef LISTS

@@ -240,6 +240,6 @@ partread_status form_load(const table_form *form, hand *h, const char *name, par
     g_autofree partread_field *fields = g_new(partread_field, rows.width);
     g_autoptr(GString) scratch = g_string_new(NULL);
     for (const char *at = rows.data; culprit > 0; culprit--)
-        row_text_read(&at, rows.data + rows.size, loader->tags_values, fields, rows.width, scratch);
+        row_text_read(&at, rows.data + rows.size, h->place->tags_values, fields, rows.width, scratch);
     return blame_row(form, name, fields, true, err);
 }

@@ -26,8 +26,10 @@ static partread_status open_hand(site *place, bool is_last, hand **out, partread
     if (place->driver->connect(h->conn, err) != PARTREAD_OK ||
         place->driver->loader->become_target(h->conn, &server, err) != PARTREAD_OK)
         return err->status == PARTREAD_ERR_CANCELLED ? err->status : error_prefix(err, "the target");
-    if (place->dialect == NULL)
+    if (place->dialect == NULL) {
         place->dialect = g_intern_string(server.dialect);
+        place->tags_values = place->driver->loader->tags_values || server.tags_values;
+    }
     if (place->target.entries != NULL)
         hand_refresh(h);
     *out = g_steal_pointer(&h);

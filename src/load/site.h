@@ -13,6 +13,7 @@ typedef struct {
     const partread_driver *driver;
     partread_settings settings;
     const char *dialect; /* known once a hand is open */
+    bool tags_values;    /* the same */
     ddl_target target;
     table_home home;
     pthread_mutex_t lock;

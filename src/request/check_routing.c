@@ -19,7 +19,6 @@ static partread_status check_purpose(const partread_request *request, request_pu
         {"--into", request->into != NULL, COPY | DDL},
         {"--into-field", request->into_field != NULL, COPY | DDL},
         {"--target-dialect", request->target_dialect != NULL, COPY | DDL},
-        {"--templates", request->templates != NULL, COPY | DDL},
         {"--native", request->is_native, COPY | DDL},
         {"--ahead", request->ahead > 0, DDL},
         {"--partitions", request->partitions > 0, DDL},

@@ -117,5 +117,5 @@ char *result_select_column(const result_shape *shape, size_t index, bool is_dist
 {
     g_autofree char *output = g_strdup_printf("%sq.c%zu", is_distinct ? "DISTINCT " : "", index + 1);
 
-    return dialect_wrap(shape->dialect, shape->sql, shape->columns.count, output);
+    return dialect_wrap(shape->dialect, shape->sql, shape->columns.at, shape->columns.count, output);
 }

@@ -106,6 +106,7 @@ partread_status run_connect(partread_run *run, partread_conn **out, partread_err
 
 static partread_status place_dialect(const partread_run *run, partread_server *server, partread_error *err)
 {
+    server->templates = run->request->templates;
     server->dialect_folder = run->driver_folder;
     return server->dialect != NULL ? PARTREAD_OK : error_input(err, "the driver names no dialect");
 }

@@ -24,11 +24,9 @@ static partread_status read_end(const planner *p, const char *direction, char **
     g_autofree char *column = name_to_sql(p->dialect, (const char *const *)column_parts);
     g_autofree char *sorted = g_strdup_printf("SELECT %s FROM %s WHERE %s IS NOT NULL ORDER BY 1 %s", column,
                                               table, column, direction);
-    g_autofree char *sql =
-        template_fill(dialect_template(p->dialect, "first_rows"), "query", sorted, "count", "1", NULL);
     g_autoptr(GPtrArray) rows = NULL;
 
-    if (database_rows(p->db, sql, &rows, err) != PARTREAD_OK)
+    if (database_first_rows(p->db, p->dialect, sorted, 1, &rows, err) != PARTREAD_OK)
         return error_prefix(err, "cannot read --bounds-column of --bounds-table");
     if (rows->len > 0)
         *out = field_text(rows->pdata[0]);

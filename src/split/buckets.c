@@ -3,21 +3,27 @@
 
 #include <inttypes.h>
 
-static char *hash_of(const planner *p)
+/* NULL, with an obstacle, if a key's type has no hash. */
+static char *hash_of(planner *p)
 {
     const GArray *keys = p->shape->keys;
-    GString *sql = g_string_new(NULL);
+    g_autofree char *sql = NULL;
 
     for (guint i = 0; i < keys->len; i++) {
         const split_key *key = KEY_AT(keys, i);
-        g_autofree char *hash =
-            template_fill(dialect_template_for(p->dialect, "hash", key->column.kind), "key", key->sql, NULL);
-        if (i == 0)
-            g_string_append(sql, hash);
-        else
-            g_string_append_printf(g_string_prepend(sql, "(("), " * 1000003 + %s) %% 2147483647)", hash);
+        const char *template = dialect_template_for(p->dialect, "hash", key->column.kind);
+        if (template == NULL) {
+            obstruct(p, keep(p, "the dialect has no hash for %s, which is %s; use --split range", key->name,
+                             key->column.type));
+            return NULL;
+        }
+        g_autofree char *hash = template_fill(template, "key", key->sql, NULL);
+        g_autofree char *earlier = g_steal_pointer(&sql);
+        g_autofree char *sum = earlier != NULL ? g_strdup_printf("(%s * 1000003 + %s)", earlier, hash) : NULL;
+        g_autofree char *mixed = sum != NULL ? dialect_remainder(p->dialect, sum, "2147483647") : NULL;
+        sql = mixed != NULL ? g_strconcat("(", mixed, ")", NULL) : g_steal_pointer(&hash);
     }
-    return g_string_free(sql, FALSE);
+    return g_steal_pointer(&sql);
 }
 
 void cut_buckets(planner *p)
@@ -30,7 +36,9 @@ void cut_buckets(planner *p)
 
     if (p->method == METHOD_HASH) {
         g_autofree char *hash = hash_of(p);
-        remainder = g_strdup_printf("%s %% %s", hash, divisor);
+        if (hash == NULL)
+            return;
+        remainder = dialect_remainder(p->dialect, hash, divisor);
     } else if (key != NULL) {
         g_autofree char *is_null =
             template_fill(dialect_template(p->dialect, "is_null"), "key", key->sql, NULL);

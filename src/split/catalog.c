@@ -71,6 +71,7 @@ static void add_hidden_select(walker *walk, const char *sql, const partread_rela
 static void add_relation(walker *walk, const partread_relation *relation)
 {
     catalog *found = walk->found;
+    const bool is_blind = dialect_has(walk->dialect, TRAIT_UNKNOWN_QUOTING);
 
     g_ptr_array_add(found->relations, (void *)relation);
     if (relation->no_snapshot != NULL && found->no_snapshot == NULL)
@@ -78,8 +79,9 @@ static void add_relation(walker *walk, const partread_relation *relation)
     if (!relation->is_view)
         found->rows += relation->rows;
     else if (relation->definition == NULL)
-        note_hazard(found, "this user may not see the definition of view %s; grant SHOW VIEW to split it",
-                    relation->name);
+        note_hazard(found, "%s the definition of view %s; %s to split it",
+                    is_blind ? "the dialect cannot read" : "this user may not see", relation->name,
+                    is_blind ? "query its tables" : "grant SHOW VIEW");
     else
         add_hidden_select(walk, relation->definition, relation, g_strdup_printf("view %s", relation->name));
     if (relation->row_policy != NULL) {
@@ -184,16 +186,31 @@ static partread_status check_field_calls(walker *walk, const document *doc, part
     return PARTREAD_OK;
 }
 
+/* What servers read in different ways, so that the tokens may not be the server's. */
+static bool has_doubtful_quoting(const sql_text *text)
+{
+    return dialect_has(text->dialect, TRAIT_UNKNOWN_QUOTING) &&
+           g_regex_match_simple("[\\\\#$]|--\\S|/\\*M?!|/\\*(?:(?!\\*/).)*?/\\*|\\bq'", text->source,
+                                G_REGEX_RAW | G_REGEX_DOTALL | G_REGEX_CASELESS, 0);
+}
+
 static void check_words(walker *walk, const document *doc)
 {
     const sql_text *text = doc->text;
 
+    if (has_doubtful_quoting(text))
+        note_hazard(walk->found,
+                    "%s has a backslash, #, $ or comment that servers read in different ways; see --dialect",
+                    doc->label);
     for (uint32_t i = 0; i < text->count; i++) {
         const bool limits = token_is(text, i, dialect_words(walk->dialect, "limits"));
         if (limits || token_is(text, i, dialect_words(walk->dialect, "sampling"))) {
             g_autofree char *word = g_ascii_strup(token_name(text, i), -1);
             note_hazard(walk->found, "%s has %s, which would %s different rows in each slice", doc->label,
                         word, limits ? "keep" : "draw");
+        } else if (token_spells(text, i, dialect_words(walk->dialect, "volatile_words"))) {
+            note_hazard(walk->found, "%s has %s, which would answer each slice differently", doc->label,
+                        token_name(text, i));
         } else if (token_is_symbol(text, i, ":") && token_is_symbol(text, i + 1, "=") &&
                    token_is_symbol(text, i - 2, "@")) {
             note_hazard(walk->found, "%s assigns to a variable, which would start anew in each slice",

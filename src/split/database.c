@@ -80,6 +80,39 @@ partread_status database_rows(database db, const char *sql, GPtrArray **out, par
     return PARTREAD_OK;
 }
 
+typedef struct {
+    partread_receiver receiver;
+    GPtrArray *rows;
+    uint32_t most;
+    bool has_stopped;
+} first_rows;
+
+static bool collect_first_row(partread_receiver *self, const partread_field *fields, size_t count)
+{
+    first_rows *into = (first_rows *)self;
+
+    into->has_stopped = into->rows->len == into->most;
+    if (!into->has_stopped)
+        g_ptr_array_add(into->rows, row_copy(fields, count));
+    return !into->has_stopped;
+}
+
+partread_status database_first_rows(database db, const sql_dialect *dialect, const char *sql, uint32_t count,
+                                    GPtrArray **out, partread_error *err)
+{
+    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *number = g_strdup_printf("%u", count);
+    g_autofree char *limited =
+        template_fill(dialect_template(dialect, "first_rows"), "query", sql, "count", number, NULL);
+    first_rows into = {.receiver.row = collect_first_row, .rows = rows, .most = count};
+    const partread_status status = db.driver->read(db.conn, limited, &into.receiver, err);
+
+    if (status != PARTREAD_OK && !into.has_stopped)
+        return status;
+    *out = g_steal_pointer(&rows);
+    return PARTREAD_OK;
+}
+
 char *database_literal(database db, const partread_column *column, const partread_field *value, bool typed)
 {
     char *made =

@@ -1,8 +1,8 @@
 /* database.h - small questions that the planner asks over a driver's connection. */
 #ifndef PARTREAD_SPLIT_DATABASE_H
 #define PARTREAD_SPLIT_DATABASE_H
-#include "api/partread_driver.h"
 #include "base/error.h"
+#include "sql/dialect.h"
 
 typedef struct {
     const partread_driver *driver;
@@ -38,6 +38,10 @@ char *database_literal(database db, const partread_column *column, const partrea
 /* The user's text as a value of the column: bare if both are numeric, else quoted. */
 char *database_user_literal(database db, const partread_column *column, const char *text);
 char *database_quote(database db, const char *text);
+
+/* The first rows of a sorted query, also where the dialect cannot ask the server for only those. */
+partread_status database_first_rows(database db, const sql_dialect *dialect, const char *sql, uint32_t count,
+                                    GPtrArray **out, partread_error *err);
 
 /* For partread_settings. */
 const char *database_option(const partread_settings *settings, const char *name);

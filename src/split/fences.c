@@ -96,7 +96,7 @@ static partread_status branch_types(const planner *p, const sql_text *text, cons
         g_string_append_printf(outputs, "%s%s", texts++ > 0 ? ", " : "", output);
     }
     if (texts > 0) {
-        g_autofree char *wrapped = dialect_wrap(p->dialect, sql, columns.count, outputs->str);
+        g_autofree char *wrapped = dialect_wrap(p->dialect, sql, columns.at, columns.count, outputs->str);
         g_autofree char *probe = g_strconcat(wrapped, " WHERE 1=0", NULL);
         const partread_status status = database_rows(p->db, probe, &rows, err);
         if (status != PARTREAD_OK || rows->len != 1)
@@ -143,14 +143,16 @@ partread_status key_needs_fence(const planner *p, const split_key *key, bool *ou
     const bool meets_other_values =
         found->has_filter || found->has_join_or_having || found->combines_rows ||
         (found->has_set_operation && (kind == PARTREAD_KIND_FLOAT || kind == PARTREAD_KIND_DECIMAL));
+    const bool is_unfenced = dialect_has(p->dialect, TRAIT_NO_FENCE);
 
     *out = false;
-    if (dialect_template(p->dialect, "fence") == NULL || key->is_row_address)
+    if ((dialect_template(p->dialect, "fence") == NULL && !is_unfenced) || key->is_row_address)
         return PARTREAD_OK;
     const char *column = key->column.origin_column != NULL ? key->column.origin_column : key->name;
     *out = (key_index(p, key) == NULL &&
             words_contain(dialect_words(p->dialect, "fenced_columns"), column, strlen(column))) ||
            breaks_groups || (meets_other_values && key_is_delicate(p, key)) ||
+           (is_unfenced && found->has_set_operation && kind != PARTREAD_KIND_INTEGER) ||
            (p->has_fragile_sets && catalog_has_words(found, "except intersect", NULL));
     /* MariaDB copies the predicate into each branch, which compares in its own type and collation. */
     for (guint d = 0; dialect_template(p->dialect, "collation") != NULL && d < found->documents->len; d++) {

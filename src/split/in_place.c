@@ -135,8 +135,8 @@ static char *key_rows(const planner *p, const GArray *scopes, const GArray *keys
         if (scopes->len == 1)
             g_string_append(sql, select);
         else
-            g_string_append_printf(sql, "%sSELECT * FROM (%s) AS s%u", s > 0 ? " UNION ALL " : "", select,
-                                   s + 1);
+            g_string_append_printf(sql, "%sSELECT * FROM (%s)%ss%u", s > 0 ? " UNION ALL " : "", select,
+                                   dialect_before_alias(p->dialect), s + 1);
     }
     return g_string_free(sql, FALSE);
 }

@@ -4,11 +4,15 @@
 #include "split/planning.h"
 #include "sql/order.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <string.h>
 
 /* Under this, opening the connections takes longer than the read. */
 #define TINY_SOURCE_ROWS 500.0
+/* Of the tables, in the statements that run at one time, where the client library holds their rows. */
+#define BUFFERED_BYTES 32e6
+enum { MOST_BUFFERED_SLICES = 1024 };
 
 planner *planner_new(const partread_request *request, database leader, bool explains)
 {
@@ -63,7 +67,16 @@ bool planner_is_free(const planner *p)
 
 uint32_t fixed_slice_count(const planner *p)
 {
-    return p->request->slices > 0 ? p->request->slices : request_jobs(p->request);
+    const uint32_t jobs = request_jobs(p->request);
+    double bytes = 0;
+
+    if (p->request->slices > 0)
+        return p->request->slices;
+    if (!p->buffers_results || p->catalog == NULL || p->catalog->combines_rows || p->plan->user_decides)
+        return jobs;
+    for (guint i = 0; i < p->catalog->relations->len; i++)
+        bytes += ((const partread_relation *)p->catalog->relations->pdata[i])->bytes;
+    return jobs * (uint32_t)CLAMP(ceil(bytes / BUFFERED_BYTES), 1, MAX(MOST_BUFFERED_SLICES / jobs, 1));
 }
 
 partread_status check_plan_size(const planner *p, size_t slices, partread_error *err)
@@ -219,6 +232,7 @@ static void note_what_is_not_promised(const planner *p)
 static partread_status read_statement(planner *p, const partread_server *server, partread_error *err)
 {
     p->has_fragile_sets = server->has_fragile_sets;
+    p->buffers_results = server->buffers_results;
     TRY(dialect_of_server(server, &p->dialect, err));
     TRY(statement_build(p->request, p->db, p->dialect, &p->select, err));
     TRY(settle_method(p, err));
@@ -248,6 +262,8 @@ partread_status planner_prepare(planner *p, const partread_server *server, partr
         return PARTREAD_OK;
     }
     TRY(find_obstacles(p, err));
+    if (dialect_template(p->dialect, "token") != NULL)
+        return split_by_tokens(p, err);
     if (p->tree != NULL)
         p->order = order_resolve(p->tree, p->columns.at, p->columns.count);
     return choose_split(p, err);

@@ -21,7 +21,7 @@ struct planner {
     read_plan *plan;
 
     sql_dialect *dialect;
-    bool has_fragile_sets;
+    bool has_fragile_sets, buffers_results;
     statement *select;
     char *unsplit_sql;
     column_list columns;
@@ -94,6 +94,9 @@ partread_status keys_finish(planner *p, GArray *keys, partread_error *err);
 partread_status key_needs_fence(const planner *p, const split_key *key, bool *out, partread_error *err);
 /* Sets an obstacle where a wrapper would change the values or the order of a set operation. */
 partread_status check_loose_branches(planner *p, partread_error *err);
+
+/* tokens.c: in place of choose_split, where the dialect has a token. */
+partread_status split_by_tokens(planner *p, partread_error *err);
 
 /* The methods. Each fills the plan's slices, or sets an obstacle. */
 partread_status cut_range(planner *p, bool *rescans, partread_error *err);

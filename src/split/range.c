@@ -47,6 +47,14 @@ static bool has_long_cut(const GPtrArray *cuts)
     return false;
 }
 
+static bool has_unordered_key(const planner *p)
+{
+    for (guint i = 0; i < p->shape->keys->len; i++)
+        if (dialect_lists_kind(p->dialect, "unordered_kinds", KEY_AT(p->shape->keys, i)->column.kind))
+            return true;
+    return false;
+}
+
 /* Such a cut could part values that the ORDER BY takes as equal, and leaves to its next key. */
 static void drop_long_cuts(const planner *p, GPtrArray *cuts, GArray *rows)
 {
@@ -74,7 +82,7 @@ static void add_slices(const planner *p, const GPtrArray *cuts, const GArray *ro
         KEY_AT(aliased, i)->sql = aliases->pdata[i];
     }
     const range_set in_query = {p->dialect, KEY_AT(shape->keys, 0), cuts,
-                                order_is_uncertain || has_long_cut(cuts)};
+                                order_is_uncertain || has_long_cut(cuts) || has_unordered_key(p)};
     const range_set in_key_rows = {p->dialect, KEY_AT(aliased, 0), cuts, false};
     const size_t count = p->request->slices > 0 ? p->request->slices : cuts->len + 1;
     const bool may_be_recut = p->request->slices == 0 && !p->plan->user_decides;

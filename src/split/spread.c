@@ -119,25 +119,31 @@ static char *measuring_sql(const spread_request *request, const char *key_rows, 
         g_string_append_printf(order, "%sk%zu%s", i > 0 ? ", " : "", i + 1,
                                request->keys[i].is_descending ? " DESC" : "");
     }
-    g_autofree char *random = template_fill(dialect_template(request->dialect, "random"), "share",
+    const char *as = dialect_before_alias(request->dialect);
+    const char *drawing = dialect_template(request->dialect, "random");
+    const char *limit = dialect_template(request->dialect, "any_rows");
+    if (limit == NULL)
+        limit = dialect_template(request->dialect, "first_rows");
+    g_autofree char *random = template_fill(drawing != NULL && share < 1 ? drawing : "1=1", "share",
                                             g_ascii_formatd(number, sizeof number, "%.12f", share), NULL);
-    g_autofree char *chosen =
-        g_strdup_printf("SELECT %s FROM (%s) AS r WHERE (%s) AND %s", columns->str, key_rows,
-                        filter != NULL ? filter : "1=1", share < 1 ? random : "1=1");
+    g_autofree char *chosen = g_strdup_printf("SELECT %s FROM (%s)%sr WHERE (%s) AND %s", columns->str,
+                                              key_rows, as, filter != NULL ? filter : "1=1", random);
     g_snprintf(number, sizeof number, "%d", MOST_ROWS);
-    g_autofree char *limited = template_fill(dialect_template(request->dialect, "first_rows"), "query",
-                                             chosen, "count", number, NULL);
-    return g_strdup_printf("SELECT %s, count(*) FROM (%s) AS s GROUP BY %s ORDER BY %s", columns->str,
-                           limited, columns->str, order->str);
+    g_autofree char *limited =
+        template_fill(drawing != NULL ? limit : "{query}", "query", chosen, "count", number, NULL);
+    return g_strdup_printf("SELECT %s, count(*) FROM (%s)%ss GROUP BY %s ORDER BY %s", columns->str, limited,
+                           as, columns->str, order->str);
 }
 
 partread_status spread_measure(const spread_request *request, const char *key_rows, const char *filter,
                                double rows, key_spread **out, partread_error *err)
 {
     const double wanted = MIN(MAX(SAMPLE_ROWS, 50 * (double)request->parts), MOST_ROWS / 2.0);
+    /* A dialect that cannot draw a sample has every key counted. */
+    const bool can_draw = dialect_template(request->dialect, "random") != NULL;
 
     for (int attempt = 1;; attempt++) {
-        const double share = rows > 2.5 * SAMPLE_ROWS ? MIN(wanted / rows, 1) : 1;
+        const double share = can_draw && rows > 2.5 * SAMPLE_ROWS ? MIN(wanted / rows, 1) : 1;
         g_autofree char *sql = measuring_sql(request, key_rows, filter, share);
         spread_reader reader = new_reader(request);
         g_autoptr(key_spread) spread = reader.spread;
@@ -146,7 +152,7 @@ partread_status spread_measure(const spread_request *request, const char *key_ro
         /* A wrong guess shows as a sample that was cut short, or that is too thin. */
         const double seen = spread_rows(spread);
         rows = seen >= MOST_ROWS ? 10 * seen / share : (seen + 3) / share;
-        if (attempt < MAX_ATTEMPTS && (seen >= MOST_ROWS || (share < 1 && seen < wanted / 10)))
+        if (can_draw && attempt < MAX_ATTEMPTS && (seen >= MOST_ROWS || (share < 1 && seen < wanted / 10)))
             continue;
         spread->null_rows /= share;
         for (guint i = 0; i < spread->weights->len; i++)

@@ -36,6 +36,35 @@ static partread_status append_condition(GString *sql, const sql_dialect *dialect
     return PARTREAD_OK;
 }
 
+static partread_status append_exclusion(GString *sql, const sql_dialect *dialect, const char *exclude,
+                                        bool *has_placeholder, partread_error *err)
+{
+    const char *template = dialect_template(dialect, "is_not_true");
+    g_autoptr(GString) condition = g_string_new(NULL);
+
+    TRY(append_condition(condition, dialect, "--exclude", exclude, has_placeholder, err));
+    g_autofree char *negated = template_fill(template != NULL ? template : "{condition} IS NOT TRUE",
+                                             "condition", condition->str, NULL);
+    g_string_append(sql, negated);
+    return PARTREAD_OK;
+}
+
+/* CQL cannot negate a condition, or put several in brackets. */
+static partread_status append_plain_where(const partread_request *request, const sql_dialect *dialect,
+                                          GString *sql, partread_error *err)
+{
+    g_autoptr(GString) condition = g_string_new(NULL);
+    bool has_placeholder = false;
+
+    if (request->exclude != NULL)
+        return error_input(err, "this database cannot negate a condition; use --where in place of --exclude");
+    if (request->where == NULL)
+        return PARTREAD_OK;
+    TRY(append_condition(condition, dialect, "--where", request->where, &has_placeholder, err));
+    g_string_append_printf(sql, " WHERE %.*s", (int)condition->len - 2, condition->str + 1);
+    return PARTREAD_OK;
+}
+
 static partread_status table_select(const partread_request *request, database db, const sql_dialect *dialect,
                                     GString *sql, statement *select, partread_error *err)
 {
@@ -57,16 +86,19 @@ static partread_status table_select(const partread_request *request, database db
         g_autofree char *column = name_to_sql(dialect, columns->pdata[i]);
         g_string_append_printf(sql, "%s%s", i > 0 ? ", " : "", column);
     }
-    g_string_append_printf(sql, " FROM %s WHERE ", table->sql_name);
+    g_string_append_printf(sql, " FROM %s", table->sql_name);
+    select->table = table;
+    if (dialect_template(dialect, "token") != NULL)
+        return append_plain_where(request, dialect, sql, err);
+    g_string_append(sql, " WHERE ");
     if (request->where != NULL) {
         TRY(append_condition(sql, dialect, "--where", request->where, &has_placeholder, err));
         g_string_append(sql, " AND ");
     }
     if (request->exclude != NULL) {
-        TRY(append_condition(sql, dialect, "--exclude", request->exclude, &has_placeholder, err));
-        g_string_append(sql, " IS NOT TRUE AND ");
+        TRY(append_exclusion(sql, dialect, request->exclude, &has_placeholder, err));
+        g_string_append(sql, " AND ");
     }
-    select->table = table;
     select->has_own_slot = !has_placeholder;
     g_string_append(sql, has_placeholder ? "1=1" : "[[range-part-expr]]");
     return PARTREAD_OK;

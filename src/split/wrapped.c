@@ -86,9 +86,9 @@ static char *result_columns(const planner *p)
 }
 
 /* The fence goes on a SELECT of its own, since MariaDB pushes past the LIMIT of a UNION ALL. */
-static char *fenced(const planner *p, const char *query, size_t count)
+static char *fenced(const planner *p, const char *query, column_list columns)
 {
-    g_autofree char *select = dialect_wrap(p->dialect, query, count, "*");
+    g_autofree char *select = dialect_wrap(p->dialect, query, columns.at, columns.count, "*");
 
     return template_fill(dialect_template(p->dialect, "fence"), "query", select, NULL);
 }
@@ -103,6 +103,13 @@ static partread_status choose_fence(planner *p, GArray *keys, bool *is_fenced, p
             g_array_set_size(keys, i);
             *is_fenced = false;
         }
+    }
+    if (*is_fenced && dialect_template(p->dialect, "fence") == NULL) {
+        obstruct(p, keep(p,
+                         "a condition on %s could change the result if the server moved it into the query, "
+                         "and the dialect cannot prevent that",
+                         KEY_AT(keys, 0)->name));
+        *is_fenced = false;
     }
     /* Behind the fence no index helps. */
     for (guint i = 0; *is_fenced && i < keys->len; i++)
@@ -125,6 +132,10 @@ static void check_keys(planner *p, GArray *keys)
         const char *problem = ties_problem(p, KEY_AT(keys, i), NULL);
         if (problem == NULL)
             problem = unstable_problem(p, KEY_AT(keys, i));
+        if (problem == NULL && p->plan->is_ordered &&
+            dialect_lists_kind(p->dialect, "unordered_kinds", KEY_AT(keys, i)->column.kind))
+            problem =
+                keep(p, "in this dialect, ranges of %s may not follow its ORDER BY", KEY_AT(keys, i)->name);
         /* Later sort keys only refine the cuts, so they can be done without. */
         if (problem != NULL && i > 0 && p->plan->is_ordered)
             g_array_set_size(keys, i);
@@ -156,6 +167,8 @@ partread_status shape_wrapped(planner *p, GArray *keys, partread_error *err)
     if (columns.count != p->columns.count + added->len)
         return give_up(
             p, keep(p, "the key %s cannot be added to the result's columns", KEY_AT(keys, 0)->name), err);
+    if (!dialect_can_wrap(p->dialect, columns.at, columns.count))
+        return give_up(p, "the result's columns do not each have a name of their own", err);
 
     for (guint i = 0; i < keys->len; i++) {
         KEY_AT(keys, i)->column = columns.at[places[i]];
@@ -166,17 +179,18 @@ partread_status shape_wrapped(planner *p, GArray *keys, partread_error *err)
     TRY(check_loose_branches(p, err));
     bool is_fenced = false;
     TRY(choose_fence(p, keys, &is_fenced, err));
-    g_autofree char *protected = is_fenced ? fenced(p, inner, columns.count) : g_strdup(inner);
+    g_autofree char *protected = is_fenced ? fenced(p, inner, columns) : g_strdup(inner);
+    const partread_column *names = is_fenced ? NULL : columns.at;
 
     g_autoptr(GString) key_list = g_string_new(NULL);
     for (guint i = 0; i < keys->len; i++)
         g_string_append_printf(key_list, "%s%s AS k%u", i > 0 ? ", " : "", KEY_AT(keys, i)->sql, i + 1);
     p->shape = shape_new(p->dialect, keys);
-    p->shape->key_rows = dialect_wrap(p->dialect, protected, columns.count, key_list->str);
+    p->shape->key_rows = dialect_wrap(p->dialect, protected, names, columns.count, key_list->str);
     p->shape->key_rows_match_result = true;
 
     g_autofree char *outputs = result_columns(p);
-    g_autofree char *outer = dialect_wrap(p->dialect, protected, columns.count, outputs);
+    g_autofree char *outer = dialect_wrap(p->dialect, protected, names, columns.count, outputs);
     g_autofree char *hole = shape_hole(p->shape, HOLE_PREDICATE);
     g_autofree char *sql = g_strconcat(outer, " WHERE ", hole, sorting, NULL);
     shape_set_sql(p->shape, sql);

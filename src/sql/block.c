@@ -213,7 +213,8 @@ char *block_select(const sql_text *text, const sql_block *block, const char *lis
         if (with[0] == '\0')
             continue;
         if (starts_with_with)
-            g_string_append(g_string_prepend(sql, "SELECT * FROM ("), ") AS s");
+            g_string_append_printf(g_string_prepend(sql, "SELECT * FROM ("), ")%ss",
+                                   dialect_before_alias(text->dialect));
         g_string_prepend(g_string_prepend_c(sql, ' '), with);
         starts_with_with = true;
     }

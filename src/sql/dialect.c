@@ -1,6 +1,6 @@
 #include "sql/dialect.h"
 
-#include "base/error.h"
+#include "base/dialect_file.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -17,6 +17,7 @@ static const struct {
     dialect_trait trait;
 } trait_names[] = {
     {"lower_case_names", TRAIT_LOWER_CASE_NAMES},
+    {"upper_case_names", TRAIT_UPPER_CASE_NAMES},
     {"nested_comments", TRAIT_NESTED_COMMENTS},
     {"dollar_quotes", TRAIT_DOLLAR_QUOTES},
     {"escape_strings", TRAIT_ESCAPE_STRINGS},
@@ -33,6 +34,9 @@ static const struct {
     {"renames_duplicates", TRAIT_RENAMES_DUPLICATES},
     {"sorts_by_prefix", TRAIT_SORTS_BY_PREFIX},
     {"field_calls", TRAIT_FIELD_CALLS},
+    {"bare_table_aliases", TRAIT_BARE_TABLE_ALIASES},
+    {"no_fence", TRAIT_NO_FENCE},
+    {"unknown_quoting", TRAIT_UNKNOWN_QUOTING},
 };
 
 static const char *const kind_names[] = {
@@ -51,8 +55,7 @@ static const char *const kind_names[] = {
     [PARTREAD_KIND_ANY] = "any",
 };
 
-static const char *const required_templates[] = {"wrap", "is_null", "modulus",
-                                                 "hash", "random",  "first_rows"};
+static const char *const required_templates[] = {"wrap", "is_null", "modulus", "first_rows"};
 
 static GHashTable *read_group(GKeyFile *file, const char *group)
 {
@@ -83,36 +86,42 @@ partread_status dialect_from_file(GKeyFile *file, const char *path, uint32_t ses
     return PARTREAD_OK;
 }
 
+static partread_status load(const char *folder, const char *overrides, const char *name,
+                            uint32_t session_syntax, sql_dialect **out, partread_error *err)
+{
+    g_autofree char *path = g_build_filename(name, "dialect.ini", NULL);
+    g_autoptr(GKeyFile) file = NULL;
+    g_autoptr(sql_dialect) dialect = NULL;
+
+    TRY(dialect_file_load(folder, overrides, name, &file, err));
+    TRY(dialect_from_file(file, path, session_syntax, &dialect, err));
+    for (size_t i = 0; i < G_N_ELEMENTS(required_templates); i++)
+        if (dialect_template(dialect, required_templates[i]) == NULL)
+            return error_input(err, "%s lacks %s under [sql]", path, required_templates[i]);
+    *out = g_steal_pointer(&dialect);
+    return PARTREAD_OK;
+}
+
 partread_status dialect_load(const char *folder, const char *name, uint32_t session_syntax, sql_dialect **out,
                              partread_error *err)
 {
-    g_autofree char *path = g_build_filename(folder, name, "dialect.ini", NULL);
-    g_autoptr(GKeyFile) file = g_key_file_new();
-    g_autoptr(GError) failure = NULL;
-
-    if (!g_key_file_load_from_file(file, path, G_KEY_FILE_NONE, &failure))
-        return error_input(err, "cannot read %s: %s; install partread again", path, failure->message);
-    if (g_key_file_get_integer(file, "dialect", "version", NULL) != 1)
-        return error_input(err, "%s is not a version 1 dialect", path);
-
-    for (size_t i = 0; i < G_N_ELEMENTS(required_templates); i++)
-        if (!g_key_file_has_key(file, "sql", required_templates[i], NULL))
-            return error_input(err, "%s lacks %s under [sql]", path, required_templates[i]);
-    return dialect_from_file(file, path, session_syntax, out, err);
+    return load(folder, NULL, name, session_syntax, out, err);
 }
 
 partread_status dialect_of_server(const partread_server *server, sql_dialect **out, partread_error *err)
 {
-    const char *const folders[] = {server->dialect_folder, PARTREAD_TEMPLATE_DIR};
-
-    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
-        g_autofree char *path =
-            folders[i] != NULL ? g_build_filename(folders[i], server->dialect, "dialect.ini", NULL) : NULL;
-        if (path != NULL && g_file_test(path, G_FILE_TEST_EXISTS))
-            return dialect_load(folders[i], server->dialect, server->syntax, out, err);
+    if (!dialect_file_exists(server->dialect_folder, server->dialect) &&
+        !dialect_file_exists(PARTREAD_TEMPLATE_DIR, server->dialect) &&
+        !dialect_file_exists(server->templates, server->dialect))
+        return error_input(err,
+                           "there is no %s/dialect.ini beside the driver or in %s; install the driver again",
+                           server->dialect, PARTREAD_TEMPLATE_DIR);
+    TRY(load(server->dialect_folder, server->templates, server->dialect, server->syntax, out, err));
+    if (server->name_quote != '\0') {
+        g_autofree char *others = (*out)->name_quotes;
+        (*out)->name_quotes = g_strdup_printf("%c%s", server->name_quote, others);
     }
-    return error_input(err, "there is no %s/dialect.ini beside the driver or in %s; install the driver again",
-                       server->dialect, PARTREAD_TEMPLATE_DIR);
+    return PARTREAD_OK;
 }
 
 void dialect_free(sql_dialect *dialect)
@@ -157,7 +166,21 @@ bool dialect_same_name(const sql_dialect *dialect, const char *a, const char *b)
 {
     if (a == NULL || b == NULL)
         return false;
-    return dialect_has(dialect, TRAIT_LOWER_CASE_NAMES) ? strcmp(a, b) == 0 : g_ascii_strcasecmp(a, b) == 0;
+    return dialect_has(dialect, TRAIT_LOWER_CASE_NAMES | TRAIT_UPPER_CASE_NAMES)
+               ? strcmp(a, b) == 0
+               : g_ascii_strcasecmp(a, b) == 0;
+}
+
+char dialect_fold(const sql_dialect *dialect, char c)
+{
+    if (dialect_has(dialect, TRAIT_UPPER_CASE_NAMES))
+        return g_ascii_toupper(c);
+    return (char)(dialect_has(dialect, TRAIT_LOWER_CASE_NAMES) ? g_ascii_tolower(c) : c);
+}
+
+const char *dialect_before_alias(const sql_dialect *dialect)
+{
+    return dialect_has(dialect, TRAIT_BARE_TABLE_ALIASES) ? " " : " AS ";
 }
 
 const char *dialect_words(const sql_dialect *dialect, const char *list)
@@ -184,24 +207,49 @@ bool dialect_lists_kind(const sql_dialect *dialect, const char *list, partread_k
 
 const char *dialect_template(const sql_dialect *dialect, const char *name)
 {
-    return g_hash_table_lookup(dialect->templates, name);
+    const char *template = g_hash_table_lookup(dialect->templates, name);
+    return template != NULL && template[0] != '\0' ? template : NULL;
 }
 
 const char *dialect_template_for(const sql_dialect *dialect, const char *name, partread_kind kind)
 {
     g_autofree char *specific = g_strconcat(name, ".", kind_names[kind], NULL);
-    const char *template = dialect_template(dialect, specific);
-    return template != NULL ? template : dialect_template(dialect, name);
+    return dialect_template(dialect, g_hash_table_contains(dialect->templates, specific) ? specific : name);
 }
 
-char *dialect_wrap(const sql_dialect *dialect, const char *query, size_t count, const char *outputs)
+char *dialect_wrap(const sql_dialect *dialect, const char *query, const partread_column *columns,
+                   size_t count, const char *outputs)
 {
-    g_autoptr(GString) columns = g_string_new(NULL);
+    g_autoptr(GString) numbered = g_string_new(NULL);
+    g_autoptr(GString) renames = g_string_new(NULL);
 
-    for (size_t i = 0; i < count; i++)
-        g_string_append_printf(columns, "%sc%zu", i > 0 ? ", " : "", i + 1);
-    return template_fill(dialect_template(dialect, "wrap"), "query", query, "columns", columns->str,
-                         "outputs", outputs, NULL);
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *name =
+            columns != NULL ? dialect_quote_name(dialect, columns[i].name) : g_strdup_printf("c%zu", i + 1);
+        g_string_append_printf(numbered, "%sc%zu", i > 0 ? ", " : "", i + 1);
+        g_string_append_printf(renames, "%sr.%s AS c%zu", i > 0 ? ", " : "", name, i + 1);
+    }
+    return template_fill(dialect_template(dialect, "wrap"), "query", query, "columns", numbered->str,
+                         "renames", renames->str, "outputs", outputs, NULL);
+}
+
+bool dialect_can_wrap(const sql_dialect *dialect, const partread_column *columns, size_t count)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const bool picks_by_name = strstr(dialect_template(dialect, "wrap"), "{renames}") != NULL;
+
+    for (size_t i = 0; picks_by_name && i < count; i++)
+        if (columns[i].name[0] == '\0' || !g_hash_table_add(seen, g_ascii_strdown(columns[i].name, -1)))
+            return false;
+    return true;
+}
+
+char *dialect_remainder(const sql_dialect *dialect, const char *value, const char *divisor)
+{
+    const char *template = dialect_template(dialect, "remainder");
+
+    return template_fill(template != NULL ? template : "{key} % {count}", "key", value, "count", divisor,
+                         NULL);
 }
 
 char *template_expand(const char *template, GHashTable *fields)

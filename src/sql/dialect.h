@@ -7,12 +7,12 @@
 
 #include <glib.h>
 
-/* docs/dialects.md describes each. The first two are the ones that a session can switch. */
+/* docs/dialects.md describes each. The first four are the ones that a driver can switch. */
 typedef enum {
     TRAIT_BACKSLASH_ESCAPES = PARTREAD_SYNTAX_BACKSLASH_ESCAPES,
     TRAIT_DOUBLE_QUOTED_STRINGS = PARTREAD_SYNTAX_DOUBLE_QUOTED_STRINGS,
-    TRAIT_LOWER_CASE_NAMES = 1 << 2,
-    TRAIT_NESTED_COMMENTS = 1 << 3,
+    TRAIT_LOWER_CASE_NAMES = PARTREAD_SYNTAX_LOWER_CASE_NAMES,
+    TRAIT_UPPER_CASE_NAMES = PARTREAD_SYNTAX_UPPER_CASE_NAMES,
     TRAIT_DOLLAR_QUOTES = 1 << 4,
     TRAIT_ESCAPE_STRINGS = 1 << 5,
     TRAIT_RETURN_ENDS_COMMENT = 1 << 6,
@@ -27,7 +27,11 @@ typedef enum {
     TRAIT_ALWAYS_RECURSIVE = 1 << 15,
     TRAIT_RENAMES_DUPLICATES = 1 << 16,
     TRAIT_SORTS_BY_PREFIX = 1 << 17,
-    TRAIT_FIELD_CALLS = 1 << 18
+    TRAIT_FIELD_CALLS = 1 << 18,
+    TRAIT_NESTED_COMMENTS = 1 << 19,
+    TRAIT_BARE_TABLE_ALIASES = 1 << 20,
+    TRAIT_NO_FENCE = 1 << 21,
+    TRAIT_UNKNOWN_QUOTING = 1 << 22
 } dialect_trait;
 
 typedef struct sql_dialect sql_dialect;
@@ -35,7 +39,7 @@ typedef struct sql_dialect sql_dialect;
 /* session_syntax is the server's PARTREAD_SYNTAX_... bits. */
 partread_status dialect_load(const char *folder, const char *name, uint32_t session_syntax, sql_dialect **out,
                              partread_error *err);
-/* The same from the server's own folder if that has it, or else from the installed ones. */
+/* The same from the server's own folder if that has it, or else from the installed ones, and the user's. */
 partread_status dialect_of_server(const partread_server *server, sql_dialect **out, partread_error *err);
 /* The same from entries that are loaded already, none of whose [sql] is required. path is for messages. */
 partread_status dialect_from_file(GKeyFile *file, const char *path, uint32_t session_syntax,
@@ -47,6 +51,10 @@ bool dialect_has(const sql_dialect *dialect, dialect_trait trait);
 /* The character that closes a name opened by this one, or '\0' if it opens none. */
 char dialect_name_closer(const sql_dialect *dialect, char opener);
 char *dialect_quote_name(const sql_dialect *dialect, const char *name);
+/* A character of a bare name, in the case that the server gives it. */
+char dialect_fold(const sql_dialect *dialect, char c);
+/* What stands between a subquery and its alias. */
+const char *dialect_before_alias(const sql_dialect *dialect);
 /* Whether two unquoted names mean the same column. */
 bool dialect_same_name(const sql_dialect *dialect, const char *a, const char *b);
 
@@ -56,11 +64,17 @@ const char *dialect_words(const sql_dialect *dialect, const char *list);
 bool words_contain(const char *words, const char *word, size_t length);
 bool dialect_lists_kind(const sql_dialect *dialect, const char *list, partread_kind kind);
 
-/* An [sql] entry, or NULL. The second looks for NAME.KIND first. */
+/* An [sql] entry, or NULL if it is absent or empty. The second looks for NAME.KIND first. */
 const char *dialect_template(const sql_dialect *dialect, const char *name);
 const char *dialect_template_for(const sql_dialect *dialect, const char *name, partread_kind kind);
-/* SELECT outputs FROM the query as q, whose count columns are c1, c2 and so on. */
-char *dialect_wrap(const sql_dialect *dialect, const char *query, size_t count, const char *outputs);
+/* SELECT outputs FROM the query as q, whose count columns are c1, c2 and so on. columns are the query's, or
+ * NULL if they have those names already. */
+char *dialect_wrap(const sql_dialect *dialect, const char *query, const partread_column *columns,
+                   size_t count, const char *outputs);
+/* False where the wrapper picks columns by name, and these do not each have their own. */
+bool dialect_can_wrap(const sql_dialect *dialect, const partread_column *columns, size_t count);
+/* The remainder of an expression that is never negative. */
+char *dialect_remainder(const sql_dialect *dialect, const char *value, const char *divisor);
 /* Fills each {field} from pairs of field and value. Values are not searched for fields again. */
 char *template_fill(const char *template, ...) G_GNUC_NULL_TERMINATED;
 /* The same from a table of fields. */

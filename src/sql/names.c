@@ -14,11 +14,10 @@ static char closer_of(const sql_dialect *dialect, char opener)
 static const char *read_part(const sql_dialect *dialect, const char *at, GString *part)
 {
     const char closer = closer_of(dialect, *at);
-    const bool folds = dialect_has(dialect, TRAIT_LOWER_CASE_NAMES);
 
     if (closer == '\0') {
         for (; g_ascii_isalnum(*at) || *at == '_' || *at == '$' || (unsigned char)*at >= 0x80; at++)
-            g_string_append_c(part, (char)(folds ? g_ascii_tolower(*at) : *at));
+            g_string_append_c(part, dialect_fold(dialect, *at));
         return part->len > 0 ? at : NULL;
     }
     for (at++; *at != '\0'; at++) {

@@ -67,9 +67,9 @@ const char *token_name(const sql_text *text, uint32_t i)
             at += name[at] == closer;
         }
         name[kept] = '\0';
-    } else if (dialect_has(text->dialect, TRAIT_LOWER_CASE_NAMES)) {
+    } else {
         for (char *c = name; *c != '\0'; c++)
-            *c = g_ascii_tolower(*c);
+            *c = dialect_fold(text->dialect, *c);
     }
     return g_string_chunk_insert_const(text->names, name);
 }
