@@ -53,6 +53,7 @@ conda_env() {
     postgresql) packages=('postgresql>=17') ;;
     mysql) packages=('mysql-server>=8' mysql-client mysql-devel) ;;
     readers) packages=(python pyarrow python-duckdb adbc-driver-manager pandas polars) ;;
+    spark) packages=('pyspark=4.1' pyhive thrift) ;;
     lint) packages=('ruff=0.16' 'mypy=2.3') ;;
     esac
     if [[ ! -e $prefix/.complete ]]; then
