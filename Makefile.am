@@ -42,6 +42,7 @@ nobase_dist_template_DATA = \
 	templates/postgresql/ddl.ini \
 	templates/sqlite/ddl.ini \
 	templates/sqlserver/ddl.ini \
+	templates/hive/dialect.ini \
 	templates/mysql/dialect.ini \
 	templates/postgresql/dialect.ini \
 	templates/sqlite/dialect.ini

@@ -39,6 +39,7 @@ AC_DEFUN([PARTREAD_DRIVER], [
 PARTREAD_DRIVER([postgresql], [POSTGRESQL], [libpq], [], [libpq-dev])
 PARTREAD_DRIVER([mysql], [MYSQL], [mysqlclient], [libmariadb], [libmariadb-dev])
 PARTREAD_DRIVER([sqlite], [SQLITE], [sqlite3], [], [libsqlite3-dev])
+PARTREAD_DRIVER([hive], [HIVE], [openssl], [], [libssl-dev])
 
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check="no (install check)"])
 AM_CONDITIONAL([WITH_CHECK], [test "$have_check" = yes])
@@ -53,6 +54,7 @@ partread $PACKAGE_VERSION
   driver postgresql: $have_postgresql
   driver mysql:      $have_mysql
   driver sqlite:     $have_sqlite
+  driver hive:       $have_hive
   unit tests:        $have_check
   man page:          $have_scdoc
   prefix:            $prefix

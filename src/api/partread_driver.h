@@ -251,6 +251,10 @@ typedef struct {
      * join follows, and later check, each with this connection as both the leader and the job. */
     partread_status (*import_snapshot)(partread_conn *conn, const char *name, partread_server *server,
                                        partread_error *err);
+
+    /* Whether a condition on a key can mean one thing where it is pushed down to this table, and another
+     * above it. The dialect's fence then keeps it above. */
+    bool (*is_fragile)(partread_conn *conn, const partread_relation *table);
 } partread_driver;
 
 #define PARTREAD_DRIVER_HAS(driver, member)                                                                  \

@@ -18,6 +18,7 @@ static const known_driver known[] = {
     {"postgresql", "libpq-dev", {"postgresql://", "postgres://"}},
     {"mysql", "libmariadb-dev", {"mysql://", "mariadb://"}},
     {"sqlite", "libsqlite3-dev", {"sqlite:", "*.db", "*.sqlite", "*.sqlite3"}},
+    {"hive", "libssl-dev", {"hive://"}},
 };
 
 static const char *missing_function(const partread_driver *driver)

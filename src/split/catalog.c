@@ -211,6 +211,9 @@ static void check_words(walker *walk, const document *doc)
         } else if (token_spells(text, i, dialect_words(walk->dialect, "volatile_words"))) {
             note_hazard(walk->found, "%s has %s, which would answer each slice differently", doc->label,
                         token_name(text, i));
+        } else if (token_is(text, i, dialect_words(walk->dialect, "unknown_syntax"))) {
+            g_autofree char *word = g_ascii_strup(token_name(text, i), -1);
+            note_hazard(walk->found, "%s has %s, which partread cannot analyse", doc->label, word);
         } else if (token_is_symbol(text, i, ":") && token_is_symbol(text, i + 1, "=") &&
                    token_is_symbol(text, i - 2, "@")) {
             note_hazard(walk->found, "%s assigns to a variable, which would start anew in each slice",

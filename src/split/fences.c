@@ -131,6 +131,16 @@ static partread_status branches_differ(const planner *p, const sql_tree *tree, c
     return PARTREAD_OK;
 }
 
+static bool reads_fragile_table(const planner *p)
+{
+    const GPtrArray *relations = p->catalog->relations;
+
+    for (guint i = 0; PARTREAD_DRIVER_HAS(p->db.driver, is_fragile) && i < relations->len; i++)
+        if (p->db.driver->is_fragile(p->db.conn, relations->pdata[i]))
+            return true;
+    return false;
+}
+
 partread_status key_needs_fence(const planner *p, const split_key *key, bool *out, partread_error *err)
 {
     const catalog *found = p->catalog;
@@ -151,7 +161,7 @@ partread_status key_needs_fence(const planner *p, const split_key *key, bool *ou
     const char *column = key->column.origin_column != NULL ? key->column.origin_column : key->name;
     *out = (key_index(p, key) == NULL &&
             words_contain(dialect_words(p->dialect, "fenced_columns"), column, strlen(column))) ||
-           breaks_groups || (meets_other_values && key_is_delicate(p, key)) ||
+           breaks_groups || reads_fragile_table(p) || (meets_other_values && key_is_delicate(p, key)) ||
            (is_unfenced && found->has_set_operation && kind != PARTREAD_KIND_INTEGER) ||
            (p->has_fragile_sets && catalog_has_words(found, "except intersect", NULL));
     /* MariaDB copies the predicate into each branch, which compares in its own type and collation. */

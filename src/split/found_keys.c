@@ -160,7 +160,11 @@ static void offer_source(search *s, const sql_source *source, const partread_rel
         if (index->is_unique && visible_column(s, table, key.name) == NULL)
             offer(s, only(&key), method_for_keys(p), RANK_HIDDEN_INDEX, index_reason(p, table, index));
     }
-    if (p->select->has_own_slot && table->leaf_count > 1 && table->index_count == 0 && planner_is_free(p))
+    if (!p->select->has_own_slot || table->leaf_count <= 1)
+        return;
+    if (dialect_has(p->dialect, TRAIT_PARTITIONS_FIRST) && p->method == METHOD_AUTO && !p->request->has_slice)
+        offer(s, keys_new(), METHOD_VALUE, RANK_ADDRESS, "the table's own partitions");
+    else if (table->index_count == 0 && planner_is_free(p))
         offer(s, keys_new(), METHOD_VALUE, RANK_HIDDEN_INDEX, "the table's own partitions");
 }
 

@@ -139,6 +139,8 @@ static bool writes_or_locks(const sql_text *text, uint32_t i)
     if (token_is(text, i, "for"))
         return token_is(text, i + 1, "update share") ||
                (token_is(text, i + 1, "no key") && token_is(text, i + 2, "key share"));
+    if (token_is(text, i, "insert") && token_is(text, i + 1, "overwrite"))
+        return true;
     if (token_is(text, i, "update delete") && token_is_symbol(text, i - 1, "()"))
         return token_is(text, i, "delete") ? token_is(text, i + 1, "from") : token_is_name(text, i + 1);
     return (token_is(text, i, "into") && !token_is_symbol(text, i - 1, "@")) ||

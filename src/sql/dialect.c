@@ -35,6 +35,8 @@ static const struct {
     {"sorts_by_prefix", TRAIT_SORTS_BY_PREFIX},
     {"field_calls", TRAIT_FIELD_CALLS},
     {"bare_table_aliases", TRAIT_BARE_TABLE_ALIASES},
+    {"partitions_first", TRAIT_PARTITIONS_FIRST},
+    {"raw_strings", TRAIT_RAW_STRINGS},
     {"no_fence", TRAIT_NO_FENCE},
     {"unknown_quoting", TRAIT_UNKNOWN_QUOTING},
 };

@@ -31,7 +31,9 @@ typedef enum {
     TRAIT_NESTED_COMMENTS = 1 << 19,
     TRAIT_BARE_TABLE_ALIASES = 1 << 20,
     TRAIT_NO_FENCE = 1 << 21,
-    TRAIT_UNKNOWN_QUOTING = 1 << 22
+    TRAIT_UNKNOWN_QUOTING = 1 << 22,
+    TRAIT_PARTITIONS_FIRST = 1 << 23,
+    TRAIT_RAW_STRINGS = 1 << 24
 } dialect_trait;
 
 typedef struct sql_dialect sql_dialect;

@@ -164,6 +164,8 @@ static const char *scan_token(lexer *lex, const char *at, token_type *type)
         return scan_quoted(at, *at, has(lex, TRAIT_BACKSLASH_ESCAPES));
     if (has(lex, TRAIT_ESCAPE_STRINGS) && starts(at, "e'"))
         return scan_escape_string(at);
+    if (has(lex, TRAIT_RAW_STRINGS) && (starts(at, "r'") || starts(at, "r\"")))
+        return (end = strchr(at + 2, at[1])) != NULL ? end + 1 : NULL;
     if (tag_length > 0)
         return scan_dollar_string(at, tag_length);
     if (closer != '\0') {
