@@ -8,8 +8,10 @@ import pytest
 pytest.register_assert_rewrite("command", "databases", "loading")
 
 from databases import FAMILIES, SERVERS, SQLite  # noqa: E402
+from hive_server import Hive  # noqa: E402
 from samples import load_shop, make_big  # noqa: E402
 
+FAMILIES.update({"hive": Hive, "hive-tls": Hive})
 ENGINES = ["postgresql", "postgresql-new", "mariadb", "mysql", "sqlite"]
 
 

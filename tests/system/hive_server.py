@@ -1,0 +1,129 @@
+"""Spark's Thrift Server as a database under test, with PyHive as the oracle, and a gateway before it."""
+
+import atexit
+import contextlib
+import functools
+import json
+import re
+import select
+import socket
+import struct
+import subprocess
+import threading
+from pathlib import Path
+
+from databases import Refusal, Server
+from results import Result, difference
+
+FLOAT = re.compile(r"-?\d+(\.\d+)?[eE][-+]?\d+")
+SETTINGS = ["spark.sql.variable.substitute=false", "spark.sql.storeAssignmentPolicy=LEGACY"]
+
+
+@functools.cache
+def client(python, port):
+    """One for all tests, since a session takes long to start."""
+    command = [python, Path(__file__).with_name("hive_client.py"), str(port)]
+    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1)
+    atexit.register(process.communicate)
+
+    def ask(sql):
+        process.stdin.write(json.dumps(sql) + "\n")
+        answer = json.loads(process.stdout.readline())
+        if "error" in answer:
+            raise Refusal(f"hive: {answer['error']} in {sql[:2000]}")
+        return Result(answer["header"], [tuple(row) for row in answer["rows"]])
+
+    for setting in SETTINGS:
+        ask(f"SET {setting}")
+    ask.database = "default"
+    return ask
+
+
+class Hive(Server):
+    family = "hive"
+
+    def __init__(self, engine):
+        super().__init__(engine)
+        self.name = "default"
+
+    def query(self, sql):
+        ask = client(self.client, self.port)
+        if ask.database != self.name:
+            ask(f"USE {self.name}")
+            ask.database = self.name
+        return ask(sql)
+
+    def execute(self, *statements):
+        """Takes the other databases' DDL, without the keys and indexes that Hive lacks."""
+        for sql in statements:
+            if not sql.startswith("CREATE INDEX"):
+                self.query(sql.replace(" PRIMARY KEY", ""))
+
+    def create(self, name):
+        self.execute(f"DROP DATABASE IF EXISTS {name} CASCADE", f"CREATE DATABASE {name}")
+        return self.but(name=name)
+
+    def analyze(self, *tables):
+        self.execute(*(f"ANALYZE TABLE {table} COMPUTE STATISTICS NOSCAN" for table in tables))
+
+    def numbers(self, count):
+        return f"range(1, {count + 1}) s(n)"
+
+    def quote(self, name):
+        return "`" + name.replace("`", "``") + "`"
+
+    def differs(self, got, expected, ordered=False):
+        """PyHive gives a float as a number, so one with an exponent counts by its value."""
+
+        def by_value(result):
+            rows = [tuple(repr(float(v)) if v and FLOAT.fullmatch(v) else v for v in row) for row in result.rows]
+            return Result(result.header, rows)
+
+        return difference(by_value(got), by_value(expected), ordered)
+
+
+class Gateway:
+    """Gives the real server another face: TLS with a context, or NOSASL, whose login it then does itself."""
+
+    def __init__(self, db, context=None, nosasl=False):
+        self.server_port, self.context, self.nosasl = db.port, context, nosasl
+        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.port = self.listener.getsockname()[1]
+        threading.Thread(target=self.accept, daemon=True).start()
+
+    def accept(self):
+        with contextlib.suppress(OSError):
+            while True:
+                threading.Thread(target=self.serve, args=self.listener.accept()[:1], daemon=True).start()
+
+    def serve(self, near):
+        with contextlib.suppress(OSError, struct.error), contextlib.ExitStack() as stack:
+            stack.enter_context(near)
+            near.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            if self.context is not None:
+                near = stack.enter_context(self.context.wrap_socket(near, server_side=True))
+            far = stack.enter_context(socket.create_connection(("127.0.0.1", self.server_port)))
+            if self.nosasl:
+                far.sendall(b"\1\0\0\0\5PLAIN\2\0\0\0\4\0u\0p")
+                far.recv(5, socket.MSG_WAITALL)
+            while self.relay(near, far):
+                pass
+
+    def relay(self, near, far):
+        if near in select.select([near, far], [], [])[0]:
+            data = near.recv(1 << 20)
+            far.sendall(struct.pack(">I", len(data)) + data if self.nosasl and data else data)
+            return data
+        if self.nosasl:
+            data = far.recv(*struct.unpack(">I", far.recv(4, socket.MSG_WAITALL)), socket.MSG_WAITALL)
+        else:
+            data = far.recv(1 << 20)
+        near.sendall(data)
+        return data
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.listener.shutdown(socket.SHUT_RDWR)
+        self.listener.close()
