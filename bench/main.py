@@ -9,10 +9,11 @@ from pathlib import Path
 import cases
 from copy_cases import COPY_CASES
 from format_cases import FORMAT_CASES
+from hive_cases import HIVE_CASES
 from lab import ROOT, Lab
 from measure import HEADER
 
-CASES = cases.CASES | COPY_CASES | FORMAT_CASES
+CASES = cases.CASES | COPY_CASES | FORMAT_CASES | HIVE_CASES
 
 
 def parse_arguments() -> argparse.Namespace:

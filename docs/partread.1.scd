@@ -55,6 +55,11 @@ the last value counts.
 *mysql://*_user_@_host_:_port_/_db_, *mariadb://*...
 	Takes *?socket=*, *?ssl-mode=* and *?ssl-ca=*, and reads option files.
 
+*hive://*_user_@_host_:_port_/_db_
+	HiveServer2, as a source. Takes *?auth=plain* (the default) or *?auth=nosasl*,
+	*?ssl-mode=* and *?ssl-ca=*. A partitioned table is read with one slice for each
+	partition, and with no snapshot. Kerberos and HTTP need ODBC.
+
 *sqlite:*_PATH_
 	Or a path that ends in _.db_, _.sqlite_ or _.sqlite3_. A missing target is made.
 
