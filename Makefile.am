@@ -43,6 +43,11 @@ nobase_dist_template_DATA = \
 	templates/sqlite/ddl.ini \
 	templates/sqlserver/ddl.ini \
 	templates/hive/dialect.ini \
+	templates/cassandra/dialect.ini \
+	templates/db2/dialect.ini \
+	templates/generic/dialect.ini \
+	templates/oracle/dialect.ini \
+	templates/sqlserver/dialect.ini \
 	templates/mysql/dialect.ini \
 	templates/postgresql/dialect.ini \
 	templates/sqlite/dialect.ini

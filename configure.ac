@@ -39,6 +39,7 @@ AC_DEFUN([PARTREAD_DRIVER], [
 PARTREAD_DRIVER([postgresql], [POSTGRESQL], [libpq], [], [libpq-dev])
 PARTREAD_DRIVER([mysql], [MYSQL], [mysqlclient], [libmariadb], [libmariadb-dev])
 PARTREAD_DRIVER([sqlite], [SQLITE], [sqlite3], [], [libsqlite3-dev])
+PARTREAD_DRIVER([odbc], [ODBC], [odbc], [], [unixodbc-dev])
 PARTREAD_DRIVER([hive], [HIVE], [openssl], [], [libssl-dev])
 
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check="no (install check)"])
@@ -55,6 +56,7 @@ partread $PACKAGE_VERSION
   driver mysql:      $have_mysql
   driver sqlite:     $have_sqlite
   driver hive:       $have_hive
+  driver odbc:       $have_odbc
   unit tests:        $have_check
   man page:          $have_scdoc
   prefix:            $prefix

@@ -7,7 +7,7 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck disable=SC2034
 BUILD_PACKAGES=(gcc libc6-dev make autoconf automake libtool pkg-config scdoc
     libglib2.0-dev libjansson-dev zlib1g-dev libzstd-dev libsnappy-dev libxxhash-dev
-    libpq-dev libmariadb-dev libsqlite3-dev libssl-dev)
+    libpq-dev libmariadb-dev libsqlite3-dev unixodbc-dev libssl-dev)
 
 # Root's servers run as nobody, who cannot enter root's home.
 if ((EUID == 0)); then

@@ -19,6 +19,7 @@ static const known_driver known[] = {
     {"mysql", "libmariadb-dev", {"mysql://", "mariadb://"}},
     {"sqlite", "libsqlite3-dev", {"sqlite:", "*.db", "*.sqlite", "*.sqlite3"}},
     {"hive", "libssl-dev", {"hive://"}},
+    {"odbc", "unixodbc-dev", {"odbc:"}},
 };
 
 static const char *missing_function(const partread_driver *driver)
@@ -97,7 +98,7 @@ static bool takes(const char *form, const char *source)
     if (form[0] != '*')
         return g_str_has_prefix(source, form);
     const size_t length = strlen(source), ending = strlen(form + 1);
-    return strstr(source, "://") == NULL && length > ending &&
+    return strstr(source, "://") == NULL && !g_str_has_prefix(source, "odbc:") && length > ending &&
            g_ascii_strcasecmp(source + length - ending, form + 1) == 0;
 }
 

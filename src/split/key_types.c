@@ -3,6 +3,17 @@
 
 #include <string.h>
 
+static bool lists_type(const planner *p, const char *list, const split_key *key)
+{
+    return words_contain(dialect_words(p->dialect, list), key->column.type, strlen(key->column.type));
+}
+
+bool key_is_unordered(const planner *p, const split_key *key)
+{
+    return dialect_lists_kind(p->dialect, "unordered_kinds", key->column.kind) ||
+           lists_type(p, "unordered_types", key);
+}
+
 static partread_status check_kind(planner *p, const split_key *key, partread_error *err)
 {
     const partread_kind kind = key->column.kind;
@@ -11,6 +22,13 @@ static partread_status check_kind(planner *p, const split_key *key, partread_err
     if (p->method == METHOD_MODULUS && kind != PARTREAD_KIND_INTEGER && kind != PARTREAD_KIND_ANY)
         return error_input(err, "modulus needs an integer key, and %s is %s; use --split hash or range",
                            key->name, type);
+    if (p->method == METHOD_VALUE && p->request->values == NULL && !p->plan->user_decides &&
+        dialect_lists_kind(p->dialect, "inexact_kinds", kind))
+        obstruct(p, keep(p, "in this dialect a value of %s may not equal its own text; use --split range",
+                         key->name));
+    /* A bound that is no value of the true type would compare as NULL. */
+    if (p->uses_bounds && lists_type(p, "unordered_types", key))
+        obstruct(p, keep(p, "the driver does not tell the true type of %s; leave the bounds out", key->name));
     if (kind != PARTREAD_KIND_OTHER || p->method == METHOD_HASH)
         return PARTREAD_OK;
     if (p->plan->is_ordered) {
@@ -30,10 +48,7 @@ static partread_status check_kind(planner *p, const split_key *key, partread_err
 /* Whether the values that GROUP BY finds would not be spelt as the key's own are. */
 static bool is_regrouped(const planner *p, const split_key *key)
 {
-    const char *type = key->column.type;
-
-    return p->request->values == NULL && p->select->slots->len <= 1 &&
-           words_contain(dialect_words(p->dialect, "regrouped_types"), type, strlen(type));
+    return p->request->values == NULL && p->select->slots->len <= 1 && lists_type(p, "regrouped_types", key);
 }
 
 partread_status keys_finish(planner *p, GArray *keys, partread_error *err)

@@ -89,6 +89,9 @@ const sql_block *first_slot_block(const planner *p);
 /* key_types.c: refuses a type that the method cannot split, and sets each key's sql from its spelling. */
 partread_status keys_finish(planner *p, GArray *keys, partread_error *err);
 
+/* Whether the key's ORDER BY may disagree with its comparisons. */
+bool key_is_unordered(const planner *p, const split_key *key);
+
 /* fences.c */
 /* Whether the server must be kept from pushing a predicate on the typed key down into the query. */
 partread_status key_needs_fence(const planner *p, const split_key *key, bool *out, partread_error *err);

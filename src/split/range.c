@@ -50,7 +50,7 @@ static bool has_long_cut(const GPtrArray *cuts)
 static bool has_unordered_key(const planner *p)
 {
     for (guint i = 0; i < p->shape->keys->len; i++)
-        if (dialect_lists_kind(p->dialect, "unordered_kinds", KEY_AT(p->shape->keys, i)->column.kind))
+        if (key_is_unordered(p, KEY_AT(p->shape->keys, i)))
             return true;
     return false;
 }

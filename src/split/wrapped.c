@@ -132,8 +132,7 @@ static void check_keys(planner *p, GArray *keys)
         const char *problem = ties_problem(p, KEY_AT(keys, i), NULL);
         if (problem == NULL)
             problem = unstable_problem(p, KEY_AT(keys, i));
-        if (problem == NULL && p->plan->is_ordered &&
-            dialect_lists_kind(p->dialect, "unordered_kinds", KEY_AT(keys, i)->column.kind))
+        if (problem == NULL && p->plan->is_ordered && key_is_unordered(p, KEY_AT(keys, i)))
             problem =
                 keep(p, "in this dialect, ranges of %s may not follow its ORDER BY", KEY_AT(keys, i)->name);
         /* Later sort keys only refine the cuts, so they can be done without. */

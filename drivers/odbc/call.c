@@ -1,0 +1,91 @@
+/* call.c - run a step on its own thread, and wait for it no longer than --timeout or a cancellation allows.
+ */
+#include "../common/task.h"
+#include "odbc.h"
+
+/* A step that is not blocked ends within this. To some drivers, SQLCancel at such a time means to close. */
+static const double GRACE_SECONDS = 0.1;
+/* The server drops a cancellation that comes before the statement. */
+static const double CANCEL_AGAIN_SECONDS = 0.5;
+
+typedef struct {
+    odbc_link *link;
+    odbc_step step;
+    bool has_succeeded;
+} errand;
+
+static void perform(void *data)
+{
+    errand *call = data;
+
+    call->has_succeeded = call->step(call->link);
+}
+
+static void release_errand(void *data)
+{
+    link_release(((errand *)data)->link);
+    g_free(data);
+}
+
+static void release_nothing(G_GNUC_UNUSED void *data)
+{
+}
+
+static void stop(partread_conn *conn, task *work)
+{
+    const double deadline = clock_now() + CANCEL_PATIENCE;
+
+    atomic_store(&conn->link->is_stopped, true);
+    bool has_ended = task_wait(work, NULL, clock_now() + GRACE_SECONDS) == WAIT_READY;
+    while (!has_ended && conn->can_cancel && clock_now() < deadline) {
+        g_autoptr(task) cancelling = task_start(link_cancel, link_release, link_share(conn->link));
+        task_wait(cancelling, NULL, deadline);
+        has_ended = task_wait(work, NULL, MIN(clock_now() + CANCEL_AGAIN_SECONDS, deadline)) == WAIT_READY;
+    }
+    conn->is_lost = true;
+}
+
+partread_status odbc_check(const partread_conn *conn, partread_error *err)
+{
+    if (base_is_cancelled(&conn->base))
+        return error_cancelled(err);
+    return conn->is_lost
+               ? error_system(err, PARTREAD_CAUSE_CONNECTION_LOST, "lost the connection to the server")
+               : PARTREAD_OK;
+}
+
+partread_status odbc_call(partread_conn *conn, odbc_step step, const char *text, partread_error *err)
+{
+    const bool connects = step == step_connect;
+
+    TRY(odbc_check(conn, err));
+    if (text != NULL) {
+        g_free(conn->link->text);
+        conn->link->text = g_strdup(text);
+    }
+    errand *call = g_new(errand, 1);
+    *call = (errand){link_share(conn->link), step, false};
+    g_autoptr(task) work = task_start(perform, release_errand, call);
+    const wait_result result = task_wait(work, &conn->base,
+                                         connects ? clock_now() + base_connect_seconds(&conn->base)
+                                                  : base_silence_deadline(&conn->base));
+    if (result == WAIT_READY)
+        return call->has_succeeded ? PARTREAD_OK : odbc_error(conn, err);
+
+    stop(conn, work);
+    if (result == WAIT_CANCELLED)
+        return error_cancelled(err);
+    return connects
+               ? error_system(err, PARTREAD_CAUSE_TIMEOUT,
+                              "timed out: no connection within %g s; check the server, or raise --timeout",
+                              base_connect_seconds(&conn->base))
+               : base_timed_out(&conn->base, err);
+}
+
+void odbc_drop_link(partread_conn *conn)
+{
+    if (conn->link == NULL)
+        return;
+    g_autoptr(task) work = task_start(link_release, release_nothing, g_steal_pointer(&conn->link));
+    task_wait(work, NULL, clock_now() + CANCEL_PATIENCE);
+}

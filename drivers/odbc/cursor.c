@@ -1,0 +1,274 @@
+/* cursor.c - fetch blocks of rows into bound columns, and never cut a value.
+ *
+ * Every length is compared with its buffer, since drivers differ in how they report a short one. Where the
+ * driver lets a bound value be read again, buffers start small and grow with what comes. Otherwise they have
+ * the declared sizes, and a result with a long column is read value by value. */
+#include "base/row_text.h"
+#include "link.h"
+
+enum {
+    FIRST_ROWS = 16, /* nothing is known yet of how long they are */
+    MOST_ROWS = 4096,
+    BLOCK_BYTES = 1 << 20,
+    BATCH_BYTES = 256 * 1024,
+    FIRST_WIDTH = 64,
+    MOST_WIDTH = 32 * 1024,
+    MOST_DECLARED = 8000,
+    BYTES_PER_CHARACTER = 4
+};
+/* Rows that trickle in are handed on, so that they do not count as silence. */
+static const double BATCH_SECONDS = 0.02;
+
+typedef struct {
+    SQLSMALLINT c_type;
+    size_t terminator;
+    size_t width, wanted_width;
+    char *values;
+    SQLLEN *lengths;
+} binding;
+
+struct odbc_cursor {
+    binding *columns;
+    size_t count;
+    bool is_bound, takes_blocks, can_read_again;
+    size_t rows, wanted_rows;
+    SQLULEN fetched;
+    SQLUSMALLINT statuses[MOST_ROWS];
+    GString *text, *scratch;
+};
+
+static bool check(odbc_link *link, SQLRETURN code)
+{
+    return link_check(link, code, SQL_HANDLE_STMT);
+}
+
+void cursor_free(odbc_cursor *cursor)
+{
+    if (cursor == NULL)
+        return;
+    for (size_t i = 0; i < cursor->count; i++) {
+        g_free(cursor->columns[i].values);
+        g_free(cursor->columns[i].lengths);
+    }
+    g_free(cursor->columns);
+    g_string_free(cursor->text, TRUE);
+    g_string_free(cursor->scratch, TRUE);
+    g_free(cursor);
+}
+
+static bool is_long(const odbc_column *column)
+{
+    return column->size == 0 || column->size > MOST_DECLARED || column->sql_type == SQL_LONGVARCHAR ||
+           column->sql_type == SQL_WLONGVARCHAR || column->sql_type == SQL_LONGVARBINARY;
+}
+
+static binding binding_for(const odbc_column *column, bool can_grow)
+{
+    const size_t width = FIRST_WIDTH + (can_grow || is_long(column) ? 0 : column->size * BYTES_PER_CHARACTER);
+
+    switch (column->fetch) {
+    case FETCH_FLOAT:
+        return (binding){.c_type = SQL_C_FLOAT, .wanted_width = sizeof(float)};
+    case FETCH_DOUBLE:
+        return (binding){.c_type = SQL_C_DOUBLE, .wanted_width = sizeof(double)};
+    case FETCH_BINARY:
+    case FETCH_BITS:
+        return (binding){.c_type = SQL_C_BINARY, .wanted_width = width};
+    case FETCH_WIDE:
+        return (binding){.c_type = SQL_C_WCHAR, .terminator = sizeof(SQLWCHAR), .wanted_width = width};
+    default:
+        return (binding){.c_type = SQL_C_CHAR, .terminator = 1, .wanted_width = width};
+    }
+}
+
+static odbc_cursor *cursor_new(const odbc_link *link)
+{
+    odbc_cursor *cursor = g_new0(odbc_cursor, 1);
+    bool has_long = false;
+
+    cursor->count = link->columns->len;
+    cursor->columns = g_new(binding, cursor->count);
+    cursor->can_read_again =
+        (link->get_data & SQL_GD_BOUND) != 0 && (link->get_data & SQL_GD_ANY_COLUMN) != 0;
+    for (size_t i = 0; i < cursor->count; i++) {
+        cursor->columns[i] = binding_for(LINK_COLUMN(link, i), cursor->can_read_again);
+        has_long = has_long || is_long(LINK_COLUMN(link, i));
+    }
+    cursor->is_bound = cursor->can_read_again || !has_long;
+    cursor->takes_blocks = cursor->can_read_again ? (link->get_data & SQL_GD_BLOCK) != 0 : !has_long;
+    cursor->wanted_rows = cursor->takes_blocks ? FIRST_ROWS : 1;
+    cursor->text = g_string_new(NULL);
+    cursor->scratch = g_string_new(NULL);
+    return cursor;
+}
+
+static bool bind(odbc_link *link, odbc_cursor *cursor)
+{
+    size_t row_width = 1;
+
+    for (size_t i = 0; i < cursor->count; i++)
+        row_width += cursor->columns[i].wanted_width;
+    const size_t rows = MIN(cursor->wanted_rows, MAX(BLOCK_BYTES / row_width, 1));
+    if (cursor->takes_blocks && rows != cursor->rows &&
+        (!check(link, SQLSetStmtAttr(link->statement, SQL_ATTR_ROW_ARRAY_SIZE, GSIZE_TO_POINTER(rows), 0)) ||
+         !check(link, SQLSetStmtAttr(link->statement, SQL_ATTR_ROWS_FETCHED_PTR, &cursor->fetched, 0)) ||
+         !check(link, SQLSetStmtAttr(link->statement, SQL_ATTR_ROW_STATUS_PTR, cursor->statuses, 0))))
+        return false;
+    for (size_t i = 0; cursor->is_bound && i < cursor->count; i++) {
+        binding *b = &cursor->columns[i];
+        if (rows == cursor->rows && b->width == b->wanted_width)
+            continue;
+        b->width = b->wanted_width;
+        b->values = g_realloc_n(b->values, rows, b->width);
+        b->lengths = g_renew(SQLLEN, b->lengths, rows);
+        if (!check(link, SQLBindCol(link->statement, (SQLUSMALLINT)(i + 1), b->c_type, b->values,
+                                    (SQLLEN)b->width, b->lengths)))
+            return false;
+    }
+    cursor->rows = rows;
+    return true;
+}
+
+static bool has_fixed_size(const binding *b)
+{
+    return b->c_type == SQL_C_FLOAT || b->c_type == SQL_C_DOUBLE;
+}
+
+/* Appends the whole value, in as many pieces as it takes. *length is its expected size, and then
+ * SQL_NULL_DATA if it is NULL. */
+static bool read_pieces(odbc_link *link, size_t column, SQLLEN *length)
+{
+    const binding *b = &link->cursor->columns[column];
+    GString *scratch = link->cursor->scratch;
+
+    scratch->len = 0;
+    for (size_t piece = *length > 0 ? (size_t)*length : MOST_WIDTH;;) {
+        const SQLRETURN code = SQLGetData(link->statement, (SQLUSMALLINT)(column + 1), b->c_type,
+                                          row_text_room(scratch, piece + b->terminator),
+                                          (SQLLEN)(piece + b->terminator), length);
+        if (!check(link, code))
+            return false;
+        if (*length == SQL_NULL_DATA)
+            return true;
+        const bool is_last = has_fixed_size(b) || (*length >= 0 && (size_t)*length <= piece);
+        scratch->len += has_fixed_size(b) ? b->wanted_width : is_last ? (size_t)*length : piece;
+        if (is_last)
+            break;
+        piece = *length >= 0 ? (size_t)*length - piece : scratch->len;
+    }
+    memcpy(row_text_room(link->cursor->text, scratch->len), scratch->str, scratch->len);
+    link->cursor->text->len += scratch->len;
+    return true;
+}
+
+static bool read_again(odbc_link *link, size_t row, size_t column, SQLLEN *length)
+{
+    const odbc_cursor *cursor = link->cursor;
+    binding *b = &cursor->columns[column];
+
+    if (!cursor->can_read_again)
+        return link_fail(
+            link, "22001",
+            "a value of %s is longer than the ODBC driver says that it can be; CAST it to a long type",
+            LINK_COLUMN(link, column)->name);
+    while (b->wanted_width < MOST_WIDTH && (*length < 0 || b->wanted_width < (size_t)*length + b->terminator))
+        b->wanted_width *= 2;
+    return (!cursor->takes_blocks ||
+            check(link, SQLSetPos(link->statement, row + 1, SQL_POSITION, SQL_LOCK_NO_CHANGE))) &&
+           read_pieces(link, column, length);
+}
+
+static bool take_value(odbc_link *link, size_t row, size_t column, partread_field *field)
+{
+    const odbc_cursor *cursor = link->cursor;
+    const binding *b = &cursor->columns[column];
+    GString *text = cursor->text;
+    const size_t start = text->len;
+    SQLLEN length = cursor->is_bound ? b->lengths[row] : 0;
+
+    if (!cursor->is_bound) {
+        if (!read_pieces(link, column, &length))
+            return false;
+    } else if (length != SQL_NULL_DATA) {
+        const size_t size = has_fixed_size(b) ? b->width : (size_t)length;
+        if (size <= b->width - b->terminator) {
+            memcpy(row_text_room(text, size), b->values + row * b->width, size);
+            text->len += size;
+        } else if (!read_again(link, row, column, &length)) {
+            return false;
+        }
+    }
+    *field = (partread_field){.form = PARTREAD_FIELD_NULL};
+    if (length == SQL_NULL_DATA)
+        return true;
+    field->form = value_finish(LINK_COLUMN(link, column), text, start, cursor->scratch);
+    field->size = text->len - start;
+    return field->form != PARTREAD_FIELD_NULL ||
+           link_fail(link, "22021", "a value of %s is not valid text; CAST it to a binary type",
+                     LINK_COLUMN(link, column)->name);
+}
+
+static bool take_block(odbc_link *link, odbc_cursor *cursor)
+{
+    const size_t rows = cursor->takes_blocks ? MIN(cursor->fetched, cursor->rows) : 1;
+    const size_t start = cursor->text->len, first = link->fields->len;
+
+    for (size_t row = 0; cursor->takes_blocks && row < rows; row++)
+        if (cursor->statuses[row] == SQL_ROW_ERROR)
+            return check(link, SQL_ERROR);
+    g_array_set_size(link->fields, (guint)(first + rows * cursor->count));
+    partread_field *field = &g_array_index(link->fields, partread_field, first);
+    for (size_t row = 0; row < rows; row++)
+        for (size_t i = 0; i < cursor->count; i++)
+            if (!take_value(link, row, i, field++))
+                return false;
+    if (cursor->takes_blocks && rows > 0) {
+        const size_t fitting = BLOCK_BYTES / ((cursor->text->len - start) / rows + 1);
+        cursor->wanted_rows = CLAMP(MIN(fitting, 8 * cursor->rows), 1, MOST_ROWS);
+    }
+    return true;
+}
+
+/* A later statement of a batch can fail, and some servers report an error only after the rows. */
+static bool finish(odbc_link *link)
+{
+    SQLRETURN code = SQL_SUCCESS;
+
+    link->is_at_end = true;
+    while (SQL_SUCCEEDED(code))
+        code = SQLMoreResults(link->statement);
+    const bool has_succeeded = code == SQL_NO_DATA || check(link, code) || strcmp(link->state, "IM001") == 0;
+    step_close(link);
+    return has_succeeded;
+}
+
+bool step_fetch(odbc_link *link)
+{
+    const double until = clock_now() + BATCH_SECONDS;
+
+    g_array_set_size(link->fields, 0);
+    if (link->columns->len == 0)
+        return finish(link);
+    if (link->cursor == NULL)
+        link->cursor = cursor_new(link);
+
+    odbc_cursor *cursor = link->cursor;
+    cursor->text->len = 0;
+    do {
+        if (!bind(link, cursor))
+            return false;
+        const SQLRETURN code = SQLFetch(link->statement);
+        if (code == SQL_NO_DATA ? !finish(link) : !check(link, code) || !take_block(link, cursor))
+            return false;
+    } while (!link->is_at_end && cursor->text->len + link->fields->len < BATCH_BYTES &&
+             !atomic_load(&link->is_stopped) && clock_now() < until);
+
+    /* The text has stopped moving. */
+    const char *at = cursor->text->str;
+    for (guint i = 0; i < link->fields->len; i++) {
+        partread_field *field = &g_array_index(link->fields, partread_field, i);
+        field->data = at;
+        at += field->size;
+    }
+    return true;
+}

@@ -1,0 +1,127 @@
+/* link.h - one ODBC connection's handles, and the steps that use them.
+ *
+ * Any ODBC call may block for ever, and not every driver can cancel one. So each step runs on a thread of
+ * its own, which the connection can stop waiting for. A step touches nothing but the link, and the link
+ * lives until both the connection and the step are done with it. Between steps it is the connection's. */
+#ifndef PARTREAD_DRIVERS_ODBC_LINK_H
+#define PARTREAD_DRIVERS_ODBC_LINK_H
+#include "../common/base.h"
+
+#include <pthread.h>
+#include <sql.h>
+#include <sqlext.h>
+
+/* How a column's values are asked for, and what is made of them. */
+typedef enum {
+    FETCH_TEXT,
+    FETCH_WIDE,
+    FETCH_NUMBER,
+    FETCH_BINARY,
+    FETCH_BITS,
+    FETCH_FLOAT,
+    FETCH_DOUBLE,
+    FETCH_TAGGED
+} fetch_mode;
+
+typedef struct {
+    char *name;
+    char *type; /* the driver's name for it, in lower case */
+    SQLSMALLINT sql_type, digits;
+    SQLULEN size;
+    bool is_not_null, is_unsigned;
+    fetch_mode fetch; /* set by the connection before the first fetch */
+} odbc_column;
+
+/* One parameter's values for a run of rows. */
+typedef struct {
+    SQLSMALLINT c_type, sql_type;
+    size_t width;
+    char *values;
+    SQLLEN *lengths;
+} odbc_parameter;
+
+typedef enum { LIST_TABLES, LIST_PRIMARY_KEY, LIST_STATISTICS } odbc_listing;
+
+typedef struct odbc_cursor odbc_cursor;
+
+typedef struct {
+    atomic_uint owners;
+    atomic_bool is_stopped;
+    SQLHENV environment;
+    SQLHDBC connection;
+    bool is_connected;
+    pthread_mutex_t lock;
+    SQLHSTMT statement; /* lock, to set or cancel */
+
+    /* Known once it is connected. */
+    char *server_name, *server_version, *driver_name, *pattern_escape;
+    char name_quote;
+    SQLUSMALLINT name_case;
+    SQLUINTEGER get_data; /* SQL_GD_... */
+    bool is_wide;         /* the driver takes UTF-16 */
+
+    /* What a step is given. */
+    char *text; /* a connection string, or SQL */
+    bool uses_labels, commits;
+    odbc_listing listing;
+    char *names[3];     /* catalog, schema and table */
+    GArray *parameters; /* of odbc_parameter */
+    size_t parameter_rows;
+
+    /* What it leaves. */
+    GArray *columns; /* of odbc_column */
+    SQLSMALLINT parameter_count;
+    odbc_cursor *cursor;
+    GArray *fields; /* of partread_field: whole rows */
+    bool is_at_end;
+    size_t culprit;  /* the refused row, from 1, or 0 */
+    SQLLEN inserted; /* negative if the driver does not say */
+    char state[SQL_SQLSTATE_SIZE + 1];
+    SQLINTEGER code;
+    char *message;
+} odbc_link;
+
+#define LINK_COLUMN(link, i) (&g_array_index((link)->columns, odbc_column, i))
+
+/* False if it failed, and then state, code and message say why. */
+typedef bool (*odbc_step)(odbc_link *link);
+
+/* link.c */
+odbc_link *link_new(void);
+odbc_link *link_share(odbc_link *link);
+/* The last owner's release disconnects, and so may block. */
+void link_release(void *link);
+/* From another thread than the step's. It may block. */
+void link_cancel(void *link);
+bool link_check(odbc_link *link, SQLRETURN code, SQLSMALLINT handle_type);
+bool link_fail(odbc_link *link, const char *state, const char *format, ...) G_GNUC_PRINTF(3, 4);
+bool step_connect(odbc_link *link);
+bool step_commit_by_hand(odbc_link *link);
+bool step_end_transaction(odbc_link *link);
+
+/* statement.c. Each of the first four leaves the statement open, with its columns described. */
+bool step_prepare(odbc_link *link);
+bool step_execute(odbc_link *link);
+bool step_execute_directly(odbc_link *link);
+bool step_list(odbc_link *link);
+bool step_insert(odbc_link *link);
+bool step_close(odbc_link *link);
+
+/* cursor.c */
+/* Replaces the fields with those of the next rows. After the last it closes the statement. */
+bool step_fetch(odbc_link *link);
+void cursor_free(odbc_cursor *cursor);
+
+/* values.c: turns a value in the form that fetch asks for, which ends the text, into a field's own. */
+partread_field_form value_finish(const odbc_column *column, GString *text, size_t start, GString *scratch);
+
+/* wide.c */
+/* Writes at most three bytes for each unit. Returns the end, or NULL for half a surrogate pair. */
+char *wide_to_utf8(const SQLWCHAR *units, size_t count, char *to);
+/* Writes at most one unit for each byte. Returns their number, or -1 if the text is not UTF-8. */
+SQLLEN wide_from_utf8(const char *text, size_t size, SQLWCHAR *to);
+/* Terminated copies, to be freed. NULL for NULL, and for text that is not valid. */
+SQLWCHAR *wide_copy(const char *text);
+char *wide_narrow_copy(const SQLWCHAR *units);
+
+#endif

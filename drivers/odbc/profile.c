@@ -1,0 +1,139 @@
+/* profile.c - pick a server's dialect, and look up its entries. */
+#include "base/dialect_file.h"
+#include "odbc.h"
+
+#define GENERIC "generic"
+
+static const char *option(const partread_conn *conn, const char *name)
+{
+    return conn->base.settings->option(conn->base.settings, name);
+}
+
+/* The patterns have | between them, and * for any text. */
+static bool matches(const char *patterns, const char *name)
+{
+    g_autofree char *lower_patterns = g_ascii_strdown(patterns, -1);
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    g_autofree char *valid = g_utf8_make_valid(lower, -1);
+    g_auto(GStrv) each = g_strsplit(lower_patterns, "|", -1);
+
+    for (char **pattern = each; *pattern != NULL; pattern++)
+        if (g_pattern_match_simple(g_strstrip(*pattern), valid))
+            return true;
+    return false;
+}
+
+/* A later entry wins, so that a user's come before the installed ones. */
+char *profile_match(GKeyFile *entries, const char *group, const char *name)
+{
+    gsize count = 0;
+    g_auto(GStrv) keys = g_key_file_get_keys(entries, group, &count, NULL);
+
+    while (count-- > 0)
+        if (matches(keys[count], name))
+            return g_key_file_get_string(entries, group, keys[count], NULL);
+    return NULL;
+}
+
+partread_status profile_options(partread_conn *conn, const char *driver, const char **out,
+                                partread_error *err)
+{
+    g_autoptr(GKeyFile) generic = NULL;
+
+    TRY(dialect_file_load(NULL, option(conn, "templates"), GENERIC, &generic, err));
+    g_autofree char *always = profile_match(generic, "odbc.drivers", driver);
+    g_autofree char *reading =
+        conn->base.settings->is_target ? NULL : profile_match(generic, "odbc.sources", driver);
+    g_autofree char *buffering = profile_match(generic, "odbc.buffering", driver);
+    conn->server.buffers_results = g_strcmp0(buffering, "true") == 0;
+    *out = base_keep(&conn->base, g_strjoin(";", always != NULL ? always : "", reading, NULL));
+    return PARTREAD_OK;
+}
+
+/* Among several that match, the first by name. */
+static partread_status find_in(const char *folder, const char *server, char **found, partread_error *err)
+{
+    g_autoptr(GDir) names = folder != NULL ? g_dir_open(folder, 0, NULL) : NULL;
+
+    for (const char *name; names != NULL && (name = g_dir_read_name(names)) != NULL;) {
+        g_autofree char *path = g_build_filename(folder, name, "dialect.ini", NULL);
+        g_autoptr(GKeyFile) file = g_key_file_new();
+        if (!dialect_file_exists(folder, name) || (*found != NULL && strcmp(*found, name) < 0))
+            continue;
+        TRY(template_file_merge(file, path, NULL, err));
+        g_autofree char *patterns = g_key_file_get_string(file, "dialect", "servers", NULL);
+        if (patterns != NULL && matches(patterns, server)) {
+            g_free(*found);
+            *found = g_strdup(name);
+        }
+    }
+    return PARTREAD_OK;
+}
+
+/* A dialect that leaves its names to the driver gets their quotes and their case from there. */
+static void ask_about_names(partread_conn *conn)
+{
+    const odbc_link *link = conn->link;
+
+    if (!profile_flag(conn, "names_from_driver"))
+        return;
+    if (link->name_quote != '\0' && strchr("\"`[", link->name_quote) != NULL)
+        conn->server.name_quote = link->name_quote;
+    conn->server.syntax = link->name_case == SQL_IC_LOWER   ? PARTREAD_SYNTAX_LOWER_CASE_NAMES
+                          : link->name_case == SQL_IC_UPPER ? PARTREAD_SYNTAX_UPPER_CASE_NAMES
+                                                            : 0;
+}
+
+partread_status profile_load(partread_conn *conn, partread_error *err)
+{
+    g_autofree char *name = g_strdup(option(conn, "dialect"));
+    odbc_link *link = conn->link;
+
+    conn->server.templates = option(conn, "templates");
+    if (name == NULL)
+        TRY(find_in(conn->server.templates, link->server_name, &name, err));
+    if (name == NULL)
+        TRY(find_in(PARTREAD_TEMPLATE_DIR, link->server_name, &name, err));
+    conn->server.dialect = g_intern_string(name != NULL ? name : GENERIC);
+    TRY(dialect_file_load(NULL, conn->server.templates, conn->server.dialect, &conn->entries, err));
+    ask_about_names(conn);
+    TRY(dialect_of_server(&conn->server, &conn->dialect, err));
+
+    conn->can_cancel = !profile_flag(conn, "never_cancel");
+    conn->server.tags_values = profile_entry(conn, "read", "tagged") != NULL;
+    link->uses_labels = profile_flag(conn, "labels");
+    if (profile_flag(conn, "fetch_once"))
+        link->get_data = 0;
+    return PARTREAD_OK;
+}
+
+const char *profile_entry(partread_conn *conn, const char *key, const char *variant)
+{
+    g_autofree char *name = g_strjoin(".", key, variant, NULL);
+    g_autofree char *entry =
+        conn->entries != NULL ? g_key_file_get_string(conn->entries, "odbc", name, NULL) : NULL;
+
+    /* There are only so many, and so a connection's memory does not grow with its statements. */
+    return entry != NULL && entry[0] != '\0' ? g_intern_string(entry) : NULL;
+}
+
+bool profile_lists(partread_conn *conn, const char *key, const char *word)
+{
+    const char *words = profile_entry(conn, key, NULL);
+
+    return words != NULL && words_contain(words, word, strlen(word));
+}
+
+bool profile_flag(partread_conn *conn, const char *key)
+{
+    return profile_lists(conn, key, "true");
+}
+
+char *profile_fill(const char *template, const char *const *fields)
+{
+    g_autoptr(GHashTable) table = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (; fields != NULL && fields[0] != NULL; fields += 2)
+        g_hash_table_insert(table, (void *)fields[0], (void *)fields[1]);
+    return template_expand(template, table);
+}

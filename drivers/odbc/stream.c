@@ -1,0 +1,159 @@
+/* stream.c - run statements, and hand their rows on. */
+#include "odbc.h"
+
+/* Leaves the connection fit for the next statement, if the failure allows that. */
+static partread_status settle(partread_conn *conn, partread_status status)
+{
+    partread_error ignored;
+
+    if (status == PARTREAD_OK || odbc_call(conn, step_close, NULL, &ignored) != PARTREAD_OK ||
+        status == PARTREAD_ERR_CANCELLED || !conn->can_recover)
+        return status;
+    conn->can_recover = false;
+    conn->is_lost = odbc_run(conn, "recover", NULL, NULL, &ignored) != PARTREAD_OK;
+    conn->can_recover = true;
+    return status;
+}
+
+static partread_status send_rows(partread_conn *conn, bool is_tagged, partread_receiver *receiver,
+                                 partread_error *err)
+{
+    odbc_link *link = conn->link;
+    const size_t width = link->columns->len;
+
+    for (size_t i = 0; i < width; i++)
+        LINK_COLUMN(link, i)->fetch = is_tagged ? FETCH_TAGGED : odbc_fetch_mode(conn, LINK_COLUMN(link, i));
+    while (!link->is_at_end) {
+        TRY(odbc_call(conn, step_fetch, NULL, err));
+        for (size_t i = 0; receiver != NULL && i < link->fields->len; i += width)
+            if (!receiver->row(receiver, &g_array_index(link->fields, partread_field, i), width))
+                return error_cancelled(err);
+    }
+    return PARTREAD_OK;
+}
+
+static partread_status execute(partread_conn *conn, const char *sql, partread_receiver *receiver,
+                               partread_error *err)
+{
+    TRY(odbc_check(conn, err));
+    conn->link->commits = strcmp(sql, "COMMIT") == 0;
+    /* A driver that starts transactions by itself has to know of their end. */
+    if (conn->commits_by_hand && (conn->link->commits || strcmp(sql, "ROLLBACK") == 0))
+        return odbc_call(conn, step_end_transaction, NULL, err);
+    TRY(odbc_call(conn, step_execute_directly, sql, err));
+    return send_rows(conn, false, receiver, err);
+}
+
+partread_status odbc_execute(partread_conn *conn, const char *sql, partread_receiver *receiver,
+                             partread_error *err)
+{
+    return settle(conn, execute(conn, sql, receiver, err));
+}
+
+/* The entry is cut before its fields are filled, since they may hold anything. */
+partread_status odbc_run(partread_conn *conn, const char *key, const char *const *fields, rowset *rows,
+                         partread_error *err)
+{
+    const char *template = profile_entry(conn, key, NULL);
+    g_auto(GStrv) statements = g_strsplit(template != NULL ? template : "", ";\n", -1);
+
+    if (rows != NULL)
+        rowset_clear(rows);
+    for (char **each = statements; *each != NULL; each++) {
+        g_autofree char *sql = profile_fill(*each, fields);
+        TRY(odbc_execute(conn, sql, rows != NULL && each[1] == NULL ? &rows->receiver : NULL, err));
+    }
+    return PARTREAD_OK;
+}
+
+partread_status odbc_list(partread_conn *conn, odbc_listing listing, const char *const names[3], rowset *rows,
+                          partread_error *err)
+{
+    odbc_link *link = conn->link;
+
+    TRY(odbc_check(conn, err));
+    link->listing = listing;
+    for (size_t i = 0; i < G_N_ELEMENTS(link->names); i++) {
+        g_free(link->names[i]);
+        link->names[i] = g_strdup(names[i]);
+    }
+    const partread_status status = odbc_call(conn, step_list, NULL, err);
+    return settle(conn, status == PARTREAD_OK ? send_rows(conn, false, &rows->receiver, err) : status);
+}
+
+partread_status odbc_prepare(partread_conn *conn, const char *sql, partread_error *err)
+{
+    TRY(settle(conn, odbc_call(conn, step_prepare, sql, err)));
+    if (conn->link->parameter_count > 0)
+        return error_input(
+            err, "the query has a ?, which to ODBC is a parameter; write [[param:NAME]] and give --param");
+    if (conn->link->columns->len == 0)
+        return error_input(err, "the statement is not a SELECT, or the ODBC driver cannot describe it");
+    return PARTREAD_OK;
+}
+
+char *odbc_numbered(const char *item, size_t count)
+{
+    GString *list = g_string_new(NULL);
+
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *name = g_strdup_printf("c%zu", i + 1);
+        g_autofree char *filled = profile_fill(item, FIELDS("value", name));
+        g_string_append_printf(list, "%s%s", i > 0 ? ", " : "", filled);
+    }
+    return g_string_free(list, FALSE);
+}
+
+/* Where the driver would change a value on its way, the server is asked for it in another form. NULL if no
+ * column needs that. */
+static char *safe_form(partread_conn *conn, const char *sql)
+{
+    const char *wrapper = profile_entry(conn, "read", NULL), *tagged = profile_entry(conn, "read", "tagged");
+    const size_t width = conn->link->columns->len;
+    g_autoptr(GString) outputs = g_string_new(NULL);
+    bool is_needed = false;
+
+    for (size_t i = 0; wrapper != NULL && i < width; i++) {
+        g_autofree char *own = profile_match(conn->entries, "odbc.read", LINK_COLUMN(conn->link, i)->type);
+        g_autofree char *value = g_strdup_printf("c%zu", i + 1);
+        const char *form = tagged != NULL ? tagged : own;
+        g_autofree char *output = profile_fill(form != NULL ? form : "{value}", FIELDS("value", value));
+        g_string_append_printf(outputs, "%s%s", i > 0 ? ", " : "", output);
+        is_needed = is_needed || form != NULL;
+    }
+    if (!is_needed)
+        return NULL;
+    g_autofree char *columns = odbc_numbered("{value}", width);
+    return profile_fill(wrapper, FIELDS("query", sql, "columns", columns, "outputs", outputs->str));
+}
+
+static partread_status check_header(const partread_conn *conn, const char *sql, partread_error *err)
+{
+    const size_t width = conn->link->columns->len;
+    g_autofree partread_column *columns = g_new0(partread_column, width);
+
+    for (size_t i = 0; i < width; i++)
+        columns[i].name = LINK_COLUMN(conn->link, i)->name;
+    return base_check_header(&conn->base, sql, columns, width, err);
+}
+
+static partread_status read_prepared(partread_conn *conn, const char *sql, partread_receiver *receiver,
+                                     partread_error *err)
+{
+    const size_t width = conn->link->columns->len;
+    g_autofree char *safe = safe_form(conn, sql);
+
+    TRY(check_header(conn, sql, err));
+    TRY(odbc_call(conn, safe != NULL ? step_execute_directly : step_execute, safe, err));
+    if (conn->link->columns->len != width)
+        return error_system(err, PARTREAD_CAUSE_CONFLICT,
+                            "the columns changed while the read was starting; run it again");
+    return send_rows(conn, safe != NULL && conn->server.tags_values, receiver, err);
+}
+
+partread_status odbc_read(partread_conn *conn, const char *sql, partread_receiver *receiver,
+                          partread_error *err)
+{
+    TRY(odbc_prepare(conn, sql, err));
+    return settle(conn, read_prepared(conn, sql, receiver, err));
+}

@@ -1,0 +1,189 @@
+/* types.c - describe a result's columns: by ODBC's types, unless the dialect knows a type's name. */
+#include "odbc.h"
+
+enum { MICROSECOND_DIGITS = 6, MOST_DIGITS = 1000, MOST_LENGTH = 10485760 };
+
+static const char *const kind_names[] = {"other",   "integer", "decimal", "float",     "text",
+                                         "binary",  "date",    "time",    "timestamp", "uuid",
+                                         "ordinal", "ordered", "any",     NULL};
+static const char *const type_names[] = {
+    "other",     "boolean", "int8",     "int16",   "int32",   "int64", "uint8",  "uint16", "uint32",
+    "uint64",    "float32", "float64",  "decimal", "numeric", "text",  "binary", "date",   "time",
+    "timestamp", "instant", "interval", "uuid",    "json",    "bits",  NULL};
+
+static const struct {
+    SQLSMALLINT codes[6];
+    partread_kind kind;
+    partread_type_id id;
+} standard[] = {
+    {{SQL_BIT}, PARTREAD_KIND_OTHER, PARTREAD_TYPE_BOOLEAN},
+    {{SQL_TINYINT}, PARTREAD_KIND_INTEGER, PARTREAD_TYPE_INT8},
+    {{SQL_SMALLINT}, PARTREAD_KIND_INTEGER, PARTREAD_TYPE_INT16},
+    {{SQL_INTEGER}, PARTREAD_KIND_INTEGER, PARTREAD_TYPE_INT32},
+    {{SQL_BIGINT}, PARTREAD_KIND_INTEGER, PARTREAD_TYPE_INT64},
+    {{SQL_DECIMAL, SQL_NUMERIC}, PARTREAD_KIND_DECIMAL, PARTREAD_TYPE_DECIMAL},
+    {{SQL_REAL}, PARTREAD_KIND_FLOAT, PARTREAD_TYPE_FLOAT32},
+    {{SQL_FLOAT, SQL_DOUBLE}, PARTREAD_KIND_FLOAT, PARTREAD_TYPE_FLOAT64},
+    {{SQL_CHAR, SQL_VARCHAR, SQL_WCHAR, SQL_WVARCHAR}, PARTREAD_KIND_TEXT, PARTREAD_TYPE_TEXT},
+    {{SQL_LONGVARCHAR, SQL_WLONGVARCHAR}, PARTREAD_KIND_OTHER, PARTREAD_TYPE_TEXT},
+    {{SQL_BINARY, SQL_VARBINARY}, PARTREAD_KIND_BINARY, PARTREAD_TYPE_BINARY},
+    {{SQL_LONGVARBINARY}, PARTREAD_KIND_OTHER, PARTREAD_TYPE_BINARY},
+    {{SQL_TYPE_DATE, SQL_DATE}, PARTREAD_KIND_DATE, PARTREAD_TYPE_DATE},
+    {{SQL_TYPE_TIME, SQL_TIME}, PARTREAD_KIND_TIME, PARTREAD_TYPE_TIME},
+    {{SQL_TYPE_TIMESTAMP, SQL_TIMESTAMP}, PARTREAD_KIND_TIMESTAMP, PARTREAD_TYPE_TIMESTAMP},
+    {{SQL_GUID}, PARTREAD_KIND_OTHER, PARTREAD_TYPE_UUID},
+};
+
+/* An entry of [odbc.types]: a kind, a type, and then flags. */
+typedef struct {
+    partread_kind kind;
+    partread_type_id id;
+    bool is_standard;
+    bool as_text, is_unsized, is_padded, is_declared;
+    const char *name; /* in place of the driver's, or NULL */
+} type_rule;
+
+const char *odbc_kind_name(partread_kind kind)
+{
+    return kind_names[kind];
+}
+
+static int place_of(const char *const *names, const char *name)
+{
+    for (int i = 0; name != NULL && names[i] != NULL; i++)
+        if (strcmp(names[i], name) == 0)
+            return i;
+    return 0;
+}
+
+static type_rule rule_for(partread_conn *conn, const char *type, SQLSMALLINT sql_type)
+{
+    g_autofree char *entry = conn->entries != NULL ? profile_match(conn->entries, "odbc.types", type) : NULL;
+    g_auto(GStrv) words = g_strsplit(entry != NULL ? entry : "", " ", -1);
+    const char *const *all = (const char *const *)words;
+    type_rule rule = {.is_standard = words[0] == NULL};
+
+    for (size_t i = 0; rule.is_standard && i < G_N_ELEMENTS(standard); i++) {
+        for (const SQLSMALLINT *code = standard[i].codes; *code != 0; code++) {
+            if (*code == sql_type)
+                return (type_rule){.kind = standard[i].kind, .id = standard[i].id, .is_standard = true};
+        }
+    }
+    if (rule.is_standard)
+        return rule;
+    rule = (type_rule){.kind = (partread_kind)place_of(kind_names, words[0]),
+                       .id = (partread_type_id)place_of(type_names, words[1]),
+                       .as_text = g_strv_contains(all, "as_text"),
+                       .is_unsized = g_strv_contains(all, "unsized"),
+                       .is_padded = g_strv_contains(all, "padded"),
+                       .is_declared = g_strv_contains(all, "declared")};
+    if (place_of(all, "named") > 0)
+        rule.name = g_intern_string(words[place_of(all, "named") + 1]);
+    return rule;
+}
+
+fetch_mode odbc_fetch_mode(partread_conn *conn, const odbc_column *column)
+{
+    const type_rule rule = rule_for(conn, column->type, column->sql_type);
+
+    if (rule.id == PARTREAD_TYPE_BITS && (column->sql_type == SQL_BIT || column->sql_type == SQL_BINARY))
+        return FETCH_BITS;
+    if ((rule.id == PARTREAD_TYPE_FLOAT32 || rule.id == PARTREAD_TYPE_FLOAT64) && !rule.as_text)
+        return rule.id == PARTREAD_TYPE_FLOAT32 ? FETCH_FLOAT : FETCH_DOUBLE;
+    if (rule.id >= PARTREAD_TYPE_INT8 && rule.id <= PARTREAD_TYPE_NUMERIC)
+        return FETCH_NUMBER;
+    if (rule.id == PARTREAD_TYPE_BINARY)
+        return rule.as_text ? FETCH_TEXT : FETCH_BINARY;
+    /* Narrow text is in a character set of the driver's choice. */
+    const bool is_ascii =
+        rule.id == PARTREAD_TYPE_BOOLEAN || (rule.id >= PARTREAD_TYPE_DATE && rule.id <= PARTREAD_TYPE_UUID);
+    return conn->link->is_wide && !is_ascii && !profile_flag(conn, "narrow_is_utf8") ? FETCH_WIDE
+                                                                                     : FETCH_TEXT;
+}
+
+static void set_sizes(const odbc_column *given, partread_type *type)
+{
+    const bool is_long = given->sql_type == SQL_LONGVARCHAR || given->sql_type == SQL_WLONGVARCHAR ||
+                         given->sql_type == SQL_LONGVARBINARY || given->size > MOST_LENGTH;
+
+    if (type->id == PARTREAD_TYPE_DECIMAL) {
+        type->precision = (uint32_t)given->size;
+        type->scale = (uint32_t)given->digits;
+    }
+    if ((type->id == PARTREAD_TYPE_TEXT || type->id == PARTREAD_TYPE_BINARY ||
+         type->id == PARTREAD_TYPE_BITS) &&
+        !is_long)
+        type->length = (uint32_t)given->size;
+    if (type->id >= PARTREAD_TYPE_TIME && type->id <= PARTREAD_TYPE_INSTANT)
+        type->precision = (uint32_t)CLAMP(given->digits, 0, MICROSECOND_DIGITS);
+}
+
+static partread_column column_of(partread_conn *conn, const odbc_column *given, const char *type)
+{
+    const bool is_array = g_str_has_suffix(type, "[]");
+    g_autofree char *element = g_strndup(type, strlen(type) - (is_array ? strlen("[]") : 0));
+    const type_rule rule = rule_for(conn, element, given->sql_type);
+    const bool has_sizes = !rule.is_unsized && !is_array;
+    partread_column column = {
+        .name = base_copy(&conn->base, given->name),
+        .type = base_copy(&conn->base, rule.name != NULL && !is_array ? rule.name : type),
+        .kind = is_array && rule.kind != PARTREAD_KIND_OTHER ? PARTREAD_KIND_ORDERED : rule.kind,
+        .value_type = {.id = rule.id,
+                       .is_array = is_array,
+                       .is_padded = rule.is_padded,
+                       .is_not_null = given->is_not_null}};
+    partread_type *value = &column.value_type;
+
+    if (rule.is_standard && given->is_unsigned && rule.id >= PARTREAD_TYPE_INT8 &&
+        rule.id <= PARTREAD_TYPE_INT64)
+        value->id = (partread_type_id)(rule.id - PARTREAD_TYPE_INT8 + PARTREAD_TYPE_UINT8);
+    if (rule.id == PARTREAD_TYPE_DECIMAL && (!has_sizes || given->size == 0 || given->size > MOST_DIGITS ||
+                                             given->digits < 0 || (SQLULEN)given->digits > given->size))
+        value->id = PARTREAD_TYPE_NUMERIC;
+    /* Its text has no offset, so in another zone it would pass for a wrong instant. */
+    if (rule.id == PARTREAD_TYPE_INSTANT && conn->has_own_zone)
+        value->id = PARTREAD_TYPE_TIMESTAMP;
+    if (has_sizes)
+        set_sizes(given, value);
+    else if (value->id >= PARTREAD_TYPE_TIME && value->id <= PARTREAD_TYPE_INSTANT)
+        value->precision = MICROSECOND_DIGITS;
+    if (value->id == PARTREAD_TYPE_DECIMAL && value->scale == 0 && profile_flag(conn, "whole_decimals"))
+        column.kind = PARTREAD_KIND_INTEGER;
+    /* Drivers make up a size for a type that has none. */
+    g_autofree char *size = g_strdup_printf("%u", value->length);
+    if (value->id == PARTREAD_TYPE_TEXT && profile_lists(conn, "made_up_sizes", size))
+        value->length = 0;
+    value->declaration = rule.is_declared ? column.type : NULL;
+    return column;
+}
+
+partread_status odbc_describe(partread_conn *conn, const char *sql, const partread_column **columns,
+                              size_t *count, partread_error *err)
+{
+    g_autoptr(rowset) types = rowset_new();
+    const char *type_of = profile_entry(conn, "types", "item");
+
+    TRY(odbc_prepare(conn, sql, err));
+    const size_t width = conn->link->columns->len;
+    odbc_column *given = BASE_NEW(&conn->base, odbc_column, width);
+    for (size_t i = 0; i < width; i++) {
+        given[i] = *LINK_COLUMN(conn->link, i);
+        given[i].name = base_keep(&conn->base, g_strdup(given[i].name));
+        given[i].type = base_keep(&conn->base, g_strdup(given[i].type));
+    }
+    TRY(odbc_call(conn, step_close, NULL, err));
+    if (type_of != NULL) {
+        g_autofree char *names = odbc_numbered("{value}", width);
+        g_autofree char *items = odbc_numbered(type_of, width);
+        TRY(odbc_run(conn, "types", FIELDS("query", sql, "columns", names, "items", items), types, err));
+    }
+
+    partread_column *described = BASE_NEW(&conn->base, partread_column, width);
+    for (size_t i = 0; i < width; i++)
+        described[i] = column_of(conn, &given[i],
+                                 rowset_text(types, i, 0) != NULL ? rowset_text(types, i, 0) : given[i].type);
+    base_remember_header(&conn->base, sql, described, width);
+    *columns = described;
+    *count = width;
+    return PARTREAD_OK;
+}

@@ -1,0 +1,128 @@
+/* values.c - from what the driver has put into a buffer to a field's exact text. */
+#include "../common/number.h"
+#include "base/bytes.h"
+#include "base/row_text.h"
+#include "link.h"
+
+enum { MOST_BITS = 64 };
+
+static void replace(GString *text, size_t start, const char *data, size_t size)
+{
+    text->len = start;
+    memcpy(row_text_room(text, size), data, size);
+    text->len += size;
+}
+
+static partread_field_form finish_wide(GString *text, size_t start, GString *scratch)
+{
+    const size_t size = text->len - start, count = size / sizeof(SQLWCHAR);
+
+    /* The copy is aligned. */
+    replace(scratch, 0, text->str + start, size);
+    text->len = start;
+    const char *end = wide_to_utf8((const void *)scratch->str, count, row_text_room(text, 3 * count));
+    if (end == NULL)
+        return PARTREAD_FIELD_NULL;
+    text->len = (size_t)(end - text->str);
+    return PARTREAD_FIELD_TEXT;
+}
+
+/* Oracle and SQL Server leave out the zero of 0.5. An amount of money can have a currency sign. */
+static partread_field_form finish_number(GString *text, size_t start)
+{
+    for (size_t i = start; i < text->len; i++) {
+        const char c = text->str[i];
+        if (!g_ascii_isalnum(c) && c != '.' && c != '-' && c != '+')
+            return PARTREAD_FIELD_TEXT;
+    }
+    if (text->len == start)
+        return PARTREAD_FIELD_TEXT;
+    const size_t first = start + (text->str[start] == '-');
+    if (first < text->len && text->str[first] == '.')
+        g_string_insert_c(text, (gssize)first, '0');
+    return PARTREAD_FIELD_NUMBER;
+}
+
+static partread_field_form finish_float(bool is_single, GString *text, size_t start)
+{
+    char room[NUMBER_ROOM];
+    char *const end = room + sizeof room;
+    float single = 0;
+    double value = 0;
+
+    memcpy(is_single ? (void *)&single : (void *)&value, text->str + start, text->len - start);
+    value = is_single ? single : value;
+    if (isfinite(value)) {
+        const char *digits = decimal_write_short(
+            is_single ? decimal_of_float(single) : decimal_of_double(value), signbit(value), false, end);
+        replace(text, start, digits, (size_t)(end - digits));
+    } else {
+        const char *word = isnan(value) ? "NaN" : value < 0 ? "-Infinity" : "Infinity";
+        replace(text, start, word, strlen(word));
+    }
+    return PARTREAD_FIELD_NUMBER;
+}
+
+static partread_field_form finish_bits(const odbc_column *column, GString *text, size_t start)
+{
+    char room[MOST_BITS];
+    uint64_t bits = 0;
+    size_t size = 0;
+
+    if (text->len - start > sizeof bits)
+        return PARTREAD_FIELD_NULL;
+    for (size_t i = start; i < text->len; i++)
+        bits = bits << 8 | (uint8_t)text->str[i];
+    for (; size < CLAMP(column->size, 1, MOST_BITS) || bits != 0; bits >>= 1)
+        room[MOST_BITS - ++size] = (char)('0' + (bits & 1));
+    replace(text, start, room + MOST_BITS - size, size);
+    return PARTREAD_FIELD_NUMBER;
+}
+
+/* The first letter says what follows: t text, i an integer, r a real, and in hex, x text and b bytes. */
+static partread_field_form finish_tagged(GString *text, size_t start)
+{
+    char *value = text->str + start;
+    const size_t size = text->len - start;
+    char room[NUMBER_ROOM];
+
+    if (size == 0)
+        return PARTREAD_FIELD_NULL;
+    const char tag = value[0];
+    if (tag == 'r') {
+        text->str[text->len] = '\0';
+        const char *digits = number_write_real(g_ascii_strtod(value + 1, NULL), room + sizeof room);
+        replace(text, start, digits, (size_t)(room + sizeof room - digits));
+        return PARTREAD_FIELD_NUMBER;
+    }
+    if (tag == 'b' || tag == 'x') {
+        for (size_t i = 0; i < (size - 1) / 2; i++)
+            value[i] = (char)hex_byte(value + 1 + 2 * i);
+        text->len = start + (size - 1) / 2;
+        return tag == 'b' ? PARTREAD_FIELD_BINARY : PARTREAD_FIELD_TEXT;
+    }
+    memmove(value, value + 1, size - 1);
+    text->len--;
+    return tag == 'i' ? finish_number(text, start) : tag == 't' ? PARTREAD_FIELD_TEXT : PARTREAD_FIELD_NULL;
+}
+
+partread_field_form value_finish(const odbc_column *column, GString *text, size_t start, GString *scratch)
+{
+    switch (column->fetch) {
+    case FETCH_WIDE:
+        return finish_wide(text, start, scratch);
+    case FETCH_NUMBER:
+        return finish_number(text, start);
+    case FETCH_BINARY:
+        return PARTREAD_FIELD_BINARY;
+    case FETCH_BITS:
+        return finish_bits(column, text, start);
+    case FETCH_FLOAT:
+    case FETCH_DOUBLE:
+        return finish_float(column->fetch == FETCH_FLOAT, text, start);
+    case FETCH_TAGGED:
+        return finish_tagged(text, start);
+    default:
+        return PARTREAD_FIELD_TEXT;
+    }
+}
