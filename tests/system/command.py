@@ -137,7 +137,8 @@ class Running:
         err = self.err.read_text(errors="replace")
         outcome = Outcome(self.args, self.process.returncode, self.out, err, json.loads(summary))
         assert not re.search("Sanitizer|runtime error|CRITICAL", err), err
-        for password in re.findall(r"://[^:/@]*:([^@]{8,})@", " ".join(self.args)):
+        line = " ".join(self.args)
+        for password in re.findall(r"://[^:/@]*:([^@]{8,})@", line) + re.findall(r"PWD=(\w{8,})", line):
             assert password not in err + summary, "the password was shown"
         return outcome
 

@@ -7,8 +7,9 @@ import pytest
 
 pytest.register_assert_rewrite("command", "databases", "loading")
 
-from databases import FAMILIES, SERVERS, SQLite  # noqa: E402
+from databases import FAMILIES, SERVERS  # noqa: E402
 from hive_server import Hive  # noqa: E402
+from odbc_databases import ODBC_ENGINES  # noqa: E402
 from samples import load_shop, make_big  # noqa: E402
 
 FAMILIES.update({"hive": Hive, "hive-tls": Hive})
@@ -24,6 +25,13 @@ def pytest_generate_tests(metafunc):
         engines = [
             e for e in FAMILIES if e in only.args or (e in ENGINES and FAMILIES[e].family in only.args)
         ]
+    # Over ODBC, a test runs if it asks for that, or if --engines does.
+    wanted = (metafunc.config.getoption("--engines") or "").split(",")
+    engines = engines + [
+        e
+        for e in ODBC_ENGINES
+        if (only is not None and {e, "odbc"} & set(only.args)) or (e in wanted and e.removeprefix("odbc-") in engines)
+    ]
     metafunc.parametrize("engine", engines)
 
 
@@ -48,13 +56,15 @@ def connect(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sqlite")
 
     def first_database(engine):
+        kind = ODBC_ENGINES.get(engine) or FAMILIES[engine]
+        engine = engine.removeprefix("odbc-")
         if engine == "sqlite":
-            return SQLite(folder / "first.db")
+            return kind(folder / "first.db")
         if not (SERVERS / engine / "env").exists():
             (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
                 f"no {engine} server was started"
             )
-        return FAMILIES[engine](engine)
+        return kind(engine)
 
     return first_database
 

@@ -1,0 +1,36 @@
+"""The same databases, which partread reaches through Debian's ODBC drivers. The oracle stays their own client."""
+
+from databases import MySQL, PostgreSQL, SQLite
+
+
+class OverOdbc:
+    driver = ""
+
+    @property
+    def url(self):
+        place = f"Server=127.0.0.1;Port={self.port};Database={self.name}"
+        return f"odbc:Driver={self.driver};{place};UID={self.user};PWD={self.password}"
+
+    def create(self, name):
+        """Under a name of its own, since a native engine has its samples on the same server."""
+        return super().create(f"odbc_{name}")
+
+
+class OdbcPostgreSQL(OverOdbc, PostgreSQL):
+    driver = "PostgreSQL Unicode"
+
+
+class OdbcMariaDB(OverOdbc, MySQL):
+    driver = "MariaDB Unicode"
+
+
+class OdbcSQLite(SQLite):
+    def __init__(self, path):
+        super().__init__(path)
+        self.url = f"odbc:Driver=SQLite3;Database={path}"
+
+    def create(self, name):
+        return OdbcSQLite(super().create(f"odbc_{name}").path)
+
+
+ODBC_ENGINES = {"odbc-postgresql": OdbcPostgreSQL, "odbc-mariadb": OdbcMariaDB, "odbc-sqlite": OdbcSQLite}
