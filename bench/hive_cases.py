@@ -37,8 +37,9 @@ def hive(lab: Lab, runs: int) -> Iterator[Figure]:
             mark.touch()
 
         home = quote(next(lab.cache.glob("spark/lib/python3.[0-9][0-9]/site-packages/pyspark")))
+        jdbc = f"jdbc:hive2://127.0.0.1:{port}/default;fetchSize=10000"
         beeline = (
-            f"SPARK_HOME={home} {home}/bin/beeline -u 'jdbc:hive2://127.0.0.1:{port}/default;fetchSize=10000' "
+            f"SPARK_HOME={home} {home}/bin/beeline -u '{jdbc}' "
             "-n partread --silent=true --incremental=true --outputformat=csv2"
         )
         query = "'SELECT * FROM lineitem'"

@@ -62,6 +62,20 @@ static partread_status write_tables(const writer *w, const GPtrArray *routes, pa
     return PARTREAD_OK;
 }
 
+/* Hive's partitions have no names, so no value can make a bad one. */
+static bool names_partitions(const writer *w)
+{
+    const char *const templates[] = {entry(w, "parent", w->partitioning),
+                                     entry(w, "partition", w->partitioning),
+                                     entry(w, "partition", "range_default"),
+                                     entry(w, "partition", "list_default"), entry(w, "guard", "partition")};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(templates); i++)
+        if (templates[i] != NULL && strstr(templates[i], "{partition") != NULL)
+            return true;
+    return false;
+}
+
 /* Sets the fields of partition i, and gives the variant of its template. */
 static partread_status set_partition(const writer *w, const GPtrArray *routes, guint i, const char **variant,
                                      partread_error *err)
@@ -69,14 +83,16 @@ static partread_status set_partition(const writer *w, const GPtrArray *routes, g
     const route *r = routes != NULL ? routes->pdata[i] : NULL;
     g_autofree char *number = g_strdup_printf("%u", i);
 
-    *variant = r == NULL || r->text != NULL     ? w->partitioning
-               : w->request->per != PERIOD_NONE ? "range_default"
-                                                : "list_default";
+    const bool is_null =
+        r != NULL &&
+        (r->text == NULL ||
+         (r->text[0] == '\0' && g_strcmp0(entry(w, "empty_is_null", w->partitioning), "true") == 0));
+    *variant = !is_null ? w->partitioning : w->request->per != PERIOD_NONE ? "range_default" : "list_default";
     if (r != NULL)
         fields_set_route(w->fields, r, w->routing->value_type.id);
     fields_set(w->fields, "index", g_strdup(number));
     g_autofree char *name = g_strconcat(w->home->stem, "_", r != NULL ? r->suffix : number, NULL);
-    return set_name(w, "partition", name, err);
+    return names_partitions(w) ? set_name(w, "partition", name, err) : PARTREAD_OK;
 }
 
 static partread_status write_partitions(const writer *w, const GPtrArray *routes, partread_error *err)

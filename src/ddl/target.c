@@ -128,7 +128,9 @@ char *target_quote_string(const ddl_target *target, const char *text)
 
     for (const char *c = text; *c != '\0'; c++) {
         g_string_append_c(g_string_append(doubled, *c == '\'' ? "'" : ""), *c);
-        g_string_append_c(g_string_append(escaped, *c == '\'' || *c == '\\' ? "\\" : ""), *c);
+        /* Hive would replace ${...}. */
+        const bool is_special = *c == '\'' || *c == '\\' || (*c == '{' && c > text && c[-1] == '$');
+        g_string_append_c(g_string_append(escaped, is_special ? "\\" : ""), *c);
         g_string_append_printf(hex, "%02x", (unsigned int)(uint8_t)*c);
     }
     return template_fill(special != NULL ? special : target_entry(target, "sql", "string", NULL), "doubled",

@@ -76,7 +76,9 @@ class Hive(Server):
         """PyHive gives a float as a number, so one with an exponent counts by its value."""
 
         def by_value(result):
-            rows = [tuple(repr(float(v)) if v and FLOAT.fullmatch(v) else v for v in row) for row in result.rows]
+            rows = [
+                tuple(repr(float(v)) if v and FLOAT.fullmatch(v) else v for v in row) for row in result.rows
+            ]
             return Result(result.header, rows)
 
         return difference(by_value(got), by_value(expected), ordered)
