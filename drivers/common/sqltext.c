@@ -24,6 +24,22 @@ char *sql_quote_string(const char *data, size_t size, bool backslash_escapes)
     return enclose('\'', data, size, backslash_escapes);
 }
 
+char *sql_escape_string(const char *data, size_t size)
+{
+    GString *text = g_string_new("'");
+
+    for (size_t i = 0; i < size; i++) {
+        const char c = data[i];
+        if (c == '\'' || c == '\\' || (c == '{' && i > 0 && data[i - 1] == '$'))
+            g_string_append_c(text, '\\');
+        if (g_ascii_iscntrl(c))
+            g_string_append_printf(text, "\\%03o", (unsigned)c);
+        else
+            g_string_append_c(text, c);
+    }
+    return g_string_free(g_string_append_c(text, '\''), FALSE);
+}
+
 char *sql_hex(const char *prefix, const partread_field *value)
 {
     static const char digits[] = "0123456789abcdef";

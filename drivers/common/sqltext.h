@@ -7,6 +7,8 @@
 char *sql_quote(char quote, const char *text);
 /* The same for a string, where the server may also need backslashes doubled. */
 char *sql_quote_string(const char *data, size_t size, bool backslash_escapes);
+/* A string with backslash escapes only, as Hive reads it. ${ is broken up, so that it is not substituted. */
+char *sql_escape_string(const char *data, size_t size);
 /* The prefix, the bytes in hex, and a closing quote. */
 char *sql_hex(const char *prefix, const partread_field *value);
 /* Whether the value can stand in SQL as it is: a sign, digits, a fraction and an exponent. */

@@ -15,24 +15,13 @@ static bool has_escapes(partread_conn *conn)
     return conn->has_escapes == FACT_TRUE;
 }
 
-/* Two quotes in a row would be two strings. ${ is broken up for clients that leave substitution on. */
 static char *quote(partread_conn *conn, const partread_field *value)
 {
-    g_autoptr(GString) sql = g_string_new("'");
+    g_autofree char *sql = sql_escape_string(value->data, value->size);
 
-    for (size_t i = 0; i < value->size; i++) {
-        const char c = value->data[i];
-        if (c == '\'' || c == '\\' || (c == '{' && sql->str[sql->len - 1] == '$'))
-            g_string_append_c(sql, '\\');
-        if (g_ascii_iscntrl(c))
-            g_string_append_printf(sql, "\\%03o", (unsigned)c);
-        else
-            g_string_append_c(sql, c);
-    }
-    g_string_append_c(sql, '\'');
-    if (!g_utf8_validate(sql->str, -1, NULL) || (strchr(sql->str, '\\') != NULL && !has_escapes(conn)))
+    if (!g_utf8_validate(sql, -1, NULL) || (strchr(sql, '\\') != NULL && !has_escapes(conn)))
         return NULL;
-    return g_string_free(g_steal_pointer(&sql), FALSE);
+    return g_steal_pointer(&sql);
 }
 
 /* Spark shows an instant in the session's zone, with no offset. Hive's timestamps have no zone. */

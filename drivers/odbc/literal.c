@@ -4,12 +4,15 @@
 #include "odbc.h"
 
 /* NULL where the text cannot be quoted safely. */
-static char *quoted(const partread_conn *conn, const partread_field *value)
+static char *quoted(partread_conn *conn, const partread_field *value)
 {
     if (value->size > 0 && (!g_utf8_validate_len(value->data, value->size, NULL) ||
                             (dialect_has(conn->dialect, TRAIT_UNKNOWN_QUOTING) &&
                              memchr(value->data, '\\', value->size) != NULL)))
         return NULL;
+    /* To Hive, two quotes in a row end one string and start the next. */
+    if (profile_flag(conn, "backslash_strings"))
+        return sql_escape_string(value->data, value->size);
     return sql_quote_string(value->data, value->size,
                             (conn->server.syntax & PARTREAD_SYNTAX_BACKSLASH_ESCAPES) != 0);
 }
