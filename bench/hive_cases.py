@@ -46,7 +46,7 @@ def hive(lab: Lab, runs: int) -> Iterator[Figure]:
         field = {
             "partread": Work(f"{lab.partread} read hive://127.0.0.1:{port} -t lineitem -o out.csv", MILLION),
             "PyHive": Work(f"{pyhive} {query} > out.csv", MILLION),
-            "beeline": Work(f"{beeline} -e {query} > out.csv", MILLION, "grep -c '^[0-9]' out.csv"),
+            "beeline": Work(f"{beeline} -e {query} > out.csv", MILLION),
         }
         times = race(lab, runs, field)
     finally:
