@@ -29,12 +29,13 @@ libpartread_la_LIBADD = libcore.la
 STAY_LOADED = -Wl,-z,nodelete
 libpartread_la_LDFLAGS = -version-info 1:0:1 -no-undefined -export-symbols-regex '^partread_' $(STAY_LOADED)
 include_HEADERS = src/api/partread.h src/api/partread_arrow.h src/api/partread_driver.h \
-	src/api/partread_loader.h src/api/partread_type.h
+	src/api/partread_loader.h src/api/partread_partitioner.h src/api/partread_type.h
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = partread.pc
 
 nobase_dist_template_DATA = \
+	templates/csv/dialect.ini \
 	templates/db2/ddl.ini \
 	templates/hive/ddl.ini \
 	templates/mysql/ddl.ini \
@@ -56,6 +57,10 @@ include src/local.mk
 include src/request/local.mk
 include src/batch/local.mk
 include src/format/local.mk
+include src/expression/local.mk
+include src/steps/local.mk
+include src/lanes/local.mk
+include src/csv/local.mk
 include src/load/local.mk
 include src/tree/local.mk
 include src/stream/local.mk

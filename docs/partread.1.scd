@@ -98,6 +98,72 @@ effect. A password never appears in a message, a plan, a summary or a manifest.
 	Drops the table's rows for which _COND_ is true. Rows for which it is NULL
 	stay.
 
+# CSV SOURCES
+
+A file needs neither *--table* nor *--query*. Its columns are text, and an empty
+field without quotes is NULL.
+
+*--match* _REGEX_
+	The files of a folder to read, by name. The default is those that end in .csv
+	or .tsv, compressed or not. Their columns match by name.
+
+*--in-types* _COL_:_TYPE_,...
+	Types for these columns, with the names of *--types*, or numeric.
+
+*--in-delimiter* _CHAR_
+	One character, or tab. The default is found among comma, semicolon, tab and |.
+
+*--in-encoding* _NAME_
+	The character set, as *iconv*(1) names it. The default is UTF-8.
+
+*--in-no-header*
+	The first row is data. The columns are column1, column2 and so on.
+
+*--in-skip* _N_
+	Skips N lines above the header. Without it a title is skipped, with a warning.
+
+*--in-date-order* dmy|mdy
+	How to read a date such as 01/02/2024.
+
+*--in-decimal* comma|point
+	How to read a number such as 1.234,5 or 1,234.5.
+
+*--in-empty-rows* skip|keep
+	Rows with no value are skipped with a warning, unless this says what to do.
+
+# STEPS
+
+*--then* _STEP_
+	Puts the rows through a step. May be repeated. Each partition has its own copy
+	of a step, and the first partitions are the slices.
+
+*--no-optimize*
+	Runs the steps just as they are written.
+
+*filter* _COND_, *select* _EXPR_ [*as* _NAME_],...
+	Row by row. \* is every column.
+
+*aggregate* count(\*) [*as* _NAME_],... [*by* _EXPR_,...]
+	Also count(x), sum, min, max and avg. Always one row for each group.
+
+*sort by* _EXPR_ [*desc*] [*nulls first*|*last*],...
+	Within each partition.
+
+*repartition* _N_
+	Round robin.
+
+*repartition* [_N_|(_NAME_,...)] *by* _EXPR_,... [*using* spark|remainder|_PLUG-IN_]
+	Equal values meet. N defaults to 200.
+
+*repartition* [_N_|(_NAME_,...)] *by range* _EXPR_ [*desc*],...
+	Ordered partitions of about equal size.
+
+*coalesce* _N_
+	Fewer partitions, with no exchange of rows.
+
+In a query, the hints COALESCE, REPARTITION and REPARTITION_BY_RANGE, and a
+closing DISTRIBUTE BY, CLUSTER BY or SORT BY, are these same steps.
+
 # SPLITTING
 
 *--split* _METHOD_
@@ -191,7 +257,7 @@ _COL_ *= [[part-value]]*
 	The SQL that an ODBC source speaks. The default follows the server's name.
 
 *--memory* _SIZE_
-	For the rows of an ordered read that wait their turn. K, M, G and T are powers
+	For rows that wait their turn, or are sorted or grouped. K, M, G and T are powers
 	of 1024. Default 256M.
 
 *--temp-dir* _DIR_

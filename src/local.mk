@@ -1,5 +1,8 @@
 libcore_la_SOURCES += \
+	drivers/common/number.c \
 	src/api/partread.c \
+	src/base/arena.c \
+	src/base/arena.h \
 	src/base/buffer.c \
 	src/base/buffer.h \
 	src/base/bytes.h \
@@ -12,6 +15,8 @@ libcore_la_SOURCES += \
 	src/base/limits.h \
 	src/base/parallel.c \
 	src/base/parallel.h \
+	src/base/plugins.c \
+	src/base/plugins.h \
 	src/base/row_text.c \
 	src/base/row_text.h \
 	src/base/scratch.c \
@@ -34,6 +39,8 @@ libcore_la_SOURCES += \
 	src/result/narrow.h \
 	src/result/result.c \
 	src/result/result.h \
+	src/result/spool.c \
+	src/result/spool.h \
 	src/result/type_items.c \
 	src/result/type_items.h \
 	src/route/calendar.c \
@@ -53,16 +60,12 @@ libcore_la_SOURCES += \
 	src/run/hold.h \
 	src/run/jobs.c \
 	src/run/jobs.h \
-	src/run/plugins.c \
-	src/run/plugins.h \
 	src/run/run.c \
 	src/run/run.h \
 	src/run/schedule.c \
 	src/run/schedule.h \
 	src/run/snapshot.c \
 	src/run/snapshot.h \
-	src/run/spool.c \
-	src/run/spool.h \
 	src/run/stream.c \
 	src/run/summary.c \
 	src/split/bounds.c \
@@ -87,6 +90,7 @@ libcore_la_SOURCES += \
 	src/split/key.h \
 	src/split/key_types.c \
 	src/split/partitions.c \
+	src/split/pieces.c \
 	src/split/plan.c \
 	src/split/plan.h \
 	src/split/planner.c \
@@ -137,4 +141,6 @@ libcore_la_SOURCES += \
 	src/value/plain.c \
 	src/value/plain.h \
 	src/value/utf8.c \
-	src/value/utf8.h
+	src/value/utf8.h \
+	src/value/written.c \
+	src/value/written.h

@@ -69,7 +69,7 @@ void partread_free(void *memory);
 
 partread_request *partread_request_new(void);
 /* Names are the command's long flags without the dashes, "source" and "target". A switch takes "true" or
- * "false". "param", "setup" and "target-setup" add to their earlier values; the others replace them.
+ * "false". "param", "setup", "target-setup" and "then" add to their earlier values; the others replace them.
  * What the command does by itself is no option: "summary", "json", "quiet" and "verbose". */
 partread_status partread_request_set(partread_request *request, const char *name, const char *value,
                                      partread_error *err);

@@ -26,6 +26,7 @@ extern "C" {
 #endif
 
 #define PARTREAD_DRIVER_ABI 2
+#define PARTREAD_BLOCK_ROWS 256
 
 typedef struct partread_conn partread_conn;
 typedef struct partread_loader partread_loader;
@@ -83,6 +84,11 @@ struct partread_receiver {
     bool (*binary)(partread_receiver *self, const char *data, const size_t *starts, size_t rows);
     const partread_type *binary_types;
     size_t binary_count;
+    /* When set, a driver may pass up to PARTREAD_BLOCK_ROWS rows at once, each of width fields. origins is
+     * NULL, or has for each row a number that the driver's locate takes. */
+    bool (*rows)(partread_receiver *self, const partread_field *fields, const uint64_t *origins, size_t count,
+                 size_t width);
+    uint64_t culprit; /* after a stop, the origin of the row that was refused; or 0 */
 };
 
 /* An index that keeps every row in the order of plain columns. */
@@ -145,6 +151,9 @@ typedef struct {
     bool buffers_results;  /* the client library holds all of a statement's rows, so slices must be small */
     bool tags_values;      /* of a target: as if its loader said so */
     const char *templates; /* the library's, which sets it to the user's own folder or NULL */
+    bool
+        has_written_values; /* its text is as people wrote it, and is cast where a number or date is needed */
+    bool is_read_once;      /* as a pipe is, so a failed read cannot start again */
 } partread_server;
 
 /* Outlives every connection that is opened with it. */
@@ -163,6 +172,8 @@ struct partread_settings {
      * "target-dialect". */
     const char *(*option)(const partread_settings *self, const char *name);
     const partread_request *request; /* for option alone */
+    /* From any thread. A warning is given once, however often it is told. NULL on a target. */
+    void (*warn)(const partread_settings *self, const char *message);
 };
 
 /* What the jobs are going to read. */
@@ -255,6 +266,15 @@ typedef struct {
     /* Whether a condition on a key can mean one thing where it is pushed down to this table, and another
      * above it. The dialect's fence then keeps it above. */
     bool (*is_fragile)(partread_conn *conn, const partread_relation *table);
+
+    /* For a source that is one table with no snapshots, and is cut without a key. Gives about that many
+     * pieces, or with is_exact that many, in the order of the rows; none if it cannot be cut. Each selector
+     * is SQL to stand in the table's place after FROM. Its dialect is that of partread's own steps. */
+    partread_status (*pieces)(partread_conn *conn, size_t wanted, bool is_exact,
+                              const partread_partition **out, size_t *count, partread_error *err);
+    /* Where the row with an origin is, as in "a.csv, line 7"; also after cancel. The caller frees it with
+     * free(). */
+    char *(*locate)(partread_conn *conn, uint64_t origin);
 } partread_driver;
 
 #define PARTREAD_DRIVER_HAS(driver, member)                                                                  \

@@ -10,6 +10,13 @@ enum {
     LIMIT_TABLES = 1000000,               /* the most that --max-tables can be */
     DEFAULT_MAX_TABLES = 10000,
     LIMIT_SCRIPT_BYTES = 256 * 1024 * 1024,
+    LIMIT_STEPS = 100,
+    LIMIT_PARTITIONS = 10000,
+    LIMIT_EXPRESSION_PARTS = 200000,
+    LIMIT_COMPUTED_BYTES = 256 * 1024 * 1024, /* of text, for one batch of rows */
+    LIMIT_COLUMNS = 20000,                    /* of a file or a step */
+    LIMIT_ROW_BYTES = 64 * 1024 * 1024,       /* in a file */
+    LIMIT_FILES = 100000,
     LIMIT_JOBS = 256,
     LIMIT_KEY_COLUMNS = 32,
     LIMIT_RETRIES = 100

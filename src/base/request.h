@@ -2,6 +2,7 @@
 #ifndef PARTREAD_BASE_REQUEST_H
 #define PARTREAD_BASE_REQUEST_H
 #include "api/partread.h"
+#include "value/written.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -39,6 +40,17 @@ struct partread_request {
     char *columns;      /* SQL names with commas between, as typed; so is key */
     char *where;
     char *exclude;
+
+    char *match;
+    char *in_encoding;
+    char *in_types;
+    writing_style in_style;
+    uint32_t in_skip;
+    char in_delimiter;
+    bool has_in_skip, in_no_header, has_empty_rows, keeps_empty_rows;
+
+    GPtrArray *steps; /* of char * */
+    bool never_optimizes;
 
     char *key;
     split_method method;
@@ -103,6 +115,9 @@ partread_status request_check(const partread_request *request, partread_error *e
 /* The same for the options about tables, routing and loading. */
 partread_status request_check_routing(const partread_request *request, request_purpose purpose,
                                       partread_error *err);
+
+/* For a source that is no file. */
+partread_status request_refuse_file_options(const partread_request *request, partread_error *err);
 
 /* The user's --jobs, or the number of cores held between 2 and 8. */
 uint32_t request_jobs(const partread_request *request);

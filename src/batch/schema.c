@@ -24,21 +24,6 @@ static bool has_type_name(const partread_column *column)
     return column->type != NULL && column->type[0] != '\0';
 }
 
-/* Takes the quotes of any dialect off a name, in place. */
-static char *unquote(char *name)
-{
-    const char quote = name[0];
-    const size_t size = strlen(name);
-    char *to = name;
-
-    if ((quote != '"' && quote != '`') || size < 2 || name[size - 1] != quote)
-        return name;
-    for (size_t n = 1; n < size - 1; n += 1 + (size_t)(name[n] == quote))
-        *to++ = name[n];
-    *to = '\0';
-    return name;
-}
-
 static partread_status override_types(batch_schema *schema, const char *items, column_list columns,
                                       partread_error *err)
 {
@@ -47,11 +32,11 @@ static partread_status override_types(batch_schema *schema, const char *items, c
         const char *type = NULL;
         size_t index = 0;
 
-        TRY(type_item_take(&items, &name, &type, err));
-        TRY(result_find_name(&columns, "--types", unquote(name), &index, err));
+        TRY(type_item_take("--types", &items, &name, &type, err));
+        TRY(result_find_name(&columns, "--types", type_item_unquote(name), &index, err));
         batch_column *column = &schema->columns[index];
         if (column->is_overridden)
-            return type_item_refuse_repeat(name, err);
+            return type_item_refuse_repeat("--types", name, err);
         if (!type_name_parse(type, &column->type))
             return error_input(err, "--types gives %s a type that files do not have; choose from %s", name,
                                TYPE_NAME_CHOICES);

@@ -13,6 +13,16 @@ const flag flags[] = {
     {"where", "COND", "only the table's rows for which COND is true", GROUP_ROWS, 0, true},
     {"exclude", "COND", "drop the rows for which COND is true; NULL keeps them", GROUP_ROWS, 0, true},
 
+    {"match", "REGEX", "a folder's files, by name; default: *.csv and *.tsv", GROUP_FILES, 0, true},
+    {"in-types", "COL:TYPE,...", "types for these columns; the others are text", GROUP_FILES, 0, true},
+    {"in-delimiter", "CHAR", "one character, or tab; default: found among , ; | tab", GROUP_FILES, 0, false},
+    {"in-encoding", "NAME", "the character set; default UTF-8", GROUP_FILES, 0, false},
+    {"in-no-header", NULL, "the first row is data; columns are column1, column2 ...", GROUP_FILES, 0, false},
+    {"in-skip", "N", "skip N lines above the header; default: any title", GROUP_FILES, 0, false},
+    {"in-date-order", "ORDER", "dmy or mdy, for dates such as 01/02/2024", GROUP_FILES, 0, false},
+    {"in-decimal", "MARK", "comma for 1.234,5 or point for 1,234.5", GROUP_FILES, 0, false},
+    {"in-empty-rows", "ACTION", "skip (default) or keep the rows with no value", GROUP_FILES, 0, false},
+
     {"split", "METHOD", "auto (default), range, modulus, hash, value, physical, none", GROUP_SPLIT, 0, false},
     {"key", "A[,B]", "the columns to split on; default: from the catalog", GROUP_SPLIT, 'k', true},
     {"jobs", "J", "connections that read at once; default: cores, 2 to 8", GROUP_SPLIT, 'j', false},
@@ -23,6 +33,9 @@ const flag flags[] = {
     {"bounds-table", "T", "range: take the bounds from this table's ...", GROUP_SPLIT, 0, false},
     {"bounds-column", "C", "... MIN and MAX of this column", GROUP_SPLIT, 0, false},
     {"values", "A,B", "value: read just these; a CSV line, NULL for null", GROUP_SPLIT, 0, true},
+
+    {"then", "STEP", "put the rows through a step; may be repeated", GROUP_STEPS, 0, false},
+    {"no-optimize", NULL, "run the steps just as they are written", GROUP_STEPS, 0, false},
 
     {"types", "COL:TYPE,...", "other types for these columns", GROUP_TYPES, 0, true},
     {"zero-dates", "null", "take MySQL's zero dates as NULL", GROUP_VALUES, 0, false},
@@ -60,7 +73,8 @@ const flag flags[] = {
     {"snapshot", "MODE", "auto (default), require or off", GROUP_CONNECTIONS, 0, false},
     {"lock-timeout", "SECONDS", "the wait for a lock; default 2; 0 never locks", GROUP_CONNECTIONS, 0, false},
     {"retries", "N", "for a slice whose connection is lost; default 3", GROUP_CONNECTIONS, 0, false},
-    {"memory", "SIZE", "for rows that wait their turn; default 256M", GROUP_CONNECTIONS, 0, false},
+    {"memory", "SIZE", "for rows that wait, are sorted or grouped; default 256M", GROUP_CONNECTIONS, 0,
+     false},
     {"temp-dir", "DIR", "for those past --memory; default: TMPDIR", GROUP_CONNECTIONS, 0, false},
 
     {"output", "PATH", "FILE.csv, .tsv, .jsonl (+ .gz, .zst), .arrow, .parquet; DIR/", GROUP_OUTPUT, 'o',
@@ -97,6 +111,8 @@ bool command_uses(command which, flag_group group)
     static const int users[] = {
         [GROUP_ROWS] = READ | COPY | PLAN | DDL,
         [GROUP_SPLIT] = READ | COPY | PLAN,
+        [GROUP_FILES] = READ | COPY | PLAN | DDL,
+        [GROUP_STEPS] = READ | COPY | PLAN,
         [GROUP_TYPES] = READ | COPY | DDL,
         [GROUP_VALUES] = READ | COPY,
         [GROUP_TABLES] = COPY | DDL,

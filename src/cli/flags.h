@@ -17,7 +17,9 @@ typedef enum {
 /* Those up to GROUP_OUTPUT are the library's options. */
 typedef enum {
     GROUP_ROWS,
+    GROUP_FILES,
     GROUP_SPLIT,
+    GROUP_STEPS,
     GROUP_TYPES,
     GROUP_VALUES,
     GROUP_TABLES,

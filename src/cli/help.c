@@ -5,6 +5,7 @@
     "  postgresql://user@host:port/db   all that libpq takes, .pgpass and PG* variables too\n"               \
     "  mysql://user@host:port/db        or mariadb://; ?socket=, ?ssl-mode=, ?ssl-ca=\n"                     \
     "  sqlite:PATH                      or a path that ends in .db, .sqlite or .sqlite3\n"                   \
+    "  csv:PATH                         or a path that ends in .csv or .tsv; a folder; or -\n"               \
     "  env:NAME                         any of these from a variable, out of sight of ps\n"
 
 #define EXIT_CODES(more)                                                                                     \
@@ -39,12 +40,18 @@ static const struct {
          "  [[range-part-expr]], [[mod-part-expr]]   the slice's predicate on --key\n"
          "  COL = [[part-value]]                     the comparison with one value\n"
          "  [[node-number]], [[node-number-base-one]], [[node-count]]\n\n"
+         "Steps, each with one copy for each partition:\n"
+         "  filter COND                   select EXPR [as NAME],...     sort by EXPR [desc],...\n"
+         "  aggregate count(*) as n, sum(x) as total,... [by COL,...]   coalesce N\n"
+         "  repartition N                 repartition [N] by range EXPR [desc],...\n"
+         "  repartition [N | (NAME,...)] by EXPR,... [using spark | remainder | PLUG-IN]\n\n"
          "Examples:\n"
          "  partread read postgresql://db/shop -t orders -o orders.parquet\n"
          "  partread read env:SHOP -t orders --where 'total > 100' -j 8 -o orders/\n"
          "  partread read env:SHOP -q 'SELECT * FROM orders WHERE [[range-part-expr]]' -k id > orders.csv\n"
          "  partread read env:SHOP -f daily.sql --param day=2024-01-31 --summary run.json -o day.tsv\n"
          "  partread read env:SHOP -t orders --by placed --per month --mode replace -o orders/\n"
+         "  partread read people.csv --then 'aggregate count(*) as n by state'\n"
          "  partread read env:SHOP -t orders --slices 4 --slice 0 -o orders/\n\n" EXIT_CODES("")},
     [COMMAND_COPY] =
         {"Usage: partread copy SOURCE TARGET (-t TABLE | -q SQL | -f FILE) [FLAG]...\n\n"
@@ -78,11 +85,23 @@ static const struct {
 };
 
 static const char *const headings[] = {
-    [GROUP_ROWS] = "Rows",       [GROUP_SPLIT] = "Splitting", [GROUP_CONNECTIONS] = "Connections and limits",
-    [GROUP_OUTPUT] = "Output",   [GROUP_SUMMARY] = "Output",  [GROUP_JSON] = "Output",
-    [GROUP_GENERAL] = "General", [GROUP_TYPES] = "Types",     [GROUP_VALUES] = "Types",
-    [GROUP_TABLES] = "Tables",   [GROUP_SCRIPT] = "Tables",   [GROUP_ROUTING] = "Routing",
-    [GROUP_LOADING] = "Loading", [GROUP_TARGET] = "Loading",  [GROUP_SESSION] = "Connections and limits",
+    [GROUP_ROWS] = "Rows",
+    [GROUP_FILES] = "CSV sources",
+    [GROUP_STEPS] = "Steps",
+    [GROUP_SPLIT] = "Splitting",
+    [GROUP_CONNECTIONS] = "Connections and limits",
+    [GROUP_OUTPUT] = "Output",
+    [GROUP_SUMMARY] = "Output",
+    [GROUP_JSON] = "Output",
+    [GROUP_GENERAL] = "General",
+    [GROUP_TYPES] = "Types",
+    [GROUP_VALUES] = "Types",
+    [GROUP_TABLES] = "Tables",
+    [GROUP_SCRIPT] = "Tables",
+    [GROUP_ROUTING] = "Routing",
+    [GROUP_LOADING] = "Loading",
+    [GROUP_TARGET] = "Loading",
+    [GROUP_SESSION] = "Connections and limits",
 };
 
 void help_render(GString *text, command which)

@@ -70,6 +70,21 @@ static void put_labelled(GString *text, const char *label, const json_t *items, 
     g_string_append_c(text, '\n');
 }
 
+static void note_buffers(const json_t *steps)
+{
+    const json_t *exchanges = json_object_get(steps, "exchanges");
+
+    for (size_t n = 0; n < json_array_size(exchanges); n++) {
+        const json_t *exchange = json_array_get(exchanges, n);
+        json_t *line = json_array_get(json_object_get(steps, "physical"), count_of(exchange, "line"));
+        g_autoptr(GString) text = g_string_new(json_string_value(line));
+        g_string_append_printf(text, " (%" PRIu64 " x %" PRIu64 " = ", count_of(exchange, "from"),
+                               count_of(exchange, "to"));
+        put_count(text, count_of(exchange, "buffers"), "buffer");
+        json_string_set(line, g_string_append_c(text, ')')->str);
+    }
+}
+
 void render_plan(GString *text, const char *json)
 {
     static const char *const below = "\n           ";
@@ -85,7 +100,12 @@ void render_plan(GString *text, const char *json)
         g_string_append(text, "order:     the query's; slices are written in turn\n");
     put_labelled(text, "parsed:", json_object_get(steps, "parsed"), below);
     put_labelled(text, "optimized:", json_object_get(steps, "optimized"), below);
+    note_buffers(steps);
     put_labelled(text, "physical:", json_object_get(steps, "physical"), below);
+    if (json_is_integer(json_object_get(steps, "max_rows"))) {
+        put_count(g_string_append(text, "at most:   "), count_of(steps, "max_rows"), "row");
+        g_string_append_c(text, '\n');
+    }
     put_labelled(text, "notes:", json_object_get(plan, "notes"), below);
 
     for (size_t n = 0; n < json_array_size(slices); n++) {

@@ -61,6 +61,15 @@ static char *leave_key_out(const drafting *draft, const char *name, const char *
     return g_strdup_printf("the primary key is left out, because %s %s", name, why);
 }
 
+/* A step may give a key's name to other values. */
+static bool is_source_column(const result_shape *shape, size_t n)
+{
+    return shape->before_steps == NULL ||
+           (shape->places_before[n] != SIZE_MAX &&
+            dialect_same_name(shape->dialect, shape->before_steps->columns.at[shape->places_before[n]].name,
+                              shape->columns.at[n].name));
+}
+
 /* Returns a warning, or NULL. */
 static char *choose_key(const drafting *draft)
 {
@@ -78,7 +87,8 @@ static char *choose_key(const drafting *draft)
         /* In a table for one value, the rest of the key is unique too. */
         if (n == draft->routing && draft->omits_routing && draft->request->per == PERIOD_NONE)
             continue;
-        if (n == columns.count || (n == draft->routing && draft->omits_routing))
+        if (n == columns.count || !is_source_column(draft->shape, n) ||
+            (n == draft->routing && draft->omits_routing))
             return leave_key_out(draft, name, "is not among the columns");
         if (!type_is_keyable(draft->target, draft->types[n]))
             return leave_key_out(draft, name, "is too long to index; give it a length with --types");

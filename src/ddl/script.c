@@ -147,6 +147,8 @@ partread_status ddl_script(const partread_request *request, const result_shape *
     writer w = {.request = request, .target = &target, .home = &home, .claimed = claimed, .sql = sql};
     size_t routing = NOT_ROUTED;
 
+    if (request->target_dialect == NULL && shape->has_written_values)
+        return error_input(err, "a file has no tables of its own; name the database with --target-dialect");
     TRY(target_load(request->target_dialect != NULL ? request->target_dialect : shape->dialect_name,
                     request->templates, &target, err));
     TRY(home_read(request, shape, &target, &home, err));

@@ -109,12 +109,12 @@ partread_status type_overrides(const char *text, const result_shape *shape, char
         const char *type = NULL;
         size_t column = 0;
 
-        TRY(type_item_take(&text, &name, &type, err));
+        TRY(type_item_take("--types", &text, &name, &type, err));
         TRY(result_find_column(shape, "--types", name, &column, err));
         if (!is_declaration(type))
             return error_input(err, "--types gives %s no type; write one such as numeric(12,2)", name);
         if (declarations[column] != NULL)
-            return type_item_refuse_repeat(name, err);
+            return type_item_refuse_repeat("--types", name, err);
         declarations[column] = g_strdup(type);
     }
     return PARTREAD_OK;

@@ -62,6 +62,17 @@ int disk_write_at(int fd, const void *data, size_t size, uint64_t offset)
     return 0;
 }
 
+int disk_read_at(int fd, void *to, size_t size, uint64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        const ssize_t got = pread(fd, (char *)to + done, size - done, (off_t)(offset + done));
+        if (got == 0 || (got < 0 && errno != EINTR))
+            return got == 0 ? EIO : errno;
+        done += got > 0 ? (size_t)got : 0;
+    }
+    return 0;
+}
+
 int disk_close(int *fd)
 {
     const int code = *fd >= 0 && close(*fd) != 0 && errno != EINTR ? errno : 0;

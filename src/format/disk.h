@@ -10,6 +10,8 @@
 partread_status disk_error(partread_error *err, int code, const char *action, const char *path);
 
 int disk_write_at(int fd, const void *data, size_t size, uint64_t offset);
+/* EIO if the file ends before that many bytes. */
+int disk_read_at(int fd, void *to, size_t size, uint64_t offset);
 /* Closes *fd unless it is negative, and makes it so. A network file system reports a full disk here. */
 int disk_close(int *fd);
 int disk_move(int from, const char *name, int to, const char *new_name);

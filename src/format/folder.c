@@ -127,11 +127,17 @@ static partread_status check_target(const folder *self, partread_error *err)
     return status;
 }
 
+char *folder_file_name(const sink_slice *slice, const char *ending)
+{
+    return slice->name != NULL ? g_strconcat(slice->name, ".", ending, NULL)
+                               : manifest_part_name(slice->number, ending);
+}
+
 static int gather_parts(const folder *self, sink_slice *const *slices, size_t count)
 {
     for (size_t n = 0; n < count; n++) {
         const part *file = slices[n]->state;
-        g_autofree char *name = manifest_part_name(slices[n]->number, self->ending);
+        g_autofree char *name = folder_file_name(slices[n], self->ending);
         const int code = disk_move(self->place.stage->fd, file->name, self->place.built, name);
         if (code != 0)
             return code;
@@ -147,7 +153,7 @@ static int move_in(const folder *self, int target, sink_slice *const *slices, si
     manifest_merge(self->manifest, earlier);
     int code = manifest_save(self->manifest, self->place.built);
     for (size_t n = 0; code == 0 && n < count; n++) {
-        g_autofree char *name = manifest_part_name(slices[n]->number, self->ending);
+        g_autofree char *name = folder_file_name(slices[n], self->ending);
         code = disk_move(self->place.built, name, target, name);
     }
     return code != 0 ? code : disk_move(self->place.built, MANIFEST_NAME, target, MANIFEST_NAME);

@@ -59,6 +59,11 @@ static uint64_t fingerprint(const partread_request *request, const output_format
     for (guint n = 0; request->values != NULL && n < request->values->len; n++)
         hash = hash_text(hash, request->values->pdata[n]);
 
+    for (guint n = 0; n < request->steps->len; n++)
+        hash = hash_text(hash, request->steps->pdata[n]);
+    if (request->match != NULL || request->in_types != NULL)
+        hash = hash_text(hash_text(hash, request->match), request->in_types);
+
     GHashTableIter params;
     g_hash_table_iter_init(&params, request->params);
     for (void *name, *value; g_hash_table_iter_next(&params, &name, &value);)

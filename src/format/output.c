@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "format/disk.h"
 #include "format/index.h"
-#include "format/manifest.h"
 #include "format/sink.h"
 
 #include <pthread.h>
@@ -41,8 +40,8 @@ static partread_status refuse_own_input(const partread_request *request, const s
 
     if (source != NULL && g_str_has_prefix(source, "env:"))
         source = g_getenv(source + strlen("env:"));
-    if (source != NULL && g_str_has_prefix(source, "sqlite:"))
-        source += strlen("sqlite:");
+    if (source != NULL && (g_str_has_prefix(source, "sqlite:") || g_str_has_prefix(source, "csv:")))
+        source = strchr(source, ':') + 1;
     const bool is_source = is_file(source, existing);
     if (is_source || is_file(request->query_file, existing))
         return error_input(err, "the output %s is the %s itself; choose another path", request->output,
@@ -280,7 +279,7 @@ static void list_files(output *out, sink_slice *const *slices, size_t count)
     for (size_t n = 0; n < count; n++) {
         whole.rows += slices[n]->rows;
         if (out->is_folder) {
-            g_autofree char *name = manifest_part_name(slices[n]->number, out->format.ending);
+            g_autofree char *name = folder_file_name(slices[n], out->format.ending);
             const output_file part = {g_build_filename(out->path, name, NULL), slices[n]->rows};
             g_array_append_val(out->files, part);
         }
@@ -300,6 +299,7 @@ partread_status output_publish(output *out, const output_slice *slices, size_t c
         TRY(output_finish_slice(out, slices[n].id, err));
         entries[n] = need_slice(out, slices[n].id);
         entries[n]->number = slices[n].number;
+        entries[n]->name = slices[n].name;
     }
     /* Bytes of a slice that was neither listed nor taken back would pass for rows. */
     if (g_hash_table_size(out->slices) != count)

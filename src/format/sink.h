@@ -8,7 +8,8 @@
 
 typedef struct {
     uint32_t id;
-    uint32_t number; /* set for publish */
+    uint32_t number;  /* set for publish */
+    const char *name; /* likewise */
     uint64_t rows;
     bool is_finished;
     GArray *index;  /* the output's; NULL unless the footer lists chunks */
@@ -40,6 +41,9 @@ struct sink {
     const byte_buffer *header; /* set before begin */
     atomic_bool is_cancelled;
 };
+
+/* The name of a slice's file in a folder. Release it with g_free. */
+char *folder_file_name(const sink_slice *slice, const char *ending);
 
 /* The descriptor that a path such as - or /dev/stdout stands for, or -1. */
 int stream_descriptor(const char *path);

@@ -223,6 +223,7 @@ partread_status watermark_narrow(watermark *mark, const result_shape *shape, con
     g_autofree char *lower = NULL;
     size_t index = 0;
 
+    shape = shape->before_steps != NULL ? shape->before_steps : shape;
     TRY(result_find_column(shape, "--watermark", mark->request->watermark, &index, err));
     const partread_column *column = &shape->columns.at[index];
     if (!kind_is_numeric(column->kind) && column->kind != PARTREAD_KIND_DATE &&
@@ -231,6 +232,9 @@ partread_status watermark_narrow(watermark *mark, const result_shape *shape, con
         return error_input(
             err, "%s is %s, which cannot be a watermark; give a number, date or timestamp that only grows",
             column->name, column->type);
+    if (shape->has_written_values && column->value_type.id == PARTREAD_TYPE_TEXT)
+        return error_input(err, "%s is text, in which 9 comes after 10; give it a type with --in-types",
+                           column->name);
     if (shape->select->has_bare_value)
         return error_input(err, "--watermark cannot see the rows of a query with a bare [[part-value]]; "
                                 "write COL = [[part-value]]");

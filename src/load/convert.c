@@ -138,13 +138,29 @@ static bool is_zero_date(const partread_type *type, const partread_field *value)
            moment_read(value->data, value->size, &ignored) == MOMENT_ZERO;
 }
 
+/* A file's text is what its column in the target says. */
+static const char *read_written(passage *p, char room[WRITTEN_ROOM])
+{
+    const partread_field *text = &p->value;
+
+    if (p->to->id == PARTREAD_TYPE_BINARY && text->form == PARTREAD_FIELD_TEXT && text->size >= 2 &&
+        memcmp(text->data, "\\x", 2) == 0)
+        return "is bytes written in hex; say so with --in-types COL:binary";
+    return written_respell(*p->traits->written, p->to->id, &p->value, room);
+}
+
 const char *convert_value(const target_traits *traits, const pairing *pair, partread_field value,
                           GString *text)
 {
     char room[2 * MOMENT_ROOM + LONGEST_DECIMAL];
     passage p = {traits, pair, &pair->to->value_type, value, room};
-    const char *why = NULL;
+    char respelled[WRITTEN_ROOM];
+    const char *why = traits->written != NULL && pair->from.id == PARTREAD_TYPE_TEXT && !p.to->is_array
+                          ? read_written(&p, respelled)
+                          : NULL;
 
+    if (why != NULL)
+        return why;
     if (traits->zero_dates_are_null && (is_zero_date(&pair->from, &value) || is_zero_date(p.to, &value)))
         p.value.form = PARTREAD_FIELD_NULL;
     /* Left to itself, a server may put a key or the time in its place. */

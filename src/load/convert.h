@@ -9,6 +9,7 @@ typedef struct {
     bool rounds_json, rounds_numerics;
     bool is_tagged;
     bool zero_dates_are_null;
+    const writing_style *written; /* of the source's text, if that is a file's */
     const char *utc_suffix;
 } target_traits;
 

@@ -89,6 +89,7 @@ static partread_status prepare(destination *base, const result_shape *shape, cha
     TRY(hand_open(load->place, &load->chief, err));
     TRY(survey_home(load, shape, err));
     TRY(read_rules(load, err));
+    load->traits.written = shape->has_written_values ? &request->in_style : NULL;
     TRY(survey_sources(load, shape, err));
     TRY(placing_prepare(load, shape, err));
     TRY(staging_start(load, err));

@@ -75,6 +75,20 @@ static partread_status check_temp_dir(const char *folder, partread_error *err)
     return error_input(err, "--temp-dir %s is not a folder that you may write to; give one that is", folder);
 }
 
+partread_status request_refuse_file_options(const partread_request *request, partread_error *err)
+{
+    const bool has_any = request->in_encoding != NULL || request->in_types != NULL ||
+                         request->in_delimiter != '\0' || request->in_style.dates != DATES_UNSTATED ||
+                         request->in_style.decimals != DECIMALS_UNSTATED || request->has_in_skip ||
+                         request->in_no_header || request->has_empty_rows || request->match != NULL;
+
+    return has_any
+               ? error_input(
+                     err,
+                     "--match and the --in- flags describe CSV files, and the source is none; leave them out")
+               : PARTREAD_OK;
+}
+
 partread_status request_check(const partread_request *request, partread_error *err)
 {
     TRY(check_rows(request, err));

@@ -20,6 +20,7 @@ static partread_status check_purpose(const partread_request *request, request_pu
         {"--into-field", request->into_field != NULL, COPY | DDL},
         {"--target-dialect", request->target_dialect != NULL, COPY | DDL},
         {"--native", request->is_native, COPY | DDL},
+        {"--then", request->steps->len > 0, READ | COPY},
         {"--ahead", request->ahead > 0, DDL},
         {"--partitions", request->partitions > 0, DDL},
         {"--target-setup", request->target_setup->len > 0, COPY},

@@ -109,15 +109,15 @@ partread_status parse_switch(const char *option, const char *text, bool *out, pa
     return PARTREAD_OK;
 }
 
-partread_status parse_delimiter(const char *text, char *out, partread_error *err)
+partread_status parse_delimiter(const char *option, const char *text, char *out, partread_error *err)
 {
     if (strcmp(text, "\\t") == 0 || g_ascii_strcasecmp(text, "tab") == 0)
         text = "\t";
     if (strlen(text) != 1 || !g_str_is_ascii(text) || strchr("\"\r\n", *text) != NULL)
         return error_input(err,
-                           "--delimiter cannot be %s; give tab, or one ASCII character other than a "
+                           "--%s cannot be %s; give tab, or one ASCII character other than a "
                            "double quote or a line break",
-                           parse_shown(text));
+                           option, parse_shown(text));
     *out = *text;
     return PARTREAD_OK;
 }

@@ -18,7 +18,7 @@ partread_status parse_switch(const char *option, const char *text, bool *out, pa
 /* words ends with NULL. */
 partread_status parse_word(const char *option, const char *text, const char *const *words, size_t *index,
                            partread_error *err);
-partread_status parse_delimiter(const char *text, char *out, partread_error *err);
+partread_status parse_delimiter(const char *option, const char *text, char *out, partread_error *err);
 /* One CSV line, in which the bare word NULL gives a NULL element. The caller owns *out. */
 partread_status parse_values(const char *text, GPtrArray **out, partread_error *err);
 

@@ -9,6 +9,8 @@
 #include <sched.h>
 #include <string.h>
 
+enum { MOST_SKIPPED_LINES = 1000000 };
+
 static const char *const method_names[] = {
     [METHOD_AUTO] = "auto", [METHOD_RANGE] = "range", [METHOD_MODULUS] = "modulus",
     [METHOD_HASH] = "hash", [METHOD_VALUE] = "value", [METHOD_PHYSICAL] = "physical",
@@ -47,6 +49,9 @@ static const struct {
     {"columns", offsetof(partread_request, columns), TEXT_SQL},
     {"where", offsetof(partread_request, where), TEXT_SQL},
     {"exclude", offsetof(partread_request, exclude), TEXT_SQL},
+    {"match", offsetof(partread_request, match), TEXT_SQL},
+    {"in-encoding", offsetof(partread_request, in_encoding), TEXT_SQL},
+    {"in-types", offsetof(partread_request, in_types), TEXT_SQL},
     {"key", offsetof(partread_request, key), TEXT_SQL},
     {"lower", offsetof(partread_request, lower), TEXT_LITERAL},
     {"upper", offsetof(partread_request, upper), TEXT_LITERAL},
@@ -78,6 +83,8 @@ static const struct {
 } switch_options[] = {
     {"no-header", offsetof(partread_request, no_header)},
     {"for-spreadsheet", offsetof(partread_request, for_spreadsheet)},
+    {"in-no-header", offsetof(partread_request, in_no_header)},
+    {"no-optimize", offsetof(partread_request, never_optimizes)},
     {"native", offsetof(partread_request, is_native)},
     {"drop-by", offsetof(partread_request, drops_by)},
     {"no-create", offsetof(partread_request, never_creates)},
@@ -148,6 +155,7 @@ partread_request *partread_request_new(void)
 
     request->setup = g_ptr_array_new_with_free_func(g_free);
     request->target_setup = g_ptr_array_new_with_free_func(g_free);
+    request->steps = g_ptr_array_new_with_free_func(g_free);
     request->params = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     request->lock_timeout = 2;
     request->retries = 3;
@@ -175,6 +183,7 @@ partread_request *request_copy(const partread_request *request)
     copy->query_file = g_strdup(request->query_file);
     copy->setup = g_ptr_array_copy(request->setup, copy_text, NULL);
     copy->target_setup = g_ptr_array_copy(request->target_setup, copy_text, NULL);
+    copy->steps = g_ptr_array_copy(request->steps, copy_text, NULL);
     copy->values = request->values != NULL ? g_ptr_array_copy(request->values, copy_text, NULL) : NULL;
     copy->params = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_hash_table_foreach(request->params, copy_param, copy->params);
@@ -190,6 +199,7 @@ void partread_request_free(partread_request *request)
     g_free(request->query_file);
     g_ptr_array_unref(request->setup);
     g_ptr_array_unref(request->target_setup);
+    g_ptr_array_unref(request->steps);
     g_hash_table_unref(request->params);
     g_clear_pointer(&request->values, g_ptr_array_unref);
     g_free(request);
@@ -213,8 +223,7 @@ static partread_status check_text(const char *name, const char *text, text_kind 
     const bool is_blank = text[strspn(text, " \t\r\n")] == '\0';
 
     if (kind == TEXT_SOURCE)
-        return is_blank ? error_input(err, "the %s is empty; give a URL or a SQLite file", name)
-                        : PARTREAD_OK;
+        return is_blank ? error_input(err, "the %s is empty; give a URL or a file", name) : PARTREAD_OK;
     if (is_blank && kind != TEXT_LITERAL)
         return error_input(err, "--%s is empty; give it a value, or leave it out", name);
     if (kind == TEXT_PATH)
@@ -280,6 +289,45 @@ static partread_status set_values(partread_request *request, const char *text, p
     return PARTREAD_OK;
 }
 
+static partread_status add_step(partread_request *request, const char *text, partread_error *err)
+{
+    if (request->steps->len == LIMIT_STEPS)
+        return error_input(err, "there are more steps than the limit of %d; join some of them", LIMIT_STEPS);
+    return add_setup("then", request->steps, text, err);
+}
+
+static partread_status refuse_name(const char *name, partread_error *err)
+{
+    return error_input(err, "%s is not an option; the names are the long flags of partread",
+                       parse_shown(name));
+}
+
+static partread_status set_file_option(partread_request *request, const char *name, const char *value,
+                                       partread_error *err)
+{
+    size_t index = 0;
+
+    if (strcmp(name, "in-delimiter") == 0)
+        return parse_delimiter(name, value, &request->in_delimiter, err);
+    if (strcmp(name, "in-skip") == 0) {
+        TRY(parse_count(name, value, 0, MOST_SKIPPED_LINES, &request->in_skip, err));
+        request->has_in_skip = true;
+    } else if (strcmp(name, "in-date-order") == 0) {
+        TRY(parse_word(name, value, (const char *const[]){"dmy", "mdy", NULL}, &index, err));
+        request->in_style.dates = (date_order)(index + 1);
+    } else if (strcmp(name, "in-decimal") == 0) {
+        TRY(parse_word(name, value, (const char *const[]){"point", "comma", NULL}, &index, err));
+        request->in_style.decimals = (decimal_mark)(index + 1);
+    } else if (strcmp(name, "in-empty-rows") == 0) {
+        TRY(parse_word(name, value, (const char *const[]){"skip", "keep", NULL}, &index, err));
+        request->has_empty_rows = true;
+        request->keeps_empty_rows = index == 1;
+    } else {
+        return refuse_name(name, err);
+    }
+    return PARTREAD_OK;
+}
+
 static partread_status set_parsed(partread_request *request, const char *name, const char *value,
                                   partread_error *err)
 {
@@ -302,7 +350,9 @@ static partread_status set_parsed(partread_request *request, const char *name, c
     if (strcmp(name, "memory") == 0)
         return parse_size(name, value, &request->memory, err);
     if (strcmp(name, "delimiter") == 0)
-        return parse_delimiter(value, &request->delimiter, err);
+        return parse_delimiter(name, value, &request->delimiter, err);
+    if (strcmp(name, "then") == 0)
+        return add_step(request, value, err);
 
     if (strcmp(name, "slice") == 0) {
         TRY(parse_count(name, value, 0, LIMIT_SLICES - 1, &request->slice, err));
@@ -326,8 +376,7 @@ static partread_status set_parsed(partread_request *request, const char *name, c
         TRY(parse_word(name, value, zero_date_names, &index, err));
         request->zero_dates_are_null = index == 1;
     } else {
-        return error_input(err, "%s is not an option; the names are the long flags of partread",
-                           parse_shown(name));
+        return set_file_option(request, name, value, err);
     }
     return PARTREAD_OK;
 }

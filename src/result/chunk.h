@@ -18,7 +18,8 @@ typedef bool (*chunk_fn)(void *context, const chunk *rows, size_t plain_size);
 
 typedef struct {
     uint32_t id;
-    uint32_t number; /* in a folder, the N of part-N */
+    uint32_t number;  /* in a folder, the N of part-N */
+    const char *name; /* in place of part-N, or NULL */
 } output_slice;
 
 #endif

@@ -25,6 +25,8 @@ typedef struct {
 struct intake {
     const intake_type *type;
     partread_receiver *receiver;
+    uint32_t slice;             /* whose rows it takes; the run sets it before reset */
+    const uint64_t *rows_taken; /* since then, where the chunks need not have as many; or NULL */
 };
 
 typedef struct destination destination;

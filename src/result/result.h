@@ -4,14 +4,20 @@
 #include "split/database.h"
 #include "split/statement.h"
 
-typedef struct {
+typedef struct result_shape result_shape;
+struct result_shape {
     database db;
     const char *dialect_name;
     sql_dialect *dialect;
     statement *select;
     char *sql; /* the unsplit query */
     column_list columns;
-} result_shape;
+    bool has_written_values;
+    /* Where steps make the columns: the query's own shape, and the place in it of each column that is
+     * passed on unchanged, or else SIZE_MAX. */
+    const result_shape *before_steps;
+    const size_t *places_before;
+};
 
 /* db is a leader. Clear *out whatever this returns. */
 partread_status result_describe(const partread_request *request, database db, const partread_server *server,

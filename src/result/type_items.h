@@ -5,7 +5,10 @@
 
 /* Takes the first item off *items, which becomes NULL after the last. *type lies in the memory of
  * *name, which the caller frees with g_free whatever this returns. */
-partread_status type_item_take(const char **items, char **name, const char **type, partread_error *err);
-partread_status type_item_refuse_repeat(const char *name, partread_error *err);
+partread_status type_item_take(const char *flag, const char **items, char **name, const char **type,
+                               partread_error *err);
+partread_status type_item_refuse_repeat(const char *flag, const char *name, partread_error *err);
+/* Takes the quotes of any dialect off a name, in place. */
+char *type_item_unquote(char *name);
 
 #endif

@@ -117,13 +117,9 @@ void heap_seal(heap *rows, const output_slice *slices, size_t count)
 static partread_status read_at(const heap *rows, int fd, void *to, size_t size, uint64_t offset,
                                partread_error *err)
 {
-    for (size_t done = 0; done < size;) {
-        const ssize_t got = pread(fd, (char *)to + done, size - done, (off_t)(offset + done));
-        if (got == 0 || (got < 0 && errno != EINTR))
-            return scratch_error(rows->folder, got == 0 ? EIO : errno, err);
-        done += got > 0 ? (size_t)got : 0;
-    }
-    return PARTREAD_OK;
+    const int code = disk_read_at(fd, to, size, offset);
+
+    return code == 0 ? PARTREAD_OK : scratch_error(rows->folder, code, err);
 }
 
 static partread_status list_entries(const heap *rows, uint32_t route, GArray *list, partread_error *err)

@@ -87,6 +87,11 @@ void routes_narrow(const router *routes, const result_shape *shape, size_t colum
 
     if (!router_limits(routes, &first, &last) || last > calendar_last(cal))
         return;
+    if (shape->before_steps != NULL) {
+        if (shape->places_before[column] != SIZE_MAX)
+            routes_narrow(routes, shape->before_steps, shape->places_before[column], filter);
+        return;
+    }
     const partread_column *dates = &shape->columns.at[column];
     if (dates->kind != PARTREAD_KIND_DATE && dates->kind != PARTREAD_KIND_TIMESTAMP)
         return;

@@ -1,7 +1,9 @@
 /* attempt.c - a read, a plan or a script from its first connection to its last, and again where that helps.
  */
+#include "csv/driver.h"
 #include "ddl/script.h"
 #include "format/destination.h"
+#include "lanes/destination.h"
 #include "load/load.h"
 #include "run/drivers.h"
 #include "run/hold.h"
@@ -11,11 +13,20 @@
 
 partread_status run_load_driver(partread_run *run, request_purpose purpose, partread_error *err)
 {
-    const partread_request *request = run->request;
+    partread_request *request = run->request;
+    partread_error missing = {0};
 
+    if (request->source != NULL)
+        drivers_find(request->source, &run->source, &run->driver, &missing);
+    /* A file is its own table. */
+    if (run->driver == &csv_driver && request->table == NULL && request->query == NULL)
+        request->table = csv_source_stem(run->source);
+    if (missing.status != PARTREAD_OK)
+        return (*err = missing).status;
     TRY(request_check(request, err));
     TRY(request_check_routing(request, purpose, err));
-    TRY(drivers_find(request->source, &run->source, &run->driver, err));
+    if (run->driver != &csv_driver)
+        TRY(request_refuse_file_options(request, err));
     run->driver_folder = drivers_folder(run->driver);
     g_ptr_array_extend(run->setup, request->setup, NULL, NULL);
     g_ptr_array_add(run->setup, NULL);
@@ -25,7 +36,8 @@ partread_status run_load_driver(partread_run *run, request_purpose purpose, part
                                         .lock_timeout = request->lock_timeout,
                                         .interpolate = interpolate,
                                         .option = database_option,
-                                        .request = request};
+                                        .request = request,
+                                        .warn = run_warn_for_driver};
     return PARTREAD_OK;
 }
 
@@ -38,13 +50,21 @@ static partread_status lead(partread_run *run, crew *team, bool explains, partre
     TRY(run_lead(run, team->leader, &server, err));
     team->dialect = server.dialect;
     team->has_no_snapshots = server.has_no_snapshots;
+    run->is_source_spent = server.is_read_once;
 
     const database db = {run->driver, team->leader};
+    TRY(recipe_open(run->request, db, &server, &team->steps, err));
+    if (team->is_holding && (team->steps != NULL || server.is_read_once))
+        return error_input(err,
+                           "a saved plan cannot have steps or hints, or read a pipe; read it as one stream");
+    const recipe *steps = team->steps;
     if (run->sink != NULL && run->sink->type->prepare != NULL) {
-        TRY(result_describe(run->request, db, &server, &team->shape, err));
-        TRY(run->sink->type->prepare(run->sink, &team->shape, &filter, err));
+        if (steps == NULL)
+            TRY(result_describe(run->request, db, &server, &team->shape, err));
+        TRY(run->sink->type->prepare(run->sink, steps != NULL ? &steps->shape : &team->shape, &filter, err));
     }
-    narrow_request(run->request, &team->shape, filter, &team->narrowed);
+    narrow_request(steps != NULL ? &steps->request : run->request,
+                   steps != NULL ? &steps->source : &team->shape, filter, &team->narrowed);
     team->planner = planner_new(&team->narrowed.request, db, explains);
     return planner_prepare(team->planner, &server, err);
 }
@@ -56,6 +76,7 @@ static void disband(partread_run *run, crew *team)
     planner_free(team->planner);
     g_free(team->narrowed.text);
     result_clear(&team->shape);
+    recipe_free(team->steps);
     run_disconnect(run, team->leader);
 }
 
@@ -71,20 +92,67 @@ static void announce(partread_run *run, const read_plan *plan)
     run->key = g_ptr_array_ref(plan->key);
 }
 
+static partread_status fit_steps(const partread_run *run, const crew *team, partread_error *err)
+{
+    const char *output = run->request->output;
+    const bool writes_files =
+        output != NULL && (g_str_has_suffix(output, "/") || g_file_test(output, G_FILE_TEST_IS_DIR));
+
+    return team->steps != NULL ? recipe_fit(team->steps, team->planner, (database){run->driver, team->leader},
+                                            writes_files, err)
+                               : PARTREAD_OK;
+}
+
 static partread_status assemble(partread_run *run, crew *team, partread_error *err)
 {
     TRY(lead(run, team, false, err));
     TRY(snapshot_assemble(run, team, err));
+    TRY(fit_steps(run, team, err));
     team->plan = planner_plan(team->planner);
     team->columns = planner_columns(team->planner);
     team->scope = planner_scope(team->planner);
     return PARTREAD_OK;
 }
 
-static partread_status read_slices(partread_run *run, crew *team, GArray *order, partread_error *err)
+static void set_sink(partread_run *run, destination *sink)
+{
+    pthread_mutex_lock(&run->lock);
+    run->sink = sink;
+    if (sink != NULL && run->is_cancelled)
+        sink->type->interrupt(sink, true);
+    pthread_mutex_unlock(&run->lock);
+}
+
+static partread_status read_through_steps(partread_run *run, crew *team, GArray *order, GStringChunk *names,
+                                          partread_error *err)
+{
+    destination *const sink = run->sink, *const lanes = lanes_destination(team->steps, sink);
+    uint64_t rows = UINT64_MAX;
+
+    set_sink(run, lanes);
+    const bool is_done = lanes->type->begin(lanes, team->columns, err) == PARTREAD_OK &&
+                         jobs_read(run, team, order, err) == PARTREAD_OK &&
+                         lanes_complete(lanes, order, &rows, err) == PARTREAD_OK;
+    set_sink(run, sink);
+    lanes->type->free(lanes);
+    for (guint n = 0; n < order->len; n++) {
+        output_slice *part = &g_array_index(order, output_slice, n);
+        part->name = part->name != NULL ? g_string_chunk_insert(names, part->name) : NULL;
+    }
+    pthread_mutex_lock(&run->lock);
+    run->rows = rows != UINT64_MAX ? rows : run->rows;
+    pthread_mutex_unlock(&run->lock);
+    return is_done ? PARTREAD_OK : err->status;
+}
+
+/* names keeps those in order, which outlive the crew. */
+static partread_status read_slices(partread_run *run, crew *team, GArray *order, GStringChunk *names,
+                                   partread_error *err)
 {
     TRY(run->saved != NULL ? hold_enter(run, team, err) : assemble(run, team, err));
     announce(run, team->plan);
+    if (team->steps != NULL)
+        return read_through_steps(run, team, order, names, err);
     TRY(run->sink->type->begin(run->sink, team->columns, err));
     return jobs_read(run, team, order, err);
 }
@@ -102,8 +170,9 @@ static void count_written(partread_run *run)
 static partread_status attempt(partread_run *run, partread_error *err)
 {
     g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(output_slice));
+    g_autoptr(GStringChunk) names = g_string_chunk_new(256);
     crew team = {.connections = g_ptr_array_new()};
-    const partread_status status = read_slices(run, &team, order, err);
+    const partread_status status = read_slices(run, &team, order, names, err);
 
     disband(run, &team);
     TRY(status);
@@ -121,7 +190,7 @@ static bool restarts(partread_run *run, uint32_t attempts, partread_error *err)
         (err->cause == PARTREAD_CAUSE_CONFLICT || err->cause == PARTREAD_CAUSE_CONNECTION_LOST ||
          err->cause == PARTREAD_CAUSE_CONNECTION_LIMIT);
 
-    if (!may_pass || attempts > run->request->retries)
+    if (!may_pass || run->is_source_spent || attempts > run->request->retries)
         return false;
     if (run->sink != NULL && !run->sink->type->can_restart(run->sink)) {
         error_hint(
@@ -144,15 +213,6 @@ static bool restarts(partread_run *run, uint32_t attempts, partread_error *err)
 static void say(void *run, partread_log_level level, const char *message)
 {
     (level == PARTREAD_LOG_WARNING ? run_warn : run_detail)(run, "%s", message);
-}
-
-static void set_sink(partread_run *run, destination *sink)
-{
-    pthread_mutex_lock(&run->lock);
-    run->sink = sink;
-    if (sink != NULL && run->is_cancelled)
-        sink->type->interrupt(sink, true);
-    pthread_mutex_unlock(&run->lock);
 }
 
 partread_status run_into(partread_run *run, destination *sink, partread_error *err)
@@ -189,6 +249,8 @@ partread_status run_copy(partread_run *run, partread_error *err)
     TRY(run_load_driver(run, PURPOSE_COPY, err));
     if (drivers_find(run->request->target, &url, &driver, err) != PARTREAD_OK)
         return error_prefix(err, "the target");
+    if (driver == &csv_driver)
+        return error_input(err, "a file cannot be the target of copy; write it with partread read -o");
     TRY(load_open(run->request, driver, url, &sink, err));
     return run_into(run, sink, err);
 }
@@ -198,8 +260,11 @@ static partread_status plan_once(partread_run *run, crew *team, json_t **json, p
     TRY(lead(run, team, true, err));
     TRY(snapshot_check_tables(run, team, err));
     TRY(planner_cut(team->planner, (database){run->driver, team->leader}, false, err));
+    TRY(fit_steps(run, team, err));
     announce(run, planner_plan(team->planner));
     *json = plan_to_json(planner_plan(team->planner), run->request);
+    if (team->steps != NULL)
+        json_object_set_new(*json, "steps", recipe_to_json(team->steps));
     return PARTREAD_OK;
 }
 

@@ -1,7 +1,8 @@
 #include "run/drivers.h"
 
 #include "base/error.h"
-#include "run/plugins.h"
+#include "base/plugins.h"
+#include "csv/driver.h"
 #include "split/plan.h"
 
 #include <dlfcn.h>
@@ -90,7 +91,7 @@ static char *plugin_for(const char *scheme)
                 return NULL;
         }
     }
-    return strcmp(scheme, "env") != 0 ? plugins_find(scheme) : NULL;
+    return strcmp(scheme, "env") != 0 && strcmp(scheme, "csv") != 0 ? plugins_find(scheme) : NULL;
 }
 
 static bool takes(const char *form, const char *source)
@@ -122,7 +123,7 @@ partread_status drivers_find(const char *given, char **source, const partread_dr
         *source = g_strdup(given);
         return load(name, plugin, driver, err);
     }
-    for (size_t d = 0; d < G_N_ELEMENTS(known); d++) {
+    for (size_t d = 0; d < G_N_ELEMENTS(known) && !g_str_has_prefix(given, "csv:"); d++) {
         for (const char *const *form = known[d].forms; *form != NULL; form++) {
             if (takes(*form, given)) {
                 *source = g_strdup(given);
@@ -130,19 +131,24 @@ partread_status drivers_find(const char *given, char **source, const partread_dr
             }
         }
     }
+    if (csv_source_path(given) != NULL) {
+        *source = g_strdup(given);
+        *driver = &csv_driver;
+        return PARTREAD_OK;
+    }
     const int scheme =
         strstr(given, "://") != NULL ? (int)strspn(given, "abcdefghijklmnopqrstuvwxyz0123456789+") : 0;
-    return error_input(
-        err,
-        "no driver reads this source%s%.*s%s; give postgresql://..., mysql://..., sqlite:PATH or env:NAME",
-        scheme > 0 ? " (" : "", scheme, given, scheme > 0 ? ":)" : "");
+    return error_input(err,
+                       "no driver reads this source%s%.*s%s; give postgresql://..., mysql://..., "
+                       "sqlite:PATH, csv:PATH or env:NAME",
+                       scheme > 0 ? " (" : "", scheme, given, scheme > 0 ? ":)" : "");
 }
 
 char *drivers_folder(const partread_driver *driver)
 {
     Dl_info module;
 
-    if (dladdr(*(void *const *)&driver->open, &module) == 0)
+    if (driver == &csv_driver || dladdr(*(void *const *)&driver->open, &module) == 0)
         return NULL;
     return g_path_get_dirname(module.dli_fname);
 }
@@ -171,6 +177,9 @@ json_t *drivers_to_json(void)
         load_known(&known[d], &driver, &err);
         json_array_append_new(list, entry_to_json(known[d].name, known[d].forms, driver, &err));
     }
+    json_array_append_new(
+        list,
+        entry_to_json("csv", (const char *const[]){"csv:", "*.csv", "*.tsv", "-", NULL}, &csv_driver, &err));
     for (guint i = 0; i < schemes->len; i++) {
         const char *name = schemes->pdata[i];
         const partread_driver *driver = NULL;

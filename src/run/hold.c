@@ -114,6 +114,8 @@ partread_status hold_enter(partread_run *run, crew *team, partread_error *err)
     result_shape *shape = &team->shape;
     partread_server server = {0};
 
+    if (run->request->steps->len > 0)
+        return error_input(err, "a saved plan's slice cannot go through steps; leave --then out");
     if (run->sink->type->prepare != NULL)
         return error_input(
             err, "a saved plan's slice can go to a stream or a file, but cannot be routed or copied");

@@ -97,24 +97,28 @@ static partread_status read_task(job *self, task *t, partread_error *err)
 {
     self->current = t;
     self->refusal.status = PARTREAD_OK;
+    self->rows->slice = t->id;
+    self->rows->receiver->culprit = 0;
     self->rows->type->reset(self->rows);
 
-    partread_status status =
-        self->all->run->driver->read(self->conn, t->slice->sql, self->rows->receiver, err);
+    const database db = {self->all->run->driver, self->conn};
+    g_autofree char *sql = plan_slice_sql(self->all->team->plan, t->slice);
+    partread_status status = db.driver->read(db.conn, sql, self->rows->receiver, err);
     if (status == PARTREAD_OK && !self->rows->type->flush(self->rows))
         status = error_cancelled(err);
     const partread_error *refusal =
         self->refusal.status != PARTREAD_OK ? &self->refusal : self->rows->type->error(self->rows);
     if (refusal != NULL) {
         *err = *refusal;
-        return err->status;
+        return database_blame(db, refusal != &self->refusal ? self->rows->receiver->culprit : 0, err);
     }
-    if (status == PARTREAD_OK && t->slice->is_counted && (double)t->rows != t->slice->rows)
+    const uint64_t rows = self->rows->rows_taken != NULL ? *self->rows->rows_taken : t->rows;
+    if (status == PARTREAD_OK && t->slice->is_counted && (double)rows != t->slice->rows)
         return error_input(err,
                            "a slice has %" PRIu64
                            " rows where the server counted %.0f, so one of the key's values "
                            "does not equal its own text; use --split range or hash",
-                           t->rows, t->slice->rows);
+                           rows, t->slice->rows);
     return status;
 }
 
@@ -326,7 +330,7 @@ static partread_status report(const reading *all, GArray *order, partread_error 
 
     for (const task *t = all->work->first; t != NULL; t = t->next) {
         const slice_report report = {first + order->len, t->rows, t->seconds};
-        const output_slice published = {t->id, report.index};
+        const output_slice published = {t->id, report.index, NULL};
         g_array_append_val(run->slices, report);
         g_array_append_val(order, published);
     }
@@ -336,7 +340,7 @@ static partread_status report(const reading *all, GArray *order, partread_error 
     }
     /* A node that has no share of an unsplit query still leaves its file. */
     if (order->len == 0)
-        g_array_append_vals(order, &(output_slice){0, first}, 1);
+        g_array_append_vals(order, &(output_slice){0, first, NULL}, 1);
     return PARTREAD_OK;
 }
 

@@ -3,11 +3,13 @@
 #define PARTREAD_RUN_JOBS_H
 #include "result/narrow.h"
 #include "run/run.h"
+#include "steps/recipe.h"
 
 struct crew {
     bool has_no_snapshots;
     bool is_holding; /* plans for other runs, and reads nothing */
     partread_conn *leader;
+    recipe *steps;             /* NULL if there are none */
     result_shape shape;        /* only for a destination that asks to see it */
     narrowed_request narrowed; /* what is planned */
     planner *planner;          /* NULL for a saved plan */

@@ -79,6 +79,11 @@ void run_warn(partread_run *run, const char *format, ...)
     va_end(arguments);
 }
 
+void run_warn_for_driver(const partread_settings *settings, const char *message)
+{
+    run_warn((partread_run *)(void *)((char *)settings - offsetof(partread_run, settings)), "%s", message);
+}
+
 void run_detail(partread_run *run, const char *format, ...)
 {
     va_list arguments;

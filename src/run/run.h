@@ -34,6 +34,7 @@ struct partread_run {
     char *source;
     GPtrArray *setup;
     partread_settings settings;
+    bool is_source_spent; /* it can be read only once, and that has begun */
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -68,6 +69,8 @@ partread_run *run_share(partread_run *run);
 void run_release(partread_run *run);
 void run_warn(partread_run *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void run_detail(partread_run *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* For the run's settings. */
+void run_warn_for_driver(const partread_settings *settings, const char *message);
 /* On failure *out is NULL. */
 partread_status run_connect(partread_run *run, partread_conn **out, partread_error *err);
 /* The driver's lead and import_snapshot, with the library's part of *server. */

@@ -9,7 +9,7 @@
  * belongs to its job while it runs, and afterwards to the job that writes it. */
 #ifndef PARTREAD_RUN_SCHEDULE_H
 #define PARTREAD_RUN_SCHEDULE_H
-#include "run/spool.h"
+#include "result/spool.h"
 #include "split/plan.h"
 
 typedef enum { TASK_WAITING, TASK_RUNNING, TASK_DONE } task_state;

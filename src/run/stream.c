@@ -2,6 +2,7 @@
 #include "base/host.h"
 #include "batch/export.h"
 #include "run/run.h"
+#include "steps/recipe.h"
 #include "stream/queue.h"
 
 #include <errno.h>
@@ -126,12 +127,16 @@ static partread_status describe(partread_run *run, partread_conn *leader, struct
                                 partread_error *err)
 {
     g_auto(result_shape) shape = {0};
+    g_autoptr(recipe) steps = NULL;
     g_autoptr(batch_schema) schema = NULL;
     partread_server server;
 
     TRY(run_lead(run, leader, &server, err));
-    TRY(result_describe(run->request, (database){run->driver, leader}, &server, &shape, err));
-    TRY(batch_schema_new(run->request, shape.columns.at, shape.columns.count, &schema, err));
+    TRY(recipe_open(run->request, (database){run->driver, leader}, &server, &steps, err));
+    if (steps == NULL)
+        TRY(result_describe(run->request, (database){run->driver, leader}, &server, &shape, err));
+    const column_list columns = steps != NULL ? steps->shape.columns : shape.columns;
+    TRY(batch_schema_new(run->request, columns.at, columns.count, &schema, err));
     batch_export_schema(schema, out);
     return PARTREAD_OK;
 }

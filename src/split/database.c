@@ -149,6 +149,18 @@ char *database_user_literal(database db, const partread_column *column, const ch
     return database_literal(db, column, &(partread_field){bytes, digits / 2, PARTREAD_FIELD_BINARY}, false);
 }
 
+partread_status database_blame(database db, uint64_t origin, partread_error *err)
+{
+    char *place = origin != 0 && err->status == PARTREAD_ERR_INPUT && PARTREAD_DRIVER_HAS(db.driver, locate)
+                      ? db.driver->locate(db.conn, origin)
+                      : NULL;
+
+    if (place != NULL)
+        error_prefix(err, "%s", place);
+    free(place);
+    return err->status;
+}
+
 const char *database_option(const partread_settings *settings, const char *name)
 {
     return request_text(settings->request,

@@ -43,6 +43,9 @@ char *database_quote(database db, const char *text);
 partread_status database_first_rows(database db, const sql_dialect *dialect, const char *sql, uint32_t count,
                                     GPtrArray **out, partread_error *err);
 
+/* Starts an input error with the place of the row that has this origin, if the driver knows it. */
+partread_status database_blame(database db, uint64_t origin, partread_error *err);
+
 /* For partread_settings. */
 const char *database_option(const partread_settings *settings, const char *name);
 

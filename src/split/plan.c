@@ -45,7 +45,21 @@ void plan_free(read_plan *plan)
     g_ptr_array_unref(plan->warnings);
     g_free(plan->reason);
     g_free(plan->whole_sql);
+    plan_set_wrapper(plan, NULL, NULL);
     g_free(plan);
+}
+
+void plan_set_wrapper(read_plan *plan, char *before, char *after)
+{
+    g_free(plan->before);
+    g_free(plan->after);
+    plan->before = before;
+    plan->after = after;
+}
+
+char *plan_slice_sql(const read_plan *plan, const plan_slice *slice)
+{
+    return g_strconcat(plan->before != NULL ? plan->before : "", slice->sql, plan->after, NULL);
 }
 
 void plan_note(read_plan *plan, const char *format, ...)
@@ -101,15 +115,15 @@ json_t *plan_to_json(const read_plan *plan, const partread_request *request)
     json_t *slices = json_array();
 
     for (guint i = 0; i < plan->slices->len; i++) {
-        const plan_slice *slice = plan->slices->pdata[i];
+        g_autofree char *sql = plan_slice_sql(plan, plan->slices->pdata[i]);
         if (!request->has_slice || request->slice == i)
-            json_array_append_new(
-                slices, json_pack("{sIso}", "index", (json_int_t)i, "sql", text_to_json(slice->sql)));
+            json_array_append_new(slices,
+                                  json_pack("{sIso}", "index", (json_int_t)i, "sql", text_to_json(sql)));
     }
     const json_int_t jobs = MIN((json_int_t)request_jobs(request), (json_int_t)json_array_size(slices));
-    return json_pack("{si ss so so sI sb so s{s[]s[]s[]} so so}", "version", PLAN_FORMAT_VERSION, "split",
-                     split_method_name(plan->method), "key", strings_to_json(plan->key), "reason",
+    return json_pack("{si ss so so sI sb so s{s[]s[]s[]s[]sn} so so}", "version", PLAN_FORMAT_VERSION,
+                     "split", split_method_name(plan->method), "key", strings_to_json(plan->key), "reason",
                      text_to_json(plan->reason), "jobs", jobs, "ordered", plan->is_ordered, "slices", slices,
-                     "steps", "parsed", "optimized", "physical", "notes", strings_to_json(plan->notes),
-                     "warnings", strings_to_json(plan->warnings));
+                     "steps", "parsed", "optimized", "physical", "exchanges", "max_rows", "notes",
+                     strings_to_json(plan->notes), "warnings", strings_to_json(plan->warnings));
 }

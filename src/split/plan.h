@@ -21,9 +21,10 @@ typedef struct {
     GPtrArray *key; /* names; this and the other lists own their elements */
     char *reason;
     GPtrArray *slices;
-    char *whole_sql;   /* one statement for all of the result */
-    bool is_ordered;   /* the slices must come out in turn */
-    bool user_decides; /* the user's SQL says what each slice holds, so whole_sql cannot replace them */
+    char *whole_sql;      /* one statement for all of the result */
+    bool is_ordered;      /* the slices must come out in turn */
+    bool user_decides;    /* the user's SQL says what each slice holds, so whole_sql cannot replace them */
+    char *before, *after; /* SQL around each slice's, or NULL */
     GPtrArray *notes;
     GPtrArray *warnings;
 } read_plan;
@@ -34,6 +35,11 @@ void plan_free(read_plan *plan);
 /* Takes sql. */
 plan_slice *plan_slice_new(char *sql, double rows);
 GPtrArray *plan_slices_new(void);
+
+/* Takes both. */
+void plan_set_wrapper(read_plan *plan, char *before, char *after);
+/* What is sent for a slice. Release it with g_free. */
+char *plan_slice_sql(const read_plan *plan, const plan_slice *slice);
 
 void plan_note(read_plan *plan, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void plan_warn(read_plan *plan, const char *format, ...) G_GNUC_PRINTF(2, 3);

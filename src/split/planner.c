@@ -113,6 +113,22 @@ partread_scope planner_scope(const planner *p)
                             p->catalog->relations->len};
 }
 
+size_t planner_key_place(const planner *p, size_t n)
+{
+    size_t place = SIZE_MAX;
+
+    if (p->plan->user_decides || p->plan->method == METHOD_PHYSICAL)
+        return SIZE_MAX;
+    if (p->select->slots->len == 0 && p->shape != NULL && n < p->shape->keys->len)
+        return KEY_AT(p->shape->keys, n)->position >= 0 ? (size_t)KEY_AT(p->shape->keys, n)->position
+                                                        : SIZE_MAX;
+    for (size_t k = 0; p->select->has_own_slot && k < p->columns.count; k++) {
+        if (strcmp(p->columns.at[k].name, p->plan->key->pdata[n]) == 0)
+            place = k;
+    }
+    return place;
+}
+
 const char *planner_no_snapshot(const planner *p)
 {
     return p->catalog != NULL ? p->catalog->no_snapshot : NULL;
@@ -142,7 +158,7 @@ static partread_status settle_method(planner *p, partread_error *err)
             err, "with [[node-number]] the query splits itself, so %s has no effect; drop one of them",
             split_method_name(p->method));
 
-    const bool follows_data = p->method == METHOD_PHYSICAL ||
+    const bool follows_data = (p->method == METHOD_PHYSICAL && !PARTREAD_DRIVER_HAS(p->db.driver, pieces)) ||
                               (p->method == METHOD_RANGE && request->lower == NULL) ||
                               (p->method == METHOD_VALUE && request->values == NULL);
     if (request->has_slice && follows_data)
@@ -250,6 +266,8 @@ static partread_status read_statement(planner *p, const partread_server *server,
 partread_status planner_prepare(planner *p, const partread_server *server, partread_error *err)
 {
     TRY(read_statement(p, server, err));
+    if (PARTREAD_DRIVER_HAS(p->db.driver, pieces))
+        return split_by_pieces(p, server->is_read_once, err);
     if (wish_for_one_slice(p) != NULL) {
         plan_use_one_slice(p->plan, wish_for_one_slice(p));
         return PARTREAD_OK;

@@ -22,6 +22,8 @@ partread_status planner_cut(planner *p, database db, bool is_in_snapshot, partre
 read_plan *planner_plan(const planner *p);
 column_list planner_columns(const planner *p);
 partread_scope planner_scope(const planner *p);
+/* The column of the result that is the plan's nth key, or SIZE_MAX if that is not certain. */
+size_t planner_key_place(const planner *p, size_t n);
 /* Why no snapshot covers the tables, or NULL. */
 const char *planner_no_snapshot(const planner *p);
 

@@ -58,6 +58,9 @@ void warn_of_scans(planner *p, const char *because);
 /* choose.c: sets the method and the shape, trying one candidate after another. */
 partread_status choose_split(planner *p, partread_error *err);
 
+/* pieces.c: all of the planning for a driver that has pieces. */
+partread_status split_by_pieces(planner *p, bool is_read_once, partread_error *err);
+
 /* given_keys.c: the keys that the user named. */
 partread_status keys_given(planner *p, GArray **out, partread_error *err);
 GArray *keys_new(void);

@@ -125,7 +125,7 @@ static partread_status write_file(scribe *self, branch *each, partread_error *er
     TRY(heap_read(tree->waiting, each->from->id, encode_rows, self, err));
     if (!encoder_flush(enc))
         return explain(self, err);
-    TRY(output_publish(out, &(output_slice){0, 0}, 1, err));
+    TRY(output_publish(out, &(output_slice){0}, 1, err));
     return berth_error(&tree->place, measure(path, each), err);
 }
 

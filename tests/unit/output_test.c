@@ -114,7 +114,7 @@ static partread_status publish(opened o, uint32_t count)
     output_slice slices[8];
 
     for (uint32_t n = 0; n < count; n++) {
-        slices[n] = (output_slice){n, o.request->slice + n};
+        slices[n] = (output_slice){n, o.request->slice + n, NULL};
         OK(output_finish_slice(o.out, n, &err));
     }
     return output_publish(o.out, slices, count, &err);

@@ -1,4 +1,4 @@
-#include "run/plugins.h"
+#include "base/plugins.h"
 
 #include <stdlib.h>
 #include <string.h>

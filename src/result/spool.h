@@ -1,7 +1,7 @@
 /* spool.h - the chunks of a slice that must wait for its turn: in memory while the budget lasts, then
  * in a file that has no name. One thread at a time uses a spool; the budget is shared. */
-#ifndef PARTREAD_RUN_SPOOL_H
-#define PARTREAD_RUN_SPOOL_H
+#ifndef PARTREAD_RESULT_SPOOL_H
+#define PARTREAD_RESULT_SPOOL_H
 #include "result/destination.h"
 
 #include <stdatomic.h>

@@ -1,4 +1,4 @@
-#include "run/spool.h"
+#include "result/spool.h"
 
 #include "base/scratch.h"
 

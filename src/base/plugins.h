@@ -1,6 +1,6 @@
-/* plugins.h - find the drivers that were built outside the tree, as SCHEME.so in PARTREAD_PLUGIN_PATH. */
-#ifndef PARTREAD_RUN_PLUGINS_H
-#define PARTREAD_RUN_PLUGINS_H
+/* plugins.h - find the modules that were built outside the tree, as NAME.so in PARTREAD_PLUGIN_PATH. */
+#ifndef PARTREAD_BASE_PLUGINS_H
+#define PARTREAD_BASE_PLUGINS_H
 #include <glib.h>
 
 /* The length of the scheme with which the text starts, or 0. */

@@ -1,0 +1,321 @@
+#include "csv/rows.h"
+
+#include "base/bytes.h"
+#include "base/limits.h"
+#include "value/utf8.h"
+
+#include <inttypes.h>
+
+enum { BLOCK_BYTES = 128 * 1024, OFFSET_BITS = 44 };
+
+#define OFFSET_MASK ((UINT64_C(1) << OFFSET_BITS) - 1)
+
+typedef struct {
+    const csv_table *table;
+    const csv_file *file;
+    uint64_t file_origin;
+    const GArray *ids;
+    worker *first; /* NULL where the rows are only checked */
+    const atomic_bool *is_cancelled;
+    partread_error *err;
+
+    byte_buffer text, marks;
+    uint64_t offset; /* of the text */
+    uint64_t line;   /* of the next row, where the file is not cuttable */
+    uint32_t *places;
+    partread_field *fields;
+    uint64_t origins[BATCH_ROWS];
+    size_t count;
+    arena converted;
+    bool has_warned;
+} reader;
+
+/* One more than the row's offset, or else its line; so never 0. */
+static inline uint64_t origin_at(const reader *self, size_t start)
+{
+    return self->file_origin | (self->file->is_cuttable ? self->offset + start + 1 : self->line);
+}
+
+char *rows_locate(const csv_table *table, uint64_t origin, const atomic_bool *is_cancelled)
+{
+    const csv_file *file = FILE_AT(table, origin >> OFFSET_BITS);
+    uint64_t line = file->is_cuttable ? 1 : origin & OFFSET_MASK;
+    g_autoptr(csv_input) input = NULL;
+    g_auto(byte_buffer) block = {0};
+    partread_error ignored;
+
+    for (uint64_t left = file->is_cuttable ? (origin & OFFSET_MASK) - 1 : 0; left > 0; left -= block.size) {
+        block.size = 0;
+        if ((input == NULL && file_input(table, file, 0, is_cancelled, &input, &ignored) != PARTREAD_OK) ||
+            input_read(input, MIN(left, BLOCK_BYTES), &block, &ignored) != PARTREAD_OK || block.size == 0)
+            return g_strdup_printf("%s, at byte %" PRIu64, file_label(file), origin & OFFSET_MASK);
+        line += count_bytes((const char *)block.data, block.size, file->header.form.newline);
+    }
+    return g_strdup_printf("%s, line %" PRIu64, file_label(file), line);
+}
+
+/* For the error that has just been set. */
+static partread_status blame(const reader *self, uint64_t origin)
+{
+    g_autofree char *place = rows_locate(self->table, origin, self->is_cancelled);
+
+    return error_prefix(self->err, "%s", place);
+}
+
+static partread_status convert_column(reader *self, guint n)
+{
+    const partread_column *column = &self->table->columns.at[ID_AT(self->ids, n)];
+    const writing_style style = self->table->settings->request->in_style;
+
+    for (size_t row = 0; row < self->count && column->value_type.id != PARTREAD_TYPE_TEXT; row++) {
+        partread_field *field = &self->fields[row * self->ids->len + n];
+        const char *why = field->form != PARTREAD_FIELD_NULL
+                              ? columns_convert(&column->value_type, style, field, &self->converted)
+                              : NULL;
+        if (G_UNLIKELY(why != NULL)) {
+            g_autofree char *shown = expression_show_value(field);
+            error_input(self->err, "%s (%s) has %s, which %s", column->name, column->type, shown, why);
+            return blame(self, self->origins[row]);
+        }
+    }
+    return PARTREAD_OK;
+}
+
+static partread_status push_rows(reader *self)
+{
+    const row_batch rows = {self->fields, self->origins, self->count, self->ids->len};
+
+    arena_empty(&self->converted);
+    for (guint n = 0; n < self->ids->len; n++)
+        TRY(convert_column(self, n));
+    self->count = 0;
+    return rows.count == 0 || self->first == NULL || self->first->push(self->first, &rows)
+               ? PARTREAD_OK
+               : error_cancelled(self->err);
+}
+
+/* ends[-1] is before the row, and the last of ends has been moved before any return. */
+INLINE void take_fields(reader *self, char *text, const uint32_t *ends)
+{
+    const size_t width = self->ids->len;
+    const uint32_t *const places = self->places;
+    partread_field *const to = self->fields + self->count++ * width;
+
+    for (size_t n = 0; n < width; n++) {
+        const uint32_t *end = ends + places[n], start = end[-1] + 1;
+        char *data = text + start;
+        size_t size = *end - start;
+        const partread_field_form form = size > 0 ? PARTREAD_FIELD_TEXT : PARTREAD_FIELD_NULL;
+        if (*data == '"') {
+            size_t inside = size;
+            data = scan_unquote(data, &inside);
+            size = inside;
+        }
+        to[n] = (partread_field){data, size, form};
+    }
+}
+
+static bool has_only(const char *text, size_t size, char delimiter)
+{
+    while (size > 0 && (text[size - 1] == delimiter || text[size - 1] == ' ' || text[size - 1] == '\t'))
+        size--;
+    return size == 0;
+}
+
+/* For a row that has no value, or not the header's fields. *is_kept says whether it is a row at all. */
+static partread_status check_odd_row(reader *self, const char *row, size_t size, size_t width, bool *is_kept)
+{
+    const csv_header *header = &self->file->header;
+    const partread_settings *settings = self->table->settings;
+
+    *is_kept = width == header->width && settings->request->keeps_empty_rows;
+    if (width != header->width && !has_only(row, size, header->form.delimiter)) {
+        error_input(self->err,
+                    "the row has %zu field%s, and the first line has %zu; mend it, or see --in-delimiter, "
+                    "and --in-skip for lines above the header",
+                    width, width == 1 ? "" : "s", header->width);
+        return PARTREAD_ERR_INPUT;
+    }
+    if (width == header->width && !*is_kept && !self->has_warned && !settings->request->has_empty_rows) {
+        settings->warn(settings,
+                       "rows with no value were skipped; --in-empty-rows keep reads them as rows of NULL");
+        self->has_warned = true;
+    }
+    return PARTREAD_OK;
+}
+
+static partread_status check_row(reader *self, const char *text, const uint32_t *ends, size_t width,
+                                 bool checks_text, bool *is_kept)
+{
+    const size_t start = ends[-1] + 1, size = ends[width - 1] - start, named = self->table->columns.count;
+
+    if (checks_text && !utf8_is_valid(text + start, size))
+        return error_input(
+            self->err,
+            "the row is not text in UTF-8; give the file's character set, as in --in-encoding windows-1252");
+    if (width != self->file->header.width || size == width - 1)
+        return check_odd_row(self, text + start, size, width, is_kept);
+    for (size_t n = named; n < width; n++) {
+        if (ends[n] - ends[n - 1] > 1 &&
+            (ends[n] - ends[n - 1] != 3 || text[ends[n] - 1] != '"' || text[ends[n] - 2] != '"'))
+            return error_input(self->err, "field %zu has a value, and no name in the header; name it there",
+                               n + 1);
+    }
+    return PARTREAD_OK;
+}
+
+/* Sets *used to the bytes of the whole rows. */
+static partread_status take_rows(reader *self, const csv_scan *scan, size_t *used)
+{
+    char *const text = (char *)self->text.data;
+    const size_t width = self->file->header.width;
+    const bool checks_text =
+        scan->rows > 0 && !utf8_is_valid(text, scan->ends[scan->row_ends[scan->rows - 1] - 1]);
+    const bool is_usual = !checks_text && width == self->table->columns.count;
+    uint32_t *ends = scan->ends;
+
+    ends[-1] = UINT32_MAX;
+    for (size_t r = 0; r < scan->rows; r++) {
+        const size_t count = (size_t)(scan->ends + scan->row_ends[r] - ends);
+        const uint32_t start = ends[-1] + 1, end = ends[count - 1];
+        const uint64_t origin = self->origins[self->count] = origin_at(self, start);
+        bool is_kept = true;
+
+        if (!self->file->is_cuttable)
+            self->line += 1 + count_bytes(text + start, end - start, self->file->header.form.newline);
+        ends[count - 1] -= end > start && text[end - 1] == '\r';
+        if (G_UNLIKELY(!is_usual || count != width || ends[count - 1] - start == width - 1) &&
+            check_row(self, text, ends, count, checks_text, &is_kept) != PARTREAD_OK)
+            return blame(self, origin);
+        if (is_kept)
+            take_fields(self, text, ends);
+        if (self->count == BATCH_ROWS)
+            TRY(push_rows(self));
+        ends += count;
+        ends[-1] = end;
+    }
+    *used = ends[-1] + 1;
+    return push_rows(self);
+}
+
+/* For the row at the start of the text, which could not be finished. */
+static partread_status refuse_rest(const reader *self, quote_state state, const char *damage)
+{
+    if (damage != NULL)
+        error_input(self->err, "%s", damage);
+    else if (state == BROKEN)
+        error_input(self->err, "the row has a quote that is not closed at the end of its field; a quote "
+                               "inside quotes must be doubled, or see --in-delimiter");
+    else if (self->text.size < LIMIT_ROW_BYTES)
+        error_input(self->err, "the row has a quote that is never closed");
+    else
+        error_input(self->err, "the row is longer than the limit of %d MiB%s", LIMIT_ROW_BYTES >> 20,
+                    state == IN_QUOTES ? ", or has a quote that is never closed" : "");
+    return blame(self, origin_at(self, 0));
+}
+
+static partread_status read_blocks(reader *self, csv_input *input, uint64_t left)
+{
+    const csv_form form = self->file->header.form;
+    const scan_method method = scan_best_method();
+    byte_buffer *text = &self->text;
+
+    for (bool is_last = false; !is_last;) {
+        const size_t held = text->size, wanted = MIN(MAX(BLOCK_BYTES, held), left);
+        size_t used = 0;
+        TRY(input_read(input, wanted, text, self->err));
+        left -= text->size - held;
+        is_last = left == 0 || text->size - held < wanted;
+        const char *damage = is_last && left > 0 ? input_damage(input) : NULL;
+        if (is_last && damage == NULL && text->size > 0 &&
+            text->data[text->size - 1] != (uint8_t)form.newline)
+            buffer_append_byte(text, (uint8_t)form.newline);
+        uint32_t *marks = (uint32_t *)(void *)buffer_room(&self->marks, (2 * text->size + 1) * sizeof *marks);
+        if (marks == NULL || text->has_failed)
+            return buffer_error(self->err);
+
+        csv_scan scan = {.ends = marks + 1, .row_ends = marks + 1 + text->size};
+        scan_rows(method, form, (const char *)text->data, text->size, &scan);
+        TRY(take_rows(self, &scan, &used));
+        self->offset += used;
+        memmove(text->data, text->data + used, text->size -= used);
+        if (scan.state == BROKEN || damage != NULL || text->size >= (is_last ? 1 : LIMIT_ROW_BYTES))
+            return refuse_rest(self, scan.state, damage);
+    }
+    return PARTREAD_OK;
+}
+
+static partread_status open_at(reader *self, csv_table *table, uint64_t start, csv_input **input)
+{
+    const csv_file *file = self->file;
+
+    if (!table->is_pipe)
+        TRY(file_input(table, file, file->is_cuttable ? start : 0, self->is_cancelled, input, self->err));
+    else if ((*input = g_steal_pointer(&table->pipe)) == NULL)
+        return error_input(
+            self->err, "%s can be read only once, and this needs its rows twice; save them to a file first",
+            file_label(file));
+    TRY(input_read(*input, file->is_cuttable ? 0 : file->header.body, &self->text, self->err));
+    self->text.size = self->count = 0;
+    self->offset = start;
+    self->line = file->header.line;
+    for (guint n = 0; n < self->ids->len; n++)
+        self->places[n] = file->places[ID_AT(self->ids, n)];
+    return PARTREAD_OK;
+}
+
+static partread_status read_file(reader *self, csv_table *table, uint64_t start, uint64_t end)
+{
+    g_autoptr(csv_input) input = NULL;
+
+    TRY(open_at(self, table, start, &input));
+    const partread_status status =
+        read_blocks(self, input, self->file->is_cuttable ? end - start : UINT64_MAX);
+    if (status == PARTREAD_OK || status == PARTREAD_ERR_INPUT)
+        TRY(file_check(self->file, input_descriptor(input), self->err));
+    return status;
+}
+
+/* A cut after a misplaced quote may lie inside a row, so the fault to report is the file's first. */
+static partread_status read_run(reader *self, csv_table *table, uint64_t start, uint64_t end)
+{
+    const partread_status status = read_file(self, table, start, end);
+
+    if (status != PARTREAD_ERR_INPUT || start == self->file->header.body)
+        return status;
+    const partread_error own = *self->err;
+    self->first = NULL;
+    if (read_file(self, table, self->file->header.body, end) != PARTREAD_ERR_INPUT)
+        *self->err = own;
+    return status;
+}
+
+partread_status rows_read(csv_table *table, csv_place from, csv_place to, const GArray *ids, worker *first,
+                          partread_error *err)
+{
+    g_autofree uint32_t *places = g_new(uint32_t, ids->len);
+    g_autofree partread_field *fields = g_new(partread_field, (size_t)BATCH_ROWS * ids->len);
+    reader self = {.table = table,
+                   .ids = ids,
+                   .first = first,
+                   .is_cancelled = first->home->is_stopping,
+                   .err = err,
+                   .places = places,
+                   .fields = fields};
+    partread_status status = PARTREAD_OK;
+
+    for (uint32_t n = from.file; status == PARTREAD_OK && n <= to.file; n++) {
+        const csv_file *file = self.file = FILE_AT(table, n);
+        const uint64_t start = n == from.file ? from.offset : 0, end = n == to.file ? to.offset : UINT64_MAX;
+        const uint64_t size = (uint64_t)file->status.st_size;
+        self.file_origin = (uint64_t)n << OFFSET_BITS;
+        if (file->is_cuttable && MAX(start, file->header.body) < MIN(end, size))
+            status = read_run(&self, table, MAX(start, file->header.body), MIN(end, size));
+        else if (!file->is_cuttable && start == 0 && end > 0)
+            status = read_file(&self, table, 0, 0);
+    }
+    buffer_clear(&self.text);
+    buffer_clear(&self.marks);
+    arena_clear(&self.converted);
+    return status;
+}

@@ -1,0 +1,39 @@
+/* recipe.h - a request's steps from their text to their physical plan, and what they ask of the source.
+ *
+ * A table is narrowed before it is planned, so that its cuts follow the rows that are left. A query or a
+ * view is planned as it stands, with all its keys in sight, and each of its slices is narrowed afterwards. */
+#ifndef PARTREAD_STEPS_RECIPE_H
+#define PARTREAD_STEPS_RECIPE_H
+#include "result/result.h"
+#include "split/planner.h"
+#include "steps/hints.h"
+#include "steps/physical.h"
+
+typedef struct {
+    partread_request request; /* what is to be planned; it borrows from the user's */
+    result_shape source;
+    result_shape shape; /* of the rows after the steps; it borrows from the source's */
+    step_chain *chain;
+    GArray *read; /* the ids of the columns that the source gives */
+    physical_plan physical;
+    uint32_t slice_count;
+
+    query_steps hints;
+    GPtrArray *parsed; /* lines */
+    char *columns, *where;
+    bool is_narrowed;
+} recipe;
+
+/* *out is NULL if the request has no steps. Free it whatever this returns. db is a leader. */
+partread_status recipe_open(const partread_request *request, database db, const partread_server *server,
+                            recipe **out, partread_error *err);
+void recipe_free(recipe *steps);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(recipe, recipe_free)
+
+/* Once the plan has its slices. It may narrow or drop them. db is in their snapshot, if they have one. */
+partread_status recipe_fit(recipe *steps, const planner *p, database db, bool writes_files,
+                           partread_error *err);
+/* The "steps" of a plan's JSON, for a fitted recipe. */
+json_t *recipe_to_json(const recipe *steps);
+
+#endif
