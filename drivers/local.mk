@@ -131,6 +131,7 @@ odbc_la_SOURCES = \
 	drivers/odbc/login.c \
 	drivers/odbc/odbc.h \
 	drivers/odbc/profile.c \
+	drivers/odbc/records.c \
 	drivers/odbc/snapshot.c \
 	drivers/odbc/statement.c \
 	drivers/odbc/stream.c \
@@ -139,7 +140,9 @@ odbc_la_SOURCES = \
 	drivers/odbc/wide.c \
 	src/base/dialect_file.c \
 	src/sql/dialect.c \
+	src/sql/lexer.c \
 	src/sql/names.c \
+	src/sql/text.c \
 	src/value/utf8.c
 odbc_la_CPPFLAGS = $(AM_CPPFLAGS) $(ODBC_CFLAGS)
 odbc_la_LDFLAGS = $(DRIVER_LDFLAGS)

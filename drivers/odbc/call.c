@@ -2,6 +2,7 @@
  */
 #include "../common/task.h"
 #include "odbc.h"
+#include "sql/text.h"
 
 /* A step that is not blocked ends within this. To some drivers, SQLCancel at such a time means to close. */
 static const double GRACE_SECONDS = 0.1;
@@ -45,6 +46,24 @@ static void stop(partread_conn *conn, task *work)
     conn->is_lost = true;
 }
 
+/* Drivers scan SQL for parameters, escapes and quotes, and some take those in a comment for real ones. */
+static void defuse_comments(const sql_dialect *dialect, char *sql)
+{
+    g_autoptr(sql_text) text = NULL;
+    partread_error unused;
+
+    if (dialect == NULL || dialect_has(dialect, TRAIT_UNKNOWN_QUOTING) ||
+        (strstr(sql, "--") == NULL && strstr(sql, "/*") == NULL && strchr(sql, '#') == NULL) ||
+        sql_lex(dialect, sql, &text, &unused) != PARTREAD_OK)
+        return;
+    for (uint32_t i = 0; i <= text->count; i++) {
+        const size_t end = i < text->count ? text->tokens[i].start : strlen(sql);
+        for (size_t at = i > 0 ? text->tokens[i - 1].end : 0; at < end; at++)
+            if (strchr("?'\"`{};$", sql[at]) != NULL)
+                sql[at] = '_';
+    }
+}
+
 partread_status odbc_check(const partread_conn *conn, partread_error *err)
 {
     if (base_is_cancelled(&conn->base))
@@ -62,6 +81,7 @@ partread_status odbc_call(partread_conn *conn, odbc_step step, const char *text,
     if (text != NULL) {
         g_free(conn->link->text);
         conn->link->text = g_strdup(text);
+        defuse_comments(conn->dialect, conn->link->text);
     }
     errand *call = g_new(errand, 1);
     *call = (errand){link_share(conn->link), step, false};

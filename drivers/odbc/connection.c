@@ -82,6 +82,8 @@ static partread_status start_session(partread_conn *conn, partread_error *err)
     conn->has_own_zone = rowset_flag(session, 0, SESSION_OWN_ZONE);
     conn->server.has_fragile_sets = rowset_flag(session, 0, SESSION_FRAGILE_SETS);
     conn->server.sql_warning = base_copy(&conn->base, rowset_text(session, 0, SESSION_WARNING));
+    g_clear_pointer(&conn->dialect, dialect_free);
+    TRY(dialect_of_server(&conn->server, &conn->dialect, err));
     conn->commits_by_hand = profile_flag(conn, "manual_commit");
     return conn->commits_by_hand ? odbc_call(conn, step_commit_by_hand, NULL, err) : PARTREAD_OK;
 }

@@ -2,7 +2,7 @@
  *
  * Every length is compared with its buffer, since drivers differ in how they report a short one. Where the
  * driver lets a bound value be read again, buffers start small and grow with what comes. Otherwise they have
- * the declared sizes, and a result with a long column is read value by value. */
+ * the declared sizes, and a result with a long column is read row by row. */
 #include "base/row_text.h"
 #include "link.h"
 
@@ -14,6 +14,7 @@ enum {
     FIRST_WIDTH = 64,
     MOST_WIDTH = 32 * 1024,
     MOST_DECLARED = 8000,
+    LONGEST_FLOAT = 320, /* as text without an exponent */
     BYTES_PER_CHARACTER = 4
 };
 /* Rows that trickle in are handed on, so that they do not count as silence. */
@@ -64,11 +65,13 @@ static bool is_long(const odbc_column *column)
 
 static binding binding_for(const odbc_column *column, bool can_grow)
 {
-    const size_t width = FIRST_WIDTH + (can_grow || is_long(column) ? 0 : column->size * BYTES_PER_CHARACTER);
+    const bool is_float = column->sql_type == SQL_FLOAT || column->sql_type == SQL_DOUBLE;
+    const size_t declared = is_long(column) ? 0 : is_float ? LONGEST_FLOAT : column->size * BYTES_PER_CHARACTER;
+    const size_t width = FIRST_WIDTH + (can_grow ? 0 : declared);
 
     switch (column->fetch) {
+    /* Drivers disagree on how far apart the floats of an array are. A double holds any float exactly. */
     case FETCH_FLOAT:
-        return (binding){.c_type = SQL_C_FLOAT, .wanted_width = sizeof(float)};
     case FETCH_DOUBLE:
         return (binding){.c_type = SQL_C_DOUBLE, .wanted_width = sizeof(double)};
     case FETCH_BINARY:
@@ -84,18 +87,19 @@ static binding binding_for(const odbc_column *column, bool can_grow)
 static odbc_cursor *cursor_new(const odbc_link *link)
 {
     odbc_cursor *cursor = g_new0(odbc_cursor, 1);
-    bool has_long = false;
+    const bool rereads = (link->get_data & SQL_GD_BOUND) != 0 && (link->get_data & SQL_GD_ANY_COLUMN) != 0;
+    const bool rereads_in_blocks = rereads && (link->get_data & SQL_GD_BLOCK) != 0;
+    bool has_long = link->ignores_sizes;
 
     cursor->count = link->columns->len;
     cursor->columns = g_new(binding, cursor->count);
-    cursor->can_read_again =
-        (link->get_data & SQL_GD_BOUND) != 0 && (link->get_data & SQL_GD_ANY_COLUMN) != 0;
-    for (size_t i = 0; i < cursor->count; i++) {
-        cursor->columns[i] = binding_for(LINK_COLUMN(link, i), cursor->can_read_again);
+    for (size_t i = 0; i < cursor->count; i++)
         has_long = has_long || is_long(LINK_COLUMN(link, i));
-    }
-    cursor->is_bound = cursor->can_read_again || !has_long;
-    cursor->takes_blocks = cursor->can_read_again ? (link->get_data & SQL_GD_BLOCK) != 0 : !has_long;
+    cursor->takes_blocks = rereads_in_blocks || !has_long;
+    cursor->can_read_again = cursor->takes_blocks ? rereads_in_blocks : rereads;
+    cursor->is_bound = cursor->takes_blocks || rereads;
+    for (size_t i = 0; i < cursor->count; i++)
+        cursor->columns[i] = binding_for(LINK_COLUMN(link, i), cursor->can_read_again);
     cursor->wanted_rows = cursor->takes_blocks ? FIRST_ROWS : 1;
     cursor->text = g_string_new(NULL);
     cursor->scratch = g_string_new(NULL);
@@ -131,7 +135,7 @@ static bool bind(odbc_link *link, odbc_cursor *cursor)
 
 static bool has_fixed_size(const binding *b)
 {
-    return b->c_type == SQL_C_FLOAT || b->c_type == SQL_C_DOUBLE;
+    return b->c_type == SQL_C_DOUBLE;
 }
 
 /* Appends the whole value, in as many pieces as it takes. *length is its expected size, and then

@@ -1,8 +1,6 @@
 /* link.c - connect and disconnect, and collect what the driver says of a failure. */
 #include "link.h"
 
-#include <dlfcn.h>
-
 enum { MESSAGE_ROOM = 2048, INFO_ROOM = 256, MOST_RECORDS = 50 };
 
 static void clear_column(void *data)
@@ -135,16 +133,6 @@ static char *info_text(const odbc_link *link, SQLUSMALLINT which)
     return g_strdup(text);
 }
 
-/* For a driver without the wide calls, the driver manager would convert text by the locale, and lose some. */
-static bool has_wide_calls(const odbc_link *link)
-{
-    void *library = NULL;
-
-    return SQL_SUCCEEDED(
-               SQLGetInfo(link->connection, SQL_DRIVER_HLIB, (void *)&library, sizeof library, NULL)) &&
-           library != NULL && dlsym(library, "SQLPrepareW") != NULL;
-}
-
 bool step_connect(odbc_link *link)
 {
     g_autofree SQLWCHAR *wide = g_str_is_ascii(link->text) ? NULL : wide_copy(link->text);
@@ -173,7 +161,6 @@ bool step_connect(odbc_link *link)
     link->pattern_escape = info_text(link, SQL_SEARCH_PATTERN_ESCAPE);
     SQLGetInfo(link->connection, SQL_IDENTIFIER_CASE, &link->name_case, sizeof link->name_case, NULL);
     SQLGetInfo(link->connection, SQL_GETDATA_EXTENSIONS, &link->get_data, sizeof link->get_data, NULL);
-    link->is_wide = has_wide_calls(link);
     return true;
 }
 

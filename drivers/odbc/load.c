@@ -222,7 +222,7 @@ static partread_status load(partread_conn *conn, const partread_load *rows, uint
     const char *at = rows->data;
 
     TRY(odbc_check(conn, err));
-    run r = {conn, rows, held, columns, conn->link->is_wide && !profile_flag(conn, "narrow_is_utf8")};
+    run r = {conn, rows, held, columns, conn->link->is_wide};
     for (uint64_t row = 0, first = 0; row <= rows->rows; row++) {
         if (row < rows->rows)
             row_text_read(&at, rows->data + rows->size, conn->server.tags_values, fields, rows->width,

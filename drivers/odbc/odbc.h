@@ -21,6 +21,7 @@ struct partread_conn {
     odbc_link *link;
     bool is_lost; /* then a step may still have the link */
     partread_server server;
+    const char *quirks; /* of the ODBC driver */
     GKeyFile *entries;
     sql_dialect *dialect;
     bool can_cancel, commits_by_hand, has_own_zone;
@@ -90,6 +91,21 @@ partread_status odbc_list(partread_conn *conn, odbc_listing listing, const char 
                           partread_error *err);
 /* c1, c2 and so on, each put into the item as {value}. */
 char *odbc_numbered(const char *item, size_t count);
+
+/* records.c: a receiver of records, which passes their values on. */
+typedef struct {
+    partread_receiver receiver;
+    partread_receiver *next;
+    size_t width;
+    fetch_mode *modes;
+    partread_field *fields;
+    GString *scratch;
+    bool is_damaged;
+} record_reader;
+/* For the columns that the link has now. */
+void record_reader_init(record_reader *reader, partread_conn *conn, partread_receiver *next);
+void record_reader_clear(record_reader *reader);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(record_reader, record_reader_clear)
 
 /* types.c */
 partread_status odbc_describe(partread_conn *conn, const char *sql, const partread_column **columns,

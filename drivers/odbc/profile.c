@@ -44,8 +44,8 @@ partread_status profile_options(partread_conn *conn, const char *driver, const c
     g_autofree char *always = profile_match(generic, "odbc.drivers", driver);
     g_autofree char *reading =
         conn->base.settings->is_target ? NULL : profile_match(generic, "odbc.sources", driver);
-    g_autofree char *buffering = profile_match(generic, "odbc.buffering", driver);
-    conn->server.buffers_results = g_strcmp0(buffering, "true") == 0;
+    char *quirks = profile_match(generic, "odbc.quirks", driver);
+    conn->quirks = quirks != NULL ? base_keep(&conn->base, quirks) : "";
     *out = base_keep(&conn->base, g_strjoin(";", always != NULL ? always : "", reading, NULL));
     return PARTREAD_OK;
 }
@@ -84,6 +84,27 @@ static void ask_about_names(partread_conn *conn)
                                                             : 0;
 }
 
+static bool has_quirk(const partread_conn *conn, const char *quirk)
+{
+    return words_contain(conn->quirks, quirk, strlen(quirk));
+}
+
+static void heed_quirks(partread_conn *conn)
+{
+    odbc_link *link = conn->link;
+
+    conn->can_cancel = !has_quirk(conn, "never_cancel");
+    conn->server.buffers_results = has_quirk(conn, "buffers");
+    link->is_wide = !has_quirk(conn, "narrow");
+    link->uses_labels = has_quirk(conn, "labels");
+    link->ignores_sizes = has_quirk(conn, "ignores_sizes");
+    /* Some drivers that claim this lose their place in the result by it. */
+    if (!has_quirk(conn, "positions"))
+        link->get_data &= ~(SQLUINTEGER)SQL_GD_BLOCK;
+    if (has_quirk(conn, "reads_once"))
+        link->get_data = 0;
+}
+
 partread_status profile_load(partread_conn *conn, partread_error *err)
 {
     g_autofree char *name = g_strdup(option(conn, "dialect"));
@@ -99,11 +120,8 @@ partread_status profile_load(partread_conn *conn, partread_error *err)
     ask_about_names(conn);
     TRY(dialect_of_server(&conn->server, &conn->dialect, err));
 
-    conn->can_cancel = !profile_flag(conn, "never_cancel");
     conn->server.tags_values = profile_entry(conn, "read", "tagged") != NULL;
-    link->uses_labels = profile_flag(conn, "labels");
-    if (profile_flag(conn, "fetch_once"))
-        link->get_data = 0;
+    heed_quirks(conn);
     return PARTREAD_OK;
 }
 

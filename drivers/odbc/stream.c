@@ -104,27 +104,26 @@ char *odbc_numbered(const char *item, size_t count)
     return g_string_free(list, FALSE);
 }
 
-/* Where the driver would change a value on its way, the server is asked for it in another form. NULL if no
- * column needs that. */
+/* Where the driver would change values on their way, the server is asked for them in another form. */
 static char *safe_form(partread_conn *conn, const char *sql)
 {
     const char *wrapper = profile_entry(conn, "read", NULL), *tagged = profile_entry(conn, "read", "tagged");
-    const size_t width = conn->link->columns->len;
-    g_autoptr(GString) outputs = g_string_new(NULL);
-    bool is_needed = false;
+    g_autofree char *columns = odbc_numbered("{value}", conn->link->columns->len);
+    g_autofree char *outputs = odbc_numbered(tagged != NULL ? tagged : "{value}", conn->link->columns->len);
 
-    for (size_t i = 0; wrapper != NULL && i < width; i++) {
-        g_autofree char *own = profile_match(conn->entries, "odbc.read", LINK_COLUMN(conn->link, i)->type);
-        g_autofree char *value = g_strdup_printf("c%zu", i + 1);
-        const char *form = tagged != NULL ? tagged : own;
-        g_autofree char *output = profile_fill(form != NULL ? form : "{value}", FIELDS("value", value));
-        g_string_append_printf(outputs, "%s%s", i > 0 ? ", " : "", output);
-        is_needed = is_needed || form != NULL;
-    }
-    if (!is_needed)
-        return NULL;
-    g_autofree char *columns = odbc_numbered("{value}", width);
-    return profile_fill(wrapper, FIELDS("query", sql, "columns", columns, "outputs", outputs->str));
+    return wrapper != NULL ? profile_fill(wrapper, FIELDS("query", sql, "columns", columns, "outputs", outputs)) : NULL;
+}
+
+static partread_status read_records(partread_conn *conn, const char *sql, partread_receiver *receiver,
+                                    partread_error *err)
+{
+    g_auto(record_reader) reader = {0};
+
+    record_reader_init(&reader, conn, receiver);
+    const partread_status status = execute(conn, sql, &reader.receiver, err);
+    return reader.is_damaged
+               ? error_system(err, PARTREAD_CAUSE_CONFLICT, "a row does not have the query's columns; run it again")
+               : status;
 }
 
 static partread_status check_header(const partread_conn *conn, const char *sql, partread_error *err)
@@ -144,6 +143,8 @@ static partread_status read_prepared(partread_conn *conn, const char *sql, partr
     g_autofree char *safe = safe_form(conn, sql);
 
     TRY(check_header(conn, sql, err));
+    if (safe != NULL && profile_flag(conn, "read.record"))
+        return read_records(conn, safe, receiver, err);
     TRY(odbc_call(conn, safe != NULL ? step_execute_directly : step_execute, safe, err));
     if (conn->link->columns->len != width)
         return error_system(err, PARTREAD_CAUSE_CONFLICT,

@@ -47,14 +47,12 @@ static partread_field_form finish_float(bool is_single, GString *text, size_t st
 {
     char room[NUMBER_ROOM];
     char *const end = room + sizeof room;
-    float single = 0;
     double value = 0;
 
-    memcpy(is_single ? (void *)&single : (void *)&value, text->str + start, text->len - start);
-    value = is_single ? single : value;
+    memcpy(&value, text->str + start, sizeof value);
     if (isfinite(value)) {
         const char *digits = decimal_write_short(
-            is_single ? decimal_of_float(single) : decimal_of_double(value), signbit(value), false, end);
+            is_single ? decimal_of_float((float)value) : decimal_of_double(value), signbit(value), false, end);
         replace(text, start, digits, (size_t)(end - digits));
     } else {
         const char *word = isnan(value) ? "NaN" : value < 0 ? "-Infinity" : "Infinity";
