@@ -120,6 +120,7 @@ odbc_la_SOURCES = \
 	drivers/odbc/catalog.c \
 	drivers/odbc/connection.c \
 	drivers/odbc/cursor.c \
+	drivers/odbc/declarations.c \
 	drivers/odbc/driver.c \
 	drivers/odbc/errors.c \
 	drivers/odbc/estimates.c \

@@ -87,7 +87,7 @@ static partread_status enter(partread_conn *job, const partread_scope *scope, co
                              partread_error *err)
 {
     TRY(run(job, "enter", scope, snapshot, NULL, err));
-    job->can_recover = true;
+    job->can_recover = job->is_in_snapshot = true;
     return PARTREAD_OK;
 }
 

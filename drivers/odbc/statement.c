@@ -171,21 +171,44 @@ static bool count_inserted(odbc_link *link)
     return code == SQL_NO_DATA || check(link, code);
 }
 
-static bool insert(odbc_link *link, SQLUSMALLINT *statuses)
+static bool bind_parameters(odbc_link *link, size_t first_row)
+{
+    for (guint i = 0; i < link->parameters->len; i++) {
+        const odbc_parameter *p = &g_array_index(link->parameters, odbc_parameter, i);
+        if (!check(link, SQLBindParameter(link->statement, (SQLUSMALLINT)(i + 1), SQL_PARAM_INPUT, p->c_type,
+                                          p->sql_type, p->width, 0, p->values + first_row * p->width,
+                                          (SQLLEN)p->width, p->lengths + first_row)))
+            return false;
+    }
+    return true;
+}
+
+static bool insert_singly(odbc_link *link)
+{
+    SQLLEN total = 0;
+
+    for (link->culprit = 1; link->culprit <= link->parameter_rows; link->culprit++) {
+        if (!bind_parameters(link, link->culprit - 1))
+            return false;
+        const SQLRETURN code = SQLExecute(link->statement);
+        if ((code != SQL_NO_DATA && !check(link, code)) || !count_inserted(link))
+            return false;
+        total = link->inserted < 0 || total < 0 ? -1 : total + link->inserted;
+    }
+    link->culprit = 0;
+    link->inserted = total;
+    return true;
+}
+
+static bool insert_array(odbc_link *link, SQLUSMALLINT *statuses)
 {
     const size_t rows = link->parameter_rows;
     size_t refused = 0;
 
-    if (!send_text(link, false) ||
-        !check(link, SQLSetStmtAttr(link->statement, SQL_ATTR_PARAMSET_SIZE, GSIZE_TO_POINTER(rows), 0)) ||
-        !check(link, SQLSetStmtAttr(link->statement, SQL_ATTR_PARAM_STATUS_PTR, statuses, 0)))
+    if (!check(link, SQLSetStmtAttr(link->statement, SQL_ATTR_PARAMSET_SIZE, GSIZE_TO_POINTER(rows), 0)) ||
+        !check(link, SQLSetStmtAttr(link->statement, SQL_ATTR_PARAM_STATUS_PTR, statuses, 0)) ||
+        !bind_parameters(link, 0))
         return false;
-    for (guint i = 0; i < link->parameters->len; i++) {
-        const odbc_parameter *p = &g_array_index(link->parameters, odbc_parameter, i);
-        if (!check(link, SQLBindParameter(link->statement, (SQLUSMALLINT)(i + 1), SQL_PARAM_INPUT, p->c_type,
-                                          p->sql_type, p->width, 0, p->values, (SQLLEN)p->width, p->lengths)))
-            return false;
-    }
     const SQLRETURN code = SQLExecute(link->statement);
     for (size_t i = 0; i < rows; i++)
         if (statuses[i] == SQL_PARAM_ERROR)
@@ -201,7 +224,7 @@ bool step_insert(odbc_link *link)
     g_autofree SQLUSMALLINT *statuses = g_new0(SQLUSMALLINT, link->parameter_rows);
 
     link->culprit = 0;
-    const bool has_succeeded = insert(link, statuses);
+    const bool has_succeeded = send_text(link, false) && (link->lacks_arrays ? insert_singly(link) : insert_array(link, statuses));
     step_close(link);
     return has_succeeded;
 }

@@ -1,6 +1,18 @@
 /* stream.c - run statements, and hand their rows on. */
 #include "odbc.h"
 
+/* After a fetch has failed, psqlODBC crashes on a rollback to a savepoint. So the whole transaction ends then,
+ * which a snapshot does not survive. */
+static partread_status recover(partread_conn *conn, bool was_fetching, partread_error *err)
+{
+    if (!was_fetching || !conn->commits_by_hand)
+        return odbc_run(conn, "recover", NULL, NULL, err);
+    if (conn->is_in_snapshot)
+        return error_system(err, PARTREAD_CAUSE_OTHER, "the snapshot has ended");
+    TRY(odbc_execute(conn, "ROLLBACK", NULL, err));
+    return odbc_run(conn, "begin", NULL, NULL, err);
+}
+
 /* Leaves the connection fit for the next statement, if the failure allows that. */
 static partread_status settle(partread_conn *conn, partread_status status)
 {
@@ -10,7 +22,7 @@ static partread_status settle(partread_conn *conn, partread_status status)
         status == PARTREAD_ERR_CANCELLED || !conn->can_recover)
         return status;
     conn->can_recover = false;
-    conn->is_lost = odbc_run(conn, "recover", NULL, NULL, &ignored) != PARTREAD_OK;
+    conn->is_lost = recover(conn, conn->link->cursor != NULL, &ignored) != PARTREAD_OK;
     conn->can_recover = true;
     return status;
 }

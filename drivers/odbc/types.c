@@ -123,7 +123,9 @@ static partread_column column_of(partread_conn *conn, const odbc_column *given, 
     const bool is_array = g_str_has_suffix(type, "[]");
     g_autofree char *element = g_strndup(type, strlen(type) - (is_array ? strlen("[]") : 0));
     const type_rule rule = rule_for(conn, element, given->sql_type);
-    const bool has_sizes = !rule.is_unsized && !is_array;
+    /* Drivers make up a size for a type that has none. */
+    g_autofree char *size = g_strdup_printf("%zu,%d", (size_t)given->size, given->digits);
+    const bool has_sizes = !rule.is_unsized && !is_array && !profile_lists(conn, "made_up_sizes", size);
     partread_column column = {
         .name = base_copy(&conn->base, given->name),
         .type = base_copy(&conn->base, rule.name != NULL && !is_array ? rule.name : type),
@@ -149,10 +151,6 @@ static partread_column column_of(partread_conn *conn, const odbc_column *given, 
         value->precision = MICROSECOND_DIGITS;
     if (value->id == PARTREAD_TYPE_DECIMAL && value->scale == 0 && profile_flag(conn, "whole_decimals"))
         column.kind = PARTREAD_KIND_INTEGER;
-    /* Drivers make up a size for a type that has none. */
-    g_autofree char *size = g_strdup_printf("%u", value->length);
-    if (value->id == PARTREAD_TYPE_TEXT && profile_lists(conn, "made_up_sizes", size))
-        value->length = 0;
     value->declaration = rule.is_declared ? column.type : NULL;
     return column;
 }
@@ -182,6 +180,7 @@ partread_status odbc_describe(partread_conn *conn, const char *sql, const partre
     for (size_t i = 0; i < width; i++)
         described[i] = column_of(conn, &given[i],
                                  rowset_text(types, i, 0) != NULL ? rowset_text(types, i, 0) : given[i].type);
+    TRY(odbc_add_declarations(conn, sql, described, width, err));
     base_remember_header(&conn->base, sql, described, width);
     *columns = described;
     *count = width;

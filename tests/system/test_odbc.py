@@ -152,7 +152,7 @@ def await_its_end(db):
 
 
 def test_a_timeout_ends_the_statement(shop):
-    read(shop, "-q", endless(shop), "--timeout", 1, seconds=PROMPT).failed(1, "timed out")
+    read(shop, "-q", endless(shop), "--timeout", 1, seconds=PROMPT).failed(3, "timed out")
     await_its_end(shop)
 
 
@@ -174,7 +174,7 @@ def test_a_signal_ends_the_statement(shop):
 def test_a_server_that_falls_silent_or_drops_a_job(big):
     args = ["-t", "big", "-k", "id", "-n", 4, "-j", 2, "-o", "out.csv"]
     with Proxy(big) as proxy:
-        read(proxy.db, *args, "--timeout", 1, seconds=PROMPT).failed(1, "timed out")
+        read(proxy.db, *args, "--timeout", 1, seconds=PROMPT).failed(3, "timed out")
     with Proxy(big) as proxy, Running("read", proxy.db.url, *args) as running:
         proxy.await_held(running)
         big.kill(proxy.held[0])
@@ -190,6 +190,8 @@ def test_an_error_in_mid_result_is_not_its_end(shop):
         "sqlite": "abs(-9223372036854775807 - (id = 2500))",
     }[shop.family]
     read(shop, "-q", f"SELECT id, {failing} FROM orders", "--split", "none", "-o", "out.csv").failed(2)
+    args = ["-q", f"SELECT id, {failing} FROM orders", "-k", "id", "-n", 2, "-o", "out.csv"]
+    read(shop, *args).failed(2)
     assert not Path("out.csv").exists()
 
 

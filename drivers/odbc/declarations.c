@@ -1,0 +1,57 @@
+/* declarations.c - complete the columns of a target's table from its catalog.
+ *
+ * Drivers leave out some limits of a type, and the server would round to those without a word. */
+#include "odbc.h"
+#include "sql/names.h"
+
+#define WHOLE_TABLE "SELECT * FROM "
+
+enum { DECLARED_NAME, DECLARED_TYPE, DECLARED_TAKES_NULL };
+
+static void apply_sizes(const char *declaration, partread_type *type)
+{
+    const char *open = strchr(declaration, '(');
+    char *end = NULL;
+
+    if (open == NULL || !g_ascii_isdigit(open[1]))
+        return;
+    const uint32_t first = (uint32_t)g_ascii_strtoull(open + 1, &end, 10);
+    const int64_t second = *end == ',' ? g_ascii_strtoll(end + 1, NULL, 10) : -1;
+    const bool is_float = type->id == PARTREAD_TYPE_FLOAT32 || type->id == PARTREAD_TYPE_FLOAT64;
+
+    if (type->id == PARTREAD_TYPE_NUMERIC && *end == ',')
+        type->id = PARTREAD_TYPE_DECIMAL;
+    if ((is_float || type->id == PARTREAD_TYPE_DECIMAL) && *end == ',') {
+        type->scale = (uint32_t)MAX(second, 0);
+        type->precision = second < 0 ? first + (uint32_t)-second : MAX(first, type->scale);
+    }
+    if (type->id == PARTREAD_TYPE_TEXT || type->id == PARTREAD_TYPE_BITS)
+        type->length = first;
+    if (type->id >= PARTREAD_TYPE_TIME && type->id <= PARTREAD_TYPE_INSTANT)
+        type->precision = first;
+}
+
+partread_status odbc_add_declarations(partread_conn *conn, const char *sql, partread_column *columns, size_t count,
+                                      partread_error *err)
+{
+    if (!conn->base.settings->is_target || !g_str_has_prefix(sql, WHOLE_TABLE))
+        return PARTREAD_OK;
+    const char *table = sql + strlen(WHOLE_TABLE);
+    g_auto(GStrv) parts = name_parse(conn->dialect, table);
+    g_autoptr(rowset) rows = rowset_new();
+
+    TRY(odbc_run(conn, "declarations",
+                 FIELDS("table", table, "name", odbc_string(conn, table), "bare", odbc_string(conn, parts[parts[1] != NULL]),
+                        "schema", odbc_string(conn, parts[1] != NULL ? parts[0] : NULL)),
+                 rows, err));
+    for (size_t i = 0; i < count && rows->count == count; i++) {
+        const char *declaration = rowset_text(rows, i, DECLARED_TYPE);
+        partread_type *type = &columns[i].value_type;
+        type->is_not_null = rowset_is(rows, i, DECLARED_TAKES_NULL, "NO");
+        if (declaration != NULL)
+            apply_sizes(declaration, type);
+        if (type->id == PARTREAD_TYPE_INTERVAL || type->declaration != NULL)
+            type->declaration = base_copy(&conn->base, declaration);
+    }
+    return PARTREAD_OK;
+}
