@@ -60,6 +60,11 @@ the last value counts.
 	*?ssl-mode=* and *?ssl-ca=*. A partitioned table is read with one slice for each
 	partition, and with no snapshot. Kerberos and HTTP need ODBC.
 
+*odbc:*_DSN_, *odbc:*_KEY_=_VALUE_;...
+	Any database with an ODBC driver; PostgreSQL, MySQL and SQLite also as a target.
+	Put braces around a value that holds a semicolon. Where the dialect shares no
+	snapshot, a parallel read needs *--snapshot off*.
+
 *sqlite:*_PATH_
 	Or a path that ends in _.db_, _.sqlite_ or _.sqlite3_. A missing target is made.
 
@@ -254,7 +259,13 @@ _COL_ *= [[part-value]]*
 	Runs first on each connection. May be repeated.
 
 *--dialect* _D_
-	The SQL that an ODBC source speaks. The default follows the server's name.
+	The SQL that an ODBC source speaks: *postgresql*, *mysql*, *sqlite*, *oracle*,
+	*db2*, *sqlserver*, *hive*, *cassandra*, *generic*, or one of your own. The
+	default follows the server's name.
+
+*--templates* _DIR_
+	The entries of _DIR_/_D_/dialect.ini and _DIR_/_D_/ddl.ini replace the
+	installed ones, or make a new dialect.
 
 *--memory* _SIZE_
 	For rows that wait their turn, or are sorted or grouped. K, M, G and T are powers
@@ -330,9 +341,6 @@ each also with *[]*, and their usual SQL spellings. _docs/formats.md_ has the ta
 
 *--zero-dates* null
 	Take MySQL's zero dates as NULL, where they would stop the run.
-
-*--templates* _DIR_
-	The entries of _DIR_/_D_/ddl.ini replace the installed ones.
 
 *--into-field* _COL_
 	A table for each value, which is the table's whole name.

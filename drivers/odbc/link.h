@@ -59,6 +59,7 @@ typedef struct {
     SQLUSMALLINT name_case;
     SQLUINTEGER get_data; /* SQL_GD_... */
     bool is_wide;         /* the driver takes UTF-16 */
+    bool hides_errors;    /* among its warnings */
     bool lacks_arrays;    /* of parameters */
     bool ignores_sizes;   /* a value can be longer than its column's size */
 

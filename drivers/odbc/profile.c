@@ -97,6 +97,7 @@ static void heed_quirks(partread_conn *conn)
     conn->server.buffers_results = has_quirk(conn, "buffers");
     link->is_wide = !has_quirk(conn, "narrow");
     link->lacks_arrays = has_quirk(conn, "no_arrays");
+    link->hides_errors = has_quirk(conn, "hides_errors");
     link->uses_labels = has_quirk(conn, "labels");
     link->ignores_sizes = has_quirk(conn, "ignores_sizes");
     /* Some drivers that claim this lose their place in the result by it. */

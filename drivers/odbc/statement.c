@@ -8,6 +8,14 @@ static bool check(odbc_link *link, SQLRETURN code)
     return link_check(link, code, SQL_HANDLE_STMT);
 }
 
+static bool check_execution(odbc_link *link, SQLRETURN code)
+{
+    /* A few of MySQL's errors have the state of a warning. */
+    if (code == SQL_SUCCESS_WITH_INFO && link->hides_errors && !check(link, SQL_ERROR) && link->code > 0)
+        return false;
+    return code == SQL_NO_DATA || check(link, code);
+}
+
 bool step_close(odbc_link *link)
 {
     pthread_mutex_lock(&link->lock);
@@ -45,7 +53,7 @@ static bool send_text(odbc_link *link, bool executes)
         link->is_wide
             ? (executes ? SQLExecDirectW : SQLPrepareW)(link->statement, wide, SQL_NTS)
             : (executes ? SQLExecDirect : SQLPrepare)(link->statement, (SQLCHAR *)link->text, SQL_NTS);
-    return code == SQL_NO_DATA || check(link, code);
+    return check_execution(link, code);
 }
 
 static char *attribute_text(odbc_link *link, SQLUSMALLINT number, SQLUSMALLINT which)
@@ -110,7 +118,7 @@ bool step_prepare(odbc_link *link)
 
 bool step_execute(odbc_link *link)
 {
-    return check(link, SQLExecute(link->statement)) && describe(link);
+    return check_execution(link, SQLExecute(link->statement)) && describe(link);
 }
 
 bool step_execute_directly(odbc_link *link)
@@ -191,7 +199,7 @@ static bool insert_singly(odbc_link *link)
         if (!bind_parameters(link, link->culprit - 1))
             return false;
         const SQLRETURN code = SQLExecute(link->statement);
-        if ((code != SQL_NO_DATA && !check(link, code)) || !count_inserted(link))
+        if (!check_execution(link, code) || !count_inserted(link))
             return false;
         total = link->inserted < 0 || total < 0 ? -1 : total + link->inserted;
     }
@@ -216,7 +224,9 @@ static bool insert_array(odbc_link *link, SQLUSMALLINT *statuses)
     /* If only some rows are refused, the call succeeds. */
     if (refused > 0)
         return check(link, SQL_ERROR);
-    return (code == SQL_NO_DATA || check(link, code)) && count_inserted(link);
+    if (rows == 1)
+        link->culprit = 1;
+    return check_execution(link, code) && count_inserted(link);
 }
 
 bool step_insert(odbc_link *link)

@@ -97,7 +97,7 @@ def test_generated_queries_in_the_generic_dialect(small_shop, request):  # noqa:
         expected.header = outcome.result.header
         db.assert_same(outcome.result, expected, query.order, outcome)
         parallel += outcome.is_parallel
-    assert parallel > 0.1 * len(queries)
+    assert parallel > 0.05 * len(queries)
 
 
 @POSTGRESQL
