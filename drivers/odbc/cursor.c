@@ -66,7 +66,9 @@ static bool is_long(const odbc_column *column)
 static binding binding_for(const odbc_column *column, bool can_grow)
 {
     const bool is_float = column->sql_type == SQL_FLOAT || column->sql_type == SQL_DOUBLE;
-    const size_t declared = is_long(column) ? 0 : is_float ? LONGEST_FLOAT : column->size * BYTES_PER_CHARACTER;
+    const size_t declared = is_long(column) ? 0
+                            : is_float      ? LONGEST_FLOAT
+                                            : column->size * BYTES_PER_CHARACTER;
     const size_t width = FIRST_WIDTH + (can_grow ? 0 : declared);
 
     switch (column->fetch) {

@@ -31,8 +31,8 @@ static void apply_sizes(const char *declaration, partread_type *type)
         type->precision = first;
 }
 
-partread_status odbc_add_declarations(partread_conn *conn, const char *sql, partread_column *columns, size_t count,
-                                      partread_error *err)
+partread_status odbc_add_declarations(partread_conn *conn, const char *sql, partread_column *columns,
+                                      size_t count, partread_error *err)
 {
     if (!conn->base.settings->is_target || !g_str_has_prefix(sql, WHOLE_TABLE))
         return PARTREAD_OK;
@@ -41,8 +41,9 @@ partread_status odbc_add_declarations(partread_conn *conn, const char *sql, part
     g_autoptr(rowset) rows = rowset_new();
 
     TRY(odbc_run(conn, "declarations",
-                 FIELDS("table", table, "name", odbc_string(conn, table), "bare", odbc_string(conn, parts[parts[1] != NULL]),
-                        "schema", odbc_string(conn, parts[1] != NULL ? parts[0] : NULL)),
+                 FIELDS("table", table, "name", odbc_string(conn, table), "bare",
+                        odbc_string(conn, parts[parts[1] != NULL]), "schema",
+                        odbc_string(conn, parts[1] != NULL ? parts[0] : NULL)),
                  rows, err));
     for (size_t i = 0; i < count && rows->count == count; i++) {
         const char *declaration = rowset_text(rows, i, DECLARED_TYPE);

@@ -165,7 +165,8 @@ static partread_status send_run(run *r, const char *sql, uint64_t *culprit, part
         g_array_append_val(link->parameters, column);
         for (*culprit = 1; *culprit <= count; ++*culprit)
             if (!put_value(&column, *culprit - 1, &rowset_row(r->rows, *culprit - 1)[i]))
-                return error_input(err, "a value of %s has an invalid byte sequence for UTF-8", r->load->columns[i].name);
+                return error_input(err, "a value of %s has bytes that are not valid UTF8",
+                                   r->load->columns[i].name);
         r->columns[i] = (odbc_parameter){0};
     }
     rowset_clear(r->rows);

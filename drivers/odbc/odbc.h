@@ -25,9 +25,9 @@ struct partread_conn {
     GKeyFile *entries;
     sql_dialect *dialect;
     bool can_cancel, commits_by_hand, has_own_zone;
-    bool can_recover;     /* the dialect's way back from a refused statement is ready */
+    bool can_recover; /* the dialect's way back from a refused statement is ready */
     bool is_in_snapshot;
-    const char *snapshot; /* the name by which a job enters the leader's */
+    const char *snapshot;                          /* the name by which a job enters the leader's */
     bool is_in_transaction, has_ended_transaction; /* of a target */
 };
 
@@ -115,8 +115,8 @@ fetch_mode odbc_fetch_mode(partread_conn *conn, const odbc_column *column);
 const char *odbc_kind_name(partread_kind kind);
 
 /* declarations.c: does nothing unless the SQL is that by which a load asks for a table's columns. */
-partread_status odbc_add_declarations(partread_conn *conn, const char *sql, partread_column *columns, size_t count,
-                                      partread_error *err);
+partread_status odbc_add_declarations(partread_conn *conn, const char *sql, partread_column *columns,
+                                      size_t count, partread_error *err);
 
 /* literal.c */
 char *odbc_literal(partread_conn *conn, const partread_column *column, const partread_field *value,

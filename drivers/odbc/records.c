@@ -50,7 +50,8 @@ static bool unpack(record_reader *reader, const partread_field *record)
         } else {
             while (at < end && *at != ',')
                 at++;
-            *field = (partread_field){start, (size_t)(at - start), at > start ? PARTREAD_FIELD_TEXT : PARTREAD_FIELD_NULL};
+            *field = (partread_field){start, (size_t)(at - start),
+                                      at > start ? PARTREAD_FIELD_TEXT : PARTREAD_FIELD_NULL};
         }
         if (field->form != PARTREAD_FIELD_NULL && reader->modes[i] != FETCH_TEXT)
             field->form = reader->modes[i] == FETCH_BINARY ? PARTREAD_FIELD_BINARY : PARTREAD_FIELD_NUMBER;

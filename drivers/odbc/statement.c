@@ -234,7 +234,8 @@ bool step_insert(odbc_link *link)
     g_autofree SQLUSMALLINT *statuses = g_new0(SQLUSMALLINT, link->parameter_rows);
 
     link->culprit = 0;
-    const bool has_succeeded = send_text(link, false) && (link->lacks_arrays ? insert_singly(link) : insert_array(link, statuses));
+    const bool has_succeeded =
+        send_text(link, false) && (link->lacks_arrays ? insert_singly(link) : insert_array(link, statuses));
     step_close(link);
     return has_succeeded;
 }

@@ -1,8 +1,8 @@
 /* stream.c - run statements, and hand their rows on. */
 #include "odbc.h"
 
-/* After a fetch has failed, psqlODBC crashes on a rollback to a savepoint. So the whole transaction ends then,
- * which a snapshot does not survive. */
+/* After a fetch has failed, psqlODBC crashes on a rollback to a savepoint. So the whole transaction ends
+ * then, which a snapshot does not survive. */
 static partread_status recover(partread_conn *conn, bool was_fetching, partread_error *err)
 {
     if (!was_fetching || !conn->commits_by_hand)
@@ -123,7 +123,9 @@ static char *safe_form(partread_conn *conn, const char *sql)
     g_autofree char *columns = odbc_numbered("{value}", conn->link->columns->len);
     g_autofree char *outputs = odbc_numbered(tagged != NULL ? tagged : "{value}", conn->link->columns->len);
 
-    return wrapper != NULL ? profile_fill(wrapper, FIELDS("query", sql, "columns", columns, "outputs", outputs)) : NULL;
+    return wrapper != NULL
+               ? profile_fill(wrapper, FIELDS("query", sql, "columns", columns, "outputs", outputs))
+               : NULL;
 }
 
 static partread_status read_records(partread_conn *conn, const char *sql, partread_receiver *receiver,
@@ -133,9 +135,9 @@ static partread_status read_records(partread_conn *conn, const char *sql, partre
 
     record_reader_init(&reader, conn, receiver);
     const partread_status status = execute(conn, sql, &reader.receiver, err);
-    return reader.is_damaged
-               ? error_system(err, PARTREAD_CAUSE_CONFLICT, "a row does not have the query's columns; run it again")
-               : status;
+    return reader.is_damaged ? error_system(err, PARTREAD_CAUSE_CONFLICT,
+                                            "a row does not have the query's columns; run it again")
+                             : status;
 }
 
 static partread_status check_header(const partread_conn *conn, const char *sql, partread_error *err)

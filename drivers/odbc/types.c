@@ -97,8 +97,7 @@ fetch_mode odbc_fetch_mode(partread_conn *conn, const odbc_column *column)
     /* Narrow text is in a character set of the driver's choice. */
     const bool is_ascii =
         rule.id == PARTREAD_TYPE_BOOLEAN || (rule.id >= PARTREAD_TYPE_DATE && rule.id <= PARTREAD_TYPE_UUID);
-    return conn->link->is_wide && !is_ascii ? FETCH_WIDE
-                                                                                     : FETCH_TEXT;
+    return conn->link->is_wide && !is_ascii ? FETCH_WIDE : FETCH_TEXT;
 }
 
 static void set_sizes(const odbc_column *given, partread_type *type)

@@ -51,8 +51,9 @@ static partread_field_form finish_float(bool is_single, GString *text, size_t st
 
     memcpy(&value, text->str + start, sizeof value);
     if (isfinite(value)) {
-        const char *digits = decimal_write_short(
-            is_single ? decimal_of_float((float)value) : decimal_of_double(value), signbit(value), false, end);
+        const char *digits =
+            decimal_write_short(is_single ? decimal_of_float((float)value) : decimal_of_double(value),
+                                signbit(value), false, end);
         replace(text, start, digits, (size_t)(end - digits));
     } else {
         const char *word = isnan(value) ? "NaN" : value < 0 ? "-Infinity" : "Infinity";

@@ -9,7 +9,7 @@ pytest.register_assert_rewrite("command", "databases", "loading")
 
 from databases import FAMILIES, SERVERS  # noqa: E402
 from hive_server import Hive  # noqa: E402
-from odbc_databases import ODBC_ENGINES  # noqa: E402
+from odbc_databases import NOT_OVER_ODBC, ODBC_ENGINES  # noqa: E402
 from samples import load_shop, make_big  # noqa: E402
 
 FAMILIES.update({"hive": Hive, "hive-tls": Hive})
@@ -30,7 +30,8 @@ def pytest_generate_tests(metafunc):
     engines = engines + [
         e
         for e in ODBC_ENGINES
-        if (only is not None and {e, "odbc"} & set(only.args)) or (e in wanted and e.removeprefix("odbc-") in engines)
+        if (only is not None and {e, "odbc"} & set(only.args))
+        or (e in wanted and e.removeprefix("odbc-") in engines)
     ]
     metafunc.parametrize("engine", engines)
 
@@ -40,6 +41,10 @@ def pytest_collection_modifyitems(config, items):
         """A test that names no engine goes with SQLite's."""
         return item.callspec.params.get("engine", "sqlite") if hasattr(item, "callspec") else "sqlite"
 
+    for item in items:
+        for part, reason in NOT_OVER_ODBC.items():
+            if part in item.name:
+                item.add_marker(pytest.mark.skip(reason))
     wanted = config.getoption("--engines")
     if wanted is not None:
         items[:] = [item for item in items if engine_of(item) in wanted.split(",")]

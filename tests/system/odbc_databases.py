@@ -34,3 +34,10 @@ class OdbcSQLite(SQLite):
 
 
 ODBC_ENGINES = {"odbc-postgresql": OdbcPostgreSQL, "odbc-mariadb": OdbcMariaDB, "odbc-sqlite": OdbcSQLite}
+
+NOT_OVER_ODBC = {
+    "odbc-postgresql-cte-union-comment-tail": "to ODBC, jsonb's ? is a parameter",
+    "test_each_dialects_strings_and_comments[odbc-postgresql": "to ODBC, jsonb's ? is a parameter",
+    "test_each_dialects_strings_and_comments[odbc-sqlite": "the driver takes a ; in [a name] for an end",
+    "odbc-sqlite-full-text-rank": "no virtual table is taken to be in the snapshot",
+}

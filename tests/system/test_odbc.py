@@ -34,12 +34,13 @@ def make_long_values(db):
         rows[31 * place + 1] = (31 * place + 1, "x" * length)
     db.execute(f"CREATE TABLE t (id integer PRIMARY KEY, words {text}, bytes {binary}, after_it integer)")
     db.insert("t", [(n, words if n != 599 else None, None, n) for n, words in rows])
-    as_bytes = {"postgresql": "convert_to(words, 'UTF8')", "mysql": "words"}.get(db.family, "CAST(words AS BLOB)")
+    as_bytes = {"postgresql": "convert_to(words, 'UTF8')", "mysql": "words"}.get(
+        db.family, "CAST(words AS BLOB)"
+    )
     db.execute(f"UPDATE t SET bytes = {as_bytes}")
     return db.query("SELECT * FROM t")
 
 
-@pytest.mark.threads
 def test_long_values_and_wide_characters_are_whole(db):
     expected = make_long_values(db)
     assert check(db, expected, "-t", "t", "-k", "id", "-n", 3).is_parallel
@@ -57,14 +58,20 @@ def test_long_values_and_wide_characters_are_whole(db):
 def test_a_value_longer_than_its_declared_size_is_an_error(db):
     db.execute("CREATE TABLE t (v varchar(3))", "INSERT INTO t VALUES (printf('%.500c', 'x'))")
     check_table(db, "t", "--dialect", "generic")
-    read(db, "-t", "t", "--dialect", "generic", *with_quirks("narrow")).failed(2, "longer than the ODBC driver says")
+    read(db, "-t", "t", "--dialect", "generic", *with_quirks("narrow")).failed(
+        2, "longer than the ODBC driver says"
+    )
 
 
 @SERVERS
 @pytest.mark.parametrize("dialect", [[], ["--dialect", "generic"]], ids=["own", "generic"])
 def test_decimals_are_exact_and_floats_read_back(db, dialect):
     wide = "12345678901234567890123456789012345.000000000000000000000000000001"
-    doubles = [0.1 + 0.2, 5e-324 if db.family == "postgresql" else 2.2250738585072014e-308, -1.7976931348623157e308]
+    doubles = [
+        0.1 + 0.2,
+        5e-324 if db.family == "postgresql" else 2.2250738585072014e-308,
+        -1.7976931348623157e308,
+    ]
     db.execute("CREATE TABLE t (id integer, d decimal(65, 30), f float4, g float8)")
     db.insert("t", [(n, wide, [16777216, 0.1, -1e-30][n], g) for n, g in enumerate(doubles)])
     rows = read(db, "-q", "SELECT d, f, g FROM t ORDER BY id", *dialect).ok().result.rows
@@ -157,12 +164,14 @@ def test_a_timeout_ends_the_statement(shop):
 
 
 @SERVERS
-@pytest.mark.threads
 def test_a_signal_ends_the_statement(shop):
     marker = "fetch % in" if shop.family == "postgresql" else "endless_marker"
     with Running("read", shop.url, "-q", endless(shop), "--split", "none", "-o", "out.csv") as running:
         sleeping = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
-        wait_until(lambda: int(shop.value(sleeping)) if shop.family == "postgresql" else shop.running(marker), "it runs")
+        wait_until(
+            lambda: int(shop.value(sleeping)) if shop.family == "postgresql" else shop.running(marker),
+            "it runs",
+        )
         assert shop.running(marker) > 0
         running.process.send_signal(signal.SIGINT)
         running.finish(PROMPT).failed(130)
@@ -196,7 +205,9 @@ def test_an_error_in_mid_result_is_not_its_end(shop):
 
 
 def test_a_load_is_all_or_nothing(shop, db):
-    db.execute("CREATE TABLE orders (id integer PRIMARY KEY, cents integer)", "INSERT INTO orders VALUES (2700, 1)")
+    db.execute(
+        "CREATE TABLE orders (id integer PRIMARY KEY, cents integer)", "INSERT INTO orders VALUES (2700, 1)"
+    )
     copy(shop, db, "-t", "orders", "--columns", "id,cents", "-n", 3).failed(2, "duplicate|unique")
     assert rows_of(db, "SELECT * FROM orders") == [("2700", "1")]
     copy(shop, db, "-t", "orders", "--target-dialect", "generic").refused("only reads")

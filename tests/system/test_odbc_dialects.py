@@ -64,7 +64,11 @@ def test_the_generic_dialect_reads_the_rest_in_one_slice(shop):
         ("SELECT id FROM orders ORDER BY id", [], "ORDER BY"),
         ("SELECT id FROM orders WHERE note <> '#'", [], "different ways"),
         ("SELECT id FROM orders WHERE placed < CURRENT_DATE", [], "CURRENT_DATE"),
-        ("SELECT o.id, p.id FROM orders o JOIN orders p ON p.id = o.id + 1", ["-k", "o.id"], "name of their own"),
+        (
+            "SELECT o.id, p.id FROM orders o JOIN orders p ON p.id = o.id + 1",
+            ["-k", "o.id"],
+            "name of their own",
+        ),
         ("SELECT status FROM orders UNION SELECT region FROM regions", ["-k", "status"], "cannot prevent"),
         ("SELECT status FROM orders", ["-k", "status", "--split", "hash"], "no hash"),
         ("SELECT status FROM orders", ["-k", "status", "--split", "value"], "its own text"),
@@ -88,7 +92,9 @@ def test_an_enum_passes_for_text(db, flags):
 def test_generated_queries_in_the_generic_dialect(small_shop, request):  # noqa: F811
     db, series, parallel = small_shop, Series(request, "--queries"), 0
     queries = [Generator(series.rng(number), db.family).query() for number in series.numbers]
-    for query, expected in zip(queries, db.query_each([unsplit(query.sql) for query in queries]), strict=True):
+    for query, expected in zip(
+        queries, db.query_each([unsplit(query.sql) for query in queries]), strict=True
+    ):
         outcome = read(db, "-q", query.sql, *query.flags, *GENERIC)
         # It does not know which quotes make a string, and may refuse a key whose type it cannot tell.
         if isinstance(expected, Refusal) or outcome.code != 0:
@@ -102,7 +108,10 @@ def test_generated_queries_in_the_generic_dialect(small_shop, request):  # noqa:
 
 @POSTGRESQL
 def test_a_users_dialect_is_picked_by_the_servers_name(shop):
-    flags = write_dialect("mine", "based_on = postgresql\nservers = other | postgres*\n[sql]\nmodulus = abs(mod({key}, {count}))")
+    flags = write_dialect(
+        "mine",
+        "based_on = postgresql\nservers = other | postgres*\n[sql]\nmodulus = abs(mod({key}, {count}))",
+    )
     args = ["-t", "orders", "-k", "id", "--split", "modulus", "-n", 3]
     assert check(shop, "SELECT * FROM orders", *args, *flags).summary["snapshot"] == "shared"
     assert 'abs(mod("id", 3))' in plan(shop, *args, *flags)["slices"][1]["sql"]
@@ -152,7 +161,9 @@ def test_the_sql_of_a_dialect_without_a_server(small_shop, name):  # noqa: F811
 def test_names_fold_and_are_quoted_as_the_dialect_says(db):
     db.execute('CREATE TABLE "ORDERS" ("ID" integer)', 'INSERT INTO "ORDERS" VALUES (1), (2)')
     flags = [*write_dialect("oracle", NO_CATALOG), "--dialect", "oracle", "--snapshot", "off"]
-    assert check(db, 'SELECT * FROM "ORDERS"', "-t", "orders", "-k", "id", "--split", "modulus", *flags).is_parallel
+    assert check(
+        db, 'SELECT * FROM "ORDERS"', "-t", "orders", "-k", "id", "--split", "modulus", *flags
+    ).is_parallel
 
 
 @pytest.mark.only("odbc-sqlite")
@@ -186,7 +197,11 @@ def test_token_ranges(small_shop):  # noqa: F811
     ]
     first = plan(db, "-q", 'SELECT note FROM orders "o"', "-n", 2, *flags)["slices"][0]["sql"]
     assert first == f'SELECT note FROM orders "o" WHERE {token} <= -1'
-    for sql in ("SELECT count(*) FROM orders", "SELECT * FROM orders WHERE id = 5", "SELECT * FROM orders LIMIT 0"):
+    for sql in (
+        "SELECT count(*) FROM orders",
+        "SELECT * FROM orders WHERE id = 5",
+        "SELECT * FROM orders LIMIT 0",
+    ):
         check_query(db, sql, *flags).fell_back()
     read(db, "-t", "orders", "--exclude", "id > 5", *flags).refused("cannot negate")
     read(db, "-q", "SELECT * FROM orders WHERE [[range-part-expr]]", *flags).refused("token ranges")
