@@ -13,6 +13,7 @@
     X(encoder)                                                                                               \
     X(output)                                                                                                \
     X(render)                                                                                                \
+    X(scan)                                                                                                  \
     X(request)
 
 #define DECLARE_SUITE(name) Suite *name##_suite(void);

@@ -1,0 +1,131 @@
+"""The cases that read the benchmark table's CSV. One function for each; its first line is its help."""
+
+import shlex
+import shutil
+import statistics
+from collections.abc import Callable, Iterator
+
+from cases import peak_megabytes
+from format_cases import read
+from lab import ROWS, Lab, quote, say, shell
+from measure import Figure, Work, faster, race, run_once
+
+TYPES = {
+    "l_orderkey": "bigint",
+    **dict.fromkeys(("l_partkey", "l_suppkey", "l_linenumber"), "integer"),
+    **dict.fromkeys(("l_quantity", "l_extendedprice", "l_discount", "l_tax"), "decimal(15,2)"),
+    **dict.fromkeys(("l_shipdate", "l_commitdate", "l_receiptdate"), "date"),
+}
+
+
+def csv_file(lab: Lab) -> str:
+    path = lab.folder / "lineitem.csv"
+    if not path.exists():
+        shell(f"{lab.partread} read {lab.source('PostgreSQL')} -t lineitem --split none -o {quote(path)}")
+    return str(path)
+
+
+def duckdb(lab: Lab, select: str, output: str, rows: int) -> Work | None:
+    """DuckDB's own command, which starts at once. It is told the same types."""
+    python = lab.conda_python("duckdb", "duckdb-cli")
+    if python is None:
+        return None
+    table = f"read_csv('{csv_file(lab)}', all_varchar = true, types = {TYPES})"
+    sql = f"COPY ({select.format(table)}) TO '{output}'"
+    program = f"{python.removesuffix('python')}duckdb"
+    return Work(
+        f"{program} -c {shlex.quote(sql)}",
+        rows,
+        f"{program} -noheader -csv -c \"SELECT count(*) FROM '{output}'\"",
+    )
+
+
+def memory(work: str, megabytes: float, limit: int) -> Figure:
+    return Figure(f"{work}, peak memory", f"{megabytes:.0f} MB", "", "", f"< {limit} MB", megabytes < limit)
+
+
+def csv_parquet(lab: Lab, runs: int) -> Iterator[Figure]:
+    """CSV to typed Parquet, beside DuckDB"""
+    types = ",".join(f"{name}:{kind}" for name, kind in TYPES.items())
+    ours = read(lab, shlex.quote(csv_file(lab)), f"--in-types '{types}' -o out.parquet")
+    theirs = duckdb(lab, "FROM {}", "out.parquet", ROWS)
+    if theirs is not None:
+        times = race(lab, runs, {"partread": ours, "DuckDB": theirs})
+        yield faster("CSV to Parquet", times["partread"], "DuckDB", times["DuckDB"], 1)
+    yield memory("CSV to Parquet", peak_megabytes(lab, ours), 192)
+
+
+def aggregate(lab: Lab, runs: int) -> Iterator[Figure]:
+    """count and sum of the CSV by 7 and by 750,000 values, beside DuckDB and Miller"""
+    path = shlex.quote(csv_file(lab))
+    totals = "count(*) as n, sum(l_extendedprice) as total"
+    for key, groups in (("l_shipmode", 7), ("l_orderkey", ROWS // 4)):
+        field = {
+            "partread": Work(
+                f"{lab.partread} read {path} --then 'aggregate {totals} by {key}' -o out.csv", groups
+            )
+        }
+        theirs = duckdb(lab, f"SELECT {key}, {totals} FROM {{}} GROUP BY {key}", "out.csv", groups)
+        if theirs is not None:
+            field["DuckDB"] = theirs
+        if shutil.which("mlr") is not None:
+            field["Miller"] = Work(
+                f"mlr --csv stats1 -a count,sum -f l_extendedprice -g {key} {path} > out.csv", groups
+            )
+        else:
+            say("Debian's package miller is not installed, so it is left out")
+        times = race(lab, runs, field)
+        for peer in list(field)[1:]:
+            yield faster(
+                f"sum by {groups:,} values",
+                times["partread"],
+                peer,
+                times[peer],
+                1 if peer == "DuckDB" else 8,
+            )
+
+
+def spark_seconds(lab: Lab, python: str, runs: int) -> float:
+    """Spark times itself, in one session and after one run that warms it up."""
+    code = f"""
+import time
+from pyspark.sql import SparkSession
+spark = SparkSession.builder.master("local[*]").config("spark.ui.enabled", "false").config("spark.driver.memory", "2g").getOrCreate()
+for _ in range({runs + 1}):
+    start = time.perf_counter()
+    rows = spark.read.csv({csv_file(lab)!r}, header=True, escape='"').repartition(200, "l_orderkey")
+    rows.write.csv("out", mode="overwrite", header=True, escape='"')
+    print("seconds", time.perf_counter() - start)
+"""
+    command = f"SPARK_LOCAL_IP=127.0.0.1 PYSPARK_PYTHON={python} {python} -c {shlex.quote(code)} > times"
+    run_once(lab, Work(command, ROWS, "tail -qn +2 out/*.csv | wc -l"))
+    lines = [line.split() for line in (lab.out / "times").read_text().splitlines()]
+    return statistics.median([float(words[1]) for words in lines if words[:1] == ["seconds"]][1:])
+
+
+def repartition(lab: Lab, runs: int) -> Iterator[Figure]:
+    """the CSV by key into 200 files, beside Spark in local mode"""
+    command = (
+        f"{lab.partread} read {shlex.quote(csv_file(lab))} --then 'repartition 200 by l_orderkey' -o out/"
+    )
+    ours = Work(command, ROWS, "tail -qn +2 out/*.csv | wc -l")
+    python = lab.conda_python("spark", "pyspark", "pyhive", "thrift")
+    if python is not None:
+        seconds = race(lab, runs, {"partread": ours})["partread"]
+        yield faster("CSV into 200 files", seconds, "Spark", spark_seconds(lab, python, runs), 5)
+    yield memory("CSV into 200 files", peak_megabytes(lab, ours), 256)
+
+
+def sort(lab: Lab, _runs: int) -> Iterator[Figure]:
+    """a sort of ten times --memory"""
+    steps = "--then 'repartition 2 by range l_comment' --then 'sort by l_comment'"
+    work = Work(f"{lab.partread} read {shlex.quote(csv_file(lab))} --memory 40M {steps} -o out.csv", ROWS)
+    yield memory("sort of the CSV with --memory 40M", peak_megabytes(lab, work), 40 + 64)
+
+
+STEP_CASES: dict[str, Callable[[Lab, int], Iterator[Figure]]] = {
+    "csv-parquet": csv_parquet,
+    "aggregate": aggregate,
+    "repartition": repartition,
+    "sort": sort,
+}

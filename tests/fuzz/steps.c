@@ -1,0 +1,69 @@
+/* steps.c - libFuzzer target for steps: each line is one. What parses is optimized, and computed for a row.
+ *
+ * sources: src/expression/bind.c src/expression/cell.c src/expression/evaluate.c src/expression/exact.c
+ * sources: src/expression/expression.c src/expression/fold.c src/expression/kernel_number.c
+ * sources: src/expression/kernel_text.c src/expression/parse.c src/expression/print.c
+ * sources: src/expression/reader.c src/expression/type.c src/steps/chain.c src/steps/describe.c
+ * sources: src/steps/grammar.c src/steps/layout.c src/steps/optimize.c src/steps/partitioner.c
+ * sources: src/base/arena.c src/base/error.c src/base/plugins.c src/batch/type_name.c src/value/moment.c
+ * sources: src/value/numeral.c src/value/plain.c src/value/utf8.c src/value/written.c
+ * sources: drivers/common/number.c -ljansson -lxxhash
+ */
+#include "steps/step.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static const partread_column columns[] = {
+    {"i", "", PARTREAD_KIND_INTEGER, .value_type = {PARTREAD_TYPE_INT64}},
+    {"n", "", PARTREAD_KIND_DECIMAL, .value_type = {PARTREAD_TYPE_DECIMAL, 38, 2}},
+    {"f", "", PARTREAD_KIND_FLOAT, .value_type = {PARTREAD_TYPE_FLOAT64}},
+    {"t", "", PARTREAD_KIND_ANY, .value_type = {PARTREAD_TYPE_TEXT}},
+    {"d", "", PARTREAD_KIND_DATE, .value_type = {PARTREAD_TYPE_DATE}},
+    {"a", "", PARTREAD_KIND_ANY, .value_type = {PARTREAD_TYPE_OTHER}},
+};
+
+static const char *const values[] = {
+    "-9223372036854775808", "999999999999999999999999999999999999.99", "1e308", "0.5", "0001-01-01 BC", "7"};
+
+static void compute(expression **tree, void *row)
+{
+    row_fault fault = {0};
+    evaluator state = {.fault = &fault};
+    partread_field result;
+
+    evaluator_start(&state, row);
+    if (!evaluate_text(&state, *tree, &result, 1) && fault.error.status != PARTREAD_ERR_INPUT)
+        abort();
+    evaluator_clear(&state);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    g_autofree char *text = g_strndup((const char *)data, size);
+    g_auto(GStrv) lines = g_strsplit(g_utf8_validate(text, -1, NULL) ? text : "", "\n", 4);
+    g_autoptr(step_chain) chain =
+        chain_new(&(partread_request){0}, (column_list){columns, G_N_ELEMENTS(columns)}, true);
+    partread_field fields[G_N_ELEMENTS(values)];
+    partread_error err;
+
+    for (char **line = lines; *line != NULL; line++) {
+        word_reader reader = reader_start((quoted_text){"--then", *line}, &chain->memory);
+        g_autoptr(step) s = step_read(&reader);
+        if (reader_finish(&reader, &err) != PARTREAD_OK ||
+            chain_add(chain, g_steal_pointer(&s), &err) != PARTREAD_OK)
+            return 0;
+    }
+    chain_optimize(chain);
+    g_autoptr(GArray) ids = chain_needs(chain, false);
+    chain_lay_out(chain, ids, false);
+    g_ptr_array_unref(chain_describe(chain));
+    for (size_t n = 0; n < G_N_ELEMENTS(values); n++)
+        fields[n] = (partread_field){values[n], strlen(values[n]),
+                                     columns[n].value_type.id == PARTREAD_TYPE_TEXT ? PARTREAD_FIELD_TEXT
+                                                                                    : PARTREAD_FIELD_NUMBER};
+    step_expressions(STEP_AT(chain, 0), compute, &(row_batch){fields, NULL, 1, G_N_ELEMENTS(fields)});
+    return 0;
+}
