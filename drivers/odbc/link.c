@@ -57,9 +57,8 @@ void link_release(void *data)
         SQLFreeHandle(SQL_HANDLE_DBC, link->connection);
     if (link->environment != NULL)
         SQLFreeHandle(SQL_HANDLE_ENV, link->environment);
-    char *const texts[] = {link->server_name,    link->server_version, link->driver_name,
-                           link->pattern_escape, link->text,           link->names[0],
-                           link->names[1],       link->names[2],       link->message};
+    char *const texts[] = {link->server_name, link->driver_name, link->pattern_escape, link->text,
+                           link->names[0],    link->names[1],    link->names[2],       link->message};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_array_unref(link->columns);
@@ -156,7 +155,6 @@ bool step_connect(odbc_link *link)
     g_autofree char *quote = info_text(link, SQL_IDENTIFIER_QUOTE_CHAR);
     link->name_quote = quote[0];
     link->server_name = info_text(link, SQL_DBMS_NAME);
-    link->server_version = info_text(link, SQL_DBMS_VER);
     link->driver_name = info_text(link, SQL_DRIVER_NAME);
     link->pattern_escape = info_text(link, SQL_SEARCH_PATTERN_ESCAPE);
     SQLGetInfo(link->connection, SQL_IDENTIFIER_CASE, &link->name_case, sizeof link->name_case, NULL);

@@ -47,41 +47,42 @@ typedef struct odbc_cursor odbc_cursor;
 typedef struct {
     atomic_uint owners;
     atomic_bool is_stopped;
+    bool is_connected;
     SQLHENV environment;
     SQLHDBC connection;
-    bool is_connected;
     pthread_mutex_t lock;
     SQLHSTMT statement; /* lock, to set or cancel */
 
     /* Known once it is connected. */
-    char *server_name, *server_version, *driver_name, *pattern_escape;
-    char name_quote;
-    SQLUSMALLINT name_case;
+    char *server_name, *driver_name, *pattern_escape;
     SQLUINTEGER get_data; /* SQL_GD_... */
-    bool is_wide;         /* the driver takes UTF-16 */
-    bool hides_errors;    /* among its warnings */
-    bool lacks_arrays;    /* of parameters */
-    bool ignores_sizes;   /* a value can be longer than its column's size */
+    SQLUSMALLINT name_case;
+    char name_quote;
+    bool is_wide;       /* the driver takes UTF-16 */
+    bool hides_errors;  /* among its warnings */
+    bool lacks_arrays;  /* of parameters */
+    bool ignores_sizes; /* a value can be longer than its column's size */
+    bool uses_labels;
 
     /* What a step is given. */
-    char *text; /* a connection string, or SQL */
-    bool uses_labels, commits;
     odbc_listing listing;
+    char *text;         /* a connection string, or SQL */
     char *names[3];     /* catalog, schema and table */
     GArray *parameters; /* of odbc_parameter */
     size_t parameter_rows;
+    bool commits;
 
     /* What it leaves. */
-    GArray *columns; /* of odbc_column */
-    SQLSMALLINT parameter_count;
-    odbc_cursor *cursor;
-    GArray *fields; /* of partread_field: whole rows */
     bool is_at_end;
+    SQLSMALLINT parameter_count;
+    SQLINTEGER code;
+    char state[SQL_SQLSTATE_SIZE + 1];
+    char *message;
+    GArray *columns; /* of odbc_column */
+    odbc_cursor *cursor;
+    GArray *fields;  /* of partread_field: whole rows */
     size_t culprit;  /* the refused row, from 1, or 0 */
     SQLLEN inserted; /* negative if the driver does not say */
-    char state[SQL_SQLSTATE_SIZE + 1];
-    SQLINTEGER code;
-    char *message;
 } odbc_link;
 
 #define LINK_COLUMN(link, i) (&g_array_index((link)->columns, odbc_column, i))

@@ -50,9 +50,9 @@ static bool send_text(odbc_link *link, bool executes)
     if (!open_statement(link))
         return false;
     const SQLRETURN code =
-        link->is_wide
-            ? (executes ? SQLExecDirectW : SQLPrepareW)(link->statement, wide, SQL_NTS)
-            : (executes ? SQLExecDirect : SQLPrepare)(link->statement, (SQLCHAR *)link->text, SQL_NTS);
+        (SQLRETURN)(link->is_wide ? (executes ? SQLExecDirectW : SQLPrepareW)(link->statement, wide, SQL_NTS)
+                                  : (executes ? SQLExecDirect : SQLPrepare)(link->statement,
+                                                                            (SQLCHAR *)link->text, SQL_NTS));
     return check_execution(link, code);
 }
 
@@ -77,11 +77,12 @@ static bool describe_column(odbc_link *link, SQLUSMALLINT number, odbc_column *c
     SQLSMALLINT nullable = SQL_NULLABLE_UNKNOWN, size = 0;
     SQLLEN is_unsigned = SQL_FALSE;
 
-    if (!check(link, link->is_wide
-                         ? SQLDescribeColW(link->statement, number, unused, NAME_ROOM, &size,
-                                           &column->sql_type, &column->size, &column->digits, &nullable)
-                         : SQLDescribeCol(link->statement, number, (SQLCHAR *)unused, NAME_ROOM, &size,
-                                          &column->sql_type, &column->size, &column->digits, &nullable)))
+    if (!check(link, (SQLRETURN)(link->is_wide ? SQLDescribeColW(link->statement, number, unused, NAME_ROOM,
+                                                                 &size, &column->sql_type, &column->size,
+                                                                 &column->digits, &nullable)
+                                               : SQLDescribeCol(link->statement, number, (SQLCHAR *)unused,
+                                                                NAME_ROOM, &size, &column->sql_type,
+                                                                &column->size, &column->digits, &nullable))))
         return false;
     SQLColAttribute(link->statement, number, SQL_DESC_UNSIGNED, NULL, 0, NULL, &is_unsigned);
     column->is_unsigned = is_unsigned == SQL_TRUE;

@@ -93,15 +93,14 @@ static partread_status load(const char *folder, const char *overrides, const cha
 {
     g_autofree char *path = g_build_filename(name, "dialect.ini", NULL);
     g_autoptr(GKeyFile) file = NULL;
-    g_autoptr(sql_dialect) dialect = NULL;
 
     TRY(dialect_file_load(folder, overrides, name, &file, err));
-    TRY(dialect_from_file(file, path, session_syntax, &dialect, err));
-    for (size_t i = 0; i < G_N_ELEMENTS(required_templates); i++)
-        if (dialect_template(dialect, required_templates[i]) == NULL)
+    for (size_t i = 0; i < G_N_ELEMENTS(required_templates); i++) {
+        g_autofree char *template = g_key_file_get_string(file, "sql", required_templates[i], NULL);
+        if (template == NULL || template[0] == '\0')
             return error_input(err, "%s lacks %s under [sql]", path, required_templates[i]);
-    *out = g_steal_pointer(&dialect);
-    return PARTREAD_OK;
+    }
+    return dialect_from_file(file, path, session_syntax, out, err);
 }
 
 partread_status dialect_load(const char *folder, const char *name, uint32_t session_syntax, sql_dialect **out,

@@ -1,4 +1,4 @@
-"""The same databases, which partread reaches through Debian's ODBC drivers. The oracle stays their own client."""
+"""The same databases through Debian's ODBC drivers. The oracle stays their own client."""
 
 from databases import MySQL, PostgreSQL, SQLite
 
@@ -37,7 +37,7 @@ ODBC_ENGINES = {"odbc-postgresql": OdbcPostgreSQL, "odbc-mariadb": OdbcMariaDB, 
 
 NOT_OVER_ODBC = {
     "odbc-postgresql-cte-union-comment-tail": "to ODBC, jsonb's ? is a parameter",
-    "test_each_dialects_strings_and_comments[odbc-postgresql": "to ODBC, jsonb's ? is a parameter",
+    "test_sampling_and_a_users_volatile_function_are_one_slice[odbc-": "its operator has a ?",
     "test_each_dialects_strings_and_comments[odbc-sqlite": "the driver takes a ; in [a name] for an end",
     "odbc-sqlite-full-text-rank": "no virtual table is taken to be in the snapshot",
 }

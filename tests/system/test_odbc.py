@@ -83,9 +83,9 @@ def test_decimals_are_exact_and_floats_read_back(db, dialect):
 @POSTGRESQL
 def test_values_that_the_driver_would_rewrite(db):
     values = (
-        "'infinity'::date, '0044-03-15 BC'::date, '2024-01-01 00:00:00.5+02'::timestamptz, true, 'NaN'::numeric, "
-        "'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'::uuid, ARRAY['a\\b', NULL], ROW(1, '\"'), ''::bytea, '', NULL, "
-        "' (x) '::char(7), 1.5::money"
+        "'infinity'::date, '0044-03-15 BC'::date, '2024-01-01 00:00:00.5+02'::timestamptz, true, "
+        "'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'::uuid, ARRAY['a\\b', NULL], ROW(1, '\"'), ''::bytea, "
+        "'NaN'::numeric, '', NULL, ' (x) '::char(7), 1.5::money"
     )
     check_query(db, f"SELECT {values} -- is it's right?")
     read(db, "-q", "SELECT '{}'::jsonb ? 'a'").refused("parameter")

@@ -179,8 +179,8 @@ def test_bracket_quotes(db):
 def test_token_ranges(small_shop):  # noqa: F811
     db = small_shop
     db.execute(
-        "CREATE FUNCTION token(integer, integer) RETURNS bigint RETURN CASE $1 WHEN 1 THEN -9223372036854775808 "
-        "WHEN 2 THEN 9223372036854775807 ELSE hashint8extended($1, $2) END"
+        "CREATE FUNCTION token(integer, integer) RETURNS bigint RETURN CASE $1 "
+        "WHEN 1 THEN -9223372036854775808 WHEN 2 THEN 9223372036854775807 ELSE hashint8extended($1, $2) END"
     )
     key = "partition_key = SELECT * FROM (VALUES ('cents', 1), ('id', 0)) v"
     flags = [*write_dialect("cassandra", f"[odbc]\n{key}"), "--dialect", "cassandra", "--snapshot", "off"]
