@@ -40,6 +40,10 @@ def duckdb(lab: Lab, select: str, output: str, rows: int) -> Work | None:
     )
 
 
+def peak(lab: Lab, work: Work) -> float:
+    return peak_megabytes(lab, work.command.removeprefix(f"{lab.partread} read "), work.rows, work.count)
+
+
 def memory(work: str, megabytes: float, limit: int) -> Figure:
     return Figure(f"{work}, peak memory", f"{megabytes:.0f} MB", "", "", f"< {limit} MB", megabytes < limit)
 
@@ -52,7 +56,7 @@ def csv_parquet(lab: Lab, runs: int) -> Iterator[Figure]:
     if theirs is not None:
         times = race(lab, runs, {"partread": ours, "DuckDB": theirs})
         yield faster("CSV to Parquet", times["partread"], "DuckDB", times["DuckDB"], 1)
-    yield memory("CSV to Parquet", peak_megabytes(lab, ours), 192)
+    yield memory("CSV to Parquet", peak(lab, ours), 192)
 
 
 def aggregate(lab: Lab, runs: int) -> Iterator[Figure]:
@@ -113,14 +117,14 @@ def repartition(lab: Lab, runs: int) -> Iterator[Figure]:
     if python is not None:
         seconds = race(lab, runs, {"partread": ours})["partread"]
         yield faster("CSV into 200 files", seconds, "Spark", spark_seconds(lab, python, runs), 5)
-    yield memory("CSV into 200 files", peak_megabytes(lab, ours), 256)
+    yield memory("CSV into 200 files", peak(lab, ours), 256)
 
 
 def sort(lab: Lab, _runs: int) -> Iterator[Figure]:
     """a sort of ten times --memory"""
     steps = "--then 'repartition 2 by range l_comment' --then 'sort by l_comment'"
     work = Work(f"{lab.partread} read {shlex.quote(csv_file(lab))} --memory 40M {steps} -o out.csv", ROWS)
-    yield memory("sort of the CSV with --memory 40M", peak_megabytes(lab, work), 40 + 64)
+    yield memory("sort of the CSV with --memory 40M", peak(lab, work), 40 + 64)
 
 
 STEP_CASES: dict[str, Callable[[Lab, int], Iterator[Figure]]] = {

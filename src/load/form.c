@@ -119,7 +119,7 @@ static bool can_pack(const table_form *form, const site *place, const result_sha
 {
     const partread_loader *loader = place->driver->loader;
 
-    if (shape->db.driver != place->driver || loader->can_pack == NULL ||
+    if (shape->before_steps != NULL || shape->db.driver != place->driver || loader->can_pack == NULL ||
         form->pairs->len != shape->columns.count)
         return false;
     for (guint i = 0; i < form->pairs->len; i++) {

@@ -191,10 +191,10 @@ static partread_status add_forms(loading *load, const result_shape *shape, partr
     const bool has_one_table = load->rules.column == NOT_ROUTED || load->partitioning != NULL;
     GHashTableIter tables;
 
-    load->rules.packer =
-        shape->db.driver == load->place->driver && load->place->driver->loader->can_pack != NULL
-            ? load->place->driver->loader
-            : NULL;
+    load->rules.packer = shape->before_steps == NULL && shape->db.driver == load->place->driver &&
+                                 load->place->driver->loader->can_pack != NULL
+                             ? load->place->driver->loader
+                             : NULL;
     if (has_one_table)
         return add_form(load, shape, stem, err);
     g_hash_table_iter_init(&tables, load->known);

@@ -63,8 +63,8 @@ def test_spark_hashes_several_keys(types, values, count, partition):
 
 
 def test_round_robin_starts_where_spark_does():
-    assert numbers(3, "repartition 7") == [[], [], [], [], [1], [2], [3]]
-    assert numbers(2, "repartition 7", flags=["-k", "n", "-n", 2]) == [[1], [], [], [], [2], [], []]
+    assert numbers(3, "repartition 7") == [[], [], [], [1], [2], [3], []]
+    assert numbers(2, "repartition 7", flags=["-k", "n", "-n", 2]) == [[], [], [], [2], [], [], [1]]
 
 
 def test_ranges_are_ordered_and_even():
