@@ -68,6 +68,10 @@ the last value counts.
 *sqlite:*_PATH_
 	Or a path that ends in _.db_, _.sqlite_ or _.sqlite3_. A missing target is made.
 
+*csv:*_PATH_
+	Or a path that ends in _.csv_ or _.tsv_, also with _.gz_ or _.zst_; a folder; or
+	*-* for standard input. Only a source.
+
 _SCHEME_*:*...
 	Read by the driver _SCHEME.so_ from PARTREAD_PLUGIN_PATH, a list of absolute
 	folders with colons between them.
@@ -132,6 +136,9 @@ field without quotes is NULL.
 
 *--in-decimal* comma|point
 	How to read a number such as 1.234,5 or 1,234.5.
+
+*--in-null* _TEXT_
+	This text is NULL too, unless it has quotes.
 
 *--in-empty-rows* skip|keep
 	Rows with no value are skipped with a warning, unless this says what to do.

@@ -85,6 +85,7 @@ optional_conda_env() {
 }
 
 # build NAME [CONFIGURE-ARGUMENT...] builds in build/NAME, and installs in build/NAME/prefix.
+# With ONLY set, it makes just that file.
 build() (
     local folder=$ROOT/build/$1
     shift
@@ -103,6 +104,6 @@ build() (
         step "$ROOT/configure" --prefix="$folder/prefix" --with-postgresql --with-mysql --with-sqlite --with-hive "$@"
         echo "$folder $*" >arguments
     fi
-    step make -j"$(nproc)"
-    step make install
+    step make -j"$(nproc)" ${ONLY:+"$ONLY"}
+    [[ -n ${ONLY:-} ]] || step make install
 )

@@ -44,6 +44,7 @@ struct partread_request {
     char *match;
     char *in_encoding;
     char *in_types;
+    char *in_null;
     writing_style in_style;
     uint32_t in_skip;
     char in_delimiter;

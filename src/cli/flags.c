@@ -21,6 +21,7 @@ const flag flags[] = {
     {"in-skip", "N", "skip N lines above the header; default: any title", GROUP_FILES, 0, false},
     {"in-date-order", "ORDER", "dmy or mdy, for dates such as 01/02/2024", GROUP_FILES, 0, false},
     {"in-decimal", "MARK", "comma for 1.234,5 or point for 1,234.5", GROUP_FILES, 0, false},
+    {"in-null", "TEXT", "is NULL without quotes, as an empty field is", GROUP_FILES, 0, true},
     {"in-empty-rows", "ACTION", "skip (default) or keep the rows with no value", GROUP_FILES, 0, false},
 
     {"split", "METHOD", "auto (default), range, modulus, hash, value, physical, none", GROUP_SPLIT, 0, false},

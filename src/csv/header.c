@@ -213,8 +213,7 @@ static partread_status take_names(const partread_request *request, const reading
         return error_input(err, "it has more columns than the limit of %d", LIMIT_COLUMNS);
     while (!request->in_no_header && count > 1 && !has_values_in(found, count - 1))
         count--;
-    if (!request->in_no_header && !request->has_in_skip && count > 2 && row->cells[count - 1][0] == '\0' &&
-        row->cells[count - 2][0] == '\0')
+    if (!request->in_no_header && !request->has_in_skip && count >= row->filled + 2)
         return error_input(err, "its first row names only some of the columns; give --in-skip with the "
                                 "number of lines above the header, which may be 0");
     for (size_t n = 0; n < count; n++)
@@ -254,6 +253,18 @@ static partread_status check_text(const char *text, size_t size, partread_error 
                        memchr(text, '\0', size) != NULL ? "utf-16" : "windows-1252");
 }
 
+static bool has_spaces(const char *row, size_t size, char delimiter)
+{
+    bool has_any = false;
+
+    for (size_t n = 0; n + 1 < size && delimiter != ' '; n++) {
+        if (row[n] == delimiter && row[n + 1] != ' ')
+            return false;
+        has_any = has_any || row[n] == delimiter;
+    }
+    return has_any;
+}
+
 static partread_status read_rows(const partread_request *request, bool is_tsv, const char *text, size_t size,
                                  csv_header *out, partread_error *err)
 {
@@ -275,6 +286,8 @@ static partread_status read_rows(const partread_request *request, bool is_tsv, c
     const sample_row *header = ROW_AT(found.rows, found.header);
     TRY(check_text(text, header->end, err));
     TRY(take_names(request, &found, out, err));
+    out->is_spaced = !request->in_no_header &&
+                     has_spaces(text + header->start, header->end - header->start, found.delimiter);
     out->titles = found.header > 0 ? count_bytes(text, header[-1].end, out->form.newline) : 0;
     out->body = request->in_no_header ? header->start : header->end;
     for (guint n = found.header + !request->in_no_header; n < found.rows->len; n++) {

@@ -6,6 +6,7 @@
 
 typedef struct {
     csv_form form;
+    bool is_spaced;    /* a space follows each delimiter */
     size_t width;      /* fields in each row; any past the names are empty */
     size_t body;       /* the offset of the first row */
     uint64_t line;     /* its line */

@@ -27,6 +27,7 @@ typedef struct {
     uint64_t origins[BATCH_ROWS];
     size_t count;
     arena converted;
+    bool has_own_marks; /* for NULL, or a space after each delimiter */
     bool has_warned;
 } reader;
 
@@ -94,6 +95,18 @@ static partread_status push_rows(reader *self)
                : error_cancelled(self->err);
 }
 
+static __attribute__((noinline)) partread_field bare_field(const reader *self, const char *data, size_t size,
+                                                           bool follows_delimiter)
+{
+    const char *null = self->table->settings->request->in_null;
+    const bool has_space = self->file->header.is_spaced && follows_delimiter && size > 0 && *data == ' ';
+
+    data += has_space;
+    size -= has_space;
+    const bool is_null = size == 0 || (null != NULL && strlen(null) == size && memcmp(null, data, size) == 0);
+    return (partread_field){data, size, is_null ? PARTREAD_FIELD_NULL : PARTREAD_FIELD_TEXT};
+}
+
 /* ends[-1] is before the row, and the last of ends has been moved before any return. */
 INLINE void take_fields(reader *self, char *text, const uint32_t *ends)
 {
@@ -105,6 +118,10 @@ INLINE void take_fields(reader *self, char *text, const uint32_t *ends)
         const uint32_t *end = ends + places[n], start = end[-1] + 1;
         char *data = text + start;
         size_t size = *end - start;
+        if (G_UNLIKELY(self->has_own_marks) && *data != '"') {
+            to[n] = bare_field(self, data, size, places[n] > 0);
+            continue;
+        }
         const partread_field_form form = size > 0 ? PARTREAD_FIELD_TEXT : PARTREAD_FIELD_NULL;
         if (*data == '"') {
             size_t inside = size;
@@ -257,6 +274,7 @@ static partread_status open_at(reader *self, csv_table *table, uint64_t start, c
             file_label(file));
     TRY(input_read(*input, file->is_cuttable ? 0 : file->header.body, &self->text, self->err));
     self->text.size = self->count = 0;
+    self->has_own_marks = file->header.is_spaced || table->settings->request->in_null != NULL;
     self->offset = start;
     self->line = file->header.line;
     for (guint n = 0; n < self->ids->len; n++)

@@ -78,7 +78,8 @@ static partread_status check_temp_dir(const char *folder, partread_error *err)
 partread_status request_refuse_file_options(const partread_request *request, partread_error *err)
 {
     const bool has_any = request->in_encoding != NULL || request->in_types != NULL ||
-                         request->in_delimiter != '\0' || request->in_style.dates != DATES_UNSTATED ||
+                         request->in_null != NULL || request->in_delimiter != '\0' ||
+                         request->in_style.dates != DATES_UNSTATED ||
                          request->in_style.decimals != DECIMALS_UNSTATED || request->has_in_skip ||
                          request->in_no_header || request->has_empty_rows || request->match != NULL;
 

@@ -51,6 +51,7 @@ static const struct {
     {"exclude", offsetof(partread_request, exclude), TEXT_SQL},
     {"match", offsetof(partread_request, match), TEXT_SQL},
     {"in-encoding", offsetof(partread_request, in_encoding), TEXT_SQL},
+    {"in-null", offsetof(partread_request, in_null), TEXT_LITERAL},
     {"in-types", offsetof(partread_request, in_types), TEXT_SQL},
     {"key", offsetof(partread_request, key), TEXT_SQL},
     {"lower", offsetof(partread_request, lower), TEXT_LITERAL},

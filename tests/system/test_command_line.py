@@ -42,7 +42,14 @@ def test_help_has_examples_and_the_man_page_has_every_flag():
 @pytest.mark.quick
 def test_drivers():
     drivers = json.loads(partread("drivers", "--json").ok().out)
-    assert {d["name"] for d in drivers if d["available"]} >= {"postgresql", "mysql", "sqlite", "hive"}
+    assert {d["name"] for d in drivers if d["available"]} == {
+        "postgresql",
+        "mysql",
+        "sqlite",
+        "hive",
+        "odbc",
+        "csv",
+    }
     text = partread("drivers").ok().out.decode()
     assert all(d["client"] in text for d in drivers)
 

@@ -104,6 +104,7 @@ AS_SAVED = {
     "empty rows": (with_lines("\n,,\n"), "--in-empty-rows"),
     "unused columns": (with_lines(",,\n"), ""),
     "spaced names": (CLEAN.replace("id,name", "id , name"), ""),
+    "spaced fields": (CLEAN.replace("id,name,", "id, name, ").replace(",Zoë,", ", Zoë, "), ""),
     "title": ("Payments of March\n\n" + with_delimiter(";"), "line 1 was skipped"),
     "padded titles": ('"Payments, March",,\nby name,,\n,,\n' + CLEAN, "lines 1 to 2"),
 }
@@ -158,6 +159,7 @@ def test_flags_say_what_a_file_cannot():
     bare = read(CLEAN, "--in-no-header", "--columns", "column3").ok().result
     assert (bare.header, bare.rows[0]) == (["column3"], ("paid",))
     assert read("a\n1\n\n2\n", "--in-empty-rows", "keep").ok().result.rows == [("1",), (None,), ("2",)]
+    assert read('a,b\nNA,"NA"\n', "--in-null", "NA").ok().result.rows == [(None, "NA")]
     assert read("tags\na;b\n", "--in-skip", 0).ok().result.rows == [("a;b",)]
 
 
