@@ -10,6 +10,8 @@ partread - read one SELECT over many connections
 
 *partread copy* _SOURCE_ _TARGET_ (*-t* _TABLE_ | *-q* _SQL_ | *-f* _FILE_) [_FLAG_]...
 
+*partread verify* _SOURCE_ _TARGET_ (*-t* _TABLE_ | *-q* _SQL_ | *-f* _FILE_) [_FLAG_]...
+
 *partread plan* _SOURCE_ (*-t* _TABLE_ | *-q* _SQL_ | *-f* _FILE_) [*--json*] [_FLAG_]...
 
 *partread ddl* _SOURCE_ (*-t* _TABLE_ | *-q* _SQL_ | *-f* _FILE_) [_FLAG_]...
@@ -29,6 +31,10 @@ partread runs one slice, says why on standard error, and exits 0.
 *copy*
 	Loads the rows into the tables of _TARGET_, all or nothing, and makes those that
 	are missing. Columns match by name. It takes no flag under OUTPUT.
+
+*verify*
+	Compares the rows with those of _TARGET_, and names each one that differs. See
+	COMPARING.
 
 *plan*
 	Shows the method, the reason and each slice's SQL, and reads no slice. It
@@ -70,7 +76,7 @@ the last value counts.
 
 *csv:*_PATH_
 	Or a path that ends in _.csv_ or _.tsv_, also with _.gz_ or _.zst_; a folder; or
-	*-* for standard input. Only a source.
+	*-* for standard input. Not a target of *copy*.
 
 _SCHEME_*:*...
 	Read by the driver _SCHEME.so_ from PARTREAD_PLUGIN_PATH, a list of absolute
@@ -410,7 +416,8 @@ These are for *copy* and, up to *--state*, for a routed folder.
 	commits: a number for a numeric column, else such as 30m, 2h or 7d.
 
 *--match-key* _A_[,_B_]
-	The columns by which *upsert* finds a row. Default: the table's primary key.
+	The columns by which *upsert* finds a row, and *verify* pairs two.
+	Default: the table's primary key.
 
 *--no-create*
 	Refuses a missing table, and adds no partition.
@@ -418,19 +425,62 @@ These are for *copy* and, up to *--state*, for a routed folder.
 *--target-setup* _SQL_
 	Runs first on each connection to the target. May be repeated.
 
+# COMPARING
+
+*verify* prints a JSON line for each row that is _missing_ from the target, _extra_
+in it, or _changed_, with its key and the columns that differ; on a terminal, a
+table. Columns match by name, and values by meaning: 1.50 equals 1.5, but NULL is
+not the empty string. A column that the target lacks is a difference, and one that
+only the target has is a warning. _docs/verify.md_ has the rules.
+
+*--columns*, *--where* and *--exclude* narrow both sides, also queries. The flags
+under CSV SOURCES describe whichever side is a file. With the flags under ROUTING,
+the target is the tables that *copy* would fill. Rows are paired by *--match-key*,
+or else by the primary key; with neither, by all their columns. Both sides' rows
+wait in *--temp-dir*.
+
+*--target-table* [_OWNER_.]_NAME_
+	The target's table. Default: the name of *--table*.
+
+*--target-query* _SQL_
+	One SELECT on the target, in place of a table.
+
+*--target-where* _COND_
+	Narrows the target in place of *--where*.
+
+*--ignore-columns* _A_,_B_
+	Leaves these columns out.
+
+*--tolerance* _X_
+	Numbers outside the key are equal if they are at most _X_ apart. Needs a key.
+
+*--show-values*
+	Also prints both values of each column that differs, and the values of a missing
+	or extra row.
+
+*--max-differences* _N_
+	Prints at most _N_ rows. All are counted. Default 1000.
+
+*--no-digest*
+	Fetches all rows. Otherwise two servers of one kind sum their rows up first, and
+	send only those near a difference.
+
 # REPORTING
 
 Standard output carries data only. Standard error carries a progress bar on a
 terminal, warnings, and one closing line.
 
 *--summary* _FILE_
-	Writes the outcome as JSON, on failure too: *status* (ok, error, cancelled or unknown),
+	Writes the outcome as JSON, on failure too: *status* (ok, different, error, cancelled
+	or unknown),
 	*error*, *rows*, *bytes*, *seconds*, *split*, *key*, *jobs*, *snapshot* (shared,
-	single or none), *retries*, *slices*, *outputs* and *warnings*. It cannot be
+	single or none), *retries*, *slices*, *outputs* and *warnings*. *verify* adds
+	*missing*, *extra* and *changed*, among others. It cannot be
 	inside the output folder, or replace the output, the query file or a database.
 
 *--json*
-	Makes *plan* and *drivers* print JSON. Each *sql* of a plan runs as it stands in
+	Makes *plan* and *drivers* print JSON, and *verify* on a terminal too.
+	Each *sql* of a plan runs as it stands in
 	the database's own client.
 
 *--quiet*
@@ -448,7 +498,10 @@ terminal, warnings, and one closing line.
 # EXIT STATUS
 
 *0*
-	Done.
+	Done; for *verify*, no difference.
+
+*1*
+	*verify* found differences. A failed read is never 1.
 
 *2*
 	The call, query, credentials or data is wrong, so a rerun will not help.

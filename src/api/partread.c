@@ -3,6 +3,7 @@
 #include "run/drivers.h"
 #include "run/hold.h"
 #include "run/schedule.h"
+#include "verify/verify.h"
 
 #include <stdlib.h>
 
@@ -88,6 +89,19 @@ partread_status partread_run_read(partread_run *run, partread_error *err)
 partread_status partread_run_copy(partread_run *run, partread_error *err)
 {
     return timed(run, run_copy, err);
+}
+
+partread_status partread_run_verify(partread_run *run, partread_difference_fn list, void *context,
+                                    partread_error *err)
+{
+    const double started = seconds_now();
+    partread_error failure;
+    SET_HOST_ASIDE();
+
+    TRY(check_can_plan(run, err));
+    const partread_status status = run_verify(run, list, context, &failure);
+    run->seconds = seconds_now() - started;
+    return conclude(run, status, &failure, err);
 }
 
 partread_status partread_run_plan(partread_run *run, char **json, partread_error *err)

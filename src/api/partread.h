@@ -22,9 +22,10 @@
 extern "C" {
 #endif
 
-/* The first four are also the command's exit codes. */
+/* The first five are also the command's exit codes. */
 typedef enum {
     PARTREAD_OK = 0,
+    PARTREAD_DIFFERENT = 1,    /* a verification was complete, and found differences */
     PARTREAD_ERR_INPUT = 2,    /* the call, query, credentials or data: a rerun will not help */
     PARTREAD_ERR_SYSTEM = 3,   /* a connection, server or disk: a rerun may help */
     PARTREAD_ERR_IN_DOUBT = 4, /* a copy's commit was sent, and its outcome could not be learned */
@@ -57,6 +58,10 @@ typedef enum {
 /* Called from any of the run's threads, one call at a time. It must not call into the run. */
 typedef void (*partread_log_fn)(void *context, partread_log_level level, const char *message);
 
+/* Takes one differing row as a line of JSON, on the thread that called partread_run_verify. Anything but 0
+ * cancels the run. */
+typedef int (*partread_difference_fn)(void *context, const char *json);
+
 typedef struct partread_request partread_request;
 typedef struct partread_run partread_run;
 
@@ -83,6 +88,11 @@ void partread_run_set_log(partread_run *run, partread_log_fn log, void *context)
 partread_status partread_run_read(partread_run *run, partread_error *err);
 /* The same into the tables of the option "target", all or nothing. */
 partread_status partread_run_copy(partread_run *run, partread_error *err);
+/* Compares the source with the option "target". Returns PARTREAD_DIFFERENT unless the target has the same
+ * rows, after it has called list, which may be NULL, for the first "max-differences" of them. The summary has
+ * the full counts. */
+partread_status partread_run_verify(partread_run *run, partread_difference_fn list, void *context,
+                                    partread_error *err);
 /* Plans, and reads no slice. Release *json with partread_free. */
 partread_status partread_run_plan(partread_run *run, char **json, partread_error *err);
 /* The SQL that makes the request's tables. Runs none of it. Release *sql with partread_free. */
@@ -110,7 +120,7 @@ void partread_run_cancel(partread_run *run);
 /* Rows and uncompressed bytes so far, and the share done: 0 to 1, or negative when unknown. */
 void partread_run_progress(partread_run *run, uint64_t *rows, uint64_t *bytes, double *share);
 
-/* After a read or a copy, whatever it returned, or once a stream has ended or been released.
+/* After a read, copy or verify, whatever it returned, or once a stream has ended or been released.
  * Release it with partread_free. */
 char *partread_run_summary_json(partread_run *run);
 /* The log is not called after this, even by a stream that goes on. */

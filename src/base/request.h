@@ -14,6 +14,7 @@ typedef enum {
     METHOD_HASH,
     METHOD_VALUE,
     METHOD_PHYSICAL,
+    METHOD_CUSTOM,
     METHOD_NONE
 } split_method;
 
@@ -25,7 +26,7 @@ typedef enum { MODE_DEFAULT, MODE_APPEND, MODE_REPLACE, MODE_OVERWRITE, MODE_UPS
 
 typedef enum { COMPRESSION_DEFAULT, COMPRESSION_SNAPPY, COMPRESSION_ZSTD, COMPRESSION_NONE } page_compression;
 
-typedef enum { PURPOSE_READ, PURPOSE_COPY, PURPOSE_DDL } request_purpose;
+typedef enum { PURPOSE_READ, PURPOSE_COPY, PURPOSE_DDL, PURPOSE_VERIFY } request_purpose;
 
 /* Text is NULL and a count is 0 where the user gave none. */
 struct partread_request {
@@ -62,6 +63,8 @@ struct partread_request {
     char *upper;
     char *bounds_table;
     char *bounds_column;
+    char *split_with;
+    char *key_delimiter;
     GPtrArray *values; /* of char *, with a NULL element for SQL's NULL; NULL when not given */
 
     double lock_timeout;
@@ -99,6 +102,14 @@ struct partread_request {
     char *lookback;
     load_mode mode;
 
+    char *target_table;
+    char *target_query;
+    char *target_where;
+    char *ignore_columns;
+    char *tolerance; /* a number, as typed */
+    uint32_t max_differences;
+    bool verifies, shows_values, never_digests;
+
     bool has_slice, no_header, for_spreadsheet, is_native, drops_by;
     bool zero_dates_are_null, never_creates, is_dry_run, allows_empty;
 };
@@ -123,5 +134,6 @@ partread_status request_refuse_file_options(const partread_request *request, par
 /* The user's --jobs, or the number of cores held between 2 and 8. */
 uint32_t request_jobs(const partread_request *request);
 const char *request_temp_dir(const partread_request *request);
+const char *request_key_delimiter(const partread_request *request);
 
 #endif

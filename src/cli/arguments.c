@@ -162,7 +162,7 @@ static void take_command(arguments *args, const char *word)
         }
     }
     if (is_word(word))
-        refuse(args, "unknown command %s; the commands are read, copy, plan, ddl and drivers", word);
+        refuse(args, "unknown command %s; the commands are read, copy, verify, plan, ddl and drivers", word);
     else
         refuse(args, "the command is missing; write partread read SOURCE, or see partread --help");
 }
@@ -173,11 +173,13 @@ static void take_word(arguments *args, const char *word)
         take_command(args, word);
     else if (args->which == COMMAND_DRIVERS)
         refuse(args, "drivers takes no source; run it alone");
-    else if (args->which == COMMAND_COPY && args->source != NULL && args->target == NULL)
+    else if (command_uses(args->which, GROUP_MATCHING) && args->source != NULL && args->target == NULL)
         args->target = word;
     else if (args->target != NULL)
-        refuse(args, "there is more than a source and a target; name the tables with --table and --into, and "
-                     "put quotes round a value that has spaces");
+        refuse(args,
+               "there is more than a source and a target; name the tables with --table and %s, and "
+               "put quotes round a value that has spaces",
+               args->which == COMMAND_COPY ? "--into" : "--target-table");
     else if (args->source != NULL)
         refuse(args, "there is more than one source; name a table with --table, and put quotes round a "
                      "value that has spaces");

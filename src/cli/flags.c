@@ -1,8 +1,9 @@
 #include "cli/flags.h"
 
 const char *const command_names[COMMAND_COUNT] = {
-    [COMMAND_NONE] = "",     [COMMAND_READ] = "read", [COMMAND_COPY] = "copy",
-    [COMMAND_PLAN] = "plan", [COMMAND_DDL] = "ddl",   [COMMAND_DRIVERS] = "drivers"};
+    [COMMAND_NONE] = "",          [COMMAND_READ] = "read", [COMMAND_COPY] = "copy",
+    [COMMAND_VERIFY] = "verify",  [COMMAND_PLAN] = "plan", [COMMAND_DDL] = "ddl",
+    [COMMAND_DRIVERS] = "drivers"};
 
 const flag flags[] = {
     {"table", "[OWNER.]NAME", "a table or view, quoted as in SQL", GROUP_ROWS, 't', true},
@@ -24,11 +25,21 @@ const flag flags[] = {
     {"in-null", "TEXT", "is NULL without quotes, as an empty field is", GROUP_FILES, 0, true},
     {"in-empty-rows", "ACTION", "skip (default) or keep the rows with no value", GROUP_FILES, 0, false},
 
+    {"target-table", "[OWNER.]NAME", "the target's table; default: the name of --table", GROUP_COMPARING, 0,
+     true},
+    {"target-query", "SQL", "one SELECT on the target, in place of a table", GROUP_COMPARING, 0, true},
+    {"target-where", "COND", "on the target, in place of --where", GROUP_COMPARING, 0, true},
+    {"ignore-columns", "A,B", "leave these columns out", GROUP_COMPARING, 0, true},
+    {"tolerance", "X", "numbers at most X apart are equal", GROUP_COMPARING, 0, false},
+    {"show-values", NULL, "also print the values that differ", GROUP_COMPARING, 0, false},
+    {"max-differences", "N", "print N rows at most, and count all; default 1000", GROUP_COMPARING, 0, false},
+    {"no-digest", NULL, "fetch all rows, also from servers of one kind", GROUP_COMPARING, 0, false},
+
     {"split", "METHOD", "auto (default), range, modulus, hash, value, physical, none", GROUP_SPLIT, 0, false},
     {"key", "A[,B]", "the columns to split on; default: from the catalog", GROUP_SPLIT, 'k', true},
     {"jobs", "J", "connections that read at once; default: cores, 2 to 8", GROUP_SPLIT, 'j', false},
     {"slices", "N", "exactly N slices; default: chosen and rebalanced", GROUP_SPLIT, 'n', false},
-    {"slice", "I", "read only slice I (from 0) of --slices N", GROUP_SPLIT, 0, true},
+    {"slice", "I", "read only slice I (from 0) of --slices N", GROUP_NODE, 0, true},
     {"lower", "X", "range: cut at equal widths from X ...", GROUP_SPLIT, 0, false},
     {"upper", "Y", "... to Y; rows outside them are still read", GROUP_SPLIT, 0, false},
     {"bounds-table", "T", "range: take the bounds from this table's ...", GROUP_SPLIT, 0, false},
@@ -41,7 +52,7 @@ const flag flags[] = {
     {"types", "COL:TYPE,...", "other types for these columns", GROUP_TYPES, 0, true},
     {"zero-dates", "null", "take MySQL's zero dates as NULL", GROUP_VALUES, 0, false},
 
-    {"into", "[OWNER.]NAME", "the table; default: the name of --table", GROUP_TABLES, 0, true},
+    {"into", "[OWNER.]NAME", "the table; default: the name of --table", GROUP_INTO, 0, true},
     {"into-field", "COL", "a table for each value, named by it alone", GROUP_TABLES, 0, true},
     {"native", NULL, "with --by, make partitions of one table, NAME", GROUP_TABLES, 0, false},
     {"target-dialect", "D", "the SQL to write; default: the target's, or the source's", GROUP_TABLES, 0,
@@ -63,9 +74,9 @@ const flag flags[] = {
     {"watermark", "COL", "only rows past the last run's highest COL, ...", GROUP_LOADING, 0, true},
     {"state", "FILE", "... which this file keeps", GROUP_LOADING, 0, true},
     {"lookback", "AMOUNT", "with upsert, read this much again: 1000, 30m, 2h, 7d", GROUP_TARGET, 0, false},
-    {"match-key", "A[,B]", "upsert by these columns; default: the primary key", GROUP_TARGET, 0, true},
     {"no-create", NULL, "refuse a missing table", GROUP_TARGET, 0, false},
-    {"target-setup", "SQL", "run first on each connection to the target", GROUP_TARGET, 0, false},
+    {"match-key", "A[,B]", "pair rows by these columns; default: the primary key", GROUP_MATCHING, 0, true},
+    {"target-setup", "SQL", "run first on each connection to the target", GROUP_MATCHING, 0, false},
 
     {"setup", "SQL", "run first on each connection; may be repeated", GROUP_SESSION, 0, false},
     {"dialect", "D", "the SQL of an ODBC source; default: by the server's name", GROUP_SESSION, 0, false},
@@ -106,26 +117,31 @@ bool command_uses(command which, flag_group group)
     enum {
         READ = 1 << COMMAND_READ,
         COPY = 1 << COMMAND_COPY,
+        VERIFY = 1 << COMMAND_VERIFY,
         PLAN = 1 << COMMAND_PLAN,
         DDL = 1 << COMMAND_DDL
     };
     static const int users[] = {
-        [GROUP_ROWS] = READ | COPY | PLAN | DDL,
-        [GROUP_SPLIT] = READ | COPY | PLAN,
-        [GROUP_FILES] = READ | COPY | PLAN | DDL,
+        [GROUP_ROWS] = VERIFY | READ | COPY | PLAN | DDL,
+        [GROUP_SPLIT] = VERIFY | READ | COPY | PLAN,
+        [GROUP_FILES] = VERIFY | READ | COPY | PLAN | DDL,
         [GROUP_STEPS] = READ | COPY | PLAN,
         [GROUP_TYPES] = READ | COPY | DDL,
-        [GROUP_VALUES] = READ | COPY,
-        [GROUP_TABLES] = COPY | DDL,
+        [GROUP_VALUES] = VERIFY | READ | COPY,
+        [GROUP_TABLES] = VERIFY | COPY | DDL,
+        [GROUP_INTO] = COPY | DDL,
+        [GROUP_COMPARING] = VERIFY,
+        [GROUP_MATCHING] = COPY | VERIFY,
+        [GROUP_NODE] = READ | COPY | PLAN,
         [GROUP_SCRIPT] = DDL,
-        [GROUP_ROUTING] = READ | COPY | DDL,
+        [GROUP_ROUTING] = VERIFY | READ | COPY | DDL,
         [GROUP_TARGET] = COPY,
         [GROUP_LOADING] = READ | COPY,
-        [GROUP_SESSION] = READ | COPY | PLAN | DDL,
-        [GROUP_CONNECTIONS] = READ | COPY | PLAN,
+        [GROUP_SESSION] = VERIFY | READ | COPY | PLAN | DDL,
+        [GROUP_CONNECTIONS] = VERIFY | READ | COPY | PLAN,
         [GROUP_OUTPUT] = READ,
-        [GROUP_SUMMARY] = READ | COPY,
-        [GROUP_JSON] = PLAN | 1 << COMMAND_DRIVERS,
+        [GROUP_SUMMARY] = VERIFY | READ | COPY,
+        [GROUP_JSON] = VERIFY | PLAN | 1 << COMMAND_DRIVERS,
     };
 
     return group == GROUP_GENERAL || (users[group] & 1 << which) != 0;

@@ -10,9 +10,9 @@
     "  csv:PATH                         or a path that ends in .csv or .tsv; a folder; or -\n"               \
     "  env:NAME                         any of these from a variable, out of sight of ps\n"
 
-#define EXIT_CODES(more)                                                                                     \
+#define EXIT_CODES(before, more)                                                                             \
     "Exit codes:\n"                                                                                          \
-    "  0       done\n"                                                                                       \
+    "  0       done\n" before                                                                                \
     "  2       the call, query, credentials or data is wrong; a rerun will not help\n"                       \
     "  3       a connection, server or disk failed; a rerun may help\n" more "  128+n   ended by signal n\n"
 
@@ -25,6 +25,7 @@ static const struct {
                       "Commands:\n"
                       "  read      write a table or a query's rows as CSV, JSON Lines, Arrow or Parquet\n"
                       "  copy      load them into tables, all or nothing\n"
+                      "  verify    compare them with a copy, and name each row that differs\n"
                       "  plan      show how read would split them, and why\n"
                       "  ddl       print the SQL for tables or partitions by day, month, year or value\n"
                       "  drivers   list the database drivers\n\n" SOURCES,
@@ -54,7 +55,7 @@ static const struct {
          "  partread read env:SHOP -f daily.sql --param day=2024-01-31 --summary run.json -o day.tsv\n"
          "  partread read env:SHOP -t orders --by placed --per month --mode replace -o orders/\n"
          "  partread read people.csv --then 'aggregate count(*) as n by state'\n"
-         "  partread read env:SHOP -t orders --slices 4 --slice 0 -o orders/\n\n" EXIT_CODES("")},
+         "  partread read env:SHOP -t orders --slices 4 --slice 0 -o orders/\n\n" EXIT_CODES("", "")},
     [COMMAND_COPY] =
         {"Usage: partread copy SOURCE TARGET (-t TABLE | -q SQL | -f FILE) [FLAG]...\n\n"
          "Loads the rows into the target's tables, all or nothing, and makes those that are missing.\n"
@@ -64,7 +65,17 @@ static const struct {
          "  partread copy env:SHOP env:MART -t orders --by placed --per month --mode replace\n"
          "  partread copy env:SHOP mart.db -t orders --mode upsert --watermark changed --state "
          "orders.json\n\n" EXIT_CODES(
-             "  4       the commit's outcome is unknown; the message says how to check\n")},
+             "", "  4       the commit's outcome is unknown; the message says how to check\n")},
+    [COMMAND_VERIFY] =
+        {"Usage: partread verify SOURCE TARGET (-t TABLE | -q SQL | -f FILE) [FLAG]...\n\n"
+         "Names each row that the target lacks (missing), has alone (extra) or has otherwise (changed).\n"
+         "Values compare by meaning, and columns match by name. --columns, --where and --exclude narrow\n"
+         "both sides. It prints JSON lines, or on a terminal a table.\n\n" SOURCES,
+         "Examples:\n"
+         "  partread verify mysql://db/shop postgresql://dw/mart -t orders\n"
+         "  partread verify env:SHOP env:MART -t orders --by placed --per month --show-values\n"
+         "  partread verify orders.csv mart.db --match-key id --ignore-columns note\n\n" EXIT_CODES(
+             "  1       the target differs\n", "")},
     [COMMAND_PLAN] = {"Usage: partread plan SOURCE (-t TABLE | -q SQL | -f FILE) [FLAG]...\n\n"
                       "Shows the method that read would use, the reason, and each slice's SQL.\n"
                       "It reads no slice, and ignores read's output flags.\n\n" SOURCES,
@@ -99,6 +110,10 @@ static const char *const headings[] = {
     [GROUP_TYPES] = "Types",
     [GROUP_VALUES] = "Types",
     [GROUP_TABLES] = "Tables",
+    [GROUP_INTO] = "Tables",
+    [GROUP_COMPARING] = "Comparing",
+    [GROUP_MATCHING] = "The target",
+    [GROUP_NODE] = "Splitting",
     [GROUP_SCRIPT] = "Tables",
     [GROUP_ROUTING] = "Routing",
     [GROUP_LOADING] = "Loading",

@@ -3,6 +3,8 @@ noinst_LTLIBRARIES += libcli.la
 libcli_la_SOURCES = \
 	src/cli/arguments.c src/cli/arguments.h \
 	src/cli/console.c src/cli/console.h \
+	src/cli/differences.c \
+	src/cli/differences.h \
 	src/cli/flags.c src/cli/flags.h \
 	src/cli/help.c src/cli/help.h \
 	src/cli/render.c src/cli/render.h \

@@ -2,6 +2,7 @@
 #include "api/partread.h"
 #include "cli/arguments.h"
 #include "cli/console.h"
+#include "cli/differences.h"
 #include "cli/help.h"
 #include "cli/render.h"
 #include "cli/summary.h"
@@ -56,18 +57,22 @@ static int conclude(console *screen, const partread_error *err, int caught)
     return err->status == PARTREAD_ERR_CANCELLED ? PARTREAD_ERR_SYSTEM : (int)err->status;
 }
 
+static void fail_to_print(partread_error *err, int code)
+{
+    char why[128];
+
+    fail(err, PARTREAD_ERR_SYSTEM, "could not write to standard output: %s", reason(code, why));
+    err->cause = code == EPIPE ? PARTREAD_CAUSE_CLOSED_PIPE : PARTREAD_CAUSE_OTHER;
+}
+
 static int print(console *screen, GString *text)
 {
     partread_error err = {0};
-    char why[128];
 
     if (!g_str_has_suffix(text->str, "\n"))
         g_string_append_c(text, '\n');
-    if (fwrite(text->str, 1, text->len, stdout) != text->len || fflush(stdout) != 0) {
-        const int code = errno;
-        fail(&err, PARTREAD_ERR_SYSTEM, "could not write to standard output: %s", reason(code, why));
-        err.cause = code == EPIPE ? PARTREAD_CAUSE_CLOSED_PIPE : PARTREAD_CAUSE_OTHER;
-    }
+    if (fwrite(text->str, 1, text->len, stdout) != text->len || fflush(stdout) != 0)
+        fail_to_print(&err, errno);
     return conclude(screen, &err, 0);
 }
 
@@ -103,9 +108,11 @@ static partread_status fill_request(const arguments *args, partread_request *req
 }
 
 /* text takes the plan or the script. Returns the signal that came, or 0. */
-static int execute(command which, partread_run *run, console *screen, bool shows_progress, char **text,
-                   partread_error *err)
+static int execute(const arguments *args, partread_run *run, console *screen, bool shows_progress,
+                   char **text, partread_error *err)
 {
+    const command which = args->which;
+    difference_printer printer = {.is_table = isatty(STDOUT_FILENO) && arguments_value(args, "json") == NULL};
     partread_error failure = {0};
     watcher *guard = watcher_start(run, shows_progress ? screen : NULL);
 
@@ -114,13 +121,18 @@ static int execute(command which, partread_run *run, console *screen, bool shows
         return 0;
     }
     partread_run_set_log(run, console_log, screen);
-    const partread_status status = which == COMMAND_PLAN   ? partread_run_plan(run, text, &failure)
-                                   : which == COMMAND_DDL  ? partread_run_ddl(run, text, &failure)
+    const partread_status status = which == COMMAND_PLAN  ? partread_run_plan(run, text, &failure)
+                                   : which == COMMAND_DDL ? partread_run_ddl(run, text, &failure)
+                                   : which == COMMAND_VERIFY
+                                       ? partread_run_verify(run, differences_print, &printer, &failure)
                                    : which == COMMAND_COPY ? partread_run_copy(run, &failure)
                                                            : partread_run_read(run, &failure);
     if (status != PARTREAD_OK)
         *err = failure;
-    return watcher_stop(guard);
+    const int caught = watcher_stop(guard);
+    if (differences_finish(&printer) != 0)
+        fail_to_print(err, printer.failure);
+    return caught;
 }
 
 /* plan and ddl. */
@@ -135,7 +147,7 @@ static int printing_command(const arguments *args, console *screen)
         return conclude(screen, &err, 0);
     pthread_sigmask(SIG_BLOCK, NULL, &mask);
     partread_run *run = partread_run_new(request);
-    const int caught = execute(args->which, run, screen, false, &text, &err);
+    const int caught = execute(args, run, screen, false, &text, &err);
     partread_run_free(run);
     /* Nothing is left to clean up, and a pager may keep the printing waiting. */
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
@@ -168,7 +180,8 @@ static bool rows_go_to_stdout(const arguments *args)
 static partread_status check_summary_path(const arguments *args, const char *path, partread_error *err)
 {
     const char *output = arguments_value(args, "output");
-    const bool may_replace_stdout = rows_go_to_stdout(args) && !summary_is_stream(path);
+    const bool may_replace_stdout =
+        (rows_go_to_stdout(args) || args->which == COMMAND_VERIFY) && !summary_is_stream(path);
     g_autofree char *folder = g_path_get_dirname(path);
     char why[128];
 
@@ -176,7 +189,8 @@ static partread_status check_summary_path(const arguments *args, const char *pat
         return fail(err, PARTREAD_ERR_INPUT, "--summary needs a local path; give a file, or /dev/stderr");
     if (is_same_file(path, may_replace_stdout ? "/dev/stdout" : output) ||
         is_same_file(path, arguments_value(args, "query-file")) ||
-        is_same_file(path, arguments_value(args, "state")) || is_same_file(path, args->target))
+        is_same_file(path, arguments_value(args, "state")) || is_same_file(path, args->target) ||
+        (args->which == COMMAND_VERIFY && is_same_file(path, args->source)))
         return fail(err, PARTREAD_ERR_INPUT,
                     "--summary would replace the output, the state or the query file; choose another path");
     /* By its contents, since a --summary that lacks its value takes the source for it. */
@@ -209,7 +223,7 @@ static char *read_rows(const arguments *args, console *screen, int *caught, part
     if (fill_request(args, request, err) != PARTREAD_OK)
         return summary_of_refusal(err->message);
     g_autoptr(partread_run) run = partread_run_new(request);
-    *caught = execute(args->which, run, screen, wants_progress(args, screen), NULL, err);
+    *caught = execute(args, run, screen, wants_progress(args, screen), NULL, err);
 
     char *json = partread_run_summary_json(run);
     char *summary = g_strdup(json);
@@ -217,7 +231,7 @@ static char *read_rows(const arguments *args, console *screen, int *caught, part
     return summary;
 }
 
-/* read and copy. */
+/* read, copy and verify. */
 static int read_command(const arguments *args, console *screen)
 {
     const char *path = arguments_value(args, "summary");
@@ -236,11 +250,17 @@ static int read_command(const arguments *args, console *screen)
             g_strdup_printf("could not write the summary %s: %s", path, reason(code, why));
         console_say(screen, "warning", text);
     }
-    if (err.status == PARTREAD_OK && !screen->is_quiet) {
+    const bool has_verdict = args->which == COMMAND_VERIFY && err.status <= PARTREAD_DIFFERENT;
+    if ((err.status == PARTREAD_OK || has_verdict) && !screen->is_quiet) {
         g_autoptr(GString) line = g_string_new(NULL);
-        render_outcome(line, summary, args->which == COMMAND_COPY);
+        if (has_verdict)
+            render_verdict(line, summary);
+        else
+            render_outcome(line, summary, args->which == COMMAND_COPY);
         console_say(screen, NULL, line->str);
     }
+    if (has_verdict)
+        return (int)err.status;
     if (err.status == PARTREAD_OK && arguments_value(args, "dry-run") != NULL) {
         g_autoptr(GString) changes = g_string_new(NULL);
         render_changes(changes, summary);
@@ -287,7 +307,7 @@ int main(int argc, char **argv)
         g_string_printf(text, "partread %s", partread_version());
         return print(&screen, text);
     }
-    if (args.which == COMMAND_READ || args.which == COMMAND_COPY)
+    if (command_uses(args.which, GROUP_SUMMARY))
         return read_command(&args, &screen);
     if (args.mistake != NULL) {
         console_say(&screen, "error", args.mistake);

@@ -175,6 +175,31 @@ void render_outcome(GString *text, const char *json, bool is_copy)
         g_string_append(text, strcmp(snapshot, "shared") == 0 ? ", one snapshot" : ", no shared snapshot");
 }
 
+void render_verdict(GString *text, const char *json)
+{
+    g_autoptr(json_t) summary = json_loads(json, 0, NULL);
+    const json_t *key = json_object_get(summary, "match_key");
+    const size_t lacked = json_array_size(json_object_get(summary, "source_only_columns"));
+    const double seconds = json_number_value(json_object_get(summary, "seconds"));
+
+    if (strcmp(text_of(summary, "status"), "ok") == 0) {
+        g_string_append(text, "no difference");
+    } else {
+        put_count(g_string_append(text, "the target differs: "), count_of(summary, "missing"), "row");
+        put_count(g_string_append(text, " missing, "), count_of(summary, "extra"), "row");
+        put_count(g_string_append(text, " extra, "), count_of(summary, "changed"), "row");
+        g_string_append(text, " changed");
+    }
+    if (lacked > 0) {
+        put_count(g_string_append(text, ", "), lacked, "column");
+        g_string_append(text, " missing");
+    }
+    put_count(g_string_append(text, "; compared "), count_of(summary, "rows"), "row");
+    put_count(g_string_append(text, " with "), count_of(json_object_get(summary, "target"), "rows"), "row");
+    put_list(g_string_append(text, json_array_size(key) > 0 ? " by " : " by all columns"), key, ",");
+    g_string_append_printf(text, " in %.*f s", seconds < 10 ? 2 : 1, seconds);
+}
+
 void render_progress(GString *text, uint64_t rows, uint64_t bytes, double share, double seconds)
 {
     share = MIN(share, 1);

@@ -9,6 +9,8 @@ void render_plan(GString *text, const char *json);
 void render_drivers(GString *text, const char *json);
 /* One line without its end, from a summary. */
 void render_outcome(GString *text, const char *json, bool is_copy);
+/* The same for a verification that has come to its end. */
+void render_verdict(GString *text, const char *json);
 /* A dry run's outputs, one on each line. */
 void render_changes(GString *text, const char *json);
 /* One line without its end. share is negative when unknown. */

@@ -58,6 +58,11 @@ static partread_status check_cuts(const partread_request *request, partread_erro
     if (request->lower != NULL && request->bounds_table != NULL)
         return error_input(err, "--lower and --bounds-table both set the bounds; give one of them");
 
+    if ((request->method == METHOD_CUSTOM) != (request->split_with != NULL))
+        return error_input(err, "--split custom and --split-with go together; give both or neither");
+    if (request->key_delimiter != NULL && request->key_delimiter[0] == '\0')
+        return error_input(err, "--key-delimiter is empty; give text that no key holds, such as |");
+
     if (request->lower != NULL || request->bounds_table != NULL) {
         const char *bounds = request->lower != NULL ? "--lower" : "--bounds-table";
         if (request->values != NULL)

@@ -2,33 +2,51 @@
  * other, or would lose rows. */
 #include "base/error.h"
 #include "base/request.h"
+#include "value/numeral.h"
 
-enum { READ = 1 << PURPOSE_READ, COPY = 1 << PURPOSE_COPY, DDL = 1 << PURPOSE_DDL };
+#include <string.h>
+
+enum {
+    READ = 1 << PURPOSE_READ,
+    COPY = 1 << PURPOSE_COPY,
+    DDL = 1 << PURPOSE_DDL,
+    VERIFY = 1 << PURPOSE_VERIFY
+};
 
 static partread_status check_purpose(const partread_request *request, request_purpose purpose,
                                      partread_error *err)
 {
     static const char *const names[] = {
-        [PURPOSE_READ] = "read", [PURPOSE_COPY] = "copy", [PURPOSE_DDL] = "ddl"};
+        [PURPOSE_READ] = "read", [PURPOSE_COPY] = "copy", [PURPOSE_DDL] = "ddl", [PURPOSE_VERIFY] = "verify"};
     const struct {
         const char *name;
         bool is_given;
         int purposes;
     } options[] = {
-        {"a target", request->target != NULL, COPY},
+        {"a target", request->target != NULL, COPY | VERIFY},
         {"--into", request->into != NULL, COPY | DDL},
-        {"--into-field", request->into_field != NULL, COPY | DDL},
-        {"--target-dialect", request->target_dialect != NULL, COPY | DDL},
-        {"--native", request->is_native, COPY | DDL},
+        {"--into-field", request->into_field != NULL, COPY | DDL | VERIFY},
+        {"--target-dialect", request->target_dialect != NULL, COPY | DDL | VERIFY},
+        {"--native", request->is_native, COPY | DDL | VERIFY},
         {"--then", request->steps->len > 0, READ | COPY},
         {"--ahead", request->ahead > 0, DDL},
         {"--partitions", request->partitions > 0, DDL},
-        {"--target-setup", request->target_setup->len > 0, COPY},
-        {"--match-key", request->match_key != NULL, COPY},
+        {"--target-setup", request->target_setup->len > 0, COPY | VERIFY},
+        {"--match-key", request->match_key != NULL, COPY | VERIFY},
         {"--mode upsert", request->mode == MODE_UPSERT, COPY},
         {"--lookback", request->lookback != NULL, COPY},
         {"--no-create", request->never_creates, COPY},
         {"--mode overwrite", request->mode == MODE_OVERWRITE, READ},
+        {"--mode", request->mode != MODE_DEFAULT, READ | COPY | DDL},
+        {"--watermark", request->watermark != NULL, READ | COPY | DDL},
+        {"--slice", request->has_slice, READ | COPY | DDL},
+        {"--verify", request->verifies, COPY},
+        {"--target-table", request->target_table != NULL, VERIFY},
+        {"--target-query", request->target_query != NULL, VERIFY},
+        {"--target-where", request->target_where != NULL, VERIFY},
+        {"--ignore-columns", request->ignore_columns != NULL, VERIFY},
+        {"--tolerance", request->tolerance != NULL, VERIFY},
+        {"--show-values", request->shows_values, VERIFY},
         {"--output", request->output != NULL, READ | DDL},
     };
 
@@ -37,9 +55,9 @@ static partread_status check_purpose(const partread_request *request, request_pu
             return error_input(err, "%s does not take %s; see partread %s --help", names[purpose],
                                options[n].name, names[purpose]);
     }
-    if (purpose == PURPOSE_COPY && request->target == NULL)
-        return error_input(err, "no target was given; write partread copy SOURCE TARGET");
-    if (purpose != PURPOSE_READ && request->into == NULL && request->table == NULL &&
+    if (((COPY | VERIFY) & 1 << purpose) != 0 && request->target == NULL)
+        return error_input(err, "no target was given; write partread %s SOURCE TARGET", names[purpose]);
+    if (((COPY | DDL) & 1 << purpose) != 0 && request->into == NULL && request->table == NULL &&
         (purpose == PURPOSE_DDL || request->into_field == NULL))
         return error_input(err, "a query's table has no name; add --into TABLE");
     return PARTREAD_OK;
@@ -98,6 +116,8 @@ static partread_status check_mode(const partread_request *request, partread_erro
         return error_input(err, "--lookback needs a watermark; add --watermark COL --state FILE");
     if (request->lookback != NULL && request->mode != MODE_UPSERT)
         return error_input(err, "--lookback reads rows again, which would double them; add --mode upsert");
+    if (request->verifies && request->is_dry_run)
+        return error_input(err, "--dry-run stages no rows for --verify to check; give one of them");
     if (request->match_key != NULL && request->mode != MODE_UPSERT)
         return error_input(err, "--match-key is for updating rows; add --mode upsert");
     return PARTREAD_OK;
@@ -116,11 +136,29 @@ static partread_status check_folder(const partread_request *request, partread_er
     return PARTREAD_OK;
 }
 
+static partread_status check_comparison(const partread_request *request, partread_error *err)
+{
+    const char *tolerance = request->tolerance;
+    numeral number;
+
+    if (request->target_table != NULL && request->target_query != NULL)
+        return error_input(err, "--target-table and --target-query cannot go together; give one of them");
+    if (request->target_query != NULL && (request->by != NULL || request->into_field != NULL))
+        return error_input(err, "routed rows are in tables, not in a --target-query; give --target-table");
+    if (request->values != NULL && (request->by != NULL || request->into_field != NULL))
+        return error_input(err, "--values cannot narrow routed tables; use --where");
+    if (tolerance != NULL &&
+        (numeral_read(tolerance, strlen(tolerance), &number) != NUMERAL_FINITE || number.is_negative))
+        return error_input(err,
+                           "--tolerance is the most by which two numbers may differ; give one such as 0.01");
+    return PARTREAD_OK;
+}
+
 partread_status request_check_routing(const partread_request *request, request_purpose purpose,
                                       partread_error *err)
 {
     TRY(check_purpose(request, purpose, err));
     TRY(check_routes(request, err));
-    TRY(check_mode(request, err));
+    TRY((purpose == PURPOSE_VERIFY ? check_comparison : check_mode)(request, err));
     return purpose == PURPOSE_READ ? check_folder(request, err) : PARTREAD_OK;
 }

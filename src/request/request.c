@@ -9,12 +9,12 @@
 #include <sched.h>
 #include <string.h>
 
-enum { MOST_SKIPPED_LINES = 1000000 };
+enum { MOST_SKIPPED_LINES = 1000000, DEFAULT_MAX_DIFFERENCES = 1000 };
 
 static const char *const method_names[] = {
-    [METHOD_AUTO] = "auto", [METHOD_RANGE] = "range", [METHOD_MODULUS] = "modulus",
-    [METHOD_HASH] = "hash", [METHOD_VALUE] = "value", [METHOD_PHYSICAL] = "physical",
-    [METHOD_NONE] = "none", [METHOD_NONE + 1] = NULL,
+    [METHOD_AUTO] = "auto",     [METHOD_RANGE] = "range", [METHOD_MODULUS] = "modulus",
+    [METHOD_HASH] = "hash",     [METHOD_VALUE] = "value", [METHOD_PHYSICAL] = "physical",
+    [METHOD_CUSTOM] = "custom", [METHOD_NONE] = "none",   [METHOD_NONE + 1] = NULL,
 };
 
 static const char *const snapshot_names[] = {
@@ -73,6 +73,13 @@ static const struct {
     {"to", offsetof(partread_request, to), TEXT_SQL},
     {"target", offsetof(partread_request, target), TEXT_SOURCE},
     {"match-key", offsetof(partread_request, match_key), TEXT_SQL},
+    {"target-table", offsetof(partread_request, target_table), TEXT_SQL},
+    {"target-query", offsetof(partread_request, target_query), TEXT_SQL},
+    {"target-where", offsetof(partread_request, target_where), TEXT_SQL},
+    {"ignore-columns", offsetof(partread_request, ignore_columns), TEXT_SQL},
+    {"tolerance", offsetof(partread_request, tolerance), TEXT_SQL},
+    {"split-with", offsetof(partread_request, split_with), TEXT_PATH},
+    {"key-delimiter", offsetof(partread_request, key_delimiter), TEXT_LITERAL},
     {"watermark", offsetof(partread_request, watermark), TEXT_SQL},
     {"state", offsetof(partread_request, state), TEXT_PATH},
     {"lookback", offsetof(partread_request, lookback), TEXT_SQL},
@@ -90,6 +97,9 @@ static const struct {
     {"drop-by", offsetof(partread_request, drops_by)},
     {"no-create", offsetof(partread_request, never_creates)},
     {"dry-run", offsetof(partread_request, is_dry_run)},
+    {"verify", offsetof(partread_request, verifies)},
+    {"show-values", offsetof(partread_request, shows_values)},
+    {"no-digest", offsetof(partread_request, never_digests)},
     {"allow-empty", offsetof(partread_request, allows_empty)},
 };
 
@@ -103,6 +113,7 @@ static const struct {
     {"retries", offsetof(partread_request, retries), 0, LIMIT_RETRIES},
     {"ahead", offsetof(partread_request, ahead), 0, LIMIT_TABLES},
     {"partitions", offsetof(partread_request, partitions), 1, LIMIT_TABLES},
+    {"max-differences", offsetof(partread_request, max_differences), 0, INT32_MAX},
     {"max-tables", offsetof(partread_request, max_tables), 1, LIMIT_TABLES},
 };
 
@@ -150,6 +161,11 @@ const char *request_temp_dir(const partread_request *request)
     return request->temp_dir != NULL ? request->temp_dir : g_get_tmp_dir();
 }
 
+const char *request_key_delimiter(const partread_request *request)
+{
+    return request->key_delimiter != NULL ? request->key_delimiter : "|";
+}
+
 partread_request *partread_request_new(void)
 {
     partread_request *request = g_new0(partread_request, 1);
@@ -160,6 +176,7 @@ partread_request *partread_request_new(void)
     request->params = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     request->lock_timeout = 2;
     request->retries = 3;
+    request->max_differences = DEFAULT_MAX_DIFFERENCES;
     request->max_tables = DEFAULT_MAX_TABLES;
     request->memory = UINT64_C(256) << 20;
     return request;

@@ -41,6 +41,13 @@ partread_status run_load_driver(partread_run *run, request_purpose purpose, part
     return PARTREAD_OK;
 }
 
+partread_status crew_plan(partread_run *run, crew *team, const partread_server *server, bool explains,
+                          partread_error *err)
+{
+    team->planner = planner_new(&team->narrowed.request, (database){run->driver, team->leader}, explains);
+    return planner_prepare(team->planner, server, err);
+}
+
 static partread_status lead(partread_run *run, crew *team, bool explains, partread_error *err)
 {
     g_autofree char *filter = NULL;
@@ -65,11 +72,10 @@ static partread_status lead(partread_run *run, crew *team, bool explains, partre
     }
     narrow_request(steps != NULL ? &steps->request : run->request,
                    steps != NULL ? &steps->source : &team->shape, filter, &team->narrowed);
-    team->planner = planner_new(&team->narrowed.request, db, explains);
-    return planner_prepare(team->planner, &server, err);
+    return crew_plan(run, team, &server, explains, err);
 }
 
-static void disband(partread_run *run, crew *team)
+void crew_disband(partread_run *run, crew *team)
 {
     crew_disconnect(run, team);
     g_ptr_array_unref(team->connections);
@@ -80,7 +86,7 @@ static void disband(partread_run *run, crew *team)
     run_disconnect(run, team->leader);
 }
 
-static void announce(partread_run *run, const read_plan *plan)
+void run_announce(partread_run *run, const read_plan *plan)
 {
     for (guint i = 0; i < plan->warnings->len; i++)
         run_warn(run, "%s", (const char *)plan->warnings->pdata[i]);
@@ -114,7 +120,7 @@ static partread_status assemble(partread_run *run, crew *team, partread_error *e
     return PARTREAD_OK;
 }
 
-static void set_sink(partread_run *run, destination *sink)
+void run_set_sink(partread_run *run, destination *sink)
 {
     pthread_mutex_lock(&run->lock);
     run->sink = sink;
@@ -129,11 +135,11 @@ static partread_status read_through_steps(partread_run *run, crew *team, GArray 
     destination *const sink = run->sink, *const lanes = lanes_destination(team->steps, sink);
     uint64_t rows = UINT64_MAX;
 
-    set_sink(run, lanes);
+    run_set_sink(run, lanes);
     const bool is_done = lanes->type->begin(lanes, team->columns, err) == PARTREAD_OK &&
                          jobs_read(run, team, order, err) == PARTREAD_OK &&
                          lanes_complete(lanes, order, &rows, err) == PARTREAD_OK;
-    set_sink(run, sink);
+    run_set_sink(run, sink);
     lanes->type->free(lanes);
     for (guint n = 0; n < order->len; n++) {
         output_slice *part = &g_array_index(order, output_slice, n);
@@ -150,7 +156,7 @@ static partread_status read_slices(partread_run *run, crew *team, GArray *order,
                                    partread_error *err)
 {
     TRY(run->saved != NULL ? hold_enter(run, team, err) : assemble(run, team, err));
-    announce(run, team->plan);
+    run_announce(run, team->plan);
     if (team->steps != NULL)
         return read_through_steps(run, team, order, names, err);
     TRY(run->sink->type->begin(run->sink, team->columns, err));
@@ -174,7 +180,7 @@ static partread_status attempt(partread_run *run, partread_error *err)
     crew team = {.connections = g_ptr_array_new()};
     const partread_status status = read_slices(run, &team, order, names, err);
 
-    disband(run, &team);
+    crew_disband(run, &team);
     TRY(status);
     TRY(run->sink->type->publish(run->sink, (const void *)order->data, order->len, run->outputs, err));
     if (run->request->from != NULL)
@@ -182,8 +188,7 @@ static partread_status attempt(partread_run *run, partread_error *err)
     return PARTREAD_OK;
 }
 
-/* Whether to start again after this failure. If so, the run is ready for it. */
-static bool restarts(partread_run *run, uint32_t attempts, partread_error *err)
+bool run_restarts(partread_run *run, uint32_t attempts, partread_error *err)
 {
     const bool may_pass =
         err->status == PARTREAD_ERR_SYSTEM &&
@@ -222,11 +227,11 @@ partread_status run_into(partread_run *run, destination *sink, partread_error *e
 
     sink->say = say;
     sink->context = run;
-    set_sink(run, sink);
+    run_set_sink(run, sink);
     do {
         status = attempt(run, err);
-    } while (status != PARTREAD_OK && restarts(run, ++attempts, err));
-    set_sink(run, NULL);
+    } while (status != PARTREAD_OK && run_restarts(run, ++attempts, err));
+    run_set_sink(run, NULL);
     sink->type->free(sink);
     return status == PARTREAD_OK ? PARTREAD_OK : err->status;
 }
@@ -261,7 +266,7 @@ static partread_status plan_once(partread_run *run, crew *team, json_t **json, p
     TRY(snapshot_check_tables(run, team, err));
     TRY(planner_cut(team->planner, (database){run->driver, team->leader}, false, err));
     TRY(fit_steps(run, team, err));
-    announce(run, planner_plan(team->planner));
+    run_announce(run, planner_plan(team->planner));
     *json = plan_to_json(planner_plan(team->planner), run->request);
     if (team->steps != NULL)
         json_object_set_new(*json, "steps", recipe_to_json(team->steps));
@@ -274,14 +279,14 @@ partread_status run_plan(partread_run *run, json_t **json, partread_error *err)
 
     crew team = {.connections = g_ptr_array_new()};
     const partread_status status = plan_once(run, &team, json, err);
-    disband(run, &team);
+    crew_disband(run, &team);
     return status;
 }
 
 void run_let_go(partread_run *run)
 {
     if (run->holder != NULL)
-        disband(run, run->holder);
+        crew_disband(run, run->holder);
     g_clear_pointer(&run->holder, g_free);
 }
 
@@ -291,7 +296,7 @@ static partread_status hold_once(partread_run *run, json_t **json, struct ArrowS
     run->holder = g_new(crew, 1);
     *run->holder = (crew){.is_holding = true, .connections = g_ptr_array_new()};
     TRY(assemble(run, run->holder, err));
-    announce(run, run->holder->plan);
+    run_announce(run, run->holder->plan);
     return hold_save(run, run->holder, json, schema, err);
 }
 
@@ -307,7 +312,7 @@ partread_status run_hold(partread_run *run, json_t **json, struct ArrowSchema *s
         status = hold_once(run, json, schema, err);
         if (status != PARTREAD_OK || run->snapshot != OBTAINED_SHARED)
             run_let_go(run);
-    } while (status != PARTREAD_OK && restarts(run, ++attempts, err));
+    } while (status != PARTREAD_OK && run_restarts(run, ++attempts, err));
     return status == PARTREAD_OK ? PARTREAD_OK : err->status;
 }
 

@@ -22,6 +22,14 @@ struct crew {
     partread_scope scope;
 };
 
+/* attempt.c */
+/* Gives the crew its planner, for its narrowed request. */
+partread_status crew_plan(partread_run *run, crew *team, const partread_server *server, bool explains,
+                          partread_error *err);
+/* Frees all that it holds, and closes the leader. */
+void crew_disband(partread_run *run, crew *team);
+
+/* jobs.c */
 /* Closes the crew's connections, but not the leader's, and fills order with the output_slice to
  * publish. */
 partread_status jobs_read(partread_run *run, crew *team, GArray *order, partread_error *err);

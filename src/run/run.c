@@ -49,6 +49,7 @@ void run_release(partread_run *run)
     g_ptr_array_unref(run->key);
     g_array_unref(run->slices);
     json_decref(run->outputs);
+    json_decref(run->findings);
     pthread_cond_destroy(&run->changed);
     pthread_mutex_destroy(&run->log_lock);
     pthread_mutex_destroy(&run->lock);

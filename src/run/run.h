@@ -60,6 +60,7 @@ struct partread_run {
     snapshot_obtained snapshot;
     GArray *slices; /* of slice_report */
     json_t *outputs;
+    json_t *findings; /* the members that a verification adds, or NULL */
 };
 
 /* run.c */
@@ -92,6 +93,11 @@ partread_status run_read(partread_run *run, partread_error *err);
 /* Reads into a destination, and frees it. The driver must have been loaded. */
 partread_status run_into(partread_run *run, destination *sink, partread_error *err);
 partread_status run_load_driver(partread_run *run, request_purpose purpose, partread_error *err);
+void run_set_sink(partread_run *run, destination *sink);
+/* Logs the plan's warnings and notes, and keeps its method and key for the summary. */
+void run_announce(partread_run *run, const read_plan *plan);
+/* Whether to start again after this failure. If so, the run is ready for it. */
+bool run_restarts(partread_run *run, uint32_t attempts, partread_error *err);
 partread_status run_copy(partread_run *run, partread_error *err);
 partread_status run_plan(partread_run *run, json_t **json, partread_error *err);
 partread_status run_hold(partread_run *run, json_t **json, struct ArrowSchema *schema, partread_error *err);

@@ -118,14 +118,13 @@ static partread_status check_columns(const partread_run *run, const crew *team, 
                                   "the table was altered while the read was starting");
 }
 
-static partread_status share(partread_run *run, crew *team, const char **refusal, partread_error *limit,
-                             partread_error *err)
+static partread_status share(partread_run *run, crew *team, const partread_scope *scope, const char **refusal,
+                             partread_error *limit, partread_error *err)
 {
-    const partread_scope scope = planner_scope(team->planner);
     GPtrArray *connections = team->connections;
     g_autofree bool *joined = g_new0(bool, connections->len);
 
-    TRY(run->driver->share(team->leader, (partread_conn *const *)connections->pdata, connections->len, &scope,
+    TRY(run->driver->share(team->leader, (partread_conn *const *)connections->pdata, connections->len, scope,
                            joined, refusal, err));
     for (guint i = connections->len; *refusal == NULL && i-- > 0;) {
         if (!joined[i]) {
@@ -133,18 +132,21 @@ static partread_status share(partread_run *run, crew *team, const char **refusal
             error_system(limit, PARTREAD_CAUSE_CONNECTION_LIMIT, "a connection pooler kept the rest waiting");
         }
     }
-    return *refusal == NULL && connections->len > 0 ? check_columns(run, team, &scope, err) : PARTREAD_OK;
+    return *refusal == NULL && connections->len > 0 && team->planner != NULL
+               ? check_columns(run, team, scope, err)
+               : PARTREAD_OK;
 }
 
 static partread_status gather(partread_run *run, crew *team, size_t wanted, partread_error *err)
 {
+    const partread_scope scope = planner_scope(team->planner);
     read_plan *plan = planner_plan(team->planner);
     partread_error limit = {.message = "the system has no more threads"};
     const char *refusal = NULL;
 
     TRY(connect_jobs(run, team, wanted, &limit, err));
     if (run->snapshot == OBTAINED_SHARED && team->connections->len > 0)
-        TRY(share(run, team, &refusal, &limit, err));
+        TRY(share(run, team, &scope, &refusal, &limit, err));
     if (refusal != NULL) {
         crew_disconnect(run, team);
         if (!plan->user_decides || wanted == 1 || run->request->snapshot == SNAPSHOT_REQUIRE)
@@ -165,6 +167,35 @@ static partread_status gather(partread_run *run, crew *team, size_t wanted, part
                   MAX(team->connections->len, 1), wanted, limit.message);
     }
     return PARTREAD_OK;
+}
+
+partread_status snapshot_enter(partread_run *run, crew *team, size_t wanted, partread_error *err)
+{
+    const char *refusal = NULL;
+    partread_error limit = {0};
+
+    run->snapshot = wants_snapshot(run->request, team) ? OBTAINED_SHARED : OBTAINED_NONE;
+    for (size_t i = 0; i < team->scope.table_count && run->snapshot == OBTAINED_SHARED; i++) {
+        const partread_relation *table = team->scope.tables[i];
+        if (table->no_snapshot == NULL)
+            continue;
+        if (run->request->snapshot == SNAPSHOT_REQUIRE)
+            return error_input(err, "no snapshot covers %s, which %s; leave --snapshot require out",
+                               table->name, table->no_snapshot);
+        run_warn(run, "no snapshot covers %s, which %s", table->name, table->no_snapshot);
+        run->snapshot = OBTAINED_NONE;
+    }
+    TRY(connect_jobs(run, team, wanted, &limit, err));
+    if (run->snapshot == OBTAINED_SHARED && team->connections->len > 0)
+        TRY(share(run, team, &team->scope, &refusal, &limit, err));
+    if (refusal == NULL && team->connections->len > 0)
+        return PARTREAD_OK;
+    if (refusal == NULL || wanted == 1)
+        return error_system(err, PARTREAD_CAUSE_CONNECTION_LIMIT, "no connection can enter a snapshot: %s",
+                            refusal != NULL ? refusal : limit.message);
+    run_warn(run, "reading on one connection, because %s; --snapshot off reads in parallel", refusal);
+    crew_disconnect(run, team);
+    return snapshot_enter(run, team, 1, err);
 }
 
 partread_status snapshot_assemble(partread_run *run, crew *team, partread_error *err)

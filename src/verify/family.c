@@ -1,0 +1,248 @@
+/* family.c - a target that is a table for each period or value, as copy makes them. */
+#include "csv/driver.h"
+#include "run/snapshot.h"
+#include "sql/names.h"
+#include "verify/comparison.h"
+
+typedef struct {
+    comparison *all;
+    side *target;
+    ddl_fields fields;
+    char *first, *last; /* the suffixes of --from and --to, or NULL */
+} search;
+
+/* Asks a [load] entry. An absent one gives no rows. */
+static partread_status ask(const search *s, const char *key, GPtrArray **rows, partread_error *err)
+{
+    const char *template = target_entry(&s->all->tables.target, "load", key, NULL);
+    g_autofree char *sql = template != NULL ? template_expand(template, s->fields.values) : NULL;
+
+    if (sql != NULL)
+        return database_rows(side_leader(s->target), sql, rows, err);
+    *rows = g_ptr_array_new();
+    return PARTREAD_OK;
+}
+
+static partread_status ask_text(const search *s, const char *key, char **text, partread_error *err)
+{
+    g_autoptr(GPtrArray) rows = NULL;
+
+    TRY(ask(s, key, &rows, err));
+    const partread_field *value = rows->len > 0 ? rows->pdata[0] : NULL;
+    *text = value != NULL && value->form != PARTREAD_FIELD_NULL ? g_strdup(value->data) : NULL;
+    return PARTREAD_OK;
+}
+
+static partread_status find_home(search *s, partread_error *err)
+{
+    family *tables = &s->all->tables;
+    partread_request named = *s->all->request;
+    g_autofree char *name_case = NULL;
+
+    named.into = named.target_table;
+    if (s->target->run->driver == &csv_driver ||
+        target_load(s->target->server.dialect, named.templates, &tables->target, err) != PARTREAD_OK ||
+        target_entry(&tables->target, "load", "tables", NULL) == NULL)
+        return error_input(err, "its tables cannot be listed; verify each with --target-table and --where");
+    TRY(home_read(&named, &s->all->sides[SIDE_SOURCE].team.shape, &tables->target, &tables->home, err));
+    s->fields = fields_new(&tables->target, tables->home.schema);
+    fields_set_name(&s->fields, "table", tables->home.stem);
+    if (tables->home.schema == NULL)
+        TRY(ask_text(s, "schema", &tables->home.schema, err));
+    if (tables->home.schema == NULL)
+        return error_input(err, "it names no database or schema; write --target-table SCHEMA.TABLE");
+    fields_clear(&s->fields);
+    s->fields = fields_new(&tables->target, tables->home.schema);
+    fields_set_name(&s->fields, "table", tables->home.stem);
+    TRY(ask_text(s, "name_case", &name_case, err));
+    tables->folds_names = g_strcmp0(name_case, "1") == 0;
+    return PARTREAD_OK;
+}
+
+static partread_status read_limits(search *s, partread_error *err)
+{
+    g_autoptr(router) routes = NULL;
+    int32_t first = 0, last = 0;
+
+    TRY(router_new(s->all->request, NULL, (router_options){0}, &routes, err));
+    if (router_limits(routes, &first, &last)) {
+        s->first = calendar_name(router_calendar(routes), first, "");
+        s->last = calendar_name(router_calendar(routes), last, "");
+    }
+    return PARTREAD_OK;
+}
+
+static bool is_suffix(const search *s, const char *suffix)
+{
+    static const size_t digits[] = {[PERIOD_DAY] = 8, [PERIOD_MONTH] = 6, [PERIOD_YEAR] = 4};
+    const size_t wanted = digits[s->all->request->per];
+
+    if (wanted == 0)
+        return true;
+    if (strlen(suffix) != wanted || strspn(suffix, G_CSET_DIGITS) != wanted)
+        return s->first == NULL && strcmp(suffix, "default") == 0;
+    return s->first == NULL || (strcmp(suffix, s->first) >= 0 && strcmp(suffix, s->last) <= 0);
+}
+
+static size_t count_shared(column_list source, column_list table)
+{
+    size_t count = 0, place = 0;
+
+    for (size_t n = 0; n < source.count; n++)
+        count += columns_match(table, source.at[n].name, &place) > 0;
+    return count;
+}
+
+/* The table that is most like the source gives the family its columns. A value can be any word, so only
+ * its columns tell orders_open from orders_items. */
+static partread_status choose_columns(const search *s, partread_error *err)
+{
+    const family *tables = &s->all->tables;
+    const column_list source = s->all->sides[SIDE_SOURCE].team.shape.columns;
+    g_autofree size_t *shared = g_new0(size_t, tables->names->len + 1);
+    size_t most = source.count / 2;
+
+    s->target->team.shape.columns = source;
+    for (guint n = tables->names->len; n-- > 0;) {
+        const partread_relation *table = tables->relations->pdata[n];
+        g_autofree char *sql = g_strconcat("SELECT * FROM ", table->sql_name, NULL);
+        column_list columns;
+        TRY(database_describe(side_leader(s->target), sql, &columns, err));
+        shared[n] = count_shared(source, columns);
+        if (shared[n] >= most) {
+            most = shared[n];
+            s->target->team.shape.columns = columns;
+        }
+    }
+    for (guint n = tables->names->len; s->all->request->per == PERIOD_NONE && n-- > 0;) {
+        if (shared[n] == most)
+            continue;
+        run_warn(s->all->run, "%s has other columns, so it is not taken for one of the target's tables",
+                 (const char *)tables->names->pdata[n]);
+        g_ptr_array_remove_index(tables->names, n);
+        g_ptr_array_remove_index(tables->relations, n);
+    }
+    return PARTREAD_OK;
+}
+
+static partread_status add_member(search *s, const char *name, char *known_as, partread_error *err)
+{
+    const family *tables = &s->all->tables;
+    const partread_relation *table = NULL;
+
+    g_ptr_array_add(tables->names, known_as);
+    if (tables->names->len > s->all->request->max_tables)
+        return error_input(err, "it has more than %u such tables; raise --max-tables",
+                           tables->names->len - 1);
+    fields_set_name(&s->fields, "table", name);
+    TRY(s->target->run->driver->relation(s->target->team.leader, fields_get(&s->fields, "table"), &table,
+                                         err));
+    g_ptr_array_add(tables->relations, (void *)table);
+    return table != NULL
+               ? PARTREAD_OK
+               : error_system(err, PARTREAD_CAUSE_CONFLICT, "the table %s was dropped meanwhile", name);
+}
+
+static partread_status list_members(search *s, partread_error *err)
+{
+    family *tables = &s->all->tables;
+    g_autofree char *start =
+        s->all->request->into_field != NULL ? g_strdup("") : g_strconcat(tables->home.stem, "_", NULL);
+    g_autoptr(GString) like = g_string_new(NULL);
+    g_autoptr(GPtrArray) rows = NULL;
+
+    for (const char *c = start; *c != '\0'; c++)
+        g_string_append_c(g_string_append(like, strchr("!%_", *c) != NULL ? "!" : ""), *c);
+    fields_set(&s->fields, "pattern",
+               target_quote_string(&tables->target, g_string_append_c(like, '%')->str));
+    TRY(ask(s, "tables", &rows, err));
+    tables->names = g_ptr_array_new_with_free_func(g_free);
+    tables->expected = g_ptr_array_new_with_free_func(g_free);
+    tables->relations = g_ptr_array_new();
+    for (guint n = 0; n < rows->len; n++) {
+        const partread_field *row = rows->pdata[n];
+        const char *suffix = row->data + MIN(strlen(start), row->size);
+        if (!g_str_has_suffix(row[1].data, "table") || g_str_has_prefix(row->data, "partread_sta") ||
+            !is_suffix(s, suffix))
+            continue;
+        g_autofree char *name = g_strconcat(start, suffix, NULL);
+        TRY(add_member(s, row->data, tables->folds_names ? g_utf8_strdown(name, -1) : g_strdup(name), err));
+    }
+    if (rows->len == 0)
+        run_warn(s->all->run, "the target has no table whose name starts with %s", start);
+    return PARTREAD_OK;
+}
+
+static partread_status search_tables(search *s, partread_error *err)
+{
+    result_shape *shape = &s->target->team.shape;
+    g_autoptr(GPtrArray) partitioning = NULL;
+
+    TRY(find_home(s, err));
+    /* The server keeps each row of a partitioned table in its place. */
+    TRY(ask(s, "partitioning", &partitioning, err));
+    if (partitioning->len > 0 && s->all->request->by != NULL)
+        return PARTREAD_OK;
+    TRY(read_limits(s, err));
+    TRY(list_members(s, err));
+    TRY(dialect_of_server(&s->target->server, &shape->dialect, err));
+    return choose_columns(s, err);
+}
+
+partread_status family_find(comparison *all, partread_error *err)
+{
+    search s = {.all = all, .target = &all->sides[SIDE_TARGET]};
+
+    if ((all->request->by == NULL && all->request->into_field == NULL) || all->request->is_native)
+        return PARTREAD_OK;
+    const partread_status status = search_tables(&s, err);
+    fields_clear(&s.fields);
+    g_free(s.first);
+    g_free(s.last);
+    return status;
+}
+
+static partread_status add_slice(side *target, guint n, partread_error *err)
+{
+    const family *tables = &target->all->tables;
+    const partread_relation *table = tables->relations->pdata[n];
+    g_autofree char *name = database_quote(side_leader(target), tables->names->pdata[n]);
+    partread_request one = *target->run->request;
+    g_auto(result_shape) shape = {0};
+
+    if (name == NULL)
+        return error_input(err, "the name of the table %s is not valid text; rename it", table->sql_name);
+    one.table = (char *)table->sql_name;
+    TRY(result_build(&one, side_leader(target), &target->server, &shape, err));
+    char *sql = g_strdup_printf("SELECT %s AS partread_table,%s", name, shape.sql + strlen("SELECT"));
+    g_ptr_array_add(target->own_plan->slices, plan_slice_new(sql, table->rows));
+    return PARTREAD_OK;
+}
+
+partread_status family_plan(side *target, partread_error *err)
+{
+    const GPtrArray *relations = target->all->tables.relations;
+    read_plan *plan = target->own_plan = plan_new();
+
+    target->team.plan = plan;
+    plan->method = METHOD_VALUE;
+    plan->reason = g_strdup("one slice for each table");
+    for (guint n = 0; n < relations->len; n++)
+        TRY(add_slice(target, n, err));
+    run_announce(target->run, plan);
+    if (relations->len == 0)
+        return PARTREAD_OK;
+    target->team.scope = (partread_scope){((const plan_slice *)plan->slices->pdata[0])->sql,
+                                          (const partread_relation *const *)relations->pdata, relations->len};
+    return snapshot_enter(target->run, &target->team, MIN(request_jobs(target->run->request), relations->len),
+                          err);
+}
+
+void family_clear(family *tables)
+{
+    target_clear(&tables->target);
+    home_clear(&tables->home);
+    g_clear_pointer(&tables->names, g_ptr_array_unref);
+    g_clear_pointer(&tables->relations, g_ptr_array_unref);
+    g_clear_pointer(&tables->expected, g_ptr_array_unref);
+}
