@@ -94,7 +94,8 @@ def spark_seconds(lab: Lab, python: str, runs: int) -> float:
     code = f"""
 import time
 from pyspark.sql import SparkSession
-spark = SparkSession.builder.master("local[*]").config("spark.ui.enabled", "false").config("spark.driver.memory", "2g").getOrCreate()
+builder = SparkSession.builder.master("local[*]").config("spark.ui.enabled", "false")
+spark = builder.config("spark.driver.memory", "2g").getOrCreate()
 for _ in range({runs + 1}):
     start = time.perf_counter()
     rows = spark.read.csv({csv_file(lab)!r}, header=True, escape='"').repartition(200, "l_orderkey")

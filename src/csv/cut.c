@@ -143,7 +143,7 @@ static void place_cuts(const csv_table *table, size_t count, bool is_exact, GArr
     for (guint n = 0; n < table->files->len; n++)
         total += weight_of(FILE_AT(table, n));
     const double share = MAX(total / (double)count, 0.001);
-    for (uint32_t n = 0; n < table->files->len; passed += weight_of(FILE_AT(table, n++))) {
+    for (uint32_t n = 0; n < table->files->len; n++) {
         const double weight = weight_of(FILE_AT(table, n));
         const size_t parts = FILE_AT(table, n)->is_cuttable ? (size_t)MAX(round(weight / share), 1) : 1;
         for (size_t k = 0; !is_exact && k < parts; k++)
@@ -151,6 +151,7 @@ static void place_cuts(const csv_table *table, size_t count, bool is_exact, GArr
         while (is_exact && cuts->len < count &&
                (cuts->len * share <= passed + weight || n + 1 == table->files->len))
             add_cut(cuts, table, n, CLAMP(cuts->len * share - passed, 0, weight));
+        passed += weight;
     }
 }
 

@@ -174,9 +174,9 @@ static partread_status choose_delimiter(const partread_request *request, csv_for
             continue;
         g_auto(reading) other = try_delimiter(request, (csv_form){*others, usual.newline}, text, size);
         if (other.agreeing > best->agreeing) {
-            const reading beaten = *best;
+            clear_reading(best);
             *best = other;
-            other = beaten;
+            other.rows = NULL;
             rival = '\0';
         } else if (other.agreeing == best->agreeing && other.agreeing > 0 && best->delimiter != '\t') {
             rival = *others;
@@ -239,7 +239,8 @@ static size_t skip_preamble(const partread_request *request, const char *text, s
         (text[at + length] == '\r' || text[at + length] == '\n') &&
         (text[at + length - 1] == '\t' ||
          (g_ascii_ispunct(text[at + length - 1]) && text[at + length - 1] != '"'))) {
-        form->delimiter = form->delimiter != '\0' ? form->delimiter : text[at + length - 1];
+        if (form->delimiter == '\0')
+            form->delimiter = text[at + length - 1];
         at += length + 1;
     }
     return at;
@@ -274,7 +275,8 @@ static partread_status read_rows(const partread_request *request, bool is_tsv, c
 
     if (first_end != NULL)
         TRY(check_text(text, (size_t)(first_end - text), err));
-    out->form.delimiter = is_given ? out->form.delimiter : is_tsv ? '\t' : ',';
+    if (!is_given)
+        out->form.delimiter = is_tsv ? '\t' : ',';
     TRY(choose_delimiter(request, out->form, is_given ? "" : "\t,;|", text, size, &found, err));
     out->form.delimiter = found.delimiter;
     if (found.rows->len == 0)

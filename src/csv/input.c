@@ -109,7 +109,7 @@ static partread_status read_raw(csv_input *input, void *to, size_t room, size_t 
 static partread_status refill(csv_input *input, backlog *log, stage_fn source, size_t *got,
                               partread_error *err)
 {
-    if (left_in(log) > 0)
+    if (log->bytes.data != NULL)
         memmove(log->bytes.data, log->bytes.data + log->taken, left_in(log));
     log->bytes.size = left_in(log);
     log->taken = 0;

@@ -15,7 +15,7 @@ typedef struct {
 } selection;
 
 #define EACH(row, chosen)                                                                                    \
-    for (size_t nth = 0, row = 0; nth < (chosen)->count && (row = (chosen)->rows[nth], true); nth++)
+    for (size_t nth = 0, (row) = 0; nth < (chosen)->count && ((row) = (chosen)->rows[nth], true); nth++)
 
 static bool compute(evaluator *self, const expression *node, const selection *chosen, cell *out);
 

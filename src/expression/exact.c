@@ -29,7 +29,7 @@ wide exact_power(int32_t exponent)
                                                      1000000000000000000,
                                                      10000000000000000000U};
 
-    return exponent <= WORD_DIGITS ? powers[exponent]
+    return exponent <= WORD_DIGITS ? powers[MAX(exponent, 0)]
                                    : (wide)powers[WORD_DIGITS] * powers[exponent - WORD_DIGITS];
 }
 

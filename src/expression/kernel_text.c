@@ -87,7 +87,7 @@ static const char *change_case(evaluator *self, cell *text, bool is_upper)
         const char *at = text->data + n;
         const size_t size = (uint8_t)*at < 0x80 ? 0 : utf8_wide_size((const uint8_t *)at, text->size - n);
         if (size == 0)
-            *to++ = is_upper ? g_ascii_toupper(*at) : g_ascii_tolower(*at);
+            *to++ = (is_upper ? g_ascii_toupper : g_ascii_tolower)(*at);
         else
             to += g_unichar_to_utf8((is_upper ? g_unichar_toupper : g_unichar_tolower)(g_utf8_get_char(at)),
                                     to);
@@ -114,7 +114,7 @@ const char *kernel_text(evaluator *self, const expression *node, cell *a, const 
 
     switch (node->kind) {
     case NODE_LIKE:
-        *a = cell_exact(is_like(a, b, node->count < 3 ? '\\' : c->data[0]), 0);
+        *a = cell_exact(is_like(a, b, *(node->count < 3 ? "\\" : c->data)), 0);
         return NULL;
     case NODE_REPLACE:
         return replace(self, a, b, c);

@@ -51,7 +51,7 @@ static partread_status cut_bytes(planner *p, const pieces *found, partread_error
         request->slices > 0 ? request->slices
         : bytes < TINY_BYTES && request->jobs == 0
             ? 1
-            : (size_t)MIN(jobs * MAX(ceil(bytes / PIECE_BYTES / jobs), 1), LIMIT_SLICES / 2);
+            : (size_t)MIN(jobs * MAX(ceil(bytes / PIECE_BYTES / jobs), 1), LIMIT_SLICES / 2.0);
     const partread_partition *runs = NULL;
     size_t count = 0;
 

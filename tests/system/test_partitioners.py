@@ -33,7 +33,8 @@ def test_every_vector_holds(db, partitioner):
         cases[kind].append(f"{count}\t{partition}\t{value}\n")
     script = "SET TIME ZONE 'UTC';\n"
     for table, (kind, lines) in enumerate(cases.items()):
-        script += f"CREATE TABLE t{table} (n int, p int, v {kind}); COPY t{table} FROM STDIN;\n{''.join(lines)}\\.\n"
+        script += f"CREATE TABLE t{table} (n int, p int, v {kind});\n"
+        script += f"COPY t{table} FROM STDIN;\n{''.join(lines)}\\.\n"
     db.run(script)
     for table, (kind, lines) in enumerate(cases.items()):
         for count, same in itertools.groupby(sorted(line.split("\t")[0] for line in lines)):

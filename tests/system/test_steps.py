@@ -166,7 +166,7 @@ def test_text_that_is_ordered_like_numbers_gets_a_warning():
 def sales(db):
     rows = ", ".join(f"({n}, {n % 7}, '{'aAb'[n % 3]}', {n}.25, '2024-0{n % 9 + 1}-01')" for n in range(600))
     db.execute(
-        "CREATE TABLE sales (id integer PRIMARY KEY, shop integer, tag varchar(5), paid decimal(8,2), sold date)",
+        "CREATE TABLE sales (id int PRIMARY KEY, shop int, tag varchar(5), paid decimal(8,2), sold date)",
         f"INSERT INTO sales VALUES {rows}, (600, NULL, NULL, NULL, NULL)",
     )
     return db

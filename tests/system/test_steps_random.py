@@ -11,8 +11,8 @@ from command import partread
 CHAINS = int(os.environ.get("PARTREAD_CHAINS", 40))
 COLUMNS = {"id": "int", "a": "int", "b": "int", "p": "decimal", "s": "text", "d": "date"}
 TYPES = "id:bigint,a:bigint,b:bigint,p:decimal(12,2),s:text,d:date"
-TABLE = """CREATE TABLE t AS SELECT n::bigint AS id, nullif(n * 7 % 11 - 5, 3)::bigint AS a, (n % 4)::bigint AS b,
-    nullif((n * 37 % 400 - 100) / 8.0, 5)::numeric(12,2) AS p,
+TABLE = """CREATE TABLE t AS SELECT n::bigint AS id, nullif(n * 7 % 11 - 5, 3)::bigint AS a,
+    (n % 4)::bigint AS b, nullif((n * 37 % 400 - 100) / 8.0, 5)::numeric(12,2) AS p,
     (ARRAY['ab', 'AB', '', NULL, 'b,"c', 'abc ', 'b'])[n % 7 + 1] COLLATE "C" AS s,
     nullif(date '2024-02-25' + n % 9, '2024-03-01') AS d FROM generate_series(1, 700) AS n"""
 LITERALS = {
