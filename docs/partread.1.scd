@@ -201,7 +201,17 @@ closing DISTRIBUTE BY, CLUSTER BY or SORT BY, are these same steps.
 
 	*physical*: runs of pages or row ids. Needs no key.
 
+	*custom*: the keys that *--split-with* lists.
+
 	*none*: one statement.
+
+*--split-with* _PROGRAM_
+	Runs once for each slice, with no shell and no password. It reads a JSON object,
+	and prints the slice's keys as *--format buckets* does. A row in no bucket, or in
+	two, is an error. It may be silent for *--timeout*, or else 300 seconds.
+
+*--key-delimiter* _TEXT_
+	Stands between the values of a key there and in *--format buckets*. Default |.
 
 *-k*, *--key* _A_[,_B_]
 	The columns to split on, quoted as in SQL. By default they are chosen from
@@ -322,7 +332,8 @@ each also with *[]*, and their usual SQL spellings. _docs/formats.md_ has the ta
 
 *--format* _FORMAT_
 	*csv*, *tsv* or *jsonl*, each also with *.gz* or *.zst*; or *arrow*,
-	*arrow-stream* or *parquet*. Overrides the ending.
+	*arrow-stream* or *parquet*. Overrides the ending. *buckets* writes only the
+	keys of *--key*, or the primary key, as [{"id|line": "7|1"}, ...].
 
 *--compression* _CODEC_
 	Of Parquet's pages: *snappy* (the default), *zstd* or *none*.
@@ -419,6 +430,10 @@ These are for *copy* and, up to *--state*, for a routed folder.
 	The columns by which *upsert* finds a row, and *verify* pairs two.
 	Default: the table's primary key.
 
+*--verify*
+	Reads the loaded rows back before the commit. If they differ from those that were
+	read, nothing is published, and the exit code is 1.
+
 *--no-create*
 	Refuses a missing table, and adds no partition.
 
@@ -501,7 +516,7 @@ terminal, warnings, and one closing line.
 	Done; for *verify*, no difference.
 
 *1*
-	*verify* found differences. A failed read is never 1.
+	*verify* or *--verify* found differences. A failed read is never 1.
 
 *2*
 	The call, query, credentials or data is wrong, so a rerun will not help.

@@ -75,6 +75,7 @@ libcore_la_SOURCES += \
 	src/split/choose.c \
 	src/split/clock.c \
 	src/split/clock.h \
+	src/split/custom.c \
 	src/split/cuts.c \
 	src/split/cuts.h \
 	src/split/database.c \
@@ -96,6 +97,8 @@ libcore_la_SOURCES += \
 	src/split/planner.c \
 	src/split/planner.h \
 	src/split/planning.h \
+	src/split/program.c \
+	src/split/program.h \
 	src/split/range.c \
 	src/split/saved_plan.c \
 	src/split/saved_plan.h \

@@ -231,5 +231,7 @@ static void end_file(const output_format *format, const batch_schema *schema, co
     buffer_append(footer, FILE_MARK, strlen(FILE_MARK));
 }
 
-const file_writer arrow_stream_writer = {begin_stream, new_encoder, NULL, end_stream};
-const file_writer arrow_file_writer = {begin_file, new_encoder, piece_of, end_file};
+const file_writer arrow_stream_writer = {
+    .begin = begin_stream, .new_encoder = new_encoder, .end = end_stream};
+const file_writer arrow_file_writer = {
+    .begin = begin_file, .new_encoder = new_encoder, .piece_of = piece_of, .end = end_file};

@@ -4,6 +4,7 @@
 
 typedef struct {
     destination base;
+    destination_type type;
     output *out;
 } output_destination;
 
@@ -15,6 +16,12 @@ static output *output_of(const destination *self)
 static intake *new_intake(destination *self, chunk_fn deliver, void *context)
 {
     return encoder_new(output_of(self), deliver, context);
+}
+
+static partread_status prepare(destination *self, const result_shape *shape, G_GNUC_UNUSED char **filter,
+                               partread_error *err)
+{
+    return output_choose_key(output_of(self), shape, err);
 }
 
 static partread_status begin(destination *self, column_list columns, partread_error *err)
@@ -94,9 +101,13 @@ partread_status output_destination_open(const partread_request *request, destina
                                           .interrupt = interrupt,
                                           .publish = publish,
                                           .free = free_destination};
-    output_destination made = {.base.type = &type};
+    output *opened = NULL;
 
-    TRY(output_open(request, &made.out, err));
-    *out = g_memdup2(&made, sizeof made);
+    TRY(output_open(request, &opened, err));
+    output_destination *self = g_new(output_destination, 1);
+    *self = (output_destination){.base.type = &self->type, .type = type, .out = opened};
+    /* It costs a round trip. */
+    self->type.prepare = output_needs_key(opened) ? prepare : NULL;
+    *out = &self->base;
     return PARTREAD_OK;
 }

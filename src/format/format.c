@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#define CHOICES "csv, tsv or jsonl, each also with .gz or .zst; or arrow, arrow-stream or parquet"
+#define CHOICES "csv, tsv or jsonl, each also with .gz or .zst; or arrow, arrow-stream, parquet or buckets"
 
 typedef struct {
     const char *name;
@@ -22,6 +22,7 @@ static const known_format formats[] = {
     {"arrow", {"arrow", "feather"}, &arrow_file_writer, ','},
     {"arrow-stream", {"arrows"}, &arrow_stream_writer, ','},
     {"parquet", {"parquet"}, &parquet_writer, ','},
+    {"buckets", {"buckets"}, &buckets_writer, ','},
 };
 
 static const char *const codec_endings[] = {[CODEC_NONE] = "", [CODEC_GZIP] = ".gz", [CODEC_ZSTD] = ".zst"};
@@ -93,7 +94,9 @@ static partread_status check_options(const partread_request *request, const char
         return error_input(err, "%s is for CSV and TSV, not for %s; leave it out", csv_flag, name);
     if (is_csv && request->types != NULL)
         return error_input(err, "%s has no types; leave --types out, or write jsonl, arrow or parquet", name);
-    if (format->is_binary && format->codec != CODEC_NONE)
+    if (format->writer == &buckets_writer && request->by != NULL)
+        return error_input(err, "buckets cannot be routed; leave --by out");
+    if ((format->is_binary || format->writer == &buckets_writer) && format->codec != CODEC_NONE)
         return error_input(err, "%s cannot be compressed as a whole; leave %s out, or see --compression",
                            name, codec_endings[format->codec]);
     if (format->writer != &parquet_writer && request->compression != COMPRESSION_DEFAULT)
@@ -118,12 +121,14 @@ partread_status format_choose(const partread_request *request, const char *path,
     TRY(identify(request, path, &format, &codec, err));
     *out = (output_format){
         .writer = format->writer,
-        .is_binary = format->writer != &csv_writer && format->writer != &jsonl_writer,
+        .is_binary = format->writer != &csv_writer && format->writer != &jsonl_writer &&
+                     format->writer != &buckets_writer,
         .codec = codec,
         .page_codec = page_codecs[request->compression],
         .jobs = request_jobs(request),
         .delimiter = request->delimiter,
         .null_text = request->null_text != NULL ? request->null_text : "",
+        .key_delimiter = request_key_delimiter(request),
         .has_header = !request->no_header,
         .for_spreadsheet = request->for_spreadsheet,
     };

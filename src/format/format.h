@@ -1,6 +1,7 @@
 /* format.h - the form of the output, from the path's ending and the options. */
 #ifndef PARTREAD_FORMAT_FORMAT_H
 #define PARTREAD_FORMAT_FORMAT_H
+#include "base/limits.h"
 #include "base/request.h"
 
 typedef enum { CODEC_NONE, CODEC_GZIP, CODEC_ZSTD, CODEC_SNAPPY } codec_kind;
@@ -18,6 +19,9 @@ typedef struct {
     const char *null_text; /* borrowed from the request */
     bool has_header;
     bool for_spreadsheet;
+    const char *key_delimiter; /* these three are for buckets */
+    size_t key_places[LIMIT_KEY_COLUMNS];
+    size_t key_count;
 } output_format;
 
 /* path is NULL where its ending says nothing: for a folder or standard output. */

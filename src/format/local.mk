@@ -1,6 +1,7 @@
 libcore_la_SOURCES += \
 	src/format/arrow.c \
 	src/format/berth.c src/format/berth.h \
+	src/format/buckets.c \
 	src/format/codec.c src/format/codec.h \
 	src/format/csv.c src/format/csv.h \
 	src/format/destination.c src/format/destination.h \

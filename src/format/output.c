@@ -7,6 +7,7 @@
 #include "format/disk.h"
 #include "format/index.h"
 #include "format/sink.h"
+#include "sql/names.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -20,7 +21,9 @@ struct output {
     sink *target;
     batch_schema *schema;
     byte_buffer header;
-    GArray *files; /* of output_file */
+    GArray *files;                    /* of output_file */
+    pthread_mutex_t turn;             /* over opener, and the writes of a format that has separators */
+    const sink_slice *_Atomic opener; /* has the first chunk of such a file */
     pthread_mutex_t lock;
     GHashTable *slices; /* id to sink_slice, from its first chunk or its finish */
     atomic_bool has_written;
@@ -81,6 +84,7 @@ partread_status output_open(const partread_request *request, output **out, partr
     g_array_set_clear_func(made->files, clear_file);
     made->slices = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, g_free);
     pthread_mutex_init(&made->lock, NULL);
+    pthread_mutex_init(&made->turn, NULL);
 
     const partread_status status = open_sink(made, request, err);
     if (status != PARTREAD_OK) {
@@ -114,6 +118,7 @@ void output_free(output *out)
     buffer_clear(&out->header);
     g_array_unref(out->files);
     pthread_mutex_destroy(&out->lock);
+    pthread_mutex_destroy(&out->turn);
     g_free(out);
 }
 
@@ -139,6 +144,38 @@ bool output_can_restart(output *out)
     return out->target->type->retract != NULL || !atomic_load(&out->has_written);
 }
 
+bool output_needs_key(const output *out)
+{
+    return out->format.writer == &buckets_writer;
+}
+
+partread_status output_choose_key(output *out, const result_shape *shape, partread_error *err)
+{
+    const partread_relation *table = shape->select->table;
+    const partread_index *primary =
+        table != NULL && table->index_count > 0 && table->indexes[0].is_primary ? table->indexes : NULL;
+    g_autoptr(GPtrArray) given =
+        out->request->key != NULL ? name_parse_list(shape->dialect, out->request->key) : NULL;
+    const bool has_chosen_columns = out->request->query != NULL || out->request->columns != NULL;
+    const size_t count = given != NULL        ? given->len
+                         : primary != NULL    ? primary->column_count
+                         : has_chosen_columns ? shape->columns.count
+                                              : 0;
+
+    if (count == 0 || count > LIMIT_KEY_COLUMNS)
+        return error_input(err, "buckets need a key of up to %d columns; name it with --key",
+                           LIMIT_KEY_COLUMNS);
+    out->format.key_count = count;
+    for (size_t n = 0; n < count; n++) {
+        char **parts = given != NULL ? given->pdata[n] : NULL;
+        const char *name = parts != NULL     ? parts[g_strv_length(parts) - 1]
+                           : primary != NULL ? primary->columns[n]
+                                             : shape->columns.at[n].name;
+        TRY(result_find_name(&shape->columns, "the key", name, &out->format.key_places[n], err));
+    }
+    return PARTREAD_OK;
+}
+
 partread_status output_begin(output *out, const partread_column *columns, size_t count, partread_error *err)
 {
     sink *target = out->target;
@@ -146,6 +183,7 @@ partread_status output_begin(output *out, const partread_column *columns, size_t
     if (!output_can_restart(out))
         return refuse_taking_back(out, err);
     g_hash_table_foreach_remove(out->slices, forget_slice, target);
+    out->opener = NULL;
     g_clear_pointer(&out->schema, batch_schema_free);
     buffer_clear(&out->header);
     TRY(batch_schema_new(out->request, columns, count, &out->schema, err));
@@ -188,6 +226,21 @@ static sink_slice *need_slice(output *out, uint32_t id)
     return slice;
 }
 
+static partread_status write_separated(output *out, sink_slice *entry, const chunk *rows, partread_error *err)
+{
+    pthread_mutex_lock(&out->turn);
+    const bool is_first = out->is_folder ? entry->rows == 0 : out->opener == NULL;
+    const size_t skipped = is_first ? out->format.writer->separator_size : 0;
+    if (is_first && !out->is_folder)
+        out->opener = entry;
+    entry->rows += rows->rows;
+    atomic_store(&out->has_written, true);
+    const int code = out->target->type->write(out->target, entry, (const char *)rows->data + skipped,
+                                              rows->size - skipped);
+    pthread_mutex_unlock(&out->turn);
+    return report(out, code, err);
+}
+
 partread_status output_write(output *out, uint32_t slice, const chunk *rows, partread_error *err)
 {
     TRY(check_cancel(out, err));
@@ -195,6 +248,8 @@ partread_status output_write(output *out, uint32_t slice, const chunk *rows, par
         return PARTREAD_OK;
 
     sink_slice *entry = need_slice(out, slice);
+    if (out->format.writer->separator_size > 0)
+        return write_separated(out, entry, rows, err);
     file_piece piece = entry->index != NULL ? out->format.writer->piece_of(rows)
                                             : (file_piece){.size = rows->size, .rows = rows->rows};
     entry->rows += piece.rows;
@@ -246,7 +301,8 @@ bool output_can_retract(output *out, uint32_t slice)
 {
     const sink_slice *entry = find_slice(out, slice);
 
-    return entry == NULL || (out->target->type->retract != NULL && !entry->is_finished);
+    return entry == NULL ||
+           (out->target->type->retract != NULL && !entry->is_finished && entry != out->opener);
 }
 
 partread_status output_retract(output *out, uint32_t slice, partread_error *err)

@@ -22,6 +22,10 @@ partread_status output_open(const partread_request *request, output **out, partr
 /* Discards whatever was not published. */
 void output_free(output *out);
 
+/* Whether it writes only the rows' keys. output_choose_key then comes before output_begin. */
+bool output_needs_key(const output *out);
+partread_status output_choose_key(output *out, const result_shape *shape, partread_error *err);
+
 /* Sets the columns. A second call starts the output again, and needs output_can_restart. A stream
  * gets its header with the first chunk, so that an early error leaves it empty. */
 partread_status output_begin(output *out, const partread_column *columns, size_t count, partread_error *err);

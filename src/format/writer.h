@@ -26,8 +26,11 @@ struct file_writer {
     /* Optional. The pieces are in the file's order. */
     void (*end)(const output_format *format, const batch_schema *schema, const file_piece *pieces,
                 size_t count, byte_buffer *footer);
+    /* Each chunk starts with this many bytes that the first in a file must not have. */
+    size_t separator_size;
 };
 
-extern const file_writer csv_writer, jsonl_writer, arrow_file_writer, arrow_stream_writer, parquet_writer;
+extern const file_writer csv_writer, jsonl_writer, arrow_file_writer, arrow_stream_writer, parquet_writer,
+    buckets_writer;
 
 #endif

@@ -104,8 +104,10 @@ static void reset(intake *base)
     const stage *s = self->stage;
 
     workers_free(self->first, NULL);
-    if (self->out != NULL)
+    if (self->out != NULL) {
+        self->out->slice = base->slice;
         self->out->type->reset(self->out);
+    }
     self->home = s->model;
     self->seen = self->reported = self->gathered.count = 0;
     self->first = stage_workers(s, &self->home, 0, s->count,

@@ -138,8 +138,10 @@ static void *run_thread(void *data)
     while (!all->has_failed && all->next < all->out->lanes) {
         self->number = all->next++;
         pthread_mutex_unlock(&all->lock);
-        if (self->rows != NULL)
+        if (self->rows != NULL) {
+            self->rows->slice = self->number;
             self->rows->type->reset(self->rows);
+        }
         const bool is_done = lane_goes_on(&self->home) && run_lane(self);
         pthread_mutex_lock(&all->lock);
         all->turn += is_done;

@@ -1,5 +1,5 @@
 /* commit.c - the one step that publishes a load, and how to learn its outcome if the answer is lost. */
-#include "load/loading.h"
+#include "load/audit.h"
 
 enum { OUTCOME_TRIES = 40, OUTCOME_PAUSE_MICROSECONDS = 250 * 1000 };
 
@@ -85,6 +85,7 @@ static partread_status commit_with(loading *load, const char *sql, const GPtrArr
 
 partread_status commit_in_place(loading *load, const GPtrArray *list, partread_error *err)
 {
+    TRY(audit_check(load, list, false, err));
     TRY(ticket_write(load, list, err));
     TRY(commit_with(load, site_entry(load->place, "commit", NULL), list, err));
 
@@ -101,6 +102,7 @@ partread_status commit_staged(loading *load, const GPtrArray *list, partread_err
     const char *all_at_once = site_entry(load->place, "rename", "all");
     g_autoptr(GString) renames = g_string_new(NULL);
 
+    TRY(audit_check(load, list, true, err));
     for (guint i = 0; i < list->len; i++) {
         staging_set_names(list->pdata[i], load->chief);
         if (all_at_once == NULL) {

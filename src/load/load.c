@@ -1,6 +1,6 @@
 #include "load/load.h"
 
-#include "load/loading.h"
+#include "load/audit.h"
 #include "route/routes.h"
 
 typedef struct {
@@ -29,6 +29,7 @@ static void end_attempt(target_tables *self)
     hand_close(load->chief);
     staging_finish(load);
     heap_free(load->waiting);
+    audit_free(load->books);
     g_free(load->rules.types);
     router_free(load->rules.routes);
     g_ptr_array_unref(load->placements);
@@ -92,6 +93,7 @@ static partread_status prepare(destination *base, const result_shape *shape, cha
     load->traits.written = shape->has_written_values ? &request->in_style : NULL;
     TRY(survey_sources(load, shape, err));
     TRY(placing_prepare(load, shape, err));
+    TRY(audit_start(load, shape, err));
     TRY(staging_start(load, err));
     TRY(ticket_recover(load, err));
     if (load->mark != NULL)
@@ -115,7 +117,7 @@ static partread_status begin(destination *base, column_list columns, partread_er
 
 static intake *new_intake(destination *self, chunk_fn deliver, void *context)
 {
-    return gather_new(&load_of(self)->rules, deliver, context);
+    return audit_intake(load_of(self)->books, gather_new(&load_of(self)->rules, deliver, context));
 }
 
 static partread_status write_chunk(destination *self, uint32_t slice, const chunk *rows, partread_error *err)
@@ -128,6 +130,7 @@ static partread_status write_chunk(destination *self, uint32_t slice, const chun
 
 static partread_status finish_slice(destination *self, uint32_t slice, partread_error *err)
 {
+    audit_end_slice(load_of(self)->books, slice, true);
     return load_of(self)->waiting != NULL ? PARTREAD_OK : streamed_end_slice(load_of(self), slice, true, err);
 }
 
@@ -138,6 +141,7 @@ static bool can_retract(destination *self, uint32_t slice)
 
 static partread_status retract(destination *self, uint32_t slice, partread_error *err)
 {
+    audit_end_slice(load_of(self)->books, slice, false);
     if (load_of(self)->waiting == NULL)
         return streamed_end_slice(load_of(self), slice, false, err);
     heap_retract(load_of(self)->waiting, slice);

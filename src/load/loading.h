@@ -35,6 +35,7 @@ typedef struct {
 } placement;
 
 typedef struct streaming streaming;
+typedef struct audit audit;
 
 typedef struct {
     const partread_request *request;
@@ -62,6 +63,7 @@ typedef struct {
     GPtrArray *placements; /* owns them, and the parent */
     heap *waiting;         /* NULL where it streams */
     streaming *stream;
+    audit *books; /* with --verify, or else NULL */
     uint32_t ticket_run;
     bool has_staging, is_in_doubt;
 } loading;

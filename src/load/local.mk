@@ -3,6 +3,8 @@ libcore_la_SOURCES += \
 	src/increment/state.h \
 	src/increment/watermark.c \
 	src/increment/watermark.h \
+	src/load/audit.c \
+	src/load/audit.h \
 	src/load/commit.c \
 	src/load/convert.c \
 	src/load/convert.h \

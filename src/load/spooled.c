@@ -1,6 +1,6 @@
 /* spooled.c - a load whose rows have waited in a heap, written one table at a time. */
 #include "base/parallel.h"
-#include "load/loading.h"
+#include "load/audit.h"
 
 #include <stdatomic.h>
 
@@ -134,6 +134,7 @@ static partread_status write_parent(loading *load, const GPtrArray *list, partre
     TRY(write_open(load, load->parent, err));
     for (guint i = 0; load->request->mode == MODE_REPLACE && !load->parent->is_missing && i < list->len; i++)
         TRY(partitions_clear(load, list->pdata[i], err));
+    TRY(audit_note_kept(load, load->parent, err));
     for (guint i = 0; i < list->len; i++)
         TRY(heap_read(load->waiting, PLACEMENT_AT(list, i)->from->id, take_in_place,
                       &(writing){load, load->parent}, err));
@@ -148,6 +149,7 @@ static partread_status write_all_in_place(loading *load, const GPtrArray *list, 
     for (guint i = 0; load->parent == NULL && i < list->len; i++) {
         const placement *p = list->pdata[i];
         TRY(write_open(load, p, err));
+        TRY(audit_note_kept(load, p, err));
         TRY(heap_read(load->waiting, p->from->id, take_in_place, &(writing){load, p}, err));
         TRY(write_close(load, p, err));
     }

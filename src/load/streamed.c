@@ -4,7 +4,7 @@
  * slice borrows a hand and has a savepoint. The hands commit together at the end, so that hardly a snapshot
  * can fall between them. The site's lock guards the hands' lists. */
 #include "base/parallel.h"
-#include "load/loading.h"
+#include "load/audit.h"
 
 struct streaming {
     placement *only;
@@ -55,7 +55,8 @@ partread_status streamed_begin(loading *load, partread_error *err)
     if (stream->only->is_missing || mode == MODE_REPLACE || mode == MODE_UPSERT)
         TRY(placing_confirm(load, list, err));
     TRY(create_missing(load, list, err));
-    return write_open(load, stream->only, err);
+    TRY(write_open(load, stream->only, err));
+    return audit_note_kept(load, stream->only, err);
 }
 
 static hand *take_idle(site *place, streaming *stream)

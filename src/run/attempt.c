@@ -41,10 +41,21 @@ partread_status run_load_driver(partread_run *run, request_purpose purpose, part
     return PARTREAD_OK;
 }
 
+static bool is_stopping(void *context)
+{
+    partread_run *run = context;
+
+    pthread_mutex_lock(&run->lock);
+    const bool stops = run->is_stopping;
+    pthread_mutex_unlock(&run->lock);
+    return stops;
+}
+
 partread_status crew_plan(partread_run *run, crew *team, const partread_server *server, bool explains,
                           partread_error *err)
 {
     team->planner = planner_new(&team->narrowed.request, (database){run->driver, team->leader}, explains);
+    planner_heed(team->planner, is_stopping, run);
     return planner_prepare(team->planner, server, err);
 }
 
@@ -307,6 +318,8 @@ partread_status run_hold(partread_run *run, json_t **json, struct ArrowSchema *s
 
     if (run->request->has_slice)
         return error_input(err, "a saved plan has every slice; leave --slice out");
+    if (run->request->method == METHOD_CUSTOM)
+        return error_input(err, "a saved plan cannot hold a program's buckets; choose another --split");
     TRY(run_load_for_caller(run, err));
     do {
         status = hold_once(run, json, schema, err);

@@ -102,8 +102,14 @@ static partread_status read_task(job *self, task *t, partread_error *err)
     self->rows->type->reset(self->rows);
 
     const database db = {self->all->run->driver, self->conn};
-    g_autofree char *sql = plan_slice_sql(self->all->team->plan, t->slice);
-    partread_status status = db.driver->read(db.conn, sql, self->rows->receiver, err);
+    partread_status status = PARTREAD_OK;
+    char *sql = NULL;
+    for (guint n = 0;
+         status == PARTREAD_OK && (sql = plan_slice_statement(self->all->team->plan, t->slice, n)) != NULL;
+         n++) {
+        status = db.driver->read(db.conn, sql, self->rows->receiver, err);
+        g_free(sql);
+    }
     if (status == PARTREAD_OK && !self->rows->type->flush(self->rows))
         status = error_cancelled(err);
     const partread_error *refusal =

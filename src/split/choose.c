@@ -80,7 +80,7 @@ static partread_status cut_now(planner *p, bool *rescans, partread_error *err)
     /* Even one slice has to apply the filter of --values. */
     if (p->request->values != NULL)
         TRY(cut_values(p, p->db, false, err));
-    else if (p->obstacle != NULL || p->method == METHOD_VALUE)
+    else if (p->obstacle != NULL || p->method == METHOD_VALUE || p->method == METHOD_CUSTOM)
         return PARTREAD_OK;
     else if (p->method == METHOD_RANGE || p->method == METHOD_PHYSICAL)
         TRY(cut_range(p, rescans, err));
@@ -203,9 +203,10 @@ static split_method method_for_given_keys(const planner *p)
 static partread_status split_on_given(planner *p, GArray *given, partread_error *err)
 {
     const candidate choice = {given, method_for_given_keys(p),
-                              p->request->key != NULL ? "named by --key"
-                              : p->uses_bounds        ? "named by --bounds-column"
-                                                      : "named by the placeholder"};
+                              p->request->key != NULL      ? "named by --key"
+                              : p->method == METHOD_CUSTOM ? "the primary key"
+                              : p->uses_bounds             ? "named by --bounds-column"
+                                                           : "named by the placeholder"};
     bool rescans = false;
 
     if (!is_sorted(p) || p->plan->user_decides)
@@ -251,6 +252,8 @@ static partread_status split_somehow(planner *p, partread_error *err)
         TRY(keys_given(p, &given, err));
     if (given != NULL)
         return split_on_given(p, given, err);
+    if (p->method == METHOD_CUSTOM)
+        return error_input(err, "--split custom needs a key, and these rows have no primary key; add --key");
     if (p->method == METHOD_VALUE && select->has_own_slot && p->request->values == NULL)
         return split_without_keys(p, METHOD_VALUE, "the table's own partitions", err);
     if (p->method == METHOD_VALUE)
@@ -290,7 +293,9 @@ partread_status planner_cut(planner *p, database db, bool is_in_snapshot, partre
 {
     if (!planner_cuts_in_snapshot(p))
         return PARTREAD_OK;
-    TRY(p->shape->keys->len == 0 ? cut_partitions(p, db, err) : cut_values(p, db, is_in_snapshot, err));
+    TRY(p->method == METHOD_CUSTOM ? cut_custom(p, db, err)
+        : p->shape->keys->len == 0 ? cut_partitions(p, db, err)
+                                   : cut_values(p, db, is_in_snapshot, err));
     if (p->obstacle == NULL)
         TRY(check_with_server(p, db, err));
     return conclude(p, err);

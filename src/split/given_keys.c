@@ -142,6 +142,14 @@ partread_status keys_given(planner *p, GArray **out, partread_error *err)
         const split_key key = key_from_name(p, count > 1 ? parts[count - 2] : NULL, parts[count - 1]);
         g_array_append_val(keys, key);
     }
+    const partread_relation *table = p->select->table;
+    if (text == NULL && p->method == METHOD_CUSTOM && table != NULL && table->index_count > 0 &&
+        table->indexes[0].is_primary) {
+        for (size_t i = 0; i < table->indexes[0].column_count; i++) {
+            const split_key key = key_from_name(p, NULL, table->indexes[0].columns[i]);
+            g_array_append_val(keys, key);
+        }
+    }
     if (p->select->slots->len > 0 && !span_is_empty(SLOT_AT(p->select, 0)->column)) {
         g_autoptr(GArray) named = g_steal_pointer(&keys);
         keys = keys_new();

@@ -65,7 +65,8 @@ partread_status keys_finish(planner *p, GArray *keys, partread_error *err)
             p->catalog->has_set_operation ? dialect_template(p->dialect, "key_over_branches") : NULL;
         if (key->table == NULL)
             key_trace(p, key);
-        if (template == NULL && (p->method != METHOD_VALUE || is_regrouped(p, key)))
+        if (template == NULL && p->method != METHOD_CUSTOM &&
+            (p->method != METHOD_VALUE || is_regrouped(p, key)))
             template = dialect_template_for(p->dialect, "key", key->column.kind);
         if (template == NULL || key->is_row_address)
             continue;

@@ -6,6 +6,7 @@ static void free_slice(void *data)
 {
     plan_slice *slice = data;
     g_free(slice->sql);
+    g_clear_pointer(&slice->further, g_ptr_array_unref);
     g_free(slice->predicate);
     g_free(slice->key_filter);
     g_free(slice);
@@ -57,9 +58,27 @@ void plan_set_wrapper(read_plan *plan, char *before, char *after)
     plan->after = after;
 }
 
+char *plan_slice_statement(const read_plan *plan, const plan_slice *slice, guint n)
+{
+    if (n > (slice->further != NULL ? slice->further->len : 0))
+        return NULL;
+    return g_strconcat(plan->before != NULL ? plan->before : "",
+                       n > 0 ? slice->further->pdata[n - 1] : slice->sql, plan->after, NULL);
+}
+
+static char *join_statements(const read_plan *plan, const plan_slice *slice)
+{
+    GString *all = g_string_new(NULL);
+    char *sql = NULL;
+
+    for (guint n = 0; (sql = plan_slice_statement(plan, slice, n)) != NULL; g_free(sql))
+        g_string_append_printf(all, "%s%s", n++ > 0 ? ";\n" : "", sql);
+    return g_string_free(all, FALSE);
+}
+
 char *plan_slice_sql(const read_plan *plan, const plan_slice *slice)
 {
-    return g_strconcat(plan->before != NULL ? plan->before : "", slice->sql, plan->after, NULL);
+    return plan_slice_statement(plan, slice, 0);
 }
 
 void plan_note(read_plan *plan, const char *format, ...)
@@ -115,7 +134,7 @@ json_t *plan_to_json(const read_plan *plan, const partread_request *request)
     json_t *slices = json_array();
 
     for (guint i = 0; i < plan->slices->len; i++) {
-        g_autofree char *sql = plan_slice_sql(plan, plan->slices->pdata[i]);
+        g_autofree char *sql = join_statements(plan, plan->slices->pdata[i]);
         if (!request->has_slice || request->slice == i)
             json_array_append_new(slices,
                                   json_pack("{sIso}", "index", (json_int_t)i, "sql", text_to_json(sql)));

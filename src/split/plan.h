@@ -9,8 +9,9 @@ enum { PLAN_FORMAT_VERSION = 1 };
 
 typedef struct {
     char *sql;
-    double rows;     /* expected; negative when unknown */
-    bool is_counted; /* rows was counted in the snapshot, so any other number is a fault */
+    GPtrArray *further; /* statements for the rest of its rows, or NULL */
+    double rows;        /* expected; negative when unknown */
+    bool is_counted;    /* rows was counted in the snapshot, so any other number is a fault */
     /* Set for a range that can be cut again: its condition in the query, and on the key rows. */
     char *predicate;
     char *key_filter;
@@ -38,7 +39,9 @@ GPtrArray *plan_slices_new(void);
 
 /* Takes both. */
 void plan_set_wrapper(read_plan *plan, char *before, char *after);
-/* What is sent for a slice. Release it with g_free. */
+/* What is sent for a slice, first and then from 1 on; NULL after the last. Release these with g_free. */
+char *plan_slice_statement(const read_plan *plan, const plan_slice *slice, guint n);
+/* The first of them. */
 char *plan_slice_sql(const read_plan *plan, const plan_slice *slice);
 
 void plan_note(read_plan *plan, const char *format, ...) G_GNUC_PRINTF(2, 3);

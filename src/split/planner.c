@@ -26,6 +26,11 @@ planner *planner_new(const partread_request *request, database leader, bool expl
     return p;
 }
 
+void planner_heed(planner *p, bool (*is_stopping)(void *context), void *context)
+{
+    p->program = (program_call){p->request, is_stopping, context};
+}
+
 void planner_free(planner *p)
 {
     if (p == NULL)
@@ -247,6 +252,7 @@ static void note_what_is_not_promised(const planner *p)
 
 static partread_status read_statement(planner *p, const partread_server *server, partread_error *err)
 {
+    p->dialect_name = server->dialect;
     p->has_fragile_sets = server->has_fragile_sets;
     p->buffers_results = server->buffers_results;
     TRY(dialect_of_server(server, &p->dialect, err));
@@ -266,6 +272,9 @@ static partread_status read_statement(planner *p, const partread_server *server,
 partread_status planner_prepare(planner *p, const partread_server *server, partread_error *err)
 {
     TRY(read_statement(p, server, err));
+    if (p->method == METHOD_CUSTOM &&
+        (PARTREAD_DRIVER_HAS(p->db.driver, pieces) || dialect_template(p->dialect, "token") != NULL))
+        return error_input(err, "this source cannot look up a program's keys; choose another --split");
     if (PARTREAD_DRIVER_HAS(p->db.driver, pieces))
         return split_by_pieces(p, server->is_read_once, err);
     if (wish_for_one_slice(p) != NULL) {

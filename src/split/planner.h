@@ -13,6 +13,8 @@ typedef struct planner planner;
  * gets the warnings that would be noise in a read. */
 planner *planner_new(const partread_request *request, database leader, bool explains);
 void planner_free(planner *p);
+/* How a wait for the program of --split-with learns that the run is over. Any thread may ask. */
+void planner_heed(planner *p, bool (*is_stopping)(void *context), void *context);
 
 partread_status planner_prepare(planner *p, const partread_server *server, partread_error *err);
 bool planner_cuts_in_snapshot(const planner *p);

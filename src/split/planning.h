@@ -6,6 +6,7 @@
 #define PARTREAD_SPLIT_PLANNING_H
 #include "split/catalog.h"
 #include "split/planner.h"
+#include "split/program.h"
 #include "split/shape.h"
 #include "split/statement.h"
 #include "sql/flow.h"
@@ -20,6 +21,8 @@ struct planner {
     GStringChunk *strings;
     read_plan *plan;
 
+    program_call program;
+    const char *dialect_name;
     sql_dialect *dialect;
     bool has_fragile_sets, buffers_results;
     statement *select;
@@ -109,6 +112,7 @@ partread_status cut_range(planner *p, bool *rescans, partread_error *err);
 partread_status cut_bounds(planner *p, size_t parts, GPtrArray **cuts, partread_error *err);
 void cut_buckets(planner *p);
 partread_status cut_values(planner *p, database db, bool is_in_snapshot, partread_error *err);
+partread_status cut_custom(planner *p, database db, partread_error *err);
 partread_status cut_partitions(planner *p, database db, partread_error *err);
 
 #endif

@@ -1,12 +1,39 @@
 """What the tests of copy share."""
 
+import os
+import zlib
+
 from command import partread
 
 MONTHS = ("--by", "placed", "--per", "month")
 
 
+# The flags of copy that verify takes too, each with a value.
+SHARED = {flag: flag for flag in "-t -q --where --exclude --columns --by --per --zone --from --to --zero-dates".split()}
+SHARED["--into"] = "--target-table"
+WITHOUT_BEARING = ("-j", "-n", "--mode", "--types")
+
+
+def verify_new_tables(source, target, outcome, args):
+    """One test in four does this, or with PARTREAD_VERIFY_COPIES set, every one."""
+    flags = list(zip(args[::2], args[1::2], strict=False))
+    is_chosen = zlib.crc32(os.environ["PYTEST_CURRENT_TEST"].encode()) % 4 == 0
+    is_new = {item["action"] for item in outcome.summary["outputs"]} == {"create"}
+    is_plain = len(args) % 2 == 0 and all(flag in SHARED or flag in WITHOUT_BEARING for flag, _ in flags)
+    if not ((is_chosen or "PARTREAD_VERIFY_COPIES" in os.environ) and is_new and is_plain):
+        return
+    # Earlier loads may have left other tables of the family.
+    if "--by" not in args or tables(target) == set(outputs(outcome)):
+        shared = [word for flag, value in flags if flag in SHARED for word in (SHARED[flag], value)]
+        checked = partread("verify", source.url, target.url, *shared, "--show-values")
+        assert checked.code == 0, f"{checked}\n{checked.out[:1000]}"
+
+
 def copy(source, target, *args, **options):
-    return partread("copy", source.url, target.url, *args, **options)
+    outcome = partread("copy", source.url, target.url, *args, **options)
+    if outcome.code == 0 and outcome.summary is not None and outcome.summary["outputs"] and not options:
+        verify_new_tables(source, target, outcome, args)
+    return outcome
 
 
 def tables(db):

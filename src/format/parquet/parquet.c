@@ -146,4 +146,5 @@ static file_piece piece_of(const chunk *group)
     return (file_piece){.size = size, .rows = tail.rows, .note = data + size, .note_size = tail.note_size};
 }
 
-const file_writer parquet_writer = {begin, new_encoder, piece_of, parquet_footer};
+const file_writer parquet_writer = {
+    .begin = begin, .new_encoder = new_encoder, .piece_of = piece_of, .end = parquet_footer};
