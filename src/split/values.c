@@ -48,14 +48,13 @@ static partread_status found_values(planner *p, database db, value_list *values,
 {
     const split_key *key = KEY_AT(p->shape->keys, 0);
     const guint most = p->request->slices > 0 ? MOST_DEALT_VALUES : LIMIT_SLICES;
-    g_autofree char *grouped = g_strdup_printf("SELECT k1, count(*) FROM (%s) AS r GROUP BY k1 ORDER BY k1%s",
-                                               p->shape->key_rows, key->is_descending ? " DESC" : "");
-    g_autofree char *sql = template_fill(dialect_template(p->dialect, "first_rows"), "query", grouped,
-                                         "count", keep(p, "%u", most + 1), NULL);
+    g_autofree char *grouped =
+        g_strdup_printf("SELECT k1, count(*) FROM (%s)%sr GROUP BY k1 ORDER BY k1%s", p->shape->key_rows,
+                        dialect_before_alias(p->dialect), key->is_descending ? " DESC" : "");
     g_autoptr(GPtrArray) rows = NULL;
     double null_rows = 0;
 
-    TRY(database_rows(db, sql, &rows, err));
+    TRY(database_first_rows(db, p->dialect, grouped, most + 1, &rows, err));
     if (rows->len > most)
         return error_input(err, "%s has more than the limit of %u values; use --split range or hash%s",
                            key->name, most, p->request->slices > 0 ? "" : ", or deal them out with --slices");
