@@ -12,9 +12,9 @@ from format_cases import FORMAT_CASES
 from hive_cases import HIVE_CASES
 from lab import ROOT, Lab
 from measure import HEADER
+from odbc_cases import ODBC_CASES
 from step_cases import STEP_CASES
 from verify_cases import VERIFY_CASES
-from odbc_cases import ODBC_CASES
 
 CASES = cases.CASES | COPY_CASES | FORMAT_CASES | HIVE_CASES | ODBC_CASES | STEP_CASES | VERIFY_CASES
 

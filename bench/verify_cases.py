@@ -23,7 +23,11 @@ def verify_equal(lab: Lab, runs: int) -> Iterator[Figure]:
     source, target = lab.source("MariaDB"), lab.source("PostgreSQL")
     read = f"{lab.partread} read -t lineitem -o /dev/null"
     field = {
-        "verify": Work(f"{lab.partread} verify {source} {target} -t lineitem --summary s.json", ROWS, "grep -Po '^  \"rows\": \\K\\d+' s.json"),
+        "verify": Work(
+            f"{lab.partread} verify {source} {target} -t lineitem --summary s.json",
+            ROWS,
+            "grep -Po '^  \"rows\": \\K\\d+' s.json",
+        ),
         "read": Work(f"{read} {source} & {read} {target}; wait $!", 0, "echo 0"),
     }
     times = race(lab, runs, field)
@@ -38,23 +42,35 @@ def verify_digests(lab: Lab, _runs: int) -> Iterator[Figure]:
     shell(f"{target.psql} -c '{change}' -c 'VACUUM ANALYZE'")
     table = int(shell(f"psql -Xq {target.source} -c 'COPY lineitem TO STDOUT' | wc -c"))
     before = loopback_bytes()
-    seconds, _ = run_once(lab, counted(f"{lab.partread} verify {target.source} {target.url} -t lineitem", "changed", 10))
+    seconds, _ = run_once(
+        lab, counted(f"{lab.partread} verify {target.source} {target.url} -t lineitem", "changed", 10)
+    )
     sent = loopback_bytes() - before
     ours = f"{sent / 1e6:.1f} MB in {seconds:.1f} s"
-    yield Figure("verify, 10 rows differ", ours, f"the table {table / 1e6:.0f} MB", f"{sent / table:.1%}", "< 5%", sent < table / 20)
+    yield Figure(
+        "verify, 10 rows differ",
+        ours,
+        f"the table {table / 1e6:.0f} MB",
+        f"{sent / table:.1%}",
+        "< 5%",
+        sent < table / 20,
+    )
 
 
 def verify_memory(lab: Lab, _runs: int) -> Iterator[Figure]:
     """every row differs, in a tenth of the rows and in all"""
     command = (
-        f"/usr/bin/time -q -f %M -o peak {lab.partread} verify {lab.source('MariaDB')} {lab.source('PostgreSQL')} "
+        f"/usr/bin/time -q -f %M -o peak {lab.partread} verify "
+        f"{lab.source('MariaDB')} {lab.source('PostgreSQL')} "
         "-t lineitem --ignore-columns l_tax --target-query 'SELECT l_orderkey, l_partkey + 1 AS l_partkey, "
         "l_suppkey, l_linenumber, l_quantity, l_extendedprice, l_discount, l_returnflag, l_linestatus, "
         "l_shipdate, l_commitdate, l_receiptdate, l_shipinstruct, l_shipmode, l_comment FROM lineitem'"
     )
     times, peaks = [], []
     for rows in (ROWS // 10, ROWS):
-        times.append(run_once(lab, counted(f"{command} --where 'l_orderkey <= {rows // 4}'", "changed", rows))[0])
+        times.append(
+            run_once(lab, counted(f"{command} --where 'l_orderkey <= {rows // 4}'", "changed", rows))[0]
+        )
         peaks.append(int((lab.out / "peak").read_text()) * 1024 / 1e6)
     ours, tenth = f"{peaks[1]:.0f} MB", f"a tenth of the rows {peaks[0]:.0f} MB"
     yield Figure("verify, every row differs", ours, tenth, f"{max(peaks):.0f} MB", "< 256", max(peaks) < 256)

@@ -64,8 +64,8 @@ static bool join_key(key_encoder *self, const partread_field *fields)
             return buffer_error(&self->error) == PARTREAD_OK;
         char *end = value->form == PARTREAD_FIELD_BINARY ? hex_encode(to, value->data, value->size)
                                                          : mempcpy(to, value->data, value->size);
-        memcpy(end, delimiter, gap);
-        key->size = start + (size_t)(end - to) + (n + 1 < count ? gap : 0);
+        const char *past = mempcpy(end, delimiter, gap);
+        key->size = start + (size_t)((n + 1 < count ? past : end) - to);
         /* A reader cuts at the first delimiter, which may also start within the value. */
         if (count > 1 && memmem(to, key->size - start, delimiter, gap) != (n + 1 < count ? end : NULL))
             return refuse(self, n, "holds the delimiter; choose another with --key-delimiter");

@@ -53,6 +53,7 @@ char *difference_to_json(const pairing_rules *rules, const sort_record *const ro
 
     for (size_t side = 0; side < SIDE_COUNT; side++) {
         const sort_record *row = rows[side] != NULL ? rows[side] : rows[SIDE_TARGET - side];
+        g_assert(row != NULL);
         readers[side] = (row_reader){record_key(row), record_key(row) + row->key_size + 1,
                                      rules->shows_values && rows[side] != NULL ? json_object() : NULL};
     }

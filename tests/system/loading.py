@@ -9,7 +9,22 @@ MONTHS = ("--by", "placed", "--per", "month")
 
 
 # The flags of copy that verify takes too, each with a value.
-SHARED = {flag: flag for flag in "-t -q --where --exclude --columns --by --per --zone --from --to --zero-dates".split()}
+SHARED = {
+    flag: flag
+    for flag in [
+        "-t",
+        "-q",
+        "--where",
+        "--exclude",
+        "--columns",
+        "--by",
+        "--per",
+        "--zone",
+        "--from",
+        "--to",
+        "--zero-dates",
+    ]
+}
 SHARED["--into"] = "--target-table"
 WITHOUT_BEARING = ("-j", "-n", "--mode", "--types")
 

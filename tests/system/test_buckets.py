@@ -15,7 +15,9 @@ DEAL = "json.load(open('keys.json'))[asked['PartitionID'] :: asked['PartitionsNu
 
 def program(body):
     path = Path("split it.py").resolve()
-    path.write_text(f"#!{sys.executable} -S\nimport json, os, sys, time\nasked = json.load(sys.stdin)\n{body}\n")
+    path.write_text(
+        f"#!{sys.executable} -S\nimport json, os, sys, time\nasked = json.load(sys.stdin)\n{body}\n"
+    )
     path.chmod(0o755)
     return ("--split", "custom", "--split-with", path)
 
@@ -77,10 +79,14 @@ def test_the_program_is_told_all_but_the_password(keyed):
     ("body", "code", "pattern"),
     [
         ("print('[]')", 2, r"key \(1, .*is in no bucket"),
-        ("print('[{\"id|code\": \"5|c\"}]')", 2, r"key \(5, c\) is in two buckets"),
-        ("print('[{\"id|code\": \"5|c|d\"}]')", 2, "slice 0 .*3 values.*--key-delimiter"),
+        ('print(\'[{"id|code": "5|c"}]\')', 2, r"key \(5, c\) is in two buckets"),
+        ('print(\'[{"id|code": "5|c|d"}]\')', 2, "slice 0 .*3 values.*--key-delimiter"),
         ("print('[5]')", 2, "slice 0 .*not of the form"),
-        ("print('[]'); sys.exit('no luck' if asked['PartitionID'] else 0)", 2, "slice 1 .*exit code 1.*no luck"),
+        (
+            "print('[]'); sys.exit('no luck' if asked['PartitionID'] else 0)",
+            2,
+            "slice 1 .*exit code 1.*no luck",
+        ),
         ("print('[{'); print('sorry', file=sys.stderr)", 2, "slice . .*bad JSON.*sorry"),
         ("print('stuck', file=sys.stderr, flush=True); time.sleep(99)", 3, "slice . .*--timeout.*stuck"),
     ],

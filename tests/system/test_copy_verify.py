@@ -23,7 +23,9 @@ def source(connect, engine):
 
 def test_new_routed_and_stepped_loads_pass(source, db):
     for name, flags in {"a": (), "b": MONTHS, "c": ("--then", "repartition 3"), "d": ("-n", "3")}.items():
-        assert "were read back" in copy(source, db, "-t", "t", "--into", name, "--verify", "-v", *flags).ok().err
+        assert (
+            "were read back" in copy(source, db, "-t", "t", "--into", name, "--verify", "-v", *flags).ok().err
+        )
 
 
 @pytest.mark.parametrize("mode", ["append", "replace", "upsert"])

@@ -57,7 +57,9 @@ def plant(chance, rows):
                 (None, None),
             ]
         )
-        statements.append(f"UPDATE t SET {name} = {literal(value)} {where}" if name else f"DELETE FROM t {where}")
+        statements.append(
+            f"UPDATE t SET {name} = {literal(value)} {where}" if name else f"DELETE FROM t {where}"
+        )
         differences.append(("changed", key, [name]) if name else ("missing", key, []))
     for number in chance.sample(range(-500, -2), 5):
         row = random_row(chance, number)
@@ -123,7 +125,8 @@ def test_digests_fetch_little_and_forget_nothing(db, other):
 # A PostgreSQL type, its value, text that means the same, and text that does not.
 MEANINGS = [
     ("numeric(30,4)", "1.5", "1.50", "1.5001"),
-    ("numeric", "12345678901234567890.12345678901", "1.234567890123456789012345678901e19", "12345678901234567890.12345678902"),
+    ("numeric", "12345678901234567890.12345678901",
+     "1.234567890123456789012345678901e19", "12345678901234567890.12345678902"),
     ("bigint", "9007199254740993", "+09007199254740993.0", "9007199254740992"),
     ("float8", "0.1", "1e-1", "0.10000000000000002"),
     ("float8", "-0", "0.00", "1e-300"),
@@ -141,8 +144,10 @@ MEANINGS = [
     ("text", "", "", None),
     ("text", "1.5", "1.5", "1.50"),
     ("text", "a", "a", "a "),
-    ("uuid", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "A0EEBC999C0B4EF8BB6D6BB9BD380A11", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a12"),
-    ("jsonb", '{"b":[1.0,"é"],"aa":null}', '{ "aa":1, "aa": null,\n"b": [1, "\\u00e9"] }', '{"b":["é",1],"aa":null}'),
+    ("uuid", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "A0EEBC999C0B4EF8BB6D6BB9BD380A11",
+     "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a12"),
+    ("jsonb", '{"b":[1.0,"é"],"aa":null}', '{ "aa":1, "aa": null,\n"b": [1, "\\u00e9"] }',
+     '{"b":["é",1],"aa":null}'),
     ("json", '{"n":0.10000000000000000001}', '{"n": 10000000000000000001e-20}', '{"n":0.1}'),
     ("json", '["a b"]', ' [ "a b" ]', '["ab"]'),
     ("bit(4)", "0101", "101", "1010"),
@@ -194,7 +199,11 @@ def test_flags_narrow_both_sides(files):
     fill(left, columns, [(1, 1.1, "a"), (2, 5, None), (3, -0.05, "c"), (4, 0, "d")])
     fill(right, columns, [(1, 1.2, "a"), (2, 5, "b"), (3, 0.06, "c"), (5, 0, "e")], "u")
     flags = ("-t", "t", "--target-table", "u")
-    one, two, three = ("changed", ("1",), ["price"]), ("changed", ("2",), ["note"]), ("changed", ("3",), ["price"])
+    one, two, three = (
+        ("changed", ("1",), ["price"]),
+        ("changed", ("2",), ["note"]),
+        ("changed", ("3",), ["price"]),
+    )
     expect(verify(left, right, *flags, "--where", "id < 4"), one, two, three)
     expect(verify(left, right, *flags, "--where", "id < 4", "--tolerance", "0.1"), two, three)
     expect(verify(left, right, *flags, "--exclude", "note > 'b'", "--columns", "note"), two)
@@ -202,12 +211,15 @@ def test_flags_narrow_both_sides(files):
     expect(verify(left, right, *flags, "--where", "id = 1", "--target-where", "price = 1.2"), one)
     expect(verify(left, right, *flags, "--split", "value", "-k", "id", "--values", "2"), two)
     queries = ("-q", "SELECT id, note FROM t", "--target-query", "SELECT note, id FROM u -- all")
-    expect(verify(left, right, *queries, "--match-key", "id", "--where", "id > 1", "--exclude", "id > 3"), two)
+    expect(
+        verify(left, right, *queries, "--match-key", "id", "--where", "id > 1", "--exclude", "id > 3"), two
+    )
     expect(verify(left, right, *queries[:2], *flags[2:], "--where", "id < 4"), two)
 
     shown = lines_of(verify(left, right, *flags, "--where", "id IN (2, 4)", "--show-values"))
     assert shown == [
-        {"kind": "changed", "key": {"id": "2"}, "columns": ["note"], "source": {"note": None}, "target": {"note": "b"}},
+        {"kind": "changed", "key": {"id": "2"}, "columns": ["note"],
+         "source": {"note": None}, "target": {"note": "b"}},
         {"kind": "missing", "key": {"id": "4"}, "columns": [], "source": {"price": "0", "note": "d"}},
     ]  # fmt: skip
 
@@ -218,7 +230,10 @@ def test_columns_that_one_side_lacks(files):
     outcome = verify(*files, "-t", "t")
     assert (outcome.code, outcome.out) == (1, b"")
     assert "target has no column lost" in outcome.err
-    assert (outcome.summary["source_only_columns"], outcome.summary["target_only_columns"]) == (["lost"], ["added"])
+    assert (outcome.summary["source_only_columns"], outcome.summary["target_only_columns"]) == (
+        ["lost"],
+        ["added"],
+    )
     assert "source has no column added" in expect(verify(*files, "-t", "t", "--ignore-columns", "lost")).err
 
 
@@ -280,7 +295,10 @@ def test_a_terminal_gets_a_table(files):
         (["--tolerance", "-1"], "--tolerance"),
         (["--tolerance", "1"], "needs a key"),
         (["--target-query", "SELECT 1 AS id, 2 AS id"], "more than one column is named id"),
-        (["--target-query", "SELECT id, abs(-9223372036854775807 - id) AS v FROM t"], "the target:.*overflow"),
+        (
+            ["--target-query", "SELECT id, abs(-9223372036854775807 - id) AS v FROM t"],
+            "the target:.*overflow",
+        ),
         (["--target-query", "DELETE FROM t"], "only reads"),
         (["--slice", "0"], "no flag --slice"),
     ],
