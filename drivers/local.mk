@@ -3,7 +3,6 @@ libdriver_la_SOURCES = \
 	drivers/common/base.c drivers/common/base.h \
 	drivers/common/histogram.c drivers/common/histogram.h \
 	drivers/common/indexes.c drivers/common/indexes.h \
-	drivers/common/number.c drivers/common/number.h \
 	drivers/common/pacer.c drivers/common/pacer.h \
 	drivers/common/rowset.c drivers/common/rowset.h \
 	drivers/common/sqltext.c drivers/common/sqltext.h \
@@ -14,6 +13,7 @@ libdriver_la_SOURCES = \
 	src/base/host.c \
 	src/base/row_text.c \
 	src/value/moment.c \
+	src/value/number_text.c \
 	src/value/numeral.c
 libdriver_la_LIBADD = $(GLIB_LIBS)
 

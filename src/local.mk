@@ -1,5 +1,4 @@
 libcore_la_SOURCES += \
-	drivers/common/number.c \
 	src/api/partread.c \
 	src/base/arena.c \
 	src/base/arena.h \
@@ -139,6 +138,8 @@ libcore_la_SOURCES += \
 	src/value/interval.h \
 	src/value/moment.c \
 	src/value/moment.h \
+	src/value/number_text.c \
+	src/value/number_text.h \
 	src/value/numeral.c \
 	src/value/numeral.h \
 	src/value/plain.c \

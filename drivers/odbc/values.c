@@ -1,8 +1,8 @@
 /* values.c - from what the driver has put into a buffer to a field's exact text. */
-#include "../common/number.h"
 #include "base/bytes.h"
 #include "base/row_text.h"
 #include "link.h"
+#include "value/number_text.h"
 
 enum { MOST_BITS = 64 };
 

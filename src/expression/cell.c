@@ -1,8 +1,8 @@
 /* cell.c - a cell from a value's text, and back. */
 #include "expression/exact.h"
 
-#include "../drivers/common/number.h"
 #include "value/moment.h"
+#include "value/number_text.h"
 #include "value/numeral.h"
 #include "value/plain.h"
 

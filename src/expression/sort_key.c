@@ -1,8 +1,8 @@
 #include "expression/sort_key.h"
 
-#include "../drivers/common/number.h"
 #include "base/bytes.h"
 #include "expression/exact.h"
+#include "value/number_text.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* meaning_number.c - numbers compare by their decimal digits, so no float ever hides the last of them. */
-#include "../../drivers/common/number.h"
+#include "value/number_text.h"
 #include "value/numeral.h"
 #include "verify/meaning.h"
 

@@ -1,4 +1,4 @@
-#include "number.h"
+#include "value/number_text.h"
 
 #include <float.h>
 #include <glib.h>

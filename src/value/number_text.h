@@ -1,6 +1,6 @@
-/* number.h - numbers as exact text, fast and in any locale. Nothing here writes a terminator. */
-#ifndef PARTREAD_DRIVERS_NUMBER_H
-#define PARTREAD_DRIVERS_NUMBER_H
+/* number_text.h - numbers as exact text, fast and in any locale. Nothing here writes a terminator. */
+#ifndef PARTREAD_VALUE_NUMBER_TEXT_H
+#define PARTREAD_VALUE_NUMBER_TEXT_H
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
