@@ -174,20 +174,68 @@ static partread_status bind_outputs(step_chain *chain, const binder *scope, step
     return PARTREAD_OK;
 }
 
+static bool is_ordered(const step *s)
+{
+    return s->kind == STEP_SORT || (s->kind == STEP_REPARTITION && s->how == DEAL_RANGE);
+}
+
+/* Of a key that is not bound yet, so that nothing is folded. */
+static bool is_position(const expression *key)
+{
+    return key->kind == NODE_CONSTANT && key->type.class == CLASS_INTEGER;
+}
+
+partread_status step_check_positions(const step *s, size_t count, partread_error *err)
+{
+    for (guint n = 0; is_ordered(s) && n < s->keys->len; n++) {
+        const expression *key = STEP_ITEM(s->keys, n)->value;
+        if (is_position(key) && (key->constant.digits < 1 || key->constant.digits > (wide)count))
+            return expression_error(s->source, key->at, err,
+                                    "a number here is a column's position, from 1 to %zu", count);
+    }
+    return PARTREAD_OK;
+}
+
+/* As in Spark, a number is a position in an order, and a constant to a hash. */
+static partread_status bind_key(step_chain *chain, const binder *scope, const step *s, expression **key,
+                                partread_error *err)
+{
+    const uint32_t at = (*key)->at;
+
+    if (!is_position(*key))
+        return bind_expression(scope, key, err);
+    if (is_ordered(s)) {
+        *key = item_of_output(chain, OUTPUT_AT(chain, (guint)(*key)->constant.digits - 1)).value;
+        (*key)->at = at;
+    } else {
+        g_ptr_array_add(chain->warnings,
+                        g_strdup("a number among the keys of a repartition is a constant, not a column's "
+                                 "position; name the column"));
+    }
+    return PARTREAD_OK;
+}
+
 partread_status chain_add(step_chain *chain, step *s, partread_error *err)
 {
     const binder scope = {s->source, &chain->memory, chain->outputs, note_text_order, chain};
 
     g_ptr_array_add(chain->steps, s);
+    for (guint n = 0; s->kind == STEP_AGGREGATE && n < s->keys->len; n++) {
+        const step_item *key = STEP_ITEM(s->keys, n);
+        if (is_position(key->value) && !key->has_alias)
+            return expression_error(s->source, key->value->at, err,
+                                    "an aggregate does not group by position; name the column");
+    }
     if (s->kind == STEP_SELECT || s->kind == STEP_AGGREGATE)
         return bind_outputs(chain, &scope, s, err);
     if (s->kind == STEP_FILTER) {
         TRY(bind_expression(&scope, &s->condition, err));
         return bind_as_condition(&scope, &s->condition, "filter", err);
     }
+    TRY(step_check_positions(s, chain->outputs->len, err));
     for (guint n = 0; n < s->keys->len; n++) {
-        TRY(bind_expression(&scope, &STEP_ITEM(s->keys, n)->value, err));
-        if (s->kind == STEP_SORT || s->how == DEAL_RANGE)
+        TRY(bind_key(chain, &scope, s, &STEP_ITEM(s->keys, n)->value, err));
+        if (is_ordered(s))
             TRY(bind_as_ordered(&scope, STEP_ITEM(s->keys, n)->value, err));
     }
     return s->partitioner != NULL ? step_find_partitioner(s, &chain->memory, err) : PARTREAD_OK;

@@ -212,9 +212,12 @@ partread_status hints_add_columns(const sql_dialect *dialect, query_steps *hints
     g_autoptr(sql_text) text = NULL;
 
     *is_changed = false;
-    for (guint i = 0; i < hints->steps->len; i++)
+    for (guint i = 0; i < hints->steps->len; i++) {
+        /* The columns that are added here have no position. */
+        TRY(step_check_positions(hints->steps->pdata[i], result.count, err));
         step_expressions(hints->steps->pdata[i], note_columns,
                          &(search){dialect, result, hints->steps->pdata[i], seen, list});
+    }
     TRY(sql_lex(dialect, hints->query, &text, err));
     const uint32_t select = find_word(text, 0, "select", NULL);
     uint32_t from = find_word(text, select, "from", NULL);

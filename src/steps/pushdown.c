@@ -15,7 +15,7 @@ typedef struct {
     const bool *is_stored; /* by id: a table's own column, which no server computes or rounds on the way */
     bool is_wrapped;
     bool zero_dates_are_null;
-    bool is_loose; /* a collation may let more rows pass, so the step has to run too */
+    bool is_loose; /* the server may let more rows pass, so the step has to run too */
     GString *sql;
 } translation;
 
@@ -29,6 +29,14 @@ static bool put_column(const translation *t, const expression *node)
     return true;
 }
 
+/* Other types that read as numbers convert a literal first: to a YEAR 24 is 2024, and to an oid -1 is the
+ * highest. */
+static bool compares_as_number(const partread_column *stored)
+{
+    return stored->kind == PARTREAD_KIND_INTEGER || stored->kind == PARTREAD_KIND_DECIMAL ||
+           stored->kind == PARTREAD_KIND_ANY;
+}
+
 static bool put_literal(translation *t, const expression *column, const expression *literal, bool is_equality)
 {
     const partread_column *stored = &t->source->columns.at[column->id];
@@ -39,10 +47,11 @@ static bool put_literal(translation *t, const expression *column, const expressi
         return false;
     const partread_field text =
         cell_write(column->type.class == CLASS_DATE ? &column->type : &literal->type, value, &texts);
+    t->is_loose = t->is_loose || dialect_lists_kind(t->source->dialect, "unchecked_kinds", stored->kind);
     if (column->type.class == CLASS_INTEGER || column->type.class == CLASS_DECIMAL) {
         g_string_append_len(t->sql, text.data, (gssize)text.size);
-        return value->form == CELL_EXACT && exact_fits(value->digits, MOST_DIGITS) &&
-               value->scale <= MOST_DIGITS;
+        return compares_as_number(stored) && value->form == CELL_EXACT &&
+               exact_fits(value->digits, MOST_DIGITS) && value->scale <= MOST_DIGITS;
     }
     const bool is_day = stored->kind == PARTREAD_KIND_DATE && column->type.class == CLASS_DATE &&
                         !t->zero_dates_are_null && value->digits % DAY_MICROS == 0 &&

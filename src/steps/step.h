@@ -83,6 +83,8 @@ void chain_free(step_chain *chain);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(step_chain, chain_free)
 /* Binds a parsed step to the chain's outputs, and appends it. It takes the step in any case. */
 partread_status chain_add(step_chain *chain, step *s, partread_error *err);
+/* Whether each position that a parsed step orders by, as in sort by 2, is one of count columns. */
+partread_status step_check_positions(const step *s, size_t count, partread_error *err);
 /* Appends a hidden select of the first count outputs. */
 void chain_keep_outputs(step_chain *chain, size_t count);
 /* Calls visit for each expression of the step. */

@@ -141,6 +141,9 @@ def test_an_empty_input_reads_nothing():
         ("select lower(id + 1)", "needs text"),
         ("filter id + 1 = 'x'", "character 17.*'x' is not a number"),
         ("aggregate state by id", "count, sum"),
+        ("sort by 4", "character 9.*position, from 1 to 3"),
+        ("repartition 2 by range id, 0", "character 28.*position"),
+        ("aggregate count(*) by 2", "does not group by position"),
         ("filter id =", "at its end"),
         ("group by id", "starts with filter"),
         ("select " + "(" * 300 + "1" + ")" * 300, "limit of 200"),
@@ -162,6 +165,16 @@ def test_text_that_is_ordered_like_numbers_gets_a_warning():
     assert people("read", "aggregate max(cast(paid as numeric))").ok().result.rows == [("10",)]
 
 
+def test_a_number_is_a_position_in_an_order_and_a_constant_to_a_hash():
+    for first in ("coalesce 1", "repartition 2 by range 2 desc, 1"):
+        rows = people("read", "select -id, state", first, "sort by 2 desc, 1").ok().result.rows
+        assert [row[0] for row in rows] == ["-2", "-5", "-3", "-1", "-4"]
+    assert "not a column's position" in people("read", "repartition 2 by 1").ok().warning
+    query = ["-q", "SELECT state, id FROM people DISTRIBUTE BY paid = paid OR true SORT BY 2 DESC"]
+    assert [row[1] for row in people("read", flags=query).ok().result.rows] == list("54321")
+    people("read", flags=["-q", query[1].replace("2", "3")]).refused("from 1 to 2")
+
+
 @pytest.fixture
 def sales(db):
     rows = ", ".join(f"({n}, {n % 7}, '{'aAb'[n % 3]}', {n}.25, '2024-0{n % 9 + 1}-01')" for n in range(600))
@@ -177,11 +190,39 @@ def sales(db):
 def test_filters_and_columns_go_into_the_sql_where_they_mean_the_same(sales, rows):
     flags = [*rows, "-n", 3, *then("repartition 2", "filter shop > 4 and tag = 'a' and id > 2", "select id")]
     planned = plan(sales, *flags)
-    assert planned["steps"]["optimized"][0] == "filter tag = 'a'"  # a collation may take A for a
+    is_typed = sales.family != "sqlite"
+    kept = "tag = 'a'" if is_typed else "shop > 4 and tag = 'a' and id > 2"  # a collation may take A for a
+    assert planned["steps"]["optimized"][0].lower() == f"filter {kept}"
     assert all("> 4" in part["sql"] for part in planned["slices"])
-    assert len(sales.query(planned["slices"][0]["sql"]).header) == 2
+    assert len(sales.query(planned["slices"][0]["sql"]).header) == (2 if is_typed else 3)
     found = sorted(int(row[0]) for row in read(sales, *flags).ok().result.rows)
     assert found == [n for n in range(3, 600) if n % 7 > 4 and n % 3 == 0]
+
+
+# A type that compares in its own way, a value of it, and for each filter the rows that it keeps or its error.
+ODD_COMPARISONS = {
+    "postgresql": [("oid", 4294967295, {"v = -1": 0, "v > -1": 1, "v < 5000000000": 1, "v > 4.5": 1})],
+    "mysql": [
+        ("year", 2024, {"v = 24": 0, "v > 50": 1, "v = 2024.4": 0, "v in (24, 99)": 0, "v = 2024": 1}),
+        ("date", "0000-00-00", {"v < '2024-01-15'": "zero date", "not v = '2024-01-15'": "zero date"}),
+    ],
+    "sqlite": [
+        ("int", "x", {"v > 1": "not a whole number"}),
+        ("decimal(5,2)", "x", {"v <> 1": "not a number"}),
+    ],
+}
+
+
+def test_a_filter_in_the_sql_keeps_no_other_rows_than_the_step(db):
+    for n, (kind, value, filters) in enumerate(ODD_COMPARISONS[db.family]):
+        lax = ["SET sql_mode = ''"] if db.family == "mysql" else []
+        db.execute(*lax, f"CREATE TABLE t{n} (v {kind})", f"INSERT INTO t{n} VALUES ('{value}')")
+        for condition, expected in filters.items():
+            outcome = read(db, "-t", f"t{n}", *then(f"filter {condition}"))
+            if isinstance(expected, str):
+                outcome.refused(expected)
+            else:
+                assert outcome.ok().summary["rows"] == expected, condition
 
 
 def test_slices_that_partition_by_the_key_need_no_exchange(sales):
