@@ -134,12 +134,25 @@ static void read_select(parser *self)
     words->depth--;
 }
 
+/* Looked for first, since the list of such a query fails earlier, and for a misleading reason. */
+static void refuse_groups(word_reader *words)
+{
+    for (word_reader ahead = *words; ahead.kind != LEXEME_END;) {
+        const uint32_t at = ahead.start;
+        if (!reader_take(&ahead, "group"))
+            reader_advance(&ahead);
+        else if (reader_sees(&ahead, "by"))
+            reader_fail(words, at, "a query of a file has no GROUP BY; add --then 'aggregate ... by ...'");
+    }
+}
+
 partread_status query_read(const csv_table *table, const char *sql, csv_query *out, partread_error *err)
 {
     *out = (csv_query){chain_new(table->settings->request, table->columns, true),
                        .to = {table->files->len - 1, UINT64_MAX}};
     parser self = {table, reader_start((quoted_text){"the query", sql}, &out->chain->memory), out};
 
+    refuse_groups(&self.words);
     read_select(&self);
     if (self.words.kind != LEXEME_END)
         reader_fail(&self.words, self.words.start,

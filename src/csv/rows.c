@@ -76,6 +76,8 @@ static partread_status convert_column(reader *self, guint n)
         if (G_UNLIKELY(why != NULL)) {
             g_autofree char *shown = expression_show_value(field);
             error_input(self->err, "%s (%s) has %s, which %s", column->name, column->type, shown, why);
+            if (g_regex_match_simple("^'(null|none|nil|na|#?n/a|\\\\+n|[-?.])'$", shown, G_REGEX_CASELESS, 0))
+                error_hint(self->err, "if that stands for no value, give it to --in-null");
             return blame(self, self->origins[row]);
         }
     }

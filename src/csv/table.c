@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "expression/expression.h"
 #include "result/result.h"
+#include "sql/names.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -108,9 +109,24 @@ static void note_title(const csv_table *table, const csv_file *file)
     table->settings->warn(table->settings, warning);
 }
 
+/* --table is the file's own stem, unless the user gave it. A schema is dropped, as that of any source is. */
+static char *table_name(const csv_table *table)
+{
+    const char *given = table->settings->request->table;
+    g_autofree char *stem = csv_source_stem(table->settings->source);
+    g_autoptr(sql_dialect) dialect = NULL;
+
+    if (given == NULL || strcmp(given, stem) == 0 ||
+        dialect_of_server(&(partread_server){.dialect = "csv"}, &dialect, &(partread_error){0}) !=
+            PARTREAD_OK)
+        return g_steal_pointer(&stem);
+    g_auto(GStrv) parts = name_parse(dialect, given);
+    return g_strdup(parts[g_strv_length(parts) - 1]);
+}
+
 static void describe_relation(csv_table *table)
 {
-    g_autofree char *stem = csv_source_stem(table->settings->source);
+    g_autofree char *stem = table_name(table);
     g_autoptr(GString) sql = g_string_new(NULL);
     partread_relation *relation = &table->relation;
 

@@ -127,7 +127,10 @@ static void add_to_key(const matching *m, column_pair *pair)
 static void try_primary_key(const matching *m, size_t name)
 {
     const statement *select = shape_of(m, name)->select;
-    const partread_relation *table = select != NULL ? select->table : NULL;
+    const GPtrArray *members = m->all->tables.relations;
+    const partread_relation *table = select != NULL                        ? select->table
+                                     : members != NULL && members->len > 0 ? members->pdata[0]
+                                                                           : NULL;
     g_autoptr(GPtrArray) found = g_ptr_array_new();
 
     if (m->key->len > 0 || table == NULL || table->index_count == 0 || !table->indexes[0].is_primary)
@@ -254,6 +257,31 @@ static partread_status route_side(const matching *m, side *self, partread_error 
     return PARTREAD_OK;
 }
 
+static partread_status refuse_strangers(const matching *m, partread_error *err)
+{
+    for (guint n = 0; n < m->pairs->len; n++) {
+        if (is_common(PAIR_AT(m, n)))
+            return error_input(err, "--columns and --ignore-columns leave no column in common to compare");
+    }
+    return error_input(
+        err,
+        "the two sides have no column in common to compare: the source's start with %s, and the "
+        "target's with %s; name them alike in a query",
+        shape_of(m, SIDE_SOURCE)->columns.at[0].name, shape_of(m, SIDE_TARGET)->columns.at[0].name);
+}
+
+static void check_tolerance(const comparison *all)
+{
+    const row_recipe *row = &all->sides[SIDE_SOURCE].recipe;
+
+    for (size_t n = all->key_count; n < row->count; n++) {
+        if (meaning_takes_tolerance(&row->cells[n].rule))
+            return;
+    }
+    run_warn(all->run, "--tolerance has no effect, since no column outside the key is a number; a file's "
+                       "columns need --in-types");
+}
+
 static partread_status make_recipes(const matching *m, partread_error *err)
 {
     comparison *all = m->all;
@@ -277,8 +305,7 @@ static partread_status make_recipes(const matching *m, partread_error *err)
     }
     const size_t count = all->sides[SIDE_SOURCE].cells->len;
     if (count == tables)
-        return error_input(err,
-                           "the two sides have no column in common to compare; name them alike in a query");
+        return refuse_strangers(m, err);
     all->key_count = m->key->len > 0 ? m->key->len + tables : count;
 
     for (size_t name = 0; name < SIDE_COUNT; name++) {
@@ -304,5 +331,7 @@ partread_status columns_pair(comparison *all, partread_error *err)
     TRY(choose_key(&m, err));
     TRY(make_recipes(&m, err));
     report_lone_columns(&m);
+    if (all->request->tolerance != NULL)
+        check_tolerance(all);
     return PARTREAD_OK;
 }

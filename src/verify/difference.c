@@ -12,11 +12,9 @@ static const char *const side_names[SIDE_COUNT] = {[SIDE_SOURCE] = "source", [SI
 bool difference_in_cell(const pairing_rules *rules, size_t n, const partread_field *a,
                         const partread_field *b)
 {
-    const meaning_kind kind = rules->cells[n].rule.kind;
-
     if (a->form == b->form && a->size == b->size && memcmp(a->data, b->data, a->size) == 0)
         return false;
-    return rules->tolerance == NULL || (kind != MEANS_NUMBER && kind != MEANS_UNTYPED) ||
+    return rules->tolerance == NULL || !meaning_takes_tolerance(&rules->cells[n].rule) ||
            !meaning_is_near(a, b, rules->tolerance);
 }
 

@@ -170,6 +170,9 @@ static partread_status list_members(search *s, partread_error *err)
     }
     if (rows->len == 0)
         run_warn(s->all->run, "the target has no table whose name starts with %s", start);
+    else if (tables->names->len == 0 && s->all->request->per != PERIOD_NONE)
+        run_warn(s->all->run, "no table such as %s is named for one of these periods; check --per",
+                 ((const partread_field *)rows->pdata[0])->data);
     return PARTREAD_OK;
 }
 

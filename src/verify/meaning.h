@@ -49,6 +49,11 @@ meaning meaning_choose(compared_column own, compared_column other, bool drops_ze
 /* Respells a value that is not NULL, possibly into room. Returns NULL, or why a file's text is unclear. */
 const char *meaning_apply(const meaning *rule, partread_field *value, meaning_room *room);
 
+static inline bool meaning_takes_tolerance(const meaning *rule)
+{
+    return rule->kind == MEANS_NUMBER || rule->kind == MEANS_UNTYPED;
+}
+
 /* meaning_number.c */
 /* Appends the one spelling of a number. False, with nothing appended, if the text is none. */
 bool meaning_put_number(const meaning *rule, const char *text, size_t size, byte_buffer *to);

@@ -3,6 +3,7 @@
 #include "route/routes.h"
 #include "run/drivers.h"
 #include "run/snapshot.h"
+#include "sql/names.h"
 #include "verify/comparison.h"
 
 static void replace(char **member, const char *text)
@@ -200,16 +201,22 @@ static void filter_query(side *self)
     narrow_filter(&self->filter, "%s", negated);
 }
 
+static bool takes_sources_name(const side *self)
+{
+    const partread_request *given = self->all->request;
+
+    return self->name == SIDE_TARGET && given->target_table == NULL && given->target_query == NULL &&
+           self->all->sides[SIDE_SOURCE].team.shape.select->table != NULL && self->run->driver != &csv_driver;
+}
+
 /* It takes the name of the source's table, without its schema, unless the user gave one. */
 static partread_status name_target(side *self, partread_error *err)
 {
-    const partread_request *given = self->all->request;
     const partread_relation *table = self->all->sides[SIDE_SOURCE].team.shape.select->table;
     g_autoptr(sql_dialect) dialect = NULL;
     const partread_relation *found = NULL;
 
-    if (given->target_table != NULL || given->target_query != NULL || table == NULL ||
-        self->run->driver == &csv_driver)
+    if (!takes_sources_name(self))
         return PARTREAD_OK;
     TRY(dialect_of_server(&self->server, &dialect, err));
     g_autofree char *exact = dialect_quote_name(dialect, table->name);
@@ -217,6 +224,39 @@ static partread_status name_target(side *self, partread_error *err)
     replace(&self->run->request->table,
             found != NULL || strchr(table->name, '.') != NULL ? exact : table->name);
     return PARTREAD_OK;
+}
+
+/* The usual advice on a missing table is for a name that the user typed. */
+static partread_status explain_name(const side *self, partread_error *err)
+{
+    const partread_relation *found = NULL;
+
+    if (!takes_sources_name(self) || err->status != PARTREAD_ERR_INPUT)
+        return err->status;
+    g_autoptr(sql_dialect) dialect = NULL;
+    partread_error ignored;
+    if (dialect_of_server(&self->server, &dialect, &ignored) != PARTREAD_OK)
+        return err->status;
+    g_auto(GStrv) parts = name_parse(dialect, self->run->request->table);
+    g_autofree char *name = name_to_sql(dialect, (const char *const *)parts);
+    if (self->run->driver->relation(self->team.leader, name, &found, &ignored) != PARTREAD_OK ||
+        found != NULL)
+        return err->status;
+    return error_input(err,
+                       "its default schema has no table %s, which is the source's name; give "
+                       "--target-table [SCHEMA.]NAME, or --by for a table for each period or value",
+                       self->all->sides[SIDE_SOURCE].team.shape.select->table->name);
+}
+
+static void warn_if_same(const side *self)
+{
+    const side *source = &self->all->sides[SIDE_SOURCE];
+    const partread_relation *ours = self->team.shape.select->table,
+                            *theirs = source->team.shape.select->table;
+
+    if (self != source && ours != NULL && theirs != NULL && self->all->request->target_where == NULL &&
+        strcmp(self->run->source, source->run->source) == 0 && strcmp(ours->sql_name, theirs->sql_name) == 0)
+        run_warn(self->all->run, "both sides are the same table; see --target-table");
 }
 
 partread_status side_open(side *self, partread_error *err)
@@ -234,7 +274,9 @@ partread_status side_open(side *self, partread_error *err)
     }
     if (self->all->tables.names != NULL)
         return PARTREAD_OK;
-    TRY(result_describe(request, side_leader(self), &self->server, &self->team.shape, err));
+    if (result_describe(request, side_leader(self), &self->server, &self->team.shape, err) != PARTREAD_OK)
+        return explain_name(self, err);
+    warn_if_same(self);
     if (request->query != NULL)
         filter_query(self);
     return PARTREAD_OK;

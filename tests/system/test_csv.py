@@ -290,3 +290,14 @@ def test_watermark_routed_folders_and_ddl():
         [("10", "2024-05-06")],
     ]
     assert b"in_2024" in partread("ddl", "in.csv", *flags[:4], "--target-dialect", "sqlite").ok().out
+
+
+@pytest.mark.parametrize(("word", "is_hinted"), [("n/a", True), ("\\N", True), ("NULL", True), ("x", False)])
+def test_a_word_for_no_value_names_the_flag(word, is_hinted):
+    outcome = read(f"a\n{word}\n", "--in-types", "a:int").refused("line 2.*not a whole number")
+    assert ("--in-null" in outcome.err) == is_hinted
+
+
+def test_group_by_is_sent_to_the_step():
+    read(CLEAN, "-q", "SELECT name, count(*) FROM t GROUP BY name").refused("no GROUP BY; add --then")
+    assert read(CLEAN, "-q", "SELECT id FROM t WHERE name = 'group by'").ok().out == b"id\n"

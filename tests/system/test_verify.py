@@ -177,6 +177,30 @@ def test_a_file_is_read_as_people_write_it(files):
     verify("t.csv", files[0], *style[:2]).refused("Day has '01/02/2024'.*--in-date-order")
 
 
+def test_a_file_is_compared_with_the_table_that_is_named(files):
+    Path("t.csv").write_text("id,v\n1,5\n")
+    copy_flags = ("copy", "t.csv", files[0].url, "--types", "id:int,v:int")
+    partread(*copy_flags).ok()
+    partread(*copy_flags, "-t", "u").ok()
+    files[0].execute("UPDATE u SET v = 6")
+    expect(verify("t.csv", files[0]))
+    expect(verify("t.csv", files[0], "-t", "u", "--match-key", "id"), ("changed", ("1",), ["v"]))
+
+
+def test_a_comparison_that_is_not_the_one_meant_says_so(files):
+    fill(files[0], "id int PRIMARY KEY, placed date", [(1, "2024-01-31")])
+    assert "same table" in expect(verify(files[0], files[0], "-t", "t")).warning
+    copy(*files, "-t", "t", *MONTHS).ok()
+    verify(*files, "-t", "t").refused("no table t, which is the source's name; give --target-table")
+    assert "check --per" in verify(*files, "-t", "t", "--by", "placed", "--per", "year").warning
+
+    Path("t.csv").write_text("id,placed\n1,2024-01-31\n")
+    Path("u.csv").write_text("id,placed\n1,2024-01-31\n")
+    assert expect(verify("t.csv", files[1], *MONTHS)).summary["match_key"] == ["id"]
+    assert "no effect" in expect(verify("t.csv", "u.csv", "--match-key", "id", "--tolerance", "1")).warning
+    verify("t.csv", files[0], "--in-no-header").refused("start with column1, and the target's with id")
+
+
 def test_null_and_duplicate_keys_and_multisets(db, other):
     fill(db, "k varchar(9), v int", [(None, 1), ("", 2), ("a", 1), ("a", 2), ("a", 2), ("b", 1), ("b", 1)])
     fill(other, "k varchar(9), v int", [(None, 9), ("", 2), ("a", 2), ("a", 3), ("a", 2), ("b", 1), ("B", 1)])
