@@ -2,12 +2,13 @@
 
 import functools
 import os
+from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("command", "databases", "loading")
 
-from databases import FAMILIES, SERVERS  # noqa: E402
+from databases import ENVIRONMENT, FAMILIES, SERVERS  # noqa: E402
 from hive_server import Hive  # noqa: E402
 from odbc_databases import NOT_OVER_ODBC, ODBC_ENGINES  # noqa: E402
 from samples import load_shop, make_big  # noqa: E402
@@ -53,6 +54,16 @@ def pytest_collection_modifyitems(config, items):
 @pytest.fixture(autouse=True)
 def working_folder(tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path_factory.mktemp("work"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quiet_odbc_drivers(tmp_path_factory):
+    """With Debian's settings, psqlODBC leaves a log in /tmp for each process."""
+    installed = Path("/etc/odbcinst.ini")
+    if installed.exists() and "ODBCSYSINI" not in ENVIRONMENT:
+        folder = tmp_path_factory.mktemp("odbc")
+        (folder / installed.name).write_text(installed.read_text().replace("CommLog=1", "CommLog=0"))
+        ENVIRONMENT["ODBCSYSINI"] = str(folder)
 
 
 @pytest.fixture(scope="session")

@@ -242,3 +242,11 @@ def test_the_python_example(shop):
     done = subprocess.run([*script, *arguments], env=ENVIRONMENT, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout == f"{ORDERS} rows of id, note\n{ORDERS} rows in 4 partitions\n"
+
+
+def test_a_csv_file_is_a_source(host):
+    path = Path("in.csv").resolve()
+    path.write_text("id,code\n" + "".join(f"{n},00{n}\n" for n in range(9)))
+    options = {"in-types": "id:int", "slices": 3}
+    host.run("conn = connect(url, **options); cur = conn.cursor()\nNone", url=str(path), options=options)
+    assert host.run("cur.execute('SELECT * FROM t WHERE id > 6')\ncur.fetchall()") == [(7, "007"), (8, "008")]

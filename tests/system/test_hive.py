@@ -15,6 +15,7 @@ from command import Running, check, check_query, check_table, partread, plan, re
 from databases import SERVERS, SQLite
 from hive_server import Gateway
 from results import Result
+from verifying import expect, verify
 
 pytestmark = pytest.mark.only("hive")
 quick = pytest.mark.quick
@@ -210,6 +211,14 @@ def test_a_copy_keeps_the_types(hive):
     assert target.query(sql).rows == [
         ("1", "-9223372036854775808", "integer", "real", "\\x00ff", "0001-01-01", "[1,null]", None)
     ]
+
+
+def test_verify_takes_hive_as_either_side(hive):
+    target = SQLite("copy.db")
+    partread("copy", hive.url, target.url, "-t", "sales", "--verify").ok()
+    target.execute("UPDATE sales SET shop = 99 WHERE id = 7")
+    for sides in [(hive, target), (target, hive)]:
+        expect(verify(*sides, "-t", "sales", "--match-key", "id"), ("changed", ("7",), ["shop"]))
 
 
 def test_formats_and_routed_folders(hive):

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 from command import PROMPT, Running, check, check_query, check_table, partread, read, wait_until
+from databases import SQLite
 from loading import copy, rows_of
 from proxy import Proxy
 from samples import BIG
+from verifying import expect, verify
 
 pytestmark = pytest.mark.only("odbc")
 SERVERS = pytest.mark.only("odbc-postgresql", "odbc-mariadb")
@@ -222,3 +224,12 @@ def test_memory_stays_flat(big):
     outcome = read(big, "-q", sql, "-j", 2, *slices, before=measured, stdout=subprocess.DEVNULL).ok()
     assert outcome.summary["rows"] == BIG
     assert int(Path("peak").read_text()) / 1024 < 128
+
+
+def test_verify_compares_it_with_the_native_driver(shop):
+    target = SQLite("copy.db")
+    partread("copy", shop.url, target.url, "-t", "orders", "--verify").ok()
+    first = target.value("SELECT min(id) FROM orders")
+    target.execute(f"UPDATE orders SET note = 'other' WHERE id = {first}")
+    for sides in [(shop, target), (target, shop)]:
+        expect(verify(*sides, "-t", "orders"), ("changed", (first,), ["note"]))
