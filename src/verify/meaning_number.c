@@ -15,8 +15,12 @@ static void shorten_float(const meaning *rule, const char *text, size_t size, nu
                           char room[NUMBER_ROOM])
 {
     const bool is_single = rule->floats == PARTREAD_TYPE_FLOAT32, is_negative = number->is_negative;
+    /* A subnormal float has fewer digits of its own. */
+    const bool is_shortest =
+        number->digits <= (is_single ? FLT_DIG : DBL_DIG) &&
+        (int64_t)number->digits + number->exponent > (is_single ? FLT_MIN_10_EXP : DBL_MIN_10_EXP);
 
-    if (rule->floats == PARTREAD_TYPE_OTHER || number->digits <= (is_single ? FLT_DIG : DBL_DIG) ||
+    if (rule->floats == PARTREAD_TYPE_OTHER || number->digits == 0 || is_shortest ||
         !(rule->is_that_float || numeral_survives_float(text, size, number, is_single)))
         return;
     const double wide = numeral_double(text, size);
