@@ -12,6 +12,8 @@ libcore_la_SOURCES += \
 	src/base/host.c \
 	src/base/host.h \
 	src/base/limits.h \
+	src/base/local_source.c \
+	src/base/local_source.h \
 	src/base/parallel.c \
 	src/base/parallel.h \
 	src/base/plugins.c \
@@ -53,18 +55,25 @@ libcore_la_SOURCES += \
 	src/route/routes.c \
 	src/route/routes.h \
 	src/run/attempt.c \
+	src/run/crew.c \
+	src/run/crew.h \
 	src/run/drivers.c \
 	src/run/drivers.h \
+	src/run/explain.c \
 	src/run/hold.c \
-	src/run/hold.h \
 	src/run/jobs.c \
 	src/run/jobs.h \
+	src/run/node.c \
+	src/run/node.h \
+	src/run/resume.c \
+	src/run/resume.h \
 	src/run/run.c \
 	src/run/run.h \
 	src/run/schedule.c \
 	src/run/schedule.h \
 	src/run/snapshot.c \
 	src/run/snapshot.h \
+	src/run/source.c \
 	src/run/stream.c \
 	src/run/summary.c \
 	src/split/bounds.c \

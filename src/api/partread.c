@@ -1,7 +1,7 @@
 /* partread.c - the public functions, apart from those of a request. */
 #include "base/host.h"
 #include "run/drivers.h"
-#include "run/hold.h"
+#include "run/node.h"
 #include "run/schedule.h"
 #include "verify/verify.h"
 
@@ -64,8 +64,9 @@ static partread_status check_unused(const partread_run *run, partread_error *err
 static partread_status check_can_plan(const partread_run *run, partread_error *err)
 {
     TRY(check_unused(run, err));
-    return run->saved == NULL ? PARTREAD_OK
-                              : error_input(err, "this run has a saved plan, and can only read its slice");
+    return run->saved == NULL && run->request->plan == NULL
+               ? PARTREAD_OK
+               : error_input(err, "this run has a saved plan, and can only read its slice");
 }
 
 static partread_status timed(partread_run *run, partread_status (*work)(partread_run *, partread_error *),
@@ -166,7 +167,7 @@ partread_status partread_run_use_plan(partread_run *run, const char *plan, size_
     SET_HOST_ASIDE();
 
     TRY(check_unused(run, err));
-    return hold_use_slice(run, plan, size, slice, err);
+    return node_use_slice(run, plan, size, slice, err);
 }
 
 void partread_run_cancel(partread_run *run)

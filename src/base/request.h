@@ -30,6 +30,7 @@ typedef enum { PURPOSE_READ, PURPOSE_COPY, PURPOSE_DDL, PURPOSE_VERIFY } request
 
 /* Text is NULL and a count is 0 where the user gave none. */
 struct partread_request {
+    GPtrArray *given; /* each option's name and then its value, as they were set */
     char *source;     /* as given, so possibly env:NAME */
     GPtrArray *setup; /* of char * */
     char *dialect;
@@ -59,6 +60,8 @@ struct partread_request {
     uint32_t jobs;
     uint32_t slices;
     uint32_t slice;
+    char *plan;           /* the path */
+    uint64_t plan_digest; /* of the saved plan that the request reads a slice of, or 0 */
     char *lower;
     char *upper;
     char *bounds_table;
@@ -110,7 +113,7 @@ struct partread_request {
     uint32_t max_differences;
     bool verifies, shows_values, never_digests;
 
-    bool has_slice, no_header, for_spreadsheet, is_native, drops_by;
+    bool has_slice, no_header, for_spreadsheet, is_native, drops_by, resumes;
     bool zero_dates_are_null, never_creates, is_dry_run, allows_empty;
 };
 
@@ -118,7 +121,15 @@ partread_request *request_copy(const partread_request *request);
 /* An option that is kept as it was typed, or NULL. */
 const char *request_text(const partread_request *request, const char *name);
 
+/* The first option that was set of those in a list with a space between names, or NULL. */
+const char *request_first_given(const partread_request *request, const char *names);
+bool option_is_among(const char *name, const char *names);
+/* Frees the member's text, and takes the new one. */
+void request_replace(char **member, char *text);
+
 const char *split_method_name(split_method method);
+/* False for a name that is NULL or unknown. */
+bool split_method_find(const char *name, split_method *out);
 const char *period_unit_name(period_unit unit);
 const char *load_mode_name(load_mode mode);
 

@@ -162,7 +162,8 @@ static void take_command(arguments *args, const char *word)
         }
     }
     if (is_word(word))
-        refuse(args, "unknown command %s; the commands are read, copy, verify, plan, ddl and drivers", word);
+        refuse(args, "unknown command %s; the commands are read, copy, verify, plan, hold, ddl and drivers",
+               word);
     else
         refuse(args, "the command is missing; write partread read SOURCE, or see partread --help");
 }
@@ -180,6 +181,8 @@ static void take_word(arguments *args, const char *word)
                "there is more than a source and a target; name the tables with --table and %s, and "
                "put quotes round a value that has spaces",
                args->which == COMMAND_COPY ? "--into" : "--target-table");
+    else if (args->source != NULL && args->which == COMMAND_HOLD)
+        refuse(args, "there is more than one source; write -- before the command to run");
     else if (args->source != NULL)
         refuse(args, "there is more than one source; name a table with --table, and put quotes round a "
                      "value that has spaces");
@@ -201,6 +204,8 @@ static void check_flags(arguments *args)
         if (!command_accepts(args->which, f->group))
             refuse(args, "%s has no flag --%s; see partread %s --help", name, f->name, name);
     }
+    if (args->which == COMMAND_HOLD && (args->program == NULL || args->program[0] == NULL))
+        refuse(args, "hold needs a command to run while it keeps the snapshot; end with -- COMMAND");
 }
 
 arguments arguments_parse(int argc, const char *const *argv)
@@ -208,9 +213,11 @@ arguments arguments_parse(int argc, const char *const *argv)
     arguments args = {.given = g_array_new(FALSE, FALSE, sizeof(given_flag))};
     bool flags_ended = false;
 
-    for (int n = 1; n < argc; n++) {
+    for (int n = 1; n < argc && args.program == NULL; n++) {
         if (flags_ended || argv[n][0] != '-' || argv[n][1] == '\0')
             take_word(&args, argv[n]);
+        else if (strcmp(argv[n], "--") == 0 && args.which == COMMAND_HOLD)
+            args.program = argv + n + 1;
         else if (strcmp(argv[n], "--") == 0)
             flags_ended = true;
         else if (take_flag(&args, argv[n], n + 1 < argc ? argv[n + 1] : NULL))

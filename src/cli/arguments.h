@@ -15,7 +15,8 @@ typedef struct {
     command which;
     const char *source;
     const char *target;
-    GArray *given; /* of given_flag, in order */
+    const char *const *program; /* hold's COMMAND, which ends with NULL; or NULL */
+    GArray *given;              /* of given_flag, in order */
     char *mistake; /* the first, or NULL. Parsing goes on past it, so that --summary is still found */
 } arguments;
 

@@ -1,9 +1,8 @@
 #include "cli/flags.h"
 
 const char *const command_names[COMMAND_COUNT] = {
-    [COMMAND_NONE] = "",          [COMMAND_READ] = "read", [COMMAND_COPY] = "copy",
-    [COMMAND_VERIFY] = "verify",  [COMMAND_PLAN] = "plan", [COMMAND_DDL] = "ddl",
-    [COMMAND_DRIVERS] = "drivers"};
+    [COMMAND_NONE] = "",     [COMMAND_READ] = "read", [COMMAND_COPY] = "copy", [COMMAND_VERIFY] = "verify",
+    [COMMAND_PLAN] = "plan", [COMMAND_HOLD] = "hold", [COMMAND_DDL] = "ddl",   [COMMAND_DRIVERS] = "drivers"};
 
 const flag flags[] = {
     {"table", "[OWNER.]NAME", "a table or view, quoted as in SQL", GROUP_ROWS, 't', true},
@@ -40,7 +39,8 @@ const flag flags[] = {
     {"key", "A[,B]", "the columns to split on; default: from the catalog", GROUP_SPLIT, 'k', true},
     {"jobs", "J", "connections that read at once; default: cores, 2 to 8", GROUP_SPLIT, 'j', false},
     {"slices", "N", "exactly N slices; default: chosen and rebalanced", GROUP_SPLIT, 'n', false},
-    {"slice", "I", "read only slice I (from 0) of --slices N", GROUP_NODE, 0, true},
+    {"slice", "I", "read only slice I (from 0) of --slices N, or of --plan", GROUP_NODE, 0, true},
+    {"plan", "FILE", "the plan that hold saves, and --slice reads", GROUP_SAVED_PLAN, 0, true},
     {"split-with", "PROGRAM", "custom: it prints each slice's keys as JSON", GROUP_SPLIT, 0, true},
     {"key-delimiter", "TEXT", "between a key's values, there and in buckets; default |", GROUP_SPLIT, 0,
      false},
@@ -102,6 +102,7 @@ const flag flags[] = {
     {"delimiter", "CHAR", "one character, or tab", GROUP_OUTPUT, 0, false},
     {"null", "TEXT", "how NULL is written; default: as nothing", GROUP_OUTPUT, 0, false},
     {"for-spreadsheet", NULL, "add a BOM, and keep formula-like text as text", GROUP_OUTPUT, 0, false},
+    {"resume", NULL, "go on from the slices that a read into DIR/ has finished", GROUP_OUTPUT, 0, false},
     {"summary", "FILE", "write the outcome as JSON, on failure too", GROUP_SUMMARY, 0, false},
     {"json", NULL, "print JSON", GROUP_JSON, 0, false},
 
@@ -114,7 +115,8 @@ const flag flags[] = {
 
 bool command_accepts(command which, flag_group group)
 {
-    return command_uses(which, group) || (which == COMMAND_PLAN && command_uses(COMMAND_READ, group));
+    return command_uses(which, group) ||
+           (which == COMMAND_PLAN && group != GROUP_SAVED_PLAN && command_uses(COMMAND_READ, group));
 }
 
 bool command_uses(command which, flag_group group)
@@ -124,26 +126,28 @@ bool command_uses(command which, flag_group group)
         COPY = 1 << COMMAND_COPY,
         VERIFY = 1 << COMMAND_VERIFY,
         PLAN = 1 << COMMAND_PLAN,
+        HOLD = 1 << COMMAND_HOLD,
         DDL = 1 << COMMAND_DDL
     };
     static const int users[] = {
-        [GROUP_ROWS] = VERIFY | READ | COPY | PLAN | DDL,
-        [GROUP_SPLIT] = VERIFY | READ | COPY | PLAN,
-        [GROUP_FILES] = VERIFY | READ | COPY | PLAN | DDL,
-        [GROUP_STEPS] = READ | COPY | PLAN,
-        [GROUP_TYPES] = READ | COPY | DDL,
-        [GROUP_VALUES] = VERIFY | READ | COPY,
+        [GROUP_ROWS] = VERIFY | READ | COPY | PLAN | DDL | HOLD,
+        [GROUP_SPLIT] = VERIFY | READ | COPY | PLAN | HOLD,
+        [GROUP_FILES] = VERIFY | READ | COPY | PLAN | DDL | HOLD,
+        [GROUP_STEPS] = READ | COPY | PLAN | HOLD,
+        [GROUP_TYPES] = READ | COPY | DDL | HOLD,
+        [GROUP_VALUES] = VERIFY | READ | COPY | HOLD,
         [GROUP_TABLES] = VERIFY | COPY | DDL,
         [GROUP_INTO] = COPY | DDL,
         [GROUP_COMPARING] = VERIFY,
         [GROUP_MATCHING] = COPY | VERIFY,
         [GROUP_NODE] = READ | COPY | PLAN,
+        [GROUP_SAVED_PLAN] = READ | COPY | HOLD,
         [GROUP_SCRIPT] = DDL,
         [GROUP_ROUTING] = VERIFY | READ | COPY | DDL,
         [GROUP_TARGET] = COPY,
         [GROUP_LOADING] = READ | COPY,
-        [GROUP_SESSION] = VERIFY | READ | COPY | PLAN | DDL,
-        [GROUP_CONNECTIONS] = VERIFY | READ | COPY | PLAN,
+        [GROUP_SESSION] = VERIFY | READ | COPY | PLAN | DDL | HOLD,
+        [GROUP_CONNECTIONS] = VERIFY | READ | COPY | PLAN | HOLD,
         [GROUP_OUTPUT] = READ,
         [GROUP_SUMMARY] = VERIFY | READ | COPY,
         [GROUP_JSON] = VERIFY | PLAN | 1 << COMMAND_DRIVERS,

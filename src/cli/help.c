@@ -27,6 +27,7 @@ static const struct {
                       "  copy      load them into tables, all or nothing\n"
                       "  verify    compare them with a copy, and name each row that differs\n"
                       "  plan      show how read would split them, and why\n"
+                      "  hold      keep one snapshot open while a command reads its slices on any machines\n"
                       "  ddl       print the SQL for tables or partitions by day, month, year or value\n"
                       "  drivers   list the database drivers\n\n" SOURCES,
                       "Examples:\n"
@@ -82,6 +83,17 @@ static const struct {
                       "Examples:\n"
                       "  partread plan postgresql://db/shop -t orders -n 4\n"
                       "  partread plan shop.db -f report.sql --json\n"},
+    [COMMAND_HOLD] =
+        {"Usage: partread hold SOURCE (-t TABLE | -q SQL | -f FILE) [FLAG]... -- COMMAND...\n\n"
+         "Plans, and keeps the snapshot open while COMMAND runs. COMMAND finds the plan's path in "
+         "PARTREAD_PLAN\n"
+         "and the number of slices in PARTREAD_SLICES. On any machine it then runs, for each slice I,\n"
+         "  partread read SOURCE --plan FILE --slice I\n\n" SOURCES,
+         "Examples:\n"
+         "  partread hold env:SHOP -t orders -n 8 --plan orders.json -- \\\n"
+         "    parallel partread read env:SHOP --plan orders.json --slice {} -o orders/ ::: 0 1 2 3 4 5 6 "
+         "7\n\n"
+         "It exits as COMMAND does, or with 2 or 3, like read, if COMMAND could not be started.\n"},
     [COMMAND_DDL] =
         {"Usage: partread ddl SOURCE (-t TABLE | -q SQL | -f FILE) [FLAG]...\n\n"
          "Prints the SQL that makes tables for these rows, and runs none of it. The SQL can be run twice.\n"
@@ -114,6 +126,7 @@ static const char *const headings[] = {
     [GROUP_COMPARING] = "Comparing",
     [GROUP_MATCHING] = "The target",
     [GROUP_NODE] = "Splitting",
+    [GROUP_SAVED_PLAN] = "Splitting",
     [GROUP_SCRIPT] = "Tables",
     [GROUP_ROUTING] = "Routing",
     [GROUP_LOADING] = "Loading",

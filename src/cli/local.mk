@@ -2,11 +2,13 @@
 noinst_LTLIBRARIES += libcli.la
 libcli_la_SOURCES = \
 	src/cli/arguments.c src/cli/arguments.h \
+	src/cli/call.c src/cli/call.h \
 	src/cli/console.c src/cli/console.h \
 	src/cli/differences.c \
 	src/cli/differences.h \
 	src/cli/flags.c src/cli/flags.h \
 	src/cli/help.c src/cli/help.h \
+	src/cli/hold.c src/cli/hold.h \
 	src/cli/render.c src/cli/render.h \
 	src/cli/summary.c src/cli/summary.h \
 	src/cli/watcher.c src/cli/watcher.h

@@ -1,9 +1,9 @@
 /* main.c - the partread command: a client of partread.h, and the only place that prints or exits. */
 #include "api/partread.h"
-#include "cli/arguments.h"
-#include "cli/console.h"
+#include "cli/call.h"
 #include "cli/differences.h"
 #include "cli/help.h"
+#include "cli/hold.h"
 #include "cli/render.h"
 #include "cli/summary.h"
 #include "cli/watcher.h"
@@ -17,51 +17,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(partread_request, partread_request_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(partread_run, partread_run_free)
-
-enum { EXIT_SIGNALLED = 128 };
-
-static G_GNUC_PRINTF(3, 4) partread_status
-    fail(partread_error *err, partread_status status, const char *format, ...)
-{
-    va_list values;
-
-    *err = (partread_error){.status = status};
-    va_start(values, format);
-    g_vsnprintf(err->message, sizeof err->message, format, values);
-    va_end(values);
-    return status;
-}
-
-static const char *reason(int code, char text[static 128])
-{
-    g_strlcpy(text, strerror(code), 128);
-    text[0] = g_ascii_tolower(text[0]);
-    return text;
-}
-
-/* Reports a failure, and returns the exit code. */
-static int conclude(console *screen, const partread_error *err, int caught)
-{
-    if (err->status == PARTREAD_OK)
-        return 0;
-    if (caught != 0 && err->status != PARTREAD_ERR_IN_DOUBT) {
-        console_say(screen, "error", "cancelled by a signal");
-        return EXIT_SIGNALLED + caught;
-    }
-    /* Quietly, as for any filter before head. */
-    if (err->cause == PARTREAD_CAUSE_CLOSED_PIPE)
-        return EXIT_SIGNALLED + SIGPIPE;
-    console_say(screen, "error", err->message);
-    return err->status == PARTREAD_ERR_CANCELLED ? PARTREAD_ERR_SYSTEM : (int)err->status;
-}
-
 static void fail_to_print(partread_error *err, int code)
 {
     char why[128];
 
-    fail(err, PARTREAD_ERR_SYSTEM, "could not write to standard output: %s", reason(code, why));
+    call_fail(err, PARTREAD_ERR_SYSTEM, "could not write to standard output: %s", call_reason(code, why));
     err->cause = code == EPIPE ? PARTREAD_CAUSE_CLOSED_PIPE : PARTREAD_CAUSE_OTHER;
 }
 
@@ -73,7 +33,7 @@ static int print(console *screen, GString *text)
         g_string_append_c(text, '\n');
     if (fwrite(text->str, 1, text->len, stdout) != text->len || fflush(stdout) != 0)
         fail_to_print(&err, errno);
-    return conclude(screen, &err, 0);
+    return call_conclude(screen, &err, 0);
 }
 
 /* Prints the library's answer, as it is or rendered, and frees it. */
@@ -90,23 +50,6 @@ static int print_answer(const arguments *args, console *screen, char *answer,
     return print(screen, text);
 }
 
-static partread_status fill_request(const arguments *args, partread_request *request, partread_error *err)
-{
-    if (args->mistake != NULL)
-        return fail(err, PARTREAD_ERR_INPUT, "%s", args->mistake);
-
-    partread_status status =
-        args->source != NULL ? partread_request_set(request, "source", args->source, err) : PARTREAD_OK;
-    if (args->target != NULL && status == PARTREAD_OK)
-        status = partread_request_set(request, "target", args->target, err);
-    for (guint n = 0; n < args->given->len && status == PARTREAD_OK; n++) {
-        const given_flag *given = &g_array_index(args->given, given_flag, n);
-        if (given->which->group <= GROUP_OUTPUT && command_uses(args->which, given->which->group))
-            status = partread_request_set(request, given->which->name, given->value, err);
-    }
-    return status;
-}
-
 /* text takes the plan or the script. Returns the signal that came, or 0. */
 static int execute(const arguments *args, partread_run *run, console *screen, bool shows_progress,
                    char **text, partread_error *err)
@@ -114,12 +57,10 @@ static int execute(const arguments *args, partread_run *run, console *screen, bo
     const command which = args->which;
     difference_printer printer = {.is_table = isatty(STDOUT_FILENO) && arguments_value(args, "json") == NULL};
     partread_error failure = {0};
-    watcher *guard = watcher_start(run, shows_progress ? screen : NULL);
+    watcher *guard = watcher_start(run, shows_progress ? screen : NULL, err);
 
-    if (guard == NULL) {
-        fail(err, PARTREAD_ERR_SYSTEM, "could not start a thread; raise the limit on processes");
+    if (guard == NULL)
         return 0;
-    }
     partread_run_set_log(run, console_log, screen);
     const partread_status status = which == COMMAND_PLAN  ? partread_run_plan(run, text, &failure)
                                    : which == COMMAND_DDL ? partread_run_ddl(run, text, &failure)
@@ -143,8 +84,8 @@ static int printing_command(const arguments *args, console *screen)
     char *text = NULL;
     sigset_t mask;
 
-    if (fill_request(args, request, &err) != PARTREAD_OK)
-        return conclude(screen, &err, 0);
+    if (call_fill_request(args, request, &err) != PARTREAD_OK)
+        return call_conclude(screen, &err, 0);
     pthread_sigmask(SIG_BLOCK, NULL, &mask);
     partread_run *run = partread_run_new(request);
     const int caught = execute(args, run, screen, false, &text, &err);
@@ -153,7 +94,7 @@ static int printing_command(const arguments *args, console *screen)
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     return err.status == PARTREAD_OK
                ? print_answer(args, screen, text, args->which == COMMAND_PLAN ? render_plan : NULL)
-               : conclude(screen, &err, caught);
+               : call_conclude(screen, &err, caught);
 }
 
 static bool is_same_file(const char *a, const char *b)
@@ -186,24 +127,27 @@ static partread_status check_summary_path(const arguments *args, const char *pat
     char why[128];
 
     if (strstr(path, "://") != NULL || strcmp(path, "-") == 0)
-        return fail(err, PARTREAD_ERR_INPUT, "--summary needs a local path; give a file, or /dev/stderr");
+        return call_fail(err, PARTREAD_ERR_INPUT,
+                         "--summary needs a local path; give a file, or /dev/stderr");
     if (is_same_file(path, may_replace_stdout ? "/dev/stdout" : output) ||
         is_same_file(path, arguments_value(args, "query-file")) ||
-        is_same_file(path, arguments_value(args, "state")) || is_same_file(path, args->target) ||
+        is_same_file(path, arguments_value(args, "state")) ||
+        is_same_file(path, arguments_value(args, "plan")) || is_same_file(path, args->target) ||
         (args->which == COMMAND_VERIFY && is_same_file(path, args->source)))
-        return fail(err, PARTREAD_ERR_INPUT,
-                    "--summary would replace the output, the state or the query file; choose another path");
+        return call_fail(
+            err, PARTREAD_ERR_INPUT,
+            "--summary would replace the output, the state, the plan or the query file; choose another path");
     /* By its contents, since a --summary that lacks its value takes the source for it. */
     if (summary_is_database(path))
-        return fail(err, PARTREAD_ERR_INPUT,
-                    "--summary would replace the database %s; write --summary FILE.json", path);
+        return call_fail(err, PARTREAD_ERR_INPUT,
+                         "--summary would replace the database %s; write --summary FILE.json", path);
     if (is_same_file(folder, output))
-        return fail(err, PARTREAD_ERR_INPUT,
-                    "--summary is inside the output folder, which holds nothing else; put it beside it");
+        return call_fail(err, PARTREAD_ERR_INPUT,
+                         "--summary is inside the output folder, which holds nothing else; put it beside it");
     const int code = summary_check(path);
     if (code != 0)
-        return fail(err, PARTREAD_ERR_INPUT, "could not write the summary %s: %s; choose another path", path,
-                    reason(code, why));
+        return call_fail(err, PARTREAD_ERR_INPUT, "could not write the summary %s: %s; choose another path",
+                         path, call_reason(code, why));
     return PARTREAD_OK;
 }
 
@@ -220,7 +164,7 @@ static char *read_rows(const arguments *args, console *screen, int *caught, part
 {
     g_autoptr(partread_request) request = partread_request_new();
 
-    if (fill_request(args, request, err) != PARTREAD_OK)
+    if (call_fill_request(args, request, err) != PARTREAD_OK)
         return summary_of_refusal(err->message);
     g_autoptr(partread_run) run = partread_run_new(request);
     *caught = execute(args, run, screen, wants_progress(args, screen), NULL, err);
@@ -240,14 +184,14 @@ static int read_command(const arguments *args, console *screen)
     char why[128];
 
     if (path != NULL && check_summary_path(args, path, &err) != PARTREAD_OK)
-        return conclude(screen, &err, 0);
+        return call_conclude(screen, &err, 0);
     g_autofree char *summary = read_rows(args, screen, &caught, &err);
 
     /* The exit code is about the output, which a failure here does not undo. */
     const int code = path != NULL ? summary_write(path, summary) : 0;
     if (code != 0) {
         g_autofree char *text =
-            g_strdup_printf("could not write the summary %s: %s", path, reason(code, why));
+            g_strdup_printf("could not write the summary %s: %s", path, call_reason(code, why));
         console_say(screen, "warning", text);
     }
     const bool has_verdict = args->which == COMMAND_VERIFY && err.status <= PARTREAD_DIFFERENT;
@@ -266,7 +210,7 @@ static int read_command(const arguments *args, console *screen)
         render_changes(changes, summary);
         return changes->len > 0 ? print(screen, changes) : 0;
     }
-    return conclude(screen, &err, caught);
+    return call_conclude(screen, &err, caught);
 }
 
 static void prepare_process(void)
@@ -313,6 +257,8 @@ int main(int argc, char **argv)
         console_say(&screen, "error", args.mistake);
         return PARTREAD_ERR_INPUT;
     }
+    if (args.which == COMMAND_HOLD)
+        return hold_command(&args, &screen);
     if (args.which == COMMAND_PLAN || args.which == COMMAND_DDL)
         return printing_command(&args, &screen);
     return print_answer(&args, &screen, partread_drivers_json(), render_drivers);

@@ -39,6 +39,10 @@ static void put_bytes(GString *text, double bytes)
     static const char *const units[] = {"kB", "MB", "GB", "TB"};
     size_t unit = 0;
 
+    if (bytes < 1000) {
+        g_string_append_printf(text, "%.0f B", bytes);
+        return;
+    }
     for (bytes /= 1000; bytes >= 1000 && unit + 1 < G_N_ELEMENTS(units); unit++)
         bytes /= 1000;
     g_string_append_printf(text, "%.*f %s", bytes < 10 ? 1 : 0, bytes, units[unit]);

@@ -1,5 +1,6 @@
 #include "cli/watcher.h"
 
+#include "cli/call.h"
 #include "cli/render.h"
 
 #include <signal.h>
@@ -60,7 +61,7 @@ static void *watch(void *context)
     return NULL;
 }
 
-watcher *watcher_start(partread_run *run, console *progress)
+watcher *watcher_start(partread_run *run, console *progress, partread_error *err)
 {
     g_autofree watcher *self = g_new0(watcher, 1);
     struct sigaction hangup;
@@ -75,7 +76,10 @@ watcher *watcher_start(partread_run *run, console *progress)
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
         sigaddset(&self->signals, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &self->signals, NULL);
-    return pthread_create(&self->thread, NULL, watch, self) == 0 ? g_steal_pointer(&self) : NULL;
+    if (pthread_create(&self->thread, NULL, watch, self) == 0)
+        return g_steal_pointer(&self);
+    call_fail(err, PARTREAD_ERR_SYSTEM, "could not start a thread; raise the limit on processes");
+    return NULL;
 }
 
 int watcher_stop(watcher *self)

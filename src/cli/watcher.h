@@ -6,8 +6,8 @@
 typedef struct watcher watcher;
 
 /* Blocks SIGINT, SIGTERM and SIGHUP for good, so call it before any other thread exists. progress is
- * NULL for none. Returns NULL if no thread can be had. */
-watcher *watcher_start(partread_run *run, console *progress);
+ * NULL for none. Returns NULL, with *err, if no thread can be had. */
+watcher *watcher_start(partread_run *run, console *progress, partread_error *err);
 /* Frees it, and returns the first signal that came, or 0. */
 int watcher_stop(watcher *self);
 

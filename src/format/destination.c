@@ -87,6 +87,26 @@ static void free_destination(destination *self)
     g_free(self);
 }
 
+static const json_t *earlier_note(destination *self)
+{
+    return journal_note(output_journal(output_of(self)));
+}
+
+static int write_note(destination *self, const json_t *note, bool drops_slices)
+{
+    return journal_write_note(output_journal(output_of(self)), note, drops_slices);
+}
+
+static int keep(destination *self, uint32_t slice, uint64_t key)
+{
+    return output_keep(output_of(self), slice, key);
+}
+
+static bool adopt(destination *self, uint32_t slice, uint64_t key, uint64_t *rows)
+{
+    return output_adopt(output_of(self), slice, key, rows);
+}
+
 partread_status output_destination_open(const partread_request *request, destination **out,
                                         partread_error *err)
 {
@@ -101,6 +121,7 @@ partread_status output_destination_open(const partread_request *request, destina
                                           .interrupt = interrupt,
                                           .publish = publish,
                                           .free = free_destination};
+    static const keeper_type keeper = {earlier_note, write_note, keep, adopt};
     output *opened = NULL;
 
     TRY(output_open(request, &opened, err));
@@ -108,6 +129,7 @@ partread_status output_destination_open(const partread_request *request, destina
     *self = (output_destination){.base.type = &self->type, .type = type, .out = opened};
     /* It costs a round trip. */
     self->type.prepare = output_needs_key(opened) ? prepare : NULL;
+    self->base.keeper = output_journal(opened) != NULL ? &keeper : NULL;
     *out = &self->base;
     return PARTREAD_OK;
 }

@@ -179,3 +179,39 @@ int disk_lock(int folder, const char *name, int *fd)
         disk_close(fd);
     return code;
 }
+
+json_t *disk_load_json(int folder, const char *name)
+{
+    int fd = openat(folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    FILE *stream = fd >= 0 ? fdopen(fd, "r") : NULL;
+
+    if (stream == NULL) {
+        disk_close(&fd);
+        return NULL;
+    }
+    json_t *json = json_loadf(stream, 0, NULL);
+    (void)fclose(stream);
+    return json;
+}
+
+static int append_text(const char *text, size_t size, void *string)
+{
+    g_string_append_len(string, text, (gssize)size);
+    return 0;
+}
+
+int disk_save_json(int folder, const char *name, const json_t *json)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    if (json_dump_callback(json, append_text, text, JSON_INDENT(2)) != 0)
+        return ENOMEM;
+    g_string_append_c(text, '\n');
+
+    int fd = openat(folder, name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return errno;
+    const int code = disk_write_at(fd, text->str, text->len, 0);
+    const int closing = disk_close(&fd);
+    return code != 0 ? code : closing;
+}

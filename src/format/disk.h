@@ -3,6 +3,7 @@
 #define PARTREAD_FORMAT_DISK_H
 #include "api/partread.h"
 
+#include <jansson.h>
 #include <stdbool.h>
 #include <sys/stat.h>
 
@@ -24,6 +25,10 @@ int disk_locate(const char *path, int *folder, char **name);
 int disk_inherit(int fd, int folder, const char *name);
 /* The names in a folder, to be freed with g_strfreev; NULL with errno set if it cannot be read. */
 char **disk_list(int folder);
+
+/* NULL unless the file can be read, and is JSON. */
+json_t *disk_load_json(int folder, const char *name);
+int disk_save_json(int folder, const char *name, const json_t *json);
 
 /* Makes and locks a lock file, without waiting. EWOULDBLOCK also if its last holder has just removed
  * it. A file rather than its folder, because only that lock reaches other machines over NFS. */

@@ -20,13 +20,15 @@ typedef struct {
     char name[24]; /* in staging */
     int fd;
     uint64_t size;
-    XXH64_state_t *checksum;
+    XXH64_state_t *checksum; /* while it is written */
+    uint64_t digest;         /* afterwards */
 } part;
 
 typedef struct {
     sink base;
     const char *ending;
     bool is_node;
+    bool leaves_journal;
     berth place;
     json_t *manifest;
 } folder;
@@ -38,6 +40,15 @@ static int append(part *file, const void *data, size_t size)
     return disk_write_at(file->fd, data, size, file->size - size);
 }
 
+static part *new_part(uint32_t id)
+{
+    part *file = g_new0(part, 1);
+
+    file->fd = -1;
+    g_snprintf(file->name, sizeof file->name, "slice-%" PRIu32, id);
+    return file;
+}
+
 static int start_part(const folder *self, sink_slice *slice)
 {
     if (slice->state != NULL)
@@ -47,9 +58,8 @@ static int start_part(const folder *self, sink_slice *slice)
         return ENOMEM;
     XXH64_reset(checksum, 0);
 
-    part *file = slice->state = g_new0(part, 1);
+    part *file = slice->state = new_part(slice->id);
     file->checksum = checksum;
-    g_snprintf(file->name, sizeof file->name, "slice-%" PRIu32, slice->id);
     file->fd = openat(self->place.stage->fd, file->name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     return file->fd < 0 ? errno : append(file, self->base.header->data, self->base.header->size);
 }
@@ -65,8 +75,34 @@ static int folder_write(sink *base, sink_slice *slice, const void *data, size_t 
 static int folder_finish(sink *base, sink_slice *slice)
 {
     const int code = start_part((folder *)base, slice);
+    part *file = slice->state;
 
-    return code != 0 ? code : disk_close(&((part *)slice->state)->fd);
+    if (code != 0)
+        return code;
+    file->digest = XXH64_digest(file->checksum);
+    return disk_close(&file->fd);
+}
+
+int folder_keep(sink *base, const sink_slice *slice, uint64_t key)
+{
+    const part *file = slice->state;
+    const journal_entry entry = {.key = key, .rows = slice->rows, .checksum = file->digest};
+
+    return journal_keep(base->kept, &entry, ((folder *)base)->place.stage->fd, file->name);
+}
+
+bool folder_adopt(sink *base, sink_slice *slice, uint64_t key)
+{
+    g_autofree part *file = new_part(slice->id);
+    journal_entry entry = {.key = key};
+
+    if (!journal_take(base->kept, &entry, ((folder *)base)->place.stage->fd, file->name))
+        return false;
+    file->size = entry.size;
+    file->digest = entry.checksum;
+    slice->rows = entry.rows;
+    slice->state = g_steal_pointer(&file);
+    return true;
 }
 
 /* Forgetting a slice removes its file. */
@@ -107,10 +143,11 @@ static partread_status check_contents(const folder *self, int target, partread_e
                            "%s holds %s, which is not from a partread output; choose a new or empty folder",
                            self->base.path, stranger);
     if (self->is_node && !manifest_same_read(self->manifest, earlier))
-        return error_input(err,
-                           "%s holds the slices of a read with other rows, --slices or format; give every "
-                           "node the same options, or choose a new folder",
-                           self->base.path);
+        return error_input(
+            err,
+            "%s holds the slices of a read with other rows, --slices, --plan or format; give every "
+            "node the same options, or choose a new folder",
+            self->base.path);
     return PARTREAD_OK;
 }
 
@@ -141,7 +178,7 @@ static int gather_parts(const folder *self, sink_slice *const *slices, size_t co
         const int code = disk_move(self->place.stage->fd, file->name, self->place.built, name);
         if (code != 0)
             return code;
-        manifest_add(self->manifest, name, slices[n]->rows, file->size, XXH64_digest(file->checksum));
+        manifest_add(self->manifest, name, slices[n]->rows, file->size, file->digest);
     }
     return manifest_save(self->manifest, self->place.built);
 }
@@ -196,6 +233,8 @@ static partread_status folder_publish(sink *base, sink_slice *const *slices, siz
     folder *self = (folder *)base;
     const partread_status status = put_in_place(self, slices, count, err);
 
+    if (status == PARTREAD_OK)
+        self->leaves_journal = false;
     g_clear_pointer(&self->place.stage, staging_free);
     return status;
 }
@@ -204,6 +243,7 @@ static void folder_free(sink *base)
 {
     folder *self = (folder *)base;
 
+    journal_free(base->kept, self->leaves_journal);
     berth_clear(&self->place);
     json_decref(self->manifest);
     g_free(self);
@@ -222,7 +262,13 @@ static partread_status prepare(folder *self, partread_error *err)
 {
     TRY(berth_locate(self->base.path, &self->place, err));
     TRY(check_target(self, err));
-    return berth_stage(&self->place, err);
+    TRY(berth_stage(&self->place, err));
+    if (self->is_node)
+        return PARTREAD_OK;
+    self->base.kept = journal_open(self->place.parent, self->place.name);
+    /* A run that fails without --resume leaves nothing of its own, and takes nothing from an earlier one. */
+    self->leaves_journal = self->leaves_journal || journal_note(self->base.kept) != NULL;
+    return PARTREAD_OK;
 }
 
 partread_status folder_open(const partread_request *request, const output_format *format, sink **out,
@@ -234,6 +280,7 @@ partread_status folder_open(const partread_request *request, const output_format
         .base = {.type = &folder_type, .path = request->output},
         .ending = format->ending,
         .is_node = request->has_slice,
+        .leaves_journal = request->resumes,
         .manifest = manifest_new(request, format),
     };
     const partread_status status = prepare(self, err);

@@ -11,6 +11,7 @@ libcore_la_SOURCES += \
 	src/format/folder.c \
 	src/format/format.c src/format/format.h \
 	src/format/index.c src/format/index.h \
+	src/format/journal.c src/format/journal.h \
 	src/format/jsonl.c src/format/jsonl.h \
 	src/format/lines.c \
 	src/format/manifest.c src/format/manifest.h \

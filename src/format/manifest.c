@@ -2,8 +2,6 @@
 
 #include "format/disk.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,7 +37,7 @@ static uint64_t fingerprint(const partread_request *request, const output_format
     const char form[] = {format->delimiter, format->has_header ? 'h' : '-',
                          format->for_spreadsheet ? 's' : '-', '\0'};
     const char *const texts[] = {request->table,
-                                 request->query,
+                                 request->plan_digest == 0 ? request->query : NULL,
                                  request->columns,
                                  request->where,
                                  request->exclude,
@@ -49,7 +47,7 @@ static uint64_t fingerprint(const partread_request *request, const output_format
                                  split_method_name(request->method),
                                  format->null_text,
                                  form};
-    uint64_t hash = 0;
+    uint64_t hash = request->plan_digest;
 
     for (size_t n = 0; n < G_N_ELEMENTS(texts); n++)
         hash = hash_text(hash, texts[n]);
@@ -150,15 +148,8 @@ const char *manifest_find_stranger(const json_t *manifest, char *const *names)
 
 json_t *manifest_load(int folder)
 {
-    int fd = openat(folder, MANIFEST_NAME, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    FILE *stream = fd >= 0 ? fdopen(fd, "r") : NULL;
+    g_autoptr(json_t) manifest = disk_load_json(folder, MANIFEST_NAME);
 
-    if (stream == NULL) {
-        disk_close(&fd);
-        return NULL;
-    }
-    g_autoptr(json_t) manifest = json_loadf(stream, 0, NULL);
-    (void)fclose(stream);
     if (strcmp(text_of(manifest, "writer"), "partread") != 0 ||
         json_integer_value(json_object_get(manifest, "version")) != MANIFEST_VERSION)
         return NULL;
@@ -190,25 +181,8 @@ static void add_up(json_t *manifest)
     json_object_set_new(manifest, "files", sorted);
 }
 
-static int append_text(const char *text, size_t size, void *string)
-{
-    g_string_append_len(string, text, (gssize)size);
-    return 0;
-}
-
 int manifest_save(json_t *manifest, int folder)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-
     add_up(manifest);
-    if (json_dump_callback(manifest, append_text, text, JSON_INDENT(2)) != 0)
-        return ENOMEM;
-    g_string_append_c(text, '\n');
-
-    int fd = openat(folder, MANIFEST_NAME, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return errno;
-    const int code = disk_write_at(fd, text->str, text->len, 0);
-    const int closing = disk_close(&fd);
-    return code != 0 ? code : closing;
+    return disk_save_json(folder, MANIFEST_NAME, manifest);
 }

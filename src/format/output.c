@@ -4,6 +4,7 @@
 #include "format/output.h"
 
 #include "base/error.h"
+#include "base/local_source.h"
 #include "format/disk.h"
 #include "format/index.h"
 #include "format/sink.h"
@@ -36,16 +37,27 @@ static bool is_file(const char *path, const struct stat *wanted)
     return path != NULL && stat(path, &status) == 0 && disk_same_file(&status, wanted);
 }
 
+/* Whether the output is one of the files that a source folder is read from. */
+static bool is_in_source(const partread_request *request, const char *source)
+{
+    g_autofree char *folder = realpath(source, NULL), *file = realpath(request->output, NULL);
+
+    if (folder == NULL || file == NULL || !g_str_has_prefix(file, folder) || file[strlen(folder)] != '/')
+        return false;
+    return g_regex_match_simple(request->match != NULL ? request->match : "(?i)\\.[ct]sv(\\.gz|\\.zst)?$",
+                                strrchr(file, '/') + 1, G_REGEX_RAW, 0);
+}
+
 static partread_status refuse_own_input(const partread_request *request, const struct stat *existing,
                                         partread_error *err)
 {
-    const char *source = request->source;
-
-    if (source != NULL && g_str_has_prefix(source, "env:"))
-        source = g_getenv(source + strlen("env:"));
-    if (source != NULL && (g_str_has_prefix(source, "sqlite:") || g_str_has_prefix(source, "csv:")))
-        source = strchr(source, ':') + 1;
+    g_autofree char *source = local_source_path(request->source);
     const bool is_source = is_file(source, existing);
+
+    if (source != NULL && S_ISREG(existing->st_mode) && is_in_source(request, source))
+        return error_input(err,
+                           "the output %s is one of the source's files; choose a path outside that folder",
+                           request->output);
     if (is_source || is_file(request->query_file, existing))
         return error_input(err, "the output %s is the %s itself; choose another path", request->output,
                            is_source ? "source" : "query file");
@@ -60,12 +72,12 @@ static partread_status open_sink(output *out, const partread_request *request, p
 
     out->is_folder = g_str_has_suffix(out->path, "/") || (exists && S_ISDIR(status.st_mode));
     TRY(format_choose(request, is_inherited || out->is_folder ? NULL : out->path, &out->format, err));
+    if (exists && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+        TRY(refuse_own_input(request, &status, err));
     if (out->is_folder)
         return folder_open(request, &out->format, &out->target, err);
     if (is_inherited || (exists && !S_ISREG(status.st_mode)))
         return stream_open(out->path, &out->format, &out->target, err);
-    if (exists)
-        TRY(refuse_own_input(request, &status, err));
     return file_open(out->path, &out->target, err);
 }
 
@@ -295,6 +307,29 @@ partread_status output_finish_slice(output *out, uint32_t slice, partread_error 
         TRY(report(out, target->type->finish(target, entry), err));
     entry->is_finished = true;
     return PARTREAD_OK;
+}
+
+journal *output_journal(const output *out)
+{
+    return out->target->kept;
+}
+
+int output_keep(output *out, uint32_t slice, uint64_t key)
+{
+    return folder_keep(out->target, need_slice(out, slice), key);
+}
+
+bool output_adopt(output *out, uint32_t slice, uint64_t key, uint64_t *rows)
+{
+    sink_slice found = {.id = slice, .is_finished = true};
+
+    if (!folder_adopt(out->target, &found, key))
+        return false;
+    sink_slice *entry = need_slice(out, slice);
+    g_clear_pointer(&entry->index, g_array_unref);
+    *entry = found;
+    *rows = found.rows;
+    return true;
 }
 
 bool output_can_retract(output *out, uint32_t slice)

@@ -7,6 +7,7 @@
 #define PARTREAD_FORMAT_OUTPUT_H
 #include "api/partread_driver.h"
 #include "base/request.h"
+#include "format/journal.h"
 #include "result/destination.h"
 
 typedef struct output output;
@@ -41,6 +42,11 @@ partread_status output_finish_slice(output *out, uint32_t slice, partread_error 
  * out. A stream cannot, once it has had a chunk of that slice. */
 bool output_can_retract(output *out, uint32_t slice);
 partread_status output_retract(output *out, uint32_t slice, partread_error *err);
+
+/* NULL unless finished slices can be kept for a later run. The other two are as in keeper_type. */
+journal *output_journal(const output *out);
+int output_keep(output *out, uint32_t slice, uint64_t key);
+bool output_adopt(output *out, uint32_t slice, uint64_t key, uint64_t *rows);
 
 /* From any thread: a write that waits for a slow reader, and every later one, fails as cancelled. */
 void output_cancel(output *out);

@@ -3,6 +3,7 @@
 #define PARTREAD_FORMAT_SINK_H
 #include "base/buffer.h"
 #include "format/format.h"
+#include "format/journal.h"
 
 #include <stdatomic.h>
 
@@ -39,11 +40,16 @@ struct sink {
     const sink_type *type;
     const char *path;          /* for messages */
     const byte_buffer *header; /* set before begin */
+    journal *kept;             /* a folder's, unless it is a node's; else NULL */
     atomic_bool is_cancelled;
 };
 
 /* The name of a slice's file in a folder. Release it with g_free. */
 char *folder_file_name(const sink_slice *slice, const char *ending);
+
+/* For a folder with a journal: puts a finished slice there, or takes one from there. */
+int folder_keep(sink *base, const sink_slice *slice, uint64_t key);
+bool folder_adopt(sink *base, sink_slice *slice, uint64_t key);
 
 /* The descriptor that a path such as - or /dev/stdout stands for, or -1. */
 int stream_descriptor(const char *path);

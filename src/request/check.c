@@ -30,7 +30,9 @@ static partread_status check_node(const partread_request *request, partread_erro
     if (!request->has_slice)
         return PARTREAD_OK;
     if (request->slices == 0)
-        return error_input(err, "--slice needs the number of slices; add --slices N");
+        return error_input(
+            err,
+            "--slice needs the number of slices; add --slices N, or the --plan that partread hold saved");
     if (request->slice >= request->slices)
         return error_input(err, "there is no --slice %" PRIu32 " of %" PRIu32 "; give one from 0 to %" PRIu32,
                            request->slice, request->slices, request->slices - 1);

@@ -40,6 +40,7 @@ static partread_status check_purpose(const partread_request *request, request_pu
         {"--mode", request->mode != MODE_DEFAULT, READ | COPY | DDL},
         {"--watermark", request->watermark != NULL, READ | COPY | DDL},
         {"--slice", request->has_slice, READ | COPY | DDL},
+        {"--resume", request->resumes, READ},
         {"--verify", request->verifies, COPY},
         {"--target-table", request->target_table != NULL, VERIFY},
         {"--target-query", request->target_query != NULL, VERIFY},
@@ -123,6 +124,19 @@ static partread_status check_mode(const partread_request *request, partread_erro
     return PARTREAD_OK;
 }
 
+static partread_status check_resume(const partread_request *request, partread_error *err)
+{
+    if (request->by != NULL)
+        return error_input(err, "--resume cannot continue a routed folder; read the periods that are missing "
+                                "with --from and --to");
+    if (request->has_slice)
+        return error_input(
+            err, "--resume has nothing to continue in one --slice; leave it out, and read that slice again");
+    if (request->snapshot == SNAPSHOT_REQUIRE)
+        return error_input(err, "a resumed read has no one snapshot; drop --resume or --snapshot require");
+    return PARTREAD_OK;
+}
+
 static partread_status check_folder(const partread_request *request, partread_error *err)
 {
     const char *option = request->mode != MODE_DEFAULT ? "--mode"
@@ -133,7 +147,7 @@ static partread_status check_folder(const partread_request *request, partread_er
 
     if (request->by == NULL && option != NULL)
         return error_input(err, "read takes %s for a routed folder only; add --by COL -o DIR/", option);
-    return PARTREAD_OK;
+    return request->resumes ? check_resume(request, err) : PARTREAD_OK;
 }
 
 static partread_status check_comparison(const partread_request *request, partread_error *err)

@@ -58,6 +58,7 @@ static const struct {
     {"upper", offsetof(partread_request, upper), TEXT_LITERAL},
     {"bounds-table", offsetof(partread_request, bounds_table), TEXT_SQL},
     {"bounds-column", offsetof(partread_request, bounds_column), TEXT_SQL},
+    {"plan", offsetof(partread_request, plan), TEXT_PATH},
     {"temp-dir", offsetof(partread_request, temp_dir), TEXT_PATH},
     {"output", offsetof(partread_request, output), TEXT_PATH},
     {"format", offsetof(partread_request, format), TEXT_SQL},
@@ -101,6 +102,7 @@ static const struct {
     {"show-values", offsetof(partread_request, shows_values)},
     {"no-digest", offsetof(partread_request, never_digests)},
     {"allow-empty", offsetof(partread_request, allows_empty)},
+    {"resume", offsetof(partread_request, resumes)},
 };
 
 static const struct {
@@ -131,9 +133,36 @@ const char *request_text(const partread_request *request, const char *name)
     return NULL;
 }
 
+bool option_is_among(const char *name, const char *names)
+{
+    g_auto(GStrv) list = g_strsplit(names, " ", -1);
+
+    return g_strv_contains((const char *const *)list, name);
+}
+
+const char *request_first_given(const partread_request *request, const char *names)
+{
+    for (guint n = 0; n < request->given->len; n += 2) {
+        if (option_is_among(request->given->pdata[n], names))
+            return request->given->pdata[n];
+    }
+    return NULL;
+}
+
 const char *split_method_name(split_method method)
 {
     return method_names[method];
+}
+
+bool split_method_find(const char *name, split_method *out)
+{
+    for (size_t n = 0; method_names[n] != NULL; n++) {
+        if (g_strcmp0(name, method_names[n]) == 0) {
+            *out = (split_method)n;
+            return true;
+        }
+    }
+    return false;
 }
 
 const char *period_unit_name(period_unit unit)
@@ -170,6 +199,7 @@ partread_request *partread_request_new(void)
 {
     partread_request *request = g_new0(partread_request, 1);
 
+    request->given = g_ptr_array_new_with_free_func(g_free);
     request->setup = g_ptr_array_new_with_free_func(g_free);
     request->target_setup = g_ptr_array_new_with_free_func(g_free);
     request->steps = g_ptr_array_new_with_free_func(g_free);
@@ -199,6 +229,7 @@ partread_request *request_copy(const partread_request *request)
     for (size_t n = 0; n < G_N_ELEMENTS(text_options); n++)
         *text_member(copy, n) = g_strdup(*text_member(copy, n));
     copy->query_file = g_strdup(request->query_file);
+    copy->given = g_ptr_array_copy(request->given, copy_text, NULL);
     copy->setup = g_ptr_array_copy(request->setup, copy_text, NULL);
     copy->target_setup = g_ptr_array_copy(request->target_setup, copy_text, NULL);
     copy->steps = g_ptr_array_copy(request->steps, copy_text, NULL);
@@ -215,6 +246,7 @@ void partread_request_free(partread_request *request)
     for (size_t n = 0; n < G_N_ELEMENTS(text_options); n++)
         g_free(*text_member(request, n));
     g_free(request->query_file);
+    g_ptr_array_unref(request->given);
     g_ptr_array_unref(request->setup);
     g_ptr_array_unref(request->target_setup);
     g_ptr_array_unref(request->steps);
@@ -223,7 +255,7 @@ void partread_request_free(partread_request *request)
     g_free(request);
 }
 
-static void replace(char **member, char *text)
+void request_replace(char **member, char *text)
 {
     g_free(*member);
     *member = text;
@@ -273,8 +305,8 @@ static partread_status set_query_file(partread_request *request, const char *pat
     TRY(query_file_read(path, &sql, err));
     if (sql[strspn(sql, " \t\r\n")] == '\0')
         return error_input(err, "the query file %s is empty; put one SELECT in it", path);
-    replace(&request->query, g_steal_pointer(&sql));
-    replace(&request->query_file, g_strdup(path));
+    request_replace(&request->query, g_steal_pointer(&sql));
+    request_replace(&request->query_file, g_strdup(path));
     return PARTREAD_OK;
 }
 
@@ -399,18 +431,16 @@ static partread_status set_parsed(partread_request *request, const char *name, c
     return PARTREAD_OK;
 }
 
-partread_status partread_request_set(partread_request *request, const char *name, const char *value,
-                                     partread_error *err)
+static partread_status set_option(partread_request *request, const char *name, const char *value,
+                                  partread_error *err)
 {
-    if (name == NULL || value == NULL)
-        return error_input(err, "an option's name or value is a null pointer; give both");
     if (strcmp(name, "query") == 0 && request->query_file != NULL)
         return refuse_two_queries(err);
 
     for (size_t n = 0; n < G_N_ELEMENTS(text_options); n++) {
         if (strcmp(name, text_options[n].name) == 0) {
             TRY(check_text(name, value, text_options[n].kind, err));
-            replace(text_member(request, n), g_strdup(value));
+            request_replace(text_member(request, n), g_strdup(value));
             return PARTREAD_OK;
         }
     }
@@ -425,4 +455,15 @@ partread_status partread_request_set(partread_request *request, const char *name
                                G_STRUCT_MEMBER_P(request, (glong)count_options[n].offset), err);
     }
     return set_parsed(request, name, value, err);
+}
+
+partread_status partread_request_set(partread_request *request, const char *name, const char *value,
+                                     partread_error *err)
+{
+    if (name == NULL || value == NULL)
+        return error_input(err, "an option's name or value is a null pointer; give both");
+    TRY(set_option(request, name, value, err));
+    g_ptr_array_add(request->given, g_strdup(name));
+    g_ptr_array_add(request->given, g_strdup(value));
+    return PARTREAD_OK;
 }

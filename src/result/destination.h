@@ -30,6 +30,20 @@ struct intake {
 };
 
 typedef struct destination destination;
+
+/* How a destination keeps finished slices, so that a later run can go on from them. key tells a slice's SQL.
+ */
+typedef struct {
+    /* The note of a run that did not finish, or NULL. It lives until the next one is written. */
+    const json_t *(*earlier_note)(destination *self);
+    /* These two return 0 or an errno value. */
+    int (*write_note)(destination *self, const json_t *note, bool drops_slices);
+    int (*keep)(destination *self, uint32_t slice, uint64_t key);
+    /* After begin: makes a kept slice the finished one with this id. False if there is none, or it is
+     * damaged. */
+    bool (*adopt)(destination *self, uint32_t slice, uint64_t key, uint64_t *rows);
+} keeper_type;
+
 typedef struct {
     /* Optional. Sees the result before it is planned, and may set *filter to a condition on its columns,
      * outside which it wants no row. The shape lives until publish would be called. */
@@ -61,6 +75,7 @@ typedef struct {
 /* The first member of each destination. */
 struct destination {
     const destination_type *type;
+    const keeper_type *keeper; /* NULL if it cannot be resumed */
     /* The run sets these before its first call. */
     void (*say)(void *context, partread_log_level level, const char *message);
     void *context;

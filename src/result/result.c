@@ -22,8 +22,20 @@ partread_status result_describe(const partread_request *request, database db, co
     return database_describe(db, out->sql, &out->columns, err);
 }
 
+partread_status result_take_names(result_shape *shape, column_list planned, partread_error *err)
+{
+    if (shape->columns.count != planned.count)
+        return error_input(err, "the slice does not have the columns of its plan; plan again");
+    shape->renamed = g_memdup2(shape->columns.at, planned.count * sizeof *planned.at);
+    for (size_t n = 0; n < planned.count; n++)
+        shape->renamed[n].name = planned.at[n].name;
+    shape->columns.at = shape->renamed;
+    return PARTREAD_OK;
+}
+
 void result_clear(result_shape *shape)
 {
+    g_free(shape->renamed);
     g_free(shape->sql);
     statement_free(shape->select);
     dialect_free(shape->dialect);

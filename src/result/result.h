@@ -12,6 +12,7 @@ struct result_shape {
     statement *select;
     char *sql; /* the unsplit query */
     column_list columns;
+    partread_column *renamed; /* owns those, after result_take_names */
     bool has_written_values;
     /* Where steps make the columns: the query's own shape, and the place in it of each column that is
      * passed on unchanged, or else SIZE_MAX. */
@@ -25,6 +26,8 @@ partread_status result_describe(const partread_request *request, database db, co
 /* The same without the columns, so that the query is checked but not sent. */
 partread_status result_build(const partread_request *request, database db, const partread_server *server,
                              result_shape *out, partread_error *err);
+/* Gives the columns the names of those of a saved plan, which must outlive the shape. */
+partread_status result_take_names(result_shape *shape, column_list planned, partread_error *err);
 void result_clear(result_shape *shape);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(result_shape, result_clear)
 

@@ -1,101 +1,13 @@
-/* attempt.c - a read, a plan or a script from its first connection to its last, and again where that helps.
- */
+/* attempt.c - a read or a copy from its first connection to its last, and again where that helps. */
 #include "csv/driver.h"
-#include "ddl/script.h"
 #include "format/destination.h"
 #include "lanes/destination.h"
 #include "load/load.h"
 #include "run/drivers.h"
-#include "run/hold.h"
-#include "run/snapshot.h"
-#include "split/interpolate.h"
+#include "run/jobs.h"
+#include "run/node.h"
+#include "run/resume.h"
 #include "tree/tree.h"
-
-partread_status run_load_driver(partread_run *run, request_purpose purpose, partread_error *err)
-{
-    partread_request *request = run->request;
-    partread_error missing = {0};
-
-    if (request->source != NULL)
-        drivers_find(request->source, &run->source, &run->driver, &missing);
-    /* A file is its own table. */
-    if (run->driver == &csv_driver && request->table == NULL && request->query == NULL)
-        request->table = csv_source_stem(run->source);
-    if (missing.status != PARTREAD_OK)
-        return (*err = missing).status;
-    TRY(request_check(request, err));
-    TRY(request_check_routing(request, purpose, err));
-    if (run->driver != &csv_driver)
-        TRY(request_refuse_file_options(request, err));
-    run->driver_folder = drivers_folder(run->driver);
-    g_ptr_array_extend(run->setup, request->setup, NULL, NULL);
-    g_ptr_array_add(run->setup, NULL);
-    run->settings = (partread_settings){.source = run->source,
-                                        .setup = (const char *const *)run->setup->pdata,
-                                        .timeout = request->timeout,
-                                        .lock_timeout = request->lock_timeout,
-                                        .interpolate = interpolate,
-                                        .option = database_option,
-                                        .request = request,
-                                        .warn = run_warn_for_driver};
-    return PARTREAD_OK;
-}
-
-static bool is_stopping(void *context)
-{
-    partread_run *run = context;
-
-    pthread_mutex_lock(&run->lock);
-    const bool stops = run->is_stopping;
-    pthread_mutex_unlock(&run->lock);
-    return stops;
-}
-
-partread_status crew_plan(partread_run *run, crew *team, const partread_server *server, bool explains,
-                          partread_error *err)
-{
-    team->planner = planner_new(&team->narrowed.request, (database){run->driver, team->leader}, explains);
-    planner_heed(team->planner, is_stopping, run);
-    return planner_prepare(team->planner, server, err);
-}
-
-static partread_status lead(partread_run *run, crew *team, bool explains, partread_error *err)
-{
-    g_autofree char *filter = NULL;
-    partread_server server;
-
-    TRY(run_connect(run, &team->leader, err));
-    TRY(run_lead(run, team->leader, &server, err));
-    team->dialect = server.dialect;
-    team->has_no_snapshots = server.has_no_snapshots;
-    run->is_source_spent = server.is_read_once;
-
-    const database db = {run->driver, team->leader};
-    TRY(recipe_open(run->request, db, &server, &team->steps, err));
-    if (team->is_holding && (team->steps != NULL || server.is_read_once))
-        return error_input(err,
-                           "a saved plan cannot have steps or hints, or read a pipe; read it as one stream");
-    const recipe *steps = team->steps;
-    if (run->sink != NULL && run->sink->type->prepare != NULL) {
-        if (steps == NULL)
-            TRY(result_describe(run->request, db, &server, &team->shape, err));
-        TRY(run->sink->type->prepare(run->sink, steps != NULL ? &steps->shape : &team->shape, &filter, err));
-    }
-    narrow_request(steps != NULL ? &steps->request : run->request,
-                   steps != NULL ? &steps->source : &team->shape, filter, &team->narrowed);
-    return crew_plan(run, team, &server, explains, err);
-}
-
-void crew_disband(partread_run *run, crew *team)
-{
-    crew_disconnect(run, team);
-    g_ptr_array_unref(team->connections);
-    planner_free(team->planner);
-    g_free(team->narrowed.text);
-    result_clear(&team->shape);
-    recipe_free(team->steps);
-    run_disconnect(run, team->leader);
-}
 
 void run_announce(partread_run *run, const read_plan *plan)
 {
@@ -107,28 +19,6 @@ void run_announce(partread_run *run, const read_plan *plan)
     run->method = plan->method;
     g_ptr_array_unref(run->key);
     run->key = g_ptr_array_ref(plan->key);
-}
-
-static partread_status fit_steps(const partread_run *run, const crew *team, partread_error *err)
-{
-    const char *output = run->request->output;
-    const bool writes_files =
-        output != NULL && (g_str_has_suffix(output, "/") || g_file_test(output, G_FILE_TEST_IS_DIR));
-
-    return team->steps != NULL ? recipe_fit(team->steps, team->planner, (database){run->driver, team->leader},
-                                            writes_files, err)
-                               : PARTREAD_OK;
-}
-
-static partread_status assemble(partread_run *run, crew *team, partread_error *err)
-{
-    TRY(lead(run, team, false, err));
-    TRY(snapshot_assemble(run, team, err));
-    TRY(fit_steps(run, team, err));
-    team->plan = planner_plan(team->planner);
-    team->columns = planner_columns(team->planner);
-    team->scope = planner_scope(team->planner);
-    return PARTREAD_OK;
 }
 
 void run_set_sink(partread_run *run, destination *sink)
@@ -166,7 +56,8 @@ static partread_status read_through_steps(partread_run *run, crew *team, GArray 
 static partread_status read_slices(partread_run *run, crew *team, GArray *order, GStringChunk *names,
                                    partread_error *err)
 {
-    TRY(run->saved != NULL ? hold_enter(run, team, err) : assemble(run, team, err));
+    TRY(run->saved != NULL ? node_enter(run, team, err) : crew_assemble(run, team, err));
+    resume_check_steps(run, team);
     run_announce(run, team->plan);
     if (team->steps != NULL)
         return read_through_steps(run, team, order, names, err);
@@ -253,7 +144,10 @@ partread_status run_read(partread_run *run, partread_error *err)
 
     TRY(run_load_driver(run, PURPOSE_READ, err));
     TRY((run->request->by != NULL ? tree_open : output_destination_open)(run->request, &sink, err));
-    return run_into(run, sink, err);
+    if (resume_check(run, sink, err) == PARTREAD_OK)
+        return run_into(run, sink, err);
+    sink->type->free(sink);
+    return err->status;
 }
 
 partread_status run_copy(partread_run *run, partread_error *err)
@@ -269,88 +163,4 @@ partread_status run_copy(partread_run *run, partread_error *err)
         return error_input(err, "a file cannot be the target of copy; write it with partread read -o");
     TRY(load_open(run->request, driver, url, &sink, err));
     return run_into(run, sink, err);
-}
-
-static partread_status plan_once(partread_run *run, crew *team, json_t **json, partread_error *err)
-{
-    TRY(lead(run, team, true, err));
-    TRY(snapshot_check_tables(run, team, err));
-    TRY(planner_cut(team->planner, (database){run->driver, team->leader}, false, err));
-    TRY(fit_steps(run, team, err));
-    run_announce(run, planner_plan(team->planner));
-    *json = plan_to_json(planner_plan(team->planner), run->request);
-    if (team->steps != NULL)
-        json_object_set_new(*json, "steps", recipe_to_json(team->steps));
-    return PARTREAD_OK;
-}
-
-partread_status run_plan(partread_run *run, json_t **json, partread_error *err)
-{
-    TRY(run_load_driver(run, PURPOSE_READ, err));
-
-    crew team = {.connections = g_ptr_array_new()};
-    const partread_status status = plan_once(run, &team, json, err);
-    crew_disband(run, &team);
-    return status;
-}
-
-void run_let_go(partread_run *run)
-{
-    if (run->holder != NULL)
-        crew_disband(run, run->holder);
-    g_clear_pointer(&run->holder, g_free);
-}
-
-static partread_status hold_once(partread_run *run, json_t **json, struct ArrowSchema *schema,
-                                 partread_error *err)
-{
-    run->holder = g_new(crew, 1);
-    *run->holder = (crew){.is_holding = true, .connections = g_ptr_array_new()};
-    TRY(assemble(run, run->holder, err));
-    run_announce(run, run->holder->plan);
-    return hold_save(run, run->holder, json, schema, err);
-}
-
-partread_status run_hold(partread_run *run, json_t **json, struct ArrowSchema *schema, partread_error *err)
-{
-    partread_status status = PARTREAD_OK;
-    uint32_t attempts = 0;
-
-    if (run->request->has_slice)
-        return error_input(err, "a saved plan has every slice; leave --slice out");
-    if (run->request->method == METHOD_CUSTOM)
-        return error_input(err, "a saved plan cannot hold a program's buckets; choose another --split");
-    TRY(run_load_for_caller(run, err));
-    do {
-        status = hold_once(run, json, schema, err);
-        if (status != PARTREAD_OK || run->snapshot != OBTAINED_SHARED)
-            run_let_go(run);
-    } while (status != PARTREAD_OK && run_restarts(run, ++attempts, err));
-    return status == PARTREAD_OK ? PARTREAD_OK : err->status;
-}
-
-static partread_status write_script(partread_run *run, partread_conn *leader, GString *sql,
-                                    partread_error *err)
-{
-    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    g_auto(result_shape) shape = {0};
-    partread_server server;
-
-    TRY(run_lead(run, leader, &server, err));
-    TRY(result_describe(run->request, (database){run->driver, leader}, &server, &shape, err));
-    TRY(ddl_script(run->request, &shape, sql, warnings, err));
-    for (guint i = 0; i < warnings->len; i++)
-        run_warn(run, "%s", (const char *)warnings->pdata[i]);
-    return PARTREAD_OK;
-}
-
-partread_status run_ddl(partread_run *run, GString *sql, partread_error *err)
-{
-    partread_conn *leader = NULL;
-
-    TRY(run_load_driver(run, PURPOSE_DDL, err));
-    TRY(run_connect(run, &leader, err));
-    const partread_status status = write_script(run, leader, sql, err);
-    run_disconnect(run, leader);
-    return status;
 }

@@ -140,7 +140,7 @@ partread_status drivers_find(const char *given, char **source, const partread_dr
         strstr(given, "://") != NULL ? (int)strspn(given, "abcdefghijklmnopqrstuvwxyz0123456789+") : 0;
     return error_input(err,
                        "no driver reads this source%s%.*s%s; give postgresql://..., mysql://..., "
-                       "sqlite:PATH, csv:PATH or env:NAME",
+                       "sqlite:PATH, hive://..., odbc:..., csv:PATH or env:NAME",
                        scheme > 0 ? " (" : "", scheme, given, scheme > 0 ? ":)" : "");
 }
 

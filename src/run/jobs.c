@@ -3,7 +3,7 @@
  * failing that it ends, and the others go on. The first failure that cannot be mended stops all. */
 #include "run/jobs.h"
 
-#include "run/schedule.h"
+#include "run/resume.h"
 
 #include <inttypes.h>
 
@@ -153,6 +153,7 @@ static partread_status complete(job *self, task *t, partread_error *err)
     while (writing != NULL) {
         TRY(write_held(all, writing, err));
         TRY(run->sink->type->finish_slice(run->sink, writing->id, err));
+        resume_keep(run, all->team, writing);
         pthread_mutex_lock(&run->lock);
         writing = schedule_written(all->work, writing);
         was_last = all->work->unwritten == 0;
@@ -335,7 +336,7 @@ static partread_status report(const reading *all, GArray *order, partread_error 
     const uint32_t first = run->request->has_slice ? run->request->slice : 0;
 
     for (const task *t = all->work->first; t != NULL; t = t->next) {
-        const slice_report report = {first + order->len, t->rows, t->seconds};
+        const slice_report report = {first + order->len, t->rows, t->seconds, t->is_resumed};
         const output_slice published = {t->id, report.index, NULL};
         g_array_append_val(run->slices, report);
         g_array_append_val(order, published);
@@ -356,10 +357,12 @@ partread_status jobs_read(partread_run *run, crew *team, GArray *order, partread
     const read_plan *plan = team->plan;
     const plan_slice *const *slices = (const plan_slice *const *)plan->slices->pdata;
     const bool picks_slice = request->has_slice && run->saved == NULL;
-    const size_t count = !picks_slice ? plan->slices->len : request->slice < plan->slices->len;
+    const bool is_idle =
+        picks_slice ? request->slice >= plan->slices->len : run->saved != NULL && run->saved->is_idle;
+    const size_t count = is_idle ? 0 : picks_slice ? 1 : plan->slices->len;
     const size_t job_count = MAX(team->connections->len, 1);
     g_autofree job *jobs = g_new0(job, job_count);
-    reading all = {.run = run, .team = team, .alive = job_count, .is_complete = count == 0};
+    reading all = {.run = run, .team = team, .alive = job_count};
 
     const bool in_turn =
         run->sink->wants_turns || (plan->is_ordered && !run->sink->type->keeps_slices_apart(run->sink));
@@ -368,6 +371,8 @@ partread_status jobs_read(partread_run *run, crew *team, GArray *order, partread
     all.budget.folder = request_temp_dir(request);
     all.work =
         schedule_new(picks_slice && count > 0 ? slices + request->slice : slices, count, in_turn, job_count);
+    resume_adopt(run, team, all.work);
+    all.is_complete = all.work->unwritten == 0;
     for (size_t i = 0; i < job_count; i++)
         jobs[i] = (job){.all = &all,
                         .conn = team->connections->len > 0 ? team->connections->pdata[i] : team->leader};
@@ -376,7 +381,7 @@ partread_status jobs_read(partread_run *run, crew *team, GArray *order, partread
     pthread_mutex_lock(&run->lock);
     run->schedule = all.work;
     pthread_mutex_unlock(&run->lock);
-    const size_t started = run_in_parallel(run_job, jobs, sizeof *jobs, count > 0 ? job_count : 0);
+    const size_t started = run_in_parallel(run_job, jobs, sizeof *jobs, all.is_complete ? 0 : job_count);
     g_ptr_array_remove_range(team->connections, 0, (guint)MIN(started, team->connections->len));
 
     const partread_status status = report(&all, order, err);

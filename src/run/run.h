@@ -22,6 +22,7 @@ typedef struct {
     uint32_t index;
     uint64_t rows;
     double seconds;
+    bool is_resumed;
 } slice_report;
 
 struct partread_run {
@@ -35,6 +36,8 @@ struct partread_run {
     GPtrArray *setup;
     partread_settings settings;
     bool is_source_spent; /* it can be read only once, and that has begun */
+    bool has_adopted;     /* slices of an earlier run are part of the output */
+    bool has_noted;       /* the kept slices may be those of this run's earlier attempt */
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -88,26 +91,32 @@ void run_wait(partread_run *run, double seconds);
 bool run_back_off(partread_run *run, uint32_t failures);
 double seconds_now(void);
 
+/* source.c */
+partread_status run_load_driver(partread_run *run, request_purpose purpose, partread_error *err);
+/* The same for rows that go to no file. */
+partread_status run_load_for_caller(partread_run *run, partread_error *err);
+
 /* attempt.c */
 partread_status run_read(partread_run *run, partread_error *err);
 /* Reads into a destination, and frees it. The driver must have been loaded. */
 partread_status run_into(partread_run *run, destination *sink, partread_error *err);
-partread_status run_load_driver(partread_run *run, request_purpose purpose, partread_error *err);
 void run_set_sink(partread_run *run, destination *sink);
 /* Logs the plan's warnings and notes, and keeps its method and key for the summary. */
 void run_announce(partread_run *run, const read_plan *plan);
 /* Whether to start again after this failure. If so, the run is ready for it. */
 bool run_restarts(partread_run *run, uint32_t attempts, partread_error *err);
 partread_status run_copy(partread_run *run, partread_error *err);
-partread_status run_plan(partread_run *run, json_t **json, partread_error *err);
+
+/* hold.c */
 partread_status run_hold(partread_run *run, json_t **json, struct ArrowSchema *schema, partread_error *err);
 /* Ends the snapshot, if the run holds one. */
 void run_let_go(partread_run *run);
+
+/* explain.c */
+partread_status run_plan(partread_run *run, json_t **json, partread_error *err);
 partread_status run_ddl(partread_run *run, GString *sql, partread_error *err);
 
 /* stream.c */
-/* run_load_driver for rows that go to no file. */
-partread_status run_load_for_caller(partread_run *run, partread_error *err);
 partread_status run_schema(partread_run *run, struct ArrowSchema *out, partread_error *err);
 partread_status run_stream(partread_run *run, struct ArrowArrayStream *out, partread_error *err);
 

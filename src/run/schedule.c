@@ -57,6 +57,15 @@ void schedule_free(schedule *work)
     g_free(work);
 }
 
+void schedule_skip(schedule *work, task *t, uint64_t rows)
+{
+    g_queue_remove(&work->waiting, t);
+    work->unwritten--;
+    t->state = TASK_DONE;
+    t->is_resumed = true;
+    t->rows = rows;
+}
+
 task *schedule_take(schedule *work, double now)
 {
     task *t = g_queue_peek_head(&work->waiting);

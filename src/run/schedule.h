@@ -27,6 +27,7 @@ struct task {
     bool is_urgent;        /* may start however far it is from the head */
     bool is_irrevocable;   /* some of its rows cannot be taken back */
     bool was_examined;     /* by an idle job, for a take-over */
+    bool is_resumed;       /* an earlier run has read it */
     GPtrArray *successors; /* of plan_slice: its job is asked to give it up for these */
 };
 
@@ -45,6 +46,8 @@ typedef struct schedule {
 schedule *schedule_new(const plan_slice *const *slices, size_t count, bool in_turn, size_t jobs);
 void schedule_free(schedule *work);
 
+/* For a waiting task that is in the output already, where order does not matter. */
+void schedule_skip(schedule *work, task *t, uint64_t rows);
 /* The next task that may start, now running; or NULL. */
 task *schedule_take(schedule *work, double now);
 bool schedule_may_write(const schedule *work, const task *t);

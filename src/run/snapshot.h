@@ -1,7 +1,7 @@
 /* snapshot.h - connect the jobs and put them into one snapshot, or settle for the next best thing. */
 #ifndef PARTREAD_RUN_SNAPSHOT_H
 #define PARTREAD_RUN_SNAPSHOT_H
-#include "run/jobs.h"
+#include "run/crew.h"
 
 /* Falls back to one statement where the tables have no snapshot. Needs no connection but the leader. */
 partread_status snapshot_check_tables(partread_run *run, const crew *team, partread_error *err);

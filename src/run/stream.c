@@ -83,26 +83,6 @@ static void release(struct ArrowArrayStream *stream)
     stream->release = NULL;
 }
 
-partread_status run_load_for_caller(partread_run *run, partread_error *err)
-{
-    const partread_request *request = run->request;
-    const char *option = request->output != NULL                       ? "output"
-                         : request->format != NULL                     ? "format"
-                         : request->compression != COMPRESSION_DEFAULT ? "compression"
-                         : request->delimiter != '\0'                  ? "delimiter"
-                         : request->null_text != NULL                  ? "null"
-                         : request->no_header                          ? "no-header"
-                         : request->for_spreadsheet                    ? "for-spreadsheet"
-                         : request->by != NULL                         ? "by"
-                         : request->watermark != NULL                  ? "watermark"
-                                                                       : NULL;
-
-    if (option != NULL)
-        return error_input(err, "the option %s is for files, and these rows go to the caller; leave it out",
-                           option);
-    return run_load_driver(run, PURPOSE_READ, err);
-}
-
 partread_status run_stream(partread_run *run, struct ArrowArrayStream *out, partread_error *err)
 {
     TRY(run_load_for_caller(run, err));

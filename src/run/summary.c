@@ -15,6 +15,8 @@ json_t *run_summary(partread_run *run)
         const slice_report *slice = &g_array_index(run->slices, slice_report, i);
         json_array_append_new(slices, json_pack("{sI sI sf}", "index", (json_int_t)slice->index, "rows",
                                                 (json_int_t)slice->rows, "seconds", slice->seconds));
+        if (slice->is_resumed)
+            json_object_set_new(json_array_get(slices, i), "resumed", json_true());
     }
     json_t *summary = json_pack(
         "{si ss so sI sI sf}", "version", SUMMARY_FORMAT_VERSION, "status",
@@ -29,8 +31,9 @@ json_t *run_summary(partread_run *run)
     json_object_update_new(
         summary, json_pack("{ss so sI ss sI so sO so}", "split", split_method_name(run->method), "key",
                            strings_to_json(run->key), "jobs", (json_int_t)run->jobs, "snapshot",
-                           snapshot_names[run->snapshot], "retries", (json_int_t)run->retries, "slices",
-                           slices, "outputs", run->outputs, "warnings", strings_to_json(run->warnings)));
+                           snapshot_names[run->has_adopted ? OBTAINED_NONE : run->snapshot], "retries",
+                           (json_int_t)run->retries, "slices", slices, "outputs", run->outputs, "warnings",
+                           strings_to_json(run->warnings)));
     if (run->findings != NULL)
         json_object_update(summary, run->findings);
     if (run->request->is_dry_run)

@@ -145,8 +145,11 @@ static void offer_source(search *s, const sql_source *source, const partread_rel
 {
     const planner *p = s->p;
     const bool is_free = p->method == METHOD_AUTO || p->method == METHOD_PHYSICAL;
+    /* A key's ranges still hold after rows have moved. */
+    const bool prefers_key = p->request->resumes && p->method == METHOD_AUTO && table->index_count > 0 &&
+                             table->indexes[0].is_primary;
 
-    if (table->row_address != NULL && is_free && !p->request->has_slice) {
+    if (table->row_address != NULL && is_free && !p->request->has_slice && !prefers_key) {
         split_key key = source_key(s, source, table, table->row_address);
         key.is_row_address = true;
         offer(s, only(&key), METHOD_PHYSICAL, RANK_ADDRESS,

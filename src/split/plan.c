@@ -97,6 +97,18 @@ void plan_warn(read_plan *plan, const char *format, ...)
     va_end(arguments);
 }
 
+void plan_replace_slices(read_plan *plan, split_method method, GPtrArray *key, GPtrArray *slices,
+                         const char *reason)
+{
+    plan->method = method;
+    g_free(plan->reason);
+    plan->reason = g_strdup(reason);
+    g_ptr_array_unref(plan->key);
+    plan->key = key;
+    g_ptr_array_unref(plan->slices);
+    plan->slices = slices;
+}
+
 void plan_use_one_slice(read_plan *plan, const char *reason)
 {
     plan->method = METHOD_NONE;

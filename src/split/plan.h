@@ -46,6 +46,9 @@ char *plan_slice_sql(const read_plan *plan, const plan_slice *slice);
 
 void plan_note(read_plan *plan, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void plan_warn(read_plan *plan, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Takes key and slices. */
+void plan_replace_slices(read_plan *plan, split_method method, GPtrArray *key, GPtrArray *slices,
+                         const char *reason);
 void plan_use_one_slice(read_plan *plan, const char *reason);
 /* The same, with a warning, for a read that was meant to be parallel. */
 void plan_fall_back(read_plan *plan, const char *reason);

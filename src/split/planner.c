@@ -118,7 +118,7 @@ partread_scope planner_scope(const planner *p)
                             p->catalog->relations->len};
 }
 
-size_t planner_key_place(const planner *p, size_t n)
+static size_t key_place(const planner *p, size_t n)
 {
     size_t place = SIZE_MAX;
 
@@ -132,6 +132,24 @@ size_t planner_key_place(const planner *p, size_t n)
             place = k;
     }
     return place;
+}
+
+GArray *planner_key_places(const planner *p)
+{
+    g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(size_t));
+
+    for (guint n = 0; n < p->plan->key->len; n++) {
+        const size_t place = key_place(p, n);
+        if (place == SIZE_MAX)
+            return NULL;
+        g_array_append_val(places, place);
+    }
+    return places->len > 0 ? g_steal_pointer(&places) : NULL;
+}
+
+const sql_dialect *planner_dialect(const planner *p)
+{
+    return p->dialect;
 }
 
 const char *planner_no_snapshot(const planner *p)

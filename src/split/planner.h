@@ -23,11 +23,14 @@ partread_status planner_cut(planner *p, database db, bool is_in_snapshot, partre
 /* These belong to the planner. */
 read_plan *planner_plan(const planner *p);
 column_list planner_columns(const planner *p);
+const sql_dialect *planner_dialect(const planner *p);
 partread_scope planner_scope(const planner *p);
-/* The column of the result that is the plan's nth key, or SIZE_MAX if that is not certain. */
-size_t planner_key_place(const planner *p, size_t n);
 /* Why no snapshot covers the tables, or NULL. */
 const char *planner_no_snapshot(const planner *p);
+
+/* Of size_t: the result's columns that are the plan's key, or NULL if that is not certain. The caller owns
+ * it. */
+GArray *planner_key_places(const planner *p);
 
 /* Cuts a slice that has a key_filter for this many jobs, by measuring its rows. Any thread may call
  * it, on its own connection. The caller owns *out, an array of plan_slice. */

@@ -3,6 +3,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* They say how the slices' rows are parsed, and what becomes of them. */
+#define CARRIED_OPTIONS                                                                                      \
+    "then dialect match in-types in-delimiter in-encoding in-no-header in-skip in-date-order in-decimal "    \
+    "in-null in-empty-rows"
+
 static const char *snapshot_word(const char *snapshot, size_t slices)
 {
     return snapshot != NULL ? "shared" : slices == 1 ? "single" : "none";
@@ -21,6 +26,27 @@ static json_t *columns_to_json(column_list columns)
                                               (json_int_t)type->scale, "length", (json_int_t)type->length,
                                               "padded", type->is_padded, "array", type->is_array));
     }
+    return list;
+}
+
+static json_t *options_to_json(const partread_request *request)
+{
+    char *const *given = (char *const *)request->given->pdata;
+    json_t *list = json_array();
+
+    for (guint n = 0; n < request->given->len; n += 2) {
+        if (option_is_among(given[n], CARRIED_OPTIONS))
+            json_array_append_new(list, json_pack("[so]", given[n], text_to_json(given[n + 1])));
+    }
+    return list;
+}
+
+static json_t *places_to_json(const GArray *places)
+{
+    json_t *list = json_array();
+
+    for (guint n = 0; places != NULL && n < places->len; n++)
+        json_array_append_new(list, json_integer((json_int_t)g_array_index(places, size_t, n)));
     return list;
 }
 
@@ -45,6 +71,10 @@ partread_status plan_save(const read_plan *plan, const partread_request *request
                                      setting->snapshot, "columns", columns_to_json(setting->columns), "types",
                                      setting->types, "zero_dates_null", setting->zero_dates_are_null,
                                      "setup_count", (json_int_t)setting->setup_count));
+    json_object_update_new(json, json_pack("{sI so so}", "node_count",
+                                           (json_int_t)MAX(request->slices, plan->slices->len), "key_columns",
+                                           places_to_json(setting->key_places), "options",
+                                           options_to_json(request)));
     *out = g_steal_pointer(&json);
     return PARTREAD_OK;
 }
@@ -119,11 +149,32 @@ static partread_status load_split(const char *name, const json_t *key, read_plan
         g_ptr_array_add(plan->key, g_strdup(json_string_value(json_array_get(key, n))));
     }
     plan->reason = g_strdup("a saved plan");
-    for (plan->method = METHOD_AUTO; plan->method <= METHOD_NONE; plan->method++) {
-        if (strcmp(name, split_method_name(plan->method)) == 0)
-            return PARTREAD_OK;
+    return split_method_find(name, &plan->method) ? PARTREAD_OK : refuse(err, "its split is not a method");
+}
+
+static partread_status load_key_places(const json_t *list, plan_setting *setting, partread_error *err)
+{
+    for (size_t n = 0; n < json_array_size(list); n++) {
+        const json_t *item = json_array_get(list, n);
+        const size_t place = (size_t)json_integer_value(item);
+        if (!json_is_integer(item) || place >= setting->columns.count)
+            return refuse(err, "a key is not among its columns");
+        if (n == 0)
+            setting->key_places = g_array_new(FALSE, FALSE, sizeof(size_t));
+        g_array_append_val(setting->key_places, place);
     }
-    return refuse(err, "its split is not a method");
+    return PARTREAD_OK;
+}
+
+static partread_status check_options(const json_t *list, partread_error *err)
+{
+    for (size_t n = 0; n < json_array_size(list); n++) {
+        const char *name = NULL, *value = NULL;
+        if (json_unpack(json_array_get(list, n), "[ss!]", &name, &value) != 0 ||
+            !option_is_among(name, CARRIED_OPTIONS))
+            return refuse(err, "it has an option that no plan has");
+    }
+    return list == NULL || json_is_array(list) ? PARTREAD_OK : refuse(err, "its options are not a list");
 }
 
 static partread_status load(saved_slice *saved, size_t index, partread_error *err)
@@ -131,18 +182,23 @@ static partread_status load(saved_slice *saved, size_t index, partread_error *er
     plan_setting *setting = &saved->setting;
     json_t *key = NULL, *slices = NULL, *columns = NULL, *name = NULL, *types = NULL;
     const char *split = NULL, *snapshot = NULL;
-    json_int_t slice_count = 0, setup_count = 0;
+    json_int_t slice_count = 0, node_count = 0, setup_count = 0;
     int zero_dates_are_null = 0;
     json_error_t fault;
 
-    if (json_unpack_ex(saved->json, &fault, 0, "{ss so so sI ss ss so so so sb sI}", "split", &split, "key",
-                       &key, "slices", &slices, "slice_count", &slice_count, "dialect", &setting->dialect,
-                       "snapshot", &snapshot, "snapshot_name", &name, "columns", &columns, "types", &types,
-                       "zero_dates_null", &zero_dates_are_null, "setup_count", &setup_count) != 0)
+    if (json_unpack_ex(saved->json, &fault, 0, "{ss so so sI ss ss so so so sb sI s?I}", "split", &split,
+                       "key", &key, "slices", &slices, "slice_count", &slice_count, "dialect",
+                       &setting->dialect, "snapshot", &snapshot, "snapshot_name", &name, "columns", &columns,
+                       "types", &types, "zero_dates_null", &zero_dates_are_null, "setup_count", &setup_count,
+                       "node_count", &node_count) != 0)
         return refuse(err, fault.text);
-    if (slice_count < 1 || slice_count > UINT32_MAX || !is_within(setup_count, UINT32_MAX))
+    if (slice_count < 1 || slice_count > UINT32_MAX || !is_within(setup_count, UINT32_MAX) ||
+        !is_within(node_count, UINT32_MAX))
         return refuse(err, "a count is out of range");
     saved->slice_count = (uint32_t)slice_count;
+    saved->node_count = (uint32_t)MAX(node_count, slice_count);
+    saved->is_idle = index >= saved->slice_count;
+    saved->options = json_object_get(saved->json, "options");
     setting->snapshot = json_string_value(name);
     setting->types = json_string_value(types);
     setting->zero_dates_are_null = zero_dates_are_null;
@@ -151,12 +207,14 @@ static partread_status load(saved_slice *saved, size_t index, partread_error *er
         return refuse(err, "its types are not text");
     if (strcmp(snapshot, snapshot_word(setting->snapshot, saved->slice_count)) != 0)
         return refuse(err, "its snapshot does not match its snapshot_name");
-    if (index >= saved->slice_count)
+    if (index >= saved->node_count)
         return error_input(err, "the saved plan has no slice %zu; give one from 0 to %" PRIu32, index,
-                           saved->slice_count - 1);
+                           saved->node_count - 1);
     TRY(load_split(split, key, saved->plan, err));
     TRY(load_columns(columns, &setting->columns, err));
-    return load_slice(slices, index, saved->plan, err);
+    TRY(load_key_places(json_object_get(saved->json, "key_columns"), setting, err));
+    TRY(check_options(saved->options, err));
+    return load_slice(slices, saved->is_idle ? 0 : index, saved->plan, err);
 }
 
 partread_status saved_slice_load(const char *text, size_t size, size_t index, saved_slice **out,
@@ -172,6 +230,11 @@ partread_status saved_slice_load(const char *text, size_t size, size_t index, sa
     const json_t *version = json_object_get(saved->json, "version");
     if (!json_is_integer(version))
         return refuse(err, "it has no version");
+    if (json_is_array(json_object_get(saved->json, "slices")) &&
+        json_object_get(saved->json, "columns") == NULL &&
+        json_object_get(saved->json, "slice_count") == NULL)
+        return error_input(err, "this is the output of partread plan, which only explains a read; save a "
+                                "plan with partread hold");
     if (json_integer_value(version) != PLAN_FORMAT_VERSION)
         return error_input(err,
                            "the saved plan has format version %" JSON_INTEGER_FORMAT
@@ -187,6 +250,7 @@ void saved_slice_free(saved_slice *saved)
     if (saved == NULL)
         return;
     g_free((void *)saved->setting.columns.at);
+    g_clear_pointer(&saved->setting.key_places, g_array_unref);
     plan_free(saved->plan);
     json_decref(saved->json);
     g_free(saved);

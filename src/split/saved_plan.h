@@ -14,6 +14,7 @@ typedef struct {
     const char *types;    /* the option, or NULL */
     bool zero_dates_are_null;
     uint32_t setup_count;
+    GArray *key_places; /* as planner_key_places gives them, or NULL */
 } plan_setting;
 
 /* One slice of a saved plan. */
@@ -21,7 +22,10 @@ typedef struct {
     plan_setting setting;
     read_plan *plan; /* with that slice alone */
     uint32_t slice_count;
-    json_t *json; /* owns the setting's strings */
+    uint32_t node_count;   /* at least as many */
+    bool is_idle;          /* this node is past the last slice; the plan has the first, for its columns */
+    const json_t *options; /* pairs of name and value that a reader has to set, or NULL */
+    json_t *json;          /* owns the setting's strings */
 } saved_slice;
 
 partread_status plan_save(const read_plan *plan, const partread_request *request, const plan_setting *setting,

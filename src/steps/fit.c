@@ -28,16 +28,15 @@ static bool is_cut_by_value(const recipe *steps, uint32_t id, split_method metho
            !steps->request.zero_dates_are_null && (type.class == CLASS_DATE || method == METHOD_RANGE);
 }
 
-static GArray *find_key_ids(const recipe *steps, const planner *p)
+static GArray *find_key_ids(const recipe *steps, const planned_slices *slices)
 {
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    const read_plan *plan = planner_plan(p);
 
-    for (guint n = 0; n < plan->key->len; n++) {
-        const size_t place = planner_key_place(p, n);
-        if (place == SIZE_MAX || !is_cut_by_value(steps, ID_AT(steps->read, place), plan->method))
+    for (guint n = 0; slices->key_places != NULL && n < slices->key_places->len; n++) {
+        const uint32_t id = ID_AT(steps->read, g_array_index(slices->key_places, size_t, n));
+        if (!is_cut_by_value(steps, id, slices->plan->method))
             return NULL;
-        g_array_append_val(ids, ID_AT(steps->read, place));
+        g_array_append_val(ids, id);
     }
     return ids->len > 0 ? g_steal_pointer(&ids) : NULL;
 }
@@ -109,8 +108,7 @@ static partread_status narrow_slices(recipe *steps, read_plan *plan, database db
 
 static partread_status check_node(const recipe *steps, partread_error *err)
 {
-    for (guint n = 0; steps->request.has_slice && steps->request.slices > 1 && n < steps->physical.work->len;
-         n++) {
+    for (guint n = 0; n < steps->physical.work->len; n++) {
         const work_item *work = WORK_AT(&steps->physical, n);
         if (work_ends_stage(work) || (work->kind == WORK_JOIN_LANES && work->to < work->from))
             return expression_error(
@@ -121,14 +119,13 @@ static partread_status check_node(const recipe *steps, partread_error *err)
     return PARTREAD_OK;
 }
 
-partread_status recipe_fit(recipe *steps, const planner *p, database db, bool writes_files,
-                           partread_error *err)
+partread_status recipe_fit(recipe *steps, const planned_slices *slices, database db, partread_error *err)
 {
     const partread_request *request = &steps->request;
-    read_plan *plan = planner_plan(p);
+    read_plan *plan = slices->plan;
 
-    TRY(check_columns(steps, planner_columns(p), err));
-    g_autoptr(GArray) key_ids = find_key_ids(steps, p);
+    TRY(check_columns(steps, slices->columns, err));
+    g_autoptr(GArray) key_ids = find_key_ids(steps, slices);
     if (steps->chain->is_empty) {
         plan_use_one_slice(plan, "a filter is never true, so nothing is read");
         g_ptr_array_set_size(plan->slices, 0);
@@ -140,12 +137,12 @@ partread_status recipe_fit(recipe *steps, const planner *p, database db, bool wr
     if (steps->hints.drops_hints)
         plan_warn(plan, "a hint to repartition has no effect under ORDER BY; use SORT BY, or --then");
 
-    steps->slice_count = plan->slices->len;
+    steps->slice_count = steps->chain->is_empty ? 0 : slices->slice_count;
     chain_lay_out(steps->chain, steps->read, !request->never_optimizes);
-    steps->physical = physical_make(steps->chain, &(lane_facts){plan->slices->len, request->slices > 0,
+    steps->physical = physical_make(steps->chain, &(lane_facts){steps->slice_count, request->slices > 0,
                                                                 key_ids, plan->method == METHOD_MODULUS,
-                                                                request_jobs(request), writes_files});
-    return check_node(steps, err);
+                                                                request_jobs(request), slices->writes_files});
+    return slices->is_for_nodes ? check_node(steps, err) : PARTREAD_OK;
 }
 
 static json_t *most_rows(const recipe *steps)

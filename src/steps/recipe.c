@@ -109,6 +109,22 @@ static partread_status narrow_table(recipe *steps, partread_error *err)
     return PARTREAD_OK;
 }
 
+partread_status recipe_open_slice(const partread_request *request, database db, const partread_server *server,
+                                  column_list planned, recipe **out, partread_error *err)
+{
+    recipe *steps = *out = g_new0(recipe, 1);
+
+    steps->request = *request;
+    /* Narrowing the slice would take a look at the catalog. */
+    steps->request.never_optimizes = true;
+    TRY(result_describe(request, db, server, &steps->source, err));
+    TRY(result_take_names(&steps->source, planned, err));
+    TRY(bind_steps(steps, planned.count, err));
+    describe_outputs(steps);
+    steps->read = chain_needs(steps->chain, false);
+    return PARTREAD_OK;
+}
+
 partread_status recipe_open(const partread_request *request, database db, const partread_server *server,
                             recipe **out, partread_error *err)
 {

@@ -5,7 +5,7 @@
 #ifndef PARTREAD_STEPS_RECIPE_H
 #define PARTREAD_STEPS_RECIPE_H
 #include "result/result.h"
-#include "split/planner.h"
+#include "split/plan.h"
 #include "steps/hints.h"
 #include "steps/physical.h"
 
@@ -27,12 +27,23 @@ typedef struct {
 /* *out is NULL if the request has no steps. Free it whatever this returns. db is a leader. */
 partread_status recipe_open(const partread_request *request, database db, const partread_server *server,
                             recipe **out, partread_error *err);
+/* The same for a saved plan's slice, whose SQL may have renamed these columns. */
+partread_status recipe_open_slice(const partread_request *request, database db, const partread_server *server,
+                                  column_list planned, recipe **out, partread_error *err);
 void recipe_free(recipe *steps);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(recipe, recipe_free)
 
+typedef struct {
+    read_plan *plan;
+    column_list columns;
+    const GArray *key_places; /* as planner_key_places gives them, or NULL */
+    uint32_t slice_count;     /* more than the plan's, where that is a part of a saved one */
+    bool is_for_nodes;        /* several runs each read one slice */
+    bool writes_files;
+} planned_slices;
+
 /* Once the plan has its slices. It may narrow or drop them. db is in their snapshot, if they have one. */
-partread_status recipe_fit(recipe *steps, const planner *p, database db, bool writes_files,
-                           partread_error *err);
+partread_status recipe_fit(recipe *steps, const planned_slices *slices, database db, partread_error *err);
 /* The "steps" of a plan's JSON, for a fitted recipe. */
 json_t *recipe_to_json(const recipe *steps);
 

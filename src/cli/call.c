@@ -1,0 +1,56 @@
+#include "cli/call.h"
+
+#include <signal.h>
+#include <string.h>
+
+partread_status call_fail(partread_error *err, partread_status status, const char *format, ...)
+{
+    va_list values;
+
+    *err = (partread_error){.status = status};
+    va_start(values, format);
+    g_vsnprintf(err->message, sizeof err->message, format, values);
+    va_end(values);
+    return status;
+}
+
+const char *call_reason(int code, char text[static 128])
+{
+    g_strlcpy(text, strerror(code), 128);
+    text[0] = g_ascii_tolower(text[0]);
+    return text;
+}
+
+int call_conclude(console *screen, const partread_error *err, int caught)
+{
+    if (err->status == PARTREAD_OK)
+        return 0;
+    if (caught != 0 && err->status != PARTREAD_ERR_IN_DOUBT) {
+        console_say(screen, "error", "cancelled by a signal");
+        return EXIT_SIGNALLED + caught;
+    }
+    /* Quietly, as for any filter before head. */
+    if (err->cause == PARTREAD_CAUSE_CLOSED_PIPE)
+        return EXIT_SIGNALLED + SIGPIPE;
+    console_say(screen, "error", err->message);
+    return err->status == PARTREAD_ERR_CANCELLED ? PARTREAD_ERR_SYSTEM : (int)err->status;
+}
+
+partread_status call_fill_request(const arguments *args, partread_request *request, partread_error *err)
+{
+    if (args->mistake != NULL)
+        return call_fail(err, PARTREAD_ERR_INPUT, "%s", args->mistake);
+
+    partread_status status =
+        args->source != NULL ? partread_request_set(request, "source", args->source, err) : PARTREAD_OK;
+    if (args->target != NULL && status == PARTREAD_OK)
+        status = partread_request_set(request, "target", args->target, err);
+    for (guint n = 0; n < args->given->len && status == PARTREAD_OK; n++) {
+        const given_flag *given = &g_array_index(args->given, given_flag, n);
+        const flag_group group = given->which->group;
+        const bool names_file_to_save = group == GROUP_SAVED_PLAN && args->which == COMMAND_HOLD;
+        if (group <= GROUP_OUTPUT && command_uses(args->which, group) && !names_file_to_save)
+            status = partread_request_set(request, given->which->name, given->value, err);
+    }
+    return status;
+}

@@ -1,0 +1,38 @@
+/* crew.h - one attempt's connections and plan, from the leader's first question to the jobs' start. */
+#ifndef PARTREAD_RUN_CREW_H
+#define PARTREAD_RUN_CREW_H
+#include "result/narrow.h"
+#include "run/run.h"
+#include "steps/recipe.h"
+
+struct crew {
+    bool has_no_snapshots;
+    bool is_holding;       /* plans for other runs, and reads nothing */
+    bool has_earlier_cuts; /* the slices are those of a read that is resumed, and not the planner's */
+    destination *keeper;   /* keeps finished slices for a later run; or NULL */
+    partread_conn *leader;
+    recipe *steps;             /* NULL if there are none */
+    result_shape shape;        /* only for a destination that asks to see it */
+    narrowed_request narrowed; /* what is planned */
+    planner *planner;          /* NULL for a saved plan */
+    GPtrArray *connections;    /* ready to read; none if the leader reads alone */
+
+    /* What the jobs read, borrowed from the planner or the saved plan. */
+    const char *dialect;
+    const read_plan *plan;
+    column_list columns;
+    partread_scope scope;
+};
+
+/* Connects the leader, and prepares the plan. */
+partread_status crew_lead(partread_run *run, crew *team, bool explains, partread_error *err);
+/* The last part of that: gives the crew its planner, for its narrowed request. */
+partread_status crew_plan(partread_run *run, crew *team, const partread_server *server, bool explains,
+                          partread_error *err);
+partread_status crew_fit_steps(const partread_run *run, const crew *team, partread_error *err);
+/* All that comes before the jobs read. */
+partread_status crew_assemble(partread_run *run, crew *team, partread_error *err);
+/* Frees all that it holds, and closes the leader. */
+void crew_disband(partread_run *run, crew *team);
+
+#endif
