@@ -158,7 +158,9 @@ partread_status node_enter(partread_run *run, crew *team, partread_error *err)
                                                     : OBTAINED_NONE;
     if (run->snapshot == OBTAINED_SHARED)
         TRY(run->driver->join(team->leader, team->leader, &team->scope, err));
-    TRY(describe(saved, shape, err));
+    /* The holder's locks keep the columns as planned, so only those who need more of them ask the catalog. */
+    if (run->snapshot != OBTAINED_SHARED || run->request->steps->len > 0 || run->sink->type->prepare != NULL)
+        TRY(describe(saved, shape, err));
     if (run->request->steps->len > 0)
         TRY(recipe_open_slice(run->request, shape->db, &server, saved->setting.columns, &team->steps, err));
     TRY(crew_fit_steps(run, team, err));

@@ -285,6 +285,8 @@ START_TEST(bad_paths_are_the_users_error)
     REFUSED(try_open("output=/dev/fd/999"), "bad file descriptor");
     REFUSED(try_open("query-file=q.sql output=./q.sql"), "query file itself");
     REFUSED(try_open("source=sqlite:q.sql output=q.sql"), "source itself");
+    REFUSED(try_open("source=odbc:Driver=SQLite3;DATABASE={q.sql};Timeout=1 output=q.sql"), "source itself");
+    REFUSED(try_open("source=csv:. match=sql output=q.sql"), "one of the source's files");
     assert_listing(".", "loop q.sql");
 }
 END_TEST

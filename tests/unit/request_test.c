@@ -81,7 +81,7 @@ static const struct {
     {"memory=0", "256M"},
     {"memory=12Q", "256M"},
     {"memory=99999999999T", "256M"},
-    {"split=custom", "physical or none"},
+    {"split=random", "custom or none"},
     {"snapshot=on", "auto, require or off"},
     {"no-header=yes", "false or true"},
     {"delimiter=ab", "one ASCII character"},
