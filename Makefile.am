@@ -15,7 +15,7 @@ driver_LTLIBRARIES =
 man_MANS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md pyproject.toml bench docs examples scripts tests/fuzz tests/system
+EXTRA_DIST = LICENSE README.md pyproject.toml bench debian docs examples scripts tests/fuzz tests/system
 
 # The library's code, apart from its exported face, so that unit tests can link all of it.
 noinst_LTLIBRARIES += libcore.la
@@ -52,6 +52,20 @@ nobase_dist_template_DATA = \
 	templates/mysql/dialect.ini \
 	templates/postgresql/dialect.ini \
 	templates/sqlite/dialect.ini
+
+bashcompletiondir = $(datadir)/bash-completion/completions
+dist_bashcompletion_DATA = completion/partread
+zshcompletiondir = $(datadir)/zsh/site-functions
+dist_zshcompletion_DATA = completion/_partread
+
+# Another's plug-in or dialect keeps its folder.
+uninstall-hook:
+	for folder in '$(DESTDIR)$(templatedir)' '$(DESTDIR)$(driverdir)'; do \
+	    test ! -d "$$folder" || find "$$folder" -depth -type d -empty -delete; \
+	done
+
+dist-hook:
+	find '$(distdir)' \( -name __pycache__ -o -name '*.egg-info' \) -prune -exec rm -rf {} +
 
 include src/local.mk
 include src/request/local.mk

@@ -14,6 +14,8 @@ partread - read one SELECT over many connections
 
 *partread plan* _SOURCE_ (*-t* _TABLE_ | *-q* _SQL_ | *-f* _FILE_) [*--json*] [_FLAG_]...
 
+*partread hold* _SOURCE_ (*-t* _TABLE_ | *-q* _SQL_ | *-f* _FILE_) [_FLAG_]... *--* _COMMAND_...
+
 *partread ddl* _SOURCE_ (*-t* _TABLE_ | *-q* _SQL_ | *-f* _FILE_) [_FLAG_]...
 
 *partread drivers* [*--json*]
@@ -39,7 +41,13 @@ partread runs one slice, says why on standard error, and exits 0.
 *plan*
 	Shows the method, the reason and each slice's SQL, and reads no slice. It
 	takes all of *read*'s flags, and ignores *--summary* and those under OUTPUT,
-	ROUTING and LOADING.
+	ROUTING and LOADING. It does not take *--plan*.
+
+*hold*
+	Plans, and keeps the snapshot open while _COMMAND_ runs, so that any machine can
+	read a slice of it with *--plan* and *--slice*. _COMMAND_ gets the plan's path in
+	PARTREAD\_PLAN and the number of slices in PARTREAD\_SLICES. It runs without a
+	shell, signals are passed on to it, and *hold* exits as it does.
 
 *ddl*
 	Prints the SQL that makes tables for the rows, and runs none of it. It takes
@@ -226,9 +234,14 @@ closing DISTRIBUTE BY, CLUSTER BY or SORT BY, are these same steps.
 	chooses, and rebalances as it runs.
 
 *--slice* _I_
-	Reads only slice _I_, from 0, of *--slices*: one node's share. Nodes must agree
-	on the cuts, so this takes only *modulus*, *hash*, *--lower* with *--upper*,
-	*--values* and the node placeholders. Nodes share no snapshot.
+	Reads only slice _I_, from 0, of *--plan* or *--slices*: one node's share. Without
+	a plan, nodes share no snapshot and must agree on the cuts, so they take only
+	*modulus*, *hash*, *--lower* with *--upper*, *--values* and the node placeholders.
+
+*--plan* _FILE_
+	For *read* and *copy*, the plan that *hold* has saved; *-* is standard input. It
+	stands in for the flags under ROWS, CSV SOURCES and SPLITTING. For *hold*, where
+	to save the plan and leave it; the default is a temporary file.
 
 *--lower* _X_, *--upper* _Y_
 	Cuts ranges at equal widths between these. Rows outside them are still read.
@@ -350,6 +363,12 @@ each also with *[]*, and their usual SQL spellings. _docs/formats.md_ has the ta
 *--for-spreadsheet*
 	Adds a BOM, and puts *'* before text and column names that start with *=*, *+*,
 	*-*, *@*, a tab or a line break. Numbers stay as they are.
+
+*--resume*
+	Goes on from the slices that an unfinished read into the same folder has left.
+	The source, the rows and the format must be the same, and the result is no longer
+	from one snapshot. With this flag, a read that fails or is cancelled also leaves
+	its finished slices; without it, only one that is killed does.
 
 # TABLES
 
@@ -550,7 +569,7 @@ A query in its own order, over eight connections:
 partread read env:SHOP -j 8 -q 'SELECT * FROM orders ORDER BY id' > orders.csv
 ```
 
-One of four machines, into a shared folder:
+One of four machines, into a shared folder, with no snapshot between them:
 
 ```
 partread read env:SHOP -t orders --slices 4 --slice 2 -o /mnt/shared/orders/

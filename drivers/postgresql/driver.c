@@ -41,6 +41,7 @@ const partread_driver *partread_driver_entry(void)
         .join = pg_join,
         .export_snapshot = pg_export,
         .import_snapshot = pg_import,
+        .count_columns = pg_count_columns,
         .check = pg_check,
         .estimate = pg_estimate,
         .is_volatile = pg_is_volatile,

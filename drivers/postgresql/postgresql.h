@@ -137,6 +137,7 @@ partread_status pg_check(partread_conn *leader, partread_conn *job, const partre
 partread_status pg_watch_partitions(partread_conn *leader, Oid table, partread_error *err);
 
 /* types.c */
+partread_status pg_count_columns(partread_conn *conn, const char *sql, size_t *count, partread_error *err);
 partread_status pg_describe(partread_conn *conn, const char *sql, const partread_column **columns,
                             size_t *count, partread_error *err);
 /* A result with the statement's columns and no row. */

@@ -174,6 +174,15 @@ partread_status pg_shape(partread_conn *conn, const char *sql, PGresult **shape,
     return pg_finish(conn, shape, err);
 }
 
+partread_status pg_count_columns(partread_conn *conn, const char *sql, size_t *count, partread_error *err)
+{
+    g_autoptr(PGresult) shape = NULL;
+
+    TRY(pg_shape(conn, sql, &shape, err));
+    *count = (size_t)PQnfields(shape);
+    return PARTREAD_OK;
+}
+
 partread_status pg_describe(partread_conn *conn, const char *sql, const partread_column **columns,
                             size_t *count, partread_error *err)
 {

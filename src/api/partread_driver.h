@@ -275,6 +275,9 @@ typedef struct {
     /* Where the row with an origin is, as in "a.csv, line 7"; also after cancel. The caller frees it with
      * free(). */
     char *(*locate)(partread_conn *conn, uint64_t origin);
+    /* How many columns describe would give, where that takes no look at the catalog. */
+    partread_status (*count_columns)(partread_conn *conn, const char *sql, size_t *count,
+                                     partread_error *err);
 } partread_driver;
 
 #define PARTREAD_DRIVER_HAS(driver, member)                                                                  \

@@ -111,6 +111,20 @@ static partread_status open_session(partread_run *run, partread_conn *conn, part
     return PARTREAD_OK;
 }
 
+static partread_status refuse_columns(partread_error *err)
+{
+    return error_input(err, "the slice does not have the columns of its plan; plan again");
+}
+
+/* The holder's locks keep the columns as they were planned, so the catalog is spared. */
+static partread_status count_columns(const saved_slice *saved, result_shape *shape, partread_error *err)
+{
+    size_t count = 0;
+
+    TRY(shape->db.driver->count_columns(shape->db.conn, shape->sql, &count, err));
+    return count == saved->setting.columns.count ? PARTREAD_OK : refuse_columns(err);
+}
+
 /* Without a snapshot, nothing has kept the table as it was planned. A split may rename columns. */
 static partread_status describe(const saved_slice *saved, result_shape *shape, partread_error *err)
 {
@@ -121,7 +135,7 @@ static partread_status describe(const saved_slice *saved, result_shape *shape, p
          n++) {
         g_autofree char *name = g_utf8_make_valid(shape->columns.at[n].name, -1);
         if (strcmp(name, planned.at[n].name) != 0)
-            return error_input(err, "the slice does not have the columns of its plan; plan again");
+            return refuse_columns(err);
     }
     return result_take_names(shape, planned, err);
 }
@@ -158,9 +172,10 @@ partread_status node_enter(partread_run *run, crew *team, partread_error *err)
                                                     : OBTAINED_NONE;
     if (run->snapshot == OBTAINED_SHARED)
         TRY(run->driver->join(team->leader, team->leader, &team->scope, err));
-    /* The holder's locks keep the columns as planned, so only those who need more of them ask the catalog. */
-    if (run->snapshot != OBTAINED_SHARED || run->request->steps->len > 0 || run->sink->type->prepare != NULL)
-        TRY(describe(saved, shape, err));
+    const bool needs_types = run->request->steps->len > 0 || run->sink->type->prepare != NULL;
+    const bool only_counts =
+        run->snapshot == OBTAINED_SHARED && !needs_types && PARTREAD_DRIVER_HAS(run->driver, count_columns);
+    TRY((only_counts ? count_columns : describe)(saved, shape, err));
     if (run->request->steps->len > 0)
         TRY(recipe_open_slice(run->request, shape->db, &server, saved->setting.columns, &team->steps, err));
     TRY(crew_fit_steps(run, team, err));
