@@ -39,5 +39,8 @@ NOT_OVER_ODBC = {
     "odbc-postgresql-cte-union-comment-tail": "to ODBC, jsonb's ? is a parameter",
     "test_sampling_and_a_users_volatile_function_are_one_slice[odbc-": "its operator has a ?",
     "test_each_dialects_strings_and_comments[odbc-sqlite": "the driver takes a ; in [a name] for an end",
+    "test_an_interrupted_read_gives_no_verdict[odbc-": "it waits for the native driver's COPY",
+    "mean_the_same[odbc-": "ODBC does not say from which table a query's column comes",
+    "told_all_but_the_password[odbc-": "no part of a connection string is passed on",
     "odbc-sqlite-full-text-rank": "no virtual table is taken to be in the snapshot",
 }
