@@ -139,7 +139,7 @@ def test_plan(shop):
     assert (made["version"], made["split"], made["key"], made["ordered"]) == (1, "range", ["id"], False)
     assert "primary key" in made["reason"]
     assert [part["index"] for part in made["slices"]] == [0, 1, 2]
-    assert made["steps"].keys() == {"parsed", "optimized", "physical"}
+    assert made["steps"].keys() == {"parsed", "optimized", "physical", "exchanges", "max_rows"}
     text = partread("plan", shop.url, "-t", "orders", "-n", 3, "--split", "range").ok().out.decode()
     assert all(part in text for part in (made["reason"], *(s["sql"] for s in made["slices"])))
     assert tree() == {}

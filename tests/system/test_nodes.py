@@ -75,7 +75,10 @@ def test_elsewhere_one_node_reads_all_or_none_shares_a_snapshot(items):
     with holding(items.url, "-t", "items", "-n", 3) as plan:
         outcomes = read_all(items.url, 3)
     assert "--snapshot off" in plan["warnings"][0]
-    assert [(o.summary["snapshot"], o.summary["rows"]) for o in outcomes][:2] == [("single", ROWS), ("single", 0)]
+    assert [(o.summary["snapshot"], o.summary["rows"]) for o in outcomes][:2] == [
+        ("single", ROWS),
+        ("single", 0),
+    ]
     items.assert_same(output_of("out"), expected)
 
     Path("out").rename("first")
@@ -133,13 +136,24 @@ def test_nodes_can_copy_and_route(items):
             read(items, *share, "--by", "day", "--per", "month", "--mode", "append", "-o", "months/").ok()
     expected = items.query("SELECT * FROM items")
     items.assert_same(partread("read", "copy.db", "-t", "items").ok().result, expected)
-    counts = [sum(len(output_of(f).rows) for f in month.glob("*.csv")) for month in sorted(Path("months").glob("*=*"))]
+    counts = [
+        sum(len(output_of(f).rows) for f in month.glob("*.csv"))
+        for month in sorted(Path("months").glob("*=*"))
+    ]
     assert counts == [ROWS * 2 // 3, ROWS // 3]
 
 
 def test_a_plan_carries_a_files_options():
     Path("in.csv").write_text("".join(f"{n};{n},5\n" for n in range(50_000)))
-    options = ["--in-no-header", "--in-delimiter", ";", "--in-decimal", "comma", "--in-types", "column2:float64"]
+    options = [
+        "--in-no-header",
+        "--in-delimiter",
+        ";",
+        "--in-decimal",
+        "comma",
+        "--in-types",
+        "column2:float64",
+    ]
     with holding("in.csv", *options, "-n", 3):
         assert all(o.summary["rows"] > 0 for o in read_all("in.csv", 3))
     assert output_of("out").rows == partread("read", "in.csv", *options, "-n", 1).ok().result.rows
@@ -147,7 +161,9 @@ def test_a_plan_carries_a_files_options():
 
 def test_hold_exits_as_its_command_does(local):
     hold = ["hold", local.url, "-t", "regions", "-n", 5, "--quiet", "--"]
-    outcome = partread(*hold, "sh", "-c", 'echo "$PARTREAD_PLAN $PARTREAD_SLICES"; test -s "$PARTREAD_PLAN" && exit 7')
+    outcome = partread(
+        *hold, "sh", "-c", 'echo "$PARTREAD_PLAN $PARTREAD_SLICES"; test -s "$PARTREAD_PLAN" && exit 7'
+    )
     path, count = outcome.out.decode().split()
     assert (outcome.code, count, Path(path).exists()) == (7, "5", False)
     assert partread(*hold, "sh", "-c", "kill -9 $$").code == 128 + signal.SIGKILL

@@ -55,7 +55,9 @@ def test_a_killed_read_goes_on_from_its_finished_slices(db):
     with kill_midway(db, *args) as proxy:
         finished = len(kept())
         # The new cuts would be others, and the rows move.
-        db.execute(f"INSERT INTO big SELECT n + 100000, 'new' FROM {db.numbers(ROWS)}", "UPDATE big SET pad = pad")
+        db.execute(
+            f"INSERT INTO big SELECT n + 100000, 'new' FROM {db.numbers(ROWS)}", "UPDATE big SET pad = pad"
+        )
         db.analyze("big")
         outcome = read(proxy.db, *args).ok()
     assert len(resumed(outcome)) == finished > 0
@@ -126,7 +128,9 @@ def test_steps_are_resumed_unless_they_need_every_slice(table):
 
 @pytest.mark.parametrize("is_changed", [False, True])
 def test_a_file_is_resumed_only_as_it_was(is_changed):
-    lines = [f"{n},{'' if n < ROWS // 2 else 'x' * 40},{'y' * 40 if n < ROWS // 2 else ''}\n" for n in range(ROWS)]
+    lines = [
+        f"{n},{'' if n < ROWS // 2 else 'x' * 40},{'y' * 40 if n < ROWS // 2 else ''}\n" for n in range(ROWS)
+    ]
     Path("in.csv").write_text("id,late,early\n" + "".join(lines))
     args = ["-n", 2, "-j", 1, "--columns", "id,late", "-o", "out/", "--resume"]
     break_off("in.csv", *args)
