@@ -195,8 +195,8 @@ def test_the_adbc_example(shop):
     assert printed.strip() == shop.value("SELECT count(*) FROM orders")
 
 
-@pytest.mark.only("sqlite")
-def test_the_template_examples(db):
+@pytest.mark.only("postgresql")
+def test_the_template_examples(db, local):
     db.execute("CREATE TABLE orders (id integer PRIMARY KEY, note json)")
     for page, path in [("ddl", "postgresql/ddl.ini"), ("dialects", "redshift/dialect.ini")]:
         Path("mine", path).parent.mkdir(parents=True)
@@ -204,7 +204,7 @@ def test_the_template_examples(db):
     table = ["-t", "orders", "--templates", "mine"]
     script = partread("ddl", db.url, *table, "--target-dialect", "postgresql").ok()
     assert b"jsonb" in script.out
-    partread("plan", f"odbc:Driver=SQLite3;Database={db.path}", *table, "--dialect", "redshift").ok()
+    partread("plan", f"odbc:Driver=SQLite3;Database={local.path}", *table, "--dialect", "redshift").ok()
 
 
 def test_recipes_for_other_schedulers_and_json_are_well_formed():
