@@ -131,8 +131,18 @@ char *database_quote(database db, const char *text)
     return database_literal(db, &column, &value, false);
 }
 
+/* A BIT(n) that the server compares as a number is written as its n binary digits. */
+static bool is_bit_string(const partread_column *column, const char *text)
+{
+    return column->value_type.id == PARTREAD_TYPE_BITS && column->kind == PARTREAD_KIND_ORDINAL &&
+           strlen(text) == column->value_type.length && text[strspn(text, "01")] == '\0';
+}
+
 char *database_user_literal(database db, const partread_column *column, const char *text)
 {
+    if (is_bit_string(column, text))
+        return database_literal(db, column, &(partread_field){text, strlen(text), PARTREAD_FIELD_NUMBER},
+                                false);
     if (text_is_number(text) && (kind_is_numeric(column->kind) || column->kind == PARTREAD_KIND_ANY))
         return column->kind != PARTREAD_KIND_FLOAT
                    ? g_strdup(text)
@@ -140,7 +150,9 @@ char *database_user_literal(database db, const partread_column *column, const ch
                                       &(partread_field){text, strlen(text), PARTREAD_FIELD_NUMBER}, false);
 
     const size_t digits = strlen(text) - MIN(strlen(text), 2);
-    if (column->kind != PARTREAD_KIND_BINARY || !g_str_has_prefix(text, "\\x") || digits % 2 != 0 ||
+    const bool holds_bytes =
+        column->kind == PARTREAD_KIND_BINARY || column->value_type.id == PARTREAD_TYPE_BINARY;
+    if (!holds_bytes || !g_str_has_prefix(text, "\\x") || digits % 2 != 0 ||
         strspn(text + 2, "0123456789abcdefABCDEF") != digits)
         return database_quote(db, text);
     g_autofree char *bytes = g_malloc(digits / 2 + 1);
