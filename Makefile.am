@@ -84,3 +84,4 @@ include src/cli/local.mk
 include drivers/local.mk
 include tests/unit/local.mk
 include docs/local.mk
+include bindings/local.mk

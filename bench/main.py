@@ -13,10 +13,20 @@ from hive_cases import HIVE_CASES
 from lab import ROOT, Lab
 from measure import HEADER
 from odbc_cases import ODBC_CASES
+from spark_cases import SPARK_CASES
 from step_cases import STEP_CASES
 from verify_cases import VERIFY_CASES
 
-CASES = cases.CASES | COPY_CASES | FORMAT_CASES | HIVE_CASES | ODBC_CASES | STEP_CASES | VERIFY_CASES
+CASES = (
+    cases.CASES
+    | COPY_CASES
+    | FORMAT_CASES
+    | HIVE_CASES
+    | ODBC_CASES
+    | SPARK_CASES
+    | STEP_CASES
+    | VERIFY_CASES
+)
 
 
 def parse_arguments() -> argparse.Namespace:

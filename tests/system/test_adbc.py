@@ -2,15 +2,13 @@
 
 import json
 import os
-import pickle
 import re
 import subprocess
-import textwrap
-from pathlib import Path
 
 import pytest
-from command import PATIENT, wait_until
+from command import wait_until
 from databases import ENVIRONMENT, ROOT
+from host import Host
 from installed import ADBC_DRIVER
 from readers import readers_python
 from samples import ORDERS
@@ -27,41 +25,9 @@ None
 """
 
 
-class Host:
-    """Warnings are errors in it, and it must end cleanly with nothing on standard error."""
-
-    def __init__(self):
-        command = [readers_python(), "-W", "error", Path(__file__).with_name("host_process.py")]
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        self.process = subprocess.Popen(command, env=ENVIRONMENT, **pipes)
-
-    def attempt(self, code, **values):
-        pickle.dump((textwrap.dedent(code).strip(), values), self.process.stdin)
-        self.process.stdin.flush()
-        return pickle.load(self.process.stdout)
-
-    def run(self, code, **values):
-        is_done, value = self.attempt(code, **values)
-        assert is_done, value
-        return value
-
-    def fails(self, code, pattern, **values):
-        is_done, text = self.attempt(code, **values)
-        assert not is_done, text
-        assert re.search(pattern, text), text
-        return text
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        _, errors = self.process.communicate(timeout=PATIENT)
-        assert (self.process.returncode, errors) == (0, b"")
-
-
 @pytest.fixture(scope="session")
 def python():
-    with Host() as started:
+    with Host([readers_python(), "-W", "error"]) as started:
         started.run(START, driver=str(ADBC_DRIVER))
         yield started
 
@@ -219,7 +185,7 @@ def test_a_host_with_its_own_libpq_and_sqlite(shop, local, is_first):
                     return statement.execute_update()
         [count(url) for url in urls]
         """
-    with Host() as host:
+    with Host([readers_python(), "-W", "error"]) as host:
         places = {
             "libpq_path": f"{folder}/lib/libpq.so.5",
             "path": str(local.path),

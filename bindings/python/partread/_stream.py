@@ -1,0 +1,134 @@
+"""read, and the stream that it returns."""
+
+from __future__ import annotations
+
+import ctypes
+import datetime
+import decimal
+import os
+import threading
+import uuid
+import warnings
+import weakref
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from partread._errors import InputError, ReadWarning
+from partread._run import Options, Run
+
+# pyarrow is imported where it is used, since Spark's holder loads this package and does without it.
+if TYPE_CHECKING:
+    import pyarrow
+
+Scalar = str | bool | int | float | decimal.Decimal | datetime.date | datetime.time | uuid.UUID
+Value = Scalar | os.PathLike[str] | Sequence[str] | Mapping[str, Scalar] | None
+
+REPEATED = ("param", "setup", "then")
+
+
+def _text(name: str, value: object) -> str:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    if isinstance(value, Scalar):
+        return str(value)
+    raise InputError(f"{name} cannot be of the type {type(value).__name__}; give its text, as to the command")
+
+
+def _options(keywords: Mapping[str, Value]) -> Options:
+    options = []
+    for keyword, value in keywords.items():
+        name = keyword.replace("_", "-")
+        if name == "param" and isinstance(value, Mapping):
+            if any("=" in key for key in value):
+                raise InputError("the name of a param cannot hold =")
+            options += [(name, f"{key}={_text(f'param {key}', each)}") for key, each in value.items()]
+        elif name in REPEATED and isinstance(value, list | tuple):
+            options += [(name, _text(name, each)) for each in value]
+        elif value is not None:
+            options.append((name, _text(name, value)))
+    return options
+
+
+def import_schema(schema: ctypes.Structure) -> pyarrow.Schema:
+    import pyarrow
+
+    return pyarrow.Schema._import_from_c(ctypes.addressof(schema))
+
+
+class Stream:
+    """The rows of one read, which can be taken once. They are whole only if no exception was raised."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._unread = threading.Lock()
+        self._close = weakref.finalize(self, run.close)
+        self._schema = import_schema(run.open_stream())
+
+    @property
+    def schema(self) -> pyarrow.Schema:
+        return self._schema
+
+    @property
+    def summary(self) -> dict[str, Any] | None:
+        """What the command's --summary writes, once the stream has ended or been closed."""
+        return self._run.summary
+
+    def __iter__(self) -> Iterator[pyarrow.RecordBatch]:
+        import pyarrow
+
+        # A second reader would otherwise take the rest, or nothing, for the whole result.
+        if not self._unread.acquire(blocking=False):
+            raise InputError("the stream has been read; call read again, or keep its rows with read_all")
+        try:
+            while (array := self._run.next_array()) is not None:
+                yield pyarrow.RecordBatch._import_from_c(ctypes.addressof(array), self._schema)
+        finally:
+            self.close()
+
+    def read_all(self) -> pyarrow.Table:
+        import pyarrow
+
+        return pyarrow.Table.from_batches(list(self), self._schema)
+
+    def __arrow_c_schema__(self) -> object:
+        return self._schema.__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """Costs nothing until a batch is taken, so a consumer may call it just for the schema."""
+        import pyarrow
+
+        reader = pyarrow.RecordBatchReader.from_batches(self._schema, iter(self))
+        return reader.__arrow_c_stream__(requested_schema)
+
+    def close(self) -> None:
+        """Cancels what is left of the read. Any thread may call it, and batches stay valid."""
+        self._run.close()
+        self._close.detach()
+
+    def __enter__(self) -> Stream:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def read(
+    uri: str | os.PathLike[str], *, query: str | None = None, table: str | None = None, **options: Value
+) -> Stream:
+    """Plans the read and starts it.
+
+    uri is a source as the command takes it, such as postgresql://db/shop, shop.db or env:NAME. The options
+    are the command's long flags, with _ for -. setup and then take a list too, and param a dict. An option
+    that is None is left out.
+    """
+    run = Run([("source", _text("uri", uri)), *_options({"query": query, "table": table, **options})])
+    try:
+        stream = Stream(run)
+        for message in run.warnings:
+            warnings.warn(message, ReadWarning, stacklevel=2)
+    except BaseException:
+        run.close()
+        raise
+    return stream
