@@ -1,17 +1,19 @@
 """Measures partread beside its peers, and prints a Markdown table. Exits 1 if a target is missed."""
 
 import argparse
+import json
 import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
 import cases
+import chart
 from copy_cases import COPY_CASES
 from format_cases import FORMAT_CASES
 from hive_cases import HIVE_CASES
 from lab import ROOT, Lab
-from measure import HEADER
+from measure import HEADER, Speedup
 from odbc_cases import ODBC_CASES
 from spark_cases import SPARK_CASES
 from step_cases import STEP_CASES
@@ -45,6 +47,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--partread", type=Path, default=built, help="measure this program, and build nothing"
     )
+    parser.add_argument(
+        "--chart", type=Path, help="draw the ratios in this SVG file; with --dir, also those of earlier cases"
+    )
     parser.add_argument("--cache", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
 
@@ -70,10 +75,18 @@ def main() -> int:
 
         print(HEADER, flush=True)
         is_met = True
+        kept = lab.folder / "speedups.json"
+        speedups = json.loads(kept.read_text()) if kept.exists() else {}
         for name in arguments.cases or CASES:
+            speedups[name] = []
             for figure in CASES[name](lab, arguments.runs):
                 print(figure, flush=True)
                 is_met = is_met and figure.is_met
+                speedups[name] += [figure.speedup] if figure.speedup else []
+            kept.write_text(json.dumps(speedups))
+    if arguments.chart:
+        bars = [Speedup(*bar) for name in CASES for bar in speedups.get(name, [])]
+        arguments.chart.write_text(chart.draw(bars))
     return 0 if is_met else 1
 
 

@@ -5,6 +5,7 @@ import statistics
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from lab import Lab, shell
 
@@ -19,6 +20,12 @@ class Work:
     prepare: str = "true"  # runs first, and is not timed
 
 
+class Speedup(NamedTuple):
+    name: str
+    ratio: float
+    target: float
+
+
 @dataclass(frozen=True)
 class Figure:
     work: str
@@ -27,6 +34,7 @@ class Figure:
     result: str
     target: str
     is_met: bool
+    speedup: Speedup | None = None
 
     def __str__(self) -> str:
         cells = (self.work, self.ours, self.peer, self.result, self.target, "yes" if self.is_met else "NO")
@@ -81,6 +89,7 @@ def faster(work: str, ours: float, peer: str, theirs: float, target: float) -> F
         f"{ratio:.2f}x as fast",
         f">= {target}",
         ratio >= target,
+        Speedup(f"{work}, beside {peer}", ratio, target),
     )
 
 

@@ -1,13 +1,12 @@
 """The cases that read the benchmark table's CSV. One function for each; its first line is its help."""
 
 import shlex
-import shutil
 import statistics
 from collections.abc import Callable, Iterator
 
 from cases import peak_megabytes
 from format_cases import read
-from lab import ROWS, Lab, quote, say, shell
+from lab import ROWS, Lab, quote, shell
 from measure import Figure, Work, faster, race, run_once
 
 TYPES = {
@@ -72,12 +71,9 @@ def aggregate(lab: Lab, runs: int) -> Iterator[Figure]:
         theirs = duckdb(lab, f"SELECT {key}, {totals} FROM {{}} GROUP BY {key}", "out.csv", groups)
         if theirs is not None:
             field["DuckDB"] = theirs
-        if shutil.which("mlr") is not None:
-            field["Miller"] = Work(
-                f"mlr --csv stats1 -a count,sum -f l_extendedprice -g {key} {path} > out.csv", groups
-            )
-        else:
-            say("Debian's package miller is not installed, so it is left out")
+        field["Miller"] = Work(
+            f"mlr --csv stats1 -a count,sum -f l_extendedprice -g {key} {path} > out.csv", groups
+        )
         times = race(lab, runs, field)
         for peer in list(field)[1:]:
             yield faster(
@@ -114,7 +110,7 @@ def repartition(lab: Lab, runs: int) -> Iterator[Figure]:
         f"{lab.partread} read {shlex.quote(csv_file(lab))} --then 'repartition 200 by l_orderkey' -o out/"
     )
     ours = Work(command, ROWS, "tail -qn +2 out/*.csv | wc -l")
-    python = lab.conda_python("spark", "pyspark", "pyhive", "thrift")
+    python = lab.conda_python("spark", "pyspark=4.1", "pyhive", "thrift")
     if python is not None:
         seconds = race(lab, runs, {"partread": ours})["partread"]
         yield faster("CSV into 200 files", seconds, "Spark", spark_seconds(lab, python, runs), 5)

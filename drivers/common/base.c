@@ -39,6 +39,14 @@ void *base_keep(driver_base *base, void *memory)
     return memory;
 }
 
+const partread_relation *base_keep_relation(driver_base *base, const char *name, partread_relation *relation)
+{
+    g_hash_table_insert(base->relations, g_strdup(name), relation);
+    if (relation != NULL)
+        g_hash_table_insert(base->relations, g_strdup(relation->sql_name), relation);
+    return relation;
+}
+
 const char *base_copy(driver_base *base, const char *text)
 {
     return text == NULL ? NULL : base_keep(base, g_strdup(text));

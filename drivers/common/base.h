@@ -32,6 +32,9 @@ void *base_keep(driver_base *base, void *memory);
 const char *base_copy(driver_base *base, const char *text);
 #define BASE_NEW(base, type, count) ((type *)base_keep(base, g_new0(type, count)))
 
+/* Files it under the name that was asked for and under its own, and returns it. NULL passes through. */
+const partread_relation *base_keep_relation(driver_base *base, const char *name, partread_relation *relation);
+
 static inline bool base_is_cancelled(const driver_base *base)
 {
     return atomic_load_explicit(&base->cancelled, memory_order_relaxed);

@@ -147,13 +147,9 @@ partread_status hive_relation(partread_conn *conn, const char *name, const partr
 {
     hive_table *table = g_hash_table_lookup(conn->base.relations, name);
 
-    if (!g_hash_table_contains(conn->base.relations, name)) {
+    if (!g_hash_table_contains(conn->base.relations, name))
         TRY(look_up(conn, name, &table, err));
-        g_hash_table_insert(conn->base.relations, g_strdup(name), table);
-        if (table != NULL)
-            g_hash_table_insert(conn->base.relations, g_strdup(table->relation.sql_name), table);
-    }
-    *out = table != NULL ? &table->relation : NULL;
+    *out = base_keep_relation(&conn->base, name, table != NULL ? &table->relation : NULL);
     return PARTREAD_OK;
 }
 

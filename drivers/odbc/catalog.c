@@ -183,11 +183,7 @@ partread_status odbc_relation_named(partread_conn *conn, const char *name, const
 
     if (table == NULL)
         TRY(load_relation(conn, name, &table, err));
-    if (table != NULL) {
-        g_hash_table_insert(conn->base.relations, g_strdup(name), table);
-        g_hash_table_insert(conn->base.relations, g_strdup(table->relation.sql_name), table);
-    }
-    *out = table != NULL ? &table->relation : NULL;
+    *out = base_keep_relation(&conn->base, name, table != NULL ? &table->relation : NULL);
     return PARTREAD_OK;
 }
 

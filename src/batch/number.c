@@ -11,26 +11,6 @@
 
 enum { DECIMAL_LIMBS = 8, EXACT_FLOAT_POWER = 10 };
 
-const int64_t powers_of_ten[SHORT_DIGITS + 1] = {1,
-                                                 10,
-                                                 100,
-                                                 1000,
-                                                 10000,
-                                                 100000,
-                                                 1000000,
-                                                 10000000,
-                                                 100000000,
-                                                 1000000000,
-                                                 10000000000,
-                                                 100000000000,
-                                                 1000000000000,
-                                                 10000000000000,
-                                                 100000000000000,
-                                                 1000000000000000,
-                                                 10000000000000000,
-                                                 100000000000000000,
-                                                 1000000000000000000};
-
 typedef struct {
     int64_t digits;
     size_t places; /* how many of them follow the point */

@@ -2,12 +2,9 @@
 #ifndef PARTREAD_BATCH_NUMBER_H
 #define PARTREAD_BATCH_NUMBER_H
 #include "api/partread_driver.h"
+#include "value/numeral.h"
 
 #include <string.h>
-
-enum { SHORT_DIGITS = 18 }; /* always fit an int64_t */
-
-extern const int64_t powers_of_ten[SHORT_DIGITS + 1];
 
 bool number_put_integer(const partread_field *text, bool is_signed, void *slot, size_t width);
 /* Rounds to the nearest, but never to infinity. */

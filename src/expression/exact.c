@@ -4,33 +4,15 @@
 
 #include <string.h>
 
-enum { QUOTIENT_DIGITS = 16, WORD_DIGITS = 19, DOUBLE_POWER = 22 };
+enum { QUOTIENT_DIGITS = 16, DOUBLE_POWER = 22 };
 
 wide exact_power(int32_t exponent)
 {
-    static const uint64_t powers[WORD_DIGITS + 1] = {1,
-                                                     10,
-                                                     100,
-                                                     1000,
-                                                     10000,
-                                                     100000,
-                                                     1000000,
-                                                     10000000,
-                                                     100000000,
-                                                     1000000000,
-                                                     10000000000,
-                                                     100000000000,
-                                                     1000000000000,
-                                                     10000000000000,
-                                                     100000000000000,
-                                                     1000000000000000,
-                                                     10000000000000000,
-                                                     100000000000000000,
-                                                     1000000000000000000,
-                                                     10000000000000000000U};
+    wide power = 1;
 
-    return exponent <= WORD_DIGITS ? powers[MAX(exponent, 0)]
-                                   : (wide)powers[WORD_DIGITS] * powers[exponent - WORD_DIGITS];
+    for (; exponent > SHORT_DIGITS; exponent -= SHORT_DIGITS)
+        power *= powers_of_ten[SHORT_DIGITS];
+    return power * powers_of_ten[MAX(exponent, 0)];
 }
 
 bool exact_fits(wide digits, int32_t precision)

@@ -5,6 +5,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { SHORT_DIGITS = 18 }; /* always fit an int64_t */
+
+extern const int64_t powers_of_ten[SHORT_DIGITS + 1];
+
 typedef enum { NUMERAL_MALFORMED, NUMERAL_FINITE, NUMERAL_NAN, NUMERAL_INFINITE } numeral_form;
 
 /* digits * 10^exponent. It points into the text, and zero has no digits. */

@@ -196,14 +196,13 @@ def test_the_adbc_example(shop):
 
 
 @pytest.mark.only("postgresql")
-def test_the_template_examples(db, local):
-    db.execute("CREATE TABLE orders (id integer PRIMARY KEY, note json)")
+def test_the_template_examples(engine, local):
     for page, path in [("ddl", "postgresql/ddl.ini"), ("dialects", "redshift/dialect.ini")]:
         Path("mine", path).parent.mkdir(parents=True)
         Path("mine", path).write_text(blocks(ROOT / f"docs/{page}.md", "ini")[0])
     table = ["-t", "orders", "--templates", "mine"]
-    script = partread("ddl", db.url, *table, "--target-dialect", "postgresql").ok()
-    assert b"jsonb" in script.out
+    script = partread("ddl", local.path, *table, "--target-dialect", "postgresql").ok()
+    assert b"citext" in script.out
     partread("plan", f"odbc:Driver=SQLite3;Database={local.path}", *table, "--dialect", "redshift").ok()
 
 

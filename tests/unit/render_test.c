@@ -7,7 +7,7 @@ static const struct {
     const char *line;
 } moments[] = {
     {0, 0, -1, 0, "0 rows  0:00 so far"},
-    {1, 500, -1, 3700, "1 row  0.0 kB/s  1:01:40 so far"},
+    {1, 500, -1, 3700, "1 row  0 B/s  1:01:40 so far"},
     {1234567, 200000000, 0.25, 20, "[####............] 25%  1,234,567 rows  10 MB/s  1:01 left"},
     {10, 10000, 1e-300, 1, "[................]  0%  10 rows  10 kB/s  0:01 so far"},
     {100, 3000000000, 1.5, 2, "[################] 100%  100 rows  1.5 GB/s  0:01 left"},
@@ -30,7 +30,7 @@ static const struct {
      "read 3,000 rows (439 kB) in 2.40 s: 2 slices by range on a,b, 2 jobs, one snapshot"},
     {"{\"rows\": 0, \"bytes\": 0, \"seconds\": 12, \"split\": \"none\", \"key\": [], \"jobs\": 1,"
      " \"snapshot\": \"single\", \"slices\": [{}]}",
-     "read 0 rows (0.0 kB) in 12.0 s: 1 slice"},
+     "read 0 rows (0 B) in 12.0 s: 1 slice"},
 };
 
 START_TEST(the_closing_line_tells_how_it_was_read)
