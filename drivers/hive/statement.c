@@ -62,7 +62,27 @@ static partread_status ask_for_rows(partread_conn *conn, size_t count, partread_
     return channel_send(&conn->channel, request, err);
 }
 
-/* Only an empty batch ends a result. The server makes the next one while this one is passed on. */
+/* Hive and Spark always deny having more rows, so only an empty batch ends a result. Impala sends empty ones
+ * on the way, and admits to more. */
+static partread_status await_batch(partread_conn *conn, hive_batch *rows, thrift_value response,
+                                   size_t *count, partread_error *err)
+{
+    enum { HAS_MORE_ROWS = 2 };
+    const double deadline = base_silence_deadline(&conn->base);
+
+    for (;;) {
+        TRY(batch_load(rows, response, count, err));
+        if (*count > 0 || thrift_integer(thrift_field(response, HAS_MORE_ROWS), false) == 0)
+            return PARTREAD_OK;
+        if (clock_now() >= deadline)
+            return base_timed_out(&conn->base, err);
+        base_wait(&conn->base, -1, 0, clock_now() + LONGEST_NAP_SECONDS);
+        TRY(ask_for_rows(conn, FIRST_ROWS, err));
+        TRY(channel_receive(&conn->channel, &response, err));
+    }
+}
+
+/* The server makes the next one while this one is passed on. */
 static partread_status fetch_all(partread_conn *conn, hive_description shape, partread_receiver *receiver,
                                  partread_error *err)
 {
@@ -75,7 +95,7 @@ static partread_status fetch_all(partread_conn *conn, hive_description shape, pa
         TRY(channel_receive(&conn->channel, &response, err));
         if (!is_wanted)
             return error_cancelled(err);
-        TRY(batch_load(rows, response, &count, err));
+        TRY(await_batch(conn, rows, response, &count, err));
         if (count == 0)
             return PARTREAD_OK;
         const size_t fitting = BATCH_BYTES / (conn->channel.inbox.size / count + 1) + 1;

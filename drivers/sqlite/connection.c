@@ -106,6 +106,9 @@ static partread_status open_file(partread_conn *conn, const char *path, int mode
     /* Keeps "file:..." and ":memory:" from being more than names. */
     g_autofree char *plain = g_strconcat(g_path_is_absolute(path) ? "" : "./", path, NULL);
 
+    if (sqlite3_threadsafe() == 0)
+        return error_system(err, PARTREAD_CAUSE_OTHER,
+                            "this SQLite library was built without threads; use another");
     pthread_once(&once, configure_library);
     conn->path = base_copy(&conn->base, path);
     if (sqlite3_open_v2(plain, &conn->db, mode | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_PRIVATECACHE, NULL) !=

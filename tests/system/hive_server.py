@@ -111,10 +111,13 @@ class Gateway:
             while self.relay(near, far):
                 pass
 
+    def forward(self, data, _near, far):
+        far.sendall(struct.pack(">I", len(data)) + data if self.nosasl and data else data)
+
     def relay(self, near, far):
         if near in select.select([near, far], [], [])[0]:
             data = near.recv(1 << 20)
-            far.sendall(struct.pack(">I", len(data)) + data if self.nosasl and data else data)
+            self.forward(data, near, far)
             return data
         if self.nosasl:
             data = far.recv(*struct.unpack(">I", far.recv(4, socket.MSG_WAITALL)), socket.MSG_WAITALL)
@@ -129,3 +132,18 @@ class Gateway:
     def __exit__(self, *_):
         self.listener.shutdown(socket.SHUT_RDWR)
         self.listener.close()
+
+
+class Stutter(Gateway):
+    """Answers every second fetch itself, as Impala may: with no rows, but with more to come."""
+
+    fetches = 0
+
+    def forward(self, data, near, far):
+        is_fetch = data[8:20] == b"FetchResults"
+        self.fetches += is_fetch
+        if is_fetch and self.fetches % 2 == 0:
+            body = bytes.fromhex("0c0000 0c0001 08000100000000 00 02000201 0c0003 00 00 00")
+            near.sendall(b"\x80\1\0\2" + data[4:24] + body)
+        else:
+            super().forward(data, near, far)

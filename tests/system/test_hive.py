@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from command import Running, check, check_query, check_table, partread, plan, read, wait_until
 from databases import SERVERS, SQLite
-from hive_server import Gateway
+from hive_server import Gateway, Stutter
 from results import Result
 from verifying import expect, verify
 
@@ -384,8 +384,9 @@ def test_tls_through_a_gateway(hive):
 
 
 @quick
-def test_nosasl_through_a_gateway(hive):
-    with Gateway(hive, nosasl=True) as gateway:
+@pytest.mark.parametrize("kind", [Gateway, Stutter])
+def test_nosasl_through_a_gateway(hive, kind):
+    with kind(hive, nosasl=True) as gateway:
         url = f"hive://127.0.0.1:{gateway.port}/?auth=nosasl"
         rows = partread("read", url, "-q", "SELECT id FROM range(50000)", "-j", 1).ok().result.rows
     assert rows == [(str(n),) for n in range(50000)]
