@@ -73,9 +73,15 @@ static void interrupt(destination *self, bool is_final)
 static partread_status publish(destination *self, const output_slice *slices, size_t count, json_t *outputs,
                                partread_error *err)
 {
-    TRY(output_publish(output_of(self), slices, count, err));
+    const bool displaces = output_would_displace(output_of(self));
 
+    TRY(output_publish(output_of(self), slices, count, err));
     const output_file *files = output_files(output_of(self), &count);
+    if (displaces)
+        destination_say(self, PARTREAD_LOG_WARNING,
+                        "this one slice has replaced the file %s; nodes that share a path need -o DIR/, with "
+                        "the slash, or only the last one's rows are left",
+                        files[0].name);
     for (size_t i = 0; i < count; i++)
         output_report(outputs, files[i].name, files[i].rows, NULL);
     return PARTREAD_OK;

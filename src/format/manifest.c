@@ -161,6 +161,21 @@ static int compare_files(const void *a, const void *b)
     return strverscmp(text_of(*(json_t *const *)a, "name"), text_of(*(json_t *const *)b, "name"));
 }
 
+/* A routed folder's files do not tell which nodes have written. */
+static bool has_every_node(const json_t *manifest)
+{
+    const char *digest = NULL;
+    const json_t *plan = NULL;
+
+    json_object_foreach(json_object_get(manifest, "plans"), digest, plan)
+    {
+        if ((json_int_t)json_array_size(json_object_get(plan, "done")) <
+            json_integer_value(json_object_get(plan, "slices")))
+            return false;
+    }
+    return true;
+}
+
 static void add_up(json_t *manifest)
 {
     const json_t *files = json_object_get(manifest, "files");
@@ -176,7 +191,8 @@ static void add_up(json_t *manifest)
         rows += (uint64_t)json_integer_value(json_object_get(entries->pdata[n], "rows"));
         json_array_append(sorted, entries->pdata[n]);
     }
-    json_object_set_new(manifest, "complete", json_boolean(entries->len >= expected));
+    json_object_set_new(manifest, "complete",
+                        json_boolean(entries->len >= expected && has_every_node(manifest)));
     json_object_set_new(manifest, "rows", json_integer((json_int_t)rows));
     json_object_set_new(manifest, "files", sorted);
 }

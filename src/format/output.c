@@ -363,6 +363,12 @@ void output_cancel(output *out)
         out->target->type->wake(out->target);
 }
 
+bool output_would_displace(const output *out)
+{
+    return out->request->has_slice && out->request->slices > 1 && stream_descriptor(out->path) < 0 &&
+           g_file_test(out->path, G_FILE_TEST_IS_REGULAR);
+}
+
 static void list_files(output *out, sink_slice *const *slices, size_t count)
 {
     output_file whole = {0};

@@ -51,6 +51,8 @@ bool output_adopt(output *out, uint32_t slice, uint64_t key, uint64_t *rows);
 /* From any thread: a write that waits for a slow reader, and every later one, fails as cancelled. */
 void output_cancel(output *out);
 
+/* Whether output_publish would put a node's one slice in the place of an existing file. */
+bool output_would_displace(const output *out);
 /* Takes every finished slice, in order. */
 partread_status output_publish(output *out, const output_slice *slices, size_t count, partread_error *err);
 /* What was published. The array belongs to the output. */

@@ -1,5 +1,6 @@
 /* hold.c - plan for other runs to read, and keep their snapshot. */
 #include "batch/export.h"
+#include "run/node.h"
 #include "run/snapshot.h"
 
 /* Closes every connection but the leader's. */
@@ -28,6 +29,7 @@ static partread_status save(partread_run *run, crew *team, json_t **json, struct
     if (warning != NULL)
         run_warn(run, "%s", warning);
     TRY(plan_save(team->plan, request, &setting, json, err));
+    node_seal_plan(run, *json);
     if (schema != NULL)
         batch_export_schema(typed, schema);
     crew_disconnect(run, team);

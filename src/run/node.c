@@ -1,15 +1,80 @@
 #include "run/node.h"
 
+#include "base/local_source.h"
+#include "csv/driver.h"
 #include "request/query_file.h"
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <xxhash.h>
 
 #define SETTLED_OPTIONS                                                                                      \
     "table query query-file param columns where exclude split slices split-with lower upper bounds-table "   \
     "bounds-column values watermark match in-types in-delimiter in-encoding in-no-header in-skip "           \
     "in-date-order in-decimal in-null in-empty-rows"
+
+/* Of the values, since other nodes may have the text with other line ends. */
+static uint64_t digest(const json_t *plan)
+{
+    g_autofree char *compact = json_dumps(plan, JSON_COMPACT | JSON_SORT_KEYS);
+
+    return XXH64(compact, strlen(compact), 0);
+}
+
+static json_t *checksum_of(json_t *plan)
+{
+    json_auto_t *rest = json_copy(plan);
+
+    json_object_del(rest, "checksum");
+    return json_sprintf("xxh64:%016" PRIx64, digest(rest));
+}
+
+/* Null unless the source is one CSV file. Its time would not do, since a node may have a copy. */
+static json_t *source_bytes(const partread_run *run)
+{
+    g_autofree char *path = run->driver == &csv_driver ? local_source_path(run->source) : NULL;
+    struct stat status;
+
+    return path != NULL && stat(path, &status) == 0 && S_ISREG(status.st_mode) ? json_integer(status.st_size)
+                                                                               : json_null();
+}
+
+void node_seal_plan(const partread_run *run, json_t *plan)
+{
+    g_autofree char *id = g_uuid_string_random();
+
+    json_object_set_new(plan, "id", json_string(id));
+    json_object_set_new(plan, "source_bytes", source_bytes(run));
+    json_object_set_new(plan, "checksum", checksum_of(plan));
+}
+
+/* A changed bound or count is still a well-formed plan, of other rows. */
+static partread_status check_seal(const saved_slice *saved, partread_error *err)
+{
+    const json_t *sealed = json_object_get(saved->json, "checksum");
+    const bool is_excerpt =
+        saved->slice_count > 1 && json_array_size(json_object_get(saved->json, "slices")) == 1;
+    json_auto_t *own = checksum_of(saved->json);
+
+    if (sealed == NULL || is_excerpt || json_equal(sealed, own))
+        return PARTREAD_OK;
+    return error_input(err, "the saved plan is damaged (it does not match its checksum); plan again");
+}
+
+/* A file's slices are runs of its bytes. */
+static partread_status check_source(const partread_run *run, partread_error *err)
+{
+    const json_t *planned = json_object_get(run->saved->json, "source_bytes");
+    json_auto_t *own = source_bytes(run);
+
+    if (!json_is_integer(planned) || !json_is_integer(own) || json_equal(planned, own))
+        return PARTREAD_OK;
+    return error_input(err,
+                       "the file has %" JSON_INTEGER_FORMAT " bytes, and had %" JSON_INTEGER_FORMAT
+                       " when it was planned; plan again",
+                       json_integer_value(own), json_integer_value(planned));
+}
 
 /* The plan's steps come before the reader's own. */
 static partread_status set_options(partread_request *request, const json_t *options, partread_error *err)
@@ -61,9 +126,7 @@ partread_status node_use_slice(partread_run *run, const char *text, size_t size,
     request->slices = saved->node_count;
     request->slice = (uint32_t)index;
     request->has_slice = true;
-    /* Other nodes may have the text with other line ends. */
-    g_autofree char *compact = json_dumps(saved->json, JSON_COMPACT | JSON_SORT_KEYS);
-    request->plan_digest = XXH64(compact, strlen(compact), 0) | 1;
+    request->plan_digest = digest(saved->json) | 1;
     run->saved = g_steal_pointer(&saved);
     return PARTREAD_OK;
 }
@@ -87,6 +150,7 @@ partread_status node_open_plan(partread_run *run, request_purpose purpose, partr
         return error_input(err, "--plan needs this node's share; add --slice I, counted from 0");
     TRY(plan_file_read(request->plan, text, err));
     TRY(node_use_slice(run, text->str, text->len, request->slice, err));
+    TRY(check_seal(run->saved, err));
     if (own_types != NULL && strcmp(own_types, request->types) != 0)
         return error_input(err,
                            "the plan has --types of its own; give them to hold or to the nodes, not to both");
@@ -158,6 +222,7 @@ partread_status node_enter(partread_run *run, crew *team, partread_error *err)
     result_shape *shape = &team->shape;
     partread_server server = {0};
 
+    TRY(check_source(run, err));
     TRY(run_connect(run, &team->leader, err));
     TRY(open_session(run, team->leader, &server, err));
     /* The SQL is input, so none of it is sent before it has passed the checks of any query. */

@@ -3,6 +3,8 @@
 #define PARTREAD_RUN_NODE_H
 #include "run/crew.h"
 
+/* Adds what lets a node tell this plan from any other, and from a changed copy of itself. */
+void node_seal_plan(const partread_run *run, json_t *plan);
 /* Points the run at one slice of a saved plan. */
 partread_status node_use_slice(partread_run *run, const char *text, size_t size, size_t index,
                                partread_error *err);

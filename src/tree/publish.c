@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 typedef struct {
@@ -123,6 +124,29 @@ static void carry_tickets(const joining *join, const json_t *earlier, bool has_r
         json_object_set(join->manifest, "watermarks", tickets);
 }
 
+/* Adds this node's slice to those of its plan that the folder has. False if it is among them already. */
+static bool note_node(const partread_request *request, const json_t *earlier, json_t *manifest)
+{
+    const json_t *before = request->mode != MODE_OVERWRITE ? json_object_get(earlier, "plans") : NULL;
+    g_autoptr(json_t) plans = json_is_object(before) ? json_deep_copy(before) : json_object();
+    g_autofree char *digest = g_strdup_printf("%016" PRIx64, request->plan_digest);
+
+    if (request->plan_digest != 0) {
+        if (json_object_get(plans, digest) == NULL)
+            json_object_set_new(plans, digest,
+                                json_pack("{sI s[]}", "slices", (json_int_t)request->slices, "done"));
+        json_t *done = json_object_get(json_object_get(plans, digest), "done");
+        for (size_t n = 0; n < json_array_size(done); n++) {
+            if (json_integer_value(json_array_get(done, n)) == request->slice)
+                return false;
+        }
+        json_array_append_new(done, json_integer(request->slice));
+    }
+    if (json_object_size(plans) > 0)
+        json_object_set(manifest, "plans", plans);
+    return true;
+}
+
 static partread_status join_files(joining *join, const json_t *earlier, partread_error *err)
 {
     const growing *tree = join->tree;
@@ -136,7 +160,8 @@ static partread_status join_files(joining *join, const json_t *earlier, partread
         g_hash_table_insert(join->by_name, ((branch *)join->list->pdata[i])->name, join->list->pdata[i]);
     for (size_t n = 0; n < json_array_size(files); n++)
         TRY(take_earlier_file(join, json_array_get(files, n), err));
-    if (tree->request->is_dry_run || (join->list->len == 0 && earlier != NULL))
+    if (tree->request->is_dry_run ||
+        (join->list->len == 0 && earlier != NULL && tree->request->plan_digest == 0))
         return PARTREAD_OK;
     return berth_error(&tree->place, put_in_place(join), err);
 }
@@ -150,6 +175,12 @@ partread_status publish_tree(growing *tree, GPtrArray *list, json_t *outputs, pa
 
     TRY(earlier_lock(tree, &lock, err));
     TRY(earlier_load(tree, &earlier, err));
+    if (!note_node(tree->request, earlier, manifest)) {
+        destination_say(&tree->base, PARTREAD_LOG_WARNING,
+                        "%s has slice %" PRIu32 " of this plan already, so nothing is added",
+                        tree->place.path, tree->request->slice);
+        return PARTREAD_OK;
+    }
 
     joining join = {tree, by_name, list, manifest, berth_open_target(&tree->place)};
     const partread_status status = join_files(&join, earlier, err);

@@ -107,7 +107,6 @@ def test_a_node_asks_the_catalog_nothing(items):
     items.assert_same(output_of("out"), items.query("SELECT * FROM items"))
 
 
-@POSTGRESQL
 def test_slices_of_two_plans_are_not_mixed(items):
     with holding(items.url, "-t", "items", "-n", 2):
         node(items.url, 0, "-o", "out/").ok()
@@ -141,6 +140,44 @@ def test_nodes_can_copy_and_route(items):
         for month in sorted(Path("months").glob("*=*"))
     ]
     assert counts == [ROWS * 2 // 3, ROWS // 3]
+
+
+def test_a_routed_folder_takes_each_node_once(local):
+    def complete_after(index):
+        outcome = node(local.url, index, "--by", "placed", "--per", "year", "--mode", "append", "-o", "out/")
+        manifest = json.loads(Path("out/_manifest.json").read_text())
+        return manifest["complete"], any("already" in text for text in outcome.ok().summary["warnings"])
+
+    # Slice 1 has no rows.
+    cuts = ["-k", "id", "--lower", -1000, "--upper", 100_000, "--snapshot", "off"]
+    with holding(local.url, "-t", "orders", "-n", 2, *cuts):
+        assert [complete_after(n) for n in (0, 0, 1)] == [(False, False), (False, True), (True, False)]
+    rows = sum(len(output_of(file).rows) for file in Path("out").glob("*/*.csv"))
+    assert rows == int(local.value("SELECT count(*) FROM orders"))
+
+
+def test_nodes_that_share_one_file_are_warned(local):
+    with holding(local.url, "-t", "regions", "-n", 2):
+        assert node(local.url, 0, "-o", "out").ok().summary["warnings"] == []
+        assert "-o DIR/" in node(local.url, 1, "-o", "out").ok().summary["warnings"][0]
+
+
+def test_a_plan_with_a_changed_value_is_refused(local):
+    with holding(local.url, "-t", "orders", "-n", 3, "--snapshot", "off") as plan:
+        doubled = [plan["slices"][0], {**plan["slices"][0], "index": 1}, plan["slices"][2]]
+        for change in ({"slice_count": 2}, {"slices": doubled}, {"columns": plan["columns"][::-1]}):
+            Path("plan.json").write_text(json.dumps(plan | change))
+            node(local.url, 2).refused("checksum")
+        Path("plan.json").write_text(json.dumps(plan, sort_keys=True, indent=1), newline="\r\n")
+        node(local.url, 2).ok()
+
+
+def test_a_file_that_changed_after_its_plan_is_refused():
+    lines = [f"{n},{n}\n" for n in range(50_000)]
+    Path("in.csv").write_text("a,b\n" + "".join(lines))
+    with holding("in.csv", "-n", 2):
+        Path("in.csv").write_text("a,b\n" + "".join(lines[1:]))
+        node("in.csv", 0).refused("bytes.*when it was planned")
 
 
 def test_a_plan_carries_a_files_options():
