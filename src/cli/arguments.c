@@ -201,7 +201,9 @@ static void check_flags(arguments *args)
     for (guint n = 0; n < args->given->len && args->which != COMMAND_NONE; n++) {
         const flag *f = g_array_index(args->given, given_flag, n).which;
         const char *name = command_names[args->which];
-        if (!command_accepts(args->which, f->group))
+        if (args->which == COMMAND_VERIFY && f->group == GROUP_INTO)
+            refuse(args, "verify has no flag --into; name the target's table with --target-table");
+        else if (!command_accepts(args->which, f->group))
             refuse(args, "%s has no flag --%s; see partread %s --help", name, f->name, name);
     }
     if (args->which == COMMAND_HOLD && (args->program == NULL || args->program[0] == NULL))

@@ -206,7 +206,8 @@ partread_status load_open(const partread_request *request, const partread_driver
     watermark *mark = NULL;
 
     if (!PARTREAD_DRIVER_HAS(driver, loader))
-        return error_input(err, "the target's driver only reads; give a PostgreSQL, MySQL or SQLite target");
+        return error_input(err, "the target's driver only reads; give a PostgreSQL, MySQL or SQLite target, "
+                                "by its URL or through ODBC");
     TRY(watermark_open(request, &mark, err));
 
     target_tables *self = g_new(target_tables, 1);

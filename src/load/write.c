@@ -68,6 +68,30 @@ partread_status write_clear(const loading *load, const placement *p, const char 
     return error_prefix(err, "cannot replace the rows of %s", p->name);
 }
 
+/* Only when a table is made, since a nightly load would otherwise say it every night. */
+static void warn_of_moves(const loading *load, const placement *p, GPtrArray *key)
+{
+    const char *by = load->request->by;
+    size_t place = 0;
+
+    if (by == NULL || !p->is_missing)
+        return;
+    const bool is_in_key =
+        columns_match((column_list){(const void *)p->form->columns->data, p->form->columns->len}, by,
+                      &place) == 1 &&
+        g_ptr_array_find(key, p->form->names->pdata[place], NULL);
+    if (p != load->parent && !is_in_key)
+        destination_say(load->owner, PARTREAD_LOG_WARNING,
+                        "an upsert matches within each table, so a row whose %s changes can stay in its old "
+                        "table too; with --native and --match-key it would move",
+                        by);
+    else if (p == load->parent && load->request->match_key == NULL && load->layout.warning != NULL)
+        destination_say(load->owner, PARTREAD_LOG_WARNING,
+                        "an upsert by that key adds a row again when its %s changes; give the source's key "
+                        "with --match-key",
+                        by);
+}
+
 partread_status write_open(const loading *load, const placement *p, partread_error *err)
 {
     const load_mode mode = load->request->mode;
@@ -81,6 +105,7 @@ partread_status write_open(const loading *load, const placement *p, partread_err
     if (mode == MODE_REPLACE)
         return p != load->parent && !p->is_missing ? write_clear(load, p, NULL, err) : PARTREAD_OK;
     TRY(find_key(load, p, key, err));
+    warn_of_moves(load, p, key);
     if (p->form->has_work)
         return PARTREAD_OK;
     p->form->has_work = true;

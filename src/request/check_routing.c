@@ -90,7 +90,7 @@ static partread_status check_routes(const partread_request *request, partread_er
         return error_input(err, "%s can only go with periods; add --by COL --per day, month or year",
                            period_option(request));
     if ((request->from == NULL) != (request->to == NULL))
-        return error_input(err, "--from and --to go together; give both or neither");
+        return error_input(err, "--from and --to go together; give both, with the same date for one period");
     if (request->partitions > 0 && request->per != PERIOD_NONE)
         return error_input(err, "--partitions and --per cannot go together; give one of them");
     if (request->drops_by && request->by == NULL && request->into_field == NULL)

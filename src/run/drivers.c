@@ -136,6 +136,9 @@ partread_status drivers_find(const char *given, char **source, const partread_dr
         *driver = &csv_driver;
         return PARTREAD_OK;
     }
+    if (takes("*.parquet", given) || takes("*.arrow", given) || takes("*.jsonl", given))
+        return error_input(err, "partread writes %s files, but the only files it reads are CSV and SQLite",
+                           strrchr(given, '.'));
     const int scheme =
         strstr(given, "://") != NULL ? (int)strspn(given, "abcdefghijklmnopqrstuvwxyz0123456789+") : 0;
     return error_input(err,

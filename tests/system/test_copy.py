@@ -70,6 +70,30 @@ def test_months_are_made_replaced_and_reloaded(shop, db):
     assert outcome.summary["rows"] == len(new["orders_202304"])
 
 
+@pytest.mark.only("postgresql")
+@pytest.mark.parametrize(
+    ("flags", "warning", "rows"),
+    [
+        ([], "stay in its old table", 2),
+        (["--native"], "adds a row again", 2),
+        (["--native", "--match-key", "id"], None, 1),
+    ],
+)
+def test_an_upsert_that_would_keep_a_moved_row_says_so(connect, db, flags, warning, rows):
+    source = connect("sqlite").create("moved")
+    source.execute(
+        "CREATE TABLE orders (id integer PRIMARY KEY, placed date NOT NULL)",
+        "INSERT INTO orders VALUES (1, '2024-01-31')",
+    )
+    upsert = ("copy", source.url, db.url, "-t", "orders", *MONTHS, "--mode", "upsert", *flags)
+    said = [text for text in partread(*upsert).ok().summary["warnings"] if "upsert" in text]
+    assert [warning in text for text in said] == ([True] if warning else [])
+    assert partread(*upsert).ok().summary["warnings"] == []
+    source.execute("UPDATE orders SET placed = '2024-02-01'")
+    partread(*upsert).ok()
+    assert sum(len(found) for name, found in contents(db).items() if name != "orders") == rows
+
+
 @SERVER
 @pytest.mark.parametrize("routing", ["month", "value"])
 def test_native_partitions(shop, db, routing):
