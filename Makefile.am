@@ -76,6 +76,7 @@ include src/steps/local.mk
 include src/lanes/local.mk
 include src/csv/local.mk
 include src/load/local.mk
+include src/compare/local.mk
 include src/verify/local.mk
 include src/tree/local.mk
 include src/stream/local.mk

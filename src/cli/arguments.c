@@ -244,3 +244,10 @@ const char *arguments_value(const arguments *args, const char *name)
     }
     return NULL;
 }
+
+bool arguments_print_rows(const arguments *args)
+{
+    const char *output = arguments_value(args, "output");
+
+    return args->which == COMMAND_READ && (output == NULL || strcmp(output, "-") == 0);
+}

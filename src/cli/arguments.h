@@ -26,5 +26,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(arguments, arguments_clear)
 
 /* The last value given for a flag, or NULL. */
 const char *arguments_value(const arguments *args, const char *name);
+/* Whether the rows go to standard output. */
+bool arguments_print_rows(const arguments *args);
 
 #endif

@@ -14,7 +14,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static void fail_to_print(partread_error *err, int code)
@@ -97,63 +96,9 @@ static int printing_command(const arguments *args, console *screen)
                : call_conclude(screen, &err, caught);
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-
-    if (b == NULL)
-        return false;
-    if (stat(a, &first) == 0 && stat(b, &second) == 0)
-        return (S_ISREG(first.st_mode) || S_ISDIR(first.st_mode)) && first.st_dev == second.st_dev &&
-               first.st_ino == second.st_ino;
-    g_autofree char *full_a = g_canonicalize_filename(a, NULL);
-    g_autofree char *full_b = g_canonicalize_filename(b, NULL);
-    return strcmp(full_a, full_b) == 0;
-}
-
-static bool rows_go_to_stdout(const arguments *args)
-{
-    const char *output = arguments_value(args, "output");
-
-    return args->which == COMMAND_READ && (output == NULL || strcmp(output, "-") == 0);
-}
-
-static partread_status check_summary_path(const arguments *args, const char *path, partread_error *err)
-{
-    const char *output = arguments_value(args, "output");
-    const bool may_replace_stdout =
-        (rows_go_to_stdout(args) || args->which == COMMAND_VERIFY) && !summary_is_stream(path);
-    g_autofree char *folder = g_path_get_dirname(path);
-    char why[128];
-
-    if (strstr(path, "://") != NULL || strcmp(path, "-") == 0)
-        return call_fail(err, PARTREAD_ERR_INPUT,
-                         "--summary needs a local path; give a file, or /dev/stderr");
-    if (is_same_file(path, may_replace_stdout ? "/dev/stdout" : output) ||
-        is_same_file(path, arguments_value(args, "query-file")) ||
-        is_same_file(path, arguments_value(args, "state")) ||
-        is_same_file(path, arguments_value(args, "plan")) || is_same_file(path, args->target) ||
-        (args->which == COMMAND_VERIFY && is_same_file(path, args->source)))
-        return call_fail(
-            err, PARTREAD_ERR_INPUT,
-            "--summary would replace the output, the state, the plan or the query file; choose another path");
-    /* By its contents, since a --summary that lacks its value takes the source for it. */
-    if (summary_is_database(path))
-        return call_fail(err, PARTREAD_ERR_INPUT,
-                         "--summary would replace the database %s; write --summary FILE.json", path);
-    if (is_same_file(folder, output))
-        return call_fail(err, PARTREAD_ERR_INPUT,
-                         "--summary is inside the output folder, which holds nothing else; put it beside it");
-    const int code = summary_check(path);
-    if (code != 0)
-        return call_fail(err, PARTREAD_ERR_INPUT, "could not write the summary %s: %s; choose another path",
-                         path, call_reason(code, why));
-    return PARTREAD_OK;
-}
-
 static bool wants_progress(const arguments *args, const console *screen)
 {
-    const bool rows_go_to_terminal = rows_go_to_stdout(args) && isatty(STDOUT_FILENO);
+    const bool rows_go_to_terminal = arguments_print_rows(args) && isatty(STDOUT_FILENO);
 
     return !screen->is_quiet && isatty(STDERR_FILENO) && !rows_go_to_terminal &&
            g_strcmp0(g_getenv("TERM"), "dumb") != 0;
@@ -183,7 +128,7 @@ static int read_command(const arguments *args, console *screen)
     int caught = 0;
     char why[128];
 
-    if (path != NULL && check_summary_path(args, path, &err) != PARTREAD_OK)
+    if (path != NULL && summary_check(args, path, &err) != PARTREAD_OK)
         return call_conclude(screen, &err, 0);
     g_autofree char *summary = read_rows(args, screen, &caught, &err);
 

@@ -1,5 +1,7 @@
 #include "cli/summary.h"
 
+#include "cli/call.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
@@ -10,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool summary_is_stream(const char *path)
+static bool is_stream(const char *path)
 {
     struct stat status;
 
@@ -18,11 +20,11 @@ bool summary_is_stream(const char *path)
            g_str_has_prefix(path, "/proc/self/fd/") || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
 }
 
-bool summary_is_database(const char *path)
+static bool is_database(const char *path)
 {
     static const char magic[] = "SQLite format 3";
     char head[sizeof magic];
-    const int fd = summary_is_stream(path) ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+    const int fd = is_stream(path) ? -1 : open(path, O_RDONLY | O_CLOEXEC);
 
     if (fd < 0)
         return false;
@@ -39,7 +41,7 @@ static char *resolve(const char *path)
     return g_strdup(realpath(path, real) != NULL ? real : path);
 }
 
-int summary_check(const char *path)
+static int check_writable(const char *path)
 {
     if (g_str_has_suffix(path, "/") || g_file_test(path, G_FILE_TEST_IS_DIR))
         return EISDIR;
@@ -47,7 +49,54 @@ int summary_check(const char *path)
         return ENOENT;
     g_autofree char *target = resolve(path);
     g_autofree char *folder = g_path_get_dirname(target);
-    return access(summary_is_stream(path) ? path : folder, W_OK) == 0 ? 0 : errno;
+    return access(is_stream(path) ? path : folder, W_OK) == 0 ? 0 : errno;
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+
+    if (b == NULL)
+        return false;
+    if (stat(a, &first) == 0 && stat(b, &second) == 0)
+        return (S_ISREG(first.st_mode) || S_ISDIR(first.st_mode)) && first.st_dev == second.st_dev &&
+               first.st_ino == second.st_ino;
+    g_autofree char *full_a = g_canonicalize_filename(a, NULL);
+    g_autofree char *full_b = g_canonicalize_filename(b, NULL);
+    return strcmp(full_a, full_b) == 0;
+}
+
+partread_status summary_check(const arguments *args, const char *path, partread_error *err)
+{
+    const char *output = arguments_value(args, "output");
+    const bool may_replace_stdout =
+        (arguments_print_rows(args) || args->which == COMMAND_VERIFY) && !is_stream(path);
+    g_autofree char *folder = g_path_get_dirname(path);
+    char why[128];
+
+    if (strstr(path, "://") != NULL || strcmp(path, "-") == 0)
+        return call_fail(err, PARTREAD_ERR_INPUT,
+                         "--summary needs a local path; give a file, or /dev/stderr");
+    if (is_same_file(path, may_replace_stdout ? "/dev/stdout" : output) ||
+        is_same_file(path, arguments_value(args, "query-file")) ||
+        is_same_file(path, arguments_value(args, "state")) ||
+        is_same_file(path, arguments_value(args, "plan")) || is_same_file(path, args->target) ||
+        (args->which == COMMAND_VERIFY && is_same_file(path, args->source)))
+        return call_fail(
+            err, PARTREAD_ERR_INPUT,
+            "--summary would replace the output, the state, the plan or the query file; choose another path");
+    /* By its contents, since a --summary that lacks its value takes the source for it. */
+    if (is_database(path))
+        return call_fail(err, PARTREAD_ERR_INPUT,
+                         "--summary would replace the database %s; write --summary FILE.json", path);
+    if (is_same_file(folder, output))
+        return call_fail(err, PARTREAD_ERR_INPUT,
+                         "--summary is inside the output folder, which holds nothing else; put it beside it");
+    const int code = check_writable(path);
+    if (code != 0)
+        return call_fail(err, PARTREAD_ERR_INPUT, "could not write the summary %s: %s; choose another path",
+                         path, call_reason(code, why));
+    return PARTREAD_OK;
 }
 
 static int write_and_close(int fd, const char *json)
@@ -73,7 +122,7 @@ static int open_stream(const char *path)
 
 int summary_write(const char *path, const char *json)
 {
-    if (summary_is_stream(path))
+    if (is_stream(path))
         return write_and_close(open_stream(path), json);
 
     g_autofree char *target = resolve(path);

@@ -1,14 +1,11 @@
 /* summary.h - the file of --summary. An int result is 0 or an errno value. */
 #ifndef PARTREAD_CLI_SUMMARY_H
 #define PARTREAD_CLI_SUMMARY_H
-#include <stdbool.h>
+#include "api/partread.h"
+#include "cli/arguments.h"
 
-/* Whether the path is appended to, as /dev/stderr is, instead of replaced. */
-bool summary_is_stream(const char *path);
-/* Whether the path holds a SQLite database, which a summary must never replace. */
-bool summary_is_database(const char *path);
-/* Whether the file could be written, asked before the read so that a mistake costs nothing. */
-int summary_check(const char *path);
+/* Refuses a path that cannot be written, or would replace what it must not. Asked before the read. */
+partread_status summary_check(const arguments *args, const char *path, partread_error *err);
 /* Replaces a regular file in one step, and appends to anything else, such as /dev/stderr. */
 int summary_write(const char *path, const char *json);
 /* The summary of a read that failed before it had a run. Free it with g_free. */

@@ -86,6 +86,11 @@ int disk_move(int from, const char *name, int to, const char *new_name)
     return renameat(from, name, to, new_name) == 0 ? 0 : errno;
 }
 
+bool disk_names_folder(const char *path)
+{
+    return path != NULL && (g_str_has_suffix(path, "/") || g_file_test(path, G_FILE_TEST_IS_DIR));
+}
+
 bool disk_same_file(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;

@@ -16,6 +16,8 @@ int disk_read_at(int fd, void *to, size_t size, uint64_t offset);
 /* Closes *fd unless it is negative, and makes it so. A network file system reports a full disk here. */
 int disk_close(int *fd);
 int disk_move(int from, const char *name, int to, const char *new_name);
+/* Whether an output path means a folder: it ends in a slash, or one is there. */
+bool disk_names_folder(const char *path);
 bool disk_same_file(const struct stat *a, const struct stat *b);
 
 /* Follows links to what the path names, which need not exist, and opens the folder that holds it.

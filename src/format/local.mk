@@ -5,6 +5,7 @@ libcore_la_SOURCES += \
 	src/format/codec.c src/format/codec.h \
 	src/format/csv.c src/format/csv.h \
 	src/format/destination.c src/format/destination.h \
+	src/format/digest.h \
 	src/format/disk.c src/format/disk.h \
 	src/format/file.c \
 	src/format/flatbuffer.c src/format/flatbuffer.h \

@@ -1,11 +1,11 @@
 #include "format/manifest.h"
 
+#include "format/digest.h"
 #include "format/disk.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
 
 enum { MANIFEST_VERSION = 1 };
 
@@ -24,11 +24,6 @@ static const char *text_of(const json_t *object, const char *key)
 const char *manifest_file_name(const json_t *file)
 {
     return text_of(file, "name");
-}
-
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-    return text != NULL ? XXH64(text, strlen(text) + 1, hash) : XXH64("", 0, hash);
 }
 
 /* Covers what nodes must agree on. The source is left out: each may reach it in its own way. */
@@ -50,22 +45,22 @@ static uint64_t fingerprint(const partread_request *request, const output_format
     uint64_t hash = request->plan_digest;
 
     for (size_t n = 0; n < G_N_ELEMENTS(texts); n++)
-        hash = hash_text(hash, texts[n]);
+        hash = digest_text(hash, texts[n]);
     /* These count only where they are given, so that earlier manifests keep their fingerprints. */
     if (request->types != NULL || request->zero_dates_are_null)
-        hash = hash_text(hash_text(hash, request->types), request->zero_dates_are_null ? "z" : NULL);
+        hash = digest_text(digest_text(hash, request->types), request->zero_dates_are_null ? "z" : NULL);
     for (guint n = 0; request->values != NULL && n < request->values->len; n++)
-        hash = hash_text(hash, request->values->pdata[n]);
+        hash = digest_text(hash, request->values->pdata[n]);
 
     for (guint n = 0; n < request->steps->len; n++)
-        hash = hash_text(hash, request->steps->pdata[n]);
+        hash = digest_text(hash, request->steps->pdata[n]);
     if (request->match != NULL || request->in_types != NULL)
-        hash = hash_text(hash_text(hash, request->match), request->in_types);
+        hash = digest_text(digest_text(hash, request->match), request->in_types);
 
     GHashTableIter params;
     g_hash_table_iter_init(&params, request->params);
     for (void *name, *value; g_hash_table_iter_next(&params, &name, &value);)
-        hash += hash_text(hash_text(0, name), value);
+        hash += digest_text(digest_text(0, name), value);
     return hash;
 }
 

@@ -70,7 +70,7 @@ static partread_status open_sink(output *out, const partread_request *request, p
     const bool is_inherited = stream_descriptor(out->path) >= 0;
     const bool exists = !is_inherited && stat(out->path, &status) == 0;
 
-    out->is_folder = g_str_has_suffix(out->path, "/") || (exists && S_ISDIR(status.st_mode));
+    out->is_folder = !is_inherited && disk_names_folder(out->path);
     TRY(format_choose(request, is_inherited || out->is_folder ? NULL : out->path, &out->format, err));
     if (exists && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
         TRY(refuse_own_input(request, &status, err));

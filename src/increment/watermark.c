@@ -217,6 +217,32 @@ static partread_status warn_of_nulls(const result_shape *shape, size_t index, co
     return PARTREAD_OK;
 }
 
+/* Two days allow for any zone. */
+static void warn_of_future(const watermark *mark, const partread_column *column, const destination *sink)
+{
+    const partread_field highest = value_of(mark->next);
+    moment when;
+
+    if (highest.form == PARTREAD_FIELD_TEXT &&
+        moment_read(highest.data, highest.size, &when) == MOMENT_FINITE &&
+        when.days > g_get_real_time() / DAY_MICROS + 2)
+        destination_say(sink, PARTREAD_LOG_WARNING,
+                        "the watermark of %s is %s, in the future, so later runs will miss the rows before "
+                        "it; correct that row, and the value in %s",
+                        column->name, highest.data, mark->file.path);
+}
+
+void watermark_warn_of_gap(const watermark *mark, const char *place, const destination *sink)
+{
+    const partread_field last = value_of(mark->file.state);
+
+    if (last.form != PARTREAD_FIELD_NULL)
+        destination_say(sink, PARTREAD_LOG_WARNING,
+                        "%s is new, but %s goes on from %s, so it will lack the earlier rows; remove that "
+                        "file to load them all",
+                        place, mark->file.path, last.data);
+}
+
 partread_status watermark_narrow(watermark *mark, const result_shape *shape, const destination *sink,
                                  char **filter, partread_error *err)
 {
@@ -241,6 +267,7 @@ partread_status watermark_narrow(watermark *mark, const result_shape *shape, con
     TRY(lower_bound(mark, shape->db, column, &lower, err));
     TRY(find_highest(mark, shape, index, err));
     TRY(warn_of_nulls(shape, index, sink, err));
+    warn_of_future(mark, column, sink);
 
     const partread_field highest = value_of(mark->next);
     g_autofree char *name = narrow_column(shape, index);

@@ -26,5 +26,7 @@ partread_status watermark_narrow(watermark *mark, const result_shape *shape, con
 char *watermark_next(const watermark *mark);
 /* After the rows are published, so a failure is only a warning. A dry run saves nothing. */
 void watermark_save(watermark *mark, bool has_rows, const destination *sink);
+/* For a table or folder that does not exist yet. Warns if earlier runs have read rows. */
+void watermark_warn_of_gap(const watermark *mark, const char *place, const destination *sink);
 
 #endif

@@ -1,6 +1,6 @@
 #include "load/audit.h"
 
-#include "verify/pairing.h"
+#include "compare/pairing.h"
 
 /* A ledger's slice for the rows that the chief reads. Those of the source follow it. */
 enum { OWN_SLICE = 0 };

@@ -96,6 +96,10 @@ static partread_status prepare(destination *base, const result_shape *shape, cha
     TRY(audit_start(load, shape, err));
     TRY(staging_start(load, err));
     TRY(ticket_recover(load, err));
+    if (load->mark != NULL &&
+        (load->parent != NULL ? load->parent->is_missing : g_hash_table_size(load->known) == 0))
+        watermark_warn_of_gap(load->mark,
+                              load->place->home.stem != NULL ? load->place->home.stem : "the target", base);
     if (load->mark != NULL)
         TRY(watermark_narrow(load->mark, shape, base, filter, err));
     routes_narrow(load->rules.routes, shape, load->rules.column, filter);

@@ -1,5 +1,6 @@
 #include "run/crew.h"
 
+#include "format/disk.h"
 #include "run/resume.h"
 #include "run/snapshot.h"
 
@@ -69,12 +70,11 @@ partread_status crew_fit_steps(const partread_run *run, const crew *team, partre
         return PARTREAD_OK;
     g_autoptr(GArray) key_places =
         saved == NULL && !team->has_earlier_cuts ? planner_key_places(team->planner) : NULL;
-    planned_slices slices = {
-        .plan = saved != NULL ? saved->plan : planner_plan(team->planner),
-        .columns = saved != NULL ? saved->setting.columns : planner_columns(team->planner),
-        .key_places = saved != NULL ? saved->setting.key_places : key_places,
-        .writes_files = request->output != NULL && (g_str_has_suffix(request->output, "/") ||
-                                                    g_file_test(request->output, G_FILE_TEST_IS_DIR))};
+    planned_slices slices = {.plan = saved != NULL ? saved->plan : planner_plan(team->planner),
+                             .columns =
+                                 saved != NULL ? saved->setting.columns : planner_columns(team->planner),
+                             .key_places = saved != NULL ? saved->setting.key_places : key_places,
+                             .writes_files = disk_names_folder(request->output)};
     slices.slice_count = saved != NULL ? saved->slice_count : slices.plan->slices->len;
     slices.is_for_nodes =
         (request->has_slice || team->is_holding) && MAX(request->slices, slices.slice_count) > 1;

@@ -1,11 +1,11 @@
 #include "run/resume.h"
 
 #include "base/local_source.h"
+#include "format/digest.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <xxhash.h>
 
 #define FREE_OPTIONS                                                                                         \
     "source query query-file output resume jobs retries memory temp-dir timeout lock-timeout snapshot"
@@ -13,18 +13,13 @@
 
 enum { NOTE_VERSION = 1 };
 
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-    return XXH64(text, strlen(text) + 1, hash);
-}
-
 static void add_digest(json_t *digests, const char *name, const char *value)
 {
     const char *before = json_string_value(json_object_get(digests, name));
 
     json_object_set_new(
         digests, name,
-        json_sprintf("%016" PRIx64, hash_text(before != NULL ? hash_text(0, before) : 0, value)));
+        json_sprintf("%016" PRIx64, digest_text(before != NULL ? digest_text(0, before) : 0, value)));
 }
 
 /* Digests and not values, since set-up SQL can hold a password. */
@@ -87,7 +82,7 @@ static json_t *digest_columns(column_list columns)
 
     for (size_t n = 0; n < columns.count; n++) {
         const partread_column *column = &columns.at[n];
-        hash = hash_text(hash_text(hash, column->name), column->type) + column->value_type.precision +
+        hash = digest_text(digest_text(hash, column->name), column->type) + column->value_type.precision +
                ((uint64_t)column->value_type.scale << 32);
     }
     return json_sprintf("%016" PRIx64, hash);
@@ -233,7 +228,7 @@ static uint64_t key_of(const read_plan *plan, const plan_slice *slice)
     char *sql = NULL;
 
     for (guint n = 0; (sql = plan_slice_statement(plan, slice, n)) != NULL; n++) {
-        hash = hash_text(hash, sql);
+        hash = digest_text(hash, sql);
         g_free(sql);
     }
     return hash;

@@ -1,6 +1,7 @@
 #include "tree/tree.h"
 
 #include "base/row_text.h"
+#include "format/disk.h"
 #include "route/routes.h"
 #include "tree/growing.h"
 
@@ -119,6 +120,8 @@ static partread_status prepare(destination *base, const result_shape *shape, cha
     TRY(files_try(tree, err));
     if (tree->mark != NULL) {
         TRY(recover(tree, manifest, err));
+        if (manifest == NULL)
+            watermark_warn_of_gap(tree->mark, tree->place.path, base);
         TRY(watermark_narrow(tree->mark, shape, base, filter, err));
     }
     routes_narrow(tree->rules.routes, shape, tree->rules.column, filter);
@@ -233,8 +236,7 @@ partread_status tree_open(const partread_request *request, destination **out, pa
                                           .publish = publish,
                                           .free = free_tree};
 
-    if (request->output == NULL ||
-        !(g_str_has_suffix(request->output, "/") || g_file_test(request->output, G_FILE_TEST_IS_DIR)))
+    if (!disk_names_folder(request->output))
         return error_input(err, "--by writes a folder for each period or value; add -o DIR/, with the slash");
     growing *tree = g_new(growing, 1);
     *tree =

@@ -5,9 +5,9 @@
  * touches only its own side. */
 #ifndef PARTREAD_VERIFY_COMPARISON_H
 #define PARTREAD_VERIFY_COMPARISON_H
+#include "compare/pairing.h"
 #include "ddl/fields.h"
 #include "run/jobs.h"
-#include "verify/pairing.h"
 
 typedef struct comparison comparison;
 

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from command import partread
 from loading import copy, rows_of, tables
 
 STATE = Path("state.json")
@@ -107,3 +108,18 @@ def test_what_would_skip_rows_is_refused(source, db):
     for damage in ("", "[1]", STATE.read_text().replace('"version": 1', '"version": 2')):
         STATE.write_text(damage)
         copy(source, db, "-t", "e", *BY_ID).refused("state.json is not")
+
+
+@pytest.mark.parametrize(
+    "place", [["copy", "mart.db"], ["read", "--by", "note", "--mode", "append", "-o", "out/"]], ids=str
+)
+def test_a_state_that_would_skip_rows_is_named(source, place):
+    def warnings():
+        return partread(place[0], source.url, *place[1:], "-t", "e", *BY_TIME).ok().summary["warnings"]
+
+    assert not any("state.json" in text for text in warnings() + warnings())
+    Path("mart.db" if place[0] == "copy" else "out").rename("gone")
+    source.insert("e", [(3, "2024-01-02 10:00:00", "c")])
+    assert any("lack the earlier rows" in text for text in warnings())
+    source.insert("e", [(4, "2204-01-02 10:00:00", "d")])
+    assert any("in the future" in text for text in warnings())

@@ -1,8 +1,8 @@
-#include "verify/ledger.h"
+#include "compare/ledger.h"
 
 #include "base/error.h"
+#include "compare/sorter.h"
 #include "route/heap.h"
-#include "verify/sorter.h"
 
 #include <pthread.h>
 #include <xxhash.h>

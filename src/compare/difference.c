@@ -1,8 +1,8 @@
 /* difference.c - one differing row as JSON. docs/verify.md describes the format. */
+#include "compare/cells.h"
+#include "compare/pairing.h"
 #include "split/plan.h"
 #include "value/utf8.h"
-#include "verify/cells.h"
-#include "verify/pairing.h"
 
 const char *const difference_names[DIFFERENCE_KINDS] = {
     [ROW_MISSING] = "missing", [ROW_EXTRA] = "extra", [ROW_CHANGED] = "changed"};

@@ -1,8 +1,8 @@
 /* cells.h - a row as bytes: each value is its size and then its text, so that equal rows are equal bytes.
  *
  * The size comes first and ascends with it, which sorts NULL first and plain whole numbers by their value. */
-#ifndef PARTREAD_VERIFY_CELLS_H
-#define PARTREAD_VERIFY_CELLS_H
+#ifndef PARTREAD_COMPARE_CELLS_H
+#define PARTREAD_COMPARE_CELLS_H
 #include "api/partread_driver.h"
 #include "base/buffer.h"
 #include "base/bytes.h"

@@ -1,6 +1,6 @@
 /* sorter.h - records in the order of their keys' bytes, within a part of --memory. */
-#ifndef PARTREAD_VERIFY_SORTER_H
-#define PARTREAD_VERIFY_SORTER_H
+#ifndef PARTREAD_COMPARE_SORTER_H
+#define PARTREAD_COMPARE_SORTER_H
 #include "base/request.h"
 #include "lanes/runs.h"
 

@@ -1,6 +1,6 @@
 /* meaning_json.c - one spelling for a JSON document. Jansson would round its numbers. */
 #include "base/bytes.h"
-#include "verify/meaning.h"
+#include "compare/meaning.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
  *
  * The types of a column on both sides choose its rule. A value that the rule cannot read keeps its text,
  * and so equals only the same text. docs/verify.md lists the rules. */
-#ifndef PARTREAD_VERIFY_MEANING_H
-#define PARTREAD_VERIFY_MEANING_H
+#ifndef PARTREAD_COMPARE_MEANING_H
+#define PARTREAD_COMPARE_MEANING_H
 #include "base/buffer.h"
 #include "value/written.h"
 

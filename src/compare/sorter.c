@@ -1,4 +1,4 @@
-#include "verify/sorter.h"
+#include "compare/sorter.h"
 
 #include "base/buffer.h"
 #include "base/bytes.h"

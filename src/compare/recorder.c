@@ -1,7 +1,7 @@
-#include "verify/recorder.h"
+#include "compare/recorder.h"
 
+#include "compare/cells.h"
 #include "route/heap.h"
-#include "verify/cells.h"
 
 enum { CHUNK_BYTES = 256 * 1024, KEPT_CAPACITY = 8 * CHUNK_BYTES, DATE_SIZE = 10, SHOWN_BYTES = 60 };
 

@@ -4,8 +4,8 @@
  * is its side, and then any cells that are only for showing. A row's hash picks one of the tally's bins, and
  * is added to it. So rows that both sides have cancel out bin by bin, and only those in the other bins are
  * ever read back. Any thread may write, one at a time for each slice. */
-#ifndef PARTREAD_VERIFY_LEDGER_H
-#define PARTREAD_VERIFY_LEDGER_H
+#ifndef PARTREAD_COMPARE_LEDGER_H
+#define PARTREAD_COMPARE_LEDGER_H
 #include "base/request.h"
 #include "lanes/runs.h"
 #include "result/chunk.h"

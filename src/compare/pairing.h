@@ -1,7 +1,7 @@
 /* pairing.h - from two ledgers to the rows that are missing, extra or changed. */
-#ifndef PARTREAD_VERIFY_PAIRING_H
-#define PARTREAD_VERIFY_PAIRING_H
-#include "verify/recorder.h"
+#ifndef PARTREAD_COMPARE_PAIRING_H
+#define PARTREAD_COMPARE_PAIRING_H
+#include "compare/recorder.h"
 
 typedef enum { ROW_MISSING, ROW_EXTRA, ROW_CHANGED, DIFFERENCE_KINDS } difference_kind;
 

@@ -1,4 +1,4 @@
-#include "verify/meaning.h"
+#include "compare/meaning.h"
 
 #include "base/bytes.h"
 #include "value/interval.h"

@@ -1,7 +1,7 @@
 /* meaning_number.c - numbers compare by their decimal digits, so no float ever hides the last of them. */
+#include "compare/meaning.h"
 #include "value/number_text.h"
 #include "value/numeral.h"
-#include "verify/meaning.h"
 
 #include <float.h>
 #include <inttypes.h>

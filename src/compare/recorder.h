@@ -1,10 +1,10 @@
 /* recorder.h - an intake that turns a driver's rows into a ledger's records. */
-#ifndef PARTREAD_VERIFY_RECORDER_H
-#define PARTREAD_VERIFY_RECORDER_H
+#ifndef PARTREAD_COMPARE_RECORDER_H
+#define PARTREAD_COMPARE_RECORDER_H
+#include "compare/ledger.h"
+#include "compare/meaning.h"
 #include "result/destination.h"
 #include "route/router.h"
-#include "verify/ledger.h"
-#include "verify/meaning.h"
 
 #define NO_FIELD SIZE_MAX
 

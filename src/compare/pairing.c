@@ -1,8 +1,8 @@
 /* The rows come sorted by all of their cells, so equal rows are neighbours and cancel at once. The others
  * wait until their key's last row, and are then paired in their order. */
-#include "verify/pairing.h"
+#include "compare/pairing.h"
 
-#include "verify/cells.h"
+#include "compare/cells.h"
 
 #include <stdlib.h>
 
