@@ -77,6 +77,17 @@ static void sweep(int parent, const char *own)
     }
 }
 
+static bool has_slices(const journal *self)
+{
+    g_auto(GStrv) names = self->fd >= 0 ? disk_list(self->fd) : NULL;
+
+    for (char **name = names; name != NULL && *name != NULL; name++) {
+        if (strlen(*name) > DIGITS && (*name)[DIGITS] == '-')
+            return true;
+    }
+    return false;
+}
+
 journal *journal_open(int parent, const char *output)
 {
     journal *self = g_new(journal, 1);
@@ -85,26 +96,17 @@ journal *journal_open(int parent, const char *output)
     g_snprintf(self->name, sizeof self->name, PREFIX "%016" PRIx64,
                (uint64_t)XXH64(output, strlen(output), 0));
     sweep(parent, self->name);
-    if (enter(self) == 0)
+    /* A note alone saves no work, and its SQL can hold an old clock. */
+    if (enter(self) == 0 && has_slices(self))
         self->note = disk_load_json(self->fd, NOTE);
     return self;
-}
-
-static bool is_entry(const char *name)
-{
-    return strlen(name) > DIGITS && name[DIGITS] == '-';
 }
 
 void journal_free(journal *self, bool leaves_slices)
 {
     if (self == NULL)
         return;
-    g_auto(GStrv) names = self->fd >= 0 && leaves_slices ? disk_list(self->fd) : NULL;
-    bool has_slices = false;
-
-    for (char **name = names; name != NULL && *name != NULL; name++)
-        has_slices = has_slices || is_entry(*name);
-    leave(self, !has_slices);
+    leave(self, !leaves_slices || !has_slices(self));
     json_decref(self->note);
     g_strfreev(self->kept);
     g_free(self);

@@ -19,7 +19,7 @@ typedef struct {
 journal *journal_open(int parent, const char *output);
 void journal_free(journal *self, bool leaves_slices);
 
-/* NULL if there is none. */
+/* NULL if there is none, or no slice was kept with it. */
 const json_t *journal_note(const journal *self);
 int journal_write_note(journal *self, const json_t *note, bool drops_slices);
 int journal_keep(journal *self, const journal_entry *entry, int folder, const char *name);

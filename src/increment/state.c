@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "format/disk.h"
-#include "format/manifest.h"
 #include "split/plan.h"
 
 #include <errno.h>
@@ -64,7 +63,7 @@ static partread_status check_state(const state_file *file, const json_t *state, 
 partread_status state_adopt(state_file *file, const char *text, partread_error *err)
 {
     json_error_t failure;
-    g_autoptr(json_t) state = json_loads(
+    json_auto_t *state = json_loads(
         text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0), 0, &failure);
 
     if (state == NULL)

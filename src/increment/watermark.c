@@ -1,7 +1,6 @@
 #include "increment/watermark.h"
 
 #include "base/whole_number.h"
-#include "format/manifest.h"
 #include "increment/state.h"
 #include "result/narrow.h"
 #include "value/moment.h"

@@ -9,6 +9,7 @@ struct crew {
     bool has_no_snapshots;
     bool is_holding;       /* plans for other runs, and reads nothing */
     bool has_earlier_cuts; /* the slices are those of a read that is resumed, and not the planner's */
+    bool goes_on;          /* from an unfinished read, and so with its clock */
     destination *keeper;   /* keeps finished slices for a later run; or NULL */
     partread_conn *leader;
     recipe *steps;             /* NULL if there are none */

@@ -160,6 +160,15 @@ static void take_cuts(crew *team, const json_t *note, split_method method)
                         "the cuts of the read that is resumed");
 }
 
+static json_t *start_time(const json_t *earlier)
+{
+    json_t *kept = json_object_get(earlier, "started");
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *text = g_date_time_format(now, "%F %T UTC");
+
+    return json_is_string(kept) ? json_incref(kept) : json_string(text);
+}
+
 partread_status resume_align(partread_run *run, crew *team, partread_error *err)
 {
     destination *sink = run->sink;
@@ -192,11 +201,12 @@ partread_status resume_align(partread_run *run, crew *team, partread_error *err)
     }
     if (earlier != NULL)
         take_cuts(team, earlier, method);
+    team->goes_on = earlier != NULL;
 
-    json_auto_t *note =
-        json_pack("{si so sO ss so ss? so}", "version", NOTE_VERSION, "options", digest_options(run),
-                  "columns", columns, "split", split_method_name(plan->method), "key",
-                  strings_to_json(plan->key), "stamp", stamp, "slices", cuts_to_json(plan));
+    json_auto_t *note = json_pack("{si so so sO ss so ss? so}", "version", NOTE_VERSION, "started",
+                                  start_time(earlier), "options", digest_options(run), "columns", columns,
+                                  "split", split_method_name(plan->method), "key", strings_to_json(plan->key),
+                                  "stamp", stamp, "slices", cuts_to_json(plan));
     const int code = note != NULL ? sink->keeper->write_note(sink, note, earlier == NULL) : EINVAL;
     run->has_noted = true;
     run->has_adopted = run->has_adopted && earlier != NULL;
@@ -249,11 +259,11 @@ void resume_adopt(partread_run *run, const crew *team, schedule *work)
         count++;
     }
     run->has_adopted = count > 0;
-    if (count > 0)
+    if (team->keeper != NULL && team->goes_on)
         run_warn(
-            run,
-            "resumed with %u of %u slices from the unfinished read, so the rows are not from one snapshot",
-            count, work->tasks->len);
+            run, "resumed with %u of %u slices from the unfinished read of %s%s", count, work->tasks->len,
+            json_string_value(json_object_get(team->keeper->keeper->earlier_note(team->keeper), "started")),
+            count > 0 ? ", so the rows are not from one snapshot" : "");
 }
 
 void resume_keep(partread_run *run, const crew *team, const task *t)

@@ -155,6 +155,18 @@ def test_what_is_kept_and_for_how_long(table):
     assert os.listdir() == ["other"]
 
 
+@pytest.mark.only("postgresql")
+def test_a_note_without_slices_does_not_bring_back_its_clock(table):
+    args = ["-q", "SELECT *, now() AS at FROM big", *SKEWED[2:], "-k", "id", "--resume"]
+    break_off(table.url, *args)
+    for file in kept():
+        file.unlink()
+    before = table.value("SELECT now()")
+    read(table, *args).ok()
+    (clock,) = {row[-1] for row in output_of("out").rows}
+    assert table.value(f"SELECT timestamptz '{clock}' > '{before}'") == "t"
+
+
 def test_resume_needs_a_plain_folder(local):
     for args, cause in [
         ([], "give --output DIR/"),
