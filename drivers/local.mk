@@ -124,6 +124,7 @@ odbc_la_SOURCES = \
 	drivers/odbc/driver.c \
 	drivers/odbc/errors.c \
 	drivers/odbc/estimates.c \
+	drivers/odbc/json_rows.c \
 	drivers/odbc/link.c \
 	drivers/odbc/link.h \
 	drivers/odbc/listings.c \

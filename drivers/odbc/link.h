@@ -19,8 +19,7 @@ typedef enum {
     FETCH_BINARY,
     FETCH_BITS,
     FETCH_FLOAT,
-    FETCH_DOUBLE,
-    FETCH_TAGGED
+    FETCH_DOUBLE
 } fetch_mode;
 
 typedef struct {

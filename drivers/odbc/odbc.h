@@ -101,12 +101,17 @@ typedef struct {
     fetch_mode *modes;
     partread_field *fields;
     GString *scratch;
-    bool is_damaged;
+    bool is_json, is_damaged;
 } record_reader;
 /* For the columns that the link has now. */
 void record_reader_init(record_reader *reader, partread_conn *conn, partread_receiver *next);
 void record_reader_clear(record_reader *reader);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(record_reader, record_reader_clear)
+
+/* json_rows.c */
+/* The select list that gives a row as arrays, with item for each value. */
+char *json_rows_outputs(const char *item, size_t width);
+bool json_rows_unpack(record_reader *reader, const partread_field *arrays, size_t count);
 
 /* types.c */
 partread_status odbc_describe(partread_conn *conn, const char *sql, const partread_column **columns,

@@ -122,7 +122,7 @@ partread_status profile_load(partread_conn *conn, partread_error *err)
     ask_about_names(conn);
     TRY(dialect_of_server(&conn->server, &conn->dialect, err));
 
-    conn->server.tags_values = profile_entry(conn, "read", "tagged") != NULL;
+    conn->server.tags_values = profile_entry(conn, "read", "json") != NULL;
     heed_quirks(conn);
     return PARTREAD_OK;
 }

@@ -63,7 +63,8 @@ static bool take_record(partread_receiver *self, const partread_field *fields, s
 {
     record_reader *reader = (record_reader *)self;
 
-    reader->is_damaged = count != 1 || !unpack(reader, fields);
+    reader->is_damaged =
+        reader->is_json ? !json_rows_unpack(reader, fields, count) : count != 1 || !unpack(reader, fields);
     return !reader->is_damaged && reader->next->row(reader->next, reader->fields, reader->width);
 }
 
@@ -74,6 +75,7 @@ void record_reader_init(record_reader *reader, partread_conn *conn, partread_rec
     *reader = (record_reader){.receiver.row = take_record,
                               .next = next,
                               .width = width,
+                              .is_json = conn->server.tags_values,
                               .modes = g_new(fetch_mode, width),
                               .fields = g_new(partread_field, width),
                               .scratch = g_string_new(NULL)};

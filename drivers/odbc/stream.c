@@ -27,14 +27,13 @@ static partread_status settle(partread_conn *conn, partread_status status)
     return status;
 }
 
-static partread_status send_rows(partread_conn *conn, bool is_tagged, partread_receiver *receiver,
-                                 partread_error *err)
+static partread_status send_rows(partread_conn *conn, partread_receiver *receiver, partread_error *err)
 {
     odbc_link *link = conn->link;
     const size_t width = link->columns->len;
 
     for (size_t i = 0; i < width; i++)
-        LINK_COLUMN(link, i)->fetch = is_tagged ? FETCH_TAGGED : odbc_fetch_mode(conn, LINK_COLUMN(link, i));
+        LINK_COLUMN(link, i)->fetch = odbc_fetch_mode(conn, LINK_COLUMN(link, i));
     while (!link->is_at_end) {
         TRY(odbc_call(conn, step_fetch, NULL, err));
         for (size_t i = 0; receiver != NULL && i < link->fields->len; i += width)
@@ -53,7 +52,7 @@ static partread_status execute(partread_conn *conn, const char *sql, partread_re
     if (conn->commits_by_hand && (conn->link->commits || strcmp(sql, "ROLLBACK") == 0))
         return odbc_call(conn, step_end_transaction, NULL, err);
     TRY(odbc_call(conn, step_execute_directly, sql, err));
-    return send_rows(conn, false, receiver, err);
+    return send_rows(conn, receiver, err);
 }
 
 partread_status odbc_execute(partread_conn *conn, const char *sql, partread_receiver *receiver,
@@ -90,7 +89,7 @@ partread_status odbc_list(partread_conn *conn, odbc_listing listing, const char 
         link->names[i] = g_strdup(names[i]);
     }
     const partread_status status = odbc_call(conn, step_list, NULL, err);
-    return settle(conn, status == PARTREAD_OK ? send_rows(conn, false, &rows->receiver, err) : status);
+    return settle(conn, status == PARTREAD_OK ? send_rows(conn, &rows->receiver, err) : status);
 }
 
 partread_status odbc_prepare(partread_conn *conn, const char *sql, partread_error *err)
@@ -119,9 +118,10 @@ char *odbc_numbered(const char *item, size_t count)
 /* Where the driver would change values on their way, the server is asked for them in another form. */
 static char *safe_form(partread_conn *conn, const char *sql)
 {
-    const char *wrapper = profile_entry(conn, "read", NULL), *tagged = profile_entry(conn, "read", "tagged");
+    const char *wrapper = profile_entry(conn, "read", NULL), *json = profile_entry(conn, "read", "json");
     g_autofree char *columns = odbc_numbered("{value}", conn->link->columns->len);
-    g_autofree char *outputs = odbc_numbered(tagged != NULL ? tagged : "{value}", conn->link->columns->len);
+    g_autofree char *outputs =
+        json != NULL ? json_rows_outputs(json, conn->link->columns->len) : g_strdup(columns);
 
     return wrapper != NULL
                ? profile_fill(wrapper, FIELDS("query", sql, "columns", columns, "outputs", outputs))
@@ -157,13 +157,13 @@ static partread_status read_prepared(partread_conn *conn, const char *sql, partr
     g_autofree char *safe = safe_form(conn, sql);
 
     TRY(check_header(conn, sql, err));
-    if (safe != NULL && profile_flag(conn, "read.record"))
+    if (safe != NULL && (conn->server.tags_values || profile_flag(conn, "read.record")))
         return read_records(conn, safe, receiver, err);
     TRY(odbc_call(conn, safe != NULL ? step_execute_directly : step_execute, safe, err));
     if (conn->link->columns->len != width)
         return error_system(err, PARTREAD_CAUSE_CONFLICT,
                             "the columns changed while the read was starting; run it again");
-    return send_rows(conn, safe != NULL && conn->server.tags_values, receiver, err);
+    return send_rows(conn, receiver, err);
 }
 
 partread_status odbc_read(partread_conn *conn, const char *sql, partread_receiver *receiver,

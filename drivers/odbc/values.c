@@ -1,5 +1,4 @@
 /* values.c - from what the driver has put into a buffer to a field's exact text. */
-#include "base/bytes.h"
 #include "base/row_text.h"
 #include "link.h"
 #include "value/number_text.h"
@@ -78,33 +77,6 @@ static partread_field_form finish_bits(const odbc_column *column, GString *text,
     return PARTREAD_FIELD_NUMBER;
 }
 
-/* The first letter says what follows: t text, i an integer, r a real, and in hex, x text and b bytes. */
-static partread_field_form finish_tagged(GString *text, size_t start)
-{
-    char *value = text->str + start;
-    const size_t size = text->len - start;
-    char room[NUMBER_ROOM];
-
-    if (size == 0)
-        return PARTREAD_FIELD_NULL;
-    const char tag = value[0];
-    if (tag == 'r') {
-        text->str[text->len] = '\0';
-        const char *digits = number_write_real(g_ascii_strtod(value + 1, NULL), room + sizeof room);
-        replace(text, start, digits, (size_t)(room + sizeof room - digits));
-        return PARTREAD_FIELD_NUMBER;
-    }
-    if (tag == 'b' || tag == 'x') {
-        for (size_t i = 0; i < (size - 1) / 2; i++)
-            value[i] = (char)hex_byte(value + 1 + 2 * i);
-        text->len = start + (size - 1) / 2;
-        return tag == 'b' ? PARTREAD_FIELD_BINARY : PARTREAD_FIELD_TEXT;
-    }
-    memmove(value, value + 1, size - 1);
-    text->len--;
-    return tag == 'i' ? finish_number(text, start) : tag == 't' ? PARTREAD_FIELD_TEXT : PARTREAD_FIELD_NULL;
-}
-
 partread_field_form value_finish(const odbc_column *column, GString *text, size_t start, GString *scratch)
 {
     switch (column->fetch) {
@@ -119,8 +91,6 @@ partread_field_form value_finish(const odbc_column *column, GString *text, size_
     case FETCH_FLOAT:
     case FETCH_DOUBLE:
         return finish_float(column->fetch == FETCH_FLOAT, text, start);
-    case FETCH_TAGGED:
-        return finish_tagged(text, start);
     default:
         return PARTREAD_FIELD_TEXT;
     }

@@ -1,7 +1,10 @@
 """What is particular to ODBC. Other files run over it with --engines odbc-postgresql and so on."""
 
+import random
 import signal
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -63,6 +66,23 @@ def test_a_value_longer_than_its_declared_size_is_an_error(db):
     read(db, "-t", "t", "--dialect", "generic", *with_quirks("narrow")).failed(
         2, "longer than the ODBC driver says"
     )
+
+
+@pytest.mark.only("odbc-sqlite")
+def test_any_sqlite_value_in_any_column_is_the_native_drivers(db):
+    dice, width = random.Random(1), 205
+    odd = [None, "", b"", b"\0X'", "null", "X'00'", '["1"]', 'a\0\1\n\\u0041"é🦉', -(2**63), 2**63 - 1]
+    odd += [0.0, 1e9, 1e-6, 1e-4, 1e15, 999999999.999999, float("inf"), float("-inf"), 0.1 + 0.2]
+    reals = [
+        round(dice.uniform(-1, 1) * 10 ** dice.randrange(-7, 17), dice.randrange(12)) + 0.0
+        for _ in range(4000)
+    ]
+    with closing(sqlite3.connect(db.path)) as file, file:
+        file.execute(f"CREATE TABLE t ({', '.join(f'v{n}' for n in range(width))})")
+        rows = [[dice.choice(dice.choice([odd, reals])) for _ in range(width)] for _ in range(40)]
+        file.executemany(f"INSERT INTO t VALUES ({', '.join('?' * width)})", rows)
+    query = ["-q", "SELECT *, json('[1]') AS j FROM t ORDER BY rowid", "--split", "none"]
+    assert read(db, *query).ok().out == partread("read", db.path, *query).ok().out
 
 
 @SERVERS
