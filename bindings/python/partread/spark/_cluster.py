@@ -16,6 +16,8 @@ import uuid
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from py4j.java_gateway import get_method
+
 VARIABLE = "PARTREAD_SPARK_DRIVER"
 PATIENCE_SECONDS = 60
 JOINING_SECONDS = 30
@@ -27,6 +29,11 @@ class Cluster:
     cores: int  # of all executors together, each of which has at least one
     host: str  # the driver's machine, as the executors know it
     bind_address: str
+
+
+def warn(message: str) -> None:
+    """Not Python's warnings, which a worker that Spark keeps would give only once."""
+    print(f"partread: warning: {message}", file=sys.stderr, flush=True)
 
 
 def _joined_cores(scala: Any, is_waiting: bool) -> int:
@@ -57,16 +64,18 @@ def _look_at_cluster(context: Any) -> dict[str, Any]:
 
 def _look_at_execution(context: Any) -> str | None:
     jvm = context._jvm
-    running = jvm.org.apache.spark.sql.execution.SQLExecution.executionIdToQueryExecution()
-    stacks = jvm.java.util.Arrays.deepToString(jvm.java.lang.Thread.getAllStackTraces().values().toArray())
+    registry = getattr(getattr(jvm.org.apache.spark.sql.execution, "SQLExecution$"), "MODULE$")
+    # Py4J hides the values of a Java map behind Python's method of that name.
+    traces = get_method(jvm.java.lang.Thread.getAllStackTraces(), "values")()
+    stacks = jvm.java.util.Arrays.deepToString(jvm.java.util.ArrayList(traces).toArray())
     # The one thread that waits for a planner is the one that asks, and it is inside the one execution.
     planning = [stack for stack in stacks.split("], [") if "PythonPlannerRunner.runInPython" in stack]
-    executions = list(running.keySet().toArray())
+    executions = list(jvm.java.util.HashMap(registry.executionIdToQueryExecution()))
     if len(planning) != 1 or len(executions) != 1:
         return None
     if "PythonScanBuilder.pushFilters" not in planning[0] or "withNewExecutionId" not in planning[0]:
         return None
-    plan = jvm.org.apache.spark.sql.execution.SQLExecution.getQueryExecution(executions[0]).analyzed()
+    plan = registry.getQueryExecution(executions[0]).analyzed()
     leaves = plan.collectLeaves()
     has_one_scan = leaves.size() == 1 and leaves.head().nodeName() == "DataSourceV2Relation"
     return str(executions[0]) if has_one_scan and plan.subqueriesAll().isEmpty() else None
@@ -76,9 +85,13 @@ QUESTIONS = {b"c": _look_at_cluster, b"e": _look_at_execution}
 
 
 def _answer(planner: socket.socket, context: Any) -> None:
-    with contextlib.suppress(Exception), planner:
-        planner.settimeout(PATIENCE_SECONDS)
-        planner.sendall(json.dumps(QUESTIONS[planner.recv(1)](context)).encode())
+    with planner:
+        try:
+            planner.settimeout(PATIENCE_SECONDS)
+            planner.sendall(json.dumps(QUESTIONS[planner.recv(1)](context)).encode())
+        except Exception as failure:
+            # Another version of Spark may lack what is asked for.
+            warn(f"cannot ask Spark ({failure!r}), so slices may be guessed and filters left to Spark")
 
 
 def _serve(listener: socket.socket, context: Any) -> None:

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import math
-import sys
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -27,7 +26,7 @@ MOST_SLICES = 10_000
 IDLE_SECONDS = 600
 
 
-@dataclass
+@dataclass(repr=False)  # the source may hold a password
 class Settings:
     options: Options  # the library's
     idle_seconds: float
@@ -69,7 +68,7 @@ def _hold(settings: Settings) -> Held:
         options = [*options, ("slices", str(min(cluster.cores * SLICES_FOR_A_CORE, MOST_SLICES)))]
     held = hold(options, cluster.host, cluster.bind_address, settings.idle_seconds)
     for message in held.warnings:
-        print(f"partread: warning: {message}", file=sys.stderr, flush=True)
+        _cluster.warn(message)
     return held
 
 
