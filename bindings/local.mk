@@ -4,6 +4,7 @@ EXTRA_DIST += \
 	bindings/python/pyproject.toml \
 	bindings/python/partread/__init__.py \
 	bindings/python/partread/_errors.py \
+	bindings/python/partread/_exit.py \
 	bindings/python/partread/_holder.py \
 	bindings/python/partread/_library.py \
 	bindings/python/partread/_run.py \

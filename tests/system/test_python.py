@@ -2,13 +2,14 @@
 
 import datetime
 import re
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 from command import partread, wait_until
-from databases import ENVIRONMENT
+from databases import ENVIRONMENT, ROOT
 from host import PACKAGE, WITH_PACKAGE, Host, manual_examples
 from installed import PREFIX
 from readers import readers_python
@@ -58,6 +59,8 @@ def test_options_follow_the_flags(host, local):
         ({"jobs": "many"}, "InputError.*--jobs"),
         ({"colour": "red"}, "InputError.*not an option"),
         ({"key": ["id"]}, "InputError.*key cannot be of the type list"),
+        ({"source": "other.db"}, "InputError.*first argument"),
+        ({"param": {1: 2}}, "InputError.*name of a param"),
         ({"output": "out.csv"}, "InputError.*output"),
         ({"key": "id\0"}, "InputError.*NUL"),
         ({"table": None}, "InputError.*(query|table)"),
@@ -101,6 +104,18 @@ def test_an_unread_stream_holds_up_no_exit(big):
         own.run("unread = partread.read(url, table='big')\nNone")
 
 
+@pytest.mark.only("postgresql")
+def test_a_consumer_that_still_reads_ahead_spoils_no_exit(shop):
+    sql = "SELECT a.id, b.note, repeat('x', 200) AS pad FROM orders a, orders b"
+    code = """
+        import duckdb, partread
+        stream = partread.read(url, query=sql, split='none')
+        len(duckdb.sql('SELECT id FROM stream LIMIT 2').fetchall())
+        """
+    with Host([readers_python(), "-W", "error"], WITH_PACKAGE) as own:
+        assert own.run(code, url=shop.url, sql=sql) == 2
+
+
 def test_the_manuals_examples(host, local):
     host.run("os.environ.update(SHOP=url)", url=local.url)
     paid = local.value("SELECT count(*) FROM orders WHERE status = 'paid'")
@@ -108,15 +123,16 @@ def test_the_manuals_examples(host, local):
     assert printed == [f"{ORDERS} {ORDERS} {ORDERS}\n", f"{paid} shared\n"]
 
 
-@pytest.mark.parametrize("place", ["./bindings/python", "git+{repository}#subdirectory=bindings/python"])
-def test_pip_installs_it(local, place):
+@pytest.mark.parametrize("line", [0, 1], ids=["folder", "git"])
+def test_pip_installs_it_as_the_manual_says(local, line):
+    [block] = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
+    command = shlex.split(block.splitlines()[line].replace("$REPOSITORY", Path.cwd().as_uri()), comments=True)
     shutil.copytree(PACKAGE, "bindings/python", ignore=shutil.ignore_patterns("build", "*.egg-info", ".*"))
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost"]
     for step in (["init", "-q"], ["add", "."], ["commit", "-qm", "test"]):
         subprocess.run([*git, *step], check=True)
     offline = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir", "--target", "site"]
-    install = ["-m", "pip", "install", "-q", *offline, place.format(repository=Path.cwd().as_uri())]
-    subprocess.run([readers_python(), *install], check=True)
+    subprocess.run([readers_python(), "-m", *command, "-q", *offline], check=True)
 
     def files(package):
         return {p.relative_to(package) for p in package.rglob("*") if p.suffix in (".py", ".typed")}

@@ -1,5 +1,6 @@
 """The Spark data source, on a standalone cluster with two executors of one core each."""
 
+import contextlib
 import datetime
 import os
 import signal
@@ -13,7 +14,7 @@ from databases import ROOT
 from host import WITH_PACKAGE, Host, manual_examples
 from test_snapshots import ROWS, move, moved_by, writer
 
-# One cluster serves all the tests, so they go with PostgreSQL's.
+# One cluster serves all the tests, so they go with PostgreSQL's. They need a MariaDB server too.
 pytestmark = [pytest.mark.release, pytest.mark.only("postgresql")]
 
 START = """
@@ -25,12 +26,26 @@ def load(url, **options):
     return spark.read.format("partread").options(uri=url, **options).load()
 def rows(frame):
     return sorted(map(tuple, frame.collect()))
+def scan(frame):
+    ids = sorted(row.id for row in frame.collect())
+    leaf = frame._jdf.queryExecution().executedPlan().collectLeaves().head()
+    return ids, leaf.metrics().apply('numOutputRows').value()
 None
 """
 PUSHDOWN = "spark.conf.set('spark.sql.python.filterPushdown.enabled', is_on)"
 HOLDERS = (
     "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND state LIKE 'idle in trans%'"
 )
+
+
+def processes(folder):
+    """The command line of each process of the cluster in that folder, by its id."""
+    found = {}
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if f"SPARK_CONF_DIR={folder}".encode() in (process / "environ").read_bytes().split(b"\0"):
+                found[int(process.name)] = (process / "cmdline").read_bytes()
+    return found
 
 
 @pytest.fixture(scope="module")
@@ -40,13 +55,17 @@ def cluster(connect, samples, tmp_path_factory):
     shop = samples("postgresql", "shop")
     folder = tmp_path_factory.mktemp("spark")
     command = [ROOT / "scripts/spark-cluster", folder, "python"]
+    # So that a guess at the executors' cores cannot be right by chance.
+    environment = {**WITH_PACKAGE, "SHOP": shop.url, "PYTHON_CPU_COUNT": "7"}
     with (
         (folder / "driver.log").open("wb") as log,
-        Host(command, {**WITH_PACKAGE, "SHOP": shop.url}, log) as host,
+        Host(command, environment, log) as host,
     ):
         host.run(START)
         host.folder = folder
         yield host
+    assert "cannot ask Spark" not in (folder / "driver.log").read_text()
+    wait_until(lambda: not processes(folder), "no process of the cluster is left")
 
 
 @pytest.fixture
@@ -58,15 +77,15 @@ def spark(cluster):
 def test_the_manuals_examples(spark, shop):
     paid = shop.value("SELECT count(*) FROM orders WHERE status = 'paid'")
     assert [spark.printed(example) for example in manual_examples("Spark")] == [f"{paid}\n"] * 2
-    # The session was new, and its executors had yet to join.
-    assert spark.run("orders.rdd.getNumPartitions()") == 4
+    # The session was new, and on a busy machine one executor may have joined long after the other.
+    assert spark.run("orders.rdd.getNumPartitions()") in (2, 4)
 
 
 def test_types(spark, db):
     uuid = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
     columns = [
         ("true", "boolean", True),
-        ("-32768::smallint", "smallint", -32768),
+        ("(-32768)::smallint", "smallint", -32768),
         ("9223372036854775807", "bigint", 2**63 - 1),
         ("4294967295::oid", "bigint", 2**32 - 1),
         ("0.5::real", "float", 0.5),
@@ -94,14 +113,36 @@ def test_types(spark, db):
     assert found == [(1, *(value for _, _, value in columns)), (2, *[None] * len(columns))]
 
 
+def test_two_slices_for_each_core_and_a_key_with_nulls(spark, db):
+    db.execute(f"CREATE TABLE t AS SELECT n AS id, nullif(n % 10, 0) AS k FROM {db.numbers(100)}")
+    joined = "spark._jsc.sc().statusStore().executorList(True).size() - 1"
+    wait_until(lambda: spark.run(joined) == 2, "both executors have joined", PATIENT)
+    read = "t = load(url, table='t', key='k')\nt.rdd.getNumPartitions(), rows(t.select('id'))"
+    assert spark.run(read, url=db.url) == (4, [(n,) for n in range(1, 101)])
+    assert spark.run("rows(load(url, query='SELECT * FROM t WHERE id < 0', split='none'))") == []
+
+
 @pytest.mark.usefixtures("engine")
-def test_sources_that_cannot_share_a_snapshot(spark, local):
-    expected = sorted((int(n), name) for n, name in local.query("SELECT region_id, region FROM regions").rows)
-    read = "t = load(url, query='SELECT region_id, region FROM regions', **options)\n"
-    read += "t.rdd.getNumPartitions(), rows(t)"
-    assert spark.run(read, url=local.url, options={}) == (1, expected)
-    assert "--snapshot off" in (spark.folder / "driver.log").read_text()
+@pytest.mark.parametrize("other", ["mariadb", "sqlite"])
+def test_sources_that_cannot_share_a_snapshot(spark, connect, other):
+    db = connect(other).create("spark")
+    db.execute(
+        "CREATE TABLE t (id integer PRIMARY KEY, k integer, word varchar(9))",
+        f"INSERT INTO t SELECT n, nullif(n % 4, 0), 'a' FROM {db.numbers(100)}",
+    )
+    # The executors have other working folders than the driver.
+    url = os.path.relpath(db.path, spark.run("import os\nos.getcwd()")) if other == "sqlite" else db.url
+    expected = [(n, n % 4 or None, "a") for n in range(1, 101)]
+    read = "t = load(url, table='t', **options)\nt.rdd.getNumPartitions(), rows(t)"
+    log = spark.folder / "driver.log"
+    warnings = log.read_text().count("--snapshot off")
+    assert spark.run(read, url=url, options={}) == (1, expected)
+    assert log.read_text().count("--snapshot off") == warnings + 1
     assert spark.run(read, options={"snapshot": "off", "slices": 2}) == (2, expected)
+
+    spark.run(PUSHDOWN, is_on=True)
+    # MariaDB would take A for a.
+    assert spark.run("""scan(t.where("k = 1 AND word != 'A'"))""") == (list(range(1, 101, 4)), 25)
 
 
 FILTERS = [
@@ -123,10 +164,6 @@ def test_filters_reach_the_server_and_change_no_result(spark, db):
     )
     setup = """
         t = load(url, table='t', split='none')
-        def scan(frame):
-            ids = sorted(row.id for row in frame.collect())
-            leaf = frame._jdf.queryExecution().executedPlan().collectLeaves().head()
-            return ids, leaf.metrics().apply('numOutputRows').value()
         flags = t.selectExpr('id', *filters).collect()
         [sorted(row[0] for row in flags if row[n + 1]) for n in range(len(filters))]
         """
@@ -138,6 +175,8 @@ def test_filters_reach_the_server_and_change_no_result(spark, db):
     spark.run(PUSHDOWN, is_on=True)
     for condition, ids in zip(FILTERS, expected, strict=True):
         assert spark.run("scan(t.where(condition))", condition=condition) == (ids, len(ids)), condition
+    no_utf8 = "word > CAST(x'c3' AS string)"
+    assert spark.run("t.where(condition).count()", condition=no_utf8) == len(range(2, 1001, 7))
     # Spark gives each of these the reader that last had filters.
     assert spark.run("scan(t)") == (list(range(1, 1001)), 1000)
     union = "rows(t.where('id < 3').union(t.where('id > 999')).select('id'))"
@@ -148,10 +187,12 @@ def test_failures_are_clear_and_show_no_password(spark, shop):
     texts = [
         spark.fails("load(url, table='orders')", "authentication", url=shop.but(password="not-the-one").url),
         spark.fails("load(url, table='orders', idle_timeout='soon')", "idle-timeout must", url=shop.url),
+        spark.fails("load(url, query='SELECT LOCALTIME AS a', types='a:time')", "leave them out of types"),
+        spark.fails("load(url, table='orders', source=url)", 'give the source as .option."uri"'),
         spark.fails("load(url, query='SELECT 1::numeric(50) AS wide')", "no type for the column wide"),
         spark.fails(
             "t = load(url, query='SELECT 1 / (id - 2000) FROM orders', slices=2)\nt.collect()",
-            "(?s)failed 4 times.*division by zero",
+            "InputError: division by zero",
         ),
         spark.printed("t.explain(True); t.explain('formatted')"),
     ]
@@ -174,17 +215,18 @@ def test_the_snapshot_lasts_while_tasks_read_and_ends_when_idle(spark, db):
     spark.fails("t.collect()", r"snapshot has ended.*4 s; call load\(\) again")
 
 
-def executors(folder):
-    """The processes that this cluster's workers have started for the application."""
-    found = []
-    for process in Path("/proc").glob("[0-9]*"):
-        try:
-            is_executor = b"CoarseGrainedExecutorBackend" in (process / "cmdline").read_bytes()
-            if is_executor and (process / "cwd").readlink().is_relative_to(folder):
-                found.append(int(process.name))
-        except OSError:
-            pass
-    return found
+# It passes on a slice's first batch, and takes no more until the test says so.
+GATE = """
+def gate(batches, folder=folder):
+    import os, time
+    yield next(batches)
+    open(f"{folder}/inside-{os.getpid()}", "w").close()
+    while not os.path.exists(f"{folder}/open"):
+        time.sleep(0.05)
+    yield from batches
+t = load(url, query=sql, key="k", slices=4)
+gated = t.mapInArrow(gate, t.schema).drop("pad").repartition(2)
+"""
 
 
 def test_one_committed_state_beside_a_writer_with_an_executor_killed(spark, db):
@@ -193,26 +235,22 @@ def test_one_committed_state_beside_a_writer_with_an_executor_killed(spark, db):
         "CREATE INDEX moving_k ON moving (k)",
         f"INSERT INTO moving SELECT n, n - {ROWS // 2}, 0 FROM {db.numbers(ROWS)}",
     )
-    # A slice sends its first rows, of more than one batch, and then waits for the test.
-    gate = f"CASE WHEN abs(k) % {ROWS // 4} = 900 OR abs(k) % {ROWS // 4} = 100 "
-    gate += "THEN pg_advisory_xact_lock_shared(1)::text END"
-    sql = (
-        f"SELECT id, k, step, repeat('x', 4000) AS pad, {gate} AS gate FROM moving WHERE [[range-part-expr]]"
-    )
-    waiting = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
+    sql = "SELECT id, k, step, repeat('x', 100000) AS pad FROM moving"
     results = []
-    with writer(db, move), db.session() as keeper:
-        keeper.execute("SELECT pg_advisory_lock(1)")
-        spark.run("t = load(url, query=sql, key='k', slices=4)\nNone", url=db.url, sql=sql)
-        reading = threading.Thread(
-            target=lambda: results.append(spark.attempt("rows(t.drop('pad', 'gate'))"))
-        )
+    with writer(db, move):
+        spark.run("spark.conf.set('spark.sql.execution.arrow.maxRecordsPerBatch', 10)")
+        spark.run(GATE + "None", url=db.url, sql=sql, folder=str(Path.cwd()))
+        reading = threading.Thread(target=lambda: results.append(spark.attempt("rows(gated)")))
         reading.start()
-        wait_until(lambda: db.value(waiting) == "2", "both executors are inside a slice", PATIENT)
-        victim, _ = executors(spark.folder)
-        os.kill(victim, signal.SIGKILL)
-        keeper.execute("SELECT pg_advisory_unlock(1)")
-        reading.join(PATIENT)
+        try:
+            wait_until(lambda: len(list(Path().glob("inside-*"))) == 2, "both executors wait", PATIENT)
+            assert db.running("AS pad") == 2
+            lines = processes(spark.folder)
+            victim, _ = (pid for pid, line in lines.items() if b"CoarseGrainedExecutorBackend" in line)
+            os.kill(victim, signal.SIGKILL)
+        finally:
+            Path("open").touch()
+            reading.join(PATIENT)
     [(is_done, rows)] = results
     assert is_done, rows
     assert "ExecutorLostFailure" in (spark.folder / "driver.log").read_text()

@@ -10,9 +10,10 @@ import threading
 import uuid
 import warnings
 import weakref
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from partread import _exit
 from partread._errors import InputError, ReadWarning
 from partread._run import Options, Run
 
@@ -41,8 +42,8 @@ def _options(keywords: Mapping[str, Value]) -> Options:
     for keyword, value in keywords.items():
         name = keyword.replace("_", "-")
         if name == "param" and isinstance(value, Mapping):
-            if any("=" in key for key in value):
-                raise InputError("the name of a param cannot hold =")
+            if any(not isinstance(key, str) or "=" in key for key in value):
+                raise InputError("the name of a param must be text without =")
             options += [(name, f"{key}={_text(f'param {key}', each)}") for key, each in value.items()]
         elif name in REPEATED and isinstance(value, list | tuple):
             options += [(name, _text(name, each)) for each in value]
@@ -75,7 +76,7 @@ class Stream:
         """What the command's --summary writes, once the stream has ended or been closed."""
         return self._run.summary
 
-    def __iter__(self) -> Iterator[pyarrow.RecordBatch]:
+    def __iter__(self) -> Generator[pyarrow.RecordBatch, None, None]:
         import pyarrow
 
         # A second reader would otherwise take the rest, or nothing, for the whole result.
@@ -99,7 +100,9 @@ class Stream:
         """Costs nothing until a batch is taken, so a consumer may call it just for the schema."""
         import pyarrow
 
-        reader = pyarrow.RecordBatchReader.from_batches(self._schema, iter(self))
+        batches = iter(self)
+        _exit.lent[batches] = self._run
+        reader = pyarrow.RecordBatchReader.from_batches(self._schema, batches)
         return reader.__arrow_c_stream__(requested_schema)
 
     def close(self) -> None:
@@ -123,6 +126,8 @@ def read(
     are the command's long flags, with _ for -. setup and then take a list too, and param a dict. An option
     that is None is left out.
     """
+    if "source" in options:
+        raise InputError("source is not an option; the source is the first argument")
     run = Run([("source", _text("uri", uri)), *_options({"query": query, "table": table, **options})])
     try:
         stream = Stream(run)

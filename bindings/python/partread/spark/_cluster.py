@@ -21,7 +21,7 @@ from py4j.java_gateway import get_method
 VARIABLE = "PARTREAD_SPARK_DRIVER"
 PATIENCE_SECONDS = 60
 JOINING_SECONDS = 30
-SETTLED_SECONDS = 1
+SETTLED_SECONDS = 1.5
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,10 @@ def _instant(value: object) -> str | None:
 
 
 def _bytes_of_text(value: object) -> str | None:
-    return f"decode('{value.encode().hex()}', 'hex')" if isinstance(value, str) else None
+    # Spark's strings need not be UTF-8, and the bytes that are not arrive here as this character.
+    if not isinstance(value, str) or "\N{REPLACEMENT CHARACTER}" in value:
+        return None
+    return f"decode('{value.encode().hex()}', 'hex')"
 
 
 @dataclass(frozen=True)

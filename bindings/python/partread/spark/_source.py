@@ -3,6 +3,8 @@
 import contextlib
 import json
 import math
+import os
+import re
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -35,11 +37,17 @@ class Settings:
         return dict(self.options).get(name)
 
 
+def _anchored(uri: str) -> str:
+    """An executor has a working folder of its own, where a relative path would name another file."""
+    found = re.fullmatch(r"(sqlite:|csv:|(?![\w+-]+:))(.+)", uri, re.DOTALL)
+    return found[1] + os.path.join(os.getcwd(), found[2]) if found else uri
+
+
 def _parse(given: Mapping[str, str]) -> Settings:
     rest = {name.lower().replace("_", "-"): value for name, value in given.items()}
-    if "uri" not in rest:
-        raise InputError('no source was given; add .option("uri", "postgresql://host/db") or "env:NAME"')
-    options = [("source", rest.pop("uri"))]
+    if "uri" not in rest or "source" in rest:
+        raise InputError('give the source as .option("uri", "postgresql://host/db") or "env:NAME"')
+    options = [("source", _anchored(rest.pop("uri")))]
     try:
         idle_seconds = float(rest.pop("idle-timeout", IDLE_SECONDS))
     except ValueError:
@@ -175,7 +183,12 @@ class PartreadDataSource(DataSource):
         found = _describe(settings.options)
         if overrides := text_overrides(found):
             settings.options.append(("types", ",".join(filter(None, [settings.get("types"), *overrides]))))
-            found = _describe(settings.options)
+            try:
+                found = _describe(settings.options)
+            except InputError as failure:
+                raise InputError(
+                    f"Spark takes uuid, time and interval as text, so leave them out of types ({failure})"
+                ) from None
         self._schema = schemas_for_spark(found)[1]
         # Spark makes one object for each load, and may ask it for many readers, which share this snapshot.
         self._loaded = Loaded.pack(settings, _hold(settings))
