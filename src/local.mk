@@ -11,6 +11,8 @@ libcore_la_SOURCES += \
 	src/base/error.h \
 	src/base/host.c \
 	src/base/host.h \
+	src/base/json_text.c \
+	src/base/json_text.h \
 	src/base/limits.h \
 	src/base/local_source.c \
 	src/base/local_source.h \

@@ -1,7 +1,7 @@
 /* difference.c - one differing row as JSON. docs/verify.md describes the format. */
+#include "base/json_text.h"
 #include "compare/cells.h"
 #include "compare/pairing.h"
-#include "split/plan.h"
 #include "value/utf8.h"
 
 const char *const difference_names[DIFFERENCE_KINDS] = {

@@ -124,3 +124,12 @@ void fields_set_route(const ddl_fields *fields, const route *r, partread_type_id
     fields_set(fields, "high", literal(target, r->high, type, true));
     fields_set(fields, "period", target_quote_string(target, r->text));
 }
+
+void fields_set_pattern(const ddl_fields *fields, const char *stem, const char *wildcards)
+{
+    g_autoptr(GString) like = g_string_new(NULL);
+
+    for (const char *c = stem; *c != '\0'; c++)
+        g_string_append_c(g_string_append(like, strchr("!%_", *c) != NULL ? "!" : ""), *c);
+    fields_set(fields, "pattern", target_quote_string(fields->target, g_string_append(like, wildcards)->str));
+}

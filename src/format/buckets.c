@@ -3,8 +3,8 @@
  * Each element starts with a comma, and the output leaves out the first. */
 #include "base/bytes.h"
 #include "base/error.h"
+#include "base/json_text.h"
 #include "format/writer.h"
-#include "split/plan.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 #include "increment/state.h"
 
 #include "base/error.h"
+#include "base/json_text.h"
 #include "format/disk.h"
-#include "split/plan.h"
 
 #include <errno.h>
 #include <fcntl.h>

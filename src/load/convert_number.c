@@ -96,6 +96,34 @@ static const char *to_float(passage *p, const numeral *number, bool is_single)
     return NULL;
 }
 
+/* Whether it is written as 12 or -1.50, with so few digits that the column surely holds it. Most are. */
+static bool plainly_fits(const partread_field *value, const partread_type *to)
+{
+    static const size_t safe_digits[] = {2, 4, 9, 18};
+    const bool is_decimal = to->id == PARTREAD_TYPE_DECIMAL && to->precision >= to->scale;
+    const char *const end = value->data + value->size;
+    const char *const first = value->data + (value->size > 0 && value->data[0] == '-');
+    const char *at = first;
+
+    /* A server may keep the sign of -0. */
+    if ((!is_decimal && to->id > PARTREAD_TYPE_INT64) ||
+        (first > value->data && first < end && *first == '0'))
+        return false;
+    while (at < end && *at >= '0' && *at <= '9')
+        at++;
+    const size_t whole = (size_t)(at - first);
+    if (whole == 0 ||
+        whole > (is_decimal ? to->precision - to->scale : safe_digits[to->id - PARTREAD_TYPE_INT8]))
+        return false;
+    if (at == end)
+        return true;
+    if (!is_decimal || *at++ != '.' || at == end || (size_t)(end - at) > to->scale)
+        return false;
+    while (at < end && *at >= '0' && *at <= '9')
+        at++;
+    return at == end;
+}
+
 const char *to_number(passage *p)
 {
     const partread_type_id id = p->to->id;
@@ -109,6 +137,8 @@ const char *to_number(passage *p)
     if (p->pair->from.id == PARTREAD_TYPE_BOOLEAN && truth_of(&p->value) >= 0)
         to_boolean(p);
     p->value.form = PARTREAD_FIELD_NUMBER;
+    if (!p->traits->is_tagged && p->pair->to->kind != PARTREAD_KIND_ORDINAL && plainly_fits(&p->value, p->to))
+        return NULL;
     switch (numeral_read(p->value.data, p->value.size, &number)) {
     case NUMERAL_MALFORMED:
         return "is not a number";

@@ -30,12 +30,7 @@ partread_status survey_home(loading *load, const result_shape *shape, partread_e
 partread_status survey_ask(hand *h, const char *key, const char *stem, const char *pattern, GPtrArray **rows,
                            partread_error *err)
 {
-    g_autoptr(GString) like = g_string_new(NULL);
-
-    for (const char *c = stem; *c != '\0'; c++)
-        g_string_append_c(g_string_append(like, strchr("!%_", *c) != NULL ? "!" : ""), *c);
-    fields_set(&h->fields, "pattern",
-               target_quote_string(&h->place->target, g_string_append(like, pattern)->str));
+    fields_set_pattern(&h->fields, stem, pattern);
     return hand_ask(h, key, NULL, rows, err);
 }
 

@@ -1,5 +1,6 @@
 #include "result/destination.h"
 
+#include "base/json_text.h"
 #include "split/plan.h"
 
 bool destination_always_restarts(G_GNUC_UNUSED destination *self)

@@ -35,8 +35,9 @@ static partread_status read_column(router *routes, const result_shape *shape, si
     return err->status;
 }
 
-partread_status routes_fill(const partread_request *request, router *routes, int32_t first, int32_t last,
-                            partread_error *err)
+/* Makes a route for each of these periods, and for those of --ahead. */
+static partread_status routes_fill(const partread_request *request, router *routes, int32_t first,
+                                   int32_t last, partread_error *err)
 {
     const calendar *cal = router_calendar(routes);
     const int64_t end = (int64_t)last + request->ahead, count = end - first + 1;

@@ -7,9 +7,6 @@
  * --from spares that. */
 partread_status routes_survey(const partread_request *request, const result_shape *shape, size_t column,
                               router *routes, partread_error *err);
-/* Makes a route for each of these periods, and for those of --ahead. */
-partread_status routes_fill(const partread_request *request, router *routes, int32_t first, int32_t last,
-                            partread_error *err);
 /* Adds to *filter what spares the server the rows outside --from and --to, where that is safe. */
 void routes_narrow(const router *routes, const result_shape *shape, size_t column, char **filter);
 

@@ -1,6 +1,7 @@
 #include "run/drivers.h"
 
 #include "base/error.h"
+#include "base/json_text.h"
 #include "base/plugins.h"
 #include "csv/driver.h"
 #include "split/plan.h"

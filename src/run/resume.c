@@ -1,5 +1,6 @@
 #include "run/resume.h"
 
+#include "base/json_text.h"
 #include "base/local_source.h"
 #include "format/digest.h"
 

@@ -1,4 +1,5 @@
 /* summary.c - what a read did, as JSON. docs/output.md describes the format. */
+#include "base/json_text.h"
 #include "run/run.h"
 
 enum { SUMMARY_FORMAT_VERSION = 1 };

@@ -3,6 +3,7 @@
  * Only the server knows which rows a key matches, so it is asked for each batch's keys, and then for all.
  * That shows a row in two buckets, or in none, before any is read. */
 #include "base/buffer.h"
+#include "base/json_text.h"
 #include "base/limits.h"
 #include "base/parallel.h"
 #include "split/planning.h"

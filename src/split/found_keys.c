@@ -146,7 +146,8 @@ static void offer_source(search *s, const sql_source *source, const partread_rel
     const planner *p = s->p;
     const bool is_free = p->method == METHOD_AUTO || p->method == METHOD_PHYSICAL;
     /* A key's ranges still hold after rows have moved. */
-    const bool prefers_key = p->request->resumes && p->method == METHOD_AUTO && table->index_count > 0 &&
+    const bool prefers_key = (p->request->resumes || p->request->snapshot == SNAPSHOT_OFF) &&
+                             p->method == METHOD_AUTO && table->index_count > 0 &&
                              table->indexes[0].is_primary;
 
     if (table->row_address != NULL && is_free && !p->request->has_slice && !prefers_key) {

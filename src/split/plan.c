@@ -1,5 +1,7 @@
 #include "split/plan.h"
 
+#include "base/json_text.h"
+
 #include <stdarg.h>
 
 static void free_slice(void *data)
@@ -124,21 +126,6 @@ void plan_fall_back(read_plan *plan, const char *reason)
 {
     plan_use_one_slice(plan, reason);
     plan_warn(plan, "reading in one slice: %s", reason);
-}
-
-json_t *text_to_json(const char *text)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    return json_string(valid);
-}
-
-json_t *strings_to_json(const GPtrArray *strings)
-{
-    json_t *array = json_array();
-
-    for (guint i = 0; strings != NULL && i < strings->len; i++)
-        json_array_append_new(array, text_to_json(strings->pdata[i]));
-    return array;
 }
 
 json_t *plan_to_json(const read_plan *plan, const partread_request *request)

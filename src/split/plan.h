@@ -54,8 +54,5 @@ void plan_use_one_slice(read_plan *plan, const char *reason);
 void plan_fall_back(read_plan *plan, const char *reason);
 
 json_t *plan_to_json(const read_plan *plan, const partread_request *request);
-json_t *strings_to_json(const GPtrArray *strings);
-/* Names and SQL from a server need not be valid UTF-8, and JSON must be. */
-json_t *text_to_json(const char *text);
 
 #endif

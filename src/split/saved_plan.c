@@ -1,5 +1,7 @@
 #include "split/saved_plan.h"
 
+#include "base/json_text.h"
+
 #include <inttypes.h>
 #include <string.h>
 

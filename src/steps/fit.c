@@ -1,4 +1,5 @@
 /* fit.c - fit a recipe to the slices that were planned, and show the result. */
+#include "base/json_text.h"
 #include "base/limits.h"
 #include "base/whole_number.h"
 #include "split/catalog.h"

@@ -1,8 +1,8 @@
 /* earlier.c - what is in the output folder already, and whether this run may add to it or replace it. */
+#include "base/json_text.h"
 #include "batch/schema.h"
 #include "batch/type_name.h"
 #include "format/disk.h"
-#include "split/plan.h"
 #include "tree/growing.h"
 
 #include <errno.h>

@@ -1,4 +1,5 @@
 /* columns.c - which columns are compared, which of them pair the rows, and how each side reads them. */
+#include "base/json_text.h"
 #include "route/routes.h"
 #include "sql/names.h"
 #include "verify/comparison.h"

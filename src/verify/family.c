@@ -148,13 +148,9 @@ static partread_status list_members(search *s, partread_error *err)
     family *tables = &s->all->tables;
     g_autofree char *start =
         s->all->request->into_field != NULL ? g_strdup("") : g_strconcat(tables->home.stem, "_", NULL);
-    g_autoptr(GString) like = g_string_new(NULL);
     g_autoptr(GPtrArray) rows = NULL;
 
-    for (const char *c = start; *c != '\0'; c++)
-        g_string_append_c(g_string_append(like, strchr("!%_", *c) != NULL ? "!" : ""), *c);
-    fields_set(&s->fields, "pattern",
-               target_quote_string(&tables->target, g_string_append_c(like, '%')->str));
+    fields_set_pattern(&s->fields, start, "%");
     TRY(ask(s, "tables", &rows, err));
     tables->names = g_ptr_array_new_with_free_func(g_free);
     tables->expected = g_ptr_array_new_with_free_func(g_free);

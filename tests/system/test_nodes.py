@@ -114,6 +114,15 @@ def test_slices_of_two_plans_are_not_mixed(items):
         node(items.url, 1, "-o", "out/").refused("--plan.*new folder")
 
 
+@pytest.mark.only("postgresql")
+def test_without_a_snapshot_an_update_moves_no_row_between_nodes(items):
+    with holding(items.url, "-t", "items", "-n", 2, "--snapshot", "off"):
+        node(items.url, 1, "-o", "out/").ok()
+        items.execute("UPDATE items SET kind = kind")
+        node(items.url, 0, "-o", "out/").ok()
+    items.assert_same(output_of("out"), items.query("SELECT * FROM items"))
+
+
 def test_steps_run_within_each_slice(items):
     split = ["-t", "items", "-k", "kind", "--split", "modulus", "-n", 3, "--snapshot", "off"]
     with holding(items.url, *split, "--then", "filter id > 100"):

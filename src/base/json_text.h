@@ -1,0 +1,11 @@
+/* json_text.h - names and SQL from a server need not be valid UTF-8, and JSON must be. */
+#ifndef PARTREAD_BASE_JSON_TEXT_H
+#define PARTREAD_BASE_JSON_TEXT_H
+#include <glib.h>
+#include <jansson.h>
+
+json_t *text_to_json(const char *text);
+/* NULL gives an empty array. */
+json_t *strings_to_json(const GPtrArray *strings);
+
+#endif
