@@ -195,6 +195,7 @@ def test_failures_are_clear_and_show_no_password(spark, shop):
             "InputError: division by zero",
         ),
         spark.printed("t.explain(True); t.explain('formatted')"),
+        spark.run("from partread.spark import _source\nrepr(_source._parse({'uri': url}))"),
     ]
     texts += [
         file.read_text(errors="replace")

@@ -20,7 +20,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from partread import _errors
+from partread import _errors, _library
 from partread._run import Options, Run
 
 BEAT_SECONDS = 1.0
@@ -76,13 +76,14 @@ def hold(options: Options, host: str, bind_address: str, idle_seconds: float) ->
         "idle": idle_seconds,
         "owner": os.getppid(),
     }
-    # The package may be in an archive that only this process has on its path.
-    environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[1])}
+    # The package may be in an archive that only this process has on its path, and the library under the
+    # prefix of a virtual environment, which -S leaves.
+    places = {"PYTHONPATH": str(Path(__file__).parents[1]), _library.VARIABLE: _library.library()._name}
     done = subprocess.run(
         [sys.executable, "-S", "-m", __name__],
         input=json.dumps(request).encode(),
         stdout=subprocess.PIPE,
-        env=environment,
+        env={**os.environ, **places},
         check=False,
     )
     if not done.stdout:
