@@ -109,7 +109,9 @@ def test_the_example_and_a_key_that_holds_the_delimiter(keyed):
 @pytest.mark.only("mysql", "sqlite")
 def test_bits_and_bytes_are_taken_as_they_are_written(db):
     kind, values = ("bit(9)", ["2", "10"]) if db.family == "mysql" else ("blob", ["x'00ff'", "x'10'"])
-    db.execute(f"CREATE TABLE t (k {kind}, v integer)", f"INSERT INTO t VALUES ({values[0]}, 1), ({values[1]}, 2)")
+    db.execute(
+        f"CREATE TABLE t (k {kind}, v integer)", f"INSERT INTO t VALUES ({values[0]}, 1), ({values[1]}, 2)"
+    )
     written = read(db, "-t", "t", "--where", "v = 1").ok().result.rows[0]
     assert read(db, "-t", "t", "-k", "k", "--values", written[0]).ok().result.rows == [written]
     read(db, "-t", "t", "-k", "k", "--format", "buckets", "-o", "keys.json").ok()
