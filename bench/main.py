@@ -14,6 +14,7 @@ from format_cases import FORMAT_CASES
 from hive_cases import HIVE_CASES
 from lab import ROOT, Lab
 from measure import HEADER, Speedup
+from node_cases import NODE_CASES
 from odbc_cases import ODBC_CASES
 from spark_cases import SPARK_CASES
 from step_cases import STEP_CASES
@@ -24,6 +25,7 @@ CASES = (
     | COPY_CASES
     | FORMAT_CASES
     | HIVE_CASES
+    | NODE_CASES
     | ODBC_CASES
     | SPARK_CASES
     | STEP_CASES

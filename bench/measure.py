@@ -5,6 +5,7 @@ import statistics
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from lab import Lab, shell
@@ -32,12 +33,13 @@ class Figure:
     ours: str
     peer: str
     result: str
-    target: str
-    is_met: bool
+    target: str = ""
+    is_met: bool = True
     speedup: Speedup | None = None
 
     def __str__(self) -> str:
-        cells = (self.work, self.ours, self.peer, self.result, self.target, "yes" if self.is_met else "NO")
+        verdict = "yes" if self.is_met else "NO"
+        cells = (self.work, self.ours, self.peer, self.result, self.target, verdict if self.target else "")
         return f"| {' | '.join(cells)} |"
 
 
@@ -47,6 +49,10 @@ HEADER = "| work | partread | beside | result | target | met |\n|---|---|---|---
 def children_cpu() -> float:
     used = os.times()
     return used.children_user + used.children_system
+
+
+def loopback_bytes() -> int:
+    return int(Path("/sys/class/net/lo/statistics/rx_bytes").read_text())
 
 
 def run_once(lab: Lab, work: Work) -> tuple[float, float]:

@@ -1,21 +1,16 @@
 """The cases about verify."""
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 from copy_cases import Target
 from lab import ROWS, Lab, shell
-from measure import Figure, Work, race, run_once, within
+from measure import Figure, Work, loopback_bytes, race, run_once, within
 
 DIFFERENT = "--summary s.json > found || test $? = 1"
 
 
 def counted(command: str, member: str, count: int) -> Work:
     return Work(f"{command} {DIFFERENT}", count, f"grep -Po '^  \"{member}\": \\K\\d+' s.json")
-
-
-def loopback_bytes() -> int:
-    return int(Path("/sys/class/net/lo/statistics/rx_bytes").read_text())
 
 
 def verify_equal(lab: Lab, runs: int) -> Iterator[Figure]:
