@@ -173,10 +173,11 @@ def test_a_value_that_does_not_fit_stops_the_load(connect, db):
             for n, (_, value, _) in enumerate(cases)
         )
     )
-    for n, (_, _, why) in enumerate(cases):
+    for n, (kind, _, why) in enumerate(cases):
         outcome = copy(source, db, "-t", f"t{n}").failed(2, why)
         assert f"cannot load t{n}" in outcome.err
-        assert "id = 42" in outcome.err or (db.engine == "mariadb" and "JSON" in outcome.err), outcome
+        # MariaDB's JSON is a CHECK constraint, and its releases word the refusal differently.
+        assert "id = 42" in outcome.err or (db.engine, kind) == ("mariadb", "json"), outcome
     assert not any(contents(db).values())
 
 
