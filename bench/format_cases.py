@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 
 from cases import peak_megabytes
 from lab import ROWS, Lab
-from measure import Figure, Work, faster, race, race_with_cpu, run_once
+from measure import Figure, Work, faster, json_count, race, race_with_cpu, run_once
 
 QUERY = "SELECT * FROM lineitem"
-SUMMED_ROWS = "grep -m1 -o '\"rows\": *[0-9]*' run.json | head -n 1 | tr -dc 0-9"
+SUMMED_ROWS = json_count("run.json")
 
 
 def read(lab: Lab, source: str, flags: str) -> Work:

@@ -46,6 +46,11 @@ class Figure:
 HEADER = "| work | partread | beside | result | target | met |\n|---|---|---|---|---|---|"
 
 
+def json_count(file: str, member: str = "rows") -> str:
+    """A command that prints a top-level number of a summary or a manifest."""
+    return f"grep -Po '^  \"{member}\": \\K\\d+' {file}"
+
+
 def children_cpu() -> float:
     used = os.times()
     return used.children_user + used.children_system

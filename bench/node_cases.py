@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lab import ROWS, Lab
-from measure import Figure, Work, loopback_bytes, run_once
+from measure import Figure, Work, json_count, loopback_bytes, run_once
 
 FILES = {"CSV": "csv", "Parquet": "parquet"}
-ALL_ROWS = "grep -Po '^  \"rows\": \\K\\d+' out/_manifest.json"
 
 
 def machine_cpu() -> float:
@@ -31,7 +30,7 @@ def node(lab: Lab, runs: int) -> Iterator[Figure]:
     for title, name in FILES.items():
         read = f'{lab.partread} read {url} --plan "$PARTREAD_PLAN" --slice {{}} --format {name} -o out/'
         hold = f"{lab.partread} hold {url} -t lineitem -n 2 -- sh -c 'seq 0 1 | xargs -P 2 -I{{}} {read}'"
-        work = Work(hold, ROWS, ALL_ROWS)
+        work = Work(hold, ROWS, json_count("out/_manifest.json"))
         costs = [row_cost(lab, work) for _ in range(runs + 1)][1:]
         ours, server, size = (statistics.median(kind) for kind in zip(*costs, strict=True))
         yield Figure(

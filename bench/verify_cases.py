@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 
 from copy_cases import Target
 from lab import ROWS, Lab, shell
-from measure import Figure, Work, loopback_bytes, race, run_once, within
+from measure import Figure, Work, json_count, loopback_bytes, race, run_once, within
 
 DIFFERENT = "--summary s.json > found || test $? = 1"
 
 
 def counted(command: str, member: str, count: int) -> Work:
-    return Work(f"{command} {DIFFERENT}", count, f"grep -Po '^  \"{member}\": \\K\\d+' s.json")
+    return Work(f"{command} {DIFFERENT}", count, json_count("s.json", member))
 
 
 def verify_equal(lab: Lab, runs: int) -> Iterator[Figure]:
@@ -21,7 +21,7 @@ def verify_equal(lab: Lab, runs: int) -> Iterator[Figure]:
         "verify": Work(
             f"{lab.partread} verify {source} {target} -t lineitem --summary s.json",
             ROWS,
-            "grep -Po '^  \"rows\": \\K\\d+' s.json",
+            json_count("s.json"),
         ),
         "read": Work(f"{read} {source} & {read} {target}; wait $!", 0, "echo 0"),
     }
