@@ -316,9 +316,10 @@ def turkish(tmp_path_factory):
     """A locale with a decimal comma, and in which I is not the capital of i."""
     folder = tmp_path_factory.mktemp("locales")
     subprocess.run(["localedef", "-i", "tr_TR", "-f", "ISO-8859-9", folder / "tr_TR"], check=True)
-    # glibc loses its copy of LOCPATH when a client library makes a locale, and only its debug symbols
-    # could name that leak. The same read is checked for leaks in the default locale.
-    return {"LOCPATH": str(folder), "LC_ALL": "tr_TR", "LSAN_OPTIONS": "detect_leaks=0"}
+    # glibc loses its copy of LOCPATH when a client library makes a locale. The name needs libc6-dbg.
+    (folder / "leaks").write_text("leak:__argz_add_sep\n")
+    leaks = f"suppressions={folder}/leaks:print_suppressions=0"
+    return {"LOCPATH": str(folder), "LC_ALL": "tr_TR", "LSAN_OPTIONS": leaks}
 
 
 def test_the_hosts_locale_changes_nothing(program, db, turkish):
