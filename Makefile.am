@@ -73,6 +73,8 @@ include src/request/local.mk
 include src/batch/local.mk
 include src/format/local.mk
 include src/expression/local.mk
+include src/split/local.mk
+include src/sql/local.mk
 include src/steps/local.mk
 include src/lanes/local.mk
 include src/csv/local.mk

@@ -1,0 +1,27 @@
+if WITH_HIVE
+driver_LTLIBRARIES += hive.la
+hive_la_SOURCES = \
+	drivers/hive/address.c \
+	drivers/hive/address.h \
+	drivers/hive/batch.c \
+	drivers/hive/catalog.c \
+	drivers/hive/channel.c \
+	drivers/hive/channel.h \
+	drivers/hive/driver.c \
+	drivers/hive/errors.c \
+	drivers/hive/hive.h \
+	drivers/hive/literal.c \
+	drivers/hive/partitions.c \
+	drivers/hive/reply.h \
+	drivers/hive/session.c \
+	drivers/hive/statement.c \
+	drivers/hive/thrift.c \
+	drivers/hive/thrift.h \
+	drivers/hive/tls.c \
+	drivers/hive/types.c \
+	drivers/hive/wire.c \
+	drivers/hive/wire.h
+hive_la_CPPFLAGS = $(AM_CPPFLAGS) $(HIVE_CFLAGS)
+hive_la_LDFLAGS = $(DRIVER_LDFLAGS)
+hive_la_LIBADD = libdriver.la $(HIVE_LIBS)
+endif

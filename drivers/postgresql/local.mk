@@ -1,0 +1,23 @@
+if WITH_POSTGRESQL
+driver_LTLIBRARIES += postgresql.la
+postgresql_la_SOURCES = \
+	drivers/postgresql/catalog.c \
+	drivers/postgresql/connection.c \
+	drivers/postgresql/copy_out.c \
+	drivers/postgresql/driver.c \
+	drivers/postgresql/errors.c \
+	drivers/postgresql/explain.c \
+	drivers/postgresql/load.c \
+	drivers/postgresql/oids.h \
+	drivers/postgresql/postgresql.h \
+	drivers/postgresql/relay.c \
+	drivers/postgresql/sample.c \
+	drivers/postgresql/snapshot.c \
+	drivers/postgresql/statement.c \
+	drivers/postgresql/stream.c \
+	drivers/postgresql/types.c \
+	drivers/postgresql/value_type.c
+postgresql_la_CPPFLAGS = $(AM_CPPFLAGS) $(POSTGRESQL_CFLAGS)
+postgresql_la_LDFLAGS = $(DRIVER_LDFLAGS)
+postgresql_la_LIBADD = libdriver.la $(POSTGRESQL_LIBS)
+endif
