@@ -124,12 +124,19 @@ typedef struct {
 typedef struct {
     bool is_volatile;
     bool is_aggregate;
-    const char *body; /* the source of a user's function that is not volatile, or NULL */
+    /* The source of a user's function that is not volatile, or NULL. Semicolons part its statements, and
+     * those of its namesakes. The defaults of its arguments are one more statement, a SELECT. */
+    const char *body;
+    bool is_opaque;     /* it may read more than its arguments, so the dialect has to list it as stable */
+    bool returns_rows;  /* all that its query gives, and not only the first */
+    const char *schema; /* as SQL, where the body's tables are if they name none; NULL as in the session, and
+                           "" if that is not known */
 } partread_function;
 
 typedef struct {
     double rows; /* in the result; negative when unknown */
     double cost; /* of reading all of it; comparable between statements on one connection */
+    bool is_lookup; /* indexes lead to the few rows that it reads */
 } partread_estimate;
 
 /* Lexical rules that a session's settings can switch, or that only the server can tell. */
