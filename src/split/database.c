@@ -28,7 +28,7 @@ partread_status database_estimate(database db, const char *sql, partread_estimat
 
     if (status != PARTREAD_ERR_INPUT)
         return status;
-    *out = (partread_estimate){-1, -1};
+    *out = (partread_estimate){.rows = -1, .cost = -1};
     return PARTREAD_OK;
 }
 

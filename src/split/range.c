@@ -287,7 +287,7 @@ static partread_status make_slices(ranging *r, const key_spread *spread, size_t 
 static partread_status relative_cost(const ranging *r, double *cost, partread_error *err)
 {
     const GPtrArray *slices = r->p->plan->slices;
-    partread_estimate slice = {-1, -1};
+    partread_estimate slice = {.rows = -1, .cost = -1};
 
     if (r->is_large && r->whole.cost > 0 && slices->len > 1)
         TRY(database_estimate(r->p->db, ((const plan_slice *)slices->pdata[slices->len / 2])->sql, &slice,
@@ -322,7 +322,7 @@ static partread_status weigh_slices(ranging *r, const key_spread *spread, bool *
 partread_status cut_range(planner *p, bool *rescans, partread_error *err)
 {
     GArray *keys = p->shape->keys;
-    ranging r = {.p = p, .whole = {-1, -1}, .is_large = p->catalog->rows > SMALL_SOURCE_ROWS};
+    ranging r = {.p = p, .whole = {.rows = -1, .cost = -1}, .is_large = p->catalog->rows > SMALL_SOURCE_ROWS};
     g_autoptr(key_spread) spread = NULL;
 
     if (r.is_large && !p->request->has_slice)
