@@ -34,8 +34,8 @@ partread_status odbc_estimate(partread_conn *conn, const char *sql, partread_est
     TRY(explain(conn, "estimate", sql, &match, err));
     g_autofree char *rows = match != NULL ? g_match_info_fetch_named(match, "rows") : NULL;
     g_autofree char *cost = match != NULL ? g_match_info_fetch_named(match, "cost") : NULL;
-    *out = (partread_estimate){rows != NULL ? g_ascii_strtod(rows, NULL) : -1,
-                               cost != NULL ? g_ascii_strtod(cost, NULL) : -1};
+    *out = (partread_estimate){.rows = rows != NULL ? g_ascii_strtod(rows, NULL) : -1,
+                               .cost = cost != NULL ? g_ascii_strtod(cost, NULL) : -1};
     return PARTREAD_OK;
 }
 
