@@ -43,9 +43,7 @@ class Lab:
         self.cache = cache
         self.out = folder / "out"
         self.sqlite = folder / "bench.db"
-        self.servers("start", "postgresql", "mariadb")
-        lines = (folder / "servers" / "env").read_text().splitlines()
-        self.env = dict(shlex.split(line)[0].split("=", 1) for line in lines)
+        self.start("postgresql", "mariadb")
 
         self.option_file = folder / "client.cnf"
         self.option_file.touch(mode=0o600)
@@ -61,24 +59,29 @@ class Lab:
     def servers(self, action: str, *names: str) -> None:
         subprocess.run([ROOT / "scripts" / "servers", action, self.folder / "servers", *names], check=True)
 
+    def start(self, *names: str) -> None:
+        self.servers("start", *names)
+        lines = (self.folder / "servers" / "env").read_text().splitlines()
+        self.env = dict(shlex.split(line)[0].split("=", 1) for line in lines)
+
     def postgresql_url(self, port: str | None = None) -> str:
         return f"postgresql://partread@127.0.0.1:{port or self.env['POSTGRESQL_PORT']}/partread"
 
     def source(self, engine: str) -> str:
         """The engine's address for partread, with its data loaded."""
         if engine == "PostgreSQL":
-            self._once(engine, self._load_postgresql)
+            self.once(engine, self._load_postgresql)
             return self.postgresql_url()
         if engine == "MariaDB":
-            self._once(engine, self._load_mariadb)
+            self.once(engine, self._load_mariadb)
             return self.env["MARIADB_URL"]
-        self._once(engine, self._load_sqlite)
+        self.once(engine, self._load_sqlite)
         return quote(self.sqlite)
 
-    def _once(self, engine: str, load: Callable[[], None]) -> None:
-        mark = self.folder / f"{engine}.loaded"
+    def once(self, data: str, load: Callable[[], None]) -> None:
+        mark = self.folder / f"{data}.loaded"
         if not mark.exists():
-            say(f"loading {engine}")
+            say(f"loading {data}")
             load()
             os.sync()
             mark.touch()

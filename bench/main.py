@@ -16,6 +16,7 @@ from lab import ROOT, Lab
 from measure import HEADER, Speedup
 from node_cases import NODE_CASES
 from odbc_cases import ODBC_CASES
+from ordinary_cases import ORDINARY_CASES
 from spark_cases import SPARK_CASES
 from step_cases import STEP_CASES
 from verify_cases import VERIFY_CASES
@@ -27,6 +28,7 @@ CASES = (
     | HIVE_CASES
     | NODE_CASES
     | ODBC_CASES
+    | ORDINARY_CASES
     | SPARK_CASES
     | STEP_CASES
     | VERIFY_CASES
@@ -37,11 +39,11 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="bench/run",
         description=__doc__,
-        epilog="cases:\n" + "\n".join(f"  {name:17}{case.__doc__}" for name, case in CASES.items()),
+        epilog="cases:\n" + "\n".join(f"  {name:21}{case.__doc__}" for name, case in CASES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     built = ROOT / "build" / "bench" / "prefix" / "bin" / "partread"
-    parser.add_argument("cases", nargs="*", metavar="CASE", help="default: all")
+    parser.add_argument("cases", nargs="*", metavar="CASE", help="default: all; ordinary stands for its four")
     parser.add_argument("--runs", type=int, default=5, help="timed runs of each command (default 5)")
     parser.add_argument(
         "--dir", type=Path, help="keep the data here, and the servers running, for the next time"
@@ -55,6 +57,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--cache", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
 
+    groups = {"ordinary": list(ORDINARY_CASES)}
+    arguments.cases = [name for given in arguments.cases for name in groups.get(given, [given])]
     for name in arguments.cases:
         if name not in CASES:
             parser.error(f"there is no case {name}; choose from {', '.join(CASES)}")
