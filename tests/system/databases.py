@@ -213,10 +213,15 @@ class MySQL(Server):
     family = "mysql"
     FORMAT = ("--xml", "--binary-as-hex")
     CELL = re.compile(r'<field name="([^"]*)"(?: xsi:nil="true" />|(>[^<]*)</field>)')
+    zone = "'+00:00'"  # the client's, as SQL
 
     def command(self):
         place = ["-h", "127.0.0.1", "-P", str(self.port), "-u", self.user, "-D", self.name]
-        text = ["--default-character-set=utf8mb4", "--init-command=SET time_zone = '+00:00'", "--comments"]
+        text = [
+            "--default-character-set=utf8mb4",
+            f"--init-command=SET time_zone = {self.zone}",
+            "--comments",
+        ]
         return [self.client, "--no-defaults", "--unbuffered", "--max-allowed-packet=1G", *text, *place]
 
     def environment(self):

@@ -31,10 +31,22 @@ class Query:
     flags: list
     order: list  # the positions of the sort keys in the result
     names: list  # of the result's columns, all different
+    source: list | None = None  # the flags that stand for sql, where a table is read
+
+    @property
+    def args(self):
+        return [*(self.source or ["-q", self.sql]), *self.flags]
 
 
 class Generator:
     """Makes one query."""
+
+    tables = TABLES
+    sources = ("orders", "orders", "orders", "customers", "paid", "totals")
+    joinable = tuple(UNIQUE)
+    kinds = ("int", "int", "text")
+    shapes = ("plain",) * 5 + ("distinct", "distinct", "group", "group", "window")
+    ordered_share = 0.35
 
     def __init__(self, rng, family):
         self.rng = rng
@@ -52,21 +64,22 @@ class Generator:
         self.names += 1
         return f"{stem}{self.names}"
 
+    def constant(self, kind):
+        return "7" if kind == "int" else "'new'"
+
     def pick(self, scope, kind="int"):
-        return self.rng.choice(
-            [c.sql for c in scope if c.kind == kind] or ["7" if kind == "int" else "'new'"]
-        )
+        return self.rng.choice([c.sql for c in scope if c.kind == kind] or [self.constant(kind)])
 
     def whole(self, sql):
         return f"CAST({sql} AS {'SIGNED' if self.family == 'mysql' else 'bigint'})"
 
     def table(self, name):
         alias = self.fresh("t")
-        return f"{name} {alias}", [Column(f"{alias}.{c}", kind) for c, kind in TABLES[name].items()]
+        return f"{name} {alias}", [Column(f"{alias}.{c}", kind) for c, kind in self.tables[name].items()]
 
     def item(self, depth):
         if depth == 0 or self.chance(0.6):
-            return self.table(self.rng.choice(["orders", "orders", "orders", "customers", "paid", "totals"]))
+            return self.table(self.rng.choice(self.sources))
         sql, columns = self.set_operation(depth - 1)
         if self.chance(0.1):
             sql += self.order_by(columns, total=True)[0] + f" LIMIT {self.rng.randrange(900)}"
@@ -81,9 +94,9 @@ class Generator:
         sql, scope = self.item(depth)
         placed = None  # the key of a placeholder in one of these ON clauses
         for _ in range(self.rng.choice([0, 0, 0, 1, 1, 2])):
-            name = self.rng.choice(list(UNIQUE))
+            name = self.rng.choice(self.joinable)
             other, columns = self.table(name)
-            if placed is not None and self.key in TABLES[name]:
+            if placed is not None and self.key in self.tables[name]:
                 self.qualified_key = placed
             condition = f"{columns[0].sql} = {self.pick(scope)}"
             scope = scope + columns
@@ -170,7 +183,7 @@ class Generator:
     def select(self, depth, kinds):
         source, scope = self.source(depth)
         where = f" WHERE {self.condition(scope, depth)}" if self.wants_placeholder or self.chance(0.4) else ""
-        shape = self.rng.choice(["plain"] * 5 + ["distinct", "distinct", "group", "group", "window"])
+        shape = self.rng.choice(self.shapes)
         values, tail = [self.expression(scope, kind) for kind in kinds], ""
         if shape == "group":
             keys = [self.pick(scope, kind) for kind in kinds[: self.rng.choice([0, 1, 1, 1, 1, 2])]]
@@ -186,7 +199,7 @@ class Generator:
         return f"SELECT {'DISTINCT ' * (shape == 'distinct')}{items} FROM {source}{where}{tail}", columns
 
     def set_operation(self, depth):
-        kinds = ["int", *self.rng.choices(["int", "int", "text"], k=self.rng.randrange(3))]
+        kinds = ["int", *self.rng.choices(self.kinds, k=self.rng.randrange(3))]
         sql, columns = self.select(depth, kinds)
         for _ in range(self.rng.choice([0, 0, 0, 0, 0, 1, 1, 2])):
             operator = self.rng.choice(["UNION ALL", "UNION ALL", "UNION", "UNION", "EXCEPT", "INTERSECT"])
@@ -218,7 +231,7 @@ class Generator:
     def query(self):
         sql, columns = self.set_operation(2)
         order = []
-        if self.chance(0.35):
+        if self.chance(self.ordered_share):
             is_limited = self.chance(0.2)
             clause, order = self.order_by(columns, total=is_limited)
             sql += clause + f" LIMIT {self.rng.randrange(500)} OFFSET {self.rng.randrange(9)}" * is_limited

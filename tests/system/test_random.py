@@ -1,17 +1,21 @@
 """Seeded random tables and queries against the unsplit query. docs/testing.md has their options."""
 
 import datetime
+import itertools
 import random
 import uuid
+from collections import Counter
 
 import pytest
 from command import check, check_query, read, unsplit
 from databases import Refusal, literal
-from query_generator import Generator
+from query_schema import extend_shop
+from query_settings import Setting
+from query_themes import generator_for
 from samples import load_shop
 
-# Queries whose answers come from one run of the client.
-BATCH = 50
+# Queries that share the server's settings, and whose answers come from one run of the client.
+BATCH = 20
 
 
 def moment(n):
@@ -118,9 +122,14 @@ class Series:
         )
         self.numbers = range(first, first + count)
         self.failures, self.parallel, self.refused = [], 0, 0
+        self.by_theme, self.parallel_by_theme = Counter(), Counter()
 
     def rng(self, number):
         return random.Random(f"{self.seed} {number}")
+
+    def count(self, theme, is_parallel):
+        self.by_theme[theme] += 1
+        self.parallel_by_theme[theme] += is_parallel
 
     def log(self, text):
         if self.progress is not None:
@@ -142,6 +151,8 @@ class Series:
 
     def conclude(self):
         count = len(self.numbers)
+        for theme, total in sorted(self.by_theme.items()):
+            self.log(f"{theme}: {self.parallel_by_theme[theme]} of {total} parallel")
         if self.failures:
             shortest = "\n\n".join(sorted(self.failures, key=len)[:10])
             pytest.fail(f"{len(self.failures)} of {count} failed; the shortest:\n\n{shortest}", pytrace=False)
@@ -197,24 +208,32 @@ def small_shop(db):
 
 def test_generated_queries(small_shop, request):
     db, series = small_shop, Series(request, "--queries")
+    extend_shop(db)
 
-    def check_one(query, expected):
-        args = ["-q", query.sql, *query.flags]
-        if not isinstance(expected, Refusal):
-            # See test_mariadb_misnames_a_column.
-            if db.engine == "mariadb" and len(set(expected.header)) < len(query.names):
-                expected.header = query.names
-            return check(db, expected, *args, ordered=query.order).is_parallel
-        series.refused += 1
-        outcome = read(db, *args)
-        assert outcome.code != 0, f"{outcome}\nthough the client fails: {expected}"
-        outcome.failed(2)
-        return False
+    def check_one(setting, theme, query, expected):
+        outcome = read(db, *query.args)
+        context = f"{outcome}\nunder {setting}"
+        if isinstance(expected, Refusal):
+            series.refused += 1
+            series.log(f"refused under {setting}: {expected}")
+            assert outcome.code != 0, f"{context}\nthough the client fails: {expected}"
+            outcome.failed(2)
+            return False
+        assert outcome.code == 0, context
+        # See test_mariadb_misnames_a_column.
+        if db.engine == "mariadb" and len(set(expected.header)) < len(query.names):
+            expected.header = query.names
+        db.assert_same(setting.as_the_client_shows(outcome.ok().result), expected, query.order, context)
+        assert outcome.summary["rows"] == sum(outcome.slice_rows) == len(expected.rows), context
+        series.count(theme, outcome.is_parallel)
+        return outcome.is_parallel
 
-    for at in range(0, len(series.numbers), BATCH):
-        numbers = series.numbers[at : at + BATCH]
-        queries = [Generator(series.rng(number), db.family).query() for number in numbers]
-        answers = db.query_each([unsplit(query.sql) for query in queries])
-        for number, query, expected in zip(numbers, queries, answers, strict=True):
-            series.run(number, check_one, query, expected)
+    for batch, members in itertools.groupby(series.numbers, lambda number: number // BATCH):
+        numbers, setting = list(members), Setting.choose(series.rng(f"batch {batch}"), db)
+        kinds = [generator_for(series.rng(f"theme {number}"), db.family) for number in numbers]
+        queries = [kind.make(series.rng(n), setting) for kind, n in zip(kinds, numbers, strict=True)]
+        with setting.applied(db) as oracle:
+            answers = oracle.query_each([unsplit(query.sql) for query in queries])
+            for number, kind, query, expected in zip(numbers, kinds, queries, answers, strict=True):
+                series.run(number, check_one, setting, kind.__name__, query, expected)
     series.conclude()
