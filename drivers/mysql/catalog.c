@@ -49,6 +49,7 @@ static partread_status add_indexes(partread_conn *conn, const char *condition, m
     return PARTREAD_OK;
 }
 
+/* Asked for by name, a partition of history gives its rows too. */
 static partread_status list_partitions(partread_conn *conn, const my_relation *table, rowset *rows,
                                        partread_error *err)
 {
@@ -57,8 +58,26 @@ static partread_status list_partitions(partread_conn *conn, const my_relation *t
     return my_query(conn, rows, err,
                     "SELECT COALESCE(SUBPARTITION_NAME, PARTITION_NAME), DATA_LENGTH"
                     " FROM information_schema.PARTITIONS WHERE %s AND PARTITION_NAME IS NOT NULL"
+                    " AND (PARTITION_METHOD <> 'SYSTEM_TIME' OR PARTITION_DESCRIPTION = 'CURRENT')"
                     " ORDER BY PARTITION_ORDINAL_POSITION, SUBPARTITION_ORDINAL_POSITION",
                     condition);
+}
+
+/* MariaDB lets a virtual column read the clock, or draw a random number. */
+static partread_status add_virtual_columns(partread_conn *conn, const char *condition,
+                                           partread_relation *relation, partread_error *err)
+{
+    g_autoptr(rowset) rows = rowset_new();
+    g_autoptr(GString) all = g_string_new(NULL);
+
+    TRY(my_query(conn, rows, err,
+                 "SELECT GENERATION_EXPRESSION FROM information_schema.COLUMNS WHERE %s"
+                 " AND EXTRA LIKE 'VIRTUAL%%' AND GENERATION_EXPRESSION IS NOT NULL",
+                 condition));
+    for (size_t i = 0; i < rows->count; i++)
+        g_string_append_printf(all, "%s(%s)", i > 0 ? " AND " : "", rowset_text(rows, i, 0));
+    relation->row_policy = rows->count > 0 ? base_copy(&conn->base, all->str) : NULL;
+    return PARTREAD_OK;
 }
 
 static partread_status add_details(partread_conn *conn, const rowset *found, my_relation *table,
@@ -71,7 +90,9 @@ static partread_status add_details(partread_conn *conn, const rowset *found, my_
 
     if (relation->is_view) {
         TRY(my_query(conn, rows, err,
-                     "SELECT NULLIF(VIEW_DEFINITION, '') FROM information_schema.VIEWS WHERE %s", condition));
+                     "SELECT IF(LENGTH(VIEW_DEFINITION) > 0, VIEW_DEFINITION, NULL) FROM "
+                     "information_schema.VIEWS WHERE %s",
+                     condition));
         relation->definition = base_copy(&conn->base, rowset_text(rows, 0, 0));
         return PARTREAD_OK;
     }
@@ -84,6 +105,8 @@ static partread_status add_details(partread_conn *conn, const rowset *found, my_
         TRY(list_partitions(conn, table, rows, err));
         relation->leaf_count = MAX(rows->count, 1);
     }
+    if (conn->is_mariadb)
+        TRY(add_virtual_columns(conn, condition, relation, err));
     return add_indexes(conn, condition, table, err);
 }
 
@@ -255,6 +278,7 @@ static partread_status probe_aggregate(partread_conn *conn, const char *schema, 
     return PARTREAD_OK;
 }
 
+/* A function that no list shows is built in, or hidden from this user. */
 partread_status my_function(partread_conn *conn, const char *name, partread_function *out,
                             partread_error *err)
 {
@@ -267,17 +291,22 @@ partread_status my_function(partread_conn *conn, const char *name, partread_func
     for (size_t i = 0; i < conn->functions->count; i++) {
         const rowset *known = conn->functions;
         const char *schema = rowset_text(known, i, FUNCTION_SCHEMA);
+        const char *body = rowset_text(known, i, FUNCTION_BODY);
         g_autofree char *folded = g_utf8_casefold(rowset_text(known, i, FUNCTION_NAME), -1);
         if (strcmp(folded, wanted) != 0)
             continue;
 
         out->is_volatile = out->is_volatile || !rowset_flag(known, i, FUNCTION_IS_DETERMINISTIC);
         out->is_aggregate = out->is_aggregate || rowset_flag(known, i, FUNCTION_IS_AGGREGATE);
-        if (rowset_text(known, i, FUNCTION_BODY) != NULL)
-            g_string_append_printf(bodies, "%s\n;", rowset_text(known, i, FUNCTION_BODY));
+        out->is_opaque = out->is_opaque || body == NULL;
+        if (body != NULL) {
+            out->schema = bodies->len > 0 ? "" : base_keep(&conn->base, sql_quote('`', schema));
+            g_string_append_printf(bodies, "%s\n;", body);
+        }
         if (conn->is_mariadb && schema != NULL)
             TRY(probe_aggregate(conn, schema, name, &out->is_aggregate, err));
     }
+    out->is_opaque = out->is_opaque || bodies->len == 0;
     if (!out->is_volatile && bodies->len > 0)
         out->body = base_copy(&conn->base, bodies->str);
     return PARTREAD_OK;

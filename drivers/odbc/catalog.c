@@ -16,7 +16,14 @@ enum {
     TABLE_LEAVES,
     TABLE_CATALOG
 };
-enum { FUNCTION_IS_VOLATILE, FUNCTION_IS_AGGREGATE, FUNCTION_BODY };
+enum {
+    FUNCTION_IS_VOLATILE,
+    FUNCTION_IS_AGGREGATE,
+    FUNCTION_BODY,
+    FUNCTION_IS_OPAQUE,
+    FUNCTION_RETURNS_ROWS,
+    FUNCTION_SCHEMA
+};
 
 /* For a table of which nothing tells the size. */
 static const double GUESSED_ROWS = 1e6, GUESSED_ROW_BYTES = 100;
@@ -204,8 +211,15 @@ partread_status odbc_function(partread_conn *conn, const char *name, partread_fu
     for (size_t i = 0; i < rows->count; i++) {
         out->is_volatile = out->is_volatile || rowset_flag(rows, i, FUNCTION_IS_VOLATILE);
         out->is_aggregate = out->is_aggregate || rowset_flag(rows, i, FUNCTION_IS_AGGREGATE);
-        if (rowset_text(rows, i, FUNCTION_BODY) != NULL)
-            g_string_append_printf(bodies, "%s\n;", rowset_text(rows, i, FUNCTION_BODY));
+        out->is_opaque = out->is_opaque || rowset_flag(rows, i, FUNCTION_IS_OPAQUE);
+        if (rowset_text(rows, i, FUNCTION_BODY) == NULL)
+            continue;
+        const bool is_first = bodies->len == 0;
+        const char *schema = rowset_text(rows, i, FUNCTION_SCHEMA);
+        out->returns_rows = (is_first || out->returns_rows) && rowset_flag(rows, i, FUNCTION_RETURNS_ROWS);
+        if (is_first || g_strcmp0(schema, out->schema) != 0)
+            out->schema = is_first ? base_copy(&conn->base, schema) : "";
+        g_string_append_printf(bodies, "%s\n;", rowset_text(rows, i, FUNCTION_BODY));
     }
     if (!out->is_volatile && bodies->len > 0)
         out->body = base_copy(&conn->base, bodies->str);

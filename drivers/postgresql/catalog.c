@@ -1,5 +1,6 @@
 /* catalog.c - what the system catalogs say about relations, functions and partitions. */
 #include "../common/indexes.h"
+#include "oids.h"
 #include "postgresql.h"
 
 enum {
@@ -17,7 +18,8 @@ enum {
 
 enum { LEAF_KIND, LEAF_IS_TEMPORARY, LEAF_IS_HEAP, LEAF_BYTES, LEAF_KNOWN_PAGES, LEAF_KNOWN_ROWS };
 
-/* A view may read from a schema that its user cannot, where to_regclass would fail. */
+/* A view may read from a schema that its user cannot, where to_regclass would fail. A view or a function can
+ * also read as its owner, under policies from which this user is exempt. */
 static partread_status query_relation(partread_conn *conn, const char *name, rowset *rows,
                                       partread_error *err)
 {
@@ -28,7 +30,11 @@ static partread_status query_relation(partread_conn *conn, const char *name, row
         "SELECT c.oid, pg_catalog.quote_ident(nspname) || '.' || pg_catalog.quote_ident(relname), relname,"
         " relkind, nspname IN ('pg_catalog', 'information_schema'),"
         " CASE relkind WHEN 'v' THEN pg_catalog.rtrim(pg_catalog.pg_get_viewdef(c.oid), ';') END,"
-        " CASE WHEN pg_catalog.row_security_active(c.oid) THEN COALESCE((SELECT pg_catalog.string_agg("
+        " CASE WHEN relrowsecurity AND (pg_catalog.row_security_active(c.oid)"
+        "  OR EXISTS (SELECT 1 FROM pg_catalog.pg_depend WHERE classid = 'pg_catalog.pg_rewrite'::regclass"
+        "   AND refclassid = 'pg_catalog.pg_class'::regclass AND refobjid = c.oid)"
+        "  OR EXISTS (SELECT 1 FROM pg_catalog.pg_proc WHERE prosecdef)) THEN COALESCE((SELECT "
+        "pg_catalog.string_agg("
         "  '(' || pg_catalog.pg_get_expr(polqual, polrelid) || ')', ' AND ') FROM pg_catalog.pg_policy"
         "  WHERE polrelid = c.oid AND polcmd IN ('r', '*')), 'false') END,"
         " pg_catalog.has_table_privilege(c.oid, 'SELECT'), pg_catalog.current_setting('block_size'),"
@@ -155,25 +161,83 @@ partread_status pg_relation_named(partread_conn *conn, const char *name, const p
     return PARTREAD_OK;
 }
 
-partread_status pg_function(partread_conn *conn, const char *name, partread_function *out,
-                            partread_error *err)
+/* What came with the server or an extension is taken at its word if that is IMMUTABLE, and so is compiled
+ * code. An aggregate stands for the functions that it calls. */
+static partread_status query_functions(partread_conn *conn, const char *name, rowset *rows,
+                                       partread_error *err)
 {
     const int version = PQserverVersion(conn->pg);
     g_autofree char *quoted = pg_quote(name);
+
+    return pg_query(
+        conn, rows, err,
+        "SELECT provolatile = 'v', a.aggfnoid IS NOT NULL, proretset, is_built_in,"
+        " pg_catalog.array_to_string(proconfig, ' ') LIKE '%%search_path=%%',"
+        " CASE WHEN is_built_in THEN provolatile = 'i' WHEN a.aggfnoid IS NULL AND provolatile = 'i' THEN"
+        "  lanname IN ('c', 'internal') OR EXISTS (SELECT 1 FROM pg_catalog.pg_depend"
+        "  WHERE classid = 'pg_catalog.pg_proc'::regclass AND objid = p.oid AND deptype = 'e') END,"
+        " CASE WHEN is_built_in THEN NULL WHEN lanname IN ('sql', 'plpgsql') THEN %s"
+        "  ELSE 'SELECT ' || (SELECT pg_catalog.string_agg(pg_catalog.quote_ident(s.proname) || '()', ', ')"
+        "  FROM pg_catalog.pg_proc s WHERE s.oid = ANY (ARRAY[aggtransfn, aggfinalfn]::oid[])) END,"
+        " CASE WHEN NOT is_built_in THEN pg_catalog.pg_get_expr(proargdefaults, 0) END"
+        " FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_language l ON l.oid = prolang"
+        " LEFT JOIN pg_catalog.pg_aggregate a ON aggfnoid = p.oid,"
+        " LATERAL (SELECT p.oid < %d AS is_built_in) origin WHERE proname = %s",
+        version >= 140000 ? "COALESCE(pg_catalog.pg_get_function_sqlbody(p.oid), prosrc)" : "prosrc",
+        OID_FIRST_NOT_BUILT_IN, quoted);
+}
+
+partread_status pg_function(partread_conn *conn, const char *name, partread_function *out,
+                            partread_error *err)
+{
+    enum { IS_VOLATILE, IS_AGGREGATE, RETURNS_ROWS, IS_BUILT_IN, HAS_PATH, IS_TRUSTED, BODY, DEFAULTS };
+    g_autoptr(rowset) rows = rowset_new();
+    g_autoptr(GString) bodies = g_string_new(NULL);
+    bool has_built_in = false, has_unread = false;
+
+    TRY(query_functions(conn, name, rows, err));
+    *out = (partread_function){.returns_rows = true};
+    for (size_t i = 0; i < rows->count; i++) {
+        const bool is_built_in = rowset_flag(rows, i, IS_BUILT_IN);
+        const bool is_trusted = rowset_flag(rows, i, IS_TRUSTED);
+        const char *body = is_trusted ? NULL : rowset_text(rows, i, BODY);
+
+        out->is_volatile = out->is_volatile || rowset_flag(rows, i, IS_VOLATILE);
+        out->is_aggregate = out->is_aggregate || rowset_flag(rows, i, IS_AGGREGATE);
+        out->is_opaque = out->is_opaque || (!is_trusted && body == NULL);
+        has_built_in = has_built_in || is_built_in;
+        has_unread = has_unread || (!is_trusted && body == NULL && !is_built_in);
+        if (rowset_text(rows, i, DEFAULTS) != NULL)
+            g_string_append_printf(bodies, "SELECT %s;", rowset_text(rows, i, DEFAULTS));
+        if (body == NULL)
+            continue;
+        g_string_append_printf(bodies, "%s\n;", body);
+        out->returns_rows = out->returns_rows && rowset_flag(rows, i, RETURNS_ROWS);
+        out->schema = rowset_flag(rows, i, HAS_PATH) ? "" : out->schema;
+    }
+    /* The dialect's word for a built-in function does not cover a user's namesake. */
+    out->is_volatile = out->is_volatile || (has_built_in && has_unread);
+    if (!out->is_volatile && bodies->len > 0)
+        out->body = base_copy(&conn->base, bodies->str);
+    return PARTREAD_OK;
+}
+
+/* A constraint is printed without its key's collation and operator class. Where those are not the column's,
+ * it holds for other rows than the partition has. */
+static partread_status has_plain_keys(partread_conn *conn, Oid table, bool *out, partread_error *err)
+{
     g_autoptr(rowset) rows = rowset_new();
 
     TRY(pg_query(conn, rows, err,
-                 "SELECT pg_catalog.bool_or(provolatile = 'v'), pg_catalog.bool_or(%s),"
-                 " pg_catalog.string_agg(CASE WHEN provolatile <> 'v' AND lanname IN ('sql', 'plpgsql')"
-                 "  AND pronamespace <> 'pg_catalog'::regnamespace THEN %s END, E'\\n;')"
-                 " FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_language l ON l.oid = prolang"
-                 " WHERE proname = %s",
-                 version >= 110000 ? "prokind = 'a'" : "proisagg",
-                 version >= 140000 ? "COALESCE(pg_catalog.pg_get_function_sqlbody(p.oid), prosrc)" : "prosrc",
-                 quoted));
-    *out = (partread_function){.is_volatile = rowset_flag(rows, 0, 0),
-                               .is_aggregate = rowset_flag(rows, 0, 1),
-                               .body = base_copy(&conn->base, rowset_text(rows, 0, 2))};
+                 "WITH RECURSIVE tree(id) AS (SELECT %u::oid UNION"
+                 " SELECT inhrelid FROM pg_catalog.pg_inherits JOIN tree ON inhparent = id)"
+                 " SELECT 1 FROM tree JOIN pg_catalog.pg_partitioned_table ON partrelid = id,"
+                 " pg_catalog.generate_series(0, partnatts - 1) place"
+                 " WHERE partcollation[place] <> COALESCE((SELECT attcollation FROM pg_catalog.pg_attribute"
+                 "  WHERE attrelid = id AND attnum = partattrs[place]), 0)"
+                 " OR NOT (SELECT opcdefault FROM pg_catalog.pg_opclass o WHERE o.oid = partclass[place])",
+                 table));
+    *out = rows->count == 0;
     return PARTREAD_OK;
 }
 
@@ -185,15 +249,19 @@ partread_status pg_partitions(partread_conn *conn, const partread_relation *tabl
     g_autoptr(rowset) rows = rowset_new();
 
     if (parent->is_partitioned) {
+        bool is_plain = false;
         TRY(pg_watch_partitions(conn, parent->oid, err));
+        TRY(has_plain_keys(conn, parent->oid, &is_plain, err));
         TRY(pg_query(
             conn, rows, err,
             "WITH RECURSIVE tree(id, path) AS (SELECT %u::oid, ARRAY[]::oid[] UNION ALL"
             " SELECT inhrelid, path || inhrelid FROM pg_catalog.pg_inherits JOIN tree ON inhparent = id)"
-            " SELECT relname, COALESCE(pg_catalog.pg_get_partition_constraintdef(id), '1=1'),"
+            " SELECT relname, %s,"
             " pg_catalog.pg_relation_size(id) FROM tree JOIN pg_catalog.pg_class c ON c.oid = id"
             " WHERE relkind <> 'p' ORDER BY path",
-            parent->oid));
+            parent->oid,
+            is_plain ? "COALESCE(pg_catalog.pg_get_partition_constraintdef(id), '1=1')"
+                     : "'tableoid = ' || id"));
     }
 
     partread_partition *partitions = BASE_NEW(&conn->base, partread_partition, rows->count);

@@ -1,23 +1,11 @@
-#include "split/catalog.h"
-
-#include "split/clock.h"
-#include "split/field_calls.h"
+#include "split/walk.h"
 
 #include <stdarg.h>
 #include <string.h>
 
 enum { MAX_ORDER_VISITS = 1000 };
 
-typedef struct {
-    database db;
-    const sql_dialect *dialect;
-    catalog *found;
-    GHashTable *relations; /* a name as written to its relation, or to NULL */
-    GHashTable *functions; /* a name to its partread_function */
-} walker;
-
-static void note_hazard(catalog *found, const char *format, ...) G_GNUC_PRINTF(2, 3);
-static void note_hazard(catalog *found, const char *format, ...)
+void note_hazard(catalog *found, const char *format, ...)
 {
     va_list arguments;
 
@@ -28,15 +16,18 @@ static void note_hazard(catalog *found, const char *format, ...)
     va_end(arguments);
 }
 
-/* Takes label. */
-static document *add_document(catalog *found, sql_text *text, char *label)
+static document *add_document(catalog *found, document_role role, sql_text *text, const char *label)
 {
-    document *doc = g_new0(document, 1);
+    document *doc = g_new(document, 1);
 
-    doc->text = text;
-    doc->label = label;
+    *doc = (document){.role = role, .text = text, .label = g_strdup(label)};
     g_ptr_array_add(found->documents, doc);
     return doc;
+}
+
+bool document_is_function(const document *doc)
+{
+    return doc->role == DOCUMENT_FUNCTION_ROWS || doc->role == DOCUMENT_FUNCTION_VALUE;
 }
 
 static void parse_document(catalog *found, document *doc, sql_span span)
@@ -52,20 +43,28 @@ static void parse_document(catalog *found, document *doc, sql_span span)
         note_hazard(found, "%s has a form that partread cannot analyse", doc->label);
 }
 
-static void add_hidden_select(walker *walk, const char *sql, const partread_relation *view, char *label)
+document *walk_add(walker *walk, document_role role, const char *sql, const char *label)
 {
     sql_text *text = NULL;
     partread_error unused;
 
     if (sql_lex(walk->dialect, sql, &text, &unused) != PARTREAD_OK) {
         note_hazard(walk->found, "%s has a form that partread cannot analyse", label);
-        g_free(label);
-        return;
+        return NULL;
     }
-    document *doc = add_document(walk->found, text, label);
-    doc->view = view;
+    document *doc = add_document(walk->found, role, text, label);
     parse_document(walk->found, doc,
                    (sql_span){0, text->count - token_is_symbol(text, text->count - 1, ";")});
+    return doc;
+}
+
+static void add_view(walker *walk, const partread_relation *view)
+{
+    g_autofree char *label = g_strdup_printf("view %s", view->name);
+    document *doc = walk_add(walk, DOCUMENT_VIEW, view->definition, label);
+
+    if (doc != NULL)
+        doc->view = view;
 }
 
 static void add_relation(walker *walk, const partread_relation *relation)
@@ -83,10 +82,12 @@ static void add_relation(walker *walk, const partread_relation *relation)
                     is_blind ? "the dialect cannot read" : "this user may not see", relation->name,
                     is_blind ? "query its tables" : "grant SHOW VIEW");
     else
-        add_hidden_select(walk, relation->definition, relation, g_strdup_printf("view %s", relation->name));
+        add_view(walk, relation);
     if (relation->row_policy != NULL) {
         g_autofree char *sql = g_strconcat("SELECT ", relation->row_policy, NULL);
-        add_hidden_select(walk, sql, NULL, g_strdup_printf("a row security policy of %s", relation->name));
+        g_autofree char *label =
+            g_strdup_printf("a row security policy or virtual column of %s", relation->name);
+        walk_add(walk, DOCUMENT_CONDITION, sql, label);
     }
 }
 
@@ -98,12 +99,19 @@ static gboolean same_relation(const void *a, const void *b)
 static partread_status look_up_source(walker *walk, const document *doc, const sql_source *source,
                                       partread_error *err)
 {
-    g_autofree char *name = sql_render(doc->text, source->table);
+    g_autofree char *written = sql_render(doc->text, source->table);
+    const bool takes_schema = doc->schema != NULL && source->table.end == source->table.begin + 1;
+    g_autofree char *name = takes_schema ? g_strconcat(doc->schema, ".", written, NULL) : g_strdup(written);
     const partread_relation *relation = g_hash_table_lookup(walk->relations, name);
     guint known = 0;
 
-    if (words_contain(dialect_words(walk->dialect, "no_table"), name, strlen(name)))
+    if (dialect_lists(walk->dialect, "no_table", written))
         return PARTREAD_OK;
+    if (takes_schema && doc->schema[0] == '\0') {
+        note_hazard(walk->found, "%s looks for %s on a path of its own; name the table's schema there",
+                    doc->label, written);
+        return PARTREAD_OK;
+    }
     if (!g_hash_table_contains(walk->relations, name)) {
         const partread_status status = walk->db.driver->relation(walk->db.conn, name, &relation, err);
         if (status == PARTREAD_ERR_INPUT)
@@ -123,112 +131,8 @@ static partread_status look_up_source(walker *walk, const document *doc, const s
     return PARTREAD_OK;
 }
 
-static partread_status look_up_function(walker *walk, const char *name, bool is_qualified,
-                                        partread_function *out, partread_error *err)
+static void note_structure(catalog *found, const document *doc)
 {
-    const partread_function *known = g_hash_table_lookup(walk->functions, name);
-    sql_text *body = NULL;
-    partread_error unused;
-
-    *out = (partread_function){
-        .is_volatile = words_contain(dialect_words(walk->dialect, "volatile"), name, strlen(name)),
-        .is_aggregate = words_contain(dialect_words(walk->dialect, "aggregates"), name, strlen(name))};
-    if (out->is_volatile || (out->is_aggregate && !is_qualified))
-        return PARTREAD_OK;
-    if (known != NULL) {
-        *out = *known;
-        return PARTREAD_OK;
-    }
-    TRY(walk->db.driver->function(walk->db.conn, name, out, err));
-    g_hash_table_insert(walk->functions, g_strdup(name), g_memdup2(out, sizeof *out));
-    if (out->body != NULL && sql_lex(walk->dialect, out->body, &body, &unused) == PARTREAD_OK)
-        add_document(walk->found, body, g_strdup_printf("function %s", name));
-    return PARTREAD_OK;
-}
-
-static partread_status check_calls(walker *walk, const document *doc, partread_error *err)
-{
-    sql_text *text = doc->text;
-
-    for (uint32_t i = 0; i < text->count; i++) {
-        partread_function function;
-        if (!token_is_call(text, i))
-            continue;
-        TRY(look_up_function(walk, token_name(text, i), token_is_symbol(text, i - 1, "."), &function, err));
-        /* With more arguments, SQLite's min and max are plain functions. */
-        text->tokens[i].is_aggregate =
-            function.is_aggregate && !(token_spells(text, i, "min max") && call_argument_count(text, i) > 1);
-        if (function.is_volatile)
-            note_hazard(walk->found,
-                        "%s calls the volatile function %s(), which would answer each slice differently",
-                        doc->label, token_name(text, i));
-    }
-    return PARTREAD_OK;
-}
-
-/* The rest of the analysis takes these for columns, so one that is no plain function cannot be split. */
-static partread_status check_field_calls(walker *walk, const document *doc, partread_error *err)
-{
-    g_autoptr(GArray) tokens = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-
-    TRY(field_calls_find(walk->db, doc->text, doc->tree, tokens, err));
-    for (guint i = 0; i < tokens->len; i++) {
-        const char *name = token_name(doc->text, g_array_index(tokens, uint32_t, i));
-        partread_function function;
-        TRY(look_up_function(walk, name, true, &function, err));
-        if (function.is_volatile)
-            note_hazard(walk->found, "%s may call the volatile function %s() in the form of a column",
-                        doc->label, name);
-        else if (function.is_aggregate && doc->tree != NULL)
-            note_hazard(walk->found, "%s may call the aggregate %s() in the form of a column", doc->label,
-                        name);
-    }
-    return PARTREAD_OK;
-}
-
-/* What servers read in different ways, so that the tokens may not be the server's. */
-static bool has_doubtful_quoting(const sql_text *text)
-{
-    return dialect_has(text->dialect, TRAIT_UNKNOWN_QUOTING) &&
-           g_regex_match_simple("[\\\\#$]|--\\S|/\\*M?!|/\\*(?:(?!\\*/).)*?/\\*|\\bq'", text->source,
-                                G_REGEX_RAW | G_REGEX_DOTALL | G_REGEX_CASELESS, 0);
-}
-
-static void check_words(walker *walk, const document *doc)
-{
-    const sql_text *text = doc->text;
-
-    if (has_doubtful_quoting(text))
-        note_hazard(walk->found,
-                    "%s has a backslash, #, $ or comment that servers read in different ways; see --dialect",
-                    doc->label);
-    for (uint32_t i = 0; i < text->count; i++) {
-        const bool limits = token_is(text, i, dialect_words(walk->dialect, "limits"));
-        if (limits || token_is(text, i, dialect_words(walk->dialect, "sampling"))) {
-            g_autofree char *word = g_ascii_strup(token_name(text, i), -1);
-            note_hazard(walk->found, "%s has %s, which would %s different rows in each slice", doc->label,
-                        word, limits ? "keep" : "draw");
-        } else if (token_spells(text, i, dialect_words(walk->dialect, "volatile_words"))) {
-            note_hazard(walk->found, "%s has %s, which would answer each slice differently", doc->label,
-                        token_name(text, i));
-        } else if (token_is(text, i, dialect_words(walk->dialect, "unknown_syntax"))) {
-            g_autofree char *word = g_ascii_strup(token_name(text, i), -1);
-            note_hazard(walk->found, "%s has %s, which partread cannot analyse", doc->label, word);
-        } else if (token_is_symbol(text, i, ":") && token_is_symbol(text, i + 1, "=") &&
-                   token_is_symbol(text, i - 2, "@")) {
-            note_hazard(walk->found, "%s assigns to a variable, which would start anew in each slice",
-                        doc->label);
-        } else if (token_is(text, i, "next previous") && token_is(text, i + 1, "value") &&
-                   token_is(text, i + 2, "for")) {
-            note_hazard(walk->found, "%s reads a sequence, which is volatile", doc->label);
-        }
-    }
-}
-
-static partread_status check_structure(walker *walk, const document *doc, partread_error *err)
-{
-    catalog *found = walk->found;
-
     found->has_set_operation |= tree_has_set_operation(doc->tree);
     for (guint b = 0; b < doc->tree->blocks->len; b++) {
         const sql_block *block = doc->tree->blocks->pdata[b];
@@ -238,32 +142,87 @@ static partread_status check_structure(walker *walk, const document *doc, partre
         found->has_filter |= !span_is_empty(block->where) && !is_placeholder_only;
         found->has_join_or_having |= block->joins->len > 0 || !span_is_empty(block->having);
         found->has_recursion |= block->query->is_recursive;
-        for (guint s = 0; s < block->sources->len; s++) {
-            const sql_source *source = SOURCE_AT(block, s);
-            if (!span_is_empty(source->table))
-                TRY(look_up_source(walk, doc, source, err));
-            else if (source->query == NULL)
-                found->has_generated_rows = true;
-        }
+        for (guint s = 0; s < block->sources->len; s++)
+            found->has_generated_rows |=
+                span_is_empty(SOURCE_AT(block, s)->table) && SOURCE_AT(block, s)->query == NULL;
+    }
+}
+
+static partread_status look_up_sources(walker *walk, const document *doc, partread_error *err)
+{
+    for (guint b = 0; b < doc->tree->blocks->len; b++) {
+        const sql_block *block = doc->tree->blocks->pdata[b];
+        for (guint s = 0; s < block->sources->len; s++)
+            if (!span_is_empty(SOURCE_AT(block, s)->table))
+                TRY(look_up_source(walk, doc, SOURCE_AT(block, s), err));
     }
     return PARTREAD_OK;
 }
 
-static partread_status check_document(walker *walk, const document *doc, bool is_users, partread_error *err)
+/* The order of a function's rows is part of its answer where they are sorted, numbered or cut to one. */
+static partread_status check_order_of_rows(walker *walk, const document *doc, partread_error *err)
 {
-    if (doc->tree != NULL || is_users)
-        check_words(walk, doc);
-    TRY(check_calls(walk, doc, err));
-    /* The server writes the calls in a view or a policy with brackets. */
-    if (is_users || doc->tree == NULL)
-        TRY(check_field_calls(walk, doc, err));
+    const sql_query *query = tree_result(doc->tree);
+    const sql_tree *users = DOCUMENT_AT(walk->found, 0)->tree;
+    bool is_settled = true;
 
-    const uint32_t clock = clock_find(doc->text, is_users);
-    if (clock != UINT32_MAX)
-        note_hazard(walk->found, "%s reads the clock (%s) where it cannot be fixed for all slices%s",
-                    doc->label, token_name(doc->text, clock),
-                    is_users ? "; use now() or CURRENT_TIMESTAMP" : "");
-    return doc->tree != NULL ? check_structure(walk, doc, err) : PARTREAD_OK;
+    if (doc->takes_first_row)
+        TRY(gives_one_row(walk, doc, &is_settled, err));
+    if (!is_settled)
+        note_hazard(walk->found, "%s takes the first row of a query, which could be another in each slice",
+                    doc->label);
+    if (doc->role != DOCUMENT_FUNCTION_ROWS || query_first_block(query)->sources->len == 0)
+        return PARTREAD_OK;
+    if (catalog_has_words(walk->found, "ordinality", NULL))
+        note_hazard(walk->found, "the rows of %s may be numbered, in another order in each slice",
+                    doc->label);
+    if (!span_is_empty(query->order_by) && users != NULL && span_is_empty(tree_result(users)->order_by))
+        note_hazard(walk->found, "%s sorts its rows; put that ORDER BY on the query itself to split it",
+                    doc->label);
+    return PARTREAD_OK;
+}
+
+static partread_status check_document(walker *walk, const document *doc, partread_error *err)
+{
+    TRY(check_calls(walk, doc, err));
+    check_keywords(walk, doc);
+    if (doc->tree == NULL)
+        return PARTREAD_OK;
+    TRY(look_up_sources(walk, doc, err));
+    TRY(mark_arbitrary_calls(walk, doc, err));
+    /* No filter gets into a function that gives one value. */
+    if (doc->role != DOCUMENT_FUNCTION_VALUE)
+        note_structure(walk->found, doc);
+    return PARTREAD_OK;
+}
+
+/* As --table writes it, with no operator that a user could have defined. */
+static bool only_lists_columns(const sql_text *text)
+{
+    for (uint32_t i = 1; i < text->count; i++) {
+        const bool is_mark = token_is_symbol(text, i, ",.") || token_is(text, i, "from where");
+        const bool follows_mark =
+            i == 1 || token_is_symbol(text, i - 1, ",.") || token_is(text, i - 1, "from");
+        if (!is_mark && token_at(text, i)->edit == NULL &&
+            !(follows_mark && (token_is_name(text, i) || token_is_symbol(text, i, "*"))))
+            return false;
+    }
+    return true;
+}
+
+static partread_status check_documents(walker *walk, partread_error *err)
+{
+    const catalog *found = walk->found;
+
+    for (guint i = 0; i < found->documents->len; i++) {
+        TRY(check_document(walk, DOCUMENT_AT(found, i), err));
+        if (!only_lists_columns(DOCUMENT_AT(found, i)->text))
+            TRY(check_implicit_calls(walk, DOCUMENT_AT(found, i), err));
+    }
+    for (guint i = 0; found->hazard == NULL && i < found->documents->len; i++)
+        if (document_is_function(DOCUMENT_AT(found, i)))
+            TRY(check_order_of_rows(walk, DOCUMENT_AT(found, i), err));
+    return PARTREAD_OK;
 }
 
 partread_status catalog_load(database db, sql_text *text, sql_span span, catalog **out, partread_error *err)
@@ -271,16 +230,17 @@ partread_status catalog_load(database db, sql_text *text, sql_span span, catalog
     g_autoptr(catalog) found = g_new0(catalog, 1);
     g_autoptr(GHashTable) relations = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) functions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    walker walk = {db, text->dialect, found, relations, functions};
+    walker walk = {db, text->dialect, found, relations, functions, NULL};
 
     found->documents = g_ptr_array_new();
     found->relations = g_ptr_array_new();
     found->by_source = g_hash_table_new(NULL, NULL);
-    parse_document(found, add_document(found, text, g_strdup("the query")), span);
-    for (guint i = 0; i < found->documents->len; i++)
-        TRY(check_document(&walk, found->documents->pdata[i], i == 0, err));
-    *out = g_steal_pointer(&found);
-    return PARTREAD_OK;
+    parse_document(found, add_document(found, DOCUMENT_QUERY, text, "the query"), span);
+    const partread_status status = check_documents(&walk, err);
+    g_clear_pointer(&walk.implicit, g_ptr_array_unref);
+    if (status == PARTREAD_OK)
+        *out = g_steal_pointer(&found);
+    return status;
 }
 
 void catalog_free(catalog *found)
@@ -321,7 +281,7 @@ const sql_tree *catalog_view_tree(const catalog *found, const partread_relation 
 bool catalog_has_words(const catalog *found, const char *words, const char *next)
 {
     for (guint d = 0; d < found->documents->len; d++) {
-        const sql_text *text = ((const document *)found->documents->pdata[d])->text;
+        const sql_text *text = DOCUMENT_AT(found, d)->text;
         for (uint32_t i = 0; i < text->count; i++)
             if (token_is(text, i, words) && (next == NULL || token_is(text, i + 1, next)))
                 return true;
@@ -353,7 +313,7 @@ static bool passes_on_order(const catalog *found, const sql_tree *tree, const sq
 
 bool catalog_inherits_order(const catalog *found)
 {
-    const sql_tree *tree = ((const document *)found->documents->pdata[0])->tree;
+    const sql_tree *tree = DOCUMENT_AT(found, 0)->tree;
     size_t visits = 0;
 
     return tree != NULL && passes_on_order(found, tree, tree_result(tree), &visits);

@@ -5,12 +5,23 @@
 #include "split/database.h"
 #include "sql/block.h"
 
+typedef enum {
+    DOCUMENT_QUERY,
+    DOCUMENT_VIEW,
+    DOCUMENT_CONDITION,     /* what the server works out for each row of a table */
+    DOCUMENT_FUNCTION_ROWS, /* a query whose rows a function returns, and which a filter can reach */
+    DOCUMENT_FUNCTION_VALUE /* any other part of a function */
+} document_role;
+
 /* The user's query, or SQL that it runs without showing it. */
 typedef struct {
+    document_role role;
     sql_text *text;
-    sql_tree *tree;                /* NULL for a function's body, and where the shape is unknown */
+    sql_tree *tree;                /* NULL where the shape is unknown */
     const partread_relation *view; /* the view that it defines, if it does */
-    char *label;                   /* "the query", "view sales" */
+    const char *schema;            /* as partread_function has it */
+    bool takes_first_row;
+    char *label; /* "the query", "view sales" */
 } document;
 
 typedef struct {
@@ -21,6 +32,7 @@ typedef struct {
     char *no_snapshot; /* why no snapshot covers all of the tables, or NULL */
     double rows;       /* in all of the tables */
     bool has_join_or_having;
+    bool reads_settings; /* or variables, which the set-up SQL may have given each connection its own of */
     bool combines_rows, has_filter, has_set_operation, has_recursion, has_generated_rows;
 } catalog;
 
@@ -28,6 +40,9 @@ partread_status catalog_load(database db, sql_text *text, sql_span span, catalog
 void catalog_free(catalog *found);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(catalog, catalog_free)
 
+#define DOCUMENT_AT(found, i) ((const document *)(found)->documents->pdata[i])
+
+bool document_is_function(const document *doc);
 /* The table or view behind one source of a document's tree, or NULL. */
 const partread_relation *catalog_relation(const catalog *found, const sql_source *source);
 /* The tree of a view's definition, or NULL. */

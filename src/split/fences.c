@@ -166,7 +166,8 @@ partread_status key_needs_fence(const planner *p, const split_key *key, bool *ou
            (p->has_fragile_sets && catalog_has_words(found, "except intersect", NULL));
     /* MariaDB copies the predicate into each branch, which compares in its own type and collation. */
     for (guint d = 0; dialect_template(p->dialect, "collation") != NULL && d < found->documents->len; d++) {
-        const sql_tree *tree = ((const document *)found->documents->pdata[d])->tree;
+        const sql_tree *tree =
+            document_is_function(DOCUMENT_AT(found, d)) ? NULL : DOCUMENT_AT(found, d)->tree;
         for (guint q = 0; tree != NULL && !*out && q < tree->queries->len; q++)
             TRY(branches_differ(p, tree, tree->queries->pdata[q], key, out, err));
     }

@@ -28,14 +28,20 @@ split_key key_from_position(const planner *p, size_t position)
     return key;
 }
 
-static bool from_has(const planner *p, const sql_block *block, const sql_text *text, const char *sql)
+bool server_accepts(const planner *p, const sql_text *text, const sql_block *block, const char *list,
+                    bool with_where)
 {
-    g_autofree char *select = block_select(text, block, sql, false);
+    g_autofree char *select = block_select(text, block, list, with_where);
     column_list columns;
     partread_error err;
 
     /* Any other failure comes up again at the next statement. */
     return database_describe(p->db, select, &columns, &err) != PARTREAD_ERR_INPUT;
+}
+
+static bool from_has(const planner *p, const sql_block *block, const sql_text *text, const char *sql)
+{
+    return server_accepts(p, text, block, sql, false);
 }
 
 static bool oracle_has_column(void *context, const sql_text *text, const sql_block *block, const char *name)

@@ -1,6 +1,8 @@
 libcore_la_SOURCES += \
+	src/split/arbitrary.c \
 	src/split/bounds.c \
 	src/split/buckets.c \
+	src/split/calls.c \
 	src/split/catalog.c \
 	src/split/catalog.h \
 	src/split/choose.c \
@@ -21,6 +23,7 @@ libcore_la_SOURCES += \
 	src/split/interpolate.h \
 	src/split/key.h \
 	src/split/key_types.c \
+	src/split/keywords.c \
 	src/split/partitions.c \
 	src/split/pieces.c \
 	src/split/plan.c \
@@ -44,4 +47,5 @@ libcore_la_SOURCES += \
 	src/split/trace.c \
 	src/split/unstable.c \
 	src/split/values.c \
+	src/split/walk.h \
 	src/split/wrapped.c

@@ -212,6 +212,23 @@ static bool is_tiny(const planner *p)
            !found->has_generated_rows && !found->has_recursion && found->rows < TINY_SOURCE_ROWS;
 }
 
+/* Whether the set-up SQL does more than assign constants. */
+static bool setup_may_vary(const planner *p)
+{
+    for (guint n = 0; n < p->request->setup->len; n++) {
+        g_autoptr(sql_text) text = NULL;
+        partread_error unused;
+        if (sql_lex(p->dialect, p->request->setup->pdata[n], &text, &unused) != PARTREAD_OK ||
+            clock_find(text, false) != UINT32_MAX)
+            return true;
+        for (uint32_t i = 0; i < text->count; i++)
+            if (token_is(text, i, "from do call execute next") ||
+                (token_is_call(text, i) && !token_spells(text, i, "set_config concat cast")))
+                return true;
+    }
+    return false;
+}
+
 static partread_status find_obstacles(planner *p, partread_error *err)
 {
     const database db = p->db;
@@ -220,8 +237,13 @@ static partread_status find_obstacles(planner *p, partread_error *err)
 
     if (p->catalog->hazard != NULL)
         obstruct(p, p->catalog->hazard);
-    const bool has_expressions =
-        p->select->table == NULL || p->catalog->has_filter || p->catalog->documents->len > 1;
+    else
+        obstruct(p, hidden_ties_problem(p));
+    if (p->catalog->reads_settings && setup_may_vary(p))
+        obstruct(p,
+                 "the query reads a variable or setting, which --setup may work out anew on each connection; "
+                 "give the value itself, or use --param");
+    const bool has_expressions = p->select->has_users_sql || p->catalog->documents->len > 1;
     if (p->obstacle == NULL && has_expressions && PARTREAD_DRIVER_HAS(db.driver, is_volatile)) {
         const partread_status status = db.driver->is_volatile(db.conn, p->unsplit_sql, &is_volatile, err);
         if (status != PARTREAD_OK && status != PARTREAD_ERR_INPUT)
@@ -280,8 +302,7 @@ static partread_status read_statement(planner *p, const partread_server *server,
     TRY(check_plan_size(p, fixed_slice_count(p), err));
     p->plan->whole_sql = g_strdup(p->unsplit_sql);
     TRY(database_describe(p->db, p->unsplit_sql, &p->columns, err));
-    if (server->sql_warning != NULL &&
-        (p->select->table == NULL || p->request->where != NULL || p->request->exclude != NULL))
+    if (server->sql_warning != NULL && p->select->has_users_sql)
         plan_warn(p->plan, "%s", server->sql_warning);
     note_what_is_not_promised(p);
     return PARTREAD_OK;
@@ -301,7 +322,7 @@ partread_status planner_prepare(planner *p, const partread_server *server, partr
     }
 
     TRY(catalog_load(p->db, p->select->text, p->select->span, &p->catalog, err));
-    p->tree = ((const document *)p->catalog->documents->pdata[0])->tree;
+    p->tree = DOCUMENT_AT(p->catalog, 0)->tree;
     if (is_tiny(p)) {
         plan_use_one_slice(p->plan, "there are too few rows to gain from more connections");
         return PARTREAD_OK;

@@ -69,6 +69,9 @@ partread_status keys_given(planner *p, GArray **out, partread_error *err);
 GArray *keys_new(void);
 split_key key_from_name(const planner *p, const char *qualifier, const char *name);
 split_key key_from_position(const planner *p, size_t position);
+/* Whether the list can be selected from the block's FROM alone. */
+bool server_accepts(const planner *p, const sql_text *text, const sql_block *block, const char *list,
+                    bool with_where);
 
 /* found_keys.c: an array of candidate, the best first. */
 partread_status keys_found(planner *p, GArray **out, partread_error *err);
@@ -83,6 +86,7 @@ bool key_is_delicate(const planner *p, const split_key *key);
 /* ties.c and unstable.c: why rows could fall into different slices on different connections, or
  * NULL. flow is that of the slots, or NULL where the query is wrapped. */
 const char *ties_problem(const planner *p, const split_key *key, const sql_flow *flow);
+const char *hidden_ties_problem(const planner *p);
 const char *unstable_problem(const planner *p, const split_key *key);
 flow_oracle planner_oracle(const planner *p);
 

@@ -16,6 +16,7 @@ typedef struct {
     sql_span span; /* without closing semicolons */
     GArray *slots;
     const partread_relation *table; /* the one that --table names, or NULL */
+    bool has_users_sql;             /* more than the names of a table and its columns */
     bool has_own_slot;              /* partread put the one slot there, so it implies no method */
     split_method implied;           /* by the user's placeholders; METHOD_AUTO if they imply none */
     bool has_node_number, has_node_count, has_bare_value;

@@ -1,9 +1,10 @@
 /* ties.c - keep each arbitrary choice within one slice.
  *
- * row_number(), DISTINCT ON and their like choose among rows that sort as equal, and two
- * connections need not choose alike. The slices still add up if every group in which a choice is
+ * row_number(), DISTINCT ON, string_agg and their like depend on the order of rows that sort as equal, and
+ * two connections need not choose alike. The slices still add up if every group in which a choice is
  * made lands in one slice, which is to say: if the key is one of the columns that make the groups. */
 #include "split/planning.h"
+#include "sql/groups.h"
 
 enum { MAX_VIEW_DEPTH = 64 };
 
@@ -17,6 +18,7 @@ typedef struct {
     const planner *p;
     GHashTable *views; /* a view to the names of its safe columns, or to NULL if all are safe */
     size_t depth;
+    bool is_strict; /* the values could become a key unseen, so no choice is harmless */
 } tie_search;
 
 static GArray *find_choices(tie_search *s, const sql_tree *tree);
@@ -113,6 +115,32 @@ static void add_view_choices(tie_search *s, GArray *choices, const sql_block *bl
     }
 }
 
+/* A subquery that leans on the row around it is worked out anew for each, in the unsplit query too. */
+static bool is_correlated(const planner *p, const sql_tree *tree, const sql_block *block)
+{
+    return block->query->parent != NULL && !span_is_empty(block->where) &&
+           server_accepts(p, tree->text, block, "1", false) &&
+           !server_accepts(p, tree->text, block, "1", true);
+}
+
+/* Each of its groups is one row of the result, which only one slice keeps. */
+static bool gives_result_rows(const planner *p, const sql_tree *tree, const sql_block *block,
+                              bool has_windows)
+{
+    return tree == p->tree && block->query == tree_result(tree) && !block->query->compares_rows &&
+           !block->is_distinct && !has_windows;
+}
+
+static bool has_arbitrary_group(const sql_tree *tree, const sql_block *block)
+{
+    /* ARRAY(SELECT ...) makes one group of all its rows. */
+    const bool is_array = block->query->span.begin >= 2 &&
+                          token_at(tree->text, block->query->span.begin - 2)->is_arbitrary &&
+                          token_is(tree->text, block->query->span.begin - 2, "array");
+
+    return is_array || (block_is_grouped(tree, block) && block_has_arbitrary_value(tree->text, block));
+}
+
 static GArray *find_choices(tie_search *s, const sql_tree *tree)
 {
     GArray *choices = g_array_new(FALSE, FALSE, sizeof(choice));
@@ -127,9 +155,11 @@ static GArray *find_choices(tie_search *s, const sql_tree *tree)
                                 g_array_index(windows, sql_window, i).partition_by);
         if (!span_is_empty(block->distinct_on))
             add_list_choice(choices, tree->text, block, block->distinct_on);
-        /* SELECT * with GROUP BY takes the other columns from any one row of the group. */
+        /* Behind a star, unstable.c cannot tell a key from the columns that the groups leave open. */
         const bool has_star = block->items->len > 0 && ITEM_AT(block, block->items->len - 1)->position < 0;
-        if (has_star && dialect_has(tree->text->dialect, TRAIT_LOOSE_GROUPS) && block_is_grouped(tree, block))
+        if (has_arbitrary_group(tree, block) &&
+            (has_star || !gives_result_rows(s->p, tree, block, windows->len > 0)) &&
+            (s->is_strict || !is_correlated(s->p, tree, block)))
             add_list_choice(choices, tree->text, block, block->group_by);
         add_view_choices(s, choices, block);
     }
@@ -179,13 +209,34 @@ static void free_names(void *names)
         g_ptr_array_unref(names);
 }
 
+/* No key can be followed into a function or a policy. */
+const char *hidden_ties_problem(const planner *p)
+{
+    g_autoptr(GHashTable) views = g_hash_table_new_full(NULL, NULL, NULL, free_names);
+    tie_search s = {.p = p, .views = views, .is_strict = true};
+
+    for (guint i = 0; i < p->catalog->documents->len; i++) {
+        const document *doc = DOCUMENT_AT(p->catalog, i);
+        if (doc->role == DOCUMENT_QUERY || doc->role == DOCUMENT_VIEW || doc->tree == NULL)
+            continue;
+        g_autoptr(GArray) choices = find_choices(&s, doc->tree);
+        if (choices->len > 0)
+            return keep(
+                p,
+                "%s has a window, DISTINCT ON or aggregate that depends on the order of its rows, which "
+                "could be another in each slice",
+                doc->label);
+    }
+    return NULL;
+}
+
 const char *ties_problem(const planner *p, const split_key *key, const sql_flow *flow)
 {
     g_autoptr(GHashTable) views = g_hash_table_new_full(NULL, NULL, NULL, free_names);
-    tie_search s = {p, views, 0};
-    g_autoptr(GArray) choices = p->catalog->combines_rows ? find_choices(&s, p->tree) : NULL;
+    tie_search s = {.p = p, .views = views};
+    g_autoptr(GArray) choices = find_choices(&s, p->tree);
 
-    for (guint i = 0; choices != NULL && i < choices->len; i++)
+    for (guint i = 0; i < choices->len; i++)
         if (!key_contains(p, &g_array_index(choices, choice, i), key, flow))
             return keep(p,
                         "a window, DISTINCT ON or GROUP BY that is not by %s chooses among equal rows, and "

@@ -67,7 +67,8 @@ static void trace_by_name(const planner *p, split_key *key)
     for (guint n = 0; n < names->len; n++) {
         for (guint d = 0; d < p->catalog->documents->len; d++) {
             const document *doc = p->catalog->documents->pdata[d];
-            if (doc->tree != NULL && !follow_name(p, doc->tree, names->pdata[n], names))
+            if (doc->tree != NULL && doc->role != DOCUMENT_FUNCTION_VALUE &&
+                !follow_name(p, doc->tree, names->pdata[n], names))
                 return;
         }
     }
@@ -171,14 +172,16 @@ static bool is_renamed(const planner *p, const sql_tree *tree, const sql_query *
 }
 
 /* Adds the names that the items behind these names read. True if one of those items is delicate. */
-static bool follow_inputs(const planner *p, const sql_tree *tree, const split_key *key, GPtrArray *names)
+static bool follow_inputs(const planner *p, const document *doc, const split_key *key, GPtrArray *names)
 {
+    const sql_tree *tree = doc->tree;
     const int32_t position = key->position;
 
     for (guint b = 0; b < tree->blocks->len; b++) {
         const sql_block *block = tree->blocks->pdata[b];
         const bool is_result = tree == p->tree && block->query == tree_result(tree);
-        const bool has_list = !is_result && is_renamed(p, tree, block->query, names);
+        const bool has_list =
+            doc->role == DOCUMENT_FUNCTION_ROWS || (!is_result && is_renamed(p, tree, block->query, names));
         for (guint i = 0; i < block->items->len; i++) {
             const sql_item *item = ITEM_AT(block, i);
             const sql_item *first = block_item_at(query_first_block(block->query), item->position);
@@ -212,7 +215,8 @@ bool key_is_delicate(const planner *p, const split_key *key)
         known = names->len;
         for (guint d = 0; d < p->catalog->documents->len; d++) {
             const document *doc = p->catalog->documents->pdata[d];
-            if (doc->tree != NULL && follow_inputs(p, doc->tree, key, names))
+            if (doc->tree != NULL && doc->role != DOCUMENT_FUNCTION_VALUE &&
+                follow_inputs(p, doc, key, names))
                 return true;
         }
         if (names->len > MAX_INPUT_NAMES)

@@ -1,16 +1,23 @@
 /* unstable.c - refuse a key whose value could differ from one connection to the next.
  *
  * string_agg depends on the order of its rows, a sum of floats does in its last digits, and MySQL
- * and SQLite take an ungrouped column from any row of the group. As plain output such a value is
- * harmless, but as the key it could put a row into two slices or none. It is followed by name,
- * which errs on the side of one slice. */
+ * and SQLite take an ungrouped column from any row of the group. Any of a group's equal values can stand for
+ * it, so 1.0 or 1.00 decides its text. As plain output such a value is harmless, but as the key it could put
+ * a row into two slices or none. It is followed by name, which errs on the side of one slice. */
 #include "split/planning.h"
+#include "sql/groups.h"
 
 enum { MAX_ROUNDS = 32 };
 
+/* These give equal results for equal values, however those are spelt. */
+static const char value_functions[] = "cast coalesce ifnull nullif if greatest least abs sign round floor "
+                                      "ceil ceiling trunc truncate mod extract";
+static const char value_types[] =
+    "smallint int integer int2 int4 int8 bigint signed unsigned numeric decimal real "
+    "float float4 float8 double date datetime timestamp timestamptz";
+
 typedef struct {
     const planner *p;
-    bool key_is_float;
     GHashTable *names; /* of the unstable columns, in lower case */
 } taint;
 
@@ -26,21 +33,31 @@ static void add_taint(const taint *t, const char *name)
         g_hash_table_add(t->names, g_ascii_strdown(name, -1));
 }
 
-static bool is_grouping(const sql_text *text, const sql_block *block, const sql_item *item)
+static bool shows_spelling(const sql_text *text, sql_span expr)
 {
-    g_autoptr(GArray) entries = expr_list(text, block->group_by);
-    sql_ref own, ref;
-    const bool is_ref = expr_as_ref(text, item->expr, &own);
-
-    for (guint i = 0; i < entries->len; i++) {
-        sql_span entry = SPAN_AT(entries, i);
-        if (token_is(text, entry.end - 1, "rollup"))
-            entry.end -= 2;
-        if (expr_equal(text, entry, item->expr) ||
-            (item->position >= 0 && expr_as_position(text, entry) == item->position))
+    for (uint32_t i = expr.begin; i < expr.end; i = token_next_in_scope(text, i)) {
+        const bool is_type = token_is(text, i - 1, "as") ||
+                             (token_is_symbol(text, i - 1, ":") && token_is_symbol(text, i - 2, ":"));
+        if (token_at(text, i)->is_aggregate || (token_is_call(text, i) && call_over(text, i) != 0))
+            i = token_at(text, i + 1)->last;
+        else if (is_type ? !token_spells(text, i, value_types)
+                         : token_is_symbol(text, i, "|") || token_is(text, i, "collate binary") ||
+                               (token_is_call(text, i) && !token_spells(text, i, value_functions) &&
+                                !token_spells(text, i, dialect_words(text->dialect, "harmless"))))
             return true;
-        if (expr_as_ref(text, entry, &ref) && (dialect_same_name(text->dialect, ref.name, item->alias) ||
-                                               (is_ref && block_same_column(text, block, ref, own))))
+    }
+    return false;
+}
+
+/* Whether the item's inputs may stand for groups. */
+static bool sees_groups(const planner *p, const sql_text *text, const sql_block *block, const sql_item *item,
+                        bool is_grouped)
+{
+    if (is_grouped)
+        return !item_is_grouping(text, block, item);
+    for (guint s = 0; p->catalog->combines_rows && s < block->sources->len; s++) {
+        const partread_relation *table = catalog_relation(p->catalog, SOURCE_AT(block, s));
+        if (table == NULL || table->is_view)
             return true;
     }
     return false;
@@ -50,24 +67,14 @@ static bool item_is_unstable(const taint *t, const sql_tree *tree, const sql_blo
                              const sql_item *item, bool is_grouped)
 {
     const sql_text *text = tree->text;
-    const char *stable =
-        t->key_is_float
-            ? "count min max"
-            : "count min max sum avg total bool_and bool_or every bit_and bit_or bit_xor rank dense_rank";
-    bool has_aggregate = false, has_column = false;
 
     for (uint32_t i = item->expr.begin; i < item->expr.end; i++) {
-        const bool is_aggregate =
-            token_at(text, i)->is_aggregate || (token_spells(text, i, "any_value") && token_is_call(text, i));
         const bool is_column = token_is_name(text, i) && !token_is_symbol(text, i + 1, "(.");
-        if ((is_aggregate && !token_spells(text, i, stable)) ||
-            (is_column && is_tainted(t, token_name(text, i))))
+        if (token_at(text, i)->is_arbitrary || (is_column && is_tainted(t, token_name(text, i))))
             return true;
-        has_aggregate = has_aggregate || is_aggregate;
-        has_column = has_column || is_column;
     }
-    return is_grouped && has_column && !has_aggregate && dialect_has(text->dialect, TRAIT_LOOSE_GROUPS) &&
-           !is_grouping(text, block, item);
+    return (is_grouped && item_is_ungrouped(text, block, item)) ||
+           (shows_spelling(text, item->expr) && sees_groups(t->p, text, block, item, is_grouped));
 }
 
 static void taint_list(const taint *t, const sql_text *text, sql_span list)
@@ -85,8 +92,10 @@ static void spread(const taint *t, const sql_tree *tree, const sql_block *block,
     add_taint(t, item_name(tree->text, item));
     if (first != NULL)
         add_taint(t, item_name(tree->text, first));
-    if (item->alias == NULL && token_is_call(tree->text, item->expr.begin))
-        add_taint(t, token_name(tree->text, item->expr.begin));
+    /* PostgreSQL names a column after a function in it, also under a cast or in a subquery. */
+    for (uint32_t i = item->expr.begin; item_name(tree->text, item) == NULL && i < item->expr.end; i++)
+        if (token_is_name(tree->text, i) || token_is(tree->text, i, "array case row"))
+            add_taint(t, token_name(tree->text, i));
     for (guint b = 0; b < tree->blocks->len; b++) {
         const sql_block *reader = tree->blocks->pdata[b];
         for (guint s = 0; s < reader->sources->len; s++) {
@@ -148,16 +157,14 @@ static bool added_key_is_unstable(const taint *t, const split_key *key)
 const char *unstable_problem(const planner *p, const split_key *key)
 {
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const taint t = {p, key->column.kind == PARTREAD_KIND_FLOAT, names};
+    const taint t = {p, names};
     bool is_unstable = false, is_settled = false;
 
-    if (!p->catalog->combines_rows)
-        return NULL;
     for (size_t round = 0; round < MAX_ROUNDS && !is_settled; round++) {
         const guint before = g_hash_table_size(names);
         for (guint d = p->catalog->documents->len; d-- > 0;) {
             const document *doc = p->catalog->documents->pdata[d];
-            if (doc->tree != NULL)
+            if (doc->tree != NULL && !document_is_function(doc))
                 is_unstable = taint_tree(&t, doc->tree, key->position) || is_unstable;
         }
         is_settled = g_hash_table_size(names) == before;

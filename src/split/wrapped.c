@@ -129,9 +129,9 @@ static partread_status give_up(planner *p, const char *reason, partread_error *e
 static void check_keys(planner *p, GArray *keys)
 {
     for (guint i = 0; i < keys->len; i++) {
-        const char *problem = ties_problem(p, KEY_AT(keys, i), NULL);
+        const char *problem = unstable_problem(p, KEY_AT(keys, i));
         if (problem == NULL)
-            problem = unstable_problem(p, KEY_AT(keys, i));
+            problem = ties_problem(p, KEY_AT(keys, i), NULL);
         if (problem == NULL && p->plan->is_ordered && key_is_unordered(p, KEY_AT(keys, i)))
             problem =
                 keep(p, "in this dialect, ranges of %s may not follow its ORDER BY", KEY_AT(keys, i)->name);

@@ -133,7 +133,8 @@ static uint32_t named_window(const sql_text *text, const sql_block *block, uint3
 
 static sql_window read_window(const sql_text *text, const sql_block *block, uint32_t call, uint32_t over)
 {
-    sql_window window = {.depends_on_ties = !token_spells(text, call, tie_blind_functions)};
+    sql_window window = {.depends_on_ties = !token_spells(text, call, tie_blind_functions) ||
+                                            token_at(text, call)->is_arbitrary};
     uint32_t open = token_is_symbol(text, over + 1, "(") ? over + 1 : named_window(text, block, over + 1);
 
     for (size_t depth = 0; open != 0 && depth < MAX_WINDOW_CHAIN; depth++) {

@@ -37,6 +37,9 @@ static const struct {
     {"bare_table_aliases", TRAIT_BARE_TABLE_ALIASES},
     {"partitions_first", TRAIT_PARTITIONS_FIRST},
     {"raw_strings", TRAIT_RAW_STRINGS},
+    {"at_variables", TRAIT_AT_VARIABLES},
+    {"strict_literals", TRAIT_STRICT_LITERALS},
+    {"gains_from_scans", TRAIT_GAINS_FROM_SCANS},
     {"no_fence", TRAIT_NO_FENCE},
     {"unknown_quoting", TRAIT_UNKNOWN_QUOTING},
 };
@@ -201,9 +204,14 @@ bool words_contain(const char *words, const char *word, size_t length)
     return false;
 }
 
+bool dialect_lists(const sql_dialect *dialect, const char *list, const char *word)
+{
+    return words_contain(dialect_words(dialect, list), word, strlen(word));
+}
+
 bool dialect_lists_kind(const sql_dialect *dialect, const char *list, partread_kind kind)
 {
-    return words_contain(dialect_words(dialect, list), kind_names[kind], strlen(kind_names[kind]));
+    return dialect_lists(dialect, list, kind_names[kind]);
 }
 
 const char *dialect_template(const sql_dialect *dialect, const char *name)

@@ -33,7 +33,10 @@ typedef enum {
     TRAIT_NO_FENCE = 1 << 21,
     TRAIT_UNKNOWN_QUOTING = 1 << 22,
     TRAIT_PARTITIONS_FIRST = 1 << 23,
-    TRAIT_RAW_STRINGS = 1 << 24
+    TRAIT_RAW_STRINGS = 1 << 24,
+    TRAIT_AT_VARIABLES = 1 << 25,
+    TRAIT_STRICT_LITERALS = 1 << 26,
+    TRAIT_GAINS_FROM_SCANS = 1 << 27
 } dialect_trait;
 
 typedef struct sql_dialect sql_dialect;
@@ -64,6 +67,7 @@ bool dialect_same_name(const sql_dialect *dialect, const char *a, const char *b)
 const char *dialect_words(const sql_dialect *dialect, const char *list);
 /* Whether such a list holds the word, in any letter case. */
 bool words_contain(const char *words, const char *word, size_t length);
+bool dialect_lists(const sql_dialect *dialect, const char *list, const char *word);
 bool dialect_lists_kind(const sql_dialect *dialect, const char *list, partread_kind kind);
 
 /* An [sql] entry, or NULL if it is absent or empty. The second looks for NAME.KIND first. */

@@ -33,6 +33,17 @@ bool token_is_call(const sql_text *text, uint32_t i)
     return token_is_symbol(text, i + 1, "(") && token_is_name(text, i);
 }
 
+bool token_starts_column(const sql_text *text, sql_span expr, uint32_t i)
+{
+    const bool follows_operand = token_ends_operand(text, i - 1) && !token_is(text, i - 1, "mod match for");
+    const bool is_type = token_is(text, i - 1, "as collate over using") || token_is_symbol(text, i - 1, ".:");
+    const uint32_t end = name_end(text, i);
+
+    return token_is_name(text, i) && (i == expr.begin || !(follows_operand || is_type)) &&
+           (end >= expr.end || !(token_is_symbol(text, end, "(") || token_is(text, end, "by") ||
+                                 token_at(text, end)->type == TOKEN_STRING));
+}
+
 uint32_t name_end(const sql_text *text, uint32_t i)
 {
     while (token_is_symbol(text, i + 1, ".") && token_is_name(text, i + 2))

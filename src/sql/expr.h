@@ -14,6 +14,8 @@ bool token_is_name(const sql_text *text, uint32_t i);
 bool token_ends_operand(const sql_text *text, uint32_t i);
 /* A name followed by its arguments. */
 bool token_is_call(const sql_text *text, uint32_t i);
+/* A name that stands where the expression needs an operand, so neither a type nor a unit. */
+bool token_starts_column(const sql_text *text, sql_span expr, uint32_t i);
 /* The token after a name with its dots. */
 uint32_t name_end(const sql_text *text, uint32_t i);
 /* For a call, the OVER that makes it a window function, or 0. */

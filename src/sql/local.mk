@@ -8,6 +8,8 @@ libcore_la_SOURCES += \
 	src/sql/flow.c \
 	src/sql/flow.h \
 	src/sql/from.c \
+	src/sql/groups.c \
+	src/sql/groups.h \
 	src/sql/lexer.c \
 	src/sql/names.c \
 	src/sql/names.h \
@@ -15,6 +17,8 @@ libcore_la_SOURCES += \
 	src/sql/order.h \
 	src/sql/parser.c \
 	src/sql/parser.h \
+	src/sql/routine.c \
+	src/sql/routine.h \
 	src/sql/text.c \
 	src/sql/text.h \
 	src/sql/tree.h

@@ -30,6 +30,7 @@ typedef struct {
     uint32_t last;       /* for a bracket that opens, the one that closes it; else the token itself */
     bool opens_query;    /* set by the parser */
     bool is_aggregate;   /* a call of one; set once the catalog has been asked */
+    bool is_arbitrary;   /* a call whose value can change with the order of its rows; set then too */
     char *edit;          /* owned; rendered in the token's place when set */
 } sql_token;
 
