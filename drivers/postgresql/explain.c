@@ -11,6 +11,22 @@ static partread_status explain(partread_conn *conn, const char *sql, rowset *pla
     return pg_execute(conn, text, plan, err);
 }
 
+static const double LOOKUP_COST = 2000, LOOKUP_ROWS = 500;
+
+static bool uses_only_index_conditions(const rowset *plan)
+{
+    size_t scans = 0, conditions = 0;
+
+    for (size_t i = 0; i < plan->count; i++) {
+        const char *line = rowset_text(plan, i, 0);
+        scans += (strstr(line, " Scan on ") != NULL || strstr(line, " Scan using ") != NULL ||
+                  strstr(line, " Scan Backward using ") != NULL) &&
+                 strstr(line, "Bitmap Heap Scan") == NULL && strstr(line, "Subquery Scan") == NULL;
+        conditions += strstr(line, " Index Cond: ") != NULL;
+    }
+    return scans > 0 && scans == conditions;
+}
+
 partread_status pg_estimate(partread_conn *conn, const char *sql, partread_estimate *out, partread_error *err)
 {
     g_autoptr(rowset) plan = rowset_new();
@@ -23,6 +39,8 @@ partread_status pg_estimate(partread_conn *conn, const char *sql, partread_estim
         if (rows != NULL) {
             out->cost = g_ascii_strtod(total + strlen(".."), NULL);
             out->rows = g_ascii_strtod(rows + strlen(" rows="), NULL);
+            out->is_lookup =
+                out->cost < LOOKUP_COST && out->rows < LOOKUP_ROWS && uses_only_index_conditions(plan);
             return PARTREAD_OK;
         }
     }

@@ -7,6 +7,7 @@
 /* Rows on one page tend to be alike, so accuracy comes from the number of pages. With 1,600, an
  * eighth of the table is measured to about 7%. Sorting is the other cost, so few rows are kept. */
 static const double LEAST_PAGES = 1600;
+static const double PAGES_PER_POINT = 12.5;
 static const double MOST_PAGES = 20000;
 static const double PAGE_SHARE = 1.0 / 40;
 static const double KEPT_ROWS = 6000;
@@ -54,9 +55,10 @@ static void sample_addresses(const pg_relation *table, size_t points, rowset *hi
     }
 }
 
-static char *sample_sql(const pg_relation *table, const partread_column *columns, size_t count)
+static char *sample_sql(const pg_relation *table, const partread_column *columns, size_t count, size_t points)
 {
-    const double pages = MIN(CLAMP(table->pages * PAGE_SHARE, LEAST_PAGES, MOST_PAGES), table->pages);
+    const double least = MIN(PAGES_PER_POINT * (double)points, LEAST_PAGES);
+    const double pages = MIN(CLAMP(table->pages * PAGE_SHARE, least, MOST_PAGES), table->pages);
     const double page_share = pages / table->pages;
     const double row_share = MIN(MAX(KEPT_ROWS, pages) / (table->relation.rows * page_share), 1);
     g_autoptr(GString) inner = g_string_new(NULL);
@@ -92,10 +94,10 @@ static char *sample_sql(const pg_relation *table, const partread_column *columns
 }
 
 static partread_status sample_columns(partread_conn *conn, const pg_relation *table,
-                                      const partread_column *columns, size_t count, rowset *histogram,
-                                      partread_error *err)
+                                      const partread_column *columns, size_t count, size_t points,
+                                      rowset *histogram, partread_error *err)
 {
-    g_autofree char *sql = sample_sql(table, columns, count);
+    g_autofree char *sql = sample_sql(table, columns, count, points);
 
     rowset_clear(histogram);
     return pg_read(conn, sql, &histogram->receiver, err);
@@ -112,9 +114,9 @@ partread_status pg_sample(partread_conn *conn, const partread_relation *table, c
     if (g_strcmp0(columns[0].name, table->row_address) == 0) {
         sample_addresses(stored, points, histogram);
     } else {
-        TRY(sample_columns(conn, stored, columns, 1, histogram, err));
+        TRY(sample_columns(conn, stored, columns, 1, points, histogram, err));
         if (count > 1 && histogram_has_heavy_value(histogram))
-            TRY(sample_columns(conn, stored, columns, count, histogram, err));
+            TRY(sample_columns(conn, stored, columns, count, points, histogram, err));
     }
     return histogram_send(histogram, receiver, err);
 }

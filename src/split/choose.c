@@ -84,6 +84,8 @@ static partread_status cut_now(planner *p, bool *rescans, partread_error *err)
         return PARTREAD_OK;
     else if (p->method == METHOD_RANGE || p->method == METHOD_PHYSICAL)
         TRY(cut_range(p, rescans, err));
+    else if (p->weighs)
+        refuse_costly_split(p);
     else
         cut_buckets(p);
     return p->obstacle == NULL ? check_with_server(p, p->db, err) : PARTREAD_OK;
@@ -166,7 +168,8 @@ static partread_status split_in_order(planner *p, const GArray *given, partread_
     }
     g_autoptr(GArray) keys = sort_keys(p);
     const bool is_same = given == NULL || is_same_key(p, KEY_AT(given, 0), KEY_AT(keys, 0));
-    const bool keeps_values = is_same && given != NULL && p->method == METHOD_VALUE;
+    /* With no snapshot a new value can turn up, and only a range has a place for it in the order. */
+    const bool keeps_values = is_same && given != NULL && p->method == METHOD_VALUE && p->has_snapshots;
     const bool is_obeyed = is_same && (keeps_values || p->method == METHOD_AUTO || p->method == METHOD_RANGE);
     bool rescans = false;
 

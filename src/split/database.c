@@ -22,6 +22,7 @@ partread_status database_try_describe(database db, const char *sql, column_list 
 
 partread_status database_estimate(database db, const char *sql, partread_estimate *out, partread_error *err)
 {
+    *out = (partread_estimate){0};
     const partread_status status = PARTREAD_DRIVER_HAS(db.driver, estimate)
                                        ? db.driver->estimate(db.conn, sql, out, err)
                                        : PARTREAD_ERR_INPUT;

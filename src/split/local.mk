@@ -8,6 +8,7 @@ libcore_la_SOURCES += \
 	src/split/choose.c \
 	src/split/clock.c \
 	src/split/clock.h \
+	src/split/cost.c \
 	src/split/custom.c \
 	src/split/cuts.c \
 	src/split/cuts.h \
@@ -24,6 +25,8 @@ libcore_la_SOURCES += \
 	src/split/key.h \
 	src/split/key_types.c \
 	src/split/keywords.c \
+	src/split/literals.c \
+	src/split/measure.c \
 	src/split/partitions.c \
 	src/split/pieces.c \
 	src/split/plan.c \
@@ -34,6 +37,7 @@ libcore_la_SOURCES += \
 	src/split/program.c \
 	src/split/program.h \
 	src/split/range.c \
+	src/split/ranging.h \
 	src/split/saved_plan.c \
 	src/split/saved_plan.h \
 	src/split/shape.c \

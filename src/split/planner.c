@@ -23,6 +23,7 @@ planner *planner_new(const partread_request *request, database leader, bool expl
     p->explains = explains;
     p->strings = g_string_chunk_new(4096);
     p->plan = plan_new();
+    p->whole = (partread_estimate){.rows = -1, .cost = -1};
     return p;
 }
 
@@ -294,6 +295,7 @@ static partread_status read_statement(planner *p, const partread_server *server,
 {
     p->dialect_name = server->dialect;
     p->has_fragile_sets = server->has_fragile_sets;
+    p->has_snapshots = !server->has_no_snapshots && p->request->snapshot != SNAPSHOT_OFF;
     p->buffers_results = server->buffers_results;
     TRY(dialect_of_server(server, &p->dialect, err));
     TRY(statement_build(p->request, p->db, p->dialect, &p->select, err));
@@ -321,6 +323,12 @@ partread_status planner_prepare(planner *p, const partread_server *server, partr
         return PARTREAD_OK;
     }
 
+    bool is_lookup = false;
+    TRY(check_for_lookup(p, &is_lookup, err));
+    if (is_lookup) {
+        plan_use_one_slice(p->plan, "an index leads to the query's few rows");
+        return PARTREAD_OK;
+    }
     TRY(catalog_load(p->db, p->select->text, p->select->span, &p->catalog, err));
     p->tree = DOCUMENT_AT(p->catalog, 0)->tree;
     if (is_tiny(p)) {
@@ -330,6 +338,7 @@ partread_status planner_prepare(planner *p, const partread_server *server, partr
     TRY(find_obstacles(p, err));
     if (dialect_template(p->dialect, "token") != NULL)
         return split_by_tokens(p, err);
+    TRY(estimate_whole(p, err));
     if (p->tree != NULL)
         p->order = order_resolve(p->tree, p->columns.at, p->columns.count);
     return choose_split(p, err);

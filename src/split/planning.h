@@ -24,13 +24,17 @@ struct planner {
     program_call program;
     const char *dialect_name;
     sql_dialect *dialect;
-    bool has_fragile_sets, buffers_results;
+    bool has_fragile_sets, buffers_results, has_snapshots;
     statement *select;
     char *unsplit_sql;
     column_list columns;
     catalog *catalog;
     const sql_tree *tree; /* of the user's query; NULL if its shape is unknown */
     GArray *order;        /* of sort_term; NULL if a wrapper cannot repeat it */
+
+    partread_estimate
+        whole;   /* of the unsplit query; negative where nobody has asked, or the server is silent */
+    bool weighs; /* the split is auto's to choose, and must not add much to the server's work */
 
     split_method method;
     bool uses_bounds;
@@ -60,6 +64,20 @@ void warn_of_scans(planner *p, const char *because);
 
 /* choose.c: sets the method and the shape, trying one candidate after another. */
 partread_status choose_split(planner *p, partread_error *err);
+
+/* cost.c */
+/* Comes before the catalog is read, which would be most of a lookup's cost. */
+partread_status check_for_lookup(planner *p, bool *is_lookup, partread_error *err);
+/* Sets whole and weighs. */
+partread_status estimate_whole(planner *p, partread_error *err);
+void refuse_costly_split(planner *p);
+bool reads_whole_table(const planner *p);
+/* The rest are about the shape's key. */
+bool reaches_rows_directly(const planner *p);
+bool reads_each_row_once(const planner *p);
+bool looks_affordable(const planner *p, size_t slices);
+/* For the plan's ranges, which were cut from these keys of the key's table. */
+partread_status slices_are_affordable(const planner *p, const char *key_rows, bool *out, partread_error *err);
 
 /* pieces.c: all of the planning for a driver that has pieces. */
 partread_status split_by_pieces(planner *p, bool is_read_once, partread_error *err);

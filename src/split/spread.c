@@ -192,7 +192,9 @@ partread_status spread_sample(const spread_request *request, key_spread **out, p
         columns[depth].name = request->keys[depth].table_column;
     }
     TRY(db.driver->sample(db.conn, request->keys[0].table, columns, depth,
-                          CLAMP(8 * request->parts, 128, 2000), &reader.receiver, err));
+                          request->is_rough ? CLAMP(2 * request->parts, 16, 2000)
+                                            : CLAMP(8 * request->parts, 128, 2000),
+                          &reader.receiver, err));
     if (spread->points->len > 0 && request->keys[0].is_descending)
         reverse(spread);
     if (spread->points->len > 0)

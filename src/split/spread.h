@@ -21,8 +21,9 @@ typedef struct {
     database db;
     const sql_dialect *dialect;
     const split_key *keys;
-    size_t depth; /* how many of the keys to look at */
-    size_t parts; /* the most slices that will be cut from it */
+    size_t depth;  /* how many of the keys to look at */
+    size_t parts;  /* the most slices that will be cut from it */
+    bool is_rough; /* a sample must be cheap rather than exact */
 } spread_request;
 
 /* From a SELECT that gives the keys as k1, k2 and so on: all of its rows, or a random part where

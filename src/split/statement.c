@@ -39,12 +39,10 @@ static partread_status append_condition(GString *sql, const sql_dialect *dialect
 static partread_status append_exclusion(GString *sql, const sql_dialect *dialect, const char *exclude,
                                         bool *has_placeholder, partread_error *err)
 {
-    const char *template = dialect_template(dialect, "is_not_true");
     g_autoptr(GString) condition = g_string_new(NULL);
 
     TRY(append_condition(condition, dialect, "--exclude", exclude, has_placeholder, err));
-    g_autofree char *negated = template_fill(template != NULL ? template : "{condition} IS NOT TRUE",
-                                             "condition", condition->str, NULL);
+    g_autofree char *negated = dialect_is_not_true(dialect, condition->str);
     g_string_append(sql, negated);
     return PARTREAD_OK;
 }

@@ -10,8 +10,9 @@ enum { MOST_DEALT_VALUES = 10 * LIMIT_SLICES, LONGEST_VALUE_BYTES = 64 * 1024 };
 typedef struct {
     GPtrArray *literals; /* NULL stands for SQL's NULL */
     GArray *rows;
-    bool may_overlap; /* the user's 'a' and 'A' can be one value to the server */
-    bool has_rest;    /* the NULL entry also takes the values that have no literal */
+    bool may_overlap; /* two literals can be one value to the server, as the user's 'a' and 'A' can */
+    bool has_rest;    /* one entry also takes the rows that no literal matches */
+    guint rest;
 } value_list;
 
 static void add_value(value_list *values, char *literal, double rows)
@@ -44,7 +45,82 @@ static partread_status given_values(const planner *p, value_list *values, partre
     return PARTREAD_OK;
 }
 
-static partread_status found_values(planner *p, database db, value_list *values, partread_error *err)
+/* The test for the literals from begin to end, or NULL if there are none. SQLite's untyped 5 may be '5'. */
+static char *list_test(const planner *p, const value_list *values, const char *column, size_t begin,
+                       size_t end)
+{
+    const bool is_untyped =
+        p->request->values != NULL && KEY_AT(p->shape->keys, 0)->column.kind == PARTREAD_KIND_ANY;
+    const double longest = dialect_number(p->dialect, "longest_list");
+    g_autoptr(GString) list = g_string_new(NULL);
+    size_t count = 0;
+
+    for (size_t i = begin; i < end; i++) {
+        const char *literal = values->literals->pdata[i];
+        if (literal == NULL)
+            continue;
+        if (count > 0 && longest >= 1 && count % (size_t)longest == 0)
+            g_string_append_printf(list, ") OR %s IN (%s", column, literal);
+        else
+            g_string_append_printf(list, "%s%s", count > 0 ? ", " : "", literal);
+        count++;
+        if (is_untyped && text_is_number(literal)) {
+            g_string_append_printf(list, ", '%s'", literal);
+            count++;
+        }
+    }
+    if (count <= 1)
+        return count == 0 ? NULL : g_strdup_printf("%s = %s", column, list->str);
+    return g_strdup_printf(longest >= 1 && (double)count > longest ? "(%s IN (%s))" : "%s IN (%s)", column,
+                           list->str);
+}
+
+/* A literal matches one value at most. So if they match as many as they are, no two match the same. */
+static partread_status confirm_literals(const planner *p, database db, const value_list *values,
+                                        bool *is_confirmed, partread_error *err)
+{
+    const char *as = dialect_before_alias(p->dialect);
+    g_autoptr(GPtrArray) rows = NULL;
+
+    *is_confirmed =
+        values->literals->len == 0 || (KEY_AT(p->shape->keys, 0)->column.kind == PARTREAD_KIND_INTEGER &&
+                                       !dialect_has(p->dialect, TRAIT_LOOSE_TYPES));
+    if (*is_confirmed)
+        return PARTREAD_OK;
+    g_autofree char *all = list_test(p, values, "k1", 0, values->literals->len);
+    g_autofree char *sql =
+        g_strdup_printf("SELECT count(*) FROM (SELECT k1 FROM (%s)%sr WHERE %s GROUP BY k1)%ss",
+                        p->shape->key_rows, as, all, as);
+    const partread_status status = database_rows(db, sql, &rows, err);
+    *is_confirmed =
+        status == PARTREAD_OK && rows->len == 1 && field_number(rows->pdata[0]) == values->literals->len;
+    return status == PARTREAD_ERR_INPUT ? PARTREAD_OK : status;
+}
+
+/* Only inside the snapshot, and with every literal confirmed, is it certain that no row is left over. */
+static partread_status cover_all_rows(planner *p, database db, bool is_in_snapshot, value_list *values,
+                                      double null_rows, partread_error *err)
+{
+    const split_key *key = KEY_AT(p->shape->keys, 0);
+    bool is_confirmed = false;
+
+    TRY(confirm_literals(p, db, values, &is_confirmed, err));
+    if ((values->has_rest || !is_confirmed) && (p->plan->is_ordered || p->select->has_bare_value))
+        obstruct(p, keep(p, "%s has a value that cannot be written in SQL", key->name));
+    values->may_overlap = !is_confirmed;
+    values->has_rest = values->has_rest || !is_confirmed || (!is_in_snapshot && !p->select->has_bare_value);
+    if (null_rows > 0 || (values->has_rest && values->literals->len == 0)) {
+        values->rest = key->nulls_last ? values->literals->len : 0;
+        g_ptr_array_insert(values->literals, (gint)values->rest, NULL);
+        g_array_insert_val(values->rows, values->rest, null_rows);
+    } else {
+        values->rest = values->literals->len - 1;
+    }
+    return PARTREAD_OK;
+}
+
+static partread_status found_values(planner *p, database db, bool is_in_snapshot, value_list *values,
+                                    partread_error *err)
 {
     const split_key *key = KEY_AT(p->shape->keys, 0);
     const guint most = p->request->slices > 0 ? MOST_DEALT_VALUES : LIMIT_SLICES;
@@ -68,59 +144,40 @@ static partread_status found_values(planner *p, database db, value_list *values,
         else
             null_rows += field_number(&row[1]);
     }
-    if (values->has_rest && (p->plan->is_ordered || p->select->has_bare_value))
-        obstruct(p, keep(p, "%s has a value that cannot be written in SQL", key->name));
-    if (null_rows > 0) {
-        const guint at = key->nulls_last ? values->literals->len : 0;
-        g_ptr_array_insert(values->literals, (gint)at, NULL);
-        g_array_insert_val(values->rows, at, null_rows);
-    }
-    return PARTREAD_OK;
+    return cover_all_rows(p, db, is_in_snapshot, values, null_rows, err);
 }
 
-/* The literals from begin to end, or NULL if there are none. SQLite's untyped 5 may be '5'. */
-static char *literal_list(const planner *p, const value_list *values, size_t begin, size_t end)
+/* NOT IN would hold for no row if the server took one of the literals for NULL. */
+static void append_failed(GString *sql, const planner *p, const char *joint, const char *test)
 {
-    const bool is_untyped =
-        p->request->values != NULL && KEY_AT(p->shape->keys, 0)->column.kind == PARTREAD_KIND_ANY;
-    GString *list = g_string_new(NULL);
+    g_autofree char *bracketed = g_strconcat("(", test, ")", NULL);
+    g_autofree char *failed = dialect_is_not_true(p->dialect, bracketed);
 
-    for (size_t i = begin; i < end; i++) {
-        const char *literal = values->literals->pdata[i];
-        if (literal != NULL)
-            g_string_append_printf(list, "%s%s", list->len > 0 ? ", " : "", literal);
-        if (literal != NULL && is_untyped && text_is_number(literal))
-            g_string_append_printf(list, ", '%s'", literal);
-    }
-    return g_string_free(list, list->len == 0);
+    g_string_append_printf(sql, "%s%s", sql->len > 0 ? joint : "", failed);
 }
 
 static char *predicate(const planner *p, const value_list *values, const char *column, size_t begin,
                        size_t end)
 {
     const partread_kind kind = KEY_AT(p->shape->keys, 0)->column.kind;
-    g_autofree char *own = literal_list(p, values, begin, end);
-    g_autofree char *earlier = values->may_overlap ? literal_list(p, values, 0, begin) : NULL;
-    GString *sql = g_string_new(NULL);
+    g_autofree char *own = list_test(p, values, column, begin, end);
+    g_autofree char *earlier = values->may_overlap ? list_test(p, values, column, 0, begin) : NULL;
+    GString *sql = g_string_new(own);
 
-    if (own != NULL)
-        g_string_printf(sql,
-                        end == begin + 1 && g_strcmp0(own, values->literals->pdata[begin]) == 0
-                            ? "%s = %s"
-                            : "%s IN (%s)",
-                        column, own);
     if (own != NULL && earlier != NULL)
-        g_string_append_printf(sql, " AND %s NOT IN (%s)", column, earlier);
+        append_failed(sql, p, " AND ", earlier);
     for (size_t i = begin; i < end; i++) {
-        if (values->literals->pdata[i] != NULL)
-            continue;
-        g_autofree char *is_null =
-            template_fill(dialect_template_for(p->dialect, "is_null", kind), "key", column, NULL);
-        g_autofree char *all = values->has_rest ? literal_list(p, values, 0, values->literals->len) : NULL;
-        g_string_append_printf(sql, "%s%s", sql->len > 0 ? " OR " : "",
-                               values->has_rest && all == NULL ? "1=1" : is_null);
-        if (all != NULL)
-            g_string_append_printf(sql, " OR %s NOT IN (%s)", column, all);
+        if (values->has_rest && i == values->rest) {
+            g_autofree char *all = list_test(p, values, column, 0, values->literals->len);
+            if (all != NULL)
+                append_failed(sql, p, " OR ", all);
+            else
+                g_string_append(sql, "1=1");
+        } else if (values->literals->pdata[i] == NULL) {
+            g_autofree char *is_null =
+                template_fill(dialect_template_for(p->dialect, "is_null", kind), "key", column, NULL);
+            g_string_append_printf(sql, "%s%s", sql->len > 0 ? " OR " : "", is_null);
+        }
     }
     return g_string_free(sql->len > 0 ? sql : g_string_append(sql, "1=0"), FALSE);
 }
@@ -185,7 +242,7 @@ partread_status cut_values(planner *p, database db, bool is_in_snapshot, partrea
     value_list values = {.literals = literals, .rows = rows};
     const bool is_given = p->request->values != NULL;
 
-    TRY(is_given ? given_values(p, &values, err) : found_values(p, db, &values, err));
+    TRY(is_given ? given_values(p, &values, err) : found_values(p, db, is_in_snapshot, &values, err));
     if (is_given && !p->plan->user_decides) {
         g_free(p->plan->whole_sql);
         p->plan->whole_sql = one_statement(p, &values, 0, literals->len, 0, 1);
@@ -202,7 +259,8 @@ partread_status cut_values(planner *p, database db, bool is_in_snapshot, partrea
         plan_slice *slice = plan_slice_new(slice_sql(p, &values, begin, end, i, count), is_given ? -1 : 0);
         for (size_t n = begin; n < end && !is_given; n++)
             slice->rows += g_array_index(rows, double, n);
-        slice->is_counted = is_in_snapshot && !is_given && p->shape->key_rows_match_result;
+        slice->is_counted =
+            is_in_snapshot && !is_given && !values.may_overlap && p->shape->key_rows_match_result;
         g_ptr_array_add(p->plan->slices, slice);
     }
     if (p->obstacle == NULL && key_index(p, KEY_AT(p->shape->keys, 0)) == NULL)

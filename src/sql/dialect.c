@@ -226,6 +226,12 @@ const char *dialect_template_for(const sql_dialect *dialect, const char *name, p
     return dialect_template(dialect, g_hash_table_contains(dialect->templates, specific) ? specific : name);
 }
 
+double dialect_number(const sql_dialect *dialect, const char *name)
+{
+    const char *text = dialect_template(dialect, name);
+    return text != NULL ? g_ascii_strtod(text, NULL) : 0;
+}
+
 char *dialect_wrap(const sql_dialect *dialect, const char *query, const partread_column *columns,
                    size_t count, const char *outputs)
 {
@@ -258,6 +264,14 @@ char *dialect_remainder(const sql_dialect *dialect, const char *value, const cha
     const char *template = dialect_template(dialect, "remainder");
 
     return template_fill(template != NULL ? template : "{key} % {count}", "key", value, "count", divisor,
+                         NULL);
+}
+
+char *dialect_is_not_true(const sql_dialect *dialect, const char *condition)
+{
+    const char *template = dialect_template(dialect, "is_not_true");
+
+    return template_fill(template != NULL ? template : "{condition} IS NOT TRUE", "condition", condition,
                          NULL);
 }
 

@@ -73,6 +73,8 @@ bool dialect_lists_kind(const sql_dialect *dialect, const char *list, partread_k
 /* An [sql] entry, or NULL if it is absent or empty. The second looks for NAME.KIND first. */
 const char *dialect_template(const sql_dialect *dialect, const char *name);
 const char *dialect_template_for(const sql_dialect *dialect, const char *name, partread_kind kind);
+/* An entry that is a number; 0 if it is absent. */
+double dialect_number(const sql_dialect *dialect, const char *name);
 /* SELECT outputs FROM the query as q, whose count columns are c1, c2 and so on. columns are the query's, or
  * NULL if they have those names already. */
 char *dialect_wrap(const sql_dialect *dialect, const char *query, const partread_column *columns,
@@ -81,6 +83,8 @@ char *dialect_wrap(const sql_dialect *dialect, const char *query, const partread
 bool dialect_can_wrap(const sql_dialect *dialect, const partread_column *columns, size_t count);
 /* The remainder of an expression that is never negative. */
 char *dialect_remainder(const sql_dialect *dialect, const char *value, const char *divisor);
+/* What holds where the condition, which is in brackets, is false or unknown. */
+char *dialect_is_not_true(const sql_dialect *dialect, const char *condition);
 /* Fills each {field} from pairs of field and value. Values are not searched for fields again. */
 char *template_fill(const char *template, ...) G_GNUC_NULL_TERMINATED;
 /* The same from a table of fields. */

@@ -1,0 +1,156 @@
+/* cost.c - let auto split a query only where the server's work stays about the same.
+ *
+ * A slice should cost its share of the whole. What it costs beyond that, every slice repeats: a scan that no
+ * index narrows, a sort below a window, the other side of a join, a connection. */
+#include "split/planning.h"
+
+/* Below this many rows, repeating all of the work is quicker than weighing it. */
+#define WEIGHED_ROWS 10000.0
+/* The work that a split may add, as a share of the unsplit query's. Estimates are rough, so this is well
+ * under the double that would be too much. */
+#define MOST_ADDED_WORK 0.4
+
+static bool is_left_to_auto(const planner *p)
+{
+    return planner_is_free(p) && p->request->key == NULL;
+}
+
+partread_status check_for_lookup(planner *p, bool *is_lookup, partread_error *err)
+{
+    if (is_left_to_auto(p) && (p->select->has_users_sql || p->select->table->is_view))
+        TRY(database_estimate(p->db, p->unsplit_sql, &p->whole, err));
+    *is_lookup = p->whole.is_lookup;
+    return PARTREAD_OK;
+}
+
+bool reads_whole_table(const planner *p)
+{
+    const catalog *found = p->catalog;
+    return found->relations->len == 1 && !found->has_filter && !found->combines_rows &&
+           !found->has_set_operation;
+}
+
+bool reaches_rows_directly(const planner *p)
+{
+    const split_key *first = KEY_AT(p->shape->keys, 0);
+    return first->is_row_address || key_index(p, first) != NULL;
+}
+
+partread_status estimate_whole(planner *p, partread_error *err)
+{
+    const catalog *found = p->catalog;
+    /* Where the client library holds a statement's rows, slices are what bounds the memory. */
+    const bool needs_slices = p->buffers_results || dialect_has(p->dialect, TRAIT_GAINS_FROM_SCANS);
+
+    /* A driver that knows no rows has its costs from the tables, which it has only now been asked for. */
+    if (p->whole.rows < 0 && found->rows > WEIGHED_ROWS && !p->request->has_slice)
+        TRY(database_estimate(p->db, p->unsplit_sql, &p->whole, err));
+    p->weighs = is_left_to_auto(p) && (needs_slices ? found->combines_rows && found->rows > SMALL_SOURCE_ROWS
+                                                    : MAX(found->rows, p->whole.rows) > WEIGHED_ROWS);
+    return PARTREAD_OK;
+}
+
+void refuse_costly_split(planner *p)
+{
+    obstruct(p, "each slice would repeat much of the server's work; -n or --split splits it all the same");
+}
+
+bool reads_each_row_once(const planner *p)
+{
+    const split_key *key = KEY_AT(p->shape->keys, 0);
+    const partread_index *index = key_index(p, key);
+
+    return p->select->has_own_slot && reads_whole_table(p) &&
+           (key->is_row_address || (index != NULL && index->is_unique));
+}
+
+/* The rows of each table, as often as a FROM names it. */
+static double rows_in_sources(const catalog *found)
+{
+    GHashTableIter each;
+    void *relation = NULL;
+    double rows = 0;
+
+    g_hash_table_iter_init(&each, found->by_source);
+    while (g_hash_table_iter_next(&each, NULL, &relation))
+        rows += relation != NULL ? ((const partread_relation *)relation)->rows : 0;
+    return rows;
+}
+
+/* With no estimate, every other table counts as read in full by each slice. */
+bool looks_affordable(const planner *p, size_t slices)
+{
+    const split_key *key = KEY_AT(p->shape->keys, 0);
+
+    return reaches_rows_directly(p) && !p->catalog->combines_rows &&
+           (rows_in_sources(p->catalog) - key->table->rows) * (double)(slices - 1) <=
+               MOST_ADDED_WORK * key->table->rows;
+}
+
+/* The share is the server's own estimate too, so that an error in both cancels out. */
+static partread_status repeated_cost(const planner *p, const plan_slice *slice, const char *key_rows,
+                                     double *out, partread_error *err)
+{
+    const double table_rows = MAX(KEY_AT(p->shape->keys, 0)->table->rows, 1);
+    partread_estimate own, keys;
+
+    TRY(database_estimate(p->db, slice->sql, &own, err));
+    TRY(database_estimate(p->db,
+                          keep(p, "SELECT * FROM (%s)%sr WHERE %s", key_rows,
+                               dialect_before_alias(p->dialect), slice->key_filter),
+                          &keys, err));
+    const double share = reaches_rows_directly(p) && keys.cost >= 0
+                             ? (keys.rows >= 0 ? keys.rows : keys.cost) / table_rows
+                             : slice->rows / table_rows;
+    *out = own.cost >= 0 ? own.cost - MIN(share, 1) * p->whole.cost : p->whole.cost;
+    return PARTREAD_OK;
+}
+
+static bool is_filtered_on_key(const planner *p)
+{
+    const sql_block *block = query_first_block(p->tree->root);
+    const char *column = KEY_AT(p->shape->keys, 0)->table_column;
+
+    for (uint32_t i = block->where.begin; p->tree->blocks->len == 1 && i < block->where.end; i++)
+        if (token_is_name(p->tree->text, i) &&
+            dialect_same_name(p->dialect, token_name(p->tree->text, i), column))
+            return true;
+    return false;
+}
+
+/* A driver that knows no rows gives any range of an index one cost, the query's own and a slice's alike. */
+static partread_status has_wide_range(const planner *p, bool *out, partread_error *err)
+{
+    g_autoptr(GPtrArray) rows = NULL;
+
+    *out = false;
+    if (p->whole.rows >= 0 || !is_filtered_on_key(p) || !looks_affordable(p, p->plan->slices->len) ||
+        p->whole.cost > KEY_AT(p->shape->keys, 0)->table->rows / 2)
+        return PARTREAD_OK;
+    TRY(database_first_rows(p->db, p->dialect, p->shape->key_rows, (uint32_t)WEIGHED_ROWS, &rows, err));
+    *out = rows->len == (guint)WEIGHED_ROWS;
+    return PARTREAD_OK;
+}
+
+partread_status slices_are_affordable(const planner *p, const char *key_rows, bool *out, partread_error *err)
+{
+    const GPtrArray *slices = p->plan->slices;
+    const double sent = p->catalog->combines_rows ? 0 : p->whole.rows >= 0 ? p->whole.rows : p->whole.cost;
+    /* Connections alone never keep a small source from being split in two. */
+    const double connections = slices->len <= 2 && p->catalog->rows <= SMALL_SOURCE_ROWS
+                                   ? 0
+                                   : MIN(slices->len, request_jobs(p->request));
+    const double allowed = MOST_ADDED_WORK * (p->whole.cost + sent * dialect_number(p->dialect, "row_cost")) -
+                           connections * dialect_number(p->dialect, "connection_cost");
+    const guint places[] = {slices->len / 2, slices->len / 6, slices->len * 5 / 6};
+
+    *out = p->whole.cost < 0 && looks_affordable(p, slices->len);
+    /* A filter can put all of its rows into one slice, but what is repeated is in the cheapest too. */
+    for (size_t i = 0;
+         !*out && p->whole.cost >= 0 && allowed > 0 && i < MIN(slices->len, G_N_ELEMENTS(places)); i++) {
+        double repeated = 0;
+        TRY(repeated_cost(p, slices->pdata[places[i]], key_rows, &repeated, err));
+        *out = repeated * slices->len <= allowed;
+    }
+    return *out || p->whole.cost < 0 ? PARTREAD_OK : has_wide_range(p, out, err);
+}
