@@ -1,5 +1,4 @@
-/* connection.c - connect, cancel and close. libpq blocks while it looks up a name and while it sends
- * a cancel request, so both run as tasks. */
+/* connection.c - connect and close. libpq blocks while it looks up a name, so that runs as a task. */
 #include "../common/url.h"
 #include "postgresql.h"
 
@@ -14,6 +13,7 @@ typedef struct {
     char *port;
     double seconds; /* for each host */
     PGconn *pg;
+    GPtrArray *warnings;
     bool timed_out;
 } attempt;
 
@@ -22,17 +22,12 @@ static void release_attempt(void *data)
     attempt *try = data;
 
     PQfinish(try->pg);
+    g_ptr_array_unref(try->warnings);
     g_free(try->source);
     g_free(try->host);
     g_free(try->address);
     g_free(try->port);
     g_free(try);
-}
-
-static void ignore_notice(void *context, const char *message)
-{
-    (void)context;
-    (void)message;
 }
 
 /* libpq leaves connect_timeout to a caller that polls. */
@@ -68,7 +63,7 @@ static void run_attempt(void *data)
     try->pg = PQconnectStartParams(keywords, values, 1);
     if (PQstatus(try->pg) == CONNECTION_BAD)
         return;
-    PQsetNoticeProcessor(try->pg, ignore_notice, NULL);
+    pg_keep_warnings(try->pg, try->warnings);
     /* The only way to learn the SQLSTATE of a refused connection. */
     PQsetErrorVerbosity(try->pg, PQERRORS_VERBOSE);
     adopt_connect_timeout(try);
@@ -123,7 +118,8 @@ static partread_status connect_endpoint(partread_conn *conn, const pg_endpoint *
                      .host = g_strdup(endpoint->host),
                      .address = g_strdup(endpoint->address),
                      .port = g_strdup(endpoint->port),
-                     .seconds = base_connect_seconds(&conn->base)};
+                     .seconds = base_connect_seconds(&conn->base),
+                     .warnings = g_ptr_array_new_with_free_func(g_free)};
     g_autoptr(task) work = task_start(run_attempt, release_attempt, try);
     if (task_wait(work, &conn->base, NO_DEADLINE) != WAIT_READY)
         return error_cancelled(err);
@@ -136,6 +132,7 @@ static partread_status connect_endpoint(partread_conn *conn, const pg_endpoint *
         return pg_connect_error(try->pg, err);
 
     conn->pg = g_steal_pointer(&try->pg);
+    pg_pass_warnings_on(conn, try->warnings);
     conn->endpoint =
         (pg_endpoint){base_copy(&conn->base, PQhost(conn->pg)), base_copy(&conn->base, PQhostaddr(conn->pg)),
                       base_copy(&conn->base, PQport(conn->pg))};
@@ -163,26 +160,14 @@ partread_status pg_connect_to(partread_conn *conn, const pg_endpoint *endpoint, 
         g_strcmp0(conn->endpoint.address, endpoint->address) == 0 &&
         g_strcmp0(conn->endpoint.port, endpoint->port) == 0)
         return PARTREAD_OK;
+    return pg_connect_again(conn, endpoint, err);
+}
+
+partread_status pg_connect_again(partread_conn *conn, const pg_endpoint *endpoint, partread_error *err)
+{
     g_clear_pointer(&conn->pg, PQfinish);
+    conn->is_busy = false;
     return connect_endpoint(conn, endpoint, err);
-}
-
-static void send_cancel(void *request)
-{
-    char ignored[256];
-
-    if (request != NULL)
-        PQcancel(request, ignored, sizeof ignored);
-}
-
-static void release_cancel(void *request)
-{
-    PQfreeCancel(request);
-}
-
-task *pg_request_cancel(partread_conn *conn)
-{
-    return task_start(send_cancel, release_cancel, PQgetCancel(conn->pg));
 }
 
 void pg_cancel(partread_conn *conn)
@@ -194,11 +179,10 @@ void pg_close(partread_conn *conn)
 {
     if (conn == NULL)
         return;
-    if (conn->is_busy && conn->canceller == NULL)
-        conn->canceller = pg_request_cancel(conn);
+    pg_forget_leader(conn);
     /* A pooler forwards the request only while the connection is open. */
-    if (conn->canceller != NULL) {
-        task_wait(conn->canceller, NULL, task_started(conn->canceller) + CANCEL_PATIENCE);
+    if (conn->is_busy || conn->canceller != NULL) {
+        pg_await_cancel(conn, NULL, CANCEL_PATIENCE);
         task_drop(conn->canceller);
     }
     PQfinish(conn->pg);

@@ -81,6 +81,10 @@ static partread_status report(partread_error *err, const char *sqlstate, const c
         match++;
     error_system(err, match->cause, "%s", message);
     err->status = match->status;
+    /* The lock table is full, which fewer connections may mend. The setting's name is in every language. */
+    if (server_hint != NULL && strcmp(code, "53200") == 0 &&
+        strstr(server_hint, "locks_per_transaction") != NULL)
+        err->cause = PARTREAD_CAUSE_CONNECTION_LIMIT;
     if (sqlstate != NULL)
         g_strlcpy(err->sqlstate, sqlstate, sizeof err->sqlstate);
     if (server_hint != NULL || match->hint != NULL)

@@ -1,6 +1,7 @@
 if WITH_POSTGRESQL
 driver_LTLIBRARIES += postgresql.la
 postgresql_la_SOURCES = \
+	drivers/postgresql/cancel.c \
 	drivers/postgresql/catalog.c \
 	drivers/postgresql/connection.c \
 	drivers/postgresql/copy_out.c \
@@ -8,6 +9,8 @@ postgresql_la_SOURCES = \
 	drivers/postgresql/errors.c \
 	drivers/postgresql/explain.c \
 	drivers/postgresql/load.c \
+	drivers/postgresql/locks.c \
+	drivers/postgresql/notices.c \
 	drivers/postgresql/oids.h \
 	drivers/postgresql/postgresql.h \
 	drivers/postgresql/relay.c \
@@ -15,6 +18,7 @@ postgresql_la_SOURCES = \
 	drivers/postgresql/snapshot.c \
 	drivers/postgresql/statement.c \
 	drivers/postgresql/stream.c \
+	drivers/postgresql/transaction.c \
 	drivers/postgresql/types.c \
 	drivers/postgresql/value_type.c
 postgresql_la_CPPFLAGS = $(AM_CPPFLAGS) $(POSTGRESQL_CFLAGS)

@@ -11,6 +11,7 @@
 #include <libpq-fe.h>
 
 #define PG_SAVEPOINT "SAVEPOINT partread"
+#define PG_SEVERAL_SERVERS "the source's address leads to more than one server"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
 
@@ -34,11 +35,15 @@ struct partread_conn {
     char **imported;   /* the parts of the name of another process's snapshot, or NULL */
 
     /* The leader's, and constant once share has returned. */
-    bool is_pooled;
-    double setup_seconds;
+    const char *server;    /* tells it from any other; NULL if it does not say */
+    const char *no_export; /* why it cannot export a snapshot, or NULL */
+    double pool_seconds;   /* how long a pooler may keep a job waiting; NO_DEADLINE without one */
+    bool is_short_of_locks;
     const char *snapshot;
     GString *listed_roots; /* the OIDs of the tables whose partitions the plan may name */
     char *listed_tree;
+
+    partread_conn *next_leader; /* transaction.c's, under its lock */
 };
 
 typedef struct {
@@ -59,10 +64,21 @@ partread_conn *pg_open(const partread_settings *settings);
 partread_status pg_connect(partread_conn *conn, partread_error *err);
 /* Connects, or connects again, unless the connection is to that server already. */
 partread_status pg_connect_to(partread_conn *conn, const pg_endpoint *endpoint, partread_error *err);
+partread_status pg_connect_again(partread_conn *conn, const pg_endpoint *endpoint, partread_error *err);
 void pg_close(partread_conn *conn);
 void pg_cancel(partread_conn *conn);
-/* Asks the server to end the running statement. */
-task *pg_request_cancel(partread_conn *conn);
+
+/* cancel.c */
+/* Asks the server to end the running statement, unless conn->canceller has. */
+void pg_request_cancel(partread_conn *conn);
+/* The same, and discards the statement's rows while it waits for that. WAIT_READY means that no request
+ * is under way any more. Without a base, only the time ends the wait. */
+wait_result pg_await_cancel(partread_conn *conn, const driver_base *base, double seconds);
+
+/* notices.c */
+/* For the task that connects, which may outlive the run. It adds strings to be freed with g_free. */
+void pg_keep_warnings(PGconn *pg, GPtrArray *warnings);
+void pg_pass_warnings_on(partread_conn *conn, const GPtrArray *kept);
 
 /* errors.c */
 partread_status pg_result_error(const partread_conn *conn, const PGresult *result, partread_error *err);
@@ -118,14 +134,42 @@ partread_status pg_copy_out(partread_conn *conn, const char *sql, const pg_copy 
 partread_status pg_read(partread_conn *conn, const char *sql, partread_receiver *receiver,
                         partread_error *err);
 
-/* snapshot.c */
+/* transaction.c */
+/* The transaction that a job is to start, and where. */
+typedef struct {
+    pg_endpoint endpoint;
+    const char *server; /* NULL if any will do */
+    bool is_repeatable;
+    const char *snapshot; /* to import, or NULL */
+    bool has_no_workers;
+    double pool_seconds;
+} pg_entry;
+
 /* The SQL that starts a transaction, with its settings. */
 GString *pg_opening(const partread_conn *conn, const char *isolation, const char *snapshot);
+partread_server pg_server(const partread_conn *conn);
 partread_status pg_lead(partread_conn *conn, partread_server *server, partread_error *err);
+void pg_forget_leader(const partread_conn *conn);
+partread_status pg_begin(partread_conn *conn, partread_error *err);
+pg_entry pg_entry_beside(const partread_conn *leader);
+/* In two halves, so that the jobs can do it side by side. A stray job has reached another server, and is
+ * fit only to be closed. */
+partread_status pg_start_entering(partread_conn *job, const pg_entry *entry, partread_error *err);
+partread_status pg_finish_entering(partread_conn *job, const pg_entry *entry, double started, bool *is_stray,
+                                   partread_error *err);
+/* Both halves. It connects again a few times before it leaves the job stray. */
+partread_status pg_enter(partread_conn *job, const pg_entry *entry, bool *is_stray, partread_error *err);
+bool pg_is_failed_import(const partread_error *err);
+
+/* locks.c */
+/* How many jobs can take the locks that the leader has; SIZE_MAX if there is no reason to doubt any. */
+partread_status pg_lock_room(partread_conn *leader, const partread_scope *scope, size_t *jobs,
+                             partread_error *err);
+
+/* snapshot.c */
 partread_status pg_share(partread_conn *leader, partread_conn *const *jobs, size_t count,
                          const partread_scope *scope, bool *joined, const char **refusal,
                          partread_error *err);
-partread_status pg_begin(partread_conn *conn, partread_error *err);
 partread_status pg_export(partread_conn *leader, partread_conn *job, const char **name, partread_error *err);
 partread_status pg_import(partread_conn *conn, const char *name, partread_server *server,
                           partread_error *err);

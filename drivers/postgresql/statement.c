@@ -13,8 +13,7 @@ static bool is_fatal(const PGresult *result)
 
 static partread_status give_up(partread_conn *conn, wait_result why, partread_error *err)
 {
-    if (conn->canceller == NULL)
-        conn->canceller = pg_request_cancel(conn);
+    pg_request_cancel(conn);
     return why == WAIT_CANCELLED ? error_cancelled(err) : base_timed_out(&conn->base, err);
 }
 
@@ -156,17 +155,15 @@ partread_status pg_finish(partread_conn *conn, PGresult **last, partread_error *
 
 partread_status pg_stop(partread_conn *conn, partread_error *err)
 {
-    conn->canceller = pg_request_cancel(conn);
-    TRY(drain(conn, NULL, NULL, err));
-
     /* A request that is still under way could end a later statement. */
-    const wait_result result =
-        task_wait(conn->canceller, &conn->base, clock_now() + base_connect_seconds(&conn->base));
+    const wait_result result = pg_await_cancel(conn, &conn->base, base_connect_seconds(&conn->base));
+
     if (result == WAIT_CANCELLED)
         return error_cancelled(err);
     if (result == WAIT_EXPIRED)
         return error_system(err, PARTREAD_CAUSE_CONNECTION_LOST,
                             "the server did not answer a cancel request");
+    TRY(drain(conn, NULL, NULL, err));
     g_clear_pointer(&conn->canceller, task_drop);
     TRY(roll_back(conn, err));
     return error_cancelled(err);

@@ -16,6 +16,7 @@ struct crew {
     result_shape shape;        /* only for a destination that asks to see it */
     narrowed_request narrowed; /* what is planned */
     planner *planner;          /* NULL for a saved plan */
+    const char *snapshot_name; /* of a held snapshot, and the leader's; or NULL */
     GPtrArray *connections;    /* ready to read; none if the leader reads alone */
 
     /* What the jobs read, borrowed from the planner or the saved plan. */

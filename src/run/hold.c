@@ -12,16 +12,16 @@ static partread_status save(partread_run *run, crew *team, json_t **json, struct
     g_autoptr(GArray) key_places = planner_key_places(team->planner);
     const column_list columns = team->steps != NULL ? team->steps->shape.columns : team->columns;
     plan_setting setting = {.dialect = team->dialect,
+                            .snapshot = team->snapshot_name,
                             .columns = team->columns,
                             .types = request->types,
                             .zero_dates_are_null = request->zero_dates_are_null,
                             .setup_count = request->setup->len,
                             .key_places = key_places};
 
-    if (run->snapshot == OBTAINED_SHARED)
-        TRY(run->driver->export_snapshot(team->leader, team->connections->pdata[0], &setting.snapshot, err));
     /* A warning would not reach those who read the slices. */
-    else if (team->plan->slices->len > 1 && request->snapshot != SNAPSHOT_OFF && !team->has_no_snapshots)
+    if (run->snapshot != OBTAINED_SHARED && team->plan->slices->len > 1 &&
+        request->snapshot != SNAPSHOT_OFF && !team->has_no_snapshots)
         return error_input(err, "the query's own slices cannot share a snapshot here; read them in one run, "
                                 "or give --snapshot off");
     TRY(batch_schema_new(request, columns.at, columns.count, &typed, err));

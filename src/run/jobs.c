@@ -1,6 +1,7 @@
 /* Each job takes tasks until none is left. When it finds none to start, it looks for a straggler to
  * take over. When its connection is lost, it hands the task back and tries to rejoin the snapshot;
- * failing that it ends, and the others go on. The first failure that cannot be mended stops all. */
+ * failing that it ends, and the others go on, as they do when the server has no room for its statement.
+ * The first failure that cannot be mended stops all. */
 #include "run/jobs.h"
 
 #include "run/resume.h"
@@ -237,6 +238,33 @@ static bool recover(job *self, uint32_t failures, partread_error *lost)
     return false;
 }
 
+static bool is_shortage(const partread_error *err)
+{
+    return err->status == PARTREAD_ERR_SYSTEM && err->cause == PARTREAD_CAUSE_CONNECTION_LIMIT;
+}
+
+/* A job that ends frees what it holds on the server, and the last one waits for that. False if it ends. */
+static bool make_room(job *self, task *t, const partread_error *shortage)
+{
+    reading *all = self->all;
+    partread_run *run = all->run;
+    const uint32_t failures = t->failures + 1;
+    partread_error other;
+
+    pthread_mutex_lock(&run->lock);
+    const bool is_last = all->alive == 1;
+    all->alive -= !is_last;
+    pthread_mutex_unlock(&run->lock);
+    if ((is_last && failures > run->request->retries) || hand_back(all, t, is_last, &other) != PARTREAD_OK) {
+        fail(all, shortage);
+        return false;
+    }
+    if (!is_last)
+        run_warn(run, "going on with fewer jobs, because the server has no room for all: %s",
+                 shortage->message);
+    return is_last && run_back_off(run, failures);
+}
+
 /* False if the job has to end. */
 static bool run_task(job *self, task *t)
 {
@@ -258,7 +286,10 @@ static bool run_task(job *self, task *t)
     const bool needs_restart =
         self->refusal.status != PARTREAD_OK ||
         (!run->sink->type->can_retract(run->sink, t->id) && run->sink->type->can_restart(run->sink));
-    if (status != PARTREAD_OK && is_lost(&err) && self->conn != all->team->leader && !needs_restart) {
+    const bool may_go_on = status != PARTREAD_OK && self->conn != all->team->leader && !needs_restart;
+    if (may_go_on && is_shortage(&err))
+        return make_room(self, t, &err);
+    if (may_go_on && is_lost(&err)) {
         const uint32_t failures = t->failures + 1;
         if (failures > run->request->retries)
             error_hint(&err, "the slice failed %" PRIu32 " times, so see --retries", failures);
@@ -284,6 +315,8 @@ static bool take_over(job *self, task *straggler, const plan_slice *slice, uint6
 
     if (status != PARTREAD_OK && is_lost(&err))
         return recover(self, 1, &err);
+    if (status != PARTREAD_OK && is_shortage(&err))
+        return true;
     if (status != PARTREAD_OK) {
         fail(all, &err);
         return false;
@@ -385,6 +418,7 @@ partread_status jobs_read(partread_run *run, crew *team, GArray *order, partread
     g_ptr_array_remove_range(team->connections, 0, (guint)MIN(started, team->connections->len));
 
     const partread_status status = report(&all, order, err);
+    run->is_crowded = run->is_crowded || is_shortage(&all.failure);
     pthread_mutex_lock(&run->lock);
     run->schedule = NULL;
     pthread_mutex_unlock(&run->lock);

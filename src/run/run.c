@@ -1,10 +1,14 @@
 #include "run/run.h"
 
 #include <stdarg.h>
+#include <string.h>
 #include <time.h>
 
 #define FIRST_BACK_OFF 0.1
 #define LONGEST_BACK_OFF 5.0
+
+/* A server can warn of each row in other words. */
+enum { MOST_DRIVER_WARNINGS = 20, LONGEST_DRIVER_WARNING = 1000 };
 
 partread_run *run_new(const partread_request *request)
 {
@@ -56,19 +60,28 @@ void run_release(partread_run *run)
     g_free(run);
 }
 
-/* A restarted run meets the same things again, so a warning is given once. */
+/* A restarted run meets the same things again, so a warning is given once. Needs log_lock. */
+static bool say_once(partread_run *run, partread_log_level level, const char *text)
+{
+    g_autofree char *message = g_strdelimit(g_strdup(text), "\r\n", ' ');
+
+    if (g_ptr_array_find_with_equal_func(run->warnings, message, g_str_equal, NULL))
+        return false;
+    if (run->log != NULL)
+        run->log(run->log_context, level, message);
+    if (level == PARTREAD_LOG_WARNING)
+        g_ptr_array_add(run->warnings, g_steal_pointer(&message));
+    return true;
+}
+
 static void say(partread_run *run, partread_log_level level, const char *format, va_list arguments)
     G_GNUC_PRINTF(3, 0);
 static void say(partread_run *run, partread_log_level level, const char *format, va_list arguments)
 {
-    g_autofree char *message = g_strdelimit(g_strdup_vprintf(format, arguments), "\r\n", ' ');
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
 
     pthread_mutex_lock(&run->log_lock);
-    const bool is_repeat = g_ptr_array_find_with_equal_func(run->warnings, message, g_str_equal, NULL);
-    if (run->log != NULL && !is_repeat)
-        run->log(run->log_context, level, message);
-    if (level == PARTREAD_LOG_WARNING && !is_repeat)
-        g_ptr_array_add(run->warnings, g_steal_pointer(&message));
+    say_once(run, level, message);
     pthread_mutex_unlock(&run->log_lock);
 }
 
@@ -82,7 +95,14 @@ void run_warn(partread_run *run, const char *format, ...)
 
 void run_warn_for_driver(const partread_settings *settings, const char *message)
 {
-    run_warn((partread_run *)(void *)((char *)settings - offsetof(partread_run, settings)), "%s", message);
+    partread_run *run = (void *)((char *)settings - offsetof(partread_run, settings));
+    g_autofree char *start = g_utf8_make_valid(message, (gssize)strnlen(message, LONGEST_DRIVER_WARNING));
+
+    pthread_mutex_lock(&run->log_lock);
+    if (run->driver_warnings < MOST_DRIVER_WARNINGS && say_once(run, PARTREAD_LOG_WARNING, start) &&
+        ++run->driver_warnings == MOST_DRIVER_WARNINGS)
+        say_once(run, PARTREAD_LOG_WARNING, "any more warnings of the server are left out");
+    pthread_mutex_unlock(&run->log_lock);
 }
 
 void run_detail(partread_run *run, const char *format, ...)

@@ -37,6 +37,7 @@ struct partread_run {
     partread_settings settings;
     bool is_source_spent; /* it can be read only once, and that has begun */
     bool has_adopted;     /* slices of an earlier run are part of the output */
+    bool is_crowded;      /* the server had no room for an attempt's jobs, so the leader is to read alone */
     bool has_noted;       /* the kept slices may be those of this run's earlier attempt */
 
     pthread_mutex_t lock;
@@ -52,7 +53,8 @@ struct partread_run {
     pthread_mutex_t log_lock;
     partread_log_fn log;
     void *log_context;
-    GPtrArray *warnings; /* log_lock */
+    GPtrArray *warnings;      /* log_lock */
+    uint32_t driver_warnings; /* log_lock: how many of them are the driver's */
 
     /* For the summary, and the leading thread's alone. */
     partread_error outcome;
@@ -73,7 +75,7 @@ partread_run *run_share(partread_run *run);
 void run_release(partread_run *run);
 void run_warn(partread_run *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void run_detail(partread_run *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* For the run's settings. */
+/* For the run's settings. Only the first few are given, and only the start of a long one. */
 void run_warn_for_driver(const partread_settings *settings, const char *message);
 /* On failure *out is NULL. */
 partread_status run_connect(partread_run *run, partread_conn **out, partread_error *err);

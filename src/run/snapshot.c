@@ -124,12 +124,16 @@ static partread_status share(partread_run *run, crew *team, const partread_scope
     GPtrArray *connections = team->connections;
     g_autofree bool *joined = g_new0(bool, connections->len);
 
+    *err = (partread_error){0};
     TRY(run->driver->share(team->leader, (partread_conn *const *)connections->pdata, connections->len, scope,
                            joined, refusal, err));
+    const bool says_why =
+        err->cause == PARTREAD_CAUSE_CONNECTION_LIMIT || err->cause == PARTREAD_CAUSE_CONNECTION_LOST;
     for (guint i = connections->len; *refusal == NULL && i-- > 0;) {
         if (!joined[i]) {
             run_disconnect(run, g_ptr_array_remove_index(connections, i));
-            error_system(limit, PARTREAD_CAUSE_CONNECTION_LIMIT, "a connection pooler kept the rest waiting");
+            error_system(limit, PARTREAD_CAUSE_CONNECTION_LIMIT, "%s",
+                         says_why ? err->message : "a connection pooler kept the rest waiting");
         }
     }
     return *refusal == NULL && connections->len > 0 && team->planner != NULL
@@ -163,9 +167,39 @@ static partread_status gather(partread_run *run, crew *team, size_t wanted, part
             return do_without(run, team, why, PARTREAD_CAUSE_CONNECTION_LIMIT, err);
         plan_fall_back(plan, why);
     } else if (team->connections->len < wanted) {
-        plan_warn(plan, "reading with %u of %zu jobs, because the server refuses more connections (%s)",
+        plan_warn(plan, "reading with %u of %zu jobs, because the server has no room for more (%s)",
                   MAX(team->connections->len, 1), wanted, limit.message);
     }
+    return PARTREAD_OK;
+}
+
+/* One job is enough to cut in the snapshot, and to name it. */
+static partread_status gather_to_hold(partread_run *run, crew *team, partread_error *err)
+{
+    partread_error failure;
+
+    TRY(gather(run, team, 1, err));
+    if (team->connections->len == 0 ||
+        run->driver->export_snapshot(team->leader, team->connections->pdata[0], &team->snapshot_name,
+                                     &failure) == PARTREAD_OK)
+        return PARTREAD_OK;
+    if (failure.status != PARTREAD_ERR_INPUT)
+        return (*err = failure).status;
+    crew_disconnect(run, team);
+    return has_several_slices(team) ? do_without(run, team, failure.message, PARTREAD_CAUSE_OTHER, err)
+                                    : PARTREAD_OK;
+}
+
+/* Only the user's own slices need a job to be read in one snapshot. */
+static partread_status gather_few(partread_run *run, crew *team, partread_error *err)
+{
+    read_plan *plan = planner_plan(team->planner);
+
+    if (run->snapshot != OBTAINED_SHARED)
+        return PARTREAD_OK;
+    if (plan->user_decides || run->request->snapshot == SNAPSHOT_REQUIRE)
+        return gather(run, team, 1, err);
+    plan_fall_back(plan, "the server had no room for the jobs");
     return PARTREAD_OK;
 }
 
@@ -207,14 +241,14 @@ partread_status snapshot_assemble(partread_run *run, crew *team, partread_error 
     run->snapshot =
         wants_snapshot(request, team) && obstacle(run, team) == NULL ? OBTAINED_SHARED : OBTAINED_NONE;
     if (team->is_holding) {
-        /* One job is enough to cut in the snapshot, and to name it. */
         if (run->snapshot == OBTAINED_SHARED)
-            TRY(gather(run, team, 1, err));
+            TRY(gather_to_hold(run, team, err));
     } else if (has_several_slices(team) && !request->has_slice) {
         const size_t slices = plan->slices->len > 0 ? plan->slices->len
                               : request->slices > 0 ? request->slices
                                                     : SIZE_MAX;
-        TRY(gather(run, team, MIN(request_jobs(request), slices), err));
+        TRY(run->is_crowded ? gather_few(run, team, err)
+                            : gather(run, team, MIN(request_jobs(request), slices), err));
     }
     if (team->connections->len == 0)
         run->snapshot = OBTAINED_NONE;

@@ -1,6 +1,7 @@
 """A loopback proxy before a real server, which holds a read still at a known point."""
 
 import contextlib
+import itertools
 import socket
 import threading
 
@@ -8,10 +9,12 @@ from command import PATIENT, wait_until
 
 
 class Proxy:
-    """Stops each connection once the server has sent it limit bytes, until release."""
+    """Stops each connection once the server has sent it limit bytes, until release.
 
-    def __init__(self, db, limit=2_000_000):
-        self.server_port = db.port
+    With routes, it is a balancer: each new connection goes to the next of those ports."""
+
+    def __init__(self, db, limit=2_000_000, routes=None):
+        self.routes = routes or itertools.repeat(db.port)
         self.limit = limit
         self.held = []  # the ports by which the server knows the stopped connections
         self.links = []
@@ -29,7 +32,7 @@ class Proxy:
             server = socket.socket()
             # A small window, so that the server is still inside its statement when we stop.
             server.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 17)
-            if server.connect_ex(("127.0.0.1", self.server_port)) != 0:
+            if server.connect_ex(("127.0.0.1", next(self.routes))) != 0:
                 client.close()
                 server.close()
                 continue
