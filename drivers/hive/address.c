@@ -59,8 +59,10 @@ static partread_status parse_tls_mode(const url *source, tls_mode *mode, partrea
     static const char *const names[] = {"disabled", "required", "verify_ca", "verify_identity"};
     g_autofree char *given = g_strdup(url_parameter(source, "ssl-mode"));
     const bool has_authority = url_parameter(source, "ssl-ca") != NULL;
+    const bool has_own_files =
+        url_parameter(source, "ssl-cert") != NULL || url_parameter(source, "ssl-key") != NULL;
 
-    *mode = has_authority || url_parameter(source, "ssl-cert") != NULL ? TLS_VERIFY_IDENTITY : TLS_DISABLED;
+    *mode = has_authority || has_own_files ? TLS_VERIFY_IDENTITY : TLS_DISABLED;
     if (given == NULL)
         return PARTREAD_OK;
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
@@ -90,5 +92,7 @@ partread_status address_parse(const char *source, hive_address *out, partread_er
     if (out->user == NULL)
         out->user = g_get_user_name();
     out->password = parsed->password != NULL ? parsed->password : url_parameter(parsed, "password");
+    out->needs_loopback = out->password != NULL && out->password[0] != '\0' && out->tls == TLS_DISABLED &&
+                          url_parameter(parsed, "ssl-mode") == NULL;
     return PARTREAD_OK;
 }

@@ -15,6 +15,7 @@ typedef struct {
     uint16_t port;
     bool uses_sasl;
     tls_mode tls;
+    bool needs_loopback; /* the password would go in clear, and the URL has not asked for that */
 } hive_address;
 
 /* The caller frees out->parsed if it is set, also after a failure. */
