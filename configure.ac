@@ -28,10 +28,10 @@ AC_DEFUN([PARTREAD_DRIVER], [
   AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [leave the $1 driver out])])
   have_$1="no (left out)"
   AS_IF([test "x$with_$1" != xno], [
-    module=$3
+    module="$3"
     m4_ifnblank([$4], [PKG_CHECK_EXISTS([$3], [], [module=$4])])
     PKG_CHECK_MODULES([$2], [$module],
-      [have_$1="yes ($module $($PKG_CONFIG --modversion $module 2>/dev/null))"],
+      [have_$1="yes (${module%% *} $($PKG_CONFIG --modversion "$module" 2>/dev/null))"],
       [have_$1="no (install $5)"
        AS_IF([test "x$with_$1" = xyes], [AC_MSG_ERROR([the $1 driver needs $5])])])
   ])
@@ -39,7 +39,7 @@ AC_DEFUN([PARTREAD_DRIVER], [
 ])
 PARTREAD_DRIVER([postgresql], [POSTGRESQL], [libpq], [], [libpq-dev])
 PARTREAD_DRIVER([mysql], [MYSQL], [mysqlclient], [libmariadb], [libmariadb-dev])
-PARTREAD_DRIVER([sqlite], [SQLITE], [sqlite3], [], [libsqlite3-dev])
+PARTREAD_DRIVER([sqlite], [SQLITE], [sqlite3 >= 3.37.0], [], [libsqlite3-dev 3.37.0 or later])
 PARTREAD_DRIVER([odbc], [ODBC], [odbc], [], [unixodbc-dev])
 PARTREAD_DRIVER([hive], [HIVE], [openssl], [], [libssl-dev])
 

@@ -13,6 +13,9 @@ static const double TARGET_BUSY_SECONDS = 600;
 /* A busy writer leaves only short gaps, so the lock is tried often. */
 static const double BUSY_PAUSE_SECONDS = 0.0002;
 enum { STEPS_BETWEEN_LOOKS = 20000 };
+/* The first with pragma_table_list. configure.ac asks for the same. */
+#define OLDEST_VERSION "3.37.0"
+enum { OLDEST_VERSION_NUMBER = 3037000 };
 
 static int on_busy(void *context, int tries)
 {
@@ -72,6 +75,10 @@ partread_status lite_error(const partread_conn *conn, partread_error *err)
             return error_system(err, PARTREAD_CAUSE_CONNECTION_LIMIT, "%s: too many open files", conn->path);
         return error_input(err, "%s: %s; check the path and its permissions", conn->path, message);
     case SQLITE_READONLY:
+        /* The next attempt's first connection rolls it back. */
+        if (lite_has_hot_journal(conn) && !conn->base.settings->is_target)
+            return error_system(err, PARTREAD_CAUSE_CONFLICT,
+                                "a writer has crashed and left a journal to roll back; run it again");
         if (sqlite3_extended_errcode(conn->db) == SQLITE_READONLY_DIRECTORY)
             return error_input(
                 err,
@@ -100,12 +107,18 @@ static void configure_library(void)
     sqlite3_initialize();
 }
 
-static partread_status open_file(partread_conn *conn, const char *path, int mode, partread_error *err)
+partread_status lite_open_file(partread_conn *conn, const char *path, int mode, partread_error *err)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     /* Keeps "file:..." and ":memory:" from being more than names. */
-    g_autofree char *plain = g_strconcat(g_path_is_absolute(path) ? "" : "./", path, NULL);
+    g_autofree char *plain =
+        g_strconcat(g_path_is_absolute(path) || (mode & SQLITE_OPEN_URI) != 0 ? "" : "./", path, NULL);
 
+    if (sqlite3_libversion_number() < OLDEST_VERSION_NUMBER)
+        return error_input(err,
+                           "the SQLite library is version %s, and partread needs " OLDEST_VERSION
+                           " or later; install a newer one",
+                           sqlite3_libversion());
     if (sqlite3_threadsafe() == 0)
         return error_system(err, PARTREAD_CAUSE_OTHER,
                             "this SQLite library was built without threads; use another");
@@ -141,10 +154,10 @@ static partread_status open_database(partread_conn *conn, const char *path, part
     if (stat(path, &status) != 0) {
         if (errno == ENOENT && settings->is_target && path[0] != '\0' && access(folder, W_OK) == 0) {
             conn->has_made_file = settings->makes_target;
-            return open_file(conn, path,
-                             SQLITE_OPEN_READWRITE |
-                                 (settings->makes_target ? SQLITE_OPEN_CREATE : SQLITE_OPEN_MEMORY),
-                             err);
+            return lite_open_file(conn, path,
+                                  SQLITE_OPEN_READWRITE |
+                                      (settings->makes_target ? SQLITE_OPEN_CREATE : SQLITE_OPEN_MEMORY),
+                                  err);
         }
         const char *why = strerror(errno);
         /* It may be a mistyped URL, with a password before the @. */
@@ -154,7 +167,13 @@ static partread_status open_database(partread_conn *conn, const char *path, part
     }
     if (!S_ISREG(status.st_mode))
         return error_input(err, "cannot open the database '%s': it is not a file; check the path", path);
-    return open_file(conn, path, settings->is_target ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY, err);
+    return lite_open_file(conn, path, settings->is_target ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY,
+                          err);
+}
+
+partread_status lite_load_schema(partread_conn *conn, partread_error *err)
+{
+    return lite_execute(conn, "SELECT 1 FROM sqlite_master LIMIT 0", err);
 }
 
 partread_status lite_connect(partread_conn *conn, partread_error *err)
@@ -162,11 +181,13 @@ partread_status lite_connect(partread_conn *conn, partread_error *err)
     const char *source = conn->base.settings->source;
 
     TRY(open_database(conn, g_ascii_strncasecmp(source, "sqlite:", 7) == 0 ? source + 7 : source, err));
-    /* Loads the schema, which shows whether this is a database. */
-    TRY(lite_execute(conn, "SELECT 1 FROM sqlite_master LIMIT 0", err));
+    if (lite_load_schema(conn, err) != PARTREAD_OK) {
+        TRY(lite_has_hot_journal(conn) ? lite_roll_journal_back(conn, conn->path, 0, err) : err->status);
+        TRY(lite_load_schema(conn, err));
+    }
 
     for (const char *const *setup = conn->base.settings->setup; setup != NULL && *setup != NULL; setup++) {
-        if (lite_execute(conn, *setup, err) != PARTREAD_OK)
+        if (lite_run_setup(conn, *setup, err) != PARTREAD_OK)
             return error_prefix(err, "%s", base_setup_flag(&conn->base));
     }
     /* PRAGMA busy_timeout in the set-up SQL would have replaced the handler. */
@@ -179,7 +200,7 @@ partread_status lite_connect_writer(partread_conn *leader, const char *path, par
 {
     *out = lite_open(leader->base.settings);
     (*out)->busy_seconds = 0;
-    TRY(open_file(*out, path, SQLITE_OPEN_READWRITE, err));
+    TRY(lite_open_file(*out, path, SQLITE_OPEN_READWRITE, err));
     /* There BEGIN IMMEDIATE succeeds, and holds no writer off. */
     if (sqlite3_db_readonly((*out)->db, "main") != 0)
         return error_input(err, "locking it needs write permission on %s", path);

@@ -5,6 +5,7 @@ sqlite_la_SOURCES = \
 	drivers/sqlite/connection.c \
 	drivers/sqlite/driver.c \
 	drivers/sqlite/explain.c \
+	drivers/sqlite/journal.c \
 	drivers/sqlite/load.c \
 	drivers/sqlite/sample.c \
 	drivers/sqlite/snapshot.c \

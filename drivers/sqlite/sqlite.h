@@ -18,6 +18,7 @@ struct partread_conn {
     double silent_since;
     bool timed_out;
     bool has_made_file;
+    partread_error attach_failure; /* why an ATTACH was denied */
 };
 
 typedef struct {
@@ -35,6 +36,9 @@ typedef struct {
 
 /* connection.c */
 partread_conn *lite_open(const partread_settings *settings);
+partread_status lite_open_file(partread_conn *conn, const char *path, int mode, partread_error *err);
+/* Which shows whether the file is a database. */
+partread_status lite_load_schema(partread_conn *conn, partread_error *err);
 partread_status lite_connect(partread_conn *conn, partread_error *err);
 /* A connection that can take the write lock on a database file. Release it with lite_close. */
 partread_status lite_connect_writer(partread_conn *leader, const char *path, partread_conn **out,
@@ -43,6 +47,15 @@ void lite_close(partread_conn *conn);
 void lite_cancel(partread_conn *conn);
 /* Reports the connection's last failure. */
 partread_status lite_error(const partread_conn *conn, partread_error *err);
+
+/* journal.c */
+/* Whether the last failure was for a journal that a crashed writer has left. */
+bool lite_has_hot_journal(const partread_conn *conn);
+/* mode is 0 or SQLITE_OPEN_URI. */
+partread_status lite_roll_journal_back(const partread_conn *conn, const char *path, int mode,
+                                       partread_error *err);
+/* Also rolls back the journal of each file that the SQL attaches. */
+partread_status lite_run_setup(partread_conn *conn, const char *sql, partread_error *err);
 
 /* stream.c */
 /* Refuses anything but one statement that reads and has columns. */
