@@ -1,6 +1,7 @@
 #include "cli/console.h"
 
-#include <glib.h>
+#include "cli/terminal.h"
+
 #include <poll.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
@@ -10,16 +11,12 @@
 
 void console_say(console *self, const char *label, const char *message)
 {
-    g_autofree char *line = g_strdup(message);
+    g_autoptr(GString) line = g_string_new(NULL);
 
-    /* Names come from the database, and must not steer the terminal. */
-    for (char *c = line; *c != '\0'; c++) {
-        if (g_ascii_iscntrl(*c))
-            *c = ' ';
-    }
+    terminal_put_line(line, message);
     pthread_mutex_lock(&self->lock);
     (void)fprintf(stderr, "%spartread: %s%s%s\n", self->shows_progress ? "\r" CLEAR_TO_END : "",
-                  label != NULL ? label : "", label != NULL ? ": " : "", line);
+                  label != NULL ? label : "", label != NULL ? ": " : "", line->str);
     self->shows_progress = false;
     pthread_mutex_unlock(&self->lock);
 }

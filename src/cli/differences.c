@@ -1,5 +1,7 @@
 #include "cli/differences.h"
 
+#include "cli/terminal.h"
+
 #include <errno.h>
 #include <jansson.h>
 #include <stdio.h>
@@ -138,8 +140,9 @@ int differences_print(void *context, const char *json)
 {
     difference_printer *self = context;
 
-    if (!self->is_table) {
-        put_line(self, json);
+    if (!self->is_terminal || self->wants_json) {
+        g_autofree char *shown = self->is_terminal ? terminal_text_for(fileno(stdout), json) : NULL;
+        put_line(self, shown != NULL ? shown : json);
         return self->failure;
     }
     if (self->rows == NULL)

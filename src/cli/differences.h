@@ -5,7 +5,8 @@
 #include <stdbool.h>
 
 typedef struct {
-    bool is_table;
+    bool is_terminal;
+    bool wants_json;
     GPtrArray *rows; /* of the table, waiting for their columns' widths; or NULL */
     int failure;     /* an errno value, or 0 */
 } difference_printer;

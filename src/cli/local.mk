@@ -11,6 +11,7 @@ libcli_la_SOURCES = \
 	src/cli/hold.c src/cli/hold.h \
 	src/cli/render.c src/cli/render.h \
 	src/cli/summary.c src/cli/summary.h \
+	src/cli/terminal.c src/cli/terminal.h \
 	src/cli/watcher.c src/cli/watcher.h
 
 bin_PROGRAMS += partread

@@ -6,6 +6,7 @@
 #include "cli/hold.h"
 #include "cli/render.h"
 #include "cli/summary.h"
+#include "cli/terminal.h"
 #include "cli/watcher.h"
 
 #include <errno.h>
@@ -30,7 +31,8 @@ static int print(console *screen, GString *text)
 
     if (!g_str_has_suffix(text->str, "\n"))
         g_string_append_c(text, '\n');
-    if (fwrite(text->str, 1, text->len, stdout) != text->len || fflush(stdout) != 0)
+    g_autofree char *shown = terminal_text_for(STDOUT_FILENO, text->str);
+    if (fputs(shown, stdout) < 0 || fflush(stdout) != 0)
         fail_to_print(&err, errno);
     return call_conclude(screen, &err, 0);
 }
@@ -54,7 +56,8 @@ static int execute(const arguments *args, partread_run *run, console *screen, bo
                    char **text, partread_error *err)
 {
     const command which = args->which;
-    difference_printer printer = {.is_table = isatty(STDOUT_FILENO) && arguments_value(args, "json") == NULL};
+    difference_printer printer = {.is_terminal = isatty(STDOUT_FILENO),
+                                  .wants_json = arguments_value(args, "json") != NULL};
     partread_error failure = {0};
     watcher *guard = watcher_start(run, shows_progress ? screen : NULL, err);
 

@@ -1,5 +1,7 @@
 #include "cli/render.h"
 
+#include "cli/terminal.h"
+
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdbool.h>
@@ -61,7 +63,7 @@ static void put_list(GString *text, const json_t *items, const char *separator)
 {
     for (size_t n = 0; n < json_array_size(items); n++) {
         const char *item = json_string_value(json_array_get(items, n));
-        g_string_append_printf(text, "%s%s", n > 0 ? separator : "", item != NULL ? item : "");
+        terminal_put_line(g_string_append(text, n > 0 ? separator : ""), item != NULL ? item : "");
     }
 }
 
@@ -98,8 +100,9 @@ void render_plan(GString *text, const char *json)
 
     g_string_append_printf(text, "split:     %s\n", text_of(plan, "split"));
     put_labelled(text, "key:", json_object_get(plan, "key"), ", ");
-    g_string_append_printf(text, "reason:    %s\nslices:    %zu\njobs:      %" PRIu64 "\n",
-                           text_of(plan, "reason"), json_array_size(slices), count_of(plan, "jobs"));
+    terminal_put_line(g_string_append(text, "reason:    "), text_of(plan, "reason"));
+    g_string_append_printf(text, "\nslices:    %zu\njobs:      %" PRIu64 "\n", json_array_size(slices),
+                           count_of(plan, "jobs"));
     if (json_is_true(json_object_get(plan, "ordered")))
         g_string_append(text, "order:     the query's; slices are written in turn\n");
     put_labelled(text, "parsed:", json_object_get(steps, "parsed"), below);
@@ -114,8 +117,10 @@ void render_plan(GString *text, const char *json)
 
     for (size_t n = 0; n < json_array_size(slices); n++) {
         const json_t *slice = json_array_get(slices, n);
-        g_string_append_printf(text, "\n-- slice %" PRIu64 "\n%s\n", count_of(slice, "index"),
-                               text_of(slice, "sql"));
+        g_string_append_printf(text, "\n-- slice %" PRIu64 "\n", count_of(slice, "index"));
+        /* In a pipe too, which may end at a terminal. The JSON has the exact SQL. */
+        terminal_put_lines(text, text_of(slice, "sql"));
+        g_string_append_c(text, '\n');
     }
 }
 

@@ -1,6 +1,7 @@
 #include "cli/summary.h"
 
 #include "cli/call.h"
+#include "cli/terminal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -103,7 +104,8 @@ static int write_and_close(int fd, const char *json)
 {
     if (fd < 0)
         return errno;
-    const int code = dprintf(fd, "%s%s", json, g_str_has_suffix(json, "\n") ? "" : "\n") < 0 ? errno : 0;
+    g_autofree char *shown = terminal_text_for(fd, json);
+    const int code = dprintf(fd, "%s%s", shown, g_str_has_suffix(json, "\n") ? "" : "\n") < 0 ? errno : 0;
     return close(fd) != 0 && code == 0 ? errno : code;
 }
 
