@@ -38,6 +38,8 @@ libcore_la_SOURCES += \
 	src/result/chunk.h \
 	src/result/destination.c \
 	src/result/destination.h \
+	src/result/instant.c \
+	src/result/instant.h \
 	src/result/narrow.c \
 	src/result/narrow.h \
 	src/result/result.c \

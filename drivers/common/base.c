@@ -21,6 +21,7 @@ void base_init(driver_base *base, const partread_settings *settings)
 {
     base->settings = settings;
     atomic_init(&base->cancelled, false);
+    base->notes = memo_open(settings);
     base->owned = g_ptr_array_new_with_free_func(g_free);
     base->relations = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     base->headers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -31,6 +32,7 @@ void base_clear(driver_base *base)
     g_hash_table_unref(base->headers);
     g_hash_table_unref(base->relations);
     g_ptr_array_unref(base->owned);
+    memo_close(base->notes);
 }
 
 void *base_keep(driver_base *base, void *memory)

@@ -3,6 +3,7 @@
 #define PARTREAD_DRIVERS_BASE_H
 #include "api/partread_loader.h"
 #include "base/error.h"
+#include "memo.h"
 
 #include <math.h>
 #include <stdatomic.h>
@@ -14,6 +15,7 @@
 typedef struct {
     const partread_settings *settings;
     atomic_bool cancelled; /* the only field that another thread touches */
+    memo *notes;
     GPtrArray *owned;
     GHashTable *relations; /* a name as it was asked for -> partread_relation, or NULL */
     GHashTable *headers;   /* described SQL -> its column names */

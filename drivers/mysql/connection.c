@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { KILL_RETRY_MICROSECONDS = 50 * 1000 };
+enum { KILL_RETRY_MICROSECONDS = 50 * 1000, MOST_KILL_LOGINS = 32 };
 static const double LIBRARY_LAG_SECONDS = 1;
 
 typedef struct {
@@ -14,8 +14,9 @@ typedef struct {
     double connect_seconds;
     double timeout;
     bool is_target;
-    uint64_t victim;    /* for a kill: the connection whose statement is to end */
-    double retry_until; /* while the server has no connection to spare */
+    uint64_t victim;      /* for a kill: the connection whose statement is to end */
+    my_identity identity; /* its own */
+    double retry_until;   /* while the server has no connection to spare */
     MYSQL *mysql;
     partread_status status;
     partread_error error;
@@ -47,22 +48,29 @@ static void run_login(void *data)
 }
 
 /* A run that is ending frees its other connections, so a limit on them soon gives way. */
-static void run_kill(void *data)
+static bool log_in_to_kill(attempt *try)
 {
-    attempt *try = data;
-    char sql[48];
-
-    g_snprintf(sql, sizeof sql, "KILL QUERY %" G_GUINT64_FORMAT, try->victim);
     while (my_login(try->source, try->connect_seconds, try->timeout, false, &try->mysql, &try->error) !=
            PARTREAD_OK) {
         drop_connection(try);
         if (try->error.cause != PARTREAD_CAUSE_CONNECTION_LIMIT || clock_now() >= try->retry_until)
-            break;
+            return false;
         g_usleep(KILL_RETRY_MICROSECONDS);
     }
-    if (try->mysql != NULL)
-        mysql_query(try->mysql, sql);
-    drop_connection(try);
+    return true;
+}
+
+/* Behind a balancer a login can reach another server, where the same id is someone else's. */
+static void run_kill(void *data)
+{
+    attempt *try = data;
+    const double deadline = clock_now() + CANCEL_PATIENCE;
+    bool is_done = try->identity.server[0] == '\0';
+
+    for (uint32_t logins = 0; !is_done && logins < MOST_KILL_LOGINS && clock_now() < deadline; logins++) {
+        is_done = !log_in_to_kill(try) || my_kill_here(try->mysql, &try->identity, try->victim);
+        drop_connection(try);
+    }
     mysql_thread_end();
 }
 
@@ -124,6 +132,23 @@ partread_status my_connect(partread_conn *conn, partread_error *err)
     return my_start_session(conn, err);
 }
 
+static void disconnect(partread_conn *conn)
+{
+    g_clear_pointer(&conn->mysql, mysql_close);
+    pthread_mutex_lock(&conn->lock);
+    if (conn->fd >= 0)
+        close(conn->fd);
+    conn->fd = -1;
+    pthread_mutex_unlock(&conn->lock);
+}
+
+partread_status my_reconnect(partread_conn *conn, partread_error *err)
+{
+    disconnect(conn);
+    conn->identity = (my_identity){0};
+    return my_connect(conn, err);
+}
+
 void my_cancel(partread_conn *conn)
 {
     pthread_mutex_lock(&conn->lock);
@@ -140,6 +165,7 @@ void my_start_kill(partread_conn *conn)
 
     attempt *try = attempt_new(conn, base_connect_seconds(&conn->base));
     try->victim = conn->thread_id;
+    try->identity = conn->identity;
     /* A connection that goes on can do without, by reading its rows to the end. */
     try->retry_until = conn->is_lost ? clock_now() + CANCEL_PATIENCE : 0;
     conn->killer = task_start(run_kill, release_attempt, try);
@@ -170,15 +196,13 @@ void my_close(partread_conn *conn)
         shutdown(conn->fd, SHUT_RDWR);
         my_start_kill(conn);
     }
-    if (conn->mysql != NULL)
-        mysql_close(conn->mysql);
-    if (conn->fd >= 0)
-        close(conn->fd);
+    disconnect(conn);
     if (conn->killer != NULL) {
         task_wait(conn->killer, NULL, task_started(conn->killer) + CANCEL_PATIENCE);
         task_drop(conn->killer);
     }
     g_clear_pointer(&conn->functions, rowset_free);
+    dialect_free(conn->dialect);
     g_hash_table_unref(conn->listed);
     pthread_mutex_destroy(&conn->lock);
     base_clear(&conn->base);

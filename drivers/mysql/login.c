@@ -6,15 +6,6 @@
 #include <signal.h>
 #include <sys/socket.h>
 
-typedef enum {
-    TLS_UNSAID,
-    TLS_DISABLED,
-    TLS_PREFERRED,
-    TLS_REQUIRED,
-    TLS_VERIFY_CA,
-    TLS_VERIFY_IDENTITY
-} tls_mode;
-
 static partread_status check_parameters(const url *source, partread_error *err)
 {
     static const char *const known[] = {"socket",  "ssl-mode", "ssl-ca",   "ssl-cert",
@@ -34,85 +25,16 @@ static partread_status check_parameters(const url *source, partread_error *err)
     return PARTREAD_OK;
 }
 
-static partread_status parse_tls_mode(const url *source, tls_mode *mode, partread_error *err)
+int my_socket_of(MYSQL *mysql)
 {
-    static const char *const names[] = {"disabled", "preferred", "required", "verify_ca", "verify_identity"};
-    g_autofree char *given = g_strdup(url_parameter(source, "ssl-mode"));
-
-    *mode = url_parameter(source, "ssl-ca") != NULL ? TLS_VERIFY_CA : TLS_UNSAID;
-    if (given == NULL)
-        return PARTREAD_OK;
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        if (g_ascii_strcasecmp(g_strdelimit(given, "-", '_'), names[i]) == 0) {
-            *mode = (tls_mode)(TLS_DISABLED + i);
-            return PARTREAD_OK;
-        }
-    }
-    return error_input(err, "the source URL has an unknown ssl-mode; use disabled, preferred, required, "
-                            "verify_ca or verify_identity");
-}
-
 #ifdef MARIADB_PACKAGE_VERSION_ID
-/* This library has no way to check the authority without the host name. */
-static void set_tls_mode(MYSQL *mysql, tls_mode mode, bool is_tcp)
-{
-    const my_flag offers = (my_flag)(mode >= TLS_REQUIRED || (mode != TLS_DISABLED && is_tcp));
-    const my_flag verifies = (my_flag)(mode >= TLS_VERIFY_CA);
-
-    mysql_options(mysql, MYSQL_OPT_SSL_ENFORCE, &offers);
-    mysql_options(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verifies);
-}
-
-/* Option files are read last, and win over the URL. */
-static bool has_kept_tls_mode(MYSQL *mysql, tls_mode mode, const char *authority)
-{
-    my_flag verifies = 0;
-    const char *used = NULL;
-
-    mysql_get_option(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verifies);
-    mysql_get_option(mysql, MYSQL_OPT_SSL_CA, &used);
-    return mode < TLS_VERIFY_CA || (verifies && (authority == NULL || g_strcmp0(used, authority) == 0));
-}
-
-int my_socket_of(MYSQL *mysql)
-{
     return mysql_get_socket(mysql);
-}
 #else
-static void set_tls_mode(MYSQL *mysql, tls_mode mode, bool is_tcp)
-{
-    static const unsigned int modes[] = {SSL_MODE_DISABLED, SSL_MODE_PREFERRED, SSL_MODE_REQUIRED,
-                                         SSL_MODE_VERIFY_CA, SSL_MODE_VERIFY_IDENTITY};
-    const my_flag yes = true;
-
-    (void)is_tcp;
-    if (mode != TLS_UNSAID)
-        mysql_options(mysql, MYSQL_OPT_SSL_MODE, &modes[mode - TLS_DISABLED]);
-    /* A first login without TLS needs the server's key, as in the other library. */
-    if (mode == TLS_DISABLED)
-        mysql_options(mysql, MYSQL_OPT_GET_SERVER_PUBLIC_KEY, &yes);
-}
-
-/* Option files are read last, and win over the URL. */
-static bool has_kept_tls_mode(MYSQL *mysql, tls_mode mode, const char *authority)
-{
-    const unsigned int least = mode == TLS_VERIFY_CA ? SSL_MODE_VERIFY_CA : SSL_MODE_VERIFY_IDENTITY;
-    unsigned int used_mode = 0;
-    const char *used = NULL;
-
-    mysql_get_option(mysql, MYSQL_OPT_SSL_MODE, &used_mode);
-    mysql_get_option(mysql, MYSQL_OPT_SSL_CA, &used);
-    return mode < TLS_VERIFY_CA ||
-           (used_mode >= least && (authority == NULL || g_strcmp0(used, authority) == 0));
-}
-
-int my_socket_of(MYSQL *mysql)
-{
     return mysql->net.fd;
-}
 #endif
+}
 
-/* An option file can turn LOCAL INFILE back on, so the handler refuses as well. */
+/* A target allows LOCAL INFILE, but only for its own rows. */
 static int refuse_file(void **context, const char *name, void *data)
 {
     (void)context;
@@ -147,10 +69,29 @@ void my_serve_file(MYSQL *mysql, int (*start)(void **, const char *, void *),
                                    fill != NULL ? fill : read_nothing, close_nothing, explain_refusal, data);
 }
 
-static void set_text_option(MYSQL *mysql, enum mysql_option option, const char *value)
+static void set_file_options(MYSQL *mysql, GHashTable *options)
 {
-    if (value != NULL)
-        mysql_options(mysql, option, value);
+    static const struct {
+        const char *name;
+        enum mysql_option option;
+    } passed[] = {
+        {"init-command", MYSQL_INIT_COMMAND},           {"plugin-dir", MYSQL_PLUGIN_DIR},
+        {"default-auth", MYSQL_DEFAULT_AUTH},           {"bind-address", MYSQL_OPT_BIND},
+        {"server-public-key", MYSQL_SERVER_PUBLIC_KEY}, {"server-public-key-path", MYSQL_SERVER_PUBLIC_KEY},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(passed); i++) {
+        const char *value = g_hash_table_lookup(options, passed[i].name);
+        if (value != NULL)
+            mysql_options(mysql, passed[i].option, value);
+    }
+    if (my_option_is_on(options, "compress"))
+        mysql_options(mysql, MYSQL_OPT_COMPRESS, NULL);
+#ifndef MARIADB_PACKAGE_VERSION_ID
+    /* This leaves the library only .mylogin.cnf, which it alone can read, and which says nothing of TLS. */
+    mysql_options(mysql, MYSQL_READ_DEFAULT_FILE, "/dev/null");
+    mysql_options(mysql, MYSQL_READ_DEFAULT_GROUP, "partread");
+#endif
 }
 
 static void set_options(MYSQL *mysql, double connect_seconds, double timeout, bool is_target)
@@ -161,7 +102,6 @@ static void set_options(MYSQL *mysql, double connect_seconds, double timeout, bo
     const unsigned int connect_limit = (unsigned int)MIN(ceil(connect_seconds), G_MAXINT / 1000);
     const unsigned int silence_limit = (unsigned int)MIN(ceil(timeout), G_MAXINT / 1000);
 
-    mysql_options(mysql, MYSQL_READ_DEFAULT_GROUP, "partread");
     mysql_options(mysql, MYSQL_SET_CHARSET_NAME, "utf8mb4");
     mysql_options(mysql, MYSQL_OPT_LOCAL_INFILE, &sends_rows);
     mysql_options(mysql, MYSQL_OPT_MAX_ALLOWED_PACKET, &largest_packet);
@@ -212,47 +152,70 @@ static partread_status login_error(MYSQL *mysql, partread_error *err)
     return error_prefix(err, "could not connect");
 }
 
+typedef struct {
+    const char *host, *socket;
+    uint16_t port;
+    bool is_tcp;
+} place;
+
+static const char *or_option(const char *given, GHashTable *options, const char *name)
+{
+    return given != NULL ? given : g_hash_table_lookup(options, name);
+}
+
+/* To the libraries "localhost" means the local socket, even beside a port. */
+static place find_place(const url *source, GHashTable *options)
+{
+    const char *socket = url_parameter(source, "socket"), *port = g_hash_table_lookup(options, "port");
+    const char *protocol = g_hash_table_lookup(options, "protocol");
+    place found = {.host = socket != NULL ? "localhost" : or_option(source->host, options, "host"),
+                   .socket = or_option(socket, options, "socket"),
+                   .port =
+                       source->port != 0 || port == NULL ? source->port : (uint16_t)strtoul(port, NULL, 10)};
+
+    found.is_tcp = socket == NULL &&
+                   (source->port != 0 || (protocol != NULL && g_ascii_strcasecmp(protocol, "tcp") == 0) ||
+                    (found.host != NULL && found.host[0] != '\0' && strcmp(found.host, "localhost") != 0));
+    return found;
+}
+
+static partread_status log_in(MYSQL *mysql, const url *source, partread_error *err)
+{
+    g_autoptr(GHashTable) options = my_read_option_files();
+    const place where = find_place(source, options);
+    const char *user = source->user != NULL ? source->user : url_parameter(source, "user");
+    const char *password = source->password != NULL ? source->password : url_parameter(source, "password");
+    my_tls tls;
+
+    if (where.is_tcp)
+        mysql_options(mysql, MYSQL_OPT_PROTOCOL, &(unsigned int){MYSQL_PROTOCOL_TCP});
+    set_file_options(mysql, options);
+    TRY(my_set_tls(mysql, source, options,
+                   !where.is_tcp        ? NULL
+                   : where.host != NULL ? where.host
+                                        : "",
+                   &tls, err));
+    if (mysql_real_connect(mysql, where.host, or_option(user, options, "user"),
+                           or_option(password, options, "password"),
+                           or_option(source->database, options, "database"), where.port, where.socket,
+                           CLIENT_MULTI_STATEMENTS | CLIENT_MULTI_RESULTS) == NULL)
+        return my_tls_has_refused(mysql, &tls, err) ? err->status : login_error(mysql, err);
+    keep_alive(my_socket_of(mysql));
+    return PARTREAD_OK;
+}
+
 partread_status my_login(const char *source, double connect_seconds, double timeout, bool is_target,
                          MYSQL **out, partread_error *err)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     g_autoptr(url) parsed = NULL;
-    tls_mode mode = TLS_UNSAID;
 
     TRY(url_parse(source, &parsed, err));
     TRY(check_parameters(parsed, err));
-    TRY(parse_tls_mode(parsed, &mode, err));
     pthread_once(&once, start_library);
     MYSQL *mysql = *out = mysql_init(NULL);
     if (mysql == NULL)
         return error_system(err, PARTREAD_CAUSE_OTHER, "out of memory");
-
-    /* To the libraries "localhost" means the local socket, even beside a port. */
-    const char *socket = url_parameter(parsed, "socket");
-    const char *host = socket != NULL ? "localhost" : parsed->host;
-    const bool is_tcp =
-        socket == NULL && (parsed->port != 0 || (host != NULL && strcmp(host, "localhost") != 0));
-    if (is_tcp)
-        mysql_options(mysql, MYSQL_OPT_PROTOCOL, &(unsigned int){MYSQL_PROTOCOL_TCP});
     set_options(mysql, connect_seconds, timeout, is_target);
-    set_tls_mode(mysql, mode, is_tcp);
-    if (mode != TLS_DISABLED) {
-        set_text_option(mysql, MYSQL_OPT_SSL_CA, url_parameter(parsed, "ssl-ca"));
-        set_text_option(mysql, MYSQL_OPT_SSL_CERT, url_parameter(parsed, "ssl-cert"));
-        set_text_option(mysql, MYSQL_OPT_SSL_KEY, url_parameter(parsed, "ssl-key"));
-    }
-
-    const char *user = parsed->user != NULL ? parsed->user : url_parameter(parsed, "user");
-    const char *password = parsed->password != NULL ? parsed->password : url_parameter(parsed, "password");
-    if (mysql_real_connect(mysql, host, user, password, parsed->database, parsed->port, socket,
-                           CLIENT_MULTI_STATEMENTS | CLIENT_MULTI_RESULTS) == NULL)
-        return login_error(mysql, err);
-    /* MariaDB's library goes on in clear text unless it is asked to verify. */
-    if (mode >= TLS_REQUIRED && mysql_get_ssl_cipher(mysql) == NULL)
-        return error_input(err, "ssl-mode requires TLS, which the server does not offer; turn it on there");
-    if (!has_kept_tls_mode(mysql, mode, url_parameter(parsed, "ssl-ca")))
-        return error_input(err, "an option file changes how the server's certificate is checked; remove its "
-                                "ssl- lines, or make them agree with the URL");
-    keep_alive(my_socket_of(mysql));
-    return PARTREAD_OK;
+    return log_in(mysql, parsed, err);
 }

@@ -4,9 +4,9 @@
  * the statement that is left on the server is then killed from a connection of its own. */
 #ifndef PARTREAD_DRIVERS_MYSQL_H
 #define PARTREAD_DRIVERS_MYSQL_H
-#include "../common/rowset.h"
 #include "../common/task.h"
 #include "../common/url.h"
+#include "../common/zone.h"
 
 #include <errmsg.h>
 #include <mysql.h>
@@ -19,10 +19,16 @@ typedef my_bool my_flag;
 typedef bool my_flag;
 #endif
 
-enum { MY_BINARY_CHARSET = 63, MY_UNFIXED_DECIMALS = 31 };
+enum { MY_BINARY_CHARSET = 63, MY_UNFIXED_DECIMALS = 31, MY_TYPE_VECTOR = 242 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MYSQL_RES, mysql_free_result)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MYSQL_STMT, mysql_stmt_close)
+
+/* What tells a connection's server from the others behind one address. */
+typedef struct {
+    char lock[48];    /* the name of a lock that only this connection holds, or "" if it could take none */
+    char server[512]; /* what the server says of itself, or "" before it has been asked */
+} my_identity;
 
 struct partread_conn {
     driver_base base;
@@ -30,6 +36,7 @@ struct partread_conn {
     pthread_mutex_t lock;
     int fd; /* a duplicate of the library's socket, or -1; set and cancelled under lock */
     uint64_t thread_id;
+    my_identity identity;
     bool is_busy; /* a statement may be running on the server */
     bool is_lost;
     double heard_at;
@@ -38,10 +45,10 @@ struct partread_conn {
 
     bool is_mariadb;
     bool folds_names;
-    bool has_own_zone; /* the set-up SQL has taken the session out of UTC */
+    session_zone zone;
+    sql_dialect *dialect; /* loaded when it is first needed */
     uint32_t syntax;
     const char *database;
-    const char *sql_warning;
     bool takes_files; /* a target's server allows LOAD DATA LOCAL */
     size_t largest_statement;
     rowset *functions;
@@ -54,6 +61,34 @@ typedef struct {
     const char *const *index_names;
     bool is_partitioned;
 } my_relation;
+
+/* option_files.c */
+/* The options of the client's groups, each by its name with dashes. A switch with no value is "1". */
+GHashTable *my_read_option_files(void);
+bool my_option_is_on(GHashTable *options, const char *name);
+
+/* tls.c */
+typedef enum {
+    MY_TLS_DISABLED,
+    MY_TLS_PREFERRED,
+    MY_TLS_REQUIRED,
+    MY_TLS_VERIFY_CA,
+    MY_TLS_VERIFY_IDENTITY
+} my_tls_mode;
+
+typedef struct {
+    my_tls_mode mode;
+    bool allows_clear_password;
+    bool guards_password; /* the mode has been raised for its sake */
+    const char *refusal;  /* NULL, or why the login was not begun */
+} my_tls;
+
+/* Readies a login on this thread that meets the demands of the URL and of the option files. host is NULL for
+ * a local socket. *out must outlive mysql_real_connect. */
+partread_status my_set_tls(MYSQL *mysql, const url *source, GHashTable *options, const char *host,
+                           my_tls *out, partread_error *err);
+/* Whether a failed login was stopped by those demands. If so, sets the error. */
+bool my_tls_has_refused(MYSQL *mysql, const my_tls *tls, partread_error *err);
 
 /* login.c */
 /* Blocks. Release *out with mysql_close, also after a failure. */
@@ -70,12 +105,24 @@ extern const partread_loader my_loader;
 /* connection.c */
 partread_conn *my_open(const partread_settings *settings);
 partread_status my_connect(partread_conn *conn, partread_error *err);
+/* Replaces an idle connection with a new one. */
+partread_status my_reconnect(partread_conn *conn, partread_error *err);
 void my_close(partread_conn *conn);
 void my_cancel(partread_conn *conn);
 /* Starts to end the running statement, unless that has been done. */
 void my_start_kill(partread_conn *conn);
 /* Once the statement has ended: sees that the kill cannot hit a later one. */
 partread_status my_finish_kill(partread_conn *conn, partread_error *err);
+
+/* identity.c */
+partread_status my_learn_identity(partread_conn *conn, partread_error *err);
+partread_status my_is_on_server_of(partread_conn *conn, const my_identity *other, bool *out,
+                                   partread_error *err);
+/* Blocks. Ends the victim's statement if it is on this connection's server. False if it is elsewhere. */
+bool my_kill_here(MYSQL *mysql, const my_identity *victim, uint64_t thread_id);
+
+/* inquiry.c */
+partread_status my_inquiry(partread_conn *conn, inquiry *out, partread_error *err);
 
 /* session.c */
 partread_status my_start_session(partread_conn *conn, partread_error *err);

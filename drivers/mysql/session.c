@@ -1,10 +1,10 @@
 /* session.c - the settings that make every connection read alike, around the user's set-up SQL. */
 #include "mysql_driver.h"
 
-/* Whether the server's own zone is UTC now, in January and in July. */
+/* Other zones have to be measured, since even one that is UTC now may not always have been. */
 #define ZONE_IS_UTC                                                                                          \
-    "NOW() = UTC_TIMESTAMP() AND UNIX_TIMESTAMP('2024-01-01') = 1704067200"                                  \
-    " AND UNIX_TIMESTAMP('2024-07-01') = 1719792000"
+    "IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone) IN ('+00:00', 'UTC')"                       \
+    " AND UNIX_TIMESTAMP('2024-01-01') = 1704067200 AND UNIX_TIMESTAMP('2024-07-01') = 1719792000"
 
 /* Each of these would cut a slice short, or drop a connection that waits for a slow reader. */
 static const char common_settings[] =
@@ -17,32 +17,42 @@ static const char mariadb_settings[] =
 static const char mysql_settings[] =
     "max_execution_time = 0 /*!80003 , information_schema_stats_expiry = 0 */";
 
-static partread_status run_setup(partread_conn *conn, bool *sets_zone, partread_error *err)
+static partread_status run_setup(partread_conn *conn, partread_error *err)
 {
     for (const char *const *setup = conn->base.settings->setup; setup != NULL && *setup != NULL; setup++) {
         if (my_query(conn, NULL, err, "%s", *setup) != PARTREAD_OK)
             return error_prefix(err, "%s", base_setup_flag(&conn->base));
-        *sets_zone = *sets_zone || strcasestr(*setup, "time_zone") != NULL;
     }
     return PARTREAD_OK;
 }
 
+static partread_status prepare_source(partread_conn *conn, bool is_utc, partread_error *err)
+{
+    inquiry server;
+
+    /* Any warning may be the one that says the result was cut. MySQL wants a privilege for this. */
+    TRY(my_try_query(conn, NULL, err, "SET SESSION max_error_count = 65535"));
+    conn->zone = (session_zone){0};
+    if (is_utc)
+        return PARTREAD_OK;
+    TRY(my_inquiry(conn, &server, err));
+    return zone_learn(&server, &conn->zone, err);
+}
+
 partread_status my_start_session(partread_conn *conn, partread_error *err)
 {
-    enum { SERVER_VERSION, IS_UTC, ZONE };
-    enum { SQL_MODE, DATABASE, NAME_CASE, STAYS_UTC };
+    enum { SQL_MODE, DATABASE, NAME_CASE, IS_UTC };
+    const bool is_target = conn->base.settings->is_target;
     g_autoptr(rowset) server = rowset_new();
     g_autoptr(rowset) session = rowset_new();
-    bool sets_zone = false;
 
     /* Oracle's library hides MariaDB's version behind a false one. */
-    TRY(my_query(
-        conn, server, err,
-        "SET NAMES utf8mb4; SELECT VERSION(), " ZONE_IS_UTC
-        ", IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone) LIMIT 1; SET time_zone = '+00:00'"));
-    const char *version = rowset_text(server, 0, SERVER_VERSION);
+    TRY(my_query(conn, server, err, "SET NAMES utf8mb4%s; SELECT VERSION() LIMIT 1",
+                 is_target ? ", time_zone = '+00:00'" : ""));
+    const char *version = rowset_text(server, 0, 0);
     conn->is_mariadb = version != NULL && strcasestr(version, "MariaDB") != NULL;
-    TRY(run_setup(conn, &sets_zone, err));
+    TRY(my_learn_identity(conn, err));
+    TRY(run_setup(conn, err));
 
     /* Under any other isolation level, WITH CONSISTENT SNAPSHOT does nothing. */
     TRY(my_query(conn, session, err,
@@ -50,7 +60,7 @@ partread_status my_start_session(partread_conn *conn, partread_error *err)
                  " SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ %s;"
                  " SELECT @@sql_mode, DATABASE(), @@lower_case_table_names, " ZONE_IS_UTC,
                  common_settings, conn->is_mariadb ? mariadb_settings : mysql_settings,
-                 conn->base.settings->is_target ? "WRITE" : "ONLY"));
+                 is_target ? "WRITE" : "ONLY"));
     const char *mode = rowset_text(session, 0, SQL_MODE);
     if (mode == NULL || strstr(mode, "NO_BACKSLASH_ESCAPES") == NULL)
         conn->syntax |= PARTREAD_SYNTAX_BACKSLASH_ESCAPES;
@@ -58,12 +68,8 @@ partread_status my_start_session(partread_conn *conn, partread_error *err)
         conn->syntax |= PARTREAD_SYNTAX_DOUBLE_QUOTED_STRINGS;
     conn->database = base_copy(&conn->base, rowset_text(session, 0, DATABASE));
     conn->folds_names = rowset_number(session, 0, NAME_CASE) != 0;
-    conn->has_own_zone = !rowset_flag(session, 0, STAYS_UTC);
-    if (!sets_zone && !rowset_flag(server, 0, IS_UTC))
-        conn->sql_warning = base_keep(
-            &conn->base, g_strdup_printf("the SQL runs in UTC, not in the server's time zone (%s); to change "
-                                         "that, give --setup 'SET time_zone = @@global.time_zone'",
-                                         rowset_text(server, 0, ZONE)));
+    if (!is_target)
+        TRY(prepare_source(conn, rowset_flag(session, 0, IS_UTC), err));
 
     TRY(my_start(conn, err));
     if (mysql_set_server_option(conn->mysql, MYSQL_OPTION_MULTI_STATEMENTS_OFF) != 0)
@@ -77,7 +83,8 @@ partread_status my_lead(partread_conn *conn, partread_server *server, partread_e
     /* Where the left column cannot be NULL, MySQL takes a NULL on the right for some value read before. */
     *server = (partread_server){.dialect = "mysql",
                                 .syntax = conn->syntax,
-                                .sql_warning = conn->sql_warning,
+                                .has_local_instants = !zone_is_utc(&conn->zone),
+                                .loses_instants = conn->zone.loses_instants,
                                 .has_fragile_sets = !conn->is_mariadb};
     return my_begin(conn, err);
 }

@@ -8,7 +8,7 @@
 
 #include <poll.h>
 
-enum { LOCK_FREE_TRIES = 30 };
+enum { LOCK_FREE_TRIES = 30, MOST_RECONNECTIONS = 16 };
 
 /* A way to show that transactions began with no commit in between. */
 typedef enum { MY_PROOF_NONE, MY_PROOF_BINLOG, MY_PROOF_GTID } my_proof;
@@ -195,8 +195,24 @@ static partread_status release_leader(partread_conn *leader, bool has_tried_lock
     return my_query(leader, NULL, err, "COMMIT");
 }
 
-partread_status my_share(partread_conn *leader, partread_conn *const *jobs, size_t count,
-                         const partread_scope *scope, bool *joined, const char **refusal, partread_error *err)
+/* A lone job is the last way to read in a snapshot, so it tries again. */
+static partread_status find_one_server(const group *all, bool *is_one, partread_error *err)
+{
+    const my_identity *leader = &all->leader->identity;
+
+    *is_one = true;
+    for (size_t i = 0; i < all->count && *is_one; i++)
+        TRY(my_is_on_server_of(all->jobs[i], leader, is_one, err));
+    for (uint32_t tries = 0; all->count == 1 && !*is_one && tries < MOST_RECONNECTIONS; tries++) {
+        TRY(my_reconnect(all->jobs[0], err));
+        TRY(my_is_on_server_of(all->jobs[0], leader, is_one, err));
+    }
+    return PARTREAD_OK;
+}
+
+static partread_status share_on_one_server(partread_conn *leader, partread_conn *const *jobs, size_t count,
+                                           const partread_scope *scope, bool *joined, const char **refusal,
+                                           partread_error *err)
 {
     g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func(g_free);
     const group all = {leader, jobs, count, tables};
@@ -207,9 +223,6 @@ partread_status my_share(partread_conn *leader, partread_conn *const *jobs, size
     my_proof proof = MY_PROOF_NONE;
     bool is_shared = false;
 
-    *refusal = NULL;
-    if (count == 0)
-        return PARTREAD_OK;
     TRY(run_on_jobs(&all, patience, err));
     TRY(find_proof(leader, &proof, err));
     TRY(hold_metadata(&all, scope, err));
@@ -234,5 +247,21 @@ partread_status my_share(partread_conn *leader, partread_conn *const *jobs, size
                                                  ? "the server has no binary log that can stand in for a lock"
                                                  : "the server kept committing",
                                              ", and ", obstacle, NULL));
+    return PARTREAD_OK;
+}
+
+partread_status my_share(partread_conn *leader, partread_conn *const *jobs, size_t count,
+                         const partread_scope *scope, bool *joined, const char **refusal, partread_error *err)
+{
+    bool is_one = false;
+
+    *refusal = NULL;
+    if (count == 0)
+        return PARTREAD_OK;
+    TRY(find_one_server(&(group){leader, jobs, count, NULL}, &is_one, err));
+    if (is_one)
+        return share_on_one_server(leader, jobs, count, scope, joined, refusal, err);
+    *refusal = "the address leads to more than one server";
+    err->cause = PARTREAD_CAUSE_OTHER;
     return PARTREAD_OK;
 }

@@ -2,7 +2,9 @@
  *
  * The text protocol gives each value as the server's own client prints it, but rounds a FLOAT to six
  * digits. A result that has one is read with the binary protocol, where the library makes the text. */
+#include "../common/instants.h"
 #include "../common/pacer.h"
+#include "../common/warnings.h"
 #include "mysql_driver.h"
 
 enum {
@@ -183,6 +185,17 @@ static bool gather(reader *read, MYSQL_STMT *statement, buffers *all, size_t *by
     return true;
 }
 
+/* A library that is older than VECTOR cannot fetch one, although it travels as any bytes do. The fields of a
+ * shape are the statement's own. */
+static void take_vectors_for_bytes(MYSQL_RES *shape)
+{
+    for (unsigned int i = 0; i < mysql_num_fields(shape); i++) {
+        MYSQL_FIELD *column = mysql_fetch_field_direct(shape, i);
+        if ((int)column->type == MY_TYPE_VECTOR)
+            column->type = MYSQL_TYPE_BLOB;
+    }
+}
+
 static partread_status read_binary(partread_conn *conn, MYSQL_STMT *statement, partread_receiver *receiver,
                                    partread_error *err)
 {
@@ -196,6 +209,7 @@ static partread_status read_binary(partread_conn *conn, MYSQL_STMT *statement, p
     if (shape == NULL)
         return my_error(conn, statement, err);
 
+    take_vectors_for_bytes(shape);
     reader_init(&read, shape);
     buffers_init(&all, &read);
     for (;;) {
@@ -215,28 +229,72 @@ static partread_status read_binary(partread_conn *conn, MYSQL_STMT *statement, p
     }
 }
 
+static bool needs_binary(MYSQL_RES *shape)
+{
+    for (unsigned int i = 0; i < mysql_num_fields(shape); i++) {
+        if (is_rounded_as_text(mysql_fetch_field_direct(shape, i)))
+            return true;
+    }
+    return false;
+}
+
+static partread_status read_prepared(partread_conn *conn, const char *sql, MYSQL_STMT *statement,
+                                     MYSQL_RES *shape, partread_receiver *receiver, partread_error *err)
+{
+    const bool is_binary = needs_binary(shape);
+    inquiry server;
+
+    TRY(is_binary ? read_binary(conn, statement, receiver, err) : read_text(conn, sql, receiver, err));
+    /* After binary rows, MariaDB's library does not know the count. */
+    if (!is_binary && mysql_warning_count(conn->mysql) == 0)
+        return PARTREAD_OK;
+    TRY(my_inquiry(conn, &server, err));
+    return warnings_judge(&server, sql, err);
+}
+
+static partread_status read_instants(partread_conn *conn, const char *sql, instant_reader *instants,
+                                     partread_error *err)
+{
+    g_autoptr(MYSQL_STMT) statement = NULL;
+    g_autoptr(MYSQL_RES) shape = NULL;
+    inquiry server;
+
+    TRY(my_inquiry(conn, &server, err));
+    TRY(instant_reader_start(instants, &server, sql, err));
+    TRY(my_prepare(conn, instants->sql, &statement, &shape, err));
+    return read_prepared(conn, instants->sql, statement, shape, &instants->receiver, err);
+}
+
+/* *instants is set if the rows need one. */
 static partread_status read_rows(partread_conn *conn, const char *sql, partread_receiver *receiver,
-                                 partread_error *err)
+                                 instant_reader **instants, partread_error *err)
 {
     g_autoptr(MYSQL_STMT) statement = NULL;
     g_autoptr(MYSQL_RES) shape = NULL;
 
     TRY(my_prepare(conn, sql, &statement, &shape, err));
     TRY(my_check_header(conn, sql, shape, err));
-    for (unsigned int i = 0; i < mysql_num_fields(shape); i++) {
-        if (is_rounded_as_text(mysql_fetch_field_direct(shape, i)))
-            return read_binary(conn, statement, receiver, err);
+    for (unsigned int i = 0; !zone_is_utc(&conn->zone) && i < mysql_num_fields(shape); i++) {
+        const MYSQL_FIELD *column = mysql_fetch_field_direct(shape, i);
+        if (column->type != MYSQL_TYPE_TIMESTAMP)
+            continue;
+        if (*instants == NULL)
+            *instants = instant_reader_new(&conn->zone, mysql_num_fields(shape), receiver);
+        instant_reader_add(*instants, i, column->name);
     }
-    return read_text(conn, sql, receiver, err);
+    return *instants != NULL ? read_instants(conn, sql, *instants, err)
+                             : read_prepared(conn, sql, statement, shape, receiver, err);
 }
 
 partread_status my_read(partread_conn *conn, const char *sql, partread_receiver *receiver,
                         partread_error *err)
 {
-    const partread_status status = read_rows(conn, sql, receiver, err);
+    g_autoptr(instant_reader) instants = NULL;
+    partread_status status = read_rows(conn, sql, receiver, &instants, err);
 
-    if (conn->killer == NULL || conn->is_lost)
-        return status;
-    TRY(my_finish_kill(conn, err));
-    return error_cancelled(err);
+    if (conn->killer != NULL && !conn->is_lost) {
+        TRY(my_finish_kill(conn, err));
+        status = error_cancelled(err);
+    }
+    return instants != NULL ? instant_reader_end(instants, status, err) : status;
 }

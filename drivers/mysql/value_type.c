@@ -54,9 +54,6 @@ partread_type my_value_type(partread_conn *conn, const MYSQL_FIELD *field, const
     const bool is_bounded = field->type == MYSQL_TYPE_STRING || field->type == MYSQL_TYPE_VAR_STRING ||
                             field->type == MYSQL_TYPE_BIT;
 
-    /* Its text has no offset, so in another zone it would pass for a wrong instant. */
-    if (type.id == PARTREAD_TYPE_INSTANT && conn->has_own_zone && !conn->base.settings->is_target)
-        type.id = PARTREAD_TYPE_TIMESTAMP;
     if (type.id == PARTREAD_TYPE_DECIMAL) {
         /* The length counts the point and the sign. */
         const uint32_t marks = (uint32_t)(field->decimals > 0) + ((field->flags & UNSIGNED_FLAG) == 0);

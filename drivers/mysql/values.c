@@ -126,12 +126,24 @@ static char *text_literal(const partread_conn *conn, const partread_column *colu
     return g_steal_pointer(&quoted);
 }
 
+static char *timestamp_literal(const partread_conn *conn, const partread_column *column,
+                               const partread_field *value, bool typed)
+{
+    g_autofree char *local = zone_local_text(&conn->zone, column, value);
+
+    return local != NULL ? text_literal(conn, column,
+                                        &(partread_field){local, strlen(local), PARTREAD_FIELD_TEXT}, typed)
+                         : NULL;
+}
+
 char *my_literal(partread_conn *conn, const partread_column *column, const partread_field *value, bool typed)
 {
     if (value->form == PARTREAD_FIELD_NULL)
         return g_strdup("NULL");
     if (value->form == PARTREAD_FIELD_BINARY)
         return sql_hex("X'", value);
+    if (column->kind == PARTREAD_KIND_TIMESTAMP && value->form == PARTREAD_FIELD_TEXT)
+        return timestamp_literal(conn, column, value, typed);
 
     const bool is_numeric = column->kind == PARTREAD_KIND_INTEGER || column->kind == PARTREAD_KIND_DECIMAL ||
                             column->kind == PARTREAD_KIND_FLOAT;

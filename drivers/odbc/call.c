@@ -1,6 +1,5 @@
 /* call.c - run a step on its own thread, and wait for it no longer than --timeout or a cancellation allows.
  */
-#include "../common/task.h"
 #include "odbc.h"
 #include "sql/text.h"
 
@@ -39,7 +38,9 @@ static void stop(partread_conn *conn, task *work)
     atomic_store(&conn->link->is_stopped, true);
     bool has_ended = task_wait(work, NULL, clock_now() + GRACE_SECONDS) == WAIT_READY;
     while (!has_ended && conn->can_cancel && clock_now() < deadline) {
-        g_autoptr(task) cancelling = task_start(link_cancel, link_release, link_share(conn->link));
+        g_autoptr(task) cancelling = odbc_start_cancel(conn);
+        if (cancelling == NULL)
+            break;
         task_wait(cancelling, NULL, deadline);
         has_ended = task_wait(work, NULL, MIN(clock_now() + CANCEL_AGAIN_SECONDS, deadline)) == WAIT_READY;
     }

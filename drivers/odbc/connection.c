@@ -43,6 +43,8 @@ static partread_status dial(partread_conn *conn, const char *options, partread_e
     g_autofree char *text = login_with(&conn->login, options);
 
     odbc_drop_link(conn);
+    conn->options = options;
+    conn->identity = (odbc_identity){0};
     conn->link = link_new();
     return odbc_call(conn, step_connect, text, err);
 }
@@ -65,15 +67,34 @@ static partread_status run_own(partread_conn *conn, const char *key, rowset *row
                : status;
 }
 
+static partread_status learn_zone(partread_conn *conn, partread_error *err)
+{
+    const inquiry server = odbc_inquiry(conn);
+
+    conn->zone = (session_zone){0};
+    if (!conn->has_own_zone || dialect_template(conn->dialect, "zone") == NULL)
+        return PARTREAD_OK;
+    TRY(zone_learn(&server, &conn->zone, err));
+    conn->has_own_zone = false;
+    conn->server.has_local_instants = !zone_is_utc(&conn->zone);
+    conn->server.loses_instants = conn->zone.loses_instants;
+    return PARTREAD_OK;
+}
+
 static partread_status start_session(partread_conn *conn, partread_error *err)
 {
     g_autoptr(rowset) session = rowset_new();
     const bool is_target = conn->base.settings->is_target;
 
     TRY(run_own(conn, "before_setup", NULL, err));
+    TRY(odbc_learn_identity(conn, err));
     TRY(run_setup(conn, err));
     TRY(run_own(conn, "after_setup", NULL, err));
     TRY(run_own(conn, is_target ? "as_target" : "as_source", NULL, err));
+    const partread_status wished =
+        is_target ? PARTREAD_OK : odbc_run(conn, "as_source.optional", NULL, NULL, err);
+    if (wished != PARTREAD_ERR_INPUT)
+        TRY(wished);
     TRY(run_own(conn, "session", session, err));
     if (rowset_flag(session, 0, SESSION_BACKSLASHES))
         conn->server.syntax |= PARTREAD_SYNTAX_BACKSLASH_ESCAPES;
@@ -84,6 +105,7 @@ static partread_status start_session(partread_conn *conn, partread_error *err)
     conn->server.sql_warning = base_copy(&conn->base, rowset_text(session, 0, SESSION_WARNING));
     g_clear_pointer(&conn->dialect, dialect_free);
     TRY(dialect_of_server(&conn->server, &conn->dialect, err));
+    TRY(learn_zone(conn, err));
     conn->commits_by_hand = profile_flag(conn, "manual_commit");
     return conn->commits_by_hand ? odbc_call(conn, step_commit_by_hand, NULL, err) : PARTREAD_OK;
 }
@@ -99,6 +121,16 @@ partread_status odbc_connect(partread_conn *conn, partread_error *err)
     TRY(profile_options(conn, conn->link->driver_name, &options, err));
     if (strcmp(options, guessed) != 0)
         TRY(dial(conn, options, err));
+    TRY(profile_load(conn, err));
+    return start_session(conn, err);
+}
+
+partread_status odbc_reconnect(partread_conn *conn, partread_error *err)
+{
+    g_clear_pointer(&conn->dialect, dialect_free);
+    g_clear_pointer(&conn->entries, g_key_file_unref);
+    conn->commits_by_hand = conn->can_recover = false;
+    TRY(dial(conn, conn->options, err));
     TRY(profile_load(conn, err));
     return start_session(conn, err);
 }

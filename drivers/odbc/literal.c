@@ -82,8 +82,8 @@ static const char *template_for(partread_conn *conn, const partread_column *colu
     return template != NULL ? template : profile_entry(conn, "literal", kind);
 }
 
-char *odbc_literal(partread_conn *conn, const partread_column *column, const partread_field *value,
-                   bool typed)
+static char *plain_literal(partread_conn *conn, const partread_column *column, const partread_field *value,
+                           bool typed)
 {
     const bool is_tagged = conn->server.tags_values;
     const bool is_exact = column->kind == PARTREAD_KIND_INTEGER || column->kind == PARTREAD_KIND_DECIMAL;
@@ -112,4 +112,17 @@ char *odbc_literal(partread_conn *conn, const partread_column *column, const par
         return NULL;
     return profile_fill(
         template, FIELDS("string", string, "type", column->type, "double", number != NULL ? number : ""));
+}
+
+char *odbc_literal(partread_conn *conn, const partread_column *column, const partread_field *value,
+                   bool typed)
+{
+    if (column->kind != PARTREAD_KIND_TIMESTAMP || value->form != PARTREAD_FIELD_TEXT ||
+        dialect_template(conn->dialect, "zone") == NULL)
+        return plain_literal(conn, column, value, typed);
+
+    g_autofree char *local = zone_local_text(&conn->zone, column, value);
+    return local != NULL ? plain_literal(conn, column,
+                                         &(partread_field){local, strlen(local), PARTREAD_FIELD_TEXT}, typed)
+                         : NULL;
 }

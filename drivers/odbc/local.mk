@@ -9,6 +9,8 @@ odbc_la_SOURCES = \
 	drivers/odbc/driver.c \
 	drivers/odbc/errors.c \
 	drivers/odbc/estimates.c \
+	drivers/odbc/identity.c \
+	drivers/odbc/inquiry.c \
 	drivers/odbc/json_rows.c \
 	drivers/odbc/link.c \
 	drivers/odbc/link.h \
@@ -24,14 +26,8 @@ odbc_la_SOURCES = \
 	drivers/odbc/stream.c \
 	drivers/odbc/types.c \
 	drivers/odbc/values.c \
-	drivers/odbc/wide.c \
-	src/base/dialect_file.c \
-	src/sql/dialect.c \
-	src/sql/lexer.c \
-	src/sql/names.c \
-	src/sql/text.c \
-	src/value/utf8.c
+	drivers/odbc/wide.c
 odbc_la_CPPFLAGS = $(AM_CPPFLAGS) $(ODBC_CFLAGS)
 odbc_la_LDFLAGS = $(DRIVER_LDFLAGS)
-odbc_la_LIBADD = libdriver.la $(ODBC_LIBS)
+odbc_la_LIBADD = libinquiry.la libdriver.la $(ODBC_LIBS)
 endif

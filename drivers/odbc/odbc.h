@@ -4,7 +4,8 @@
  * docs/dialects.md describes. */
 #ifndef PARTREAD_DRIVERS_ODBC_H
 #define PARTREAD_DRIVERS_ODBC_H
-#include "../common/rowset.h"
+#include "../common/task.h"
+#include "../common/zone.h"
 #include "link.h"
 #include "sql/dialect.h"
 
@@ -15,17 +16,29 @@ typedef struct {
     GPtrArray *secrets; /* the longest first */
 } odbc_login;
 
+/* What tells a connection's server from the others behind one address. */
+typedef struct {
+    const char *mark;   /* as SQL */
+    const char *server; /* what it says of itself; NULL where the dialect does not ask */
+    bool is_marked;
+    uint64_t id;
+} odbc_identity;
+
 struct partread_conn {
     driver_base base;
     odbc_login login;
+    const char *options; /* added to the connection string */
     odbc_link *link;
+    odbc_identity identity;
+    session_zone zone;
     bool is_lost; /* then a step may still have the link */
     partread_server server;
     const char *quirks; /* of the ODBC driver */
     GKeyFile *entries;
     sql_dialect *dialect;
-    bool can_cancel, commits_by_hand, has_own_zone;
-    bool can_recover; /* the dialect's way back from a refused statement is ready */
+    bool can_cancel, commits_by_hand;
+    bool has_own_zone; /* other than UTC, and the dialect cannot measure it */
+    bool can_recover;  /* the dialect's way back from a refused statement is ready */
     bool is_in_snapshot;
     const char *snapshot;                          /* the name by which a job enters the leader's */
     bool is_in_transaction, has_ended_transaction; /* of a target */
@@ -63,8 +76,20 @@ char *profile_fill(const char *template, const char *const *fields);
 /* connection.c */
 partread_conn *odbc_open(const partread_settings *settings);
 partread_status odbc_connect(partread_conn *conn, partread_error *err);
+/* Replaces an idle connection with a new one. */
+partread_status odbc_reconnect(partread_conn *conn, partread_error *err);
 void odbc_close(partread_conn *conn);
 void odbc_cancel(partread_conn *conn);
+
+/* identity.c */
+partread_status odbc_learn_identity(partread_conn *conn, partread_error *err);
+partread_status odbc_is_on_server_of(partread_conn *conn, const odbc_identity *other, bool *out,
+                                     partread_error *err);
+/* Starts to end the running statement. NULL if there is no safe way to. */
+task *odbc_start_cancel(partread_conn *conn);
+
+/* inquiry.c */
+inquiry odbc_inquiry(partread_conn *conn);
 
 /* call.c */
 /* Fails unless the link is free for another step. */
@@ -117,6 +142,7 @@ bool json_rows_unpack(record_reader *reader, const partread_field *arrays, size_
 partread_status odbc_describe(partread_conn *conn, const char *sql, const partread_column **columns,
                               size_t *count, partread_error *err);
 fetch_mode odbc_fetch_mode(partread_conn *conn, const odbc_column *column);
+bool odbc_is_instant(partread_conn *conn, const odbc_column *column);
 const char *odbc_kind_name(partread_kind kind);
 
 /* declarations.c: does nothing unless the SQL is that by which a load asks for a table's columns. */

@@ -5,7 +5,7 @@
  * sure. */
 #include "odbc.h"
 
-enum { LOCK_FREE_TRIES = 30 };
+enum { LOCK_FREE_TRIES = 30, MOST_RECONNECTIONS = 16 };
 
 typedef struct {
     partread_conn *leader;
@@ -188,14 +188,34 @@ static partread_status share_by_name(const group *all, const char **refusal, par
     return enter_all(all, err);
 }
 
+/* A lone job is the last way to read in a snapshot, so it tries again. */
+static partread_status find_one_server(const group *all, bool *is_one, partread_error *err)
+{
+    const odbc_identity *leader = &all->leader->identity;
+
+    *is_one = true;
+    for (size_t i = 0; i < all->count && *is_one; i++)
+        TRY(odbc_is_on_server_of(all->jobs[i], leader, is_one, err));
+    for (uint32_t tries = 0; all->count == 1 && !*is_one && tries < MOST_RECONNECTIONS; tries++) {
+        TRY(odbc_reconnect(all->jobs[0], err));
+        TRY(odbc_is_on_server_of(all->jobs[0], leader, is_one, err));
+    }
+    return PARTREAD_OK;
+}
+
 partread_status odbc_share(partread_conn *leader, partread_conn *const *jobs, size_t count,
                            const partread_scope *scope, bool *joined, const char **refusal,
                            partread_error *err)
 {
     const group all = {leader, jobs, count, scope};
+    bool is_one = false;
 
     *refusal = NULL;
-    if (profile_entry(leader, "snapshot", "enter") == NULL) {
+    TRY(find_one_server(&all, &is_one, err));
+    if (!is_one) {
+        *refusal = "the address leads to more than one server";
+        err->cause = PARTREAD_CAUSE_OTHER;
+    } else if (profile_entry(leader, "snapshot", "enter") == NULL) {
         *refusal =
             base_keep(&leader->base, g_strdup_printf("the dialect %s has none", leader->server.dialect));
         err->cause = PARTREAD_CAUSE_OTHER;

@@ -1,4 +1,6 @@
 /* stream.c - run statements, and hand their rows on. */
+#include "../common/instants.h"
+#include "../common/warnings.h"
 #include "odbc.h"
 
 /* After a fetch has failed, psqlODBC crashes on a rollback to a savepoint. So the whole transaction ends
@@ -156,7 +158,6 @@ static partread_status read_prepared(partread_conn *conn, const char *sql, partr
     const size_t width = conn->link->columns->len;
     g_autofree char *safe = safe_form(conn, sql);
 
-    TRY(check_header(conn, sql, err));
     if (safe != NULL && (conn->server.tags_values || profile_flag(conn, "read.record")))
         return read_records(conn, safe, receiver, err);
     TRY(odbc_call(conn, safe != NULL ? step_execute_directly : step_execute, safe, err));
@@ -166,9 +167,43 @@ static partread_status read_prepared(partread_conn *conn, const char *sql, partr
     return send_rows(conn, receiver, err);
 }
 
+static partread_status read_whole(partread_conn *conn, const char *sql, partread_receiver *receiver,
+                                  partread_error *err)
+{
+    const inquiry server = odbc_inquiry(conn);
+
+    TRY(settle(conn, read_prepared(conn, sql, receiver, err)));
+    return warnings_judge(&server, sql, err);
+}
+
+/* For the columns that the link has now. NULL if they need none. */
+static instant_reader *find_instants(partread_conn *conn, partread_receiver *receiver)
+{
+    const size_t width = conn->link->columns->len;
+    instant_reader *instants = NULL;
+
+    for (size_t i = 0; !zone_is_utc(&conn->zone) && i < width; i++) {
+        if (!odbc_is_instant(conn, LINK_COLUMN(conn->link, i)))
+            continue;
+        if (instants == NULL)
+            instants = instant_reader_new(&conn->zone, width, receiver);
+        instant_reader_add(instants, i, LINK_COLUMN(conn->link, i)->name);
+    }
+    return instants;
+}
+
 partread_status odbc_read(partread_conn *conn, const char *sql, partread_receiver *receiver,
                           partread_error *err)
 {
+    const inquiry server = odbc_inquiry(conn);
+
     TRY(odbc_prepare(conn, sql, err));
-    return settle(conn, read_prepared(conn, sql, receiver, err));
+    TRY(settle(conn, check_header(conn, sql, err)));
+
+    g_autoptr(instant_reader) instants = find_instants(conn, receiver);
+    if (instants == NULL)
+        return read_whole(conn, sql, receiver, err);
+    TRY(instant_reader_start(instants, &server, sql, err));
+    TRY(odbc_prepare(conn, instants->sql, err));
+    return instant_reader_end(instants, read_whole(conn, instants->sql, &instants->receiver, err), err);
 }

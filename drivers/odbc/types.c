@@ -100,6 +100,11 @@ fetch_mode odbc_fetch_mode(partread_conn *conn, const odbc_column *column)
     return conn->link->is_wide && !is_ascii ? FETCH_WIDE : FETCH_TEXT;
 }
 
+bool odbc_is_instant(partread_conn *conn, const odbc_column *column)
+{
+    return rule_for(conn, column->type, column->sql_type).id == PARTREAD_TYPE_INSTANT;
+}
+
 static void set_sizes(const odbc_column *given, partread_type *type)
 {
     const bool is_long = given->sql_type == SQL_LONGVARCHAR || given->sql_type == SQL_WLONGVARCHAR ||

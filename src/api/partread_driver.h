@@ -134,8 +134,8 @@ typedef struct {
 } partread_function;
 
 typedef struct {
-    double rows; /* in the result; negative when unknown */
-    double cost; /* of reading all of it; comparable between statements on one connection */
+    double rows;    /* in the result; negative when unknown */
+    double cost;    /* of reading all of it; comparable between statements on one connection */
     bool is_lookup; /* indexes lead to the few rows that it reads */
 } partread_estimate;
 
@@ -161,6 +161,10 @@ typedef struct {
     bool
         has_written_values; /* its text is as people wrote it, and is cast where a number or date is needed */
     bool is_read_once;      /* as a pipe is, so a failed read cannot start again */
+    /* SQL reads a time in a zone other than UTC. literal takes an instant with its offset, and gives none for
+     * one whose local time comes twice. */
+    bool has_local_instants;
+    bool loses_instants; /* it can mix two such instants up, in all but a table's own column */
 } partread_server;
 
 /* Outlives every connection that is opened with it. */
@@ -181,6 +185,7 @@ struct partread_settings {
     const partread_request *request; /* for option alone */
     /* From any thread. A warning is given once, however often it is told. NULL on a target. */
     void (*warn)(const partread_settings *self, const char *message);
+    bool is_planning; /* for now the statements are the library's own, so their warnings are not the user's */
 };
 
 /* What the jobs are going to read. */

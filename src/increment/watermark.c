@@ -2,9 +2,12 @@
 
 #include "base/whole_number.h"
 #include "increment/state.h"
+#include "result/instant.h"
 #include "result/narrow.h"
 #include "value/moment.h"
 #include "value/numeral.h"
+
+#include <math.h>
 
 enum { DATE_LENGTH = 10, MINUTE_LENGTH = 16, MOST_LOOKBACK = 100 * 1000 * 1000 };
 
@@ -119,10 +122,46 @@ static partread_status check_lookback(const char *lookback, const partread_colum
     return refuse_lookback(column, is_number, err);
 }
 
-/* The comparison that this run's rows pass, as in "> 7"; NULL on the first run. */
-static partread_status lower_bound(const watermark *mark, database db, const partread_column *column,
-                                   char **out, partread_error *err)
+static partread_status refuse_value(const watermark *mark, const partread_column *column, partread_error *err)
 {
+    return error_input(err, "the value in %s does not fit %s; correct it", mark->file.path, column->name);
+}
+
+static partread_status refuse_repeated(const partread_column *column, const char *value, partread_error *err)
+{
+    return error_input(
+        err,
+        "the watermark of %s is %s UTC, in an hour that the server's clocks repeat, which it cannot "
+        "compare in a query or a view; give the table with -t, or run the SQL in UTC with --setup "
+        "\"SET time_zone = '+00:00'\"",
+        column->name, value);
+}
+
+/* A state holds such an instant in UTC. Looking back a little further does no harm. */
+static partread_status above_instant(const watermark *mark, const result_shape *shape, size_t index,
+                                     const partread_field *last, char **out, partread_error *err)
+{
+    const partread_column *column = &shape->columns.at[index];
+    int64_t instant = 0;
+
+    if (!instant_read(last->data, last->size, &instant))
+        return refuse_value(mark, column, err);
+    if (mark->request->lookback == NULL) {
+        *out = instant_is_above(shape, index, instant);
+        return *out != NULL ? PARTREAD_OK : refuse_repeated(column, last->data, err);
+    }
+    g_autofree char *name = narrow_column(shape, index);
+    g_autofree char *literal = instant_literal_before(shape, index, instant);
+    *out =
+        literal != NULL ? g_strconcat(name, " >= ", literal, NULL) : g_strconcat(name, " IS NOT NULL", NULL);
+    return PARTREAD_OK;
+}
+
+/* The condition that this run's rows pass, as in "id > 7"; NULL on the first run. */
+static partread_status lower_bound(const watermark *mark, const result_shape *shape, size_t index, char **out,
+                                   partread_error *err)
+{
+    const partread_column *column = &shape->columns.at[index];
     const char *lookback = mark->request->lookback;
     partread_field last = value_of(mark->file.state);
     const bool is_number = last.form == PARTREAD_FIELD_NUMBER;
@@ -138,11 +177,40 @@ static partread_status lower_bound(const watermark *mark, database db, const par
             return refuse_lookback(column, false, err);
         last = (partread_field){earlier, strlen(earlier), PARTREAD_FIELD_TEXT};
     }
-    g_autofree char *literal = database_literal(db, column, &last, is_number);
+    if (instant_is_local(shape, index))
+        return above_instant(mark, shape, index, &last, out, err);
+
+    g_autofree char *name = narrow_column(shape, index);
+    g_autofree char *literal = database_literal(shape->db, column, &last, is_number);
     if (literal == NULL)
-        return error_input(err, "the value in %s does not fit %s; correct it", mark->file.path, column->name);
-    *out = lookback == NULL ? g_strconcat("> ", literal, NULL)
-                            : g_strconcat(">= ", literal, is_number ? " - " : NULL, lookback, NULL);
+        return refuse_value(mark, column, err);
+    *out = lookback == NULL ? g_strconcat(name, " > ", literal, NULL)
+                            : g_strconcat(name, " >= ", literal, is_number ? " - " : NULL, lookback, NULL);
+    return PARTREAD_OK;
+}
+
+/* The condition that keeps this run to the rows that were there when it started. */
+static partread_status upper_bound(const watermark *mark, const result_shape *shape, size_t index, char **out,
+                                   partread_error *err)
+{
+    const partread_column *column = &shape->columns.at[index];
+    const partread_field highest = value_of(mark->next);
+    int64_t instant = 0;
+
+    if (highest.form == PARTREAD_FIELD_NULL) {
+        *out = g_strdup("1 = 0");
+        return PARTREAD_OK;
+    }
+    if (instant_is_local(shape, index) && instant_read(highest.data, highest.size, &instant)) {
+        *out = instant_is_at_most(shape, index, instant);
+        return *out != NULL ? PARTREAD_OK : refuse_repeated(column, highest.data, err);
+    }
+    g_autofree char *name = narrow_column(shape, index);
+    g_autofree char *literal = database_literal(shape->db, column, &highest, false);
+    if (literal == NULL)
+        return error_input(err, "the highest value of %s is %s, which the server cannot compare with",
+                           column->name, highest.data);
+    *out = g_strconcat(name, " <= ", literal, NULL);
     return PARTREAD_OK;
 }
 
@@ -184,9 +252,69 @@ static partread_status ask(const result_shape *shape, size_t index, const char *
     return database_rows(shape->db, sql, rows, err);
 }
 
+static partread_status ask_from(const result_shape *shape, size_t index, const char *output, int64_t instant,
+                                GPtrArray **rows, partread_error *err)
+{
+    g_autofree char *literal = instant > 0 ? instant_literal_before(shape, index, instant) : NULL;
+    g_autofree char *condition =
+        literal != NULL ? g_strconcat(">= ", literal, NULL) : g_strdup("IS NOT NULL");
+
+    return ask(shape, index, output, condition, rows, err);
+}
+
+/* The server's MAX can be any instant of an hour that repeats, so that hour's values are read. */
+static partread_status find_latest(const result_shape *shape, size_t index, int64_t from, int64_t *latest,
+                                   partread_error *err)
+{
+    const char *seconds = dialect_template(shape->dialect, "zone.seconds");
+    g_autoptr(GPtrArray) rows = NULL;
+    g_autoptr(GPtrArray) values = NULL;
+
+    if (seconds == NULL)
+        return error_input(err, "the dialect lacks zone.seconds under [sql]");
+    g_autofree char *output = template_fill(seconds, "value", "MAX({column})", NULL);
+    TRY(ask_from(shape, index, output, from, &rows, err));
+    *latest = rows->len > 0 ? llround(field_number(rows->pdata[0]) * (double)SECOND_MICROS) : 0;
+
+    g_autofree char *literal = instant_literal(shape, index, *latest);
+    if (literal != NULL || *latest == 0)
+        return PARTREAD_OK;
+    TRY(ask_from(shape, index, "{column}", *latest, &values, err));
+    *latest = 0;
+    for (guint n = 0; n < values->len; n++) {
+        const partread_field *value = values->pdata[n];
+        int64_t instant = 0;
+        if (instant_read(value->data, value->size, &instant))
+            *latest = MAX(*latest, instant);
+    }
+    return PARTREAD_OK;
+}
+
+static partread_status find_highest_instant(watermark *mark, const result_shape *shape, size_t index,
+                                            partread_error *err)
+{
+    const partread_field last = value_of(mark->file.state);
+    int64_t earlier = 0, latest = 0;
+
+    if (last.form != PARTREAD_FIELD_NULL && !instant_read(last.data, last.size, &earlier))
+        return refuse_value(mark, &shape->columns.at[index], err);
+    TRY(find_latest(shape, index, earlier, &latest, err));
+    if (latest <= MAX(earlier, 0))
+        return PARTREAD_OK;
+    g_autofree char *text = instant_write(latest);
+    return take_highest(mark, &shape->columns.at[index],
+                        &(partread_field){text, strlen(text), PARTREAD_FIELD_TEXT}, err);
+}
+
 static partread_status find_highest(watermark *mark, const result_shape *shape, size_t index,
                                     partread_error *err)
 {
+    json_decref(mark->next);
+    mark->next = json_deep_copy(mark->file.state);
+    json_object_set_new(mark->next, "runs", json_integer(watermark_runs(mark) + 1));
+    if (instant_is_local(shape, index))
+        return find_highest_instant(mark, shape, index, err);
+
     const partread_column *column = &shape->columns.at[index];
     const partread_field last = value_of(mark->file.state);
     g_autofree char *literal =
@@ -194,9 +322,6 @@ static partread_status find_highest(watermark *mark, const result_shape *shape, 
     g_autofree char *condition = literal != NULL ? g_strconcat("> ", literal, NULL) : g_strdup("IS NOT NULL");
     g_autoptr(GPtrArray) rows = NULL;
 
-    json_decref(mark->next);
-    mark->next = json_deep_copy(mark->file.state);
-    json_object_set_new(mark->next, "runs", json_integer(watermark_runs(mark) + 1));
     TRY(ask(shape, index, "MAX({column})", condition, &rows, err));
     return rows->len > 0 ? take_highest(mark, column, rows->pdata[0], err) : PARTREAD_OK;
 }
@@ -263,21 +388,16 @@ partread_status watermark_narrow(watermark *mark, const result_shape *shape, con
     if (shape->select->has_bare_value)
         return error_input(err, "--watermark cannot see the rows of a query with a bare [[part-value]]; "
                                 "write COL = [[part-value]]");
-    TRY(lower_bound(mark, shape->db, column, &lower, err));
+    TRY(lower_bound(mark, shape, index, &lower, err));
     TRY(find_highest(mark, shape, index, err));
     TRY(warn_of_nulls(shape, index, sink, err));
     warn_of_future(mark, column, sink);
 
-    const partread_field highest = value_of(mark->next);
     g_autofree char *name = narrow_column(shape, index);
-    g_autofree char *upper =
-        highest.form != PARTREAD_FIELD_NULL ? database_literal(shape->db, column, &highest, false) : NULL;
-    if (highest.form != PARTREAD_FIELD_NULL && upper == NULL)
-        return error_input(err, "the highest value of %s is %s, which the server cannot compare with",
-                           column->name, highest.data);
-    g_autofree char *within = upper != NULL ? g_strdup_printf("%s <= %s", name, upper) : g_strdup("1 = 0");
+    g_autofree char *within = NULL;
+    TRY(upper_bound(mark, shape, index, &within, err));
     if (lower != NULL)
-        narrow_filter(filter, "%s %s AND %s", name, lower, within);
+        narrow_filter(filter, "%s AND %s", lower, within);
     else if (watermark_runs(mark) == 0)
         narrow_filter(filter, "%s OR %s IS NULL", within, name);
     else

@@ -1,6 +1,7 @@
 #include "load/form.h"
 
 #include "base/row_text.h"
+#include "result/instant.h"
 
 enum { SHOWN_BYTES = 60 };
 
@@ -82,8 +83,10 @@ static partread_status pair_columns(table_form *form, const hand *h, const resul
 
         const partread_column *to = &table.at[place];
         const char *declaration = to->value_type.declaration;
+        /* The target reads no offset, so the instant has to be written anew in UTC. */
+        const bool has_offset = instant_is_local(shape, n);
         const pairing pair = {n, from->value_type, to, oddity_of(form, to->name),
-                              is_same_kind && declaration != NULL &&
+                              is_same_kind && !has_offset && declaration != NULL &&
                                   g_strcmp0(declaration, from->value_type.declaration) == 0};
         if (g_strcmp0(pair.oddity, "generated") == 0)
             continue;

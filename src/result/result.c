@@ -7,8 +7,11 @@
 partread_status result_build(const partread_request *request, database db, const partread_server *server,
                              result_shape *out, partread_error *err)
 {
-    *out = (result_shape){
-        .db = db, .dialect_name = server->dialect, .has_written_values = server->has_written_values};
+    *out = (result_shape){.db = db,
+                          .dialect_name = server->dialect,
+                          .has_written_values = server->has_written_values,
+                          .has_local_instants = server->has_local_instants,
+                          .loses_instants = server->loses_instants};
     TRY(dialect_of_server(server, &out->dialect, err));
     TRY(statement_build(request, db, out->dialect, &out->select, err));
     out->sql = sql_render(out->select->text, out->select->span);

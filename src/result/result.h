@@ -14,6 +14,7 @@ struct result_shape {
     column_list columns;
     partread_column *renamed; /* owns those, after result_take_names */
     bool has_written_values;
+    bool has_local_instants, loses_instants; /* as the server says */
     /* Where steps make the columns: the query's own shape, and the place in it of each column that is
      * passed on unchanged, or else SIZE_MAX. */
     const result_shape *before_steps;

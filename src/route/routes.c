@@ -1,5 +1,6 @@
 #include "route/routes.h"
 
+#include "result/instant.h"
 #include "result/narrow.h"
 
 #include <inttypes.h>
@@ -80,6 +81,21 @@ partread_status routes_survey(const partread_request *request, const result_shap
     return routes_fill(request, routes, first, last, err);
 }
 
+/* bound is in UTC. */
+static void narrow_by_instant(const result_shape *shape, size_t column, const char *bound, bool is_low,
+                              char **filter)
+{
+    int64_t instant = 0;
+
+    if (!instant_read(bound, strlen(bound), &instant))
+        return;
+    g_autofree char *name = narrow_column(shape, column);
+    g_autofree char *literal =
+        (is_low ? instant_literal_before : instant_literal_after)(shape, column, instant);
+    if (literal != NULL)
+        narrow_filter(filter, "%s %s %s", name, is_low ? ">=" : "<", literal);
+}
+
 /* The router drops what is left over. Text is not compared, since it may be no date or have any offset. */
 void routes_narrow(const router *routes, const result_shape *shape, size_t column, char **filter)
 {
@@ -108,6 +124,11 @@ void routes_narrow(const router *routes, const result_shape *shape, size_t colum
     g_autofree char *name = narrow_column(shape, column);
     g_autofree char *low = start(cal, first);
     g_autofree char *high = start(cal, last + 1);
+    if (instant_is_local(shape, column)) {
+        narrow_by_instant(shape, column, low, true, filter);
+        narrow_by_instant(shape, column, high, false, filter);
+        return;
+    }
     utc = utc != NULL ? utc : "";
     narrow_filter(filter, "%s >= '%s%s' AND %s < '%s%s'", name, low, utc, name, high, utc);
 }

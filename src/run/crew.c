@@ -27,6 +27,7 @@ partread_status crew_lead(partread_run *run, crew *team, bool explains, partread
     g_autofree char *filter = NULL;
     partread_server server;
 
+    run->settings.is_planning = true;
     TRY(run_connect(run, &team->leader, err));
     TRY(run_lead(run, team->leader, &server, err));
     team->dialect = server.dialect;
@@ -89,5 +90,7 @@ partread_status crew_assemble(partread_run *run, crew *team, partread_error *err
     team->columns = planner_columns(team->planner);
     team->scope = planner_scope(team->planner);
     TRY(resume_align(run, team, err));
-    return crew_fit_steps(run, team, err);
+    TRY(crew_fit_steps(run, team, err));
+    run->settings.is_planning = false;
+    return PARTREAD_OK;
 }

@@ -91,6 +91,16 @@ static bool have_same_types(const comparison *all)
     return true;
 }
 
+/* A digest reads its values through a subquery. */
+static bool may_miss_an_hour(const side *self)
+{
+    for (size_t n = 0; self->server.loses_instants && n < self->recipe.count; n++) {
+        if (type_of_cell(self, n)->id == PARTREAD_TYPE_INSTANT)
+            return true;
+    }
+    return false;
+}
+
 /* Both passes must see the same rows, which the user's own query need not give. */
 static bool can_digest(const side *self)
 {
@@ -100,7 +110,8 @@ static bool can_digest(const side *self)
         if (dialect_template(self->team.shape.dialect, entries[n]) == NULL)
             return false;
     }
-    if (!self->is_planned || self->rules.routes != NULL || self->team.plan->method == METHOD_CUSTOM)
+    if (!self->is_planned || self->rules.routes != NULL || self->team.plan->method == METHOD_CUSTOM ||
+        may_miss_an_hour(self))
         return false;
     const partread_relation *table = self->team.shape.select->table;
     return self->team.connections->len > 0 ||

@@ -290,8 +290,10 @@ partread_status side_plan(side *self, partread_error *err)
     if (self->name == SIDE_TARGET && self->all->tables.names != NULL)
         return family_plan(self, err);
     narrow_request(run->request, &team->shape, self->filter, &team->narrowed);
+    run->settings.is_planning = true;
     TRY(crew_plan(run, team, &self->server, false, err));
     TRY(snapshot_assemble(run, team, err));
+    run->settings.is_planning = false;
     team->plan = planner_plan(team->planner);
     team->columns = planner_columns(team->planner);
     team->scope = planner_scope(team->planner);

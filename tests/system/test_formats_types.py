@@ -326,10 +326,10 @@ def test_zero_dates_can_be_null(db):
 
 
 @pytest.mark.only("mysql")
-def test_a_time_in_the_users_own_zone_does_not_pass_for_utc(db):
+def test_a_time_in_the_users_own_zone_is_the_same_instant(db):
     db.execute("CREATE TABLE t (at timestamp NULL)", "INSERT INTO t VALUES (FROM_UNIXTIME(86400))")
     read(db, "-t", "t", "--setup", "SET time_zone = '+02:00'", "-o", "out.arrow").ok()
-    assert pyarrow("out.arrow").rows == [(datetime(1970, 1, 2, 2),)]
+    assert pyarrow("out.arrow").rows == [(datetime(1970, 1, 2, tzinfo=UTC),)]
 
 
 OVERRIDES = {

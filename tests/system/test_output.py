@@ -64,7 +64,7 @@ def test_postgresql_gives_iso_text_in_its_own_zone(db):
 
 
 @pytest.mark.only("mysql")
-def test_mysql_runs_in_utc_unless_set_up_otherwise(db):
+def test_mysql_runs_in_its_own_zone_unless_set_up_otherwise(db):
     db.execute("CREATE TABLE t (at timestamp NULL)", "INSERT INTO t VALUES ('2024-01-31 00:00:00')")
     db.execute("SET GLOBAL time_zone = '+02:00', GLOBAL sql_select_limit = 0")
     try:
@@ -72,9 +72,23 @@ def test_mysql_runs_in_utc_unless_set_up_otherwise(db):
         moved = read(db, "-t", "t", "--setup", "SET time_zone = '+05:00'").ok()
     finally:
         db.execute("SET GLOBAL time_zone = 'SYSTEM', GLOBAL sql_select_limit = DEFAULT")
-    assert outcome.out == b"at\n2024-01-31 00:00:00\n"
-    assert "UTC" in outcome.warning
-    assert moved.out == b"at\n2024-01-31 05:00:00\n"
+    assert outcome.out == b"at\n2024-01-31 02:00:00+02:00\n"
+    assert outcome.warning == ""
+    assert moved.out == b"at\n2024-01-31 05:00:00+05:00\n"
+
+
+@pytest.mark.quick
+@pytest.mark.only("mysql")
+def test_a_vector_is_read_beside_a_float(db):
+    if db.engine != "mysql":
+        pytest.skip("this MariaDB has no VECTOR")
+    db.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, score float, v vector(2))",
+        "INSERT INTO t VALUES (1, 0.5, to_vector('[1,2]')), (2, 1.5, NULL)",
+    )
+    stored = db.value("SELECT lower(hex(v)) FROM t WHERE id = 1")
+    rows = read(db, "-t", "t").ok().result.rows
+    assert sorted(rows) == [("1", "0.5", f"\\x{stored}"), ("2", "1.5", None)]
 
 
 def test_for_spreadsheet(shop):

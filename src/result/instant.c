@@ -1,0 +1,107 @@
+#include "result/instant.h"
+
+#include "result/narrow.h"
+#include "value/moment.h"
+
+#include <inttypes.h>
+
+#define HOUR_MICROS (DAY_MICROS / 24)
+#define FIRST_INSTANT (FIRST_COMMON_DAY * DAY_MICROS)
+#define LAST_INSTANT ((LAST_COMMON_DAY + 1) * DAY_MICROS - 1)
+
+enum { MOST_HOURS = 48 };
+
+bool instant_is_local(const result_shape *shape, size_t index)
+{
+    return shape->has_local_instants && shape->columns.at[index].value_type.id == PARTREAD_TYPE_INSTANT;
+}
+
+bool instant_read(const char *text, size_t size, int64_t *instant)
+{
+    moment when;
+
+    if (moment_read(text, size, &when) != MOMENT_FINITE || when.days < FIRST_COMMON_DAY ||
+        when.days > LAST_COMMON_DAY)
+        return false;
+    *instant = when.days * DAY_MICROS + when.micros;
+    return true;
+}
+
+char *instant_write(int64_t instant)
+{
+    const int64_t since = CLAMP(instant, FIRST_INSTANT, LAST_INSTANT) - FIRST_INSTANT;
+    char room[2 * MOMENT_ROOM];
+    char *end = moment_write_date(FIRST_COMMON_DAY + since / DAY_MICROS, room);
+
+    *end++ = ' ';
+    end = moment_write_time(since % DAY_MICROS, end);
+    return g_strndup(room, (size_t)(end - room));
+}
+
+char *instant_literal(const result_shape *shape, size_t index, int64_t instant)
+{
+    g_autofree char *utc = instant_write(instant);
+    g_autofree char *text = g_strconcat(utc, "+00:00", NULL);
+
+    return database_literal(shape->db, &shape->columns.at[index],
+                            &(partread_field){text, strlen(text), PARTREAD_FIELD_TEXT}, false);
+}
+
+static char *nearest_literal(const result_shape *shape, size_t index, int64_t instant, int64_t step)
+{
+    char *literal = NULL;
+
+    for (int64_t hours = 0; literal == NULL && hours <= MOST_HOURS; hours++)
+        literal = instant_literal(shape, index, instant + hours * step);
+    return literal;
+}
+
+char *instant_literal_before(const result_shape *shape, size_t index, int64_t instant)
+{
+    return nearest_literal(shape, index, instant, -HOUR_MICROS);
+}
+
+char *instant_literal_after(const result_shape *shape, size_t index, int64_t instant)
+{
+    return nearest_literal(shape, index, instant, HOUR_MICROS);
+}
+
+static bool has_exact_seconds(const result_shape *shape)
+{
+    const partread_relation *table = shape->select->table;
+
+    return dialect_template(shape->dialect, "zone.seconds") != NULL &&
+           (!shape->loses_instants || (table != NULL && !table->is_view));
+}
+
+/* The two literals let an index serve, and leave only the rows between them to be told by their seconds. */
+static char *compare(const result_shape *shape, size_t index, int64_t instant, bool is_above)
+{
+    g_autofree char *name = narrow_column(shape, index);
+    g_autofree char *literal = instant_literal(shape, index, instant);
+    if (literal != NULL)
+        return g_strdup_printf("%s %s %s", name, is_above ? ">" : "<=", literal);
+
+    g_autofree char *before = instant_literal_before(shape, index, instant);
+    g_autofree char *after = instant_literal_after(shape, index, instant);
+    if (before == NULL || after == NULL || instant < 0 || !has_exact_seconds(shape))
+        return NULL;
+
+    g_autofree char *seconds =
+        template_fill(dialect_template(shape->dialect, "zone.seconds"), "value", name, NULL);
+    g_autofree char *number =
+        g_strdup_printf("%" PRId64 ".%06" PRId64, instant / SECOND_MICROS, instant % SECOND_MICROS);
+    return is_above ? g_strdup_printf("%s > %s AND %s > %s", name, before, seconds, number)
+                    : g_strdup_printf("%s < %s AND (%s < %s OR %s <= %s)", name, after, name, before, seconds,
+                                      number);
+}
+
+char *instant_is_at_most(const result_shape *shape, size_t index, int64_t instant)
+{
+    return compare(shape, index, instant, false);
+}
+
+char *instant_is_above(const result_shape *shape, size_t index, int64_t instant)
+{
+    return compare(shape, index, instant, true);
+}
