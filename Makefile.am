@@ -15,8 +15,8 @@ driver_LTLIBRARIES =
 man_MANS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md pyproject.toml bench debian docs examples scripts tests/conftest.py \
-	tests/fuzz tests/system
+EXTRA_DIST = CHANGELOG.md LICENSE README.md pyproject.toml bench debian docs examples scripts \
+	tests/conftest.py tests/fuzz tests/system
 
 # The library's code, apart from its exported face, so that unit tests can link all of it.
 noinst_LTLIBRARIES += libcore.la

@@ -99,7 +99,8 @@ effect. A password never appears in a message, a plan, a summary or a manifest.
 # ROWS
 
 *-t*, *--table* [_OWNER_.]_NAME_
-	A table or view. The name follows the database's rules of quoting and case.
+	A table or view, with every stored column, INVISIBLE ones too. The name
+	follows the database's rules of quoting and case.
 
 *-q*, *--query* _SQL_
 	One SELECT of up to 4 MB, with or without placeholders.
@@ -196,7 +197,8 @@ closing DISTRIBUTE BY, CLUSTER BY or SORT BY, are these same steps.
 	A named method is obeyed whenever the result is right, even where it is slow.
 	Rows with a NULL key go to slice 0, or where an ORDER BY puts them.
 
-	*auto*: the cheapest method that is right. The default.
+	*auto*: the cheapest method that is right. The default. It reads in one slice
+	where slices would repeat the server's work, unless *-n* or *--key* is given.
 
 	*range*: half-open intervals of any ordered key. The first and last are
 	open-ended, so stale bounds lose nothing.

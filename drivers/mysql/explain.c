@@ -7,6 +7,8 @@ enum { FROM_END_EXTRA = 1, FROM_END_FILTERED, FROM_END_ROWS, FROM_END_KEY = 6, F
 
 /* Beside a row that is read in the table's own order: one that another index points to, and sorting one. */
 static const double POINTED_ROW_COST = 3, SORTED_ROW_COST = 2;
+/* Filling a derived table anew for one outer row. */
+static const double LATERAL_COST = 20;
 static const double LOOKUP_COST = 2000, LOOKUP_ROWS = 500;
 
 static partread_status explain(partread_conn *conn, const char *sql, rowset *plan, partread_error *err)
@@ -94,6 +96,12 @@ partread_status my_estimate(partread_conn *conn, const char *sql, partread_estim
         else if (!has_derived)
             out->rows -= kept;
         id = step.id;
+        /* The ten rows for each search of a derived table are a guess, and most have one. */
+        if (matches(plan, i, PLAN_TABLE, "^<derived") &&
+            matches(plan, i, plan->width - FROM_END_ACCESS, "^ref"))
+            step.rows = 1;
+        if (matches(plan, i, PLAN_SELECT_TYPE, "^LATERAL"))
+            out->cost += kept * LATERAL_COST;
         const bool is_hashed = matches(plan, i, plan->width - FROM_END_EXTRA, "hash join|BNLH");
         out->cost +=
             is_hashed ? kept + step.rows : kept * step.rows * row_cost(conn, plan, i, step.kept_share);

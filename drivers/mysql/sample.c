@@ -9,7 +9,7 @@
 #include "../common/sqltext.h"
 #include "mysql_driver.h"
 
-enum { MOST_COLUMNS = 3, MOST_ROUNDS = 10, MOST_SEEKS = 1500, LEAST_SEGMENTS = 64, MOST_SEGMENTS = 128 };
+enum { MOST_COLUMNS = 3, MOST_ROUNDS = 10, MOST_SEEKS = 1500, LEAST_SEGMENTS = 16, MOST_SEGMENTS = 128 };
 
 /* A segment that cannot be cut and holds more than this makes the result useless. */
 static const double USELESS_SHARE = 0.25;

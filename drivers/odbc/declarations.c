@@ -4,7 +4,8 @@
 #include "odbc.h"
 #include "sql/names.h"
 
-#define WHOLE_TABLE "SELECT * FROM "
+/* A star, or the quoted names that stand for it where a table hides a column. */
+#define WHOLE_TABLE "^SELECT (?:\\*|(?:`[^`]*+`|, )++) FROM "
 
 enum { DECLARED_NAME, DECLARED_TYPE, DECLARED_TAKES_NULL };
 
@@ -34,9 +35,12 @@ static void apply_sizes(const char *declaration, partread_type *type)
 partread_status odbc_add_declarations(partread_conn *conn, const char *sql, partread_column *columns,
                                       size_t count, partread_error *err)
 {
-    if (!conn->base.settings->is_target || !g_str_has_prefix(sql, WHOLE_TABLE))
+    if (!conn->base.settings->is_target)
         return PARTREAD_OK;
-    const char *table = sql + strlen(WHOLE_TABLE);
+    g_auto(GStrv) halves = g_regex_split_simple(WHOLE_TABLE, sql, G_REGEX_RAW, 0);
+    if (g_strv_length(halves) != 2)
+        return PARTREAD_OK;
+    const char *table = halves[1];
     g_auto(GStrv) parts = name_parse(conn->dialect, table);
     g_autoptr(rowset) rows = rowset_new();
 
@@ -45,10 +49,13 @@ partread_status odbc_add_declarations(partread_conn *conn, const char *sql, part
                         odbc_string(conn, parts[parts[1] != NULL]), "schema",
                         odbc_string(conn, parts[1] != NULL ? parts[0] : NULL)),
                  rows, err));
-    for (size_t i = 0; i < count && rows->count == count; i++) {
-        const char *declaration = rowset_text(rows, i, DECLARED_TYPE);
-        partread_type *type = &columns[i].value_type;
-        type->is_not_null = rowset_is(rows, i, DECLARED_TAKES_NULL, "NO");
+    /* The catalog also lists hidden columns that store nothing. */
+    for (size_t row = 0, i = 0; row < rows->count && i < count; row++) {
+        if (rows->count != count && !rowset_is(rows, row, DECLARED_NAME, columns[i].name))
+            continue;
+        const char *declaration = rowset_text(rows, row, DECLARED_TYPE);
+        partread_type *type = &columns[i++].value_type;
+        type->is_not_null = rowset_is(rows, row, DECLARED_TAKES_NULL, "NO");
         if (declaration != NULL)
             apply_sizes(declaration, type);
         if (type->id == PARTREAD_TYPE_INTERVAL || type->declaration != NULL)

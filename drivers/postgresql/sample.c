@@ -7,10 +7,11 @@
 /* Rows on one page tend to be alike, so accuracy comes from the number of pages. With 1,600, an
  * eighth of the table is measured to about 7%. Sorting is the other cost, so few rows are kept. */
 static const double LEAST_PAGES = 1600;
-static const double PAGES_PER_POINT = 12.5;
 static const double MOST_PAGES = 20000;
 static const double PAGE_SHARE = 1.0 / 40;
 static const double KEPT_ROWS = 6000;
+/* Fewer points than this take a smaller sample. */
+static const double FULL_POINTS = 128;
 
 static double rows_before(const pg_relation *table, double page)
 {
@@ -57,10 +58,11 @@ static void sample_addresses(const pg_relation *table, size_t points, rowset *hi
 
 static char *sample_sql(const pg_relation *table, const partread_column *columns, size_t count, size_t points)
 {
-    const double least = MIN(PAGES_PER_POINT * (double)points, LEAST_PAGES);
+    const double detail = MIN((double)points / FULL_POINTS, 1);
+    const double least = LEAST_PAGES * detail * (detail < 1 ? 0.5 : 1);
     const double pages = MIN(CLAMP(table->pages * PAGE_SHARE, least, MOST_PAGES), table->pages);
     const double page_share = pages / table->pages;
-    const double row_share = MIN(MAX(KEPT_ROWS, pages) / (table->relation.rows * page_share), 1);
+    const double row_share = MIN(MAX(KEPT_ROWS * detail, pages) / (table->relation.rows * page_share), 1);
     g_autoptr(GString) inner = g_string_new(NULL);
     g_autoptr(GString) outer = g_string_new("k0");
     g_autoptr(GString) filter = g_string_new("true");

@@ -136,10 +136,14 @@ static bool can_pack(const table_form *form, const site *place, const result_sha
 partread_status form_make(hand *h, const partread_request *request, const result_shape *shape, size_t routing,
                           table_form **out, partread_error *err)
 {
-    g_autofree char *sql = g_strconcat("SELECT * FROM ", fields_get(&h->fields, "table"), NULL);
+    const database db = {h->place->driver, h->conn};
+    g_autofree char *stored = NULL;
     column_list table;
 
-    TRY(database_try_describe((database){h->place->driver, h->conn}, sql, &table, err));
+    TRY(database_stored_columns_in(db, h->place->target.dialect, fields_get(&h->fields, "schema.string"),
+                                   fields_get(&h->fields, "table.bare_string"), &stored, err));
+    g_autofree char *sql = g_strdup_printf("SELECT %s FROM %s", stored, fields_get(&h->fields, "table"));
+    TRY(database_try_describe(db, sql, &table, err));
     if (table.at == NULL) {
         *out = form_refused(err);
         return PARTREAD_OK;

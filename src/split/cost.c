@@ -9,6 +9,9 @@
 /* The work that a split may add, as a share of the unsplit query's. Estimates are rough, so this is well
  * under the double that would be too much. */
 #define MOST_ADDED_WORK 0.4
+/* A cost below this share of the rows means that an index leads to them. */
+#define INDEXED_SHARE 0.1
+enum { FEW_JUDGED = 3, MOST_JUDGED = 8, LEAST_KEYS_WEIGHED = 2 };
 
 static bool is_left_to_auto(const planner *p)
 {
@@ -34,6 +37,49 @@ bool reaches_rows_directly(const planner *p)
 {
     const split_key *first = KEY_AT(p->shape->keys, 0);
     return first->is_row_address || key_index(p, first) != NULL;
+}
+
+/* The work that may be repeated, once the connections for so many slices are paid for. */
+static double spare_work(const planner *p, size_t slices)
+{
+    const double sent = p->catalog->combines_rows ? 0 : p->whole.rows >= 0 ? p->whole.rows : p->whole.cost;
+    /* Connections alone never keep a small source from being split in two. */
+    const size_t connections =
+        slices <= 2 && p->catalog->rows <= SMALL_SOURCE_ROWS ? 0 : MIN(slices, request_jobs(p->request));
+
+    return MOST_ADDED_WORK * (p->whole.cost + sent * dialect_number(p->dialect, "row_cost")) -
+           (double)connections * dialect_number(p->dialect, "connection_cost");
+}
+
+/* A driver that knows no rows cannot tell a lookup from a wide range of an index, so the rows are counted. */
+static partread_status has_few_rows(const planner *p, bool *out, partread_error *err)
+{
+    g_autoptr(GPtrArray) rows = NULL;
+    g_autofree char *sql = dialect_wrap(p->dialect, p->unsplit_sql, p->columns.at, p->columns.count, "1");
+
+    *out = p->catalog->combines_rows;
+    const partread_status status =
+        *out ? PARTREAD_OK : database_first_rows(p->db, p->dialect, sql, (uint32_t)WEIGHED_ROWS, &rows, err);
+    *out = *out || (status == PARTREAD_OK && rows->len < (guint)WEIGHED_ROWS);
+    return status == PARTREAD_ERR_INPUT ? PARTREAD_OK : status;
+}
+
+partread_status is_too_light_to_split(const planner *p, bool *out, partread_error *err)
+{
+    *out = false;
+    if (!p->weighs || p->obstacle != NULL || p->whole.cost < 0 || p->catalog->rows <= SMALL_SOURCE_ROWS ||
+        (p->select->has_own_slot && reads_whole_table(p)))
+        return PARTREAD_OK;
+    if (p->whole.rows < 0 && p->catalog->has_filter && p->whole.cost < p->catalog->rows * INDEXED_SHARE)
+        return has_few_rows(p, out, err);
+    *out = spare_work(p, 2) <= 0;
+    return PARTREAD_OK;
+}
+
+bool may_weigh_another_key(const planner *p)
+{
+    return !p->weighs || p->keys_weighed < LEAST_KEYS_WEIGHED ||
+           p->keys_weighed * dialect_number(p->dialect, "connection_cost") <= spare_work(p, 2) / 2;
 }
 
 partread_status estimate_whole(planner *p, partread_error *err)
@@ -132,25 +178,38 @@ static partread_status has_wide_range(const planner *p, bool *out, partread_erro
     return PARTREAD_OK;
 }
 
-partread_status slices_are_affordable(const planner *p, const char *key_rows, bool *out, partread_error *err)
+/* What the slices would repeat in all, judged by so many of them at even steps. */
+static partread_status judge_slices(const planner *p, const char *key_rows, guint count, double allowed,
+                                    guint *within, double *total, partread_error *err)
 {
     const GPtrArray *slices = p->plan->slices;
-    const double sent = p->catalog->combines_rows ? 0 : p->whole.rows >= 0 ? p->whole.rows : p->whole.cost;
-    /* Connections alone never keep a small source from being split in two. */
-    const double connections = slices->len <= 2 && p->catalog->rows <= SMALL_SOURCE_ROWS
-                                   ? 0
-                                   : MIN(slices->len, request_jobs(p->request));
-    const double allowed = MOST_ADDED_WORK * (p->whole.cost + sent * dialect_number(p->dialect, "row_cost")) -
-                           connections * dialect_number(p->dialect, "connection_cost");
-    const guint places[] = {slices->len / 2, slices->len / 6, slices->len * 5 / 6};
 
-    *out = p->whole.cost < 0 && looks_affordable(p, slices->len);
-    /* A filter can put all of its rows into one slice, but what is repeated is in the cheapest too. */
-    for (size_t i = 0;
-         !*out && p->whole.cost >= 0 && allowed > 0 && i < MIN(slices->len, G_N_ELEMENTS(places)); i++) {
+    count = MIN(count, slices->len);
+    *within = 0;
+    *total = 0;
+    for (guint i = 0; i < count; i++) {
         double repeated = 0;
-        TRY(repeated_cost(p, slices->pdata[places[i]], key_rows, &repeated, err));
-        *out = repeated * slices->len <= allowed;
+        TRY(repeated_cost(p, slices->pdata[(2 * i + 1) * slices->len / (2 * count)], key_rows, &repeated,
+                          err));
+        *within += repeated * slices->len <= allowed;
+        *total += repeated * slices->len / count;
     }
+    return PARTREAD_OK;
+}
+
+partread_status slices_are_affordable(const planner *p, const char *key_rows, bool *out, partread_error *err)
+{
+    const guint slices = p->plan->slices->len;
+    const double allowed = spare_work(p, slices);
+    guint within = 0;
+    double total = 0;
+
+    *out = p->whole.cost < 0 && looks_affordable(p, slices);
+    if (p->whole.cost >= 0 && allowed > 0)
+        TRY(judge_slices(p, key_rows, FEW_JUDGED, allowed, &within, &total, err));
+    /* Slices differ where a filter puts its rows into some of them, or the server scans for the larger. */
+    if (within > 0 && within < FEW_JUDGED && slices > FEW_JUDGED)
+        TRY(judge_slices(p, key_rows, MOST_JUDGED, allowed, &within, &total, err));
+    *out = *out || (within > 0 && total <= allowed);
     return *out || p->whole.cost < 0 ? PARTREAD_OK : has_wide_range(p, out, err);
 }

@@ -1,5 +1,7 @@
 #include "split/database.h"
 
+#include "sql/names.h"
+
 #include "base/request.h"
 
 #include <stdlib.h>
@@ -160,6 +162,39 @@ char *database_user_literal(database db, const partread_column *column, const ch
     for (size_t i = 0; i < digits; i += 2)
         bytes[i / 2] = (char)(g_ascii_xdigit_value(text[i + 2]) * 16 + g_ascii_xdigit_value(text[i + 3]));
     return database_literal(db, column, &(partread_field){bytes, digits / 2, PARTREAD_FIELD_BINARY}, false);
+}
+
+partread_status database_stored_columns_in(database db, const sql_dialect *dialect, const char *schema,
+                                           const char *bare, char **out, partread_error *err)
+{
+    const char *listing = dialect_template(dialect, "stored_columns");
+    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GPtrArray) rows = NULL;
+    bool has_hidden = false;
+
+    if (listing != NULL && schema != NULL) {
+        g_autofree char *query = template_fill(listing, "schema", schema, "bare", bare, NULL);
+        TRY(database_rows(db, query, &rows, err));
+    }
+    for (guint i = 0; rows != NULL && i < rows->len; i++) {
+        const partread_field *row = rows->pdata[i];
+        g_autofree char *name = dialect_quote_name(dialect, row[0].data);
+        g_string_append_printf(names, "%s%s", i > 0 ? ", " : "", name);
+        has_hidden = has_hidden || field_number(&row[1]) != 0;
+    }
+    *out = g_strdup(has_hidden ? names->str : "*");
+    return PARTREAD_OK;
+}
+
+partread_status database_stored_columns(database db, const sql_dialect *dialect,
+                                        const partread_relation *table, char **out, partread_error *err)
+{
+    g_auto(GStrv) parts = name_parse(dialect, table->sql_name);
+    const bool may_hide = !table->is_view && parts[1] != NULL && dialect_template(dialect, "stored_columns");
+    g_autofree char *schema = may_hide ? database_quote(db, parts[g_strv_length(parts) - 2]) : NULL;
+    g_autofree char *bare = may_hide ? database_quote(db, table->name) : NULL;
+
+    return database_stored_columns_in(db, dialect, schema, bare, out, err);
 }
 
 partread_status database_blame(database db, uint64_t origin, partread_error *err)

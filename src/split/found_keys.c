@@ -51,6 +51,9 @@ static void offer(search *s, GArray *keys, split_method method, key_rank rank, c
 
     if (table != NULL && rank != RANK_UNINDEXED && !s->p->request->has_slice)
         entry.size_class = (int)g_bit_storage((gulong)(table->rows / SMALL_SOURCE_ROWS)) / 2;
+    /* An index that only points to the rows reads them out of their order, at several times the cost. */
+    if (s->p->weighs && rank == RANK_INDEXED && entry.size_class > 0)
+        entry.size_class--;
     g_array_append_val(s->found, entry);
 }
 

@@ -339,6 +339,12 @@ partread_status planner_prepare(planner *p, const partread_server *server, partr
     if (dialect_template(p->dialect, "token") != NULL)
         return split_by_tokens(p, err);
     TRY(estimate_whole(p, err));
+    bool is_light = false;
+    TRY(is_too_light_to_split(p, &is_light, err));
+    if (is_light) {
+        plan_use_one_slice(p->plan, "the query is too little work to gain from more connections");
+        return PARTREAD_OK;
+    }
     if (p->tree != NULL)
         p->order = order_resolve(p->tree, p->columns.at, p->columns.count);
     return choose_split(p, err);

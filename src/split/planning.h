@@ -35,6 +35,7 @@ struct planner {
     partread_estimate
         whole;   /* of the unsplit query; negative where nobody has asked, or the server is silent */
     bool weighs; /* the split is auto's to choose, and must not add much to the server's work */
+    uint32_t keys_weighed; /* by a sample of each */
 
     split_method method;
     bool uses_bounds;
@@ -70,6 +71,10 @@ partread_status choose_split(planner *p, partread_error *err);
 partread_status check_for_lookup(planner *p, bool *is_lookup, partread_error *err);
 /* Sets whole and weighs. */
 partread_status estimate_whole(planner *p, partread_error *err);
+/* Whether two more connections would cost too much beside the query. */
+partread_status is_too_light_to_split(const planner *p, bool *out, partread_error *err);
+/* Samples are work too, so a light query gets few. */
+bool may_weigh_another_key(const planner *p);
 void refuse_costly_split(planner *p);
 bool reads_whole_table(const planner *p);
 /* The rest are about the shape's key. */

@@ -162,11 +162,13 @@ static partread_status cut_if_affordable(ranging *r, key_spread **spread, partre
     planner *p = r->p;
     size_t parts = r->measuring.parts;
     bool is_selective = false;
+    const bool is_address = KEY_AT(p->shape->keys, 0)->is_row_address;
 
-    if (p->whole.cost < 0 && !looks_affordable(p, 2)) {
+    if ((p->whole.cost < 0 && !looks_affordable(p, 2)) || !(is_address || may_weigh_another_key(p))) {
         refuse_costly_split(p);
         return PARTREAD_OK;
     }
+    p->keys_weighed += !is_address;
     TRY(measure_key_cheaply(r, spread, err));
     if (p->obstacle == NULL)
         TRY(make_affordable_slices(r, *spread, &parts, err));

@@ -63,33 +63,6 @@ static partread_status append_plain_where(const partread_request *request, const
     return PARTREAD_OK;
 }
 
-/* A star leaves hidden columns out, so a table that has one has them all listed. */
-static partread_status append_stored_columns(database db, const sql_dialect *dialect,
-                                             const partread_relation *table, GString *sql,
-                                             partread_error *err)
-{
-    const char *listing = table->is_view ? NULL : dialect_template(dialect, "stored_columns");
-    g_auto(GStrv) parts = name_parse(dialect, table->sql_name);
-    g_autoptr(GString) names = g_string_new(NULL);
-    g_autoptr(GPtrArray) rows = NULL;
-    bool has_hidden = false;
-
-    if (listing != NULL && parts[1] != NULL) {
-        g_autofree char *schema = database_quote(db, parts[g_strv_length(parts) - 2]);
-        g_autofree char *bare = database_quote(db, table->name);
-        g_autofree char *query = template_fill(listing, "schema", schema, "bare", bare, NULL);
-        TRY(database_rows(db, query, &rows, err));
-    }
-    for (guint i = 0; rows != NULL && i < rows->len; i++) {
-        const partread_field *row = rows->pdata[i];
-        g_autofree char *name = dialect_quote_name(dialect, row[0].data);
-        g_string_append_printf(names, "%s%s", i > 0 ? ", " : "", name);
-        has_hidden = has_hidden || field_number(&row[1]) != 0;
-    }
-    g_string_append(sql, has_hidden ? names->str : "*");
-    return PARTREAD_OK;
-}
-
 static partread_status table_select(const partread_request *request, database db, const sql_dialect *dialect,
                                     GString *sql, statement *select, partread_error *err)
 {
@@ -106,9 +79,10 @@ static partread_status table_select(const partread_request *request, database db
                            "its schema or database as in shop.orders, and put double quotes around a name "
                            "that has capitals or dots",
                            name);
-    g_string_append(sql, "SELECT ");
+    g_autofree char *stored = NULL;
     if (columns == NULL)
-        TRY(append_stored_columns(db, dialect, table, sql, err));
+        TRY(database_stored_columns(db, dialect, table, &stored, err));
+    g_string_append_printf(sql, "SELECT %s", stored != NULL ? stored : "");
     for (guint i = 0; columns != NULL && i < columns->len; i++) {
         g_autofree char *column = name_to_sql(dialect, columns->pdata[i]);
         g_string_append_printf(sql, "%s%s", i > 0 ? ", " : "", column);

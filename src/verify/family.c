@@ -105,8 +105,11 @@ static partread_status choose_columns(const search *s, partread_error *err)
     s->target->team.shape.columns = source;
     for (guint n = tables->names->len; n-- > 0;) {
         const partread_relation *table = tables->relations->pdata[n];
-        g_autofree char *sql = g_strconcat("SELECT * FROM ", table->sql_name, NULL);
+        g_autofree char *stored = NULL;
         column_list columns;
+        TRY(database_stored_columns(side_leader(s->target), s->target->team.shape.dialect, table, &stored,
+                                    err));
+        g_autofree char *sql = g_strdup_printf("SELECT %s FROM %s", stored, table->sql_name);
         TRY(database_describe(side_leader(s->target), sql, &columns, err));
         shared[n] = count_shared(source, columns);
         if (shared[n] >= most) {

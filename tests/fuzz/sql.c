@@ -2,13 +2,14 @@
  *
  * sources: src/sql/block.c src/sql/dialect.c src/sql/expr.c src/sql/flow.c src/sql/from.c src/sql/lexer.c
  * sources: src/sql/names.c src/sql/order.c src/sql/parser.c src/sql/text.c src/base/error.c
- * sources: src/base/dialect_file.c
+ * sources: src/base/dialect_file.c src/sql/routine.c
  *
  * The first byte picks the dialect and its settings. Text that lexes must give the same tokens again
  * after it is rendered, and a name must stay a name when it is quoted. */
 #include "sql/flow.h"
 #include "sql/names.h"
 #include "sql/order.h"
+#include "sql/routine.h"
 
 #include <stdlib.h>
 
@@ -95,6 +96,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (sql_lex(dialect, source, &text, &err) != PARTREAD_OK)
         return 0;
     check_round_trip(text);
+    G_GNUC_UNUSED g_autoptr(GArray) queries = routine_queries(text);
     g_autoptr(sql_tree) tree = sql_parse(text, (sql_span){0, text->count});
     if (tree != NULL)
         analyse(text, tree);

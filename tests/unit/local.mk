@@ -15,6 +15,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/encoder_test.c \
 	tests/unit/output_test.c \
 	tests/unit/render_test.c \
+	tests/unit/routine_test.c \
 	tests/unit/scan_test.c \
 	tests/unit/request_test.c
 tests_unit_run_CPPFLAGS = $(AM_CPPFLAGS) -DSOURCE_DIR='"$(abs_top_srcdir)"'

@@ -13,6 +13,7 @@
     X(encoder)                                                                                               \
     X(output)                                                                                                \
     X(render)                                                                                                \
+    X(routine)                                                                                               \
     X(scan)                                                                                                  \
     X(request)
 
