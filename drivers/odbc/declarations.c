@@ -4,8 +4,8 @@
 #include "odbc.h"
 #include "sql/names.h"
 
-/* A star, or the quoted names that stand for it where a table hides a column. */
-#define WHOLE_TABLE "^SELECT (?:\\*|(?:`[^`]*+`|, )++) FROM "
+/* The quoted names are those of the columns that a star leaves out. */
+#define WHOLE_TABLE "^SELECT \\*(?:`[^`]*+`|, )*+ FROM "
 
 enum { DECLARED_NAME, DECLARED_TYPE, DECLARED_TAKES_NULL };
 
@@ -49,12 +49,14 @@ partread_status odbc_add_declarations(partread_conn *conn, const char *sql, part
                         odbc_string(conn, parts[parts[1] != NULL]), "schema",
                         odbc_string(conn, parts[1] != NULL ? parts[0] : NULL)),
                  rows, err));
-    /* The catalog also lists hidden columns that store nothing. */
-    for (size_t row = 0, i = 0; row < rows->count && i < count; row++) {
-        if (rows->count != count && !rowset_is(rows, row, DECLARED_NAME, columns[i].name))
+    for (size_t row = 0; row < rows->count; row++) {
+        size_t i = 0;
+        while (i < count && !rowset_is(rows, row, DECLARED_NAME, columns[i].name))
+            i++;
+        if (i == count)
             continue;
         const char *declaration = rowset_text(rows, row, DECLARED_TYPE);
-        partread_type *type = &columns[i++].value_type;
+        partread_type *type = &columns[i].value_type;
         type->is_not_null = rowset_is(rows, row, DECLARED_TAKES_NULL, "NO");
         if (declaration != NULL)
             apply_sizes(declaration, type);

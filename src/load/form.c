@@ -136,14 +136,17 @@ static bool can_pack(const table_form *form, const site *place, const result_sha
 partread_status form_make(hand *h, const partread_request *request, const result_shape *shape, size_t routing,
                           table_form **out, partread_error *err)
 {
-    const database db = {h->place->driver, h->conn};
-    g_autofree char *stored = NULL;
+    g_autoptr(GString) sql = g_string_new("SELECT *");
+    g_autoptr(GPtrArray) hidden = NULL;
     column_list table;
 
-    TRY(database_stored_columns_in(db, h->place->target.dialect, fields_get(&h->fields, "schema.string"),
-                                   fields_get(&h->fields, "table.bare_string"), &stored, err));
-    g_autofree char *sql = g_strdup_printf("SELECT %s FROM %s", stored, fields_get(&h->fields, "table"));
-    TRY(database_try_describe(db, sql, &table, err));
+    TRY(hand_ask(h, "hidden_columns", NULL, &hidden, err));
+    for (guint i = 0; i < hidden->len; i++) {
+        g_autofree char *name = target_quote_name(&h->place->target, answer_text(hidden, i, 0));
+        g_string_append_printf(sql, ", %s", name);
+    }
+    g_string_append_printf(sql, " FROM %s", fields_get(&h->fields, "table"));
+    TRY(database_try_describe((database){h->place->driver, h->conn}, sql->str, &table, err));
     if (table.at == NULL) {
         *out = form_refused(err);
         return PARTREAD_OK;

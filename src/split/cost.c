@@ -43,9 +43,10 @@ bool reaches_rows_directly(const planner *p)
 static double spare_work(const planner *p, size_t slices)
 {
     const double sent = p->catalog->combines_rows ? 0 : p->whole.rows >= 0 ? p->whole.rows : p->whole.cost;
-    /* Connections alone never keep a small source from being split in two. */
-    const size_t connections =
-        slices <= 2 && p->catalog->rows <= SMALL_SOURCE_ROWS ? 0 : MIN(slices, request_jobs(p->request));
+    /* Connections alone never keep a small source, or a large result, from being split in two. */
+    const bool gets_two =
+        p->catalog->rows <= SMALL_SOURCE_ROWS || (p->whole.rows >= 0 && sent > SMALL_SOURCE_ROWS);
+    const size_t connections = slices <= 2 && gets_two ? 0 : MIN(slices, request_jobs(p->request));
 
     return MOST_ADDED_WORK * (p->whole.cost + sent * dialect_number(p->dialect, "row_cost")) -
            (double)connections * dialect_number(p->dialect, "connection_cost");

@@ -164,15 +164,18 @@ char *database_user_literal(database db, const partread_column *column, const ch
     return database_literal(db, column, &(partread_field){bytes, digits / 2, PARTREAD_FIELD_BINARY}, false);
 }
 
-partread_status database_stored_columns_in(database db, const sql_dialect *dialect, const char *schema,
-                                           const char *bare, char **out, partread_error *err)
+partread_status database_stored_columns(database db, const sql_dialect *dialect,
+                                        const partread_relation *table, char **out, partread_error *err)
 {
-    const char *listing = dialect_template(dialect, "stored_columns");
+    const char *listing = table->is_view ? NULL : dialect_template(dialect, "stored_columns");
+    g_auto(GStrv) parts = name_parse(dialect, table->sql_name);
     g_autoptr(GString) names = g_string_new(NULL);
     g_autoptr(GPtrArray) rows = NULL;
     bool has_hidden = false;
 
-    if (listing != NULL && schema != NULL) {
+    if (listing != NULL && parts[1] != NULL) {
+        g_autofree char *schema = database_quote(db, parts[g_strv_length(parts) - 2]);
+        g_autofree char *bare = database_quote(db, table->name);
         g_autofree char *query = template_fill(listing, "schema", schema, "bare", bare, NULL);
         TRY(database_rows(db, query, &rows, err));
     }
@@ -184,17 +187,6 @@ partread_status database_stored_columns_in(database db, const sql_dialect *diale
     }
     *out = g_strdup(has_hidden ? names->str : "*");
     return PARTREAD_OK;
-}
-
-partread_status database_stored_columns(database db, const sql_dialect *dialect,
-                                        const partread_relation *table, char **out, partread_error *err)
-{
-    g_auto(GStrv) parts = name_parse(dialect, table->sql_name);
-    const bool may_hide = !table->is_view && parts[1] != NULL && dialect_template(dialect, "stored_columns");
-    g_autofree char *schema = may_hide ? database_quote(db, parts[g_strv_length(parts) - 2]) : NULL;
-    g_autofree char *bare = may_hide ? database_quote(db, table->name) : NULL;
-
-    return database_stored_columns_in(db, dialect, schema, bare, out, err);
 }
 
 partread_status database_blame(database db, uint64_t origin, partread_error *err)

@@ -43,12 +43,9 @@ char *database_quote(database db, const char *text);
 partread_status database_first_rows(database db, const sql_dialect *dialect, const char *sql, uint32_t count,
                                     GPtrArray **out, partread_error *err);
 
-/* The select list of every stored column, which is a star unless that would leave one out. The second takes
- * the table's schema and name as SQL strings. */
+/* The select list of every stored column, which is a star unless that would leave one out. */
 partread_status database_stored_columns(database db, const sql_dialect *dialect,
                                         const partread_relation *table, char **out, partread_error *err);
-partread_status database_stored_columns_in(database db, const sql_dialect *dialect, const char *schema,
-                                           const char *bare, char **out, partread_error *err);
 
 /* Starts an input error with the place of the row that has this origin, if the driver knows it. */
 partread_status database_blame(database db, uint64_t origin, partread_error *err);

@@ -57,7 +57,7 @@ def test_work_that_slices_share_is_split(store, case):
 
 def test_the_user_can_insist(store):
     sql = REPEATED["groups without an index"]
-    assert "-n or --split" in check_query(store, sql, "-j", 8).fell_back().warning
+    assert not check_query(store, sql, "-j", 8).is_parallel
     assert check_query(store, sql, "-n", 3).is_parallel
 
 

@@ -128,15 +128,18 @@ def test_a_harmless_postgresql_function_splits(db, case):
     ],
 )
 def test_a_mysql_function_is_read_whatever_it_declares(db, body, reason):
+    # A namesake in another database would be read too.
+    name = f"f_{db.name}"
+    sql = f"SELECT id, {name}(kind) AS v FROM t"
     make_table(db)
     db.execute(
         "CREATE TABLE plain (n integer) ENGINE = MyISAM",
-        f"CREATE FUNCTION f(k integer) RETURNS integer DETERMINISTIC READS SQL DATA RETURN {body}",
+        f"CREATE FUNCTION {name}(k integer) RETURNS integer DETERMINISTIC READS SQL DATA RETURN {body}",
     )
     if reason is None:
-        assert check_query(db, FROM_VALUE, "-n", 4).is_parallel
+        assert check_query(db, sql, "-n", 4).is_parallel
     else:
-        assert reason in one_slice(db, FROM_VALUE)
+        assert reason in one_slice(db, sql)
 
 
 @pytest.mark.only("mysql")
