@@ -100,11 +100,12 @@ typedef struct {
 } partread_index;
 
 typedef struct {
-    const char *sql_name;    /* with its schema, quoted where needed; equal text means equal relation */
-    const char *name;        /* unquoted, without the schema */
-    bool is_view;            /* a materialized view is a table */
-    const char *definition;  /* a view's SELECT; NULL when the user may not see it */
-    const char *row_policy;  /* the row security conditions that apply, as one expression, or NULL */
+    const char *sql_name;   /* with its schema, quoted where needed; equal text means equal relation */
+    const char *name;       /* unquoted, without the schema */
+    bool is_view;           /* a materialized view is a table */
+    const char *definition; /* a view's SELECT; NULL when the user may not see it */
+    /* The row security conditions that apply and the expressions of virtual columns, as one, or NULL. */
+    const char *row_policy;
     const char *no_snapshot; /* NULL, or why a snapshot does not cover it: "is a MyISAM table" */
     const char *row_address; /* the hidden column that this user can read ranges of, or NULL */
     double rows;             /* estimates that follow the present size, also without statistics */

@@ -41,6 +41,7 @@ def test_an_option_file_is_obeyed_in_the_words_of_either_client(shop):
     read_over(shop, "", "ssl-mode=strict").refused("option file has an unknown ssl-mode")
 
     folder = Path(shop.value("SELECT @@datadir"))
+    assert read_over(shop, "", f"ssl-ca={folder / 'ca.pem'}").ok().out == b"tls\n1\n"
     read_over(shop, f"ssl-ca={folder / 'client-cert.pem'}", f"ssl-ca={folder / 'ca.pem'}").refused("TLS|SSL")
     read_over(shop, "", f"ssl-ca={folder / 'client-cert.pem'}").refused("TLS|SSL")
 

@@ -12,6 +12,8 @@ tests_unit_run_SOURCES = \
 	tests/unit/cuts_test.c \
 	tests/unit/flow_test.c \
 	tests/unit/lexer_test.c \
+	tests/unit/warnings_test.c \
+	tests/unit/zone_test.c \
 	tests/unit/encoder_test.c \
 	tests/unit/output_test.c \
 	tests/unit/render_test.c \
@@ -20,4 +22,4 @@ tests_unit_run_SOURCES = \
 	tests/unit/request_test.c
 tests_unit_run_CPPFLAGS = $(AM_CPPFLAGS) -DSOURCE_DIR='"$(abs_top_srcdir)"'
 tests_unit_run_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
-tests_unit_run_LDADD = libcli.la libcore.la $(CHECK_LIBS)
+tests_unit_run_LDADD = libcli.la libcore.la libinquiry.la libdriver.la $(CHECK_LIBS)

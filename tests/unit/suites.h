@@ -10,6 +10,8 @@
     X(cuts)                                                                                                  \
     X(flow)                                                                                                  \
     X(lexer)                                                                                                 \
+    X(warnings)                                                                                              \
+    X(zone)                                                                                                  \
     X(encoder)                                                                                               \
     X(output)                                                                                                \
     X(render)                                                                                                \
