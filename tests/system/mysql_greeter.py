@@ -24,7 +24,9 @@ def own_address():
     """Of one of this machine's interfaces other than loopback, or None."""
     for _, name in socket.if_nameindex():
         with socket.socket() as probe, contextlib.suppress(OSError):
-            address = socket.inet_ntoa(fcntl.ioctl(probe, SIOCGIFADDR, struct.pack("256s", name.encode()))[20:24])
+            address = socket.inet_ntoa(
+                fcntl.ioctl(probe, SIOCGIFADDR, struct.pack("256s", name.encode()))[20:24]
+            )
             if not address.startswith("127."):
                 return address
     return None

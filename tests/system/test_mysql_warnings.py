@@ -26,7 +26,9 @@ def members(db):
 def test_a_cut_group_concat_is_refused(members, more):
     sql = TEAMS.format(more)
     for split in (("--split", "none"), ("-k", "team", "-n", 3)):
-        read(members, "-q", sql, *split, *SHORT, "-o", "out.csv").failed(2, "--setup 'SET group_concat_max_len")
+        read(members, "-q", sql, *split, *SHORT, "-o", "out.csv").failed(
+            2, "--setup 'SET group_concat_max_len"
+        )
         assert not Path("out.csv").exists()
     assert check_query(members, sql).warning == ""
 

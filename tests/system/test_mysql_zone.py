@@ -63,7 +63,12 @@ def test_the_hour_that_repeats_keeps_both_of_its_instants(db, berlin):
         f"SELECT id, at FROM ev WHERE id < {AUTUMN} UNION ALL SELECT id, at FROM ev WHERE id >= {AUTUMN}",
     ):
         assert sorted(seconds_in(read(db, "-q", sql, "--split", "none"))) == SECONDS, sql
-    for split in (("-k", "id"), ("-k", "at"), ("-k", "at", "--split", "hash"), ("-k", "at", "--split", "value")):
+    for split in (
+        ("-k", "id"),
+        ("-k", "at"),
+        ("-k", "at", "--split", "hash"),
+        ("-k", "at", "--split", "value"),
+    ):
         assert sorted(seconds_in(read(db, "-t", "ev", "-n", 7, *split))) == SECONDS, split
 
 
