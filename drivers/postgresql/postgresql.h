@@ -27,7 +27,7 @@ struct partread_conn {
     pg_endpoint endpoint;
     bool is_busy;       /* a statement was sent, and its end has not been read */
     bool has_savepoint; /* to roll back to after an error */
-    bool is_set_up;     /* a target has run the set-up SQL */
+    bool is_set_up;     /* the set-up SQL is not to run again */
     task *canceller;    /* set once a statement has been given up, which ends the connection's use */
     char *block;        /* COPY's rows on their way to the receiver */
     size_t block_size;
@@ -149,6 +149,8 @@ typedef struct {
 GString *pg_opening(const partread_conn *conn, const char *isolation, const char *snapshot);
 partread_server pg_server(const partread_conn *conn);
 partread_status pg_lead(partread_conn *conn, partread_server *server, partread_error *err);
+/* Replaces a transaction that has failed. */
+partread_status pg_lead_again(partread_conn *leader, partread_error *err);
 void pg_forget_leader(const partread_conn *conn);
 partread_status pg_begin(partread_conn *conn, partread_error *err);
 pg_entry pg_entry_beside(const partread_conn *leader);

@@ -64,19 +64,59 @@ partread_status pg_watch_partitions(partread_conn *leader, Oid table, partread_e
     return read_tree(leader, leader->listed_roots->str, &leader->listed_tree, err);
 }
 
+static partread_status lock_leader(partread_conn *leader, const partread_scope *scope, PGresult **shape,
+                                   partread_error *err)
+{
+    g_autofree char *sql =
+        g_strdup_printf("SELECT * FROM (%s\n) q LIMIT 0; RELEASE " PG_SAVEPOINT ";" PG_SAVEPOINT, scope->sql);
+
+    TRY(pg_send(leader, sql, err));
+    return pg_finish(leader, shape, err);
+}
+
+static bool is_same_shape(const PGresult *one, const PGresult *other)
+{
+    bool is_same = PQnfields(one) == PQnfields(other);
+
+    for (int i = 0; is_same && i < PQnfields(one); i++)
+        is_same = strcmp(PQfname(one, i), PQfname(other, i)) == 0 && PQftype(one, i) == PQftype(other, i) &&
+                  PQfmod(one, i) == PQfmod(other, i) && PQftable(one, i) == PQftable(other, i);
+    return is_same;
+}
+
+/* A subtransaction cannot export, so a failure ends the leader's transaction, and frees its locks. */
+static partread_status try_export(partread_conn *leader, partread_error *err)
+{
+    g_autoptr(rowset) rows = rowset_new();
+
+    leader->has_savepoint = false;
+    TRY(pg_execute(leader, "RELEASE " PG_SAVEPOINT "; SELECT pg_catalog.pg_export_snapshot();" PG_SAVEPOINT,
+                   rows, err));
+    leader->has_savepoint = true;
+    leader->snapshot = base_copy(&leader->base, rowset_text(rows, 0, 0));
+    return PARTREAD_OK;
+}
+
 /* Where it cannot export, the leader still locks, and one job can take a snapshot of its own. */
 static partread_status lock_and_export(partread_conn *leader, const partread_scope *scope,
                                        partread_error *err)
 {
-    g_autoptr(rowset) rows = rowset_new();
-    /* A subtransaction cannot export. */
-    g_autofree char *sql = g_strdup_printf(
-        "SELECT * FROM (%s\n) q LIMIT 0; RELEASE " PG_SAVEPOINT ";%s" PG_SAVEPOINT, scope->sql,
-        leader->no_export == NULL ? "SELECT pg_catalog.pg_export_snapshot();" : "");
+    g_autoptr(PGresult) planned = NULL;
+    g_autoptr(PGresult) found = NULL;
 
-    TRY(pg_execute(leader, sql, rows, err));
-    leader->snapshot = base_copy(&leader->base, rowset_text(rows, 0, 0));
-    return PARTREAD_OK;
+    TRY(lock_leader(leader, scope, &planned, err));
+    if (leader->no_export != NULL || try_export(leader, err) == PARTREAD_OK)
+        return PARTREAD_OK;
+    if (err->cause != PARTREAD_CAUSE_OTHER || pg_check_usable(leader, &(partread_error){0}) != PARTREAD_OK)
+        return err->status;
+
+    leader->no_export =
+        base_keep(&leader->base, g_strdup_printf("the server cannot export one (%s)", err->message));
+    TRY(pg_lead_again(leader, err));
+    TRY(lock_leader(leader, scope, &found, err));
+    return is_same_shape(planned, found) ? PARTREAD_OK
+                                         : error_system(err, PARTREAD_CAUSE_CONFLICT,
+                                                        "the table was altered while the read was starting");
 }
 
 typedef struct {
@@ -187,9 +227,9 @@ partread_status pg_share(partread_conn *leader, partread_conn *const *jobs, size
 
     all.joined = joined;
     *refusal = NULL;
+    TRY(lock_and_export(leader, scope, err));
     if (leader->no_export != NULL && count > 1)
         return refuse(leader->no_export, refusal, err);
-    TRY(lock_and_export(leader, scope, err));
     TRY(fit_locks(leader, &all, scope, err));
     TRY((count == 1 ? enter_alone : enter_together)(&all, err));
     if (all.has_stray)

@@ -98,8 +98,9 @@ static partread_status identify(partread_conn *leader, partread_error *err)
     g_autoptr(rowset) rows = rowset_new();
     const partread_status status = pg_execute(
         leader,
-        ASK_SERVER ", pg_catalog.has_function_privilege('pg_catalog.pg_export_snapshot()', 'EXECUTE')", rows,
-        err);
+        ASK_SERVER ", pg_catalog.has_function_privilege("
+                   "pg_catalog.to_regprocedure('pg_catalog.pg_export_snapshot()')::oid, 'EXECUTE')",
+        rows, err);
 
     if (status == PARTREAD_ERR_INPUT) {
         leader->no_export = base_keep(
@@ -109,7 +110,7 @@ static partread_status identify(partread_conn *leader, partread_error *err)
     TRY(status);
     leader->server = base_copy(&leader->base, rowset_text(rows, 0, 0));
     if (!rowset_flag(rows, 0, 1))
-        leader->no_export = "the user may not call pg_export_snapshot";
+        leader->no_export = "the user cannot call pg_export_snapshot";
     return PARTREAD_OK;
 }
 
@@ -133,6 +134,17 @@ partread_status pg_lead(partread_conn *conn, partread_server *server, partread_e
     if (identify(conn, &failure) != PARTREAD_OK)
         return (*err = failure).status;
     remember_leader(conn);
+    return PARTREAD_OK;
+}
+
+partread_status pg_lead_again(partread_conn *leader, partread_error *err)
+{
+    /* In one message, so that a pooler keeps to the connection that has been set up. */
+    leader->is_set_up = true;
+    g_autoptr(GString) sql = g_string_prepend(pg_opening(leader, "READ COMMITTED", NULL), "ROLLBACK;");
+
+    TRY(pg_execute(leader, g_string_append(sql, PG_SAVEPOINT)->str, NULL, err));
+    leader->has_savepoint = true;
     return PARTREAD_OK;
 }
 

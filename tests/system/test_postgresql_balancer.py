@@ -1,4 +1,4 @@
-"""One address that leads to several PostgreSQL servers, and a user who cannot export a snapshot."""
+"""One address that leads to several PostgreSQL servers, and a server that exports no snapshot."""
 
 import itertools
 import math
@@ -115,16 +115,28 @@ def test_a_cancel_reaches_its_server_and_no_other(pair):
             )
 
 
+OBSTACLES = {
+    "no privilege": ("REVOKE EXECUTE ON FUNCTION pg_export_snapshot FROM PUBLIC", "pg_export_snapshot"),
+    "no function": ("ALTER FUNCTION pg_export_snapshot RENAME TO gone", "pg_export_snapshot"),
+    "no identity": ("REVOKE EXECUTE ON FUNCTION pg_postmaster_start_time FROM PUBLIC", "which it is"),
+    "a failure": (
+        "ALTER FUNCTION pg_export_snapshot RENAME TO gone;"
+        " CREATE FUNCTION pg_catalog.pg_export_snapshot() RETURNS text LANGUAGE plpgsql"
+        " AS $$ BEGIN RAISE 'no room for its file' USING ERRCODE = 'disk_full'; END $$",
+        "no room for its file",
+    ),
+}
+
+
 @pytest.mark.only("postgresql")
-@pytest.mark.parametrize("function", ["pg_export_snapshot", "pg_postmaster_start_time"])
-def test_a_user_who_may_not_call(db, function):
-    db.execute(
-        f"CREATE TABLE t AS SELECT n AS id FROM {db.numbers(ROWS)}",
-        f"REVOKE EXECUTE ON FUNCTION {function} FROM PUBLIC",
-    )
+@pytest.mark.parametrize("obstacle", OBSTACLES)
+def test_a_server_that_exports_no_snapshot(db, obstacle):
+    statement, words = OBSTACLES[obstacle]
+    db.execute(f"CREATE TABLE t AS SELECT n AS id FROM {db.numbers(ROWS)}", statement)
     user, expected = db.reader(), db.query("SELECT * FROM t")
-    assert function in check(user, expected, *FOUR_JOBS).fell_back().warning
-    read(user, *FOUR_JOBS, "--snapshot", "require").refused(function)
+    only_once = ["--setup", "PREPARE once AS SELECT 1"]
+    assert words in check(user, expected, *FOUR_JOBS, *only_once).fell_back().warning
+    read(user, *FOUR_JOBS, "--snapshot", "require").refused(words)
     assert check(user, expected, *FOUR_JOBS, "--snapshot", "off").is_parallel
     assert check(user, expected, *OWN_SLICES).summary["snapshot"] == "shared"
     with holding(user.url, "-t", "t", "-n", 2) as plan:
