@@ -219,7 +219,8 @@ class MySQL(Server):
         place = ["-h", "127.0.0.1", "-P", str(self.port), "-u", self.user, "-D", self.name]
         text = [
             "--default-character-set=utf8mb4",
-            f"--init-command=SET time_zone = {self.zone}",
+            # conda-forge's client is built with a collation other than the server's default.
+            f"--init-command=SET NAMES utf8mb4, time_zone = {self.zone}",
             "--comments",
         ]
         return [self.client, "--no-defaults", "--unbuffered", "--max-allowed-packet=1G", *text, *place]
