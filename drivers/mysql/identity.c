@@ -36,14 +36,23 @@ partread_status my_learn_identity(partread_conn *conn, partread_error *err)
     return PARTREAD_OK;
 }
 
-partread_status my_is_on_server_of(partread_conn *conn, const my_identity *other, bool *out,
-                                   partread_error *err)
+/* Asks all before it waits for any. One whose server refuses the question counts as elsewhere. */
+partread_status my_are_on_server_of(partread_conn *const *conns, size_t count, const my_identity *other,
+                                    bool *out, partread_error *err)
 {
     g_autofree char *sql = question_about(other);
-    g_autoptr(rowset) rows = rowset_new();
 
-    TRY(my_try_query(conn, rows, err, sql));
-    *out = other->lock[0] != '\0' ? rowset_flag(rows, 0, LOCK) : rowset_is(rows, 0, SAID, other->server);
+    *out = true;
+    for (size_t i = 0; i < count; i++)
+        TRY(my_send(conns[i], sql, err));
+    for (size_t i = 0; i < count; i++) {
+        g_autoptr(rowset) rows = rowset_new();
+        partread_error failure;
+        if (my_collect(conns[i], rows, &failure) != PARTREAD_OK && failure.status != PARTREAD_ERR_INPUT)
+            return (*err = failure).status;
+        *out = *out && (other->lock[0] != '\0' ? rowset_flag(rows, 0, LOCK)
+                                               : rowset_is(rows, 0, SAID, other->server));
+    }
     return PARTREAD_OK;
 }
 

@@ -116,8 +116,8 @@ partread_status my_finish_kill(partread_conn *conn, partread_error *err);
 
 /* identity.c */
 partread_status my_learn_identity(partread_conn *conn, partread_error *err);
-partread_status my_is_on_server_of(partread_conn *conn, const my_identity *other, bool *out,
-                                   partread_error *err);
+partread_status my_are_on_server_of(partread_conn *const *conns, size_t count, const my_identity *other,
+                                    bool *out, partread_error *err);
 /* Blocks. Ends the victim's statement if it is on this connection's server. False if it is elsewhere. */
 bool my_kill_here(MYSQL *mysql, const my_identity *victim, uint64_t thread_id);
 

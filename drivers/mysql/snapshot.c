@@ -200,12 +200,10 @@ static partread_status find_one_server(const group *all, bool *is_one, partread_
 {
     const my_identity *leader = &all->leader->identity;
 
-    *is_one = true;
-    for (size_t i = 0; i < all->count && *is_one; i++)
-        TRY(my_is_on_server_of(all->jobs[i], leader, is_one, err));
+    TRY(my_are_on_server_of(all->jobs, all->count, leader, is_one, err));
     for (uint32_t tries = 0; all->count == 1 && !*is_one && tries < MOST_RECONNECTIONS; tries++) {
         TRY(my_reconnect(all->jobs[0], err));
-        TRY(my_is_on_server_of(all->jobs[0], leader, is_one, err));
+        TRY(my_are_on_server_of(all->jobs, 1, leader, is_one, err));
     }
     return PARTREAD_OK;
 }
