@@ -33,8 +33,9 @@ static partread_status prepare_source(partread_conn *conn, bool is_utc, partread
     /* Any warning may be the one that says the result was cut. MySQL wants a privilege for this. */
     TRY(my_try_query(conn, NULL, err, "SET SESSION max_error_count = 65535"));
     conn->zone = (session_zone){0};
+    /* The same zone as an offset spares the server a call of localtime for each value. */
     if (is_utc)
-        return PARTREAD_OK;
+        return my_query(conn, NULL, err, "SET time_zone = '+00:00'");
     TRY(my_inquiry(conn, &server, err));
     return zone_learn(&server, &conn->zone, err);
 }
