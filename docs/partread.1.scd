@@ -503,6 +503,10 @@ wait in *--temp-dir*.
 
 # REPORTING
 
+Messages and the text of *plan* show a control character in the form \\u001b. So
+do *ddl*, *verify* and the summary on a terminal. *plan --json* has the exact
+SQL, and rows are never changed.
+
 Standard output carries data only. Standard error carries a progress bar on a
 terminal, warnings, and one closing line.
 

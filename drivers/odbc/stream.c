@@ -2,6 +2,7 @@
 #include "../common/instants.h"
 #include "../common/warnings.h"
 #include "odbc.h"
+#include "sql/text.h"
 
 /* After a fetch has failed, psqlODBC crashes on a rollback to a savepoint. So the whole transaction ends
  * then, which a snapshot does not survive. */
@@ -117,17 +118,41 @@ char *odbc_numbered(const char *item, size_t count)
     return g_string_free(list, FALSE);
 }
 
+static char *with_first_branch(partread_conn *conn, const char *sql)
+{
+    const char *entry = profile_entry(conn, "read", "first_branch");
+    g_autoptr(sql_text) text = NULL;
+    partread_error unused;
+    uint32_t first = UINT32_MAX;
+
+    if (entry == NULL || sql_lex(conn->dialect, sql, &text, &unused) != PARTREAD_OK)
+        return g_strdup(sql);
+    for (uint32_t i = 0; i < text->count; i = token_skip(text, i)) {
+        if (first == UINT32_MAX && token_is(text, i, "select values"))
+            first = token_at(text, i)->start;
+        if (first == UINT32_MAX || !token_is(text, i, "union intersect except"))
+            continue;
+        g_autofree char *nulls = odbc_numbered("NULL", conn->link->columns->len);
+        g_autofree char *branch = profile_fill(entry, FIELDS("nulls", nulls));
+        return g_strdup_printf("%.*s%s %s", (int)first, sql, branch, sql + first);
+    }
+    return g_strdup(sql);
+}
+
 /* Where the driver would change values on their way, the server is asked for them in another form. */
 static char *safe_form(partread_conn *conn, const char *sql)
 {
     const char *wrapper = profile_entry(conn, "read", NULL), *json = profile_entry(conn, "read", "json");
+    g_autofree char *query = with_first_branch(conn, sql);
     g_autofree char *columns = odbc_numbered("{value}", conn->link->columns->len);
+    const char *item = profile_entry(conn, "read", "item");
+    g_autofree char *items = odbc_numbered(item != NULL ? item : "{value}", conn->link->columns->len);
     g_autofree char *outputs =
         json != NULL ? json_rows_outputs(json, conn->link->columns->len) : g_strdup(columns);
 
-    return wrapper != NULL
-               ? profile_fill(wrapper, FIELDS("query", sql, "columns", columns, "outputs", outputs))
-               : NULL;
+    return wrapper != NULL ? profile_fill(wrapper, FIELDS("query", query, "columns", columns, "items", items,
+                                                          "outputs", outputs))
+                           : NULL;
 }
 
 static partread_status read_records(partread_conn *conn, const char *sql, partread_receiver *receiver,

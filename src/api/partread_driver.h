@@ -215,7 +215,7 @@ typedef struct {
     /* Puts the jobs into one read-only snapshot, with the scope's tables safe from DDL. Where that
      * cannot be done, it returns PARTREAD_OK and says why in *refusal; one job can always do it.
      * It then sets err->cause too, to PARTREAD_CAUSE_OTHER unless a later try may succeed.
-     * A job that a pooler leaves waiting gets joined[i] = false, and is fit only to be closed. */
+     * A job that is left out gets joined[i] = false, and is fit only to be closed; err may say why. */
     partread_status (*share)(partread_conn *leader, partread_conn *const *jobs, size_t count,
                              const partread_scope *scope, bool *joined, const char **refusal,
                              partread_error *err);

@@ -165,17 +165,23 @@ static bool is_filtered_on_key(const planner *p)
     return false;
 }
 
-/* A driver that knows no rows gives any range of an index one cost, the query's own and a slice's alike. */
+/* Where the query itself takes a range of the key, estimates cannot tell a slice from the whole: SQLite gives
+ * every range one cost, and InnoDB none more than half of the table. */
 static partread_status has_wide_range(const planner *p, bool *out, partread_error *err)
 {
-    g_autoptr(GPtrArray) rows = NULL;
+    const split_key *key = KEY_AT(p->shape->keys, 0);
+    const partread_index *index = key_index(p, key);
+    const guint slices = p->plan->slices->len;
+    bool is_few = true;
 
     *out = false;
-    if (p->whole.rows >= 0 || !is_filtered_on_key(p) || !looks_affordable(p, p->plan->slices->len) ||
-        p->whole.cost > KEY_AT(p->shape->keys, 0)->table->rows / 2)
+    if (!is_filtered_on_key(p) || !looks_affordable(p, slices))
         return PARTREAD_OK;
-    TRY(database_first_rows(p->db, p->dialect, p->shape->key_rows, (uint32_t)WEIGHED_ROWS, &rows, err));
-    *out = rows->len == (guint)WEIGHED_ROWS;
+    if (p->whole.rows >= 0)
+        is_few = index == NULL || !index->is_primary || spare_work(p, slices) <= 0;
+    else if (p->whole.cost <= key->table->rows / 2)
+        TRY(has_few_rows(p, &is_few, err));
+    *out = !is_few;
     return PARTREAD_OK;
 }
 

@@ -16,6 +16,7 @@ REPEATED = {
 SHARED = {
     "table": "SELECT * FROM sales",
     "filter": "SELECT id, cents + 1 AS more, note FROM sales WHERE cents > 100",
+    "range of the key": "SELECT * FROM sales WHERE id > 10 AND id <= 60000",
 }
 
 

@@ -253,3 +253,12 @@ def test_verify_compares_it_with_the_native_driver(shop):
     target.execute(f"UPDATE orders SET note = 'other' WHERE id = {first}")
     for sides in [(shop, target), (target, shop)]:
         expect(verify(*sides, "-t", "orders"), ("changed", (first,), ["note"]))
+
+
+@pytest.mark.only("odbc-sqlite")
+def test_no_branch_gives_its_affinity_to_another(db):
+    db.execute("CREATE TABLE t (n INTEGER, r REAL)", "INSERT INTO t VALUES (1, 1.5)")
+    sql = "WITH s AS (SELECT * FROM t) SELECT r FROM s UNION ALL SELECT n FROM s ORDER BY r"
+    assert read(db, "-q", sql).ok().result.rows == [("1",), ("1.5",)]
+    sql = "SELECT * FROM (SELECT n FROM t UNION ALL SELECT '007')"
+    assert read(db, "-q", sql).ok().result.rows == [("1",), ("007",)]
