@@ -83,6 +83,8 @@ typedef struct {
     const char *refusal;  /* NULL, or why the login was not begun */
 } my_tls;
 
+/* MariaDB's library reads the system's whole list of authorities for each connection that names none. */
+bool my_tls_is_slow(MYSQL *mysql);
 /* Readies a login on this thread that meets the demands of the URL and of the option files. host is NULL for
  * a local socket. *out must outlive mysql_real_connect. */
 partread_status my_set_tls(MYSQL *mysql, const url *source, GHashTable *options, const char *host,

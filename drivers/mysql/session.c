@@ -86,6 +86,7 @@ partread_status my_lead(partread_conn *conn, partread_server *server, partread_e
                                 .syntax = conn->syntax,
                                 .has_local_instants = !zone_is_utc(&conn->zone),
                                 .loses_instants = conn->zone.loses_instants,
+                                .has_slow_logins = my_tls_is_slow(conn->mysql),
                                 .has_fragile_sets = !conn->is_mariadb};
     return my_begin(conn, err);
 }

@@ -328,6 +328,16 @@ partread_status my_set_tls(MYSQL *mysql, const url *source, GHashTable *options,
     return apply(mysql, &asked, out, err);
 }
 
+bool my_tls_is_slow(G_GNUC_UNUSED MYSQL *mysql)
+{
+#ifdef MARIADB_PACKAGE_VERSION_ID
+    return mysql_get_ssl_cipher(mysql) != NULL && mysql->options.ssl_ca == NULL &&
+           mysql->options.ssl_capath == NULL;
+#else
+    return false;
+#endif
+}
+
 bool my_tls_has_refused(MYSQL *mysql, const my_tls *tls, partread_error *err)
 {
     const char *why = tls->refusal != NULL ? tls->refusal : refusal_of_library(mysql, tls);

@@ -165,7 +165,8 @@ typedef struct {
     /* SQL reads a time in a zone other than UTC. literal takes an instant with its offset, and gives none for
      * one whose local time comes twice. */
     bool has_local_instants;
-    bool loses_instants; /* it can mix two such instants up, in all but a table's own column */
+    bool loses_instants;  /* it can mix two such instants up, in all but a table's own column */
+    bool has_slow_logins; /* each connection takes the client tens of milliseconds of CPU */
 } partread_server;
 
 /* Outlives every connection that is opened with it. */

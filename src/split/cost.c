@@ -11,6 +11,8 @@
 #define MOST_ADDED_WORK 0.4
 /* A cost below this share of the rows means that an index leads to them. */
 #define INDEXED_SHARE 0.1
+/* What a slow login costs, in usual ones. */
+#define SLOW_LOGIN 30
 enum { FEW_JUDGED = 3, MOST_JUDGED = 8, LEAST_KEYS_WEIGHED = 2 };
 
 static bool is_left_to_auto(const planner *p)
@@ -49,7 +51,8 @@ static double spare_work(const planner *p, size_t slices)
     const size_t connections = slices <= 2 && gets_two ? 0 : MIN(slices, request_jobs(p->request));
 
     return MOST_ADDED_WORK * (p->whole.cost + sent * dialect_number(p->dialect, "row_cost")) -
-           (double)connections * dialect_number(p->dialect, "connection_cost");
+           (double)connections * dialect_number(p->dialect, "connection_cost") *
+               (p->has_slow_logins ? SLOW_LOGIN : 1);
 }
 
 /* A driver that knows no rows cannot tell a lookup from a wide range of an index, so the rows are counted. */

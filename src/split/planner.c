@@ -297,6 +297,7 @@ static partread_status read_statement(planner *p, const partread_server *server,
     p->has_fragile_sets = server->has_fragile_sets;
     p->has_snapshots = !server->has_no_snapshots && p->request->snapshot != SNAPSHOT_OFF;
     p->buffers_results = server->buffers_results;
+    p->has_slow_logins = server->has_slow_logins;
     TRY(dialect_of_server(server, &p->dialect, err));
     TRY(statement_build(p->request, p->db, p->dialect, &p->select, err));
     TRY(settle_method(p, err));

@@ -24,7 +24,7 @@ struct planner {
     program_call program;
     const char *dialect_name;
     sql_dialect *dialect;
-    bool has_fragile_sets, buffers_results, has_snapshots;
+    bool has_fragile_sets, buffers_results, has_snapshots, has_slow_logins;
     statement *select;
     char *unsplit_sql;
     column_list columns;
