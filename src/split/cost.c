@@ -49,10 +49,12 @@ static double spare_work(const planner *p, size_t slices)
     const bool gets_two =
         p->catalog->rows <= SMALL_SOURCE_ROWS || (p->whole.rows >= 0 && sent > SMALL_SOURCE_ROWS);
     const size_t connections = slices <= 2 && gets_two ? 0 : MIN(slices, request_jobs(p->request));
+    /* Two logins run side by side on any client. */
+    const size_t logins =
+        connections + (p->has_slow_logins && connections > 2 ? connections * SLOW_LOGIN : 0);
 
     return MOST_ADDED_WORK * (p->whole.cost + sent * dialect_number(p->dialect, "row_cost")) -
-           (double)connections * dialect_number(p->dialect, "connection_cost") *
-               (p->has_slow_logins ? SLOW_LOGIN : 1);
+           (double)logins * dialect_number(p->dialect, "connection_cost");
 }
 
 /* A driver that knows no rows cannot tell a lookup from a wide range of an index, so the rows are counted. */
