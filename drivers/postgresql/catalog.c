@@ -162,7 +162,8 @@ partread_status pg_relation_named(partread_conn *conn, const char *name, const p
 }
 
 /* What came with the server or an extension is taken at its word if that is IMMUTABLE, and so is compiled
- * code. An aggregate stands for the functions that it calls. */
+ * code. An aggregate stands for the functions that it calls. To a SECURITY DEFINER, "$user" is another
+ * schema. */
 static partread_status query_functions(partread_conn *conn, const char *name, rowset *rows,
                                        partread_error *err)
 {
@@ -172,7 +173,10 @@ static partread_status query_functions(partread_conn *conn, const char *name, ro
     return pg_query(
         conn, rows, err,
         "SELECT provolatile = 'v', a.aggfnoid IS NOT NULL, proretset, is_built_in,"
-        " pg_catalog.array_to_string(proconfig, ' ') LIKE '%%search_path=%%',"
+        " pg_catalog.array_to_string(proconfig, ' ') LIKE '%%search_path=%%' OR prosecdef AND EXISTS (SELECT "
+        "1"
+        "  FROM pg_catalog.pg_namespace WHERE nspname IN (pg_catalog.pg_get_userbyid(proowner), "
+        "current_user)),"
         " CASE WHEN is_built_in THEN provolatile = 'i' WHEN a.aggfnoid IS NULL AND provolatile = 'i' THEN"
         "  lanname IN ('c', 'internal') OR EXISTS (SELECT 1 FROM pg_catalog.pg_depend"
         "  WHERE classid = 'pg_catalog.pg_proc'::regclass AND objid = p.oid AND deptype = 'e') END,"

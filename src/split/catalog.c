@@ -210,6 +210,27 @@ static bool only_lists_columns(const sql_text *text)
     return true;
 }
 
+/* A function's own path holds for whatever it calls too. */
+static void check_paths(catalog *found)
+{
+    const document *owner = NULL;
+
+    for (guint i = 0; i < found->documents->len; i++)
+        if (g_strcmp0(DOCUMENT_AT(found, i)->schema, "") == 0)
+            owner = DOCUMENT_AT(found, i);
+    for (guint i = 0; owner != NULL && i < found->documents->len; i++) {
+        const document *doc = DOCUMENT_AT(found, i);
+        const bool follows_path = document_is_function(doc) && doc->schema == NULL && doc->tree != NULL;
+        for (guint b = 0; follows_path && b < doc->tree->blocks->len; b++) {
+            const sql_block *block = doc->tree->blocks->pdata[b];
+            for (guint s = 0; s < block->sources->len; s++)
+                if (SOURCE_AT(block, s)->table.end == SOURCE_AT(block, s)->table.begin + 1)
+                    note_hazard(found, "%s may look for its tables on the path of %s; name their schema",
+                                doc->label, owner->label);
+        }
+    }
+}
+
 static partread_status check_documents(walker *walk, partread_error *err)
 {
     const catalog *found = walk->found;
@@ -219,6 +240,7 @@ static partread_status check_documents(walker *walk, partread_error *err)
         if (!only_lists_columns(DOCUMENT_AT(found, i)->text))
             TRY(check_implicit_calls(walk, DOCUMENT_AT(found, i), err));
     }
+    check_paths(walk->found);
     for (guint i = 0; found->hazard == NULL && i < found->documents->len; i++)
         if (document_is_function(DOCUMENT_AT(found, i)))
             TRY(check_order_of_rows(walk, DOCUMENT_AT(found, i), err));

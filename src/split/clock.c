@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { LONGEST_CLOCK_STRING = 400 };
+
 typedef struct {
     sql_span span;    /* empty where the token reads no clock */
     bool is_argument; /* SQLite's 'now', or the closing bracket of a call that leaves it out */
@@ -19,21 +21,31 @@ static bool listed(const sql_text *text, uint32_t i, const char *list)
                         : token_spells(text, i, dialect_words(text->dialect, list));
 }
 
+/* PostgreSQL also takes 'today 06:00', 'now()' and '[now,)', but prose with such a word is no date. */
 static bool is_clock_string(const sql_text *text, uint32_t i)
 {
+    static const char date_words[] = "utc gmt z am pm allballs infinity null";
     const sql_token *token = token_at(text, i);
     const bool may_be_string = token->type == TOKEN_STRING ||
                                (token->type == TOKEN_QUOTED && dialect_has(text->dialect, TRAIT_LOOSE_TYPES));
+    bool has_clock = false, is_prose = false;
 
-    if (!may_be_string || token->end - token->start > 64)
+    if (!may_be_string || token->end - token->start > LONGEST_CLOCK_STRING)
         return false;
-    /* PostgreSQL also takes 'today 06:00', but prose that starts with the word is no date. */
-    const char *value = token_name(text, i);
-    value += strspn(value, " ");
-    const size_t length = strcspn(value, " ");
-    const char *rest = value + length + strspn(value + length, " ");
-    return words_contain(dialect_words(text->dialect, "clock_strings"), value, length) &&
-           (*rest == '\0' || g_ascii_isdigit(*rest));
+    /* Without its prefix, or the tags of a dollar quote. */
+    const char *start = text->source + token->start;
+    const size_t tag = start[0] == '$' ? strcspn(start + 1, "$") + 2 : 0;
+    g_autofree char *value =
+        tag > 0 ? g_strndup(start + tag, token->end - token->start - 2 * tag) : g_strdup(token_name(text, i));
+    for (const char *at = value; *at != '\0';) {
+        const size_t length = strspn(at, G_CSET_a_2_z G_CSET_A_2_Z);
+        const bool is_clock =
+            length > 0 && words_contain(dialect_words(text->dialect, "clock_strings"), at, length);
+        has_clock = has_clock || is_clock;
+        is_prose = is_prose || (length > 0 && !is_clock && !words_contain(date_words, at, length));
+        at += length > 0 ? length : at[0] == '\\' && at[1] != '\0' ? 2 : 1;
+    }
+    return has_clock && (!is_prose || strpbrk(value, G_CSET_DIGITS) != NULL);
 }
 
 static reading read_call(const sql_text *text, uint32_t i)
@@ -53,8 +65,9 @@ static reading read_call(const sql_text *text, uint32_t i)
         if (arguments->len == time)
             return (reading){.span = {end - 1, end}, .is_argument = true};
         const sql_span given = arguments->len > time ? SPAN_AT(arguments, time) : (sql_span){0, 0};
-        if (given.end == given.begin + 1 && token_at(text, given.begin)->type == TOKEN_STRING &&
-            is_clock_string(text, given.begin))
+        const char *value = given.end == given.begin + 1 ? token_name(text, given.begin) : "";
+        if (token_at(text, given.begin)->type == TOKEN_STRING &&
+            words_contain(dialect_words(text->dialect, "clock_strings"), value, strlen(value)))
             return (reading){.span = given, .is_argument = true};
     }
     return (reading){.span = {0, 0}};

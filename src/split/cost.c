@@ -82,12 +82,6 @@ partread_status is_too_light_to_split(const planner *p, bool *out, partread_erro
     return PARTREAD_OK;
 }
 
-bool may_weigh_another_key(const planner *p)
-{
-    return !p->weighs || p->keys_weighed < LEAST_KEYS_WEIGHED ||
-           p->keys_weighed * dialect_number(p->dialect, "connection_cost") <= spare_work(p, 2) / 2;
-}
-
 partread_status estimate_whole(planner *p, partread_error *err)
 {
     const catalog *found = p->catalog;
@@ -168,6 +162,12 @@ static bool is_filtered_on_key(const planner *p)
             dialect_same_name(p->dialect, token_name(p->tree->text, i), column))
             return true;
     return false;
+}
+
+bool may_weigh_another_key(const planner *p)
+{
+    return p->keys_weighed < LEAST_KEYS_WEIGHED || (reaches_rows_directly(p) && is_filtered_on_key(p)) ||
+           p->keys_weighed * dialect_number(p->dialect, "connection_cost") <= spare_work(p, 2) / 2;
 }
 
 /* Where the query itself takes a range of the key, estimates cannot tell a slice from the whole: SQLite gives

@@ -18,12 +18,31 @@ static bool is_plain(const planner *p, const split_key *key, const char *literal
     return kind_is_numeric(key->column.kind);
 }
 
-/* MySQL sorts by the first kilobyte of a value's weights only. */
-static bool is_long(char *const *cut)
+partread_status longest_sorted_value(const planner *p, database db, size_t *out, partread_error *err)
 {
-    for (; *cut != NULL; cut++)
-        if (strlen(*cut) > SORTED_PREFIX_BYTES)
+    const char *question = dialect_template(p->dialect, "longest_sorted");
+    g_autoptr(GPtrArray) rows = NULL;
+
+    *out = p->plan->is_ordered && dialect_has(p->dialect, TRAIT_SORTS_BY_PREFIX) ? SORTED_PREFIX_BYTES
+                                                                                 : SIZE_MAX;
+    const partread_kind kind = KEY_AT(p->shape->keys, 0)->column.kind;
+    if (*out == SIZE_MAX || question == NULL || (p->shape->keys->len == 1 && kind_is_numeric(kind)))
+        return PARTREAD_OK;
+    TRY(database_rows(db, question, &rows, err));
+    if (rows->len > 0)
+        *out = MIN(*out, (size_t)field_number(rows->pdata[0]));
+    return PARTREAD_OK;
+}
+
+static bool is_long(const planner *p, char *const *cut, size_t longest)
+{
+    for (guint k = 0; cut[k] != NULL; k++) {
+        const partread_kind kind = KEY_AT(p->shape->keys, k)->column.kind;
+        if (strlen(cut[k]) > (kind == PARTREAD_KIND_TEXT || kind == PARTREAD_KIND_BINARY
+                                  ? longest
+                                  : MAX(longest, (size_t)SORTED_PREFIX_BYTES)))
             return true;
+    }
     return false;
 }
 
@@ -72,14 +91,15 @@ partread_status drop_unsound_cuts(const planner *p, database db, const char *key
     const guint depth =
         cuts->len > 0 && !dialect_has(p->dialect, TRAIT_STRICT_LITERALS) ? g_strv_length(cuts->pdata[0]) : 0;
     /* A long cut could part values that the ORDER BY takes as equal, and leaves to its next key. */
-    const bool drops_long = p->plan->is_ordered && dialect_has(p->dialect, TRAIT_SORTS_BY_PREFIX);
+    size_t longest = SIZE_MAX;
 
+    TRY(longest_sorted_value(p, db, &longest, err));
     for (guint key = 0; key < depth; key++)
         for (guint i = 0; i < cuts->len; i += CUTS_PER_QUESTION)
             TRY(compare_with_key(p, db, key_rows, key, cuts->pdata + i,
                                  MIN(cuts->len - i, (guint)CUTS_PER_QUESTION), is_unsound + i, err));
     for (guint i = cuts->len; i-- > 0;) {
-        if (!is_unsound[i] && !(drops_long && is_long(cuts->pdata[i])))
+        if (!is_unsound[i] && !is_long(p, cuts->pdata[i], longest))
             continue;
         g_ptr_array_remove_index(cuts, i);
         g_array_index(rows, double, i) += g_array_index(rows, double, i + 1);

@@ -46,6 +46,7 @@ libcore_la_SOURCES += \
 	src/split/spread.h \
 	src/split/statement.c \
 	src/split/statement.h \
+	src/split/styles.c \
 	src/split/ties.c \
 	src/split/tokens.c \
 	src/split/trace.c \

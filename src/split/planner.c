@@ -224,9 +224,34 @@ static bool setup_may_vary(const planner *p)
             return true;
         for (uint32_t i = 0; i < text->count; i++)
             if (token_is(text, i, "from do call execute next") ||
+                (token_is_symbol(text, i, "@") && !token_is_symbol(text, i - 1, ",@") &&
+                 !token_is(text, i - 1, "set")) ||
                 (token_is_call(text, i) && !token_spells(text, i, "set_config concat cast")))
                 return true;
     }
+    return false;
+}
+
+static bool is_assigned(const planner *p, const char *variable)
+{
+    g_autofree char *escaped = g_regex_escape_string(variable, -1);
+    g_autofree char *pattern = g_strdup_printf("@\\W?%s\\W?\\s*:?=", escaped);
+
+    for (guint n = 0; n < p->request->setup->len; n++)
+        if (g_regex_match_simple(pattern, p->request->setup->pdata[n], G_REGEX_RAW | G_REGEX_CASELESS, 0))
+            return true;
+    return false;
+}
+
+/* The server or an option file may have given it a value for each connection. */
+static bool reads_unassigned_variable(const planner *p)
+{
+    const sql_text *text = p->select->text;
+
+    for (uint32_t i = 0; dialect_has(p->dialect, TRAIT_AT_VARIABLES) && i + 1 < text->count; i++)
+        if (token_is_symbol(text, i, "@") && !token_is_symbol(text, i - 1, "@") &&
+            !token_is_symbol(text, i + 1, "@") && !is_assigned(p, token_name(text, i + 1)))
+            return true;
     return false;
 }
 
@@ -240,10 +265,9 @@ static partread_status find_obstacles(planner *p, partread_error *err)
         obstruct(p, p->catalog->hazard);
     else
         obstruct(p, hidden_ties_problem(p));
-    if (p->catalog->reads_settings && setup_may_vary(p))
-        obstruct(p,
-                 "the query reads a variable or setting, which --setup may work out anew on each connection; "
-                 "give the value itself, or use --param");
+    if (p->catalog->reads_settings && (setup_may_vary(p) || reads_unassigned_variable(p)))
+        obstruct(p, "the query reads a variable or setting that could differ between connections; give it a "
+                    "constant in --setup, or use --param");
     const bool has_expressions = p->select->has_users_sql || p->catalog->documents->len > 1;
     if (p->obstacle == NULL && has_expressions && PARTREAD_DRIVER_HAS(db.driver, is_volatile)) {
         const partread_status status = db.driver->is_volatile(db.conn, p->unsplit_sql, &is_volatile, err);
@@ -305,6 +329,7 @@ static partread_status read_statement(planner *p, const partread_server *server,
     TRY(check_plan_size(p, fixed_slice_count(p), err));
     p->plan->whole_sql = g_strdup(p->unsplit_sql);
     TRY(database_describe(p->db, p->unsplit_sql, &p->columns, err));
+    TRY(check_styles(p, err));
     if (server->sql_warning != NULL && p->select->has_users_sql)
         plan_warn(p->plan, "%s", server->sql_warning);
     note_what_is_not_promised(p);

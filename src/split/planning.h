@@ -66,6 +66,12 @@ void warn_of_scans(planner *p, const char *because);
 /* choose.c: sets the method and the shape, trying one candidate after another. */
 partread_status choose_split(planner *p, partread_error *err);
 
+/* styles.c */
+partread_status check_styles(const planner *p, partread_error *err);
+
+/* literals.c: the longest value that the server sorts by all of its bytes. */
+partread_status longest_sorted_value(const planner *p, database db, size_t *out, partread_error *err);
+
 /* cost.c */
 /* Comes before the catalog is read, which would be most of a lookup's cost. */
 partread_status check_for_lookup(planner *p, bool *is_lookup, partread_error *err);

@@ -129,15 +129,21 @@ static partread_status found_values(planner *p, database db, bool is_in_snapshot
                         dialect_before_alias(p->dialect), key->is_descending ? " DESC" : "");
     g_autoptr(GPtrArray) rows = NULL;
     double null_rows = 0;
+    size_t longest = SIZE_MAX;
 
+    TRY(longest_sorted_value(p, db, &longest, err));
     TRY(database_first_rows(db, p->dialect, grouped, most + 1, &rows, err));
     if (rows->len > most)
         return error_input(err, "%s has more than the limit of %u values; use --split range or hash%s",
                            key->name, most, p->request->slices > 0 ? "" : ", or deal them out with --slices");
     for (guint i = 0; i < rows->len; i++) {
         const partread_field *row = rows->pdata[i];
-        char *literal =
-            row->size <= LONGEST_VALUE_BYTES ? database_literal(db, &key->column, row, false) : NULL;
+        /* An ENUM's error value is spelled as its empty member, and an index finds only one of the two. */
+        const bool is_ambiguous = row->size == 0 && !p->select->has_bare_value &&
+                                  (key->column.kind == PARTREAD_KIND_ORDINAL || key_is_unordered(p, key));
+        char *literal = row->size <= MIN(longest, (size_t)LONGEST_VALUE_BYTES) && !is_ambiguous
+                            ? database_literal(db, &key->column, row, false)
+                            : NULL;
         values->has_rest = values->has_rest || (literal == NULL && row->form != PARTREAD_FIELD_NULL);
         if (literal != NULL)
             add_value(values, literal, field_number(&row[1]));

@@ -56,6 +56,16 @@ def test_work_that_slices_share_is_split(store, case):
     assert len(plan(store, "-q", SHARED[case], "-j", 4)["slices"]) > 1
 
 
+def test_a_wide_range_of_the_last_index_is_split(db):
+    db.execute(
+        "CREATE TABLE t (id integer PRIMARY KEY, a integer, b integer, c integer)",
+        f"INSERT INTO t SELECT n, n % 1000, n % 999, n FROM {db.numbers(ROWS)}",
+        *(f"CREATE INDEX by_{column} ON t ({column})" for column in "abc"),
+    )
+    db.analyze("t")
+    assert len(plan(db, "-t", "t", "--where", "c >= 1000", "-j", 4)["slices"]) > 1
+
+
 def test_the_user_can_insist(store):
     sql = REPEATED["groups without an index"]
     assert not check_query(store, sql, "-j", 8).is_parallel

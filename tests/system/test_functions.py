@@ -79,6 +79,25 @@ UNSAFE = {
         "SELECT id +# 9 AS v FROM t",
         "random",
     ),
+    "namesake of an aggregate": (
+        [sql_function("max(integer, integer) RETURNS timestamptz", "SELECT now()")],
+        "SELECT id, max(id, kind) AS v FROM t",
+        "clock",
+    ),
+    "the caller's path": (
+        [
+            "CREATE SCHEMA other; CREATE VIEW other.t AS SELECT extract(second FROM now())::integer AS id",
+            sql_function("g() RETURNS integer", "SELECT max(id) FROM t"),
+            sql_function(VALUE, "SELECT g()") + " SET search_path = other, public",
+        ],
+        FROM_VALUE,
+        "path of function f",
+    ),
+    "the owner's schema": (
+        ["CREATE SCHEMA partread", sql_function(VALUE, "SELECT max(id) FROM t") + " SECURITY DEFINER"],
+        FROM_VALUE,
+        "path of its own",
+    ),
     "the connection": ([], "SELECT id, pg_backend_pid() AS v FROM t", "pg_backend_pid"),
 }
 
@@ -113,6 +132,23 @@ def test_a_harmless_postgresql_function_splits(db, case):
     db.execute(*definitions, f"CREATE VIEW over_it AS {sql}")
     assert check_query(db, sql, "-k", "id", "-n", 4).is_parallel
     assert check(db, sql, "-t", "over_it", "-k", "id", "-n", 4).is_parallel
+
+
+@pytest.mark.only("postgresql")
+def test_the_clock_in_any_spelling(db):
+    make_table(db)
+    for text in ["'now()'", "$$now$$", "$a$now$a$", r"E'\tnow'", "'today UTC'"]:
+        assert "clock" in one_slice(db, f"SELECT id, {text}::timestamptz AS at FROM t")
+    for value in ["'[now,)'::tstzrange", "'{now}'::timestamptz[]"]:
+        assert "clock" in one_slice(db, f"SELECT id, {value} AS at FROM t")
+    assert check_query(db, "SELECT id, 'now in stock' AS note FROM t", "-n", 4).is_parallel
+
+
+@pytest.mark.only("mariadb")
+def test_the_clock_as_a_columns_default(db):
+    make_table(db)
+    db.execute("ALTER TABLE t ADD at datetime(6) DEFAULT current_timestamp(6)")
+    assert "default" in one_slice(db, "SELECT id, DEFAULT(at) AS v FROM t").lower()
 
 
 @pytest.mark.only("mysql")
@@ -165,6 +201,8 @@ def test_a_variable_that_each_connection_works_out_anew(db):
     make_table(db)
     sql = "SELECT * FROM t WHERE id > @least"
     assert "--setup" in one_slice(db, sql, "--setup", "SET @least = floor(rand() * 900)")
+    assert "--setup" in one_slice(db, sql, "--setup", "SET @least = @@pseudo_thread_id")
+    assert "--setup" in one_slice(db, sql)
     oracle = sql.replace("@least", "7")
     assert check(db, oracle, "-q", sql, "--setup", "SET @least = 7", "-n", 4).is_parallel
     assert "@@timestamp" in one_slice(db, "SELECT id, @@timestamp AS at FROM t")

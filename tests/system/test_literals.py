@@ -42,6 +42,30 @@ def test_a_mode_that_takes_an_empty_string_for_null(db):
         assert check_table(db, "t", *mode, *split_args(*split)).is_parallel
 
 
+@pytest.mark.only("mysql")
+def test_an_enum_whose_error_value_looks_like_a_member(db):
+    db.execute(
+        "SET sql_mode = ''",
+        "CREATE TABLE t (id integer PRIMARY KEY, k enum('b', '', 'a'), KEY (k))",
+        f"INSERT INTO t SELECT n, n % 4 FROM {db.numbers(900)}",
+    )
+    for split in SPLITS:
+        check(db, "SELECT id FROM t", "-q", "SELECT id FROM t", *split_args(*split))
+
+
+@pytest.mark.only("mariadb")
+@pytest.mark.parametrize(("sorted_bytes", "alike"), [(1024, 1100), (64, 100)])
+def test_values_that_differ_past_what_the_server_sorts(db, sorted_bytes, alike):
+    db.execute(
+        "CREATE TABLE t (id integer PRIMARY KEY, k text)",
+        f"INSERT INTO t SELECT n, concat(repeat('x', {alike}), n % 7) FROM {db.numbers(600)}",
+    )
+    sql, setup = "SELECT id FROM t ORDER BY k, id", f"SET max_sort_length = {sorted_bytes}"
+    expected = db.query(f"{setup}; {sql}")
+    for split in (["-n", 3], ["--split", "value", "-k", "k"]):
+        check(db, expected, "-q", sql, "--setup", setup, *split, ordered=True)
+
+
 def test_a_plan_by_value_has_a_place_for_a_later_value(db):
     db.execute(
         "CREATE TABLE t (id integer PRIMARY KEY, k varchar(4))",
