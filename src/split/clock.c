@@ -32,11 +32,7 @@ static bool is_clock_string(const sql_text *text, uint32_t i)
 
     if (!may_be_string || token->end - token->start > LONGEST_CLOCK_STRING)
         return false;
-    /* Without its prefix, or the tags of a dollar quote. */
-    const char *start = text->source + token->start;
-    const size_t tag = start[0] == '$' ? strcspn(start + 1, "$") + 2 : 0;
-    g_autofree char *value =
-        tag > 0 ? g_strndup(start + tag, token->end - token->start - 2 * tag) : g_strdup(token_name(text, i));
+    const char *value = token_name(text, i);
     for (const char *at = value; *at != '\0';) {
         const size_t length = strspn(at, G_CSET_a_2_z G_CSET_A_2_Z);
         const bool is_clock =

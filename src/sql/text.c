@@ -59,7 +59,11 @@ const char *token_name(const sql_text *text, uint32_t i)
     g_autofree char *name = g_strndup(text->source + token->start, token->end - token->start);
     const size_t length = strlen(name);
 
-    if ((token->type == TOKEN_QUOTED || token->type == TOKEN_STRING) && length >= 2) {
+    if (token->type == TOKEN_STRING && name[0] == '$') {
+        const size_t tag = strcspn(name + 1, "$") + 2;
+        name[length - tag] = '\0';
+        memmove(name, name + tag, length - 2 * tag + 1);
+    } else if ((token->type == TOKEN_QUOTED || token->type == TOKEN_STRING) && length >= 2) {
         const char closer = name[length - 1];
         size_t kept = 0;
         for (size_t at = strcspn(name, "'\"`[$") + 1; at + 1 < length; at++) {
