@@ -186,3 +186,14 @@ const char *url_parameter(const url *parsed, const char *name)
     }
     return NULL;
 }
+
+partread_status url_refuse_repeats(const url *parsed, partread_error *err)
+{
+    for (guint i = 0; i < parsed->parameters->len; i += 2) {
+        const char *name = parsed->parameters->pdata[i];
+        if (strcmp(parsed->parameters->pdata[i + 1], url_parameter(parsed, name)) != 0)
+            return error_input(err, "the source URL has different values for %s; give one",
+                               parsed->can_quote_parameters ? name : "one parameter");
+    }
+    return PARTREAD_OK;
+}

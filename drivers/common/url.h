@@ -28,5 +28,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(url, url_free)
 
 /* The last value given for the name, or NULL. */
 const char *url_parameter(const url *parsed, const char *name);
+/* Refuses a parameter with two values, since the later could undo a demand for TLS. */
+partread_status url_refuse_repeats(const url *parsed, partread_error *err);
 
 #endif

@@ -84,6 +84,7 @@ partread_status address_parse(const char *source, hive_address *out, partread_er
 
     const url *parsed = out->parsed;
     TRY(check_parameters(parsed, err));
+    TRY(url_refuse_repeats(parsed, err));
     TRY(parse_auth(parsed, &out->uses_sasl, err));
     TRY(parse_tls_mode(parsed, &out->tls, err));
     out->host = parsed->host != NULL ? parsed->host : "localhost";

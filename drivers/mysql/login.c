@@ -182,6 +182,7 @@ static place find_place(const url *source, GHashTable *options)
 static partread_status log_in(MYSQL *mysql, const url *source, partread_error *err)
 {
     g_autoptr(GHashTable) options = my_read_option_files();
+    g_autoptr(GHashTable) of_clients = my_read_tls_of_clients();
     const place where = find_place(source, options);
     const char *user = source->user != NULL ? source->user : url_parameter(source, "user");
     const char *password = source->password != NULL ? source->password : url_parameter(source, "password");
@@ -190,7 +191,7 @@ static partread_status log_in(MYSQL *mysql, const url *source, partread_error *e
     if (where.is_tcp)
         mysql_options(mysql, MYSQL_OPT_PROTOCOL, &(unsigned int){MYSQL_PROTOCOL_TCP});
     set_file_options(mysql, options);
-    TRY(my_set_tls(mysql, source, options,
+    TRY(my_set_tls(mysql, source, options, of_clients,
                    !where.is_tcp        ? NULL
                    : where.host != NULL ? where.host
                                         : "",
@@ -212,6 +213,7 @@ partread_status my_login(const char *source, double connect_seconds, double time
 
     TRY(url_parse(source, &parsed, err));
     TRY(check_parameters(parsed, err));
+    TRY(url_refuse_repeats(parsed, err));
     pthread_once(&once, start_library);
     MYSQL *mysql = *out = mysql_init(NULL);
     if (mysql == NULL)

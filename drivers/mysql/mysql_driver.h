@@ -65,6 +65,8 @@ typedef struct {
 /* option_files.c */
 /* The options of the client's groups, each by its name with dashes. A switch with no value is "1". */
 GHashTable *my_read_option_files(void);
+/* The same for only the TLS options, from the groups of the servers' own command-line clients. */
+GHashTable *my_read_tls_of_clients(void);
 bool my_option_is_on(GHashTable *options, const char *name);
 
 /* tls.c */
@@ -86,9 +88,9 @@ typedef struct {
 /* MariaDB's library reads the system's whole list of authorities for each connection that names none. */
 bool my_tls_is_slow(MYSQL *mysql);
 /* Readies a login on this thread that meets the demands of the URL and of the option files. host is NULL for
- * a local socket. *out must outlive mysql_real_connect. */
-partread_status my_set_tls(MYSQL *mysql, const url *source, GHashTable *options, const char *host,
-                           my_tls *out, partread_error *err);
+ * a local socket. The tables and *out must outlive mysql_real_connect. */
+partread_status my_set_tls(MYSQL *mysql, const url *source, GHashTable *options, GHashTable *of_clients,
+                           const char *host, my_tls *out, partread_error *err);
 /* Whether a failed login was stopped by those demands. If so, sets the error. */
 bool my_tls_has_refused(MYSQL *mysql, const my_tls *tls, partread_error *err);
 

@@ -6,20 +6,36 @@
 
 enum { MOST_NESTED_FILES = 10 };
 
-static void read_file(GHashTable *options, const char *path, uint32_t depth);
+typedef struct {
+    GHashTable *options;
+    const char *const *groups;
+} reading;
 
-static bool is_own_group(const char *name)
+static void read_file(const reading *into, const char *path, uint32_t depth);
+
+static bool is_among(const char *const *groups, const char *name)
 {
-    static const char *const groups[] = {"client", "client-server", "client-mariadb", "partread"};
     const char *suffix = g_getenv("MYSQL_GROUP_SUFFIX");
 
-    for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
-        const size_t length = strlen(groups[i]);
-        if (g_ascii_strncasecmp(name, groups[i], length) == 0 &&
+    for (; *groups != NULL; groups++) {
+        const size_t length = strlen(*groups);
+        if (g_ascii_strncasecmp(name, *groups, length) == 0 &&
             (name[length] == '\0' || g_strcmp0(name + length, suffix) == 0))
             return true;
     }
     return false;
+}
+
+/* To MariaDB's library, a # inside a password is a part of it. */
+static bool is_inside_password(G_GNUC_UNUSED const char *line, G_GNUC_UNUSED const char *at)
+{
+#ifdef MARIADB_PACKAGE_VERSION_ID
+    return at > line && !g_ascii_isspace(at[-1]) &&
+           g_regex_match_simple("^\\s*(loose[-_])?(password|ssl[-_]passphrase)\\s*=", line,
+                                G_REGEX_CASELESS | G_REGEX_RAW, 0);
+#else
+    return false;
+#endif
 }
 
 static void cut_comment(char *line)
@@ -33,12 +49,7 @@ static void cut_comment(char *line)
             quote = '\0';
         } else if (quote == '\0' && (*c == '\'' || *c == '"')) {
             quote = *c;
-#ifdef MARIADB_PACKAGE_VERSION_ID
-            /* To this library, a # inside a password is a part of it. */
-        } else if (quote == '\0' && *c == '#' && (c == line || g_ascii_isspace(c[-1]))) {
-#else
-        } else if (quote == '\0' && *c == '#') {
-#endif
+        } else if (quote == '\0' && *c == '#' && !is_inside_password(line, c)) {
             *c = '\0';
             return;
         }
@@ -96,7 +107,7 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static void read_folder(GHashTable *options, const char *path, uint32_t depth)
+static void read_folder(const reading *into, const char *path, uint32_t depth)
 {
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
@@ -106,10 +117,10 @@ static void read_folder(GHashTable *options, const char *path, uint32_t depth)
             g_ptr_array_add(files, g_build_filename(path, name, NULL));
     g_ptr_array_sort(files, compare_names);
     for (guint i = 0; i < files->len; i++)
-        read_file(options, files->pdata[i], depth);
+        read_file(into, files->pdata[i], depth);
 }
 
-static void read_file(GHashTable *options, const char *path, uint32_t depth)
+static void read_file(const reading *into, const char *path, uint32_t depth)
 {
     g_autofree char *text = NULL;
     bool is_own = false;
@@ -122,19 +133,19 @@ static void read_file(GHashTable *options, const char *path, uint32_t depth)
         cut_comment(*each);
         char *line = g_strstrip(*each);
         if (g_str_has_prefix(line, "!includedir")) {
-            read_folder(options, g_strchug(line + strlen("!includedir")), depth + 1);
+            read_folder(into, g_strchug(line + strlen("!includedir")), depth + 1);
         } else if (g_str_has_prefix(line, "!include")) {
-            read_file(options, g_strchug(line + strlen("!include")), depth + 1);
+            read_file(into, g_strchug(line + strlen("!include")), depth + 1);
         } else if (line[0] == '[') {
             line[strcspn(line, "]")] = '\0';
-            is_own = is_own_group(g_strstrip(line + 1));
+            is_own = is_among(into->groups, g_strstrip(line + 1));
         } else if (is_own && line[0] != '\0' && line[0] != ';') {
-            take_option(options, line);
+            take_option(into->options, line);
         }
     }
 }
 
-GHashTable *my_read_option_files(void)
+static GHashTable *read_groups(const char *const *groups)
 {
     const char *own = g_getenv("MARIADB_HOME") != NULL ? g_getenv("MARIADB_HOME") : g_getenv("MYSQL_HOME");
     const char *const places[][2] = {
@@ -145,8 +156,26 @@ GHashTable *my_read_option_files(void)
         if (places[i][0] == NULL)
             continue;
         g_autofree char *path = g_build_filename(places[i][0], places[i][1], NULL);
-        read_file(options, path, 0);
+        read_file(&(reading){options, groups}, path, 0);
     }
+    return options;
+}
+
+GHashTable *my_read_option_files(void)
+{
+    return read_groups((const char *const[]){"client", "client-server", "client-mariadb", "partread", NULL});
+}
+
+static gboolean is_not_for_tls(void *name, G_GNUC_UNUSED void *value, G_GNUC_UNUSED void *context)
+{
+    return !g_str_has_prefix(name, "ssl") && !g_str_has_prefix(name, "tls");
+}
+
+GHashTable *my_read_tls_of_clients(void)
+{
+    GHashTable *options = read_groups((const char *const[]){"mysql", "mariadb-client", NULL});
+
+    g_hash_table_foreach_remove(options, is_not_for_tls, NULL);
     return options;
 }
 

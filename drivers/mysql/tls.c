@@ -18,6 +18,7 @@ typedef struct {
     const url *source;
     GHashTable *options;
     const char *host;
+    GHashTable *of_clients; /* fills the gaps in options, and can raise the mode; or NULL */
 } demands;
 
 /* The URL's, or else the files'. NULL if it is empty. */
@@ -26,6 +27,8 @@ static const char *setting(const demands *asked, const char *name)
     const char *value = url_parameter(asked->source, name);
 
     value = value != NULL ? value : g_hash_table_lookup(asked->options, name);
+    if (value == NULL && asked->of_clients != NULL)
+        value = g_hash_table_lookup(asked->of_clients, name);
     return value != NULL && value[0] != '\0' ? value : NULL;
 }
 
@@ -86,14 +89,18 @@ static partread_status choose_mode(const demands *asked, my_tls *out, partread_e
 {
     const char *named = url_parameter(asked->source, "ssl-mode");
     my_tls_mode own = url_parameter(asked->source, "ssl-ca") != NULL ? MY_TLS_VERIFY_CA : MY_TLS_DISABLED;
+    my_tls_mode of_clients = MY_TLS_DISABLED;
 
     if (named != NULL)
         TRY(parse_mode(named, "the source URL", &own, err));
     *out = (my_tls){.mode = own, .allows_clear_password = named != NULL && own == MY_TLS_DISABLED};
     if (out->allows_clear_password)
         return PARTREAD_OK;
-    TRY(mode_of_files(asked, &out->mode, err));
+    TRY(mode_of_files(&(demands){asked->source, asked->options, asked->host, NULL}, &out->mode, err));
+    TRY(mode_of_files(&(demands){asked->source, asked->of_clients, asked->host, NULL}, &of_clients, err));
     out->mode = MAX(out->mode, own);
+    if (of_clients > MY_TLS_PREFERRED)
+        out->mode = MAX(out->mode, of_clients);
     return PARTREAD_OK;
 }
 
@@ -319,10 +326,10 @@ static const char *refusal_of_library(MYSQL *mysql, const my_tls *tls)
 }
 #endif
 
-partread_status my_set_tls(MYSQL *mysql, const url *source, GHashTable *options, const char *host,
-                           my_tls *out, partread_error *err)
+partread_status my_set_tls(MYSQL *mysql, const url *source, GHashTable *options, GHashTable *of_clients,
+                           const char *host, my_tls *out, partread_error *err)
 {
-    const demands asked = {source, options, host};
+    const demands asked = {source, options, host, of_clients};
 
     TRY(choose_mode(&asked, out, err));
     return apply(mysql, &asked, out, err);

@@ -407,6 +407,7 @@ def test_the_servers_own_tls_and_nosasl(connect, engine):
         (";ssl=true", "JDBC"),
         ("?auth=ldap", "use plain"),
         ("?ssl-mode=preferred", "does not negotiate"),
+        ("?ssl-mode=required&ssl-mode=disabled", "different values for ssl-mode"),
         ("?sslmode=require", "unknown parameter, sslmode"),
     ],
 )

@@ -46,6 +46,19 @@ def test_an_option_file_is_obeyed_in_the_words_of_either_client(shop):
     read_over(shop, "", f"ssl-ca={folder / 'client-cert.pem'}").refused("TLS|SSL")
 
 
+def test_only_tls_is_taken_from_the_groups_of_the_clients(shop):
+    read_over(shop, "", "[mysql]\ninit-command=nonsense\nssl-mode=PREFERRED").ok()
+    if shop.engine == "mysql":
+        folder = Path(shop.value("SELECT @@datadir"))
+        assert read_over(shop, "", f"[mysql]\nssl-ca={folder / 'ca.pem'}").ok().out == b"tls\n1\n"
+        read_over(shop, "", f"[mysql]\nssl-ca={folder / 'client-cert.pem'}").refused("TLS|SSL")
+
+
+def test_a_parameter_has_one_value(shop):
+    read_over(shop, "ssl-mode=required&ssl-mode=preferred").refused("different values for ssl-mode")
+    read_over(shop, "ssl-mode=preferred&ssl-mode=preferred").ok()
+
+
 def test_a_first_login_without_tls_works(db):
     method = "WITH caching_sha2_password" * (db.engine == "mysql")
     db.execute("DROP USER IF EXISTS fresh", f"CREATE USER fresh IDENTIFIED {method} BY '{db.password}'")
@@ -70,6 +83,10 @@ def test_a_demand_for_tls_comes_before_the_login(engine):
         ("", "ssl-mode=REQUIRED"),
         ("", "ssl-verify-server-cert"),
         ("ssl-mode=preferred", "ssl"),
+        ("", "ssl-verify-server-cert#why"),
+        ("", "[mysql]\nssl-mode=REQUIRED#why"),
+        ("", "skip-ssl\n[mariadb-client]\nssl-verify-server-cert"),
+        ("", "ssl-mode=REQUIRED\n[mysql]\nssl-mode=DISABLED"),
     ):
         greeter = Greeter()
         log_in(greeter, *demand).refused("TLS is required")
