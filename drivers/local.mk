@@ -21,6 +21,7 @@ libdriver_la_LIBADD = $(GLIB_LIBS)
 # For the drivers that read a dialect and parse SQL themselves.
 noinst_LTLIBRARIES += libinquiry.la
 libinquiry_la_SOURCES = \
+	drivers/common/definitions.c drivers/common/definitions.h \
 	drivers/common/inquiry.h \
 	drivers/common/instants.c drivers/common/instants.h \
 	drivers/common/outputs.c drivers/common/outputs.h \

@@ -95,6 +95,14 @@ static void reach_clear(reach *all)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(reach, reach_clear)
 
+static void reach_name(reach *all, const sql_dialect *dialect, const char *name)
+{
+    char *string = sql_quote_string(name, strlen(name), dialect_has(dialect, TRAIT_BACKSLASH_ESCAPES));
+
+    if (g_hash_table_add(all->seen, string))
+        g_string_append_printf(all->names, ", %s", string);
+}
+
 static void reach_add(reach *all, const sql_dialect *dialect, const char *sql)
 {
     g_autoptr(sql_text) text = NULL;
@@ -109,10 +117,21 @@ static void reach_add(reach *all, const sql_dialect *dialect, const char *sql)
         const token_type type = token_at(text, i)->type;
         if (type != TOKEN_WORD && type != TOKEN_NAME && type != TOKEN_QUOTED)
             continue;
-        const char *name = token_name(text, i);
-        char *string = sql_quote_string(name, strlen(name), dialect_has(dialect, TRAIT_BACKSLASH_ESCAPES));
-        if (g_hash_table_add(all->seen, string))
-            g_string_append_printf(all->names, ", %s", string);
+        reach_name(all, dialect, token_name(text, i));
+    }
+}
+
+/* The catalog garbles the escapes in strings, so whatever looks like a name there may be one. */
+static void reach_into_strings(reach *all, const sql_dialect *dialect, const char *sql)
+{
+    if (sql == NULL || strpbrk(sql, "'\"") == NULL)
+        return;
+    g_autoptr(GRegex) names =
+        g_regex_new("(?|`(?=([^`]{1,192})`)|([\\w$\\x80-\\xff]+))", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(names, sql, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_autofree char *name = g_match_info_fetch(match, 1);
+        reach_name(all, dialect, name);
     }
 }
 
@@ -140,8 +159,10 @@ static partread_status reach_definitions(const inquiry *server, reach *all, part
         if (!all->is_partial)
             TRY(ask_about(server, template, all->names->str + asked, rows, err));
         asked = all->names->len;
-        for (size_t i = 0; i < rows->count; i++)
+        for (size_t i = 0; i < rows->count; i++) {
             reach_add(all, server->dialect, rowset_text(rows, i, 0));
+            reach_into_strings(all, server->dialect, rowset_text(rows, i, 0));
+        }
     }
     return PARTREAD_OK;
 }

@@ -1,10 +1,17 @@
 /* catalog.c - what information_schema says about relations, functions and partitions. */
+#include "../common/definitions.h"
 #include "../common/indexes.h"
 #include "../common/sqltext.h"
 #include "mysql_driver.h"
 
 enum { TABLE_SCHEMA, TABLE_NAME, TABLE_TYPE, TABLE_ENGINE, TABLE_ROWS, TABLE_BYTES, TABLE_OPTIONS };
-enum { FUNCTION_NAME, FUNCTION_SCHEMA, FUNCTION_IS_DETERMINISTIC, FUNCTION_BODY, FUNCTION_IS_AGGREGATE };
+enum {
+    FUNCTION_NAME,
+    FUNCTION_SCHEMA,
+    FUNCTION_IS_DETERMINISTIC,
+    FUNCTION_SHOWS_BODY,
+    FUNCTION_IS_AGGREGATE
+};
 
 /* Constants for both names let the server open one table, not all of them. */
 static char *table_condition(const partread_conn *conn, const char *schema, const char *name)
@@ -49,7 +56,7 @@ static partread_status add_indexes(partread_conn *conn, const char *condition, m
     return PARTREAD_OK;
 }
 
-/* Asked for by name, a partition of history gives its rows too. */
+/* Asked for by name, a partition of history gives its rows too, and system_versioning_asof is ignored. */
 static partread_status list_partitions(partread_conn *conn, const my_relation *table, rowset *rows,
                                        partread_error *err)
 {
@@ -58,7 +65,8 @@ static partread_status list_partitions(partread_conn *conn, const my_relation *t
     return my_query(conn, rows, err,
                     "SELECT COALESCE(SUBPARTITION_NAME, PARTITION_NAME), DATA_LENGTH"
                     " FROM information_schema.PARTITIONS WHERE %s AND PARTITION_NAME IS NOT NULL"
-                    " AND (PARTITION_METHOD <> 'SYSTEM_TIME' OR PARTITION_DESCRIPTION = 'CURRENT')"
+                    " AND (PARTITION_METHOD <> 'SYSTEM_TIME' OR PARTITION_DESCRIPTION = 'CURRENT'"
+                    " /*M!100304 AND @@system_versioning_asof = 'DEFAULT' */)"
                     " ORDER BY PARTITION_ORDINAL_POSITION, SUBPARTITION_ORDINAL_POSITION",
                     condition);
 }
@@ -76,7 +84,9 @@ static partread_status add_virtual_columns(partread_conn *conn, const char *cond
                  condition));
     for (size_t i = 0; i < rows->count; i++)
         g_string_append_printf(all, "%s(%s)", i > 0 ? " AND " : "", rowset_text(rows, i, 0));
-    relation->row_policy = rows->count > 0 ? base_copy(&conn->base, all->str) : NULL;
+    g_autofree char *requoted = definition_requote(all->str, conn->syntax);
+    relation->row_policy =
+        rows->count > 0 ? base_copy(&conn->base, requoted != NULL ? requoted : all->str) : NULL;
     return PARTREAD_OK;
 }
 
@@ -93,7 +103,8 @@ static partread_status add_details(partread_conn *conn, const rowset *found, my_
                      "SELECT IF(LENGTH(VIEW_DEFINITION) > 0, VIEW_DEFINITION, NULL) FROM "
                      "information_schema.VIEWS WHERE %s",
                      condition));
-        relation->definition = base_copy(&conn->base, rowset_text(rows, 0, 0));
+        g_autofree char *definition = definition_requote(rowset_text(rows, 0, 0), conn->syntax);
+        relation->definition = base_copy(&conn->base, definition);
         return PARTREAD_OK;
     }
 
@@ -238,7 +249,7 @@ static partread_status load_functions(partread_conn *conn, partread_error *err)
 
     TRY(my_query(
         conn, stored, err,
-        "SELECT ROUTINE_NAME, ROUTINE_SCHEMA, IS_DETERMINISTIC = 'YES', NULLIF(ROUTINE_DEFINITION, ''), NULL"
+        "SELECT ROUTINE_NAME, ROUTINE_SCHEMA, IS_DETERMINISTIC = 'YES', LENGTH(ROUTINE_DEFINITION) > 0, NULL"
         " FROM information_schema.ROUTINES WHERE ROUTINE_TYPE = 'FUNCTION'"));
     TRY(my_try_query(conn, loadable, err, "SELECT name, NULL, 0, NULL, type = 'aggregate' FROM mysql.func"));
     for (size_t i = 0; i < loadable->count; i++)
@@ -278,6 +289,17 @@ static partread_status probe_aggregate(partread_conn *conn, const char *schema, 
     return PARTREAD_OK;
 }
 
+static partread_status read_body(partread_conn *conn, const char *schema, const char *name, char **out,
+                                 partread_error *err)
+{
+    g_autofree char *sql = g_strconcat("SHOW CREATE FUNCTION ", my_sql_name(conn, schema, name), NULL);
+    g_autoptr(rowset) shown = rowset_new();
+
+    TRY(my_try_query(conn, shown, err, sql));
+    *out = definition_of_function(shown, conn->syntax);
+    return PARTREAD_OK;
+}
+
 /* A function that no list shows is built in, or hidden from this user. */
 partread_status my_function(partread_conn *conn, const char *name, partread_function *out,
                             partread_error *err)
@@ -291,11 +313,13 @@ partread_status my_function(partread_conn *conn, const char *name, partread_func
     for (size_t i = 0; i < conn->functions->count; i++) {
         const rowset *known = conn->functions;
         const char *schema = rowset_text(known, i, FUNCTION_SCHEMA);
-        const char *body = rowset_text(known, i, FUNCTION_BODY);
         g_autofree char *folded = g_utf8_casefold(rowset_text(known, i, FUNCTION_NAME), -1);
         if (strcmp(folded, wanted) != 0)
             continue;
 
+        g_autofree char *body = NULL;
+        if (rowset_flag(known, i, FUNCTION_SHOWS_BODY))
+            TRY(read_body(conn, schema, rowset_text(known, i, FUNCTION_NAME), &body, err));
         out->is_volatile = out->is_volatile || !rowset_flag(known, i, FUNCTION_IS_DETERMINISTIC);
         out->is_aggregate = out->is_aggregate || rowset_flag(known, i, FUNCTION_IS_AGGREGATE);
         out->is_opaque = out->is_opaque || body == NULL;

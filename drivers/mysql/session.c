@@ -6,6 +6,8 @@
     "IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone) IN ('+00:00', 'UTC')"                       \
     " AND UNIX_TIMESTAMP('2024-01-01') = 1704067200 AND UNIX_TIMESTAMP('2024-07-01') = 1719792000"
 
+enum { START_VERSION, START_COLLATION, START_SERVER_COLLATION, START_INIT_CONNECT };
+
 /* Each of these would cut a slice short, or drop a connection that waits for a slow reader. */
 static const char common_settings[] =
     "character_set_client = utf8mb4, character_set_results = utf8mb4, autocommit = 1,"
@@ -40,6 +42,52 @@ static partread_status prepare_source(partread_conn *conn, bool is_utc, partread
     return zone_learn(&server, &conn->zone, err);
 }
 
+/* Whether the collation that the session began with was chosen for it, and is not just what the client
+ * library asks for, which need not be what the server's own client does. */
+static partread_status is_chosen(partread_conn *conn, const rowset *start, bool *out, partread_error *err)
+{
+    const char *collation = rowset_text(start, 0, START_COLLATION);
+    const char *init_connect = rowset_text(start, 0, START_INIT_CONNECT);
+#ifdef MARIADB_PACKAGE_VERSION_ID
+    const char *asked = "utf8mb4_general_ci";
+#else
+    /* A server that lacks this library's collation takes its own. */
+    const char *asked =
+        conn->is_mariadb ? rowset_text(start, 0, START_SERVER_COLLATION) : "utf8mb4_0900_ai_ci";
+#endif
+    g_autoptr(GHashTable) options = my_read_option_files();
+    const char *init_command = g_hash_table_lookup(options, "init-command");
+
+    *out = false;
+    if (collation == NULL || (init_command == NULL && (init_connect == NULL || init_connect[0] == '\0')))
+        return PARTREAD_OK;
+    *out = g_strcmp0(collation, asked) != 0 ||
+           (init_command != NULL && strcasestr(init_command, collation) != NULL);
+    if (*out || init_connect == NULL || strcasestr(init_connect, collation) == NULL)
+        return PARTREAD_OK;
+
+    /* The server runs no init_connect for an administrator. */
+    g_autoptr(rowset) rights = rowset_new();
+    TRY(my_try_query(conn, rights, err,
+                     "SELECT 1 FROM information_schema.USER_PRIVILEGES WHERE PRIVILEGE_TYPE IN ('SUPER',"
+                     " 'CONNECTION_ADMIN', 'CONNECTION ADMIN') AND REPLACE(GRANTEE, CHAR(39), '') ="
+                     " CAST(CURRENT_USER() AS BINARY) LIMIT 1"));
+    *out = rights->count == 0;
+    return PARTREAD_OK;
+}
+
+/* Literals compare by this collation, so a source keeps the one that init_connect or init-command has set. */
+static partread_status restore_collation(partread_conn *conn, const rowset *start, partread_error *err)
+{
+    bool is_kept = false;
+
+    TRY(is_chosen(conn, start, &is_kept, err));
+    if (!is_kept)
+        return PARTREAD_OK;
+    g_autofree char *name = my_quote(conn, rowset_text(start, 0, START_COLLATION));
+    return my_query(conn, NULL, err, "SET collation_connection = %s", name);
+}
+
 partread_status my_start_session(partread_conn *conn, partread_error *err)
 {
     enum { SQL_MODE, DATABASE, NAME_CASE, IS_UTC };
@@ -48,10 +96,14 @@ partread_status my_start_session(partread_conn *conn, partread_error *err)
     g_autoptr(rowset) session = rowset_new();
 
     /* Oracle's library hides MariaDB's version behind a false one. */
-    TRY(my_query(conn, server, err, "SET NAMES utf8mb4%s; SELECT VERSION() LIMIT 1",
+    TRY(my_query(conn, server, err,
+                 "SELECT VERSION(), @@collation_connection, @@collation_server, @@init_connect LIMIT 1;"
+                 " SET NAMES utf8mb4%s",
                  is_target ? ", time_zone = '+00:00'" : ""));
-    const char *version = rowset_text(server, 0, 0);
+    const char *version = rowset_text(server, 0, START_VERSION);
     conn->is_mariadb = version != NULL && strcasestr(version, "MariaDB") != NULL;
+    if (!is_target)
+        TRY(restore_collation(conn, server, err));
     TRY(my_learn_identity(conn, err));
     TRY(run_setup(conn, err));
 

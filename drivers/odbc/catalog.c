@@ -1,4 +1,5 @@
 /* catalog.c - relations, functions and partitions, by the dialect's queries where it has them. */
+#include "../common/definitions.h"
 #include "../common/indexes.h"
 #include "odbc.h"
 #include "sql/names.h"
@@ -120,6 +121,14 @@ static const char *view_select(partread_conn *conn, const char *definition)
                                            columns, select));
 }
 
+static const char *requoted(partread_conn *conn, const char *sql)
+{
+    g_autofree char *own =
+        profile_flag(conn, "escaped_definitions") ? definition_requote(sql, conn->server.syntax) : NULL;
+
+    return base_copy(&conn->base, own != NULL ? own : sql);
+}
+
 static partread_status build_relation(partread_conn *conn, const rowset *found, odbc_relation **out,
                                       partread_error *err)
 {
@@ -133,8 +142,8 @@ static partread_status build_relation(partread_conn *conn, const rowset *found, 
             base_keep(&conn->base, name_to_sql(conn->dialect, table->schema != NULL ? parts : parts + 1)),
         .name = name,
         .is_view = rowset_flag(found, 0, TABLE_IS_VIEW),
-        .definition = view_select(conn, rowset_text(found, 0, TABLE_DEFINITION)),
-        .row_policy = base_copy(&conn->base, rowset_text(found, 0, TABLE_POLICY)),
+        .definition = view_select(conn, requoted(conn, rowset_text(found, 0, TABLE_DEFINITION))),
+        .row_policy = requoted(conn, rowset_text(found, 0, TABLE_POLICY)),
         .no_snapshot = why_no_snapshot(conn, found),
         .row_address = base_copy(&conn->base, rowset_text(found, 0, TABLE_ADDRESS)),
         .rows = rowset_number(found, 0, TABLE_ROWS),
@@ -194,6 +203,23 @@ partread_status odbc_relation_named(partread_conn *conn, const char *name, const
     return PARTREAD_OK;
 }
 
+/* Replaces a body that the catalog may have garbled, with NULL if the true one cannot be had. */
+static partread_status correct_body(partread_conn *conn, const char *schema, const char *name, char **body,
+                                    partread_error *err)
+{
+    if (schema == NULL || profile_entry(conn, "function.source", NULL) == NULL)
+        return PARTREAD_OK;
+
+    g_autofree char *quoted = dialect_quote_name(conn->dialect, name);
+    g_autofree char *function = g_strconcat(schema, ".", quoted, NULL);
+    g_autoptr(rowset) shown = rowset_new();
+    const partread_status status =
+        odbc_run(conn, "function.source", FIELDS("function", function), shown, err);
+    g_free(*body);
+    *body = status == PARTREAD_OK ? definition_of_function(shown, conn->server.syntax) : NULL;
+    return status == PARTREAD_ERR_INPUT ? PARTREAD_OK : status;
+}
+
 /* Where no query can tell, a function is volatile unless the dialect lists it as stable. */
 partread_status odbc_function(partread_conn *conn, const char *name, partread_function *out,
                               partread_error *err)
@@ -216,10 +242,15 @@ partread_status odbc_function(partread_conn *conn, const char *name, partread_fu
             continue;
         const bool is_first = bodies->len == 0;
         const char *schema = rowset_text(rows, i, FUNCTION_SCHEMA);
+        g_autofree char *body = g_strdup(rowset_text(rows, i, FUNCTION_BODY));
+        TRY(correct_body(conn, schema, name, &body, err));
+        out->is_opaque = out->is_opaque || body == NULL;
+        if (body == NULL)
+            continue;
         out->returns_rows = (is_first || out->returns_rows) && rowset_flag(rows, i, FUNCTION_RETURNS_ROWS);
         if (is_first || g_strcmp0(schema, out->schema) != 0)
             out->schema = is_first ? base_copy(&conn->base, schema) : "";
-        g_string_append_printf(bodies, "%s\n;", rowset_text(rows, i, FUNCTION_BODY));
+        g_string_append_printf(bodies, "%s\n;", body);
     }
     if (!out->is_volatile && bodies->len > 0)
         out->body = base_copy(&conn->base, bodies->str);

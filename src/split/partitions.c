@@ -35,9 +35,10 @@ partread_status cut_partitions(planner *p, database db, partread_error *err)
     if (PARTREAD_DRIVER_HAS(db.driver, partitions))
         TRY(db.driver->partitions(db.conn, table, &partitions, &found, err));
     if (found == 0)
-        return error_input(
-            err, "splitting by value needs a column, since %s has no partitions; name one with --key",
-            table->name);
+        return error_input(err,
+                           "splitting by value needs a column, since %s has no partitions to read apart; "
+                           "name one with --key",
+                           table->name);
 
     const size_t count = p->request->slices > 0 ? p->request->slices : MIN(found, (size_t)LIMIT_SLICES);
     g_autofree double *bytes = g_new(double, found);

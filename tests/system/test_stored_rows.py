@@ -50,6 +50,22 @@ def test_history_partitions_are_no_part_of_a_table(db):
     check_table(db, "t", "--split", "value")
 
 
+@pytest.mark.quick
+@pytest.mark.only("mariadb")
+def test_a_table_as_of_an_earlier_time_is_not_read_by_its_partitions(db):
+    db.execute(
+        "CREATE TABLE t (id integer, n integer) WITH SYSTEM VERSIONING "
+        "PARTITION BY SYSTEM_TIME (PARTITION past HISTORY, PARTITION present CURRENT)",
+        "SET timestamp = 1700000000",
+        f"INSERT INTO t SELECT n, 0 FROM {db.numbers(900)}",
+        "SET timestamp = 1710000000",
+        "UPDATE t SET n = 1 WHERE id % 2 = 0",
+    )
+    earlier = ("-t", "t", "--setup", "SET system_versioning_asof = '2024-01-01'")
+    check(db, "SELECT id, 0 AS n FROM t", *earlier, "-j", 3)
+    partread("read", db.url, *earlier, "--split", "value").refused("--key")
+
+
 @pytest.mark.only("postgresql")
 @pytest.mark.parametrize("key", ['k COLLATE "C"', "k text_pattern_ops", '(lower(k) || k) COLLATE "C"'])
 def test_a_partition_key_with_an_order_of_its_own(db, key):
