@@ -114,11 +114,26 @@ static bool have_same_names(const GPtrArray *a, const GPtrArray *b)
     return is_same;
 }
 
-/* The catalog garbles some strings, and in a view the user can be its owner. */
-static bool can_stand_for_view(const char *definition)
+/* A view has its own collation, database, user and algorithm, and the catalog garbles some characters. None
+ * of that touches columns, numbers and their comparisons. The server quotes every name. */
+static bool can_stand_for_view(const sql_dialect *dialect, const char *definition)
 {
-    return definition != NULL && g_str_is_ascii(definition) && strpbrk(definition, "\\?") == NULL &&
-           strcasestr(definition, "current_user") == NULL && strcasestr(definition, "current_role") == NULL;
+    static const char words[] = "select as from join left straight_join on where and or not is null true "
+                                "false in between union all";
+    g_autoptr(sql_text) text = NULL;
+    partread_error ignored;
+
+    if (definition == NULL || !g_str_is_ascii(definition) || strpbrk(definition, "\\?") != NULL ||
+        sql_lex(dialect, definition, &text, &ignored) != PARTREAD_OK)
+        return false;
+    for (uint32_t i = 0; i < text->count; i++) {
+        const token_type type = token_at(text, i)->type;
+        const bool is_name = type == TOKEN_QUOTED && !token_is_symbol(text, i + 1, "(");
+        if (!is_name && type != TOKEN_NUMBER && !token_is(text, i, words) &&
+            !token_is_symbol(text, i, ".,()<=>+-*"))
+            return false;
+    }
+    return true;
 }
 
 static void open_view(const rewriter *r, const sql_block *block, const sql_source *source,
@@ -129,7 +144,7 @@ static void open_view(const rewriter *r, const sql_block *block, const sql_sourc
         token_is(r->text, next, "as") ||
         (token_is_name(r->text, next) && strcmp(token_name(r->text, next), source->alias) == 0);
 
-    if (can_stand_for_view(definition) &&
+    if (can_stand_for_view(r->text->dialect, definition) &&
         have_same_names(names_of_statement(r->finder, definition), names_of_source(r->finder, block, source)))
         g_string_append_printf(replace(r, r->views, source->table), "(%s) %s", definition,
                                has_alias ? "" : column_as_sql(r->finder, (sql_ref){NULL, source->alias}));
@@ -202,6 +217,9 @@ static char *seconds_from_query(rewriter *r, const sql_block *block, const sql_s
 /* SQL for the output's seconds, or NULL. */
 static char *seconds_in_block(rewriter *r, const sql_block *block, const select_output *output)
 {
+    /* ROLLUP works an expression out from a copy of the group's local time, or from another row. */
+    if (r->request->loses_instants && block->has_grouping_sets)
+        return NULL;
     if (!r->request->loses_instants)
         return output->column.name != NULL || is_repeatable(r, output->item->expr)
                    ? seconds_of(r, output->sql)

@@ -27,6 +27,12 @@ static inline bool zone_is_utc(const session_zone *zone)
     return zone->count == 0;
 }
 
+/* As partread_driver has it. */
+static inline uint32_t zone_traits(const session_zone *zone)
+{
+    return PARTREAD_ZONE_LOCAL | (zone->repeats ? PARTREAD_ZONE_REPEATS : 0);
+}
+
 /* The offsets that a local time can have, and their number: 0 where clocks skip it, 2 where they repeat it.
  */
 size_t zone_offsets(const session_zone *zone, int64_t local, int64_t offsets[2]);

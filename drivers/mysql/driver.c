@@ -43,6 +43,7 @@ const partread_driver *partread_driver_entry(void)
         .sample = my_sample,
         .partitions = my_partitions,
         .loader = &my_loader,
+        .zone = my_zone,
     };
     return &driver;
 }

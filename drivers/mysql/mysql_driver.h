@@ -163,6 +163,7 @@ partread_field_form my_form(const MYSQL_FIELD *field);
 void my_write_bits(const MYSQL_FIELD *field, char room[MY_VALUE_ROOM], partread_field *value);
 void my_write_float(float number, char room[MY_VALUE_ROOM], partread_field *value);
 char *my_literal(partread_conn *conn, const partread_column *column, const partread_field *value, bool typed);
+uint32_t my_zone(partread_conn *conn);
 char *my_quote(const partread_conn *conn, const char *text);
 
 /* types.c */

@@ -156,3 +156,8 @@ char *my_literal(partread_conn *conn, const partread_column *column, const partr
         return g_strdup_printf("b'%.*s'", (int)value->size, value->data);
     return sql_number(value, typed);
 }
+
+uint32_t my_zone(partread_conn *conn)
+{
+    return zone_traits(&conn->zone);
+}

@@ -31,6 +31,7 @@ const partread_driver *partread_driver_entry(void)
         .sample = odbc_sample,
         .partitions = odbc_partitions,
         .loader = &odbc_loader,
+        .zone = odbc_zone,
     };
     return &driver;
 }

@@ -126,3 +126,8 @@ char *odbc_literal(partread_conn *conn, const partread_column *column, const par
                                          &(partread_field){local, strlen(local), PARTREAD_FIELD_TEXT}, typed)
                          : NULL;
 }
+
+uint32_t odbc_zone(partread_conn *conn)
+{
+    return dialect_template(conn->dialect, "zone") != NULL ? zone_traits(&conn->zone) : 0;
+}

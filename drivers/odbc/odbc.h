@@ -150,6 +150,7 @@ partread_status odbc_add_declarations(partread_conn *conn, const char *sql, part
                                       size_t count, partread_error *err);
 
 /* literal.c */
+uint32_t odbc_zone(partread_conn *conn);
 char *odbc_literal(partread_conn *conn, const partread_column *column, const partread_field *value,
                    bool typed);
 /* A string for the dialect's own queries, or the word NULL. It belongs to the connection. */

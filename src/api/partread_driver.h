@@ -148,6 +148,11 @@ enum {
     PARTREAD_SYNTAX_UPPER_CASE_NAMES = 8
 };
 
+enum {
+    PARTREAD_ZONE_LOCAL = 1,  /* SQL names an instant by its local time, which literal works out */
+    PARTREAD_ZONE_REPEATS = 2 /* some local times stand for two instants */
+};
+
 typedef struct {
     const char *dialect;     /* a folder with dialect.ini: beside the module, or else an installed one */
     uint32_t syntax;         /* PARTREAD_SYNTAX_... in force after the set-up SQL */
@@ -292,6 +297,8 @@ typedef struct {
     /* How many columns describe would give, where that takes no look at the catalog. */
     partread_status (*count_columns)(partread_conn *conn, const char *sql, size_t *count,
                                      partread_error *err);
+    /* How the session's SQL reads times, as PARTREAD_ZONE_... bits. */
+    uint32_t (*zone)(partread_conn *conn);
 } partread_driver;
 
 #define PARTREAD_DRIVER_HAS(driver, member)                                                                  \

@@ -33,6 +33,7 @@ static partread_status read_end(const planner *p, const char *direction, char **
     return PARTREAD_OK;
 }
 
+/* A cut at a time that clocks repeat would lose rows, so the slices on both sides of it become one. */
 static GPtrArray *interpolated_cuts(const planner *p, const char *low, const char *high, size_t parts)
 {
     const split_key *key = KEY_AT(p->shape->keys, 0);
@@ -43,8 +44,11 @@ static GPtrArray *interpolated_cuts(const planner *p, const char *low, const cha
         return NULL;
     g_autoptr(GPtrArray) cuts = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     for (size_t i = 0; i + 1 < parts; i++) {
+        const char *value = values[key->is_descending ? parts - 2 - i : i];
+        if (key->column.value_type.id == PARTREAD_TYPE_INSTANT && database_time_is_doubtful(p->db, value))
+            continue;
         char **cut = g_new0(char *, 2);
-        cut[0] = database_user_literal(p->db, &key->column, values[key->is_descending ? parts - 2 - i : i]);
+        cut[0] = database_user_literal(p->db, &key->column, value);
         has_literals = has_literals && cut[0] != NULL;
         g_ptr_array_add(cuts, cut);
     }

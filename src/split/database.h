@@ -35,9 +35,15 @@ partread_status database_rows(database db, const char *sql, GPtrArray **out, par
 
 /* NULL if the value has no literal. Release these with g_free. */
 char *database_literal(database db, const partread_column *column, const partread_field *value, bool typed);
-/* The user's text as a value of the column: bare if both are numeric, else quoted. */
+/* The user's text as a value of the column: bare if both are numeric, else quoted. A doubtful time is no
+ * value for an instant. */
 char *database_user_literal(database db, const partread_column *column, const char *text);
 char *database_quote(database db, const char *text);
+
+/* PARTREAD_ZONE_... bits. */
+uint32_t database_zone(database db);
+/* Whether the text is a time that the session's clocks repeat or skip. */
+bool database_time_is_doubtful(database db, const char *text);
 
 /* The first rows of a sorted query, also where the dialect cannot ask the server for only those. */
 partread_status database_first_rows(database db, const sql_dialect *dialect, const char *sql, uint32_t count,

@@ -38,6 +38,7 @@ libcore_la_SOURCES += \
 	src/split/program.h \
 	src/split/range.c \
 	src/split/ranging.h \
+	src/split/repeated_hours.c \
 	src/split/saved_plan.c \
 	src/split/saved_plan.h \
 	src/split/shape.c \

@@ -287,6 +287,7 @@ static partread_status find_obstacles(planner *p, partread_error *err)
                     "split it");
     if (p->tree != NULL && tree_sorts_by_groups(p->tree))
         obstruct(p, "its GROUP BY sorts the rows; say that with ORDER BY to split it");
+    TRY(check_repeated_hours(p, err));
     /* The user's own split is obeyed, whatever it means. */
     if (p->plan->user_decides)
         p->obstacle = NULL;

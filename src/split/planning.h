@@ -137,6 +137,9 @@ partread_status key_needs_fence(const planner *p, const split_key *key, bool *ou
 /* Sets an obstacle where a wrapper would change the values or the order of a set operation. */
 partread_status check_loose_branches(planner *p, partread_error *err);
 
+/* repeated_hours.c: sets an obstacle where a change of the clocks makes the rows depend on the plan. */
+partread_status check_repeated_hours(planner *p, partread_error *err);
+
 /* tokens.c: in place of choose_split, where the dialect has a token. */
 partread_status split_by_tokens(planner *p, partread_error *err);
 

@@ -152,3 +152,73 @@ def test_a_state_that_was_saved_in_utc_keeps_its_meaning(connect, db, berlin):
     add(db, SPRING - 9000, SPRING - 7100)
     copy(db, target, "-t", "ev", *MARK).ok()
     assert loaded(target) == [SPRING - 7200, SPRING - 7100]
+
+
+@pytest.mark.quick
+def test_a_view_keeps_its_collation_its_database_and_its_algorithm(connect, engine, db, berlin):
+    add(db, AUTUMN - 86400, AUTUMN + 86400)
+    other = connect(engine).create("target")
+    db.execute(
+        "SET NAMES utf8mb4 COLLATE utf8mb4_bin",
+        "CREATE VIEW cased AS SELECT id, at FROM ev WHERE date_format(at, '%M') <> 'OCTOBER'",
+        "CREATE ALGORITHM = TEMPTABLE VIEW drawn AS SELECT id, at, rand() AS r FROM ev",
+        "CREATE FUNCTION rate(i bigint) RETURNS int DETERMINISTIC RETURN 1",
+    )
+    other.execute(
+        "CREATE FUNCTION rate(i bigint) RETURNS int DETERMINISTIC RETURN 2",
+        f"CREATE VIEW rated AS SELECT id, at FROM {db.name}.ev WHERE rate(id) = 2",
+    )
+    for source in ("cased", "drawn WHERE r = r", f"{other.name}.rated"):
+        outcome = read(db, "-q", f"SELECT id, at FROM {source}", "--split", "none")
+        assert sorted(seconds_in(outcome)) == [AUTUMN - 86400, AUTUMN + 86400], source
+
+
+@pytest.mark.quick
+def test_bounds_and_values_name_instants(db, berlin):
+    add(db, *SECONDS)
+    for bounds in (
+        ("--lower", "2024-10-27 01:00:00", "--upper", "2024-10-27 04:00:00"),
+        ("--lower", "2024-10-27 02:05:00", "--upper", "2024-10-27 02:55:00"),
+        ("--lower", "2024-03-31 01:00:00", "--upper", "2024-03-31 04:00:00"),
+        ("--bounds-table", "ev", "--bounds-column", "at"),
+    ):
+        assert sorted(seconds_in(read(db, "-t", "ev", "-k", "at", "-n", 12, *bounds))) == SECONDS, bounds
+    values = ("-t", "ev", "-k", "at", "--values")
+    for zone in ((), ("--setup", "SET time_zone = '+00:00'")):
+        outcome = read(db, *values, "2024-10-26 22:00:00-01:00", *zone).ok()
+        assert [int(row[0]) for row in outcome.result.rows] == [AUTUMN - 7200]
+    for value in ("2024-10-27 02:15:00+01:00", "2024-10-27 2:15"):
+        read(db, *values, value).refused("clocks change.*--setup")
+
+
+@pytest.mark.quick
+def test_a_rollup_has_the_right_instants_or_is_refused(db, berlin):
+    add(db, *SECONDS)
+    outcome = read(db, "-q", "SELECT min(id) AS id, at FROM ev GROUP BY at WITH ROLLUP", "--split", "none")
+    if outcome.code == 0:
+        assert sorted(seconds_in(outcome)) == SECONDS
+    else:
+        outcome.failed(2, "clocks change.*--setup")
+
+
+@pytest.mark.quick
+def test_an_answer_that_depends_on_the_plan_is_one_slice(db, berlin):
+    add(db, *SECONDS)
+    db.execute("CREATE VIEW early AS SELECT id FROM ev WHERE at < '2024-10-27 02:10:00'")
+    for sql in (
+        "SELECT id FROM ev WHERE at < '2024-10-27 02:10:00'",
+        "SELECT id FROM ev WHERE at < '24/10/27 2:10'",
+        "SELECT id FROM ev WHERE at < 20241027021000",
+        f"SELECT id FROM ev WHERE at < from_unixtime({AUTUMN + 600})",
+        "SELECT id FROM early",
+        "SELECT min(id) AS id, count(*) AS n FROM ev GROUP BY at ORDER BY at",
+        "SELECT a.id, b.id AS other FROM ev a JOIN ev b ON b.at = a.at",
+    ):
+        outcome = check_query(berlin, sql, "-n", 5, ordered="ORDER BY" in sql)
+        assert "server's plan" in outcome.fell_back().warning, sql
+    for sql in (
+        "SELECT id FROM ev WHERE at < '2024-10-27 03:00:00'",
+        "SELECT a.id FROM ev a JOIN ev b ON b.id = a.id",
+        "SELECT id, count(*) AS n FROM ev GROUP BY id",
+    ):
+        assert check_query(berlin, sql, "-n", 3).is_parallel, sql
