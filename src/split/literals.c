@@ -34,11 +34,20 @@ partread_status longest_sorted_value(const planner *p, database db, size_t *out,
     return PARTREAD_OK;
 }
 
-static bool is_long(const planner *p, char *const *cut, size_t longest)
+/* MySQL pushes a condition down by printing it with backslashes and parsing that in the session's mode. */
+bool literal_is_garbled(const planner *p, const char *literal)
+{
+    return p->has_fragile_sets && !dialect_has(p->dialect, TRAIT_BACKSLASH_ESCAPES) &&
+           g_regex_match_simple("^'.*(?:''|[\\\\\\n\\r\\x1a]).*'$|^_", literal, G_REGEX_RAW | G_REGEX_DOTALL,
+                                0);
+}
+
+static bool is_unusable(const planner *p, char *const *cut, size_t longest)
 {
     for (guint k = 0; cut[k] != NULL; k++) {
         const partread_kind kind = KEY_AT(p->shape->keys, k)->column.kind;
-        if (strlen(cut[k]) > (kind == PARTREAD_KIND_TEXT || kind == PARTREAD_KIND_BINARY
+        if (literal_is_garbled(p, cut[k]) ||
+            strlen(cut[k]) > (kind == PARTREAD_KIND_TEXT || kind == PARTREAD_KIND_BINARY
                                   ? longest
                                   : MAX(longest, (size_t)SORTED_PREFIX_BYTES)))
             return true;
@@ -99,7 +108,7 @@ partread_status drop_unsound_cuts(const planner *p, database db, const char *key
             TRY(compare_with_key(p, db, key_rows, key, cuts->pdata + i,
                                  MIN(cuts->len - i, (guint)CUTS_PER_QUESTION), is_unsound + i, err));
     for (guint i = cuts->len; i-- > 0;) {
-        if (!is_unsound[i] && !is_long(p, cuts->pdata[i], longest))
+        if (!is_unsound[i] && !is_unusable(p, cuts->pdata[i], longest))
             continue;
         g_ptr_array_remove_index(cuts, i);
         g_array_index(rows, double, i) += g_array_index(rows, double, i + 1);

@@ -69,7 +69,9 @@ partread_status choose_split(planner *p, partread_error *err);
 /* styles.c */
 partread_status check_styles(const planner *p, partread_error *err);
 
-/* literals.c: the longest value that the server sorts by all of its bytes. */
+/* literals.c */
+bool literal_is_garbled(const planner *p, const char *literal);
+/* The longest value that the server sorts by all of its bytes. */
 partread_status longest_sorted_value(const planner *p, database db, size_t *out, partread_error *err);
 
 /* cost.c */

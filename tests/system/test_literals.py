@@ -66,6 +66,19 @@ def test_values_that_differ_past_what_the_server_sorts(db, sorted_bytes, alike):
         check(db, expected, "-q", sql, "--setup", setup, *split, ordered=True)
 
 
+@pytest.mark.only("mysql")
+def test_quotes_and_backslashes_in_the_key_of_a_union_without_escapes(db):
+    values = "'a', 'it''s', concat('m', char(92 USING utf8mb4), 'n'), 'y', 'z'"
+    db.execute(
+        "CREATE TABLE t (id integer PRIMARY KEY, k varchar(9))",
+        f"INSERT INTO t SELECT n, elt(1 + n % 5, {values}) FROM {db.numbers(900)}",
+    )
+    sql = "SELECT id, k FROM t UNION ALL SELECT -id, k FROM t"
+    mode = ["--setup", "SET sql_mode = 'NO_BACKSLASH_ESCAPES'"]
+    for split in SPLITS:
+        assert check(db, sql, "-q", sql, *mode, *split_args(*split)).is_parallel
+
+
 def test_a_plan_by_value_has_a_place_for_a_later_value(db):
     db.execute(
         "CREATE TABLE t (id integer PRIMARY KEY, k varchar(4))",

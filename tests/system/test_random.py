@@ -221,7 +221,7 @@ def test_generated_queries(small_shop, request):
             return False
         assert outcome.code == 0, context
         # See test_mariadb_misnames_a_column.
-        if db.engine == "mariadb" and len(set(expected.header)) < len(query.names):
+        if db.family == "mysql" and len(set(expected.header)) < len(query.names):
             expected.header = query.names
         db.assert_same(setting.as_the_client_shows(outcome.ok().result), expected, query.order, context)
         assert outcome.summary["rows"] == sum(outcome.slice_rows) == len(expected.rows), context
