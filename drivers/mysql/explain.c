@@ -9,6 +9,8 @@ enum { FROM_END_EXTRA = 1, FROM_END_FILTERED, FROM_END_ROWS, FROM_END_KEY = 6, F
 static const double POINTED_ROW_COST = 3, SORTED_ROW_COST = 2;
 /* Filling a derived table anew for one outer row. */
 static const double LATERAL_COST = 20;
+/* The server gives a derived table as many rows as go into its groups. */
+static const double GROUPED_SHARE = 0.25;
 static const double LOOKUP_COST = 2000, LOOKUP_ROWS = 500;
 
 static partread_status explain(partread_conn *conn, const char *sql, rowset *plan, partread_error *err)
@@ -97,9 +99,9 @@ partread_status my_estimate(partread_conn *conn, const char *sql, partread_estim
             out->rows -= kept;
         id = step.id;
         /* The ten rows for each search of a derived table are a guess, and most have one. */
-        if (matches(plan, i, PLAN_TABLE, "^<derived") &&
-            matches(plan, i, plan->width - FROM_END_ACCESS, "^ref"))
-            step.rows = 1;
+        if (matches(plan, i, PLAN_TABLE, "^<derived"))
+            step.rows =
+                matches(plan, i, plan->width - FROM_END_ACCESS, "^ref") ? 1 : step.rows * GROUPED_SHARE;
         if (matches(plan, i, PLAN_SELECT_TYPE, "^LATERAL"))
             out->cost += kept * LATERAL_COST;
         const bool is_hashed = matches(plan, i, plan->width - FROM_END_EXTRA, "hash join|BNLH");
