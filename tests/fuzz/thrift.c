@@ -1,7 +1,8 @@
 /* thrift.c - libFuzzer target for HiveServer2's replies.
  *
  * sources: drivers/hive/thrift.c drivers/hive/errors.c drivers/hive/types.c drivers/hive/batch.c
- * sources: drivers/common/base.c src/value/number_text.c src/base/buffer.c src/base/error.c
+ * sources: drivers/common/base.c drivers/common/memo.c
+ * sources: src/value/number_text.c src/base/buffer.c src/base/error.c
  *
  * Each input arrives in small pieces, and is read as a status, as a result's columns and as its rows. */
 #include "../../drivers/hive/reply.h"
