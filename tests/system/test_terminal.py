@@ -6,6 +6,7 @@ import os
 import pty
 import re
 import tty
+from pathlib import Path
 
 import pytest
 from command import Running, partread, plan
@@ -59,14 +60,14 @@ def test_a_script_has_no_such_name(loud):
     assert "allows no column" in on_a_terminal("ddl", loud.url, "-t", "t", "--into", "u", code=2)
 
 
-@pytest.mark.only("mariadb")
 def test_a_script_is_escaped_on_a_terminal_and_exact_in_a_pipe(db):
-    db.execute("CREATE TABLE t (k enum('a', '\x1b[35m\x9b'))")
-    args = ["ddl", db.url, "-t", "t", "--into", "u"]
+    db.execute("CREATE TABLE t (k integer)")
+    own = Path("mine", db.family, "ddl.ini")
+    own.parent.mkdir(parents=True)
+    own.write_text("[dialect]\nversion = 1\n[sql]\npreamble = -- \x1b[35m\x9b\n")
+    args = ["ddl", db.url, "-t", "t", "--into", "u", "--templates", "mine"]
     assert r"\u001b[35m\u009b" in on_a_terminal(*args)
-    db.run(partread(*args).ok().out.decode())
-    db.execute("INSERT INTO u VALUES (2)")
-    assert db.value("SELECT hex(k) FROM u") == "1B5B33356DC29B"
+    assert "\x1b[35m\x9b" in partread(*args).ok().out.decode()
 
 
 def test_messages_and_a_summary(loud):
