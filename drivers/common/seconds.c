@@ -114,8 +114,14 @@ static bool have_same_names(const GPtrArray *a, const GPtrArray *b)
     return is_same;
 }
 
+static bool is_date(const sql_text *text, uint32_t i)
+{
+    return token_at(text, i)->type == TOKEN_STRING &&
+           g_regex_match_simple("^\\d{4}-\\d\\d-\\d\\d( [\\d:.]+)?\\z", token_name(text, i), G_REGEX_RAW, 0);
+}
+
 /* A view has its own collation, database, user and algorithm, and the catalog garbles some characters. None
- * of that touches columns, numbers and their comparisons. The server quotes every name. */
+ * of that touches columns, numbers, dates and their comparisons. The server quotes every name. */
 static bool can_stand_for_view(const sql_dialect *dialect, const char *definition)
 {
     static const char words[] = "select as from join left straight_join on where and or not is null true "
@@ -129,7 +135,7 @@ static bool can_stand_for_view(const sql_dialect *dialect, const char *definitio
     for (uint32_t i = 0; i < text->count; i++) {
         const token_type type = token_at(text, i)->type;
         const bool is_name = type == TOKEN_QUOTED && !token_is_symbol(text, i + 1, "(");
-        if (!is_name && type != TOKEN_NUMBER && !token_is(text, i, words) &&
+        if (!is_name && type != TOKEN_NUMBER && !is_date(text, i) && !token_is(text, i, words) &&
             !token_is_symbol(text, i, ".,()<=>+-*"))
             return false;
     }
