@@ -143,6 +143,9 @@ static char *with_first_branch(partread_conn *conn, const char *sql)
 static char *safe_form(partread_conn *conn, const char *sql)
 {
     const char *wrapper = profile_entry(conn, "read", NULL), *json = profile_entry(conn, "read", "json");
+
+    if (wrapper == NULL)
+        return NULL;
     g_autofree char *query = with_first_branch(conn, sql);
     g_autofree char *columns = odbc_numbered("{value}", conn->link->columns->len);
     const char *item = profile_entry(conn, "read", "item");
@@ -150,9 +153,8 @@ static char *safe_form(partread_conn *conn, const char *sql)
     g_autofree char *outputs =
         json != NULL ? json_rows_outputs(json, conn->link->columns->len) : g_strdup(columns);
 
-    return wrapper != NULL ? profile_fill(wrapper, FIELDS("query", query, "columns", columns, "items", items,
-                                                          "outputs", outputs))
-                           : NULL;
+    return profile_fill(wrapper,
+                        FIELDS("query", query, "columns", columns, "items", items, "outputs", outputs));
 }
 
 static partread_status read_records(partread_conn *conn, const char *sql, partread_receiver *receiver,

@@ -61,12 +61,14 @@ static double spare_work(const planner *p, size_t slices)
 static partread_status has_few_rows(const planner *p, bool *out, partread_error *err)
 {
     g_autoptr(GPtrArray) rows = NULL;
-    g_autofree char *sql = dialect_wrap(p->dialect, p->unsplit_sql, p->columns.at, p->columns.count, "1");
 
     *out = p->catalog->combines_rows;
+    if (*out)
+        return PARTREAD_OK;
+    g_autofree char *sql = dialect_wrap(p->dialect, p->unsplit_sql, p->columns.at, p->columns.count, "1");
     const partread_status status =
-        *out ? PARTREAD_OK : database_first_rows(p->db, p->dialect, sql, (uint32_t)WEIGHED_ROWS, &rows, err);
-    *out = *out || (status == PARTREAD_OK && rows->len < (guint)WEIGHED_ROWS);
+        database_first_rows(p->db, p->dialect, sql, (uint32_t)WEIGHED_ROWS, &rows, err);
+    *out = status == PARTREAD_OK && rows->len < (guint)WEIGHED_ROWS;
     return status == PARTREAD_ERR_INPUT ? PARTREAD_OK : status;
 }
 

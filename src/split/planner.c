@@ -232,15 +232,20 @@ static bool setup_may_vary(const planner *p)
     return false;
 }
 
+bool setup_matches(const planner *p, const char *pattern)
+{
+    for (guint n = 0; n < p->request->setup->len; n++)
+        if (g_regex_match_simple(pattern, p->request->setup->pdata[n], G_REGEX_RAW | G_REGEX_CASELESS, 0))
+            return true;
+    return false;
+}
+
 static bool is_assigned(const planner *p, const char *variable)
 {
     g_autofree char *escaped = g_regex_escape_string(variable, -1);
     g_autofree char *pattern = g_strdup_printf("@\\W?%s\\W?\\s*:?=", escaped);
 
-    for (guint n = 0; n < p->request->setup->len; n++)
-        if (g_regex_match_simple(pattern, p->request->setup->pdata[n], G_REGEX_RAW | G_REGEX_CASELESS, 0))
-            return true;
-    return false;
+    return setup_matches(p, pattern);
 }
 
 /* The server or an option file may have given it a value for each connection. */

@@ -132,14 +132,6 @@ static partread_status check_document(const planner *p, const document *doc, con
                        doc->label, style[STYLE_NAME].data, style[STYLE_NAME].data, style[STYLE_VALUE].data);
 }
 
-static bool is_set_up(const planner *p, const char *name)
-{
-    for (guint n = 0; n < p->request->setup->len; n++)
-        if (g_regex_match_simple(name, p->request->setup->pdata[n], G_REGEX_RAW | G_REGEX_CASELESS, 0))
-            return true;
-    return false;
-}
-
 partread_status check_styles(const planner *p, partread_error *err)
 {
     const char *listing = dialect_template(p->dialect, "changed_styles");
@@ -151,7 +143,7 @@ partread_status check_styles(const planner *p, partread_error *err)
     TRY(database_rows(p->db, listing, &styles, err));
     for (guint s = 0; s < styles->len; s++) {
         const partread_field *style = styles->pdata[s];
-        if (is_set_up(p, style[STYLE_NAME].data))
+        if (setup_matches(p, style[STYLE_NAME].data))
             continue;
         if (found == NULL)
             TRY(catalog_load(p->db, p->select->text, p->select->span, &found, err));

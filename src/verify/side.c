@@ -188,7 +188,6 @@ database side_leader(const side *self)
 
 static void filter_query(side *self)
 {
-    const char *template = dialect_template(self->team.shape.dialect, "is_not_true");
     const partread_request *request = self->run->request;
 
     if (request->where != NULL)
@@ -196,8 +195,7 @@ static void filter_query(side *self)
     if (request->exclude == NULL)
         return;
     g_autofree char *condition = g_strdup_printf("(%s\n)", request->exclude);
-    g_autofree char *negated =
-        template_fill(template != NULL ? template : "{condition} IS NOT TRUE", "condition", condition, NULL);
+    g_autofree char *negated = dialect_is_not_true(self->team.shape.dialect, condition);
     narrow_filter(&self->filter, "%s", negated);
 }
 
