@@ -1,6 +1,7 @@
 #include "base.h"
 
 #include <errno.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <time.h>
 
@@ -130,4 +131,15 @@ partread_status base_check_header(const driver_base *base, const char *sql, cons
         return error_system(err, PARTREAD_CAUSE_CONFLICT,
                             "the columns changed while the read was starting; run it again");
     return PARTREAD_OK;
+}
+
+bool peer_is_loopback(const struct sockaddr_storage *peer)
+{
+    const struct in6_addr *six = &((const struct sockaddr_in6 *)peer)->sin6_addr;
+
+    if (peer->ss_family == AF_INET)
+        return ntohl(((const struct sockaddr_in *)peer)->sin_addr.s_addr) >> IN_CLASSA_NSHIFT ==
+               IN_LOOPBACKNET;
+    return peer->ss_family == AF_INET6 &&
+           (IN6_IS_ADDR_LOOPBACK(six) || (IN6_IS_ADDR_V4MAPPED(six) && six->s6_addr[12] == IN_LOOPBACKNET));
 }

@@ -61,4 +61,8 @@ void base_remember_header(driver_base *base, const char *sql, const partread_col
 partread_status base_check_header(const driver_base *base, const char *sql, const partread_column *columns,
                                   size_t count, partread_error *err);
 
+struct sockaddr_storage;
+/* Whether a password sent to this IPv4 or IPv6 address stays on the machine. */
+bool peer_is_loopback(const struct sockaddr_storage *peer);
+
 #endif

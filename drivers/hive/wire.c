@@ -117,21 +117,10 @@ static short awaited_by_tls(const hive_wire *wire, int result)
     return (short)(reason == SSL_ERROR_WANT_READ ? POLLIN : reason == SSL_ERROR_WANT_WRITE ? POLLOUT : 0);
 }
 
-static bool is_loopback(const struct sockaddr_storage *peer)
-{
-    const struct in6_addr *six = &((const struct sockaddr_in6 *)peer)->sin6_addr;
-
-    if (peer->ss_family == AF_INET)
-        return ntohl(((const struct sockaddr_in *)peer)->sin_addr.s_addr) >> IN_CLASSA_NSHIFT ==
-               IN_LOOPBACKNET;
-    return peer->ss_family == AF_INET6 &&
-           (IN6_IS_ADDR_LOOPBACK(six) || (IN6_IS_ADDR_V4MAPPED(six) && six->s6_addr[12] == IN_LOOPBACKNET));
-}
-
 partread_status wire_open(hive_wire *wire, const hive_address *address, partread_error *err)
 {
     TRY(wire->peer_size > 0 ? dial_peer(wire, err) : dial_host(wire, address, err));
-    if (address->needs_loopback && !is_loopback(&wire->peer))
+    if (address->needs_loopback && !peer_is_loopback(&wire->peer))
         return error_input(err, "the password would cross the network in clear; add ssl-mode=verify_identity "
                                 "or another TLS mode to the URL, or ssl-mode=disabled to allow that");
     if (address->tls == TLS_DISABLED)

@@ -141,13 +141,7 @@ static void set_files(MYSQL *mysql, const demands *asked)
 
 static bool is_this_machine(const struct sockaddr_storage *address)
 {
-    const struct in6_addr *six = &((const struct sockaddr_in6 *)address)->sin6_addr;
-
-    if (address->ss_family == AF_INET)
-        return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
-    if (address->ss_family == AF_INET6)
-        return IN6_IS_ADDR_LOOPBACK(six) || (IN6_IS_ADDR_V4MAPPED(six) && six->s6_addr[12] == IN_LOOPBACKNET);
-    return address->ss_family == AF_UNIX;
+    return address->ss_family == AF_UNIX || peer_is_loopback(address);
 }
 
 #ifdef MARIADB_PACKAGE_VERSION_ID
