@@ -436,8 +436,13 @@ These are for *copy* and, up to *--state*, for a routed folder.
 *--allow-empty*
 	Lets *replace* or *overwrite* go on when no row was read.
 
+*--allow-filter*
+	Lets a routed *replace* with *--where* or *--exclude* go on where a table or
+	subfolder has rows. Those that the filter leaves out are removed too.
+
 *--dry-run*
-	Reads the rows, and prints what would be created, added to and replaced.
+	Reads the rows, and prints what would be created, added to and replaced, and
+	how many rows would go.
 
 *--watermark* _COL_, *--state* _FILE_
 	Reads only the rows whose _COL_ is above the highest of the last successful

@@ -114,7 +114,7 @@ struct partread_request {
     bool verifies, shows_values, never_digests;
 
     bool has_slice, no_header, for_spreadsheet, is_native, drops_by, resumes;
-    bool zero_dates_are_null, never_creates, is_dry_run, allows_empty;
+    bool zero_dates_are_null, never_creates, is_dry_run, allows_empty, allows_filter, never_syncs;
 };
 
 partread_request *request_copy(const partread_request *request);

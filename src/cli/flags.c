@@ -74,6 +74,7 @@ const flag flags[] = {
 
     {"mode", "MODE", "append, replace, upsert (tables) or overwrite (folders)", GROUP_LOADING, 0, true},
     {"allow-empty", NULL, "replace even with no rows", GROUP_LOADING, 0, false},
+    {"allow-filter", NULL, "replace whole periods or values with filtered rows", GROUP_LOADING, 0, false},
     {"dry-run", NULL, "read the rows, and only list what would change", GROUP_LOADING, 0, false},
     {"watermark", "COL", "only rows past the last run's highest COL, ...", GROUP_LOADING, 0, true},
     {"state", "FILE", "... which this file keeps", GROUP_LOADING, 0, true},
@@ -97,6 +98,7 @@ const flag flags[] = {
     {"output", "PATH", "FILE.csv, .tsv, .jsonl (+ .gz, .zst), .arrow, .parquet; DIR/", GROUP_OUTPUT, 'o',
      true},
     {"format", "FORMAT", "one of those endings, arrow-stream, or buckets (the keys)", GROUP_OUTPUT, 0, false},
+    {"no-sync", NULL, "do not wait until the files are on disk", GROUP_OUTPUT, 0, false},
     {"compression", "CODEC", "inside Parquet: snappy (default), zstd or none", GROUP_OUTPUT, 0, false},
     {"no-header", NULL, "leave the column names out", GROUP_OUTPUT, 0, false},
     {"delimiter", "CHAR", "one character, or tab", GROUP_OUTPUT, 0, false},

@@ -102,6 +102,8 @@ static const struct {
     {"show-values", offsetof(partread_request, shows_values)},
     {"no-digest", offsetof(partread_request, never_digests)},
     {"allow-empty", offsetof(partread_request, allows_empty)},
+    {"allow-filter", offsetof(partread_request, allows_filter)},
+    {"no-sync", offsetof(partread_request, never_syncs)},
     {"resume", offsetof(partread_request, resumes)},
 };
 
