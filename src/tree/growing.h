@@ -65,6 +65,14 @@ partread_status files_try(const growing *tree, partread_error *err);
 /* Writes NEW_FILE in the staged subfolder of each branch that has rows. */
 partread_status files_write(growing *tree, const GPtrArray *list, partread_error *err);
 
+/* naming.c; release each name with g_free. */
+/* What stands before the value in each subfolder's name. */
+char *naming_prefix(const partread_request *request, const char *column);
+/* The text is NULL for NULL's subfolder. Sets *name whatever this returns. */
+partread_status naming_subfolder(const growing *tree, const char *text, char **name, partread_error *err);
+/* The path that an earlier file has in the new folder: a bare word null in its subfolder's name is escaped. */
+char *naming_respell(const growing *tree, const char *path);
+
 /* publish.c */
 partread_status publish_tree(growing *tree, GPtrArray *list, json_t *outputs, partread_error *err);
 

@@ -29,19 +29,19 @@ static bool is_emptied(const growing *tree, const char *name)
            period <= last;
 }
 
-static int link_file(const joining *join, const char *folder, const char *path)
+static int link_file(const joining *join, const char *folder, const char *earlier, const char *path)
 {
     const int built = join->tree->place.built;
 
     if (mkdirat(built, folder, 0777) != 0 && errno != EEXIST)
         return errno;
-    return linkat(join->target, path, built, path, 0) == 0 ? 0 : errno;
+    return linkat(join->target, earlier, built, path, 0) == 0 ? 0 : errno;
 }
 
 static partread_status take_earlier_file(const joining *join, json_t *file, partread_error *err)
 {
     growing *tree = join->tree;
-    const char *path = manifest_file_name(file);
+    g_autofree char *earlier = g_strdup(manifest_file_name(file)), *path = naming_respell(tree, earlier);
     g_autofree char *folder = g_path_get_dirname(path);
     branch *each = g_hash_table_lookup(join->by_name, folder);
 
@@ -63,9 +63,10 @@ static partread_status take_earlier_file(const joining *join, json_t *file, part
                 (uint32_t)strtoul(path + strcspn(path + strlen(folder), G_CSET_DIGITS) + strlen(folder), NULL,
                                   10) +
                     1);
+    json_object_set_new(file, "name", json_string(path));
     json_array_append(json_object_get(join->manifest, "files"), file);
 
-    const int code = tree->request->is_dry_run ? 0 : link_file(join, folder, path);
+    const int code = tree->request->is_dry_run ? 0 : link_file(join, folder, earlier, path);
     return code == 0 ? PARTREAD_OK
                      : disk_error(err, code, "keep, by a hard link, the earlier files of", tree->place.path);
 }

@@ -5,41 +5,16 @@
 #include "route/routes.h"
 #include "tree/growing.h"
 
-#define DEFAULT_NAME "__HIVE_DEFAULT_PARTITION__"
-
-/* As Hive does, and so as its readers expect. */
-static char *escape(const char *text)
-{
-    GString *escaped = g_string_new(NULL);
-
-    for (; *text != '\0'; text++) {
-        if (g_ascii_iscntrl(*text) || strchr("\"#%'*/:=?\\{[]^", *text) != NULL)
-            g_string_append_printf(escaped, "%%%02X", (unsigned int)*text);
-        else
-            g_string_append_c(escaped, *text);
-    }
-    return g_string_free(escaped, FALSE);
-}
-
 static partread_status admit(void *context, route *made, partread_error *err)
 {
     const growing *tree = context;
-    g_autofree char *value = escape(made->text != NULL ? made->text : DEFAULT_NAME);
     branch *added = made->place = g_new0(branch, 1);
+    const partread_status status = naming_subfolder(tree, made->text, &added->name, err);
 
     added->from = made;
-    added->name = g_strconcat(tree->prefix, value, NULL);
     g_ptr_array_add(tree->owned, added);
     g_ptr_array_add(tree->owned, added->name);
-    if (strlen(added->name) > NAME_MAX)
-        return error_input(
-            err,
-            "the folder name %.60s... is over the limit of %d bytes; change the routing values in a query",
-            added->name, NAME_MAX);
-    if (g_strcmp0(made->text, DEFAULT_NAME) == 0)
-        return error_input(err, "the routing value " DEFAULT_NAME
-                                " would be read back as NULL; change it in a query");
-    return PARTREAD_OK;
+    return status;
 }
 
 static partread_status put_row(void *context, G_GNUC_UNUSED const route *to, const partread_field *fields,
@@ -89,9 +64,7 @@ static partread_status choose_routes(growing *tree, const result_shape *shape, p
         (gather_rules){.put = put_row, .context = tree, .is_for_heap = true, .jobs = request_jobs(request)};
     TRY(router_column(request, shape, &rules->column, err));
     const partread_column *column = &shape->columns.at[rules->column];
-    g_autofree char *name = escape(column->name);
-    tree->prefix =
-        g_strconcat(name, request->per != PERIOD_NONE ? "_" : "", period_unit_name(request->per), "=", NULL);
+    tree->prefix = naming_prefix(request, column->name);
     tree->omitted = request->drops_by || request->per == PERIOD_NONE ? rules->column : NOT_ROUTED;
     tree->columns = columns_copy(shape->columns, tree->omitted, tree->owned);
     if (tree->columns.count == 0)

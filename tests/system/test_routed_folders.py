@@ -97,7 +97,8 @@ def test_a_value_stays_one_name_inside_the_folder(db):
         "..": "..",
         "../../up": "..%2F..%2Fup",
         "a=b'%": "a%3Db%27%25",
-        "": "",
+        "nUll": "%6EUll",
+        "nulls": "nulls",
         "ż\n": "ż%0A",
         None: "__HIVE_DEFAULT_PARTITION__",
     }
