@@ -40,7 +40,7 @@ partread runs one slice, says why on standard error, and exits 0.
 
 *plan*
 	Shows the method, the reason and each slice's SQL, and reads no slice. It
-	takes all of *read*'s flags, and ignores *--summary* and those under OUTPUT,
+	takes all of *read*'s flags, and ignores *--summary*, *--no-sync* and those under OUTPUT,
 	ROUTING and LOADING. It does not take *--plan*.
 
 *hold*
@@ -514,6 +514,11 @@ SQL, and rows are never changed.
 
 Standard output carries data only. Standard error carries a progress bar on a
 terminal, warnings, and one closing line.
+
+*--no-sync*
+	Does not wait until the output, the state file, the summary and *hold*'s plan are
+	on disk, so a power cut soon after exit 0 can lose them. Standard output is
+	never synced.
 
 *--summary* _FILE_
 	Writes the outcome as JSON, on failure too: *status* (ok, different, error, cancelled

@@ -49,7 +49,7 @@ partread_status call_fill_request(const arguments *args, partread_request *reque
         const given_flag *given = &g_array_index(args->given, given_flag, n);
         const flag_group group = given->which->group;
         const bool names_file_to_save = group == GROUP_SAVED_PLAN && args->which == COMMAND_HOLD;
-        if (group <= GROUP_OUTPUT && command_uses(args->which, group) && !names_file_to_save)
+        if (group <= GROUP_SYNC && command_uses(args->which, group) && !names_file_to_save)
             status = partread_request_set(request, given->which->name, given->value, err);
     }
     return status;

@@ -98,13 +98,13 @@ const flag flags[] = {
     {"output", "PATH", "FILE.csv, .tsv, .jsonl (+ .gz, .zst), .arrow, .parquet; DIR/", GROUP_OUTPUT, 'o',
      true},
     {"format", "FORMAT", "one of those endings, arrow-stream, or buckets (the keys)", GROUP_OUTPUT, 0, false},
-    {"no-sync", NULL, "do not wait until the files are on disk", GROUP_OUTPUT, 0, false},
     {"compression", "CODEC", "inside Parquet: snappy (default), zstd or none", GROUP_OUTPUT, 0, false},
     {"no-header", NULL, "leave the column names out", GROUP_OUTPUT, 0, false},
     {"delimiter", "CHAR", "one character, or tab", GROUP_OUTPUT, 0, false},
     {"null", "TEXT", "how NULL is written; default: as nothing", GROUP_OUTPUT, 0, false},
     {"for-spreadsheet", NULL, "add a BOM, and keep formula-like text as text", GROUP_OUTPUT, 0, false},
     {"resume", NULL, "go on from the slices that a read into DIR/ has finished", GROUP_OUTPUT, 0, false},
+    {"no-sync", NULL, "do not wait until the files are on disk", GROUP_SYNC, 0, false},
     {"summary", "FILE", "write the outcome as JSON, on failure too", GROUP_SUMMARY, 0, false},
     {"json", NULL, "print JSON", GROUP_JSON, 0, false},
 
@@ -151,6 +151,7 @@ bool command_uses(command which, flag_group group)
         [GROUP_SESSION] = VERIFY | READ | COPY | PLAN | DDL | HOLD,
         [GROUP_CONNECTIONS] = VERIFY | READ | COPY | PLAN | HOLD,
         [GROUP_OUTPUT] = READ,
+        [GROUP_SYNC] = VERIFY | READ | COPY | HOLD,
         [GROUP_SUMMARY] = VERIFY | READ | COPY,
         [GROUP_JSON] = VERIFY | PLAN | 1 << COMMAND_DRIVERS,
     };

@@ -16,7 +16,7 @@ typedef enum {
     COMMAND_COUNT
 } command;
 
-/* Those up to GROUP_OUTPUT are the library's options. */
+/* Those up to GROUP_SYNC are the library's options. */
 typedef enum {
     GROUP_ROWS,
     GROUP_FILES,
@@ -37,6 +37,7 @@ typedef enum {
     GROUP_SESSION,
     GROUP_CONNECTIONS,
     GROUP_OUTPUT,
+    GROUP_SYNC,
     GROUP_SUMMARY,
     GROUP_JSON,
     GROUP_GENERAL

@@ -116,6 +116,7 @@ static const char *const headings[] = {
     [GROUP_SPLIT] = "Splitting",
     [GROUP_CONNECTIONS] = "Connections and limits",
     [GROUP_OUTPUT] = "Output",
+    [GROUP_SYNC] = "Output",
     [GROUP_SUMMARY] = "Output",
     [GROUP_JSON] = "Output",
     [GROUP_GENERAL] = "General",

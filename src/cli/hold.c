@@ -1,5 +1,6 @@
 #include "cli/hold.h"
 
+#include "cli/save.h"
 #include "cli/watcher.h"
 
 #include <errno.h>
@@ -27,23 +28,24 @@ static partread_status check_path(const char *path, partread_error *err)
 }
 
 /* *path is absolute, since the command may change its folder. */
-static partread_status save(const char *plan, const char *given, char **path, partread_error *err)
+static partread_status save(const arguments *args, const char *plan, char **path, partread_error *err)
 {
-    g_autoptr(GError) failure = NULL;
-    g_autofree char *temporary = NULL;
-    const int fd = given == NULL ? g_file_open_tmp("partread-plan-XXXXXX.json", &temporary, &failure) : -1;
+    const char *given = arguments_value(args, "plan");
+    g_autofree char *temporary = g_build_filename(g_get_tmp_dir(), "partread-plan-XXXXXX.json", NULL);
+    const int fd = given == NULL ? g_mkstemp(temporary) : -1;
+    int code = given == NULL && fd < 0 ? errno : 0;
+    char why[128];
 
     if (fd >= 0)
         close(fd);
-    if (failure == NULL) {
+    if (code == 0) {
         *path = g_canonicalize_filename(given != NULL ? given : temporary, NULL);
-        g_file_set_contents_full(*path, plan, -1, G_FILE_SET_CONTENTS_CONSISTENT, given != NULL ? 0666 : 0600,
-                                 &failure);
+        code = save_text(args, *path, plan);
     }
-    return failure == NULL
-               ? PARTREAD_OK
-               : call_fail(err, PARTREAD_ERR_INPUT,
-                           "could not save the plan (%s); give another path with --plan", failure->message);
+    return code == 0 ? PARTREAD_OK
+                     : call_fail(err, code == EIO ? PARTREAD_ERR_SYSTEM : PARTREAD_ERR_INPUT,
+                                 "could not save the plan (%s); give another path with --plan",
+                                 call_reason(code, why));
 }
 
 /* The command gets the signals as this process was given them. Returns 0 or an errno value. */
@@ -125,7 +127,7 @@ int hold_command(const arguments *args, console *screen)
 
     g_autoptr(partread_run) run = partread_run_new(request);
     const int caught = make_plan(run, screen, &plan, &err);
-    if (err.status == PARTREAD_OK && save(plan, given, &path, &err) == PARTREAD_OK) {
+    if (err.status == PARTREAD_OK && save(args, plan, &path, &err) == PARTREAD_OK) {
         const int failure = start(args->program, path, plan, &mask, &child);
         if (failure == 0)
             code = await(child, &signals);

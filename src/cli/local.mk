@@ -10,6 +10,7 @@ libcli_la_SOURCES = \
 	src/cli/help.c src/cli/help.h \
 	src/cli/hold.c src/cli/hold.h \
 	src/cli/render.c src/cli/render.h \
+	src/cli/save.c src/cli/save.h \
 	src/cli/summary.c src/cli/summary.h \
 	src/cli/terminal.c src/cli/terminal.h \
 	src/cli/watcher.c src/cli/watcher.h

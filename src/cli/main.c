@@ -123,25 +123,39 @@ static char *read_rows(const arguments *args, console *screen, int *caught, part
     return summary;
 }
 
+/* The exit code is about the output, which a failure here does not undo. Only a failing disk is an error, and
+ * only where running again, as exit 3 invites, cannot add the rows twice or pass them by. */
+static void save_summary(const arguments *args, const char *summary, console *screen, partread_error *err)
+{
+    const char *path = arguments_value(args, "summary");
+    const int code = summary_write(args, path, summary);
+    const bool can_repeat = args->which != COMMAND_COPY && arguments_value(args, "mode") == NULL &&
+                            arguments_value(args, "watermark") == NULL;
+    char why[128];
+
+    if (code == 0)
+        return;
+    g_autofree char *text =
+        g_strdup_printf("could not write the summary %s: %s", path, call_reason(code, why));
+    if (code == EIO && can_repeat && err->status == PARTREAD_OK)
+        call_fail(err, PARTREAD_ERR_SYSTEM, "%s", text);
+    else
+        console_say(screen, "warning", text);
+}
+
 /* read, copy and verify. */
 static int read_command(const arguments *args, console *screen)
 {
     const char *path = arguments_value(args, "summary");
     partread_error err = {0};
     int caught = 0;
-    char why[128];
 
     if (path != NULL && summary_check(args, path, &err) != PARTREAD_OK)
         return call_conclude(screen, &err, 0);
     g_autofree char *summary = read_rows(args, screen, &caught, &err);
 
-    /* The exit code is about the output, which a failure here does not undo. */
-    const int code = path != NULL ? summary_write(path, summary) : 0;
-    if (code != 0) {
-        g_autofree char *text =
-            g_strdup_printf("could not write the summary %s: %s", path, call_reason(code, why));
-        console_say(screen, "warning", text);
-    }
+    if (path != NULL)
+        save_summary(args, summary, screen, &err);
     const bool has_verdict = args->which == COMMAND_VERIFY && err.status <= PARTREAD_DIFFERENT;
     if ((err.status == PARTREAD_OK || has_verdict) && !screen->is_quiet) {
         g_autoptr(GString) line = g_string_new(NULL);

@@ -1,6 +1,7 @@
 #include "cli/summary.h"
 
 #include "cli/call.h"
+#include "cli/save.h"
 #include "cli/terminal.h"
 
 #include <errno.h>
@@ -122,26 +123,11 @@ static int open_stream(const char *path)
     return open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
 }
 
-int summary_write(const char *path, const char *json)
+int summary_write(const arguments *args, const char *path, const char *json)
 {
-    if (is_stream(path))
-        return write_and_close(open_stream(path), json);
-
     g_autofree char *target = resolve(path);
-    g_autofree char *staged = g_strconcat(target, ".XXXXXX", NULL);
-    const int fd = g_mkstemp_full(staged, O_WRONLY | O_CLOEXEC, 0666);
-    struct stat earlier;
-    if (fd < 0)
-        return errno;
-    if (stat(target, &earlier) == 0)
-        fchmod(fd, earlier.st_mode & 0777);
 
-    int code = write_and_close(fd, json);
-    if (code == 0 && rename(staged, target) != 0)
-        code = errno;
-    if (code != 0)
-        unlink(staged);
-    return code;
+    return is_stream(path) ? write_and_close(open_stream(path), json) : save_text(args, target, json);
 }
 
 char *summary_of_refusal(const char *message)

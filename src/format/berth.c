@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "format/disk.h"
+#include "format/sync.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -33,10 +34,10 @@ static partread_status check_replaceable(const berth *place, partread_error *err
     return PARTREAD_OK;
 }
 
-partread_status berth_locate(const char *path, berth *out, partread_error *err)
+partread_status berth_locate(const partread_request *request, berth *out, partread_error *err)
 {
-    *out = (berth){.path = path, .parent = -1, .built = -1};
-    TRY(berth_error(out, disk_locate(path, &out->parent, &out->name), err));
+    *out = (berth){.path = request->output, .parent = -1, .built = -1, .syncs = !request->never_syncs};
+    TRY(berth_error(out, disk_locate(out->path, &out->parent, &out->name), err));
     return check_replaceable(out, err);
 }
 
@@ -67,17 +68,30 @@ int berth_open_target(const berth *place)
     return openat(place->parent, place->name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
+int berth_sync(const berth *place, int folder, const char *name)
+{
+    return place->syncs ? sync_named(folder, name) : 0;
+}
+
+int berth_seal(const berth *place)
+{
+    const int code = disk_inherit(place->built, place->parent, place->name);
+
+    return code == 0 && place->syncs ? sync_tree(place->built) : code;
+}
+
+/* A folder whose name cannot be synced is taken back, or the run that follows would append its rows again. */
 int berth_move_in(const berth *place)
 {
-    int code = disk_inherit(place->built, place->parent, place->name);
+    int code = disk_move(place->stage->fd, BERTH_BUILT, place->parent, place->name);
 
-    if (code == 0)
-        code = disk_move(place->stage->fd, BERTH_BUILT, place->parent, place->name);
+    if (code == 0 && (code = berth_sync(place, place->parent, ".")) != 0)
+        disk_move(place->parent, place->name, place->stage->fd, BERTH_BUILT);
     return code == ENOTEMPTY ? EEXIST : code;
 }
 
-/* The earlier output ends up in staging, and goes with it. */
-int berth_swap(const berth *place)
+/* Doing it twice undoes it. */
+static int exchange(const berth *place)
 {
     const int stage = place->stage->fd;
 
@@ -88,6 +102,18 @@ int berth_swap(const berth *place)
     int code = disk_move(place->parent, place->name, stage, EARLIER);
     if (code == 0 && (code = disk_move(stage, BERTH_BUILT, place->parent, place->name)) != 0)
         disk_move(stage, EARLIER, place->parent, place->name);
+    else if (code == 0)
+        disk_move(stage, EARLIER, stage, BERTH_BUILT);
+    return code;
+}
+
+/* The earlier output ends up in staging, and goes with it. */
+int berth_swap(const berth *place)
+{
+    int code = exchange(place);
+
+    if (code == 0 && (code = berth_sync(place, place->parent, ".")) != 0)
+        exchange(place);
     return code;
 }
 

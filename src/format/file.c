@@ -6,6 +6,7 @@
 #include "format/disk.h"
 #include "format/sink.h"
 #include "format/staging.h"
+#include "format/sync.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,6 +15,7 @@
 #include <unistd.h>
 
 #define STAGED "output"
+#define EARLIER "earlier"
 
 enum { MOVE_BYTES = 1024 * 1024 };
 
@@ -29,6 +31,7 @@ typedef struct {
     int fd;
     char unnamed[32]; /* the path through /proc, or empty if the file is in stage */
     staging *stage;
+    bool is_final;        /* it has replaced a file that cannot be put back */
     pthread_mutex_t lock; /* over size and holes */
     uint64_t size;
     GArray *holes; /* of extent */
@@ -63,7 +66,10 @@ static int file_write(sink *base, sink_slice *slice, const void *data, size_t si
         g_array_index(places, extent, places->len - 1).end = place.end;
     else
         g_array_append_val(places, place);
-    return disk_write_at(self->fd, data, size, place.start);
+    const int code = disk_write_at(self->fd, data, size, place.start);
+    if (base->syncs != SYNC_NONE)
+        sync_behind(self->fd, place.start, size);
+    return code;
 }
 
 static void file_forget(G_GNUC_UNUSED sink *base, sink_slice *slice)
@@ -155,9 +161,19 @@ static int give_name(file *self)
     }
     if (code == 0)
         code = disk_close(&self->fd);
-    if (code == 0 && renameat(self->stage->fd, STAGED, self->parent, self->name) != 0)
-        code = errno;
-    return code;
+    /* For take_back. Where the file system has no links, the earlier file is gone with the rename. */
+    if (code == 0 && self->base.syncs == SYNC_WHOLE)
+        self->is_final =
+            linkat(self->parent, self->name, self->stage->fd, EARLIER, 0) != 0 && errno != ENOENT;
+    return code != 0 ? code : disk_move(self->stage->fd, STAGED, self->parent, self->name);
+}
+
+/* Leaves the place as it was before give_name. */
+static void take_back(const file *self)
+{
+    if (!self->is_final &&
+        (self->stage == NULL || disk_move(self->stage->fd, EARLIER, self->parent, self->name) == ENOENT))
+        unlinkat(self->parent, self->name, 0);
 }
 
 static partread_status file_publish(sink *base, G_GNUC_UNUSED sink_slice *const *slices,
@@ -168,8 +184,14 @@ static partread_status file_publish(sink *base, G_GNUC_UNUSED sink_slice *const 
 
     if (code == 0)
         code = disk_inherit(self->fd, self->parent, self->name);
+    if (code == 0 && base->syncs == SYNC_BEGUN)
+        sync_start(self->fd);
+    if (code == 0 && base->syncs == SYNC_WHOLE)
+        code = sync_file(self->fd);
     if (code == 0)
-        code = give_name(self);
+        code = atomic_load(&base->is_cancelled) ? ECANCELED : give_name(self);
+    if (code == 0 && base->syncs == SYNC_WHOLE && (code = sync_named(self->parent, ".")) != 0)
+        take_back(self);
     g_clear_pointer(&self->stage, staging_free);
     return code == 0 ? PARTREAD_OK : disk_error(err, code, "write to", base->path);
 }

@@ -8,6 +8,7 @@
 #include "format/disk.h"
 #include "format/manifest.h"
 #include "format/sink.h"
+#include "format/sync.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,6 +30,7 @@ typedef struct {
     const char *ending;
     bool is_node;
     bool leaves_journal;
+    bool syncs_journal; /* and so each slice before it is kept there */
     berth place;
     json_t *manifest;
 } folder;
@@ -66,21 +68,27 @@ static int start_part(const folder *self, sink_slice *slice)
 
 static int folder_write(sink *base, sink_slice *slice, const void *data, size_t size)
 {
-    const int code = start_part((folder *)base, slice);
+    int code = start_part((folder *)base, slice);
+    part *file = slice->state;
 
     slice->place++;
-    return code != 0 ? code : append(slice->state, data, size);
+    if (code == 0 && (code = append(file, data, size)) == 0 && base->syncs != SYNC_NONE)
+        sync_behind(file->fd, file->size - size, size);
+    return code;
 }
 
 static int folder_finish(sink *base, sink_slice *slice)
 {
-    const int code = start_part((folder *)base, slice);
+    int code = start_part((folder *)base, slice);
     part *file = slice->state;
 
     if (code != 0)
         return code;
     file->digest = XXH64_digest(file->checksum);
-    return disk_close(&file->fd);
+    if (base->syncs != SYNC_NONE)
+        sync_start(file->fd);
+    code = ((folder *)base)->syncs_journal ? sync_file(file->fd) : 0;
+    return code != 0 ? code : disk_close(&file->fd);
 }
 
 int folder_keep(sink *base, const sink_slice *slice, uint64_t key)
@@ -183,17 +191,28 @@ static int gather_parts(const folder *self, sink_slice *const *slices, size_t co
     return manifest_save(self->manifest, self->place.built);
 }
 
+/* The manifest never names a file that a power cut could take. The first node may not have lived to sync the
+ * folder's own name. */
 static int move_in(const folder *self, int target, sink_slice *const *slices, size_t count)
 {
+    const berth *place = &self->place;
     g_autoptr(json_t) earlier = manifest_load(target);
 
     manifest_merge(self->manifest, earlier);
-    int code = manifest_save(self->manifest, self->place.built);
+    int code = manifest_save(self->manifest, place->built);
+    if (code == 0)
+        code = berth_sync(place, place->built, MANIFEST_NAME);
+    if (code == 0)
+        code = berth_sync(place, place->parent, ".");
     for (size_t n = 0; code == 0 && n < count; n++) {
         g_autofree char *name = folder_file_name(slices[n], self->ending);
-        code = disk_move(self->place.built, name, target, name);
+        code = disk_move(place->built, name, target, name);
     }
-    return code != 0 ? code : disk_move(self->place.built, MANIFEST_NAME, target, MANIFEST_NAME);
+    if (code == 0)
+        code = berth_sync(place, target, ".");
+    if (code == 0)
+        code = disk_move(place->built, MANIFEST_NAME, target, MANIFEST_NAME);
+    return code != 0 ? code : berth_sync(place, target, ".");
 }
 
 static partread_status join_nodes(const folder *self, sink_slice *const *slices, size_t count,
@@ -218,7 +237,13 @@ static partread_status put_in_place(const folder *self, sink_slice *const *slice
                                     partread_error *err)
 {
     TRY(berth_error(&self->place, gather_parts(self, slices, count), err));
+    TRY(berth_error(&self->place, berth_seal(&self->place), err));
     TRY(check_target(self, err));
+    if (atomic_load(&self->base.is_cancelled))
+        return error_cancelled(err);
+    /* Now, so that the sync of the new name covers it: kept slices that a power cut brought back would pass
+     * for those of an unfinished read. */
+    journal_remove(self->base.kept);
 
     const int code = berth_move_in(&self->place);
     if (code != EEXIST)
@@ -233,8 +258,6 @@ static partread_status folder_publish(sink *base, sink_slice *const *slices, siz
     folder *self = (folder *)base;
     const partread_status status = put_in_place(self, slices, count, err);
 
-    if (status == PARTREAD_OK)
-        self->leaves_journal = false;
     g_clear_pointer(&self->place.stage, staging_free);
     return status;
 }
@@ -258,14 +281,14 @@ static const sink_type folder_type = {
     .free = folder_free,
 };
 
-static partread_status prepare(folder *self, partread_error *err)
+static partread_status prepare(folder *self, const partread_request *request, partread_error *err)
 {
-    TRY(berth_locate(self->base.path, &self->place, err));
+    TRY(berth_locate(request, &self->place, err));
     TRY(check_target(self, err));
     TRY(berth_stage(&self->place, err));
     if (self->is_node)
         return PARTREAD_OK;
-    self->base.kept = journal_open(self->place.parent, self->place.name);
+    self->base.kept = journal_open(self->place.parent, self->place.name, self->syncs_journal);
     /* A run that fails without --resume leaves nothing of its own, and takes nothing from an earlier one. */
     self->leaves_journal = self->leaves_journal || journal_note(self->base.kept) != NULL;
     return PARTREAD_OK;
@@ -281,9 +304,10 @@ partread_status folder_open(const partread_request *request, const output_format
         .ending = format->ending,
         .is_node = request->has_slice,
         .leaves_journal = request->resumes,
+        .syncs_journal = request->resumes && !request->never_syncs,
         .manifest = manifest_new(request, format),
     };
-    const partread_status status = prepare(self, err);
+    const partread_status status = prepare(self, request, err);
     if (status == PARTREAD_OK)
         *out = &self->base;
     else

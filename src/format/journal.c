@@ -1,6 +1,7 @@
 #include "format/journal.h"
 
 #include "format/disk.h"
+#include "format/sync.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,6 +22,7 @@ enum { DIGITS = 16, UNUSED_SECONDS = 7 * 24 * 3600, BLOCK_BYTES = 1 << 20 };
 struct journal {
     int parent; /* borrowed */
     int fd, lock;
+    bool syncs;
     char name[sizeof PREFIX + DIGITS];
     json_t *note;
     char **kept; /* the names that were there when the note was last written */
@@ -88,11 +90,11 @@ static bool has_slices(const journal *self)
     return false;
 }
 
-journal *journal_open(int parent, const char *output)
+journal *journal_open(int parent, const char *output, bool syncs)
 {
     journal *self = g_new(journal, 1);
 
-    *self = (journal){.parent = parent, .fd = -1, .lock = -1};
+    *self = (journal){.parent = parent, .fd = -1, .lock = -1, .syncs = syncs};
     g_snprintf(self->name, sizeof self->name, PREFIX "%016" PRIx64,
                (uint64_t)XXH64(output, strlen(output), 0));
     sweep(parent, self->name);
@@ -100,6 +102,12 @@ journal *journal_open(int parent, const char *output)
     if (enter(self) == 0 && has_slices(self))
         self->note = disk_load_json(self->fd, NOTE);
     return self;
+}
+
+void journal_remove(journal *self)
+{
+    if (self != NULL)
+        leave(self, true);
 }
 
 void journal_free(journal *self, bool leaves_slices)
@@ -117,12 +125,19 @@ const json_t *journal_note(const journal *self)
     return self->note;
 }
 
+static int settle(const journal *self, int folder, const char *name)
+{
+    return self->syncs ? sync_named(folder, name) : 0;
+}
+
 int journal_write_note(journal *self, const json_t *note, bool drops_slices)
 {
     int code = 0;
 
     if (self->fd < 0) {
         code = mkdirat(self->parent, self->name, 0700) == 0 || errno == EEXIST ? enter(self) : errno;
+        if (code == 0)
+            code = settle(self, self->parent, ".");
         if (code != 0)
             return code;
     }
@@ -133,7 +148,11 @@ int journal_write_note(journal *self, const json_t *note, bool drops_slices)
     json_decref(self->note);
     self->note = json_deep_copy(note);
     code = disk_save_json(self->fd, NEW_NOTE, note);
-    return code != 0 ? code : disk_move(self->fd, NEW_NOTE, self->fd, NOTE);
+    if (code == 0)
+        code = settle(self, self->fd, NEW_NOTE);
+    if (code == 0)
+        code = disk_move(self->fd, NEW_NOTE, self->fd, NOTE);
+    return code != 0 ? code : settle(self, self->fd, ".");
 }
 
 int journal_keep(journal *self, const journal_entry *entry, int folder, const char *name)
@@ -141,10 +160,11 @@ int journal_keep(journal *self, const journal_entry *entry, int folder, const ch
     g_autofree char *kept =
         g_strdup_printf("%016" PRIx64 "-%" PRIu64 "-%016" PRIx64, entry->key, entry->rows, entry->checksum);
 
-    return linkat(folder, name, self->fd, kept, 0) == 0 || errno == EEXIST ? 0 : errno;
+    return linkat(folder, name, self->fd, kept, 0) == 0 || errno == EEXIST ? settle(self, self->fd, ".")
+                                                                           : errno;
 }
 
-/* Nothing was flushed, so a power cut can have left any part of the file. */
+/* Its run may not have synced, and then a power cut can have left any part of the file. */
 static bool is_whole(int folder, const char *name, journal_entry *entry)
 {
     g_autofree char *block = g_malloc(BLOCK_BYTES);

@@ -15,8 +15,10 @@ typedef struct {
     uint64_t size; /* set by journal_take */
 } journal_entry;
 
-/* For the output with this name. Makes nothing yet, and removes this user's journals that are long unused. */
-journal *journal_open(int parent, const char *output);
+/* For the output with this name. Makes nothing yet, and removes this user's journals that are long unused.
+ * If it syncs, a note, or the link to a synced slice, is on the disk when its call returns. */
+journal *journal_open(int parent, const char *output, bool syncs);
+void journal_remove(journal *self);
 void journal_free(journal *self, bool leaves_slices);
 
 /* NULL if there is none, or no slice was kept with it. */

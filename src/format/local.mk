@@ -28,4 +28,5 @@ libcore_la_SOURCES += \
 	src/format/sink.h \
 	src/format/staging.c src/format/staging.h \
 	src/format/stream.c \
+	src/format/sync.c src/format/sync.h \
 	src/format/writer.h

@@ -104,8 +104,14 @@ partread_status output_open(const partread_request *request, output **out, partr
         return status;
     }
     made->target->header = &made->header;
+    made->target->syncs = request->never_syncs ? SYNC_NONE : SYNC_WHOLE;
     *out = made;
     return PARTREAD_OK;
+}
+
+void output_defer_sync(output *out)
+{
+    out->target->syncs = MIN(out->target->syncs, SYNC_BEGUN);
 }
 
 static gboolean forget_slice(G_GNUC_UNUSED void *id, void *slice, void *context)

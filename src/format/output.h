@@ -22,6 +22,8 @@ typedef struct {
 partread_status output_open(const partread_request *request, output **out, partread_error *err);
 /* Discards whatever was not published. */
 void output_free(output *out);
+/* For a file in a staged folder, which is synced as a whole: publishing the file then does not wait. */
+void output_defer_sync(output *out);
 
 /* Whether it writes only the rows' keys. output_choose_key then comes before output_begin. */
 bool output_needs_key(const output *out);

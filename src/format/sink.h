@@ -18,6 +18,9 @@ typedef struct {
     void *state;    /* the sink's; NULL at first */
 } sink_slice;
 
+/* With SYNC_BEGUN the writing to disk is started, and whoever owns the folder waits for it. */
+typedef enum { SYNC_NONE, SYNC_BEGUN, SYNC_WHOLE } sync_level;
+
 typedef struct sink sink;
 
 /* An int result is 0 or an errno value. A NULL member has nothing to do, except that a sink without
@@ -41,6 +44,7 @@ struct sink {
     const char *path;          /* for messages */
     const byte_buffer *header; /* set before begin */
     journal *kept;             /* a folder's, unless it is a node's; else NULL */
+    sync_level syncs;          /* set before begin; a stream is never synced */
     atomic_bool is_cancelled;
 };
 

@@ -9,7 +9,8 @@
 #include <string.h>
 
 #define FREE_OPTIONS                                                                                         \
-    "source query query-file output resume jobs retries memory temp-dir timeout lock-timeout snapshot"
+    "source query query-file output resume jobs retries memory temp-dir timeout lock-timeout snapshot "      \
+    "no-sync"
 #define START_OVER "leave --resume out to start over"
 
 enum { NOTE_VERSION = 1 };

@@ -40,6 +40,7 @@ static partread_status open_file(const growing *tree, partread_request *request,
     *request = *tree->request;
     request->output = path;
     TRY(output_open(request, out, err));
+    output_defer_sync(*out);
     return output_begin(*out, tree->columns.at, tree->columns.count, err);
 }
 

@@ -70,7 +70,8 @@ partread_status files_write(growing *tree, const GPtrArray *list, partread_error
 char *naming_prefix(const partread_request *request, const char *column);
 /* The text is NULL for NULL's subfolder. Sets *name whatever this returns. */
 partread_status naming_subfolder(const growing *tree, const char *text, char **name, partread_error *err);
-/* The path that an earlier file has in the new folder: a bare word null in its subfolder's name is escaped. */
+/* The path that an earlier file has in the new folder: a bare word null in its subfolder's name is escaped.
+ */
 char *naming_respell(const growing *tree, const char *path);
 
 /* publish.c */

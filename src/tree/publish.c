@@ -106,6 +106,8 @@ static int put_in_place(const joining *join)
     if (code == 0)
         code = manifest_save(join->manifest, place->built);
     if (code == 0)
+        code = berth_seal(place);
+    if (code == 0)
         code = atomic_load(&join->tree->is_cancelled) ? ECANCELED : berth_move_in(place);
     return code == EEXIST ? berth_swap(place) : code;
 }

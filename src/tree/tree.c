@@ -182,7 +182,7 @@ static partread_status open_parts(growing *tree, partread_error *err)
 {
     const partread_request *request = tree->request;
 
-    TRY(berth_locate(request->output, &tree->place, err));
+    TRY(berth_locate(request, &tree->place, err));
     TRY(format_choose(request, NULL, &tree->format, err));
     if (request->state != NULL) {
         g_autofree char *state = g_canonicalize_filename(request->state, NULL);
