@@ -92,6 +92,18 @@ void fields_set_name(const ddl_fields *fields, const char *field, const char *na
     fields_set(fields, field, full);
 }
 
+void fields_set_list(const ddl_fields *fields, const char *field, const GPtrArray *names, const char *item,
+                     const char *separator)
+{
+    GString *list = g_string_new(NULL);
+
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *filled = template_fill(item, "name", names->pdata[i], NULL);
+        g_string_append_printf(list, "%s%s", i > 0 ? separator : "", filled);
+    }
+    fields_set(fields, field, g_string_free(list, FALSE));
+}
+
 static char *literal(const ddl_target *target, const char *text, partread_type_id id, bool is_bound)
 {
     const char *kind = id == PARTREAD_TYPE_INSTANT            ? "instant"

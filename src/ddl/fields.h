@@ -34,6 +34,9 @@ void fields_set(const ddl_fields *fields, const char *field, char *value);
 const char *fields_get(const ddl_fields *fields, const char *field);
 /* Sets {FIELD} with its schema, {FIELD.bare} without, and each of them as a string. */
 void fields_set_name(const ddl_fields *fields, const char *field, const char *name);
+/* Sets a field to one item for each name, in which {name} stands for it. */
+void fields_set_list(const ddl_fields *fields, const char *field, const GPtrArray *names, const char *item,
+                     const char *separator);
 /* Sets {pattern}, for LIKE with ! as its escape: the stem as it is, and then the wildcards. */
 void fields_set_pattern(const ddl_fields *fields, const char *stem, const char *wildcards);
 /* Sets {value}, and for a period {low}, {high} and {period}, for a column of this type. */

@@ -86,6 +86,7 @@ static partread_status commit_with(loading *load, const char *sql, const GPtrArr
 partread_status commit_in_place(loading *load, const GPtrArray *list, partread_error *err)
 {
     TRY(audit_check(load, list, false, err));
+    TRY(sequences_advance(load, list, err));
     TRY(ticket_write(load, list, err));
     TRY(commit_with(load, site_entry(load->place, "commit", NULL), list, err));
 

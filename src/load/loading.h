@@ -23,6 +23,9 @@ typedef struct {
     char *dependant; /* a table whose rows a DELETE here would change, or NULL */
 } known_table;
 
+/* How a table's foreign key to itself is kept; see circular.c. */
+typedef enum { CIRCULAR_NOT, CIRCULAR_AT_ONCE, CIRCULAR_CHECKED, CIRCULAR_UNCHECKED } circularity;
+
 /* Where one route's rows go. */
 typedef struct {
     const route *from;
@@ -32,6 +35,7 @@ typedef struct {
     bool is_missing;
     char *staging;
     uint64_t rows;
+    circularity circularity; /* known from write_open on */
 } placement;
 
 typedef struct streaming streaming;
@@ -116,15 +120,41 @@ const char *partitions_parent(const loading *load, hand *h);
 partread_status partitions_clear(const loading *load, const placement *p, partread_error *err);
 
 /* write.c: one table, in the chief's transaction. */
-partread_status write_open(const loading *load, const placement *p, partread_error *err);
+partread_status write_open(const loading *load, placement *p, partread_error *err);
 /* Deletes its rows, or those that the variant of the template chooses, and fails if any stays. */
 partread_status write_clear(const loading *load, const placement *p, const char *variant,
                             partread_error *err);
-partread_status write_rows(const loading *load, const placement *p, const chunk *rows, partread_error *err);
-partread_status write_close(const loading *load, const placement *p, partread_error *err);
+partread_status write_rows(const loading *load, placement *p, const chunk *rows, partread_error *err);
+partread_status write_close(const loading *load, placement *p, partread_error *err);
 /* The same into a staging table. */
 partread_status write_staged(const loading *load, const placement *p, hand *h, const chunk *rows,
                              partread_error *err);
+
+/* matches.c: for the hand's {table}, by a key of names as SQL. */
+/* Sets {key.indexed} to the first parts of an index on the key, each with a comma after it. */
+partread_status matches_set_index(hand *h, const GPtrArray *key, partread_error *err);
+/* Refuses a match of keys that differ by closing spaces. */
+partread_status matches_check_spaces(hand *h, const placement *p, const GPtrArray *key, partread_error *err);
+/* Takes the columns that no UPDATE may set out of others, and refuses a match that would change one. */
+partread_status matches_drop_fixed(hand *h, const placement *p, const GPtrArray *key, GPtrArray *others,
+                                   partread_error *err);
+/* For messages: a = 1 and b = 'x'. */
+GString *matches_show_key(const GPtrArray *key, const partread_field *values);
+
+/* circular.c: for the chief's {table}. */
+partread_status circular_find(const loading *load, placement *p, partread_error *err);
+/* Between these two, no foreign key is checked or cascades. circular_check then checks the table's own. */
+partread_status circular_loosen(const loading *load, placement *p, partread_error *err);
+partread_status circular_tighten(const loading *load, partread_error *err);
+partread_status circular_check(const loading *load, const placement *p, partread_error *err);
+/* Adds rows straight to the table. */
+partread_status circular_send(const loading *load, placement *p, partread_load rows, partread_error *err);
+/* These take the rows from the work table. The second stands for merge.update and merge.insert. */
+partread_status circular_append(const loading *load, const placement *p, partread_error *err);
+partread_status circular_merge(const loading *load, placement *p, bool updates, partread_error *err);
+
+/* sequences.c */
+partread_status sequences_advance(const loading *load, const GPtrArray *list, partread_error *err);
 
 /* streamed.c */
 partread_status streamed_begin(loading *load, partread_error *err);

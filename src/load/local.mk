@@ -5,6 +5,7 @@ libcore_la_SOURCES += \
 	src/increment/watermark.h \
 	src/load/audit.c \
 	src/load/audit.h \
+	src/load/circular.c \
 	src/load/commit.c \
 	src/load/convert.c \
 	src/load/convert.h \
@@ -16,9 +17,11 @@ libcore_la_SOURCES += \
 	src/load/load.c \
 	src/load/load.h \
 	src/load/loading.h \
+	src/load/matches.c \
 	src/load/partitions.c \
 	src/load/passage.h \
 	src/load/placing.c \
+	src/load/sequences.c \
 	src/load/site.c \
 	src/load/site.h \
 	src/load/spooled.c \

@@ -151,7 +151,7 @@ static partread_status make_new_form(loading *load, const result_shape *shape, t
         return PARTREAD_OK;
     }
     hand_name_work(chief, "partread_probe");
-    fields_set(&chief->fields, "columns", layout_definitions(&load->layout, false));
+    fields_set(&chief->fields, "columns", layout_definitions(&load->layout, true));
     if (hand_run(chief, "probe", NULL, err) == PARTREAD_OK) {
         fields_set_name(&chief->fields, "table", "partread_probe");
         fields_set(&chief->fields, "table", g_strdup(fields_get(&chief->fields, "work")));

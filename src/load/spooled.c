@@ -118,7 +118,7 @@ static partread_status write_all_staged(loading *load, const GPtrArray *list, pa
 
 typedef struct {
     const loading *load;
-    const placement *into;
+    placement *into;
 } writing;
 
 static partread_status take_in_place(void *context, const chunk *rows, partread_error *err)
@@ -147,7 +147,7 @@ static partread_status write_all_in_place(loading *load, const GPtrArray *list, 
     if (load->parent != NULL)
         TRY(write_parent(load, list, err));
     for (guint i = 0; load->parent == NULL && i < list->len; i++) {
-        const placement *p = list->pdata[i];
+        placement *p = list->pdata[i];
         TRY(write_open(load, p, err));
         TRY(audit_note_kept(load, p, err));
         TRY(heap_read(load->waiting, p->from->id, take_in_place, &(writing){load, p}, err));

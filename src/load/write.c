@@ -10,19 +10,6 @@ static void set_table(const loading *load, const placement *p)
     hand_name_work(load->chief, work);
 }
 
-/* Sets a field to one item for each name, in which {name} stands for it. */
-static void set_list(hand *h, const char *field, const GPtrArray *names, const char *item,
-                     const char *separator)
-{
-    GString *list = g_string_new(NULL);
-
-    for (guint i = 0; i < names->len; i++) {
-        g_autofree char *filled = template_fill(item, "name", names->pdata[i], NULL);
-        g_string_append_printf(list, "%s%s", i > 0 ? separator : "", filled);
-    }
-    fields_set(&h->fields, field, g_string_free(list, FALSE));
-}
-
 static partread_status add_to_key(const placement *p, const char *name, GPtrArray *key, partread_error *err)
 {
     size_t place = 0;
@@ -92,63 +79,68 @@ static void warn_of_moves(const loading *load, const placement *p, GPtrArray *ke
                         by);
 }
 
-partread_status write_open(const loading *load, const placement *p, partread_error *err)
+static bool uses_work(const loading *load, const placement *p)
 {
-    const load_mode mode = load->request->mode;
-    g_autoptr(GPtrArray) key = g_ptr_array_new();
+    return load->request->mode == MODE_UPSERT || p->circularity == CIRCULAR_AT_ONCE;
+}
+
+static partread_status make_work(const loading *load, const placement *p, const GPtrArray *key,
+                                 partread_error *err)
+{
     hand *chief = load->chief;
 
-    set_table(load, p);
-    if (mode != MODE_REPLACE && mode != MODE_UPSERT)
-        return PARTREAD_OK;
-    TRY(hand_run(chief, "lock", "table", err));
-    if (mode == MODE_REPLACE)
-        return p != load->parent && !p->is_missing ? write_clear(load, p, NULL, err) : PARTREAD_OK;
-    TRY(find_key(load, p, key, err));
-    warn_of_moves(load, p, key);
-    if (p->form->has_work)
+    if (!uses_work(load, p) || p->form->has_work)
         return PARTREAD_OK;
     p->form->has_work = true;
-    set_list(chief, "names", p->form->names, "{name}", ", ");
+    fields_set_list(&chief->fields, "names", p->form->names, "{name}", ", ");
+    TRY(matches_set_index(chief, key, err));
     if (hand_run(chief, "merge", "begin", err) != PARTREAD_OK)
-        return error_prefix(err, "cannot make the temporary table that an upsert into %s needs", p->name);
+        return error_prefix(err, "cannot make the temporary table that this load into %s needs", p->name);
     return PARTREAD_OK;
 }
 
-static partread_status send(const loading *load, const placement *p, hand *h, const char *field,
-                            const chunk *rows, partread_error *err)
+partread_status write_open(const loading *load, placement *p, partread_error *err)
 {
-    const partread_load batch = {.table = fields_get(&h->fields, field),
-                                 .data = rows->data,
-                                 .size = rows->size,
-                                 .rows = rows->rows,
-                                 .is_packed = load->rules.packer != NULL,
-                                 .is_fresh = h != load->chief && load->waiting != NULL};
+    const load_mode mode = load->request->mode;
+    g_autoptr(GPtrArray) key = g_ptr_array_new();
 
-    return form_load(p->form, h, p->name, batch, err);
+    set_table(load, p);
+    if (mode == MODE_REPLACE || mode == MODE_UPSERT)
+        TRY(hand_run(load->chief, "lock", "table", err));
+    TRY(circular_find(load, p, err));
+    if (mode == MODE_REPLACE && p != load->parent && !p->is_missing)
+        TRY(write_clear(load, p, NULL, err));
+    if (mode == MODE_UPSERT) {
+        TRY(find_key(load, p, key, err));
+        warn_of_moves(load, p, key);
+    }
+    return make_work(load, p, key, err);
 }
 
-partread_status write_rows(const loading *load, const placement *p, const chunk *rows, partread_error *err)
+static partread_load batch_for(const loading *load, const hand *h, const char *field, const chunk *rows)
 {
-    return send(load, p, load->chief, load->request->mode == MODE_UPSERT ? "work" : "table", rows, err);
+    return (partread_load){.table = fields_get(&h->fields, field),
+                           .data = rows->data,
+                           .size = rows->size,
+                           .rows = rows->rows,
+                           .is_packed = load->rules.packer != NULL,
+                           .is_fresh = h != load->chief && load->waiting != NULL};
+}
+
+partread_status write_rows(const loading *load, placement *p, const chunk *rows, partread_error *err)
+{
+    const partread_load batch = batch_for(load, load->chief, uses_work(load, p) ? "work" : "table", rows);
+
+    return uses_work(load, p) || p->circularity == CIRCULAR_NOT
+               ? form_load(p->form, load->chief, p->name, batch, err)
+               : circular_send(load, p, batch, err);
 }
 
 partread_status write_staged(const loading *load, const placement *p, hand *h, const chunk *rows,
                              partread_error *err)
 {
     staging_set_names(p, h);
-    return send(load, p, h, "staging", rows, err);
-}
-
-static GString *show_key(const GPtrArray *key, const partread_field *values)
-{
-    GString *shown = g_string_new(NULL);
-
-    for (guint i = 0; i < key->len; i++) {
-        g_string_append_printf(shown, "%s%s = ", i > 0 ? " and " : "", (const char *)key->pdata[i]);
-        form_show_value(shown, &values[i]);
-    }
-    return shown;
+    return form_load(p->form, h, p->name, batch_for(load, h, "staging", rows), err);
 }
 
 /* With two rows for one key the winner would be chance, and a NULL key would be added again on every run. */
@@ -161,7 +153,7 @@ static partread_status check_key(const loading *load, const placement *p, const 
     TRY(hand_ask(load->chief, "merge", "unfit", &rows, err));
     if (rows->len == 0)
         return PARTREAD_OK;
-    g_autoptr(GString) shown = show_key(key, rows->pdata[0]);
+    g_autoptr(GString) shown = matches_show_key(key, rows->pdata[0]);
     for (guint i = 0; i < key->len; i++)
         has_null = has_null || answer_text(rows, 0, i) == NULL;
     return error_input(
@@ -178,40 +170,69 @@ static partread_status check_arrival(const loading *load, const placement *p, co
     TRY(hand_ask(load->chief, "merge", "lost", &rows, err));
     if (rows->len == 0)
         return PARTREAD_OK;
-    g_autoptr(GString) shown = show_key(key, rows->pdata[0]);
+    g_autoptr(GString) shown = matches_show_key(key, rows->pdata[0]);
     return error_input(
         err, "cannot load %s: the row with %s did not arrive; look for a trigger or rule that drops it",
         p->name, shown->str);
 }
 
-partread_status write_close(const loading *load, const placement *p, partread_error *err)
+static void set_match(hand *chief, const placement *p, const GPtrArray *key)
 {
-    g_autoptr(GPtrArray) key = g_ptr_array_new();
-    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    const ddl_fields *fields = &chief->fields;
+    g_autofree char *unaliased = g_strconcat("t.{name} = ", fields_get(fields, "work.bare"), ".{name}", NULL);
+
+    fields_set_list(fields, "names", p->form->names, "{name}", ", ");
+    fields_set_list(fields, "values", p->form->names, "w.{name}", ", ");
+    fields_set_list(fields, "key", key, "{name}", ", ");
+    fields_set_list(fields, "key.values", key, "w.{name}", ", ");
+    fields_set_list(fields, "key.has_null", key, "{name} IS NULL", " OR ");
+    fields_set_list(fields, "match", key, "t.{name} = w.{name}", " AND ");
+    fields_set_list(fields, "match.work", key, unaliased, " AND ");
+    fields_set_list(fields, "unmatched", key, "t.{name} IS NULL", " AND ");
+}
+
+static partread_status update_and_insert(const loading *load, placement *p, const GPtrArray *others,
+                                         partread_error *err)
+{
     const char *assignment = site_entry(load->place, "merge", "assignment");
     hand *chief = load->chief;
 
-    if (load->request->mode != MODE_UPSERT)
-        return PARTREAD_OK;
+    fields_set_list(&chief->fields, "assignments", others,
+                    assignment != NULL ? assignment : "{name} = w.{name}", ", ");
+    if (p->circularity != CIRCULAR_NOT)
+        return circular_merge(load, p, others->len > 0, err);
+    if (others->len > 0)
+        TRY(hand_run(chief, "merge", "update", err));
+    return hand_run(chief, "merge", "insert", err);
+}
+
+static partread_status merge(const loading *load, placement *p, partread_error *err)
+{
+    g_autoptr(GPtrArray) key = g_ptr_array_new();
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    hand *chief = load->chief;
+
     TRY(find_key(load, p, key, err));
     for (guint i = 0; i < p->form->names->len; i++) {
         if (!g_ptr_array_find(key, p->form->names->pdata[i], NULL))
             g_ptr_array_add(others, p->form->names->pdata[i]);
     }
-    set_list(chief, "names", p->form->names, "{name}", ", ");
-    set_list(chief, "values", p->form->names, "w.{name}", ", ");
-    set_list(chief, "key", key, "{name}", ", ");
-    set_list(chief, "key.values", key, "w.{name}", ", ");
-    set_list(chief, "key.has_null", key, "{name} IS NULL", " OR ");
-    set_list(chief, "match", key, "t.{name} = w.{name}", " AND ");
-    set_list(chief, "unmatched", key, "t.{name} IS NULL", " AND ");
-    set_list(chief, "assignments", others, assignment != NULL ? assignment : "{name} = w.{name}", ", ");
-
+    set_match(chief, p, key);
     TRY(hand_run(chief, "merge", "prepare", err));
     TRY(check_key(load, p, key, err));
-    if ((others->len > 0 && hand_run(chief, "merge", "update", err) != PARTREAD_OK) ||
-        hand_run(chief, "merge", "insert", err) != PARTREAD_OK)
+    TRY(matches_check_spaces(chief, p, key, err));
+    TRY(matches_drop_fixed(chief, p, key, others, err));
+    if (update_and_insert(load, p, others, err) != PARTREAD_OK)
         return error_prefix(err, "cannot load %s", p->name);
     TRY(check_arrival(load, p, key, err));
     return hand_run(chief, "merge", "end", err);
+}
+
+partread_status write_close(const loading *load, placement *p, partread_error *err)
+{
+    if (load->request->mode == MODE_UPSERT)
+        TRY(merge(load, p, err));
+    else if (uses_work(load, p))
+        TRY(circular_append(load, p, err));
+    return circular_check(load, p, err);
 }
