@@ -11,6 +11,7 @@ import cases
 import chart
 from copy_cases import COPY_CASES
 from format_cases import FORMAT_CASES
+from growth_cases import GROWTH_CASES
 from hive_cases import HIVE_CASES
 from lab import ROOT, Lab
 from measure import HEADER, Speedup
@@ -25,6 +26,7 @@ CASES = (
     cases.CASES
     | COPY_CASES
     | FORMAT_CASES
+    | GROWTH_CASES
     | HIVE_CASES
     | NODE_CASES
     | ODBC_CASES
