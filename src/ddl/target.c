@@ -142,13 +142,16 @@ GHashTable *target_names_new(void)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 }
 
-/* A line break could end the statement in a client that reads a script by lines. */
+/* A line break could end the statement in a client that reads a script by lines. Those of the
+ * databases that copy loads mind the quotes, and a spreadsheet's headings often have one. */
 static bool is_allowed(const ddl_target *target, const char *what, const char *name)
 {
     const char *pattern = target_entry(target, "dialect", "refused", what);
+    const bool takes_lines =
+        strcmp(what, "column") == 0 && target_entry(target, "load", "tables", NULL) != NULL;
 
     return name[0] != '\0' && g_utf8_validate(name, -1, NULL) &&
-           !g_regex_match_simple("\\p{Cc}", name, 0, 0) &&
+           !g_regex_match_simple(takes_lines ? "(?![\\t\\r\\n])\\p{Cc}" : "\\p{Cc}", name, 0, 0) &&
            (pattern == NULL || !g_regex_match_simple(pattern, name, 0, 0));
 }
 
