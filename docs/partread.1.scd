@@ -137,6 +137,15 @@ field without quotes is NULL.
 *--in-delimiter* _CHAR_
 	One character, or tab. The default is found among comma, semicolon, tab and |.
 
+*--in-quote* _CHAR_|none
+	The mark around a field. The default is ", or none for tabs with escapes.
+
+*--in-escape* backslash|postgresql|mysql|none
+	With backslash, \\N is NULL, an empty field is the empty string, and \\t, \\n and
+	the like are read as COPY's text format and MySQL's INTO OUTFILE mean them. The
+	two databases' names take only their own escapes. A file that could be read both
+	with and without quotes or escapes is exit 2 until these flags say which.
+
 *--in-encoding* _NAME_
 	The character set, as *iconv*(1) names it. The default is UTF-8.
 

@@ -28,6 +28,15 @@ typedef enum { COMPRESSION_DEFAULT, COMPRESSION_SNAPPY, COMPRESSION_ZSTD, COMPRE
 
 typedef enum { PURPOSE_READ, PURPOSE_COPY, PURPOSE_DDL, PURPOSE_VERIFY } request_purpose;
 
+/* From ESCAPES_EITHER on, a backslash in a file is an escape. */
+typedef enum {
+    ESCAPES_UNSTATED,
+    ESCAPES_NONE,
+    ESCAPES_EITHER,
+    ESCAPES_POSTGRESQL,
+    ESCAPES_MYSQL
+} escape_style;
+
 /* Text is NULL and a count is 0 where the user gave none. */
 struct partread_request {
     GPtrArray *given; /* each option's name and then its value, as they were set */
@@ -49,8 +58,10 @@ struct partread_request {
     char *in_null;
     writing_style in_style;
     uint32_t in_skip;
+    escape_style in_escape;
     char in_delimiter;
-    bool has_in_skip, in_no_header, has_empty_rows, keeps_empty_rows;
+    char in_quote; /* 0 for none */
+    bool has_in_quote, has_in_skip, in_no_header, has_empty_rows, keeps_empty_rows;
 
     GPtrArray *steps; /* of char * */
     bool never_optimizes;

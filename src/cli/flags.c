@@ -16,6 +16,8 @@ const flag flags[] = {
     {"match", "REGEX", "a folder's files, by name; default: *.csv and *.tsv", GROUP_FILES, 0, true},
     {"in-types", "COL:TYPE,...", "types for these columns; the others are text", GROUP_FILES, 0, true},
     {"in-delimiter", "CHAR", "one character, or tab; default: found among , ; | tab", GROUP_FILES, 0, false},
+    {"in-quote", "CHAR", "around fields, or none; default \"", GROUP_FILES, 0, false},
+    {"in-escape", "STYLE", "backslash, as COPY and MySQL write; default none", GROUP_FILES, 0, false},
     {"in-encoding", "NAME", "the character set; default UTF-8", GROUP_FILES, 0, false},
     {"in-no-header", NULL, "the first row is data; columns are column1, column2 ...", GROUP_FILES, 0, false},
     {"in-skip", "N", "skip N lines above the header; default: any title", GROUP_FILES, 0, false},

@@ -38,23 +38,26 @@ static size_t read_block(survey *all, char *block, uint64_t at, uint64_t end, si
     return code == 0 ? size : 0;
 }
 
-/* The offset after the next line break, or the file's end. With a state, it must be outside quotes. */
+/* The offset after the next line break, or the file's end. With a state, it must end a row. Without one, it
+ * must have no backslash before it that could be an escape, which is not known of the first byte. */
 static uint64_t next_line(survey *all, uint64_t at, quote_state *state)
 {
     const csv_form form = all->file->header.form;
     const uint64_t end = (uint64_t)all->file->status.st_size;
-    char block[GLANCE_BYTES];
+    char room[1 + GLANCE_BYTES] = {'\\'}, *const block = room + 1;
 
-    for (size_t size; (size = read_block(all, block, at, end, sizeof block)) > 0; at += size) {
+    for (size_t size; (size = read_block(all, block, at, end, GLANCE_BYTES)) > 0; at += size) {
         for (size_t done = 0; done < size;) {
             const char *found = memchr(block + done, form.newline, size - done);
             const size_t stop = found != NULL ? (size_t)(found + 1 - block) : size;
             if (state != NULL)
                 *state = scan_quotes(form, *state, block + done, stop - done);
-            if (found != NULL && (state == NULL || *state != IN_QUOTES))
+            if (found != NULL && (state != NULL ? *state == AT_START || *state == BROKEN
+                                                : !form.has_escapes || found[-1] != '\\'))
                 return at + stop;
             done = stop;
         }
+        room[0] = block[size - 1];
     }
     return end;
 }
@@ -105,8 +108,9 @@ static partread_status settle_cuts(const csv_table *table, csv_place *cuts, size
                    .end = cuts[n].offset > latest ? next_line(&all, cuts[n].offset - 1, NULL) : latest};
     for (size_t n = 0; n < LIMIT_JOBS; n++)
         threads[n] = &all;
-    run_in_parallel(survey_spans, threads, sizeof(survey *),
-                    MIN(request_jobs(table->settings->request), count));
+    if (all.file->header.form.quote != '\0')
+        run_in_parallel(survey_spans, threads, sizeof(survey *),
+                        MIN(request_jobs(table->settings->request), count));
     latest = 0;
     for (size_t n = 0; n < count; cuts[n++].offset = latest) {
         is_inside = spans[n].after[is_inside] == IN_QUOTES;

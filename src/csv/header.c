@@ -2,8 +2,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "value/moment.h"
-#include "value/numeral.h"
+#include "csv/sample.h"
 #include "value/utf8.h"
 
 #include <inttypes.h>
@@ -11,40 +10,26 @@
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
-enum { SAMPLE_ROWS = 100, MOST_TITLES = 20 };
-
-typedef struct {
-    GStrv cells;
-    size_t width, filled; /* cells, and those with text */
-    size_t start, end;
-} sample_row;
-
-#define ROW_AT(rows, n) (&g_array_index(rows, sample_row, n))
-
-/* The start of the file as one delimiter would have it. */
-typedef struct {
-    char delimiter;
-    GArray *rows;
-    guint header;   /* the row after any titles */
-    guint agreeing; /* rows of its width; 0 where the delimiter does not fit */
-} reading;
-
-uint64_t count_bytes(const char *text, size_t size, char wanted)
+/* COPY's text has tabs and no quotes, and so has MySQL's unless it is told otherwise. */
+static csv_form form_with(const partread_request *request, char delimiter, char newline)
 {
-    uint64_t count = 0;
+    csv_form form = {delimiter, newline, '"', request->in_escape >= ESCAPES_EITHER};
 
-    for (const char *const end = text + size;
-         text < end && (text = memchr(text, wanted, (size_t)(end - text))) != NULL; text++)
-        count++;
-    return count;
+    if (request->has_in_quote || (form.has_escapes && delimiter == '\t'))
+        form.quote = request->in_quote;
+    return form;
 }
 
-char header_newline(const char *text, size_t size)
+char header_newline(const partread_request *request, const char *text, size_t size)
 {
+    const csv_form form = form_with(request, ',', '\n');
     bool is_quoted = false;
 
+    /* MySQL leaves a return in a value as it is. */
+    if (form.has_escapes)
+        return '\n';
     for (size_t n = 0; n < size && text[n] != '\n'; n++) {
-        is_quoted = is_quoted != (text[n] == '"');
+        is_quoted = is_quoted != (text[n] == form.quote);
         if (text[n] == '\r' && !is_quoted)
             return n + 1 < size && text[n + 1] == '\n' ? '\n' : '\r';
     }
@@ -53,97 +38,7 @@ char header_newline(const char *text, size_t size)
 
 bool header_is_within(const partread_request *request, const char *text, size_t size)
 {
-    return count_bytes(text, size, header_newline(text, size)) > (uint64_t)request->in_skip + 2;
-}
-
-static void clear_row(void *row)
-{
-    g_strfreev(((sample_row *)row)->cells);
-}
-
-static void clear_reading(reading *found)
-{
-    g_clear_pointer(&found->rows, g_array_unref);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(reading, clear_reading)
-
-static char *cell_of(const char *text, size_t size)
-{
-    char *cell = g_strndup(text, size - (size > 0 && text[size - 1] == '\r'));
-
-    size = strlen(cell);
-    if (size >= 2 && cell[0] == '"') {
-        const char *inside = scan_unquote(cell, &size);
-        ((char *)memmove(cell, inside, size))[size] = '\0';
-    }
-    return g_strstrip(cell);
-}
-
-/* Rows with no text are left out. */
-static GArray *split_rows(csv_form form, const char *text, size_t size, bool keeps_empty)
-{
-    g_autofree uint32_t *room = g_new(uint32_t, 2 * size + 1);
-    GArray *rows = g_array_new(FALSE, FALSE, sizeof(sample_row));
-    csv_scan scan = {.ends = room, .row_ends = room + size};
-
-    g_array_set_clear_func(rows, clear_row);
-    scan_rows(scan_best_method(), form, text, size, &scan);
-    for (size_t r = 0, field = 0, at = 0; r < scan.rows && rows->len < SAMPLE_ROWS; r++) {
-        sample_row row = {.width = scan.row_ends[r] - field, .start = at};
-        row.cells = g_new0(char *, MIN(row.width, LIMIT_COLUMNS) + 1);
-        for (size_t n = 0; n < row.width; n++, at = scan.ends[field++] + 1) {
-            if (n < LIMIT_COLUMNS)
-                row.filled += (row.cells[n] = cell_of(text + at, scan.ends[field] - at))[0] != '\0';
-        }
-        row.end = at;
-        if (row.filled > 0 || keeps_empty)
-            g_array_append_val(rows, row);
-        else
-            clear_row(&row);
-    }
-    return rows;
-}
-
-static bool holds_values(const sample_row *row)
-{
-    numeral number;
-    moment date;
-
-    for (char **cell = row->cells; *cell != NULL; cell++) {
-        if (numeral_read(*cell, strlen(*cell), &number) == NUMERAL_FINITE ||
-            moment_read(*cell, strlen(*cell), &date) == MOMENT_FINITE)
-            return true;
-    }
-    return false;
-}
-
-static guint count_agreeing(const GArray *rows, guint first)
-{
-    guint count = 0;
-
-    for (guint n = first; n < rows->len; n++)
-        count += ROW_AT(rows, n)->width == ROW_AT(rows, first)->width;
-    return count;
-}
-
-/* A title is one cell. It counts only above a row of names with which all later rows agree. */
-static reading try_delimiter(const partread_request *request, csv_form form, const char *text, size_t size)
-{
-    const bool keeps_empty = request->in_no_header && request->keeps_empty_rows;
-    reading found = {form.delimiter, split_rows(form, text, size, keeps_empty), 0, 0};
-    const GArray *rows = found.rows;
-    guint first = 0;
-
-    while (!request->has_in_skip && !request->in_no_header && first < MIN(rows->len, MOST_TITLES) &&
-           ROW_AT(rows, first)->filled == 1 && ROW_AT(rows, first)->cells[0][0] != '\0')
-        first++;
-    if (first < rows->len && ROW_AT(rows, first)->filled > 1 && !holds_values(ROW_AT(rows, first)) &&
-        count_agreeing(rows, first) == rows->len - first)
-        found.header = first;
-    if (rows->len > 0 && ROW_AT(rows, found.header)->width > 1)
-        found.agreeing = count_agreeing(rows, found.header);
-    return found;
+    return count_bytes(text, size, header_newline(request, text, size)) > (uint64_t)request->in_skip + 2;
 }
 
 static const char *delimiter_name(char delimiter)
@@ -154,72 +49,98 @@ static const char *delimiter_name(char delimiter)
                                : "bars";
 }
 
-/* One word above lines that each have a semicolon may as well be the name of the only column. */
-static bool could_be_one_column(const reading *found, char usual)
+static partread_status refuse_titles(const csv_sample *found, char usual, const char *text,
+                                     partread_error *err)
 {
-    const sample_row *first = ROW_AT(found->rows, 0);
+    const uint64_t lines = count_bytes(text, ROW_AT(found->rows, found->header)->start, found->form.newline);
 
-    return found->header == 1 && found->delimiter != usual && first->width == 1 &&
-           strchr(first->cells[0], ' ') == NULL && first->end == first[1].start;
+    return error_input(err,
+                       "its first line could be a title above fields parted by %s, or the name of its "
+                       "only column; give --in-skip %" PRIu64 " for a title, or else --in-skip 0%s",
+                       delimiter_name(found->form.delimiter), lines,
+                       found->form.delimiter == usual ? " and an --in-delimiter that no value holds" : "");
 }
 
 static partread_status choose_delimiter(const partread_request *request, csv_form usual, const char *others,
-                                        const char *text, size_t size, reading *best, partread_error *err)
+                                        const char *text, size_t size, csv_sample *best, partread_error *err)
 {
     char rival = '\0';
 
-    *best = try_delimiter(request, usual, text, size);
+    *best = sample_take(request, usual, text, size);
     for (; *others != '\0'; others++) {
-        if (*others == usual.delimiter || memchr(text, *others, size) == NULL)
+        if (*others == usual.delimiter || *others == request->in_quote || memchr(text, *others, size) == NULL)
             continue;
-        g_auto(reading) other = try_delimiter(request, (csv_form){*others, usual.newline}, text, size);
+        g_auto(csv_sample) other =
+            sample_take(request, form_with(request, *others, usual.newline), text, size);
         if (other.agreeing > best->agreeing) {
-            clear_reading(best);
+            sample_clear(best);
             *best = other;
             other.rows = NULL;
             rival = '\0';
-        } else if (other.agreeing == best->agreeing && other.agreeing > 0 && best->delimiter != '\t') {
+        } else if (other.agreeing == best->agreeing && other.agreeing > 0 && best->form.delimiter != '\t') {
             rival = *others;
         }
     }
     if (rival != '\0')
         return error_input(err, "its fields could be parted by %s or by %s; say which with --in-delimiter",
-                           delimiter_name(best->delimiter), delimiter_name(rival));
-    if (best->agreeing > 0 && could_be_one_column(best, usual.delimiter))
-        return error_input(err,
-                           "its first line could be a title above fields parted by %s, or the name of its "
-                           "only column; give --in-skip 1 for a title, or else --in-skip 0",
-                           delimiter_name(best->delimiter));
-    return PARTREAD_OK;
+                           delimiter_name(best->form.delimiter), delimiter_name(rival));
+    return best->agreeing > 0 && sample_could_be_one_column(best, usual.delimiter, text)
+               ? refuse_titles(best, usual.delimiter, text, err)
+               : PARTREAD_OK;
 }
 
-static bool has_values_in(const reading *found, size_t column)
+static bool claim(GHashTable *taken, const char *folded, guint number)
 {
-    for (guint n = found->header; n < found->rows->len; n++) {
-        if (column < ROW_AT(found->rows, n)->width && ROW_AT(found->rows, n)->cells[column][0] != '\0')
-            return true;
+    g_autofree char *name = g_strdup_printf("%s_%u", folded, number);
+
+    return !g_hash_table_contains(taken, name) && g_hash_table_insert(taken, g_steal_pointer(&name), NULL);
+}
+
+/* A heading that an earlier one has, in any letter case, gets the first number that gives a name of its own.
+ */
+static void number_repeats(csv_header *out)
+{
+    /* From each name to the last number that was tried with it, which is 0 until its first column. */
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    char **const names = (char **)out->names->pdata;
+
+    for (guint n = 0; n < out->names->len; n++)
+        g_hash_table_insert(taken, g_utf8_casefold(names[n], -1), NULL);
+    for (guint n = 0; n < out->names->len; n++) {
+        char *const folded = g_utf8_casefold(names[n], -1);
+        guint number = GPOINTER_TO_UINT(g_hash_table_lookup(taken, folded)) + 1;
+        while (number > 1 && !claim(taken, folded, number))
+            number++;
+        g_hash_table_insert(taken, folded, GUINT_TO_POINTER(number));
+        if (number == 1)
+            continue;
+        g_autofree char *heading = names[n];
+        names[n] = g_strdup_printf("%s_%u", heading, number);
+        if (out->renaming == NULL)
+            out->renaming = g_strdup_printf("the heading %s is repeated, so column %u is called %s", heading,
+                                            n + 1, names[n]);
     }
-    return false;
 }
 
 /* Spreadsheets save columns that were once used, with no name and no value. */
-static partread_status take_names(const partread_request *request, const reading *found, csv_header *out,
+static partread_status take_names(const partread_request *request, const csv_sample *found, csv_header *out,
                                   partread_error *err)
 {
     const sample_row *row = ROW_AT(found->rows, found->header);
-    size_t count = out->width = row->width;
+    size_t count = MIN(row->width, found->width);
 
-    if (count > LIMIT_COLUMNS)
+    if (MAX(row->width, found->width) > LIMIT_COLUMNS)
         return error_input(err, "it has more columns than the limit of %d", LIMIT_COLUMNS);
-    while (!request->in_no_header && count > 1 && !has_values_in(found, count - 1))
+    while (!request->in_no_header && count > 1 && !sample_has_text_in(found, count - 1))
         count--;
     if (!request->in_no_header && !request->has_in_skip && count >= row->filled + 2)
         return error_input(err, "its first row names only some of the columns; give --in-skip with the "
                                 "number of lines above the header, which may be 0");
     for (size_t n = 0; n < count; n++)
         g_ptr_array_add(out->names, !request->in_no_header && row->cells[n][0] != '\0'
-                                        ? g_strdup(row->cells[n])
+                                        ? g_utf8_make_valid(row->cells[n], -1)
                                         : g_strdup_printf("column%zu", n + 1));
+    number_repeats(out);
     return PARTREAD_OK;
 }
 
@@ -254,59 +175,86 @@ static partread_status check_text(const char *text, size_t size, partread_error 
                        memchr(text, '\0', size) != NULL ? "utf-16" : "windows-1252");
 }
 
-static bool has_spaces(const char *row, size_t size, char delimiter)
+/* The last line may lack its return, since the line break that ends the text can be an added one. */
+static bool is_crlf(const csv_sample *found, const char *text, size_t size)
 {
-    bool has_any = false;
-
-    for (size_t n = 0; n + 1 < size && delimiter != ' '; n++) {
-        if (row[n] == delimiter && row[n + 1] != ' ')
+    for (guint n = 0; n < found->rows->len; n++) {
+        const size_t end = ROW_AT(found->rows, n)->end;
+        if ((end < 2 || text[end - 2] != '\r') && (n == 0 || end < size))
             return false;
-        has_any = has_any || row[n] == delimiter;
     }
-    return has_any;
+    return true;
+}
+
+/* The rows are checked as they are read, but a quote in the header can take in rows too. */
+static partread_status check_header(const csv_header *header, const char *text, size_t size,
+                                    partread_error *err)
+{
+    g_autofree uint32_t *room = g_new(uint32_t, 2 * size + 1);
+    csv_scan scan = {.ends = room + 1, .row_ends = room + 1 + size};
+    const csv_doubts doubts = {header->doubts.quotes_may_be_text, header->doubts.text_may_be_quoted, false,
+                               false};
+
+    room[0] = UINT32_MAX;
+    scan_rows(SCAN_PORTABLE, header->form, text, size, &scan);
+    return doubts_check(doubts, header->form, NULL, text, scan.ends, scan.fields, err);
+}
+
+static partread_status take_sample(const partread_request *request, const csv_sample *found, const char *text,
+                                   size_t size, csv_header *out, partread_error *err)
+{
+    const sample_row *header = ROW_AT(found->rows, found->header);
+    const bool has_crlf = is_crlf(found, text, size);
+
+    TRY(check_text(text, header->end, err));
+    TRY(take_names(request, found, out, err));
+    out->width = found->width;
+    out->doubts = doubts_find(request, out->form, has_crlf, text + header->start, size - header->start);
+    out->keeps_returns = out->form.has_escapes && !has_crlf;
+    out->is_spaced = !request->in_no_header && !out->form.has_escapes && sample_is_spaced(found, text);
+    out->titles = found->header > 0 ? count_bytes(text, header[-1].end, out->form.newline) : 0;
+    out->body = request->in_no_header ? header->start : header->end;
+    for (guint n = found->header + !request->in_no_header; n < found->rows->len; n++) {
+        if (ROW_AT(found->rows, n)->width == out->width)
+            g_ptr_array_add(out->sample, g_steal_pointer(&ROW_AT(found->rows, n)->cells));
+    }
+    out->row_bytes =
+        (double)(ROW_AT(found->rows, found->rows->len - 1)->end - out->body + 1) / MAX(out->sample->len, 1);
+    return check_header(out, text + header->start, header->end - header->start, err);
 }
 
 static partread_status read_rows(const partread_request *request, bool is_tsv, const char *text, size_t size,
                                  csv_header *out, partread_error *err)
 {
-    const bool is_given = out->form.delimiter != '\0';
+    /* A database leaves the commas in a tab-separated value as they are, also where it is the only one. */
+    const bool is_known = out->form.delimiter != '\0' || (is_tsv && request->in_escape >= ESCAPES_EITHER);
     const char *const first_end = memchr(text, out->form.newline, size);
-    g_auto(reading) found = {0};
+    g_auto(csv_sample) found = {0};
 
     if (first_end != NULL)
         TRY(check_text(text, (size_t)(first_end - text), err));
-    if (!is_given)
+    if (out->form.delimiter == '\0')
         out->form.delimiter = is_tsv ? '\t' : ',';
-    TRY(choose_delimiter(request, out->form, is_given ? "" : "\t,;|", text, size, &found, err));
-    out->form.delimiter = found.delimiter;
-    if (found.rows->len == 0)
-        return memchr(text, '"', size) == NULL
-                   ? PARTREAD_OK
-                   : error_input(err, "its first row has a quote that is not closed at the end of its field; "
-                                      "see --in-skip and --in-delimiter");
-
-    const sample_row *header = ROW_AT(found.rows, found.header);
-    TRY(check_text(text, header->end, err));
-    TRY(take_names(request, &found, out, err));
-    out->is_spaced = !request->in_no_header &&
-                     has_spaces(text + header->start, header->end - header->start, found.delimiter);
-    out->titles = found.header > 0 ? count_bytes(text, header[-1].end, out->form.newline) : 0;
-    out->body = request->in_no_header ? header->start : header->end;
-    for (guint n = found.header + !request->in_no_header; n < found.rows->len; n++) {
-        if (ROW_AT(found.rows, n)->width == out->width)
-            g_ptr_array_add(out->sample, g_steal_pointer(&ROW_AT(found.rows, n)->cells));
-    }
-    out->row_bytes =
-        (double)(ROW_AT(found.rows, found.rows->len - 1)->end - out->body + 1) / MAX(out->sample->len, 1);
-    return PARTREAD_OK;
+    TRY(choose_delimiter(request, form_with(request, out->form.delimiter, out->form.newline),
+                         is_known ? "" : "\t,;|", text, size, &found, err));
+    out->form = found.form;
+    if (out->form.delimiter == out->form.quote)
+        return error_input(err, "--in-quote is its delimiter; give another, or --in-delimiter");
+    if (found.rows->len > 0)
+        return take_sample(request, &found, text, size, out, err);
+    return out->form.quote == '\0' || memchr(text, out->form.quote, size) == NULL
+               ? PARTREAD_OK
+               : error_input(err, "its first row has a quote that is not closed at the end of its field; "
+                                  "see --in-skip, --in-delimiter, --in-quote and --in-escape");
 }
 
 partread_status header_read(const partread_request *request, const char *label, bool is_tsv, const char *text,
                             size_t size, csv_header *out, partread_error *err)
 {
-    *out = (csv_header){.form = {request->in_delimiter, header_newline(text, size)},
-                        .names = g_ptr_array_new_with_free_func(g_free),
-                        .sample = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev)};
+    *out = (csv_header){
+        .form = {.delimiter = request->in_delimiter, .newline = header_newline(request, text, size)},
+        .names = g_ptr_array_new_with_free_func(g_free),
+        .sample = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev)};
     const size_t start = skip_preamble(request, text, size, &out->form);
     const uint64_t skipped = count_bytes(text, start, out->form.newline);
 
@@ -321,5 +269,6 @@ partread_status header_read(const partread_request *request, const char *label, 
 void header_clear(csv_header *header)
 {
     g_clear_pointer(&header->names, g_ptr_array_unref);
+    g_clear_pointer(&header->renaming, g_free);
     g_clear_pointer(&header->sample, g_ptr_array_unref);
 }

@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/limits.h"
+#include "csv/escape.h"
 #include "value/utf8.h"
 
 #include <inttypes.h>
@@ -29,6 +30,7 @@ typedef struct {
     arena converted;
     bool has_own_marks; /* for NULL, or a space after each delimiter */
     bool has_warned;
+    bool has_ended; /* at the line with which COPY ends its data */
 } reader;
 
 /* One more than the row's offset, or else its line; so never 0. */
@@ -97,15 +99,21 @@ static partread_status push_rows(reader *self)
                : error_cancelled(self->err);
 }
 
+static bool is_null_text(const reader *self, const char *data, size_t size)
+{
+    const char *null = self->table->settings->request->in_null;
+
+    return null != NULL && strlen(null) == size && memcmp(null, data, size) == 0;
+}
+
 static __attribute__((noinline)) partread_field bare_field(const reader *self, const char *data, size_t size,
                                                            bool follows_delimiter)
 {
-    const char *null = self->table->settings->request->in_null;
     const bool has_space = self->file->header.is_spaced && follows_delimiter && size > 0 && *data == ' ';
 
     data += has_space;
     size -= has_space;
-    const bool is_null = size == 0 || (null != NULL && strlen(null) == size && memcmp(null, data, size) == 0);
+    const bool is_null = size == 0 || is_null_text(self, data, size);
     return (partread_field){data, size, is_null ? PARTREAD_FIELD_NULL : PARTREAD_FIELD_TEXT};
 }
 
@@ -115,23 +123,50 @@ INLINE void take_fields(reader *self, char *text, const uint32_t *ends)
     const size_t width = self->ids->len;
     const uint32_t *const places = self->places;
     partread_field *const to = self->fields + self->count++ * width;
+    const int quote = self->file->header.form.quote != '\0' ? self->file->header.form.quote : INT_MAX;
 
     for (size_t n = 0; n < width; n++) {
         const uint32_t *end = ends + places[n], start = end[-1] + 1;
         char *data = text + start;
         size_t size = *end - start;
-        if (G_UNLIKELY(self->has_own_marks) && *data != '"') {
+        if (G_UNLIKELY(self->has_own_marks) && *data != quote) {
             to[n] = bare_field(self, data, size, places[n] > 0);
             continue;
         }
         const partread_field_form form = size > 0 ? PARTREAD_FIELD_TEXT : PARTREAD_FIELD_NULL;
-        if (*data == '"') {
+        if (*data == quote) {
             size_t inside = size;
             data = scan_unquote(data, &inside);
             size = inside;
         }
         to[n] = (partread_field){data, size, form};
     }
+}
+
+/* As take_fields. Here an empty field is the empty string. */
+static partread_status take_escaped_fields(reader *self, char *text, const uint32_t *ends)
+{
+    const escape_style style = self->table->settings->request->in_escape;
+    const char quote = self->file->header.form.quote;
+    partread_field *const to = self->fields + self->count++ * self->ids->len;
+
+    for (size_t n = 0; n < self->ids->len; n++) {
+        const uint32_t *end = ends + self->places[n], start = end[-1] + 1;
+        char *const data = text + start;
+        size_t size = *end - start;
+        const bool is_quoted = quote != '\0' && *data == quote;
+        const char *why = NULL;
+        if (escape_is_null(data, size) || (!is_quoted && is_null_text(self, data, size))) {
+            to[n] = (partread_field){data, 0, PARTREAD_FIELD_NULL};
+            continue;
+        }
+        size -= is_quoted && data[size - 1] == '\r';
+        if ((is_quoted || memchr(data, '\\', size) != NULL) &&
+            (why = escape_read(style, quote, data, &size)) != NULL)
+            return error_input(self->err, "%s %s", self->table->columns.at[ID_AT(self->ids, n)].name, why);
+        to[n] = (partread_field){data, size, PARTREAD_FIELD_TEXT};
+    }
+    return PARTREAD_OK;
 }
 
 static bool has_only(const char *text, size_t size, char delimiter)
@@ -147,14 +182,17 @@ static partread_status check_odd_row(reader *self, const char *row, size_t size,
     const csv_header *header = &self->file->header;
     const partread_settings *settings = self->table->settings;
 
-    *is_kept = width == header->width && settings->request->keeps_empty_rows;
-    if (width != header->width && !has_only(row, size, header->form.delimiter)) {
-        error_input(self->err,
-                    "the row has %zu field%s, and the first line has %zu; mend it, or see --in-delimiter, "
-                    "and --in-skip for lines above the header",
-                    width, width == 1 ? "" : "s", header->width);
-        return PARTREAD_ERR_INPUT;
-    }
+    *is_kept =
+        width == header->width &&
+        (settings->request->has_empty_rows ? settings->request->keeps_empty_rows : header->form.has_escapes);
+    if (width != header->width && !has_only(row, size, header->form.delimiter))
+        return error_input(
+            self->err,
+            "the row has %zu field%s, where %zu %s expected; mend it, or see --in-delimiter, %s%s"
+            "and --in-skip for lines above the header",
+            width, width == 1 ? "" : "s", header->width, header->width == 1 ? "is" : "are",
+            memchr(row, '"', size) != NULL ? "--in-quote, " : "",
+            header->form.delimiter == '\t' || memchr(row, '\\', size) != NULL ? "--in-escape, " : "");
     if (width == header->width && !*is_kept && !self->has_warned && !settings->request->has_empty_rows) {
         settings->warn(settings,
                        "rows with no value were skipped; --in-empty-rows keep reads them as rows of NULL");
@@ -166,20 +204,63 @@ static partread_status check_odd_row(reader *self, const char *row, size_t size,
 static partread_status check_row(reader *self, const char *text, const uint32_t *ends, size_t width,
                                  bool checks_text, bool *is_kept)
 {
+    const csv_header *header = &self->file->header;
     const size_t start = ends[-1] + 1, size = ends[width - 1] - start, named = self->table->columns.count;
+    const char quote = header->form.quote;
 
     if (checks_text && !utf8_is_valid(text + start, size))
         return error_input(
             self->err,
             "the row is not text in UTF-8; give the file's character set, as in --in-encoding windows-1252");
-    if (width != self->file->header.width || size == width - 1)
+    if (width != header->width || size == width - 1)
         return check_odd_row(self, text + start, size, width, is_kept);
     for (size_t n = named; n < width; n++) {
         if (ends[n] - ends[n - 1] > 1 &&
-            (ends[n] - ends[n - 1] != 3 || text[ends[n] - 1] != '"' || text[ends[n] - 2] != '"'))
+            (ends[n] - ends[n - 1] != 3 || text[ends[n] - 1] != quote || text[ends[n] - 2] != quote))
             return error_input(self->err, "field %zu has a value, and no name in the header; name it there",
                                n + 1);
     }
+    return PARTREAD_OK;
+}
+
+/* No slice can know that an earlier one has met COPY's last line, so it must be the file's last too. */
+static partread_status check_end(reader *self, const char *row, size_t size, uint32_t end, bool *is_kept)
+{
+    const bool is_late = self->has_ended;
+
+    self->has_ended = escape_is_end(self->table->settings->request->in_escape, row, size);
+    *is_kept = !self->has_ended;
+    if (is_late || (self->has_ended && self->file->is_cuttable &&
+                    self->offset + end + 1 < (uint64_t)self->file->status.st_size))
+        return error_input(self->err, "the file goes on after the line \\., with which COPY ends its data; "
+                                      "remove that line, or what follows it");
+    return PARTREAD_OK;
+}
+
+/* What must be looked at in each row of a block. */
+typedef struct {
+    bool text, doubts;
+} block_checks;
+
+/* For any row but a plain one of the usual width. end is its line break. */
+static __attribute__((noinline)) partread_status take_odd_row(reader *self, char *text, const uint32_t *ends,
+                                                              size_t width, uint32_t end, block_checks checks)
+{
+    const csv_header *header = &self->file->header;
+    const uint32_t start = ends[-1] + 1;
+    bool is_kept = true;
+
+    if (header->form.has_escapes)
+        TRY(check_end(self, text + start, ends[width - 1] - start, end, &is_kept));
+    if (checks.doubts)
+        TRY(doubts_check(header->doubts, header->form, self->table->settings->request->in_null, text, ends,
+                         width, self->err));
+    if (is_kept)
+        TRY(check_row(self, text, ends, width, checks.text, &is_kept));
+    if (is_kept && header->form.has_escapes)
+        return take_escaped_fields(self, text, ends);
+    if (is_kept)
+        take_fields(self, text, ends);
     return PARTREAD_OK;
 }
 
@@ -187,10 +268,13 @@ static partread_status check_row(reader *self, const char *text, const uint32_t 
 static partread_status take_rows(reader *self, const csv_scan *scan, size_t *used)
 {
     char *const text = (char *)self->text.data;
-    const size_t width = self->file->header.width;
-    const bool checks_text =
-        scan->rows > 0 && !utf8_is_valid(text, scan->ends[scan->row_ends[scan->rows - 1] - 1]);
-    const bool is_usual = !checks_text && width == self->table->columns.count;
+    const csv_header *header = &self->file->header;
+    const size_t width = header->width,
+                 size = scan->rows > 0 ? scan->ends[scan->row_ends[scan->rows - 1] - 1] : 0;
+    const block_checks checks = {!utf8_is_valid(text, size), doubts_touch(header->doubts, text, size)};
+    const bool is_usual =
+        !checks.text && !checks.doubts && !header->form.has_escapes && width == self->table->columns.count;
+    const bool drops_returns = !header->keeps_returns;
     uint32_t *ends = scan->ends;
 
     ends[-1] = UINT32_MAX;
@@ -198,16 +282,14 @@ static partread_status take_rows(reader *self, const csv_scan *scan, size_t *use
         const size_t count = (size_t)(scan->ends + scan->row_ends[r] - ends);
         const uint32_t start = ends[-1] + 1, end = ends[count - 1];
         const uint64_t origin = self->origins[self->count] = origin_at(self, start);
-        bool is_kept = true;
 
         if (!self->file->is_cuttable)
-            self->line += 1 + count_bytes(text + start, end - start, self->file->header.form.newline);
-        ends[count - 1] -= end > start && text[end - 1] == '\r';
-        if (G_UNLIKELY(!is_usual || count != width || ends[count - 1] - start == width - 1) &&
-            check_row(self, text, ends, count, checks_text, &is_kept) != PARTREAD_OK)
-            return blame(self, origin);
-        if (is_kept)
+            self->line += 1 + count_bytes(text + start, end - start, header->form.newline);
+        ends[count - 1] -= end > start && text[end - 1] == '\r' && drops_returns;
+        if (G_LIKELY(is_usual && count == width && ends[count - 1] - start != width - 1))
             take_fields(self, text, ends);
+        else if (take_odd_row(self, text, ends, count, end, checks) != PARTREAD_OK)
+            return blame(self, origin);
         if (self->count == BATCH_ROWS)
             TRY(push_rows(self));
         ends += count;
@@ -223,10 +305,14 @@ static partread_status refuse_rest(const reader *self, quote_state state, const 
     if (damage != NULL)
         error_input(self->err, "%s", damage);
     else if (state == BROKEN)
-        error_input(self->err, "the row has a quote that is not closed at the end of its field; a quote "
-                               "inside quotes must be doubled, or see --in-delimiter");
+        error_input(self->err,
+                    "the row has a quote that is not closed at the end of its field; a quote "
+                    "inside quotes must be doubled, or see --in-delimiter, --in-quote and --in-escape");
+    else if (self->text.size < LIMIT_ROW_BYTES && state == IN_BARE)
+        error_input(self->err, "the file ends after a backslash, in the middle of a row; see --in-escape");
     else if (self->text.size < LIMIT_ROW_BYTES)
-        error_input(self->err, "the row has a quote that is never closed");
+        error_input(self->err,
+                    "the row has a quote that is never closed; if it is plain text, give --in-quote none");
     else
         error_input(self->err, "the row is longer than the limit of %d MiB%s", LIMIT_ROW_BYTES >> 20,
                     state == IN_QUOTES ? ", or has a quote that is never closed" : "");
@@ -277,6 +363,7 @@ static partread_status open_at(reader *self, csv_table *table, uint64_t start, c
     TRY(input_read(*input, file->is_cuttable ? 0 : file->header.body, &self->text, self->err));
     self->text.size = self->count = 0;
     self->has_own_marks = file->header.is_spaced || table->settings->request->in_null != NULL;
+    self->has_ended = false;
     self->offset = start;
     self->line = file->header.line;
     for (guint n = 0; n < self->ids->len; n++)

@@ -10,13 +10,17 @@ enum { BLOCK = 64 };
 
 static inline quote_state next_state(csv_form form, quote_state state, char c)
 {
+    const bool is_escape = c == '\\' && form.has_escapes;
+
+    if (state == ESCAPED_IN_BARE || state == ESCAPED_IN_QUOTES)
+        return state == ESCAPED_IN_BARE ? IN_BARE : IN_QUOTES;
     if (state == IN_QUOTES)
-        return c == '"' ? AFTER_QUOTE : IN_QUOTES;
+        return c == form.quote ? AFTER_QUOTE : is_escape ? ESCAPED_IN_QUOTES : IN_QUOTES;
     if (c == form.delimiter || c == form.newline)
         return AT_START;
-    if (c == '"')
+    if (c == form.quote && c != '\0')
         return state == IN_BARE ? IN_BARE : IN_QUOTES;
-    return state == AFTER_QUOTE && c != '\r' ? BROKEN : IN_BARE;
+    return state == AFTER_QUOTE && c != '\r' ? BROKEN : is_escape ? ESCAPED_IN_BARE : IN_BARE;
 }
 
 static void scan_bytes(csv_form form, const char *text, size_t from, size_t to, size_t size, csv_scan *out)
@@ -83,6 +87,18 @@ INLINE bool follow_quotes(uint64_t quotes, uint64_t line_returns, uint64_t *ends
     return true;
 }
 
+/* The bytes that follow an escape. Turns a state after one into that which it interrupts. */
+INLINE uint64_t follow_escapes(uint64_t backslashes, quote_state *state)
+{
+    uint64_t escaped = *state == ESCAPED_IN_BARE || *state == ESCAPED_IN_QUOTES;
+
+    if (escaped != 0)
+        *state = *state == ESCAPED_IN_BARE ? IN_BARE : IN_QUOTES;
+    for (backslashes &= ~escaped; backslashes != 0; backslashes &= (backslashes - 1) & ~escaped)
+        escaped |= (backslashes & -backslashes) << 1;
+    return escaped;
+}
+
 /* Eight at a time, whether there are that many or not, since the number of them is hard to predict. */
 INLINE void put_ends(uint32_t *to, uint32_t base, uint64_t bits)
 {
@@ -93,22 +109,29 @@ INLINE void put_ends(uint32_t *to, uint32_t base, uint64_t bits)
     }
 }
 
-INLINE size_t scan_blocks(finder find, csv_form form, const char *text, size_t size, csv_scan *out)
+INLINE size_t scan_blocks(finder find, csv_form form, bool has_escapes, const char *text, size_t size,
+                          csv_scan *out)
 {
+    const uint64_t quoting = form.quote != '\0' ? UINT64_MAX : 0;
     csv_scan own = *out;
     size_t at = 0;
 
     for (; at + BLOCK <= size && own.state != BROKEN; at += BLOCK) {
-        const uint64_t quotes = find(text + at, '"'), lines = find(text + at, form.newline);
-        uint64_t ends = find(text + at, form.delimiter) | lines;
-        if (quotes == 0 && own.state <= IN_BARE) {
-            own.state = ends >> 63 != 0 ? AT_START : IN_BARE;
-        } else if (!follow_quotes(quotes, find(text + at, '\r') & lines >> 1, &ends, &own.state)) {
+        quote_state state = own.state;
+        const uint64_t backslashes = has_escapes ? find(text + at, '\\') : 0;
+        const uint64_t unescaped = has_escapes ? ~follow_escapes(backslashes, &state) : UINT64_MAX;
+        const uint64_t quotes = find(text + at, form.quote) & quoting & unescaped,
+                       lines = find(text + at, form.newline);
+        uint64_t ends = (find(text + at, form.delimiter) | lines) & unescaped;
+        if (quotes == 0 && state <= IN_BARE) {
+            state = ends >> 63 != 0 ? AT_START : IN_BARE;
+        } else if (!follow_quotes(quotes, find(text + at, '\r') & lines >> 1, &ends, &state)) {
             *out = own;
             scan_bytes(form, text, at, at + BLOCK, size, out);
             own = *out;
             continue;
         }
+        own.state = (backslashes & unescaped) >> 63 != 0 ? next_state(form, state, '\\') : state;
         for (uint64_t left = lines & ends; left != 0; left &= left - 1)
             own.row_ends[own.rows++] =
                 (uint32_t)own.fields + (uint32_t)__builtin_popcountll(ends & (left ^ (left - 1)));
@@ -121,13 +144,15 @@ INLINE size_t scan_blocks(finder find, csv_form form, const char *text, size_t s
 
 static size_t scan_sse2(csv_form form, const char *text, size_t size, csv_scan *out)
 {
-    return scan_blocks(find_sse2, form, text, size, out);
+    return form.has_escapes ? scan_blocks(find_sse2, form, true, text, size, out)
+                            : scan_blocks(find_sse2, form, false, text, size, out);
 }
 
 __attribute__((target("avx2,bmi,popcnt"))) static size_t scan_avx2(csv_form form, const char *text,
                                                                    size_t size, csv_scan *out)
 {
-    return scan_blocks(find_avx2, form, text, size, out);
+    return form.has_escapes ? scan_blocks(find_avx2, form, true, text, size, out)
+                            : scan_blocks(find_avx2, form, false, text, size, out);
 }
 #endif
 
@@ -155,8 +180,12 @@ void scan_rows(__attribute__((unused)) scan_method method, csv_form form, const 
 
 quote_state scan_quotes(csv_form form, quote_state state, const char *text, size_t size)
 {
-    for (const char *const end = text + size; text < end && state != BROKEN;) {
-        const char *quote = state == AFTER_QUOTE ? text : memchr(text, '"', (size_t)(end - text));
+    const char *const end = text + size;
+
+    while ((form.has_escapes || form.quote == '\0') && text < end && state != BROKEN)
+        state = next_state(form, state, *text++);
+    while (text < end && state != BROKEN) {
+        const char *quote = state == AFTER_QUOTE ? text : memchr(text, form.quote, (size_t)(end - text));
         const char *stop = quote != NULL ? quote : end;
         if (stop > text)
             state = next_state(form, state, stop[-1]);
@@ -168,12 +197,23 @@ quote_state scan_quotes(csv_form form, quote_state state, const char *text, size
     return state;
 }
 
+uint64_t count_bytes(const char *text, size_t size, char wanted)
+{
+    uint64_t count = 0;
+
+    for (const char *const end = text + size;
+         text < end && (text = memchr(text, wanted, (size_t)(end - text))) != NULL; text++)
+        count++;
+    return count;
+}
+
 char *scan_unquote(char *field, size_t *size)
 {
+    const char quote = *field;
     char *const start = field + 1, *const end = field + *size - 1,
-                *to = memchr(start, '"', (size_t)(end - start));
+                *to = memchr(start, quote, (size_t)(end - start));
 
-    for (const char *from = to; to != NULL && from < end; from += 1 + (*from == '"'))
+    for (const char *from = to; to != NULL && from < end; from += 1 + (*from == quote))
         *to++ = *from;
     *size = (size_t)((to != NULL ? to : end) - start);
     return start;

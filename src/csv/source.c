@@ -2,6 +2,7 @@
 #include "base/limits.h"
 #include "csv/table.h"
 #include "format/disk.h"
+#include "format/manifest.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -82,11 +83,13 @@ static partread_status list_folder(csv_table *table, const char *folder, partrea
     int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     g_auto(GStrv) names = fd >= 0 ? disk_list(fd) : NULL;
     const int code = errno;
+    g_autoptr(json_t) manifest = fd >= 0 ? manifest_load(fd) : NULL;
     struct stat status;
 
     disk_close(&fd);
     if (names == NULL)
         return disk_error(err, code, "read", folder);
+    table->is_own_output = manifest != NULL && manifest_find_stranger(manifest, names) == NULL;
     if (wanted == NULL)
         return error_input(err, "--match is not a regular expression; write one such as '^sales.*\\.csv$'");
     for (char **name = names; *name != NULL; name++) {

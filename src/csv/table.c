@@ -52,12 +52,14 @@ static partread_status read_header(csv_table *table, csv_file *file, const atomi
         return error_input(err, "%s, line %" PRIu64 ": %s", file_label(file),
                            count_bytes((const char *)head.data, size, '\n') + 1, input_damage(input));
     if (size < wanted)
-        buffer_append_byte(&head, (uint8_t)header_newline((const char *)head.data, size));
+        buffer_append_byte(&head, (uint8_t)header_newline(request, (const char *)head.data, size));
     if (head.has_failed)
         return buffer_error(err);
     TRY(header_read(request, file_label(file), file_is_tsv(file), (const char *)head.data, head.size,
                     &file->header, err));
     file->header.body = MIN(file->header.body, size);
+    if (table->is_own_output)
+        file->header.doubts = (csv_doubts){0};
     if (table->is_pipe) {
         input_unread(input, head.data, size);
         table->pipe = g_steal_pointer(&input);
@@ -81,9 +83,13 @@ static partread_status match_columns(const csv_table *table, csv_file *file, par
                                "%s has the column %s, which %s has not; files that are read together need "
                                "the same columns, so see --match",
                                file->path, (const char *)names->pdata[n], first);
-        if (file->places[column] != UINT32_MAX)
+        /* Of a and A, either could be the first file's a. */
+        if (file->places[column] != UINT32_MAX ||
+            (!is_in_place && file->header.renaming != NULL &&
+             strcmp(table->columns.at[column].name, names->pdata[n]) != 0))
             return error_input(err,
-                               "%s has two columns called %s, so they cannot be matched with those of %s",
+                               "%s repeats a heading, so its column %s cannot be matched with one of %s; "
+                               "spell the headings alike",
                                file->path, (const char *)names->pdata[n], first);
         file->places[column] = n;
     }
@@ -105,6 +111,13 @@ static void note_title(const csv_table *table, const csv_file *file)
     g_autofree char *warning =
         g_strdup_printf("%s: %s skipped as a title above the header; --in-skip says how many lines to skip",
                         file_label(file), lines);
+
+    table->settings->warn(table->settings, warning);
+}
+
+static void note_renaming(const csv_table *table, const csv_file *file)
+{
+    g_autofree char *warning = g_strdup_printf("%s: %s", file_label(file), file->header.renaming);
 
     table->settings->warn(table->settings, warning);
 }
@@ -158,6 +171,8 @@ static partread_status load(csv_table *table, const atomic_bool *is_cancelled, p
         if (file->header.titles > 0 && !has_title)
             note_title(table, file);
         has_title = has_title || file->header.titles > 0;
+        if (kept == 0 && file->header.renaming != NULL)
+            note_renaming(table, file);
         if (kept++ == 0)
             TRY(columns_choose(table, err));
         TRY(match_columns(table, file, err));

@@ -26,7 +26,8 @@ typedef struct {
     uint32_t users;
     GArray *files; /* of csv_file, by name; each has a header */
     bool is_pipe;
-    csv_input *pipe; /* until its rows are read */
+    bool is_own_output; /* a folder with a manifest */
+    csv_input *pipe;    /* until its rows are read */
     arena memory;
     column_list columns;
     partread_relation relation;

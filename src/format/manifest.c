@@ -56,6 +56,9 @@ static uint64_t fingerprint(const partread_request *request, const output_format
         hash = digest_text(hash, request->steps->pdata[n]);
     if (request->match != NULL || request->in_types != NULL)
         hash = digest_text(digest_text(hash, request->match), request->in_types);
+    if (request->has_in_quote || request->in_escape != ESCAPES_UNSTATED)
+        hash = digest_text(hash + request->in_escape,
+                           request->has_in_quote ? (char[]){request->in_quote, '\0'} : NULL);
 
     GHashTableIter params;
     g_hash_table_iter_init(&params, request->params);

@@ -88,6 +88,7 @@ partread_status request_refuse_file_options(const partread_request *request, par
                          request->in_null != NULL || request->in_delimiter != '\0' ||
                          request->in_style.dates != DATES_UNSTATED ||
                          request->in_style.decimals != DECIMALS_UNSTATED || request->has_in_skip ||
+                         request->has_in_quote || request->in_escape != ESCAPES_UNSTATED ||
                          request->in_no_header || request->has_empty_rows || request->match != NULL;
 
     return has_any
@@ -97,9 +98,20 @@ partread_status request_refuse_file_options(const partread_request *request, par
                : PARTREAD_OK;
 }
 
+static partread_status check_file_marks(const partread_request *request, partread_error *err)
+{
+    if (request->in_delimiter != '\0' && request->in_delimiter == request->in_quote)
+        return error_input(err, "--in-delimiter and --in-quote are the same character; change one of them");
+    if (request->in_delimiter == '\\' && request->in_escape >= ESCAPES_EITHER)
+        return error_input(err,
+                           "a backslash cannot be both --in-delimiter and --in-escape; change one of them");
+    return PARTREAD_OK;
+}
+
 partread_status request_check(const partread_request *request, partread_error *err)
 {
     TRY(check_rows(request, err));
+    TRY(check_file_marks(request, err));
     TRY(check_node(request, err));
     TRY(check_cuts(request, err));
     return check_temp_dir(request->temp_dir, err);

@@ -122,6 +122,18 @@ partread_status parse_delimiter(const char *option, const char *text, char *out,
     return PARTREAD_OK;
 }
 
+partread_status parse_quote(const char *option, const char *text, char *out, partread_error *err)
+{
+    if (g_ascii_strcasecmp(text, "none") == 0)
+        text = "";
+    else if (strlen(text) != 1 || !g_ascii_ispunct(*text) || *text == '\\')
+        return error_input(
+            err, "--%s cannot be %s; give none, or one ASCII punctuation mark other than a backslash", option,
+            parse_shown(text));
+    *out = *text;
+    return PARTREAD_OK;
+}
+
 /* Takes the opening quote, and returns what follows the closing one; NULL if there is none. */
 static const char *read_quoted(const char *c, GString *value)
 {

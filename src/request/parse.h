@@ -19,6 +19,8 @@ partread_status parse_switch(const char *option, const char *text, bool *out, pa
 partread_status parse_word(const char *option, const char *text, const char *const *words, size_t *index,
                            partread_error *err);
 partread_status parse_delimiter(const char *option, const char *text, char *out, partread_error *err);
+/* The word none gives 0. */
+partread_status parse_quote(const char *option, const char *text, char *out, partread_error *err);
 /* One CSV line, in which the bare word NULL gives a NULL element. The caller owns *out. */
 partread_status parse_values(const char *text, GPtrArray **out, partread_error *err);
 

@@ -27,6 +27,7 @@ static const char *const snapshot_names[] = {
 static const char *const period_names[] = {"", "day", "month", "year", NULL};
 static const char *const mode_names[] = {"", "append", "replace", "overwrite", "upsert", NULL};
 static const char *const compression_names[] = {"snappy", "zstd", "none", NULL};
+static const char *const escape_names[] = {"none", "backslash", "postgresql", "mysql", NULL};
 static const char *const zero_date_names[] = {"error", "null", NULL};
 
 typedef enum {
@@ -364,6 +365,12 @@ static partread_status set_file_option(partread_request *request, const char *na
     if (strcmp(name, "in-skip") == 0) {
         TRY(parse_count(name, value, 0, MOST_SKIPPED_LINES, &request->in_skip, err));
         request->has_in_skip = true;
+    } else if (strcmp(name, "in-quote") == 0) {
+        TRY(parse_quote(name, value, &request->in_quote, err));
+        request->has_in_quote = true;
+    } else if (strcmp(name, "in-escape") == 0) {
+        TRY(parse_word(name, value, escape_names, &index, err));
+        request->in_escape = (escape_style)(index + 1);
     } else if (strcmp(name, "in-date-order") == 0) {
         TRY(parse_word(name, value, (const char *const[]){"dmy", "mdy", NULL}, &index, err));
         request->in_style.dates = (date_order)(index + 1);

@@ -12,7 +12,7 @@
 #define SETTLED_OPTIONS                                                                                      \
     "table query query-file param columns where exclude split slices split-with lower upper bounds-table "   \
     "bounds-column values watermark match in-types in-delimiter in-encoding in-no-header in-skip "           \
-    "in-date-order in-decimal in-null in-empty-rows"
+    "in-date-order in-decimal in-null in-empty-rows in-quote in-escape"
 
 /* Of the values, since other nodes may have the text with other line ends. */
 static uint64_t digest(const json_t *plan)

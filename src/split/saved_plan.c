@@ -8,7 +8,7 @@
 /* They say how the slices' rows are parsed, and what becomes of them. */
 #define CARRIED_OPTIONS                                                                                      \
     "then dialect match in-types in-delimiter in-encoding in-no-header in-skip in-date-order in-decimal "    \
-    "in-null in-empty-rows"
+    "in-null in-empty-rows in-quote in-escape"
 
 static const char *snapshot_word(const char *snapshot, size_t slices)
 {

@@ -22,7 +22,8 @@ static void forget_file_options(partread_request *request)
     replace(&request->in_null, NULL);
     request->in_style = (writing_style){0};
     request->in_delimiter = '\0';
-    request->has_in_skip = request->in_no_header = request->has_empty_rows = false;
+    request->in_escape = ESCAPES_UNSTATED;
+    request->has_in_quote = request->has_in_skip = request->in_no_header = request->has_empty_rows = false;
 }
 
 /* The target's keys and bounds may be unlike the source's. --values is a filter, though. */

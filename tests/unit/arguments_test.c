@@ -78,7 +78,7 @@ START_TEST(the_library_knows_each_of_its_flags)
         partread_error err = {0};
 
         partread_request_set(request, f->name, "", &err);
-        ck_assert_msg((strstr(err.message, "not an option") == NULL) == (f->group <= GROUP_OUTPUT), "%s: %s",
+        ck_assert_msg((strstr(err.message, "not an option") == NULL) == (f->group <= GROUP_SYNC), "%s: %s",
                       f->name, err.message);
         partread_request_free(request);
     }

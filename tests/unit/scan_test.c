@@ -21,10 +21,35 @@ START_TEST(the_portable_scanner_follows_the_grammar)
     uint32_t ends[ROOM], row_ends[ROOM];
     csv_scan scan = {.ends = ends, .row_ends = row_ends};
 
-    scan_rows(SCAN_PORTABLE, (csv_form){',', '\n'}, texts[_i].text, strlen(texts[_i].text), &scan);
+    scan_rows(SCAN_PORTABLE, (csv_form){',', '\n', '"', false}, texts[_i].text, strlen(texts[_i].text),
+              &scan);
     ck_assert_uint_eq(scan.fields, texts[_i].fields);
     ck_assert_uint_eq(scan.rows, texts[_i].rows);
     ck_assert_int_eq(scan.state, texts[_i].state);
+}
+END_TEST
+
+static const struct {
+    const char *text;
+    char quote;
+    uint8_t fields, rows;
+    quote_state state;
+} escaped_texts[] = {
+    {"a\\,b,c\\\nd\n", '\0', 2, 1, AT_START}, {"a\\\\\n\"b\n", '\0', 2, 2, AT_START},
+    {"\"a\\\",\",b\n", '"', 2, 1, AT_START},  {"\\\"a,b\\", '"', 1, 0, ESCAPED_IN_BARE},
+    {"'a,\\", '\'', 0, 0, ESCAPED_IN_QUOTES}, {"\"a\"\\n\n", '"', 0, 0, BROKEN},
+};
+
+START_TEST(an_escaped_character_is_plain_text)
+{
+    const char *const text = escaped_texts[_i].text;
+    uint32_t ends[ROOM], row_ends[ROOM];
+    csv_scan scan = {.ends = ends, .row_ends = row_ends};
+
+    scan_rows(SCAN_PORTABLE, (csv_form){',', '\n', escaped_texts[_i].quote, true}, text, strlen(text), &scan);
+    ck_assert_uint_eq(scan.fields, escaped_texts[_i].fields);
+    ck_assert_uint_eq(scan.rows, escaped_texts[_i].rows);
+    ck_assert_int_eq(scan.state, escaped_texts[_i].state);
 }
 END_TEST
 
@@ -32,7 +57,8 @@ END_TEST
 static void add_random_field(GString *text, GRand *random, char newline)
 {
     static const char *const fields[] = {
-        "", "a", "12345", "5\" x", "\"\"", "\"a,b\"", "\"\"\"\n\"\"\"", "\"\r\n,\"", "x\r"};
+        "",          "a",   "12345", "5\" x",    "\"\"",     "\"a,b\"",  "\"\"\"\n\"\"\"",
+        "\"\r\n,\"", "x\r", "\\N",   "a\\,\\\n", "\\\\\\\\", "\"\\\\\"", "\\\"x"};
     const int32_t choice = g_rand_int_range(random, 0, 300);
 
     g_string_append(text, choice == 0   ? "\""
@@ -50,7 +76,7 @@ START_TEST(each_method_gives_the_portable_result)
     size_t whole = 0;
 
     for (int n = 0; n < TEXTS; n++) {
-        const csv_form form = {',', n % 8 == 0 ? '\r' : '\n'};
+        const csv_form form = {',', n % 8 == 0 ? '\r' : '\n', n % 5 == 0 ? '\0' : '"', n % 3 == 0};
         g_autoptr(GString) text = g_string_new(NULL);
         csv_scan expected = {.ends = room[0], .row_ends = room[1]},
                  got = {.ends = room[2], .row_ends = room[3]};
@@ -80,6 +106,7 @@ Suite *scan_suite(void)
     TCase *tcase = suite_add_case(suite, "scan");
 
     ADD_CASES(tcase, the_portable_scanner_follows_the_grammar, texts);
+    ADD_CASES(tcase, an_escaped_character_is_plain_text, escaped_texts);
     tcase_add_test(tcase, each_method_gives_the_portable_result);
     return suite;
 }
