@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/json_text.h"
 #include "format/disk.h"
+#include "format/sync.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -38,10 +39,29 @@ static json_t *first_state(const partread_request *request)
     return state;
 }
 
-static partread_status check_state(const state_file *file, const json_t *state, partread_error *err)
+json_t *state_first(const state_file *file)
+{
+    json_t *state = first_state(file->request);
+
+    json_object_set(state, "id", json_object_get(file->state, "id"));
+    return state;
+}
+
+const char *state_text(const json_t *state, const char *member)
+{
+    return json_string_value(json_object_get(state, member));
+}
+
+uint32_t state_runs(const json_t *state)
+{
+    return (uint32_t)json_integer_value(json_object_get(state, "runs"));
+}
+
+partread_status state_check(const state_file *file, const json_t *state, const char *origin,
+                            partread_error *err)
 {
     const json_t *value = json_object_get(state, "value"), *runs = json_object_get(state, "runs");
-    const char *id = json_string_value(json_object_get(state, "id"));
+    const char *id = state_text(state, "id");
 
     if (json_integer_value(json_object_get(state, "version")) != STATE_VERSION || id == NULL ||
         strlen(id) > 32 || !json_is_integer(runs) || json_integer_value(runs) < 0 ||
@@ -49,18 +69,18 @@ static partread_status check_state(const state_file *file, const json_t *state, 
         return error_input(err,
                            "%s is not a version %d state file, with its value as a string; restore it, or "
                            "give another --state",
-                           file->path, STATE_VERSION);
+                           origin, STATE_VERSION);
     for (size_t i = 0; i < G_N_ELEMENTS(identity); i++) {
         const json_t *theirs = json_object_get(state, identity[i]);
         if (!json_equal(theirs, json_object_get(file->state, identity[i])))
             return error_input(
-                err, "%s belongs to a load with another %s (%s); give each load its own --state", file->path,
+                err, "%s belongs to a load with another %s (%s); give each load its own --state", origin,
                 identity[i], json_is_string(theirs) ? json_string_value(theirs) : "none");
     }
     return PARTREAD_OK;
 }
 
-partread_status state_adopt(state_file *file, const char *text, partread_error *err)
+static partread_status take_text(state_file *file, const char *text, partread_error *err)
 {
     json_error_t failure;
     json_auto_t *state = json_loads(
@@ -69,7 +89,7 @@ partread_status state_adopt(state_file *file, const char *text, partread_error *
     if (state == NULL)
         return error_input(err, "%s is not JSON, at line %d; restore it, or give another --state", file->path,
                            failure.line);
-    TRY(check_state(file, state, err));
+    TRY(state_check(file, state, file->path, err));
     json_decref(file->state);
     file->state = g_steal_pointer(&state);
     return PARTREAD_OK;
@@ -86,12 +106,13 @@ static partread_status read_file(state_file *file, partread_error *err)
         return error_input(err, "%s is not a state file; give another --state", file->path);
     if (!g_file_get_contents(file->path, &text, NULL, NULL))
         return disk_error(err, errno, "read", file->path);
-    return state_adopt(file, text, err);
+    return take_text(file, text, err);
 }
 
 partread_status state_open(const partread_request *request, state_file *out, partread_error *err)
 {
-    *out = (state_file){.path = request->state, .folder = -1, .lock = -1, .state = first_state(request)};
+    *out = (state_file){
+        .request = request, .path = request->state, .folder = -1, .lock = -1, .state = first_state(request)};
 
     int code = disk_locate(out->path, &out->folder, &out->name);
     if (code == 0) {
@@ -120,15 +141,18 @@ int state_save(const state_file *file, const json_t *state)
     g_autofree char *name = g_strconcat(".", file->name, ".new", NULL);
     g_autofree char *json = json_dumps(state, JSON_INDENT(2));
     g_autofree char *text = g_strconcat(json, "\n", NULL);
+    const bool syncs = !file->request->never_syncs;
     int fd = openat(file->folder, name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
     int code = fd < 0 ? errno : disk_inherit(fd, file->folder, file->name);
 
     if (code == 0)
         code = disk_write_at(fd, text, strlen(text), 0);
-    if (code == 0 && (fsync(fd) != 0 || renameat(file->folder, name, file->folder, file->name) != 0))
+    if (code == 0 && syncs)
+        code = sync_file(fd);
+    if (code == 0 && renameat(file->folder, name, file->folder, file->name) != 0)
         code = errno;
     if (code != 0)
         unlinkat(file->folder, name, 0);
     disk_close(&fd);
-    return code;
+    return code == 0 && syncs ? sync_named(file->folder, ".") : code;
 }

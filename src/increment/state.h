@@ -6,6 +6,7 @@
 #include <jansson.h>
 
 typedef struct {
+    const partread_request *request;
     const char *path;
     int folder, lock;
     char *name, *lock_name;
@@ -16,9 +17,15 @@ typedef struct {
 partread_status state_open(const partread_request *request, state_file *out, partread_error *err);
 void state_clear(state_file *file);
 
-/* Takes a later state of the same load in place of the file's. */
-partread_status state_adopt(state_file *file, const char *text, partread_error *err);
-/* Replaces the file in one step, and syncs it. Returns 0 or an errno value. */
+/* The state of this load before its first run. */
+json_t *state_first(const state_file *file);
+/* Refuses what is no state of this load. origin says where it is from. */
+partread_status state_check(const state_file *file, const json_t *state, const char *origin,
+                            partread_error *err);
+/* A member that is text, or NULL. */
+const char *state_text(const json_t *state, const char *member);
+uint32_t state_runs(const json_t *state);
+/* Replaces the file in one step. Returns 0 or an errno value. */
 int state_save(const state_file *file, const json_t *state);
 
 #endif

@@ -1,10 +1,11 @@
-/* watermark.h - read only the rows past the last run's, and keep that place in a state file.
+/* watermark.h - read only the rows that earlier runs have not, and say where the next one goes on.
  *
- * The highest value is asked for before the snapshot is taken, and no row above it is read. So partread
- * compares no values itself, and each row up to it that was committed by then is in the result. */
+ * The highest value is found first, and no row above it is passed on. Then the transactions that have written
+ * are waited for, so the snapshot has all of their rows. Whatever can still come below the highest lies above
+ * the state's floor, from which the next run reads again. */
 #ifndef PARTREAD_INCREMENT_WATERMARK_H
 #define PARTREAD_INCREMENT_WATERMARK_H
-#include "result/destination.h"
+#include "increment/start.h"
 
 typedef struct watermark watermark;
 
@@ -14,19 +15,15 @@ void watermark_free(watermark *mark);
 
 /* The same for every run with this state file, also the first. */
 const char *watermark_id(const watermark *mark);
-/* How many runs have brought rows. */
-uint32_t watermark_runs(const watermark *mark);
-/* Goes on from a state that watermark_next gave to an earlier run. */
-partread_status watermark_adopt(watermark *mark, const char *state, partread_error *err);
+/* Whether a target with no ticket has to give its highest. */
+bool watermark_may_lack_ticket(const watermark *mark);
 
-/* Finds this run's highest value, and adds the condition for its rows to *filter. */
-partread_status watermark_narrow(watermark *mark, const result_shape *shape, const destination *sink,
-                                 char **filter, partread_error *err);
-/* The state after this run, as one line of JSON. Release it with g_free. */
-char *watermark_next(const watermark *mark);
+/* Starts an attempt: adds the condition for its rows to *filter, and sets the sink's overlap. */
+partread_status watermark_narrow(watermark *mark, const target_record *record, const result_shape *shape,
+                                 destination *sink, char **filter, partread_error *err);
+/* After the last slice. *ticket is the state to commit with the rows, or NULL if there is no need. */
+partread_status watermark_finish(watermark *mark, bool has_rows, json_t **ticket, partread_error *err);
 /* After the rows are published, so a failure is only a warning. A dry run saves nothing. */
-void watermark_save(watermark *mark, bool has_rows, const destination *sink);
-/* For a table or folder that does not exist yet. Warns if earlier runs have read rows. */
-void watermark_warn_of_gap(const watermark *mark, const char *place, const destination *sink);
+void watermark_save(const watermark *mark, const destination *sink);
 
 #endif

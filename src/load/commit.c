@@ -77,7 +77,7 @@ static partread_status commit_with(loading *load, const char *sql, const GPtrArr
     const partread_status status = hand_publish(load->chief, sql, err);
     if (status == PARTREAD_OK || status == PARTREAD_ERR_CANCELLED)
         return status;
-    if (err->status == PARTREAD_ERR_SYSTEM &&
+    if (err->status == PARTREAD_ERR_SYSTEM && list->len > 0 &&
         (err->cause == PARTREAD_CAUSE_CONNECTION_LOST || err->cause == PARTREAD_CAUSE_TIMEOUT))
         return resolve(load, transaction, list->pdata[list->len - 1], err);
     return error_prefix(err, "cannot commit the load");

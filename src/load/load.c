@@ -30,6 +30,7 @@ static void end_attempt(target_tables *self)
     staging_finish(load);
     heap_free(load->waiting);
     audit_free(load->books);
+    ticket_clear(load);
     g_free(load->rules.types);
     router_free(load->rules.routes);
     g_ptr_array_unref(load->placements);
@@ -93,22 +94,19 @@ static partread_status prepare(destination *base, const result_shape *shape, cha
     load->traits.written = shape->has_written_values ? &request->in_style : NULL;
     TRY(survey_sources(load, shape, err));
     TRY(placing_prepare(load, shape, err));
-    TRY(audit_start(load, shape, err));
     TRY(staging_start(load, err));
-    TRY(ticket_recover(load, err));
-    if (load->mark != NULL &&
-        (load->parent != NULL ? load->parent->is_missing : g_hash_table_size(load->known) == 0))
-        watermark_warn_of_gap(load->mark,
-                              load->place->home.stem != NULL ? load->place->home.stem : "the target", base);
-    if (load->mark != NULL)
-        TRY(watermark_narrow(load->mark, shape, base, filter, err));
+    TRY(ticket_start(load, shape, filter, err));
+    /* An overlap reads each row's text. */
+    if (base->overlap != NULL)
+        load->rules.packer = NULL;
+    TRY(audit_start(load, shape, err));
     routes_narrow(load->rules.routes, shape, load->rules.column, filter);
 
     /* A database with one writer is kept locked no longer than the writing takes. */
+    const bool keeps_rows = !request->is_dry_run && !load->is_repeated;
     load->rules.is_for_heap =
-        load->rules.column != NOT_ROUTED || load->creates == CREATES_INSIDE || request->is_dry_run;
-    return load->rules.is_for_heap ? heap_new(request, !request->is_dry_run, &load->waiting, err)
-                                   : PARTREAD_OK;
+        load->rules.column != NOT_ROUTED || load->creates == CREATES_INSIDE || !keeps_rows;
+    return load->rules.is_for_heap ? heap_new(request, keeps_rows, &load->waiting, err) : PARTREAD_OK;
 }
 
 static partread_status begin(destination *base, column_list columns, partread_error *err)
@@ -162,8 +160,9 @@ static partread_status publish(destination *self, const output_slice *slices, si
 {
     g_autoptr(GPtrArray) list = g_ptr_array_new();
     loading *load = load_of(self);
-    uint64_t rows = 0;
 
+    if (load->is_repeated)
+        return PARTREAD_OK;
     if (load->waiting != NULL)
         heap_seal(load->waiting, slices, count);
     TRY(load->waiting != NULL ? spooled_publish(load, list, err) : streamed_publish(load, list, err));
@@ -171,10 +170,9 @@ static partread_status publish(destination *self, const output_slice *slices, si
         const placement *p = list->pdata[i];
         output_report(outputs, p->name, p->rows,
                       p->is_missing ? "create" : load_mode_name(MAX(load->request->mode, MODE_APPEND)));
-        rows += p->rows;
     }
     if (load->mark != NULL)
-        watermark_save(load->mark, rows > 0, self);
+        watermark_save(load->mark, self);
     return PARTREAD_OK;
 }
 

@@ -38,6 +38,13 @@ typedef struct {
     circularity circularity; /* known from write_open on */
 } placement;
 
+/* This load's row of partread_state, as the attempt has found it. Zeroed if there is none. */
+typedef struct {
+    uint32_t run;
+    char *witness; /* a table that got rows with it */
+    json_t *state;
+} ticket_row;
+
 typedef struct streaming streaming;
 typedef struct audit audit;
 
@@ -68,7 +75,9 @@ typedef struct {
     heap *waiting;         /* NULL where it streams */
     streaming *stream;
     audit *books; /* with --verify, or else NULL */
-    uint32_t ticket_run;
+    ticket_row seen;
+    json_t *ticket;   /* to be committed with the rows, or NULL */
+    bool is_repeated; /* a node whose rows the target has */
     bool has_staging, is_in_doubt;
 } loading;
 
@@ -174,10 +183,14 @@ partread_status commit_check_rows(const loading *load, const GPtrArray *list, pa
 partread_status commit_in_place(loading *load, const GPtrArray *list, partread_error *err);
 partread_status commit_staged(loading *load, const GPtrArray *list, partread_error *err);
 
-/* ticket.c: the watermark's record in the target. */
+/* ticket.c: the record in the target of a watermark or a node. */
 bool ticket_is_needed(const loading *load);
-partread_status ticket_recover(loading *load, partread_error *err);
+/* Narrows the read to a watermark's rows. */
+partread_status ticket_start(loading *load, const result_shape *shape, char **filter, partread_error *err);
+/* After the last slice: sets the load's ticket. */
+partread_status ticket_finish(loading *load, const GPtrArray *list, partread_error *err);
 partread_status ticket_make_table(const loading *load, partread_error *err);
 partread_status ticket_write(const loading *load, const GPtrArray *list, partread_error *err);
+void ticket_clear(loading *load);
 
 #endif

@@ -1,8 +1,24 @@
 libcore_la_SOURCES += \
+	src/increment/floor.c \
+	src/increment/floor.h \
+	src/increment/level.c \
+	src/increment/level.h \
+	src/increment/loaded.c \
+	src/increment/loaded.h \
+	src/increment/overlap.c \
+	src/increment/overlap.h \
+	src/increment/prints.c \
+	src/increment/prints.h \
+	src/increment/source.c \
+	src/increment/source.h \
+	src/increment/start.c \
+	src/increment/start.h \
 	src/increment/state.c \
 	src/increment/state.h \
 	src/increment/watermark.c \
 	src/increment/watermark.h \
+	src/increment/writers.c \
+	src/increment/writers.h \
 	src/load/audit.c \
 	src/load/audit.h \
 	src/load/circular.c \

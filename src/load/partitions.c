@@ -35,13 +35,13 @@ const char *partitions_parent(const loading *load, hand *h)
 /* After a failure to add it. A partition that is in the way is no cause for a warning. */
 static partread_status do_without(const loading *load, placement *p, const partread_error *why)
 {
-    const char *overlap = site_entry(load->place, "partition", "overlap");
+    const char *in_the_way = site_entry(load->place, "partition", "overlap");
     g_autofree char *text = g_strconcat(why->sqlstate, " ", why->message, NULL);
 
     if (why->status != PARTREAD_ERR_INPUT)
         return why->status;
     destination_say(load->owner,
-                    overlap != NULL && g_regex_match_simple(overlap, text, G_REGEX_RAW, 0)
+                    in_the_way != NULL && g_regex_match_simple(in_the_way, text, G_REGEX_RAW, 0)
                         ? PARTREAD_LOG_DETAIL
                         : PARTREAD_LOG_WARNING,
                     "the partition %s was not added: %s", p->name, why->message);

@@ -160,10 +160,16 @@ partread_status spooled_publish(loading *load, GPtrArray *list, partread_error *
 {
     TRY(list_placements(load, list, err));
     TRY(commit_check_rows(load, list, err));
+    TRY(ticket_finish(load, list, err));
     TRY(check_locks(load, list, err));
     TRY(placing_confirm(load, list, err));
-    if (load->request->is_dry_run || list->len == 0)
+    if (load->request->is_dry_run || (list->len == 0 && load->ticket == NULL))
         return PARTREAD_OK;
+    if (list->len == 0) {
+        TRY(ticket_make_table(load, err));
+        TRY(hand_begin(load->chief, err));
+        return commit_in_place(load, list, err);
+    }
     return commit_can_rename(load, list) ? write_all_staged(load, list, err)
                                          : write_all_in_place(load, list, err);
 }

@@ -187,6 +187,7 @@ partread_status streamed_publish(loading *load, GPtrArray *list, partread_error 
 
     g_ptr_array_add(list, stream->only);
     TRY(commit_check_rows(load, list, err));
+    TRY(ticket_finish(load, list, err));
     if (!stream->is_staged) {
         TRY(write_close(load, stream->only, err));
         return commit_in_place(load, list, err);

@@ -1,16 +1,23 @@
-/* ticket.c - a copy of the watermark's next state, committed with the rows.
- *
- * After a crash between the commit and the state file, the next run finds the ticket ahead of the file and
- * goes on from it. An upsert needs none, since it doubles nothing. */
+/* ticket.c - a row of partread_state, committed with the rows: a watermark's next state, or a node's slice.
+ */
+#include "increment/level.h"
 #include "load/loading.h"
+#include "sql/names.h"
 
 #include <inttypes.h>
+#include <xxhash.h>
 
 #define TABLE_NAME "partread_state"
 
+/* Any other mode doubles nothing when it is run again. */
+static bool is_appending_node(const partread_request *request)
+{
+    return request->plan_digest != 0 && request->mode != MODE_UPSERT;
+}
+
 bool ticket_is_needed(const loading *load)
 {
-    return load->mark != NULL && load->request->mode != MODE_UPSERT;
+    return load->mark != NULL || is_appending_node(load->request);
 }
 
 static partread_status has_table(const loading *load, const char *name, bool *exists, partread_error *err)
@@ -27,43 +34,170 @@ static void set_string(const loading *load, const char *field, const char *text)
     fields_set(&load->chief->fields, field, target_quote_string(&load->place->target, text));
 }
 
-static void set_ticket(const loading *load)
+static char *node_id(const loading *load)
 {
-    fields_set_name(&load->chief->fields, "tickets", TABLE_NAME);
-    set_string(load, "id", watermark_id(load->mark));
+    const partread_request *request = load->request;
+    g_autofree char *routing = start_routing(request);
+    g_autofree char *tables = g_strconcat(routing, " ", load->place->home.stem, NULL);
+
+    return g_strdup_printf("node %016" PRIx64 " %" PRIu32,
+                           XXH64(tables, strlen(tables), request->plan_digest), request->slice);
 }
 
-partread_status ticket_recover(loading *load, partread_error *err)
+static void set_ticket(const loading *load)
+{
+    g_autofree char *id = load->mark != NULL ? g_strdup(watermark_id(load->mark)) : node_id(load);
+
+    fields_set_name(&load->chief->fields, "tickets", TABLE_NAME);
+    set_string(load, "id", id);
+}
+
+static partread_status read_ticket(loading *load, partread_error *err)
 {
     enum { RUN, WITNESS, STATE };
-    g_autoptr(GPtrArray) tickets = NULL;
-    g_autofree char *row = NULL;
+    g_autoptr(GPtrArray) rows = NULL;
     bool exists = false;
 
-    if (ticket_is_needed(load))
-        TRY(has_table(load, TABLE_NAME, &exists, err));
+    TRY(has_table(load, TABLE_NAME, &exists, err));
     if (!exists)
         return PARTREAD_OK;
     set_ticket(load);
-    TRY(hand_ask(load->chief, "ticket", "read", &tickets, err));
-    if (tickets->len == 0)
+    TRY(hand_ask(load->chief, "ticket", "read", &rows, err));
+    if (rows->len == 0)
         return PARTREAD_OK;
-    load->ticket_run = (uint32_t)field_number((const partread_field *)tickets->pdata[0] + RUN);
-    if (load->ticket_run <= watermark_runs(load->mark))
-        return PARTREAD_OK;
+    load->seen = (ticket_row){(uint32_t)field_number((const partread_field *)rows->pdata[0] + RUN),
+                              g_strdup(answer_text(rows, 0, WITNESS)),
+                              json_loads(answer_text(rows, 0, STATE), 0, NULL)};
+    return load->seen.state != NULL
+               ? PARTREAD_OK
+               : error_input(err, "this load's row of " TABLE_NAME " is damaged; restore it, or delete it");
+}
 
-    /* Whoever has dropped or emptied the table, and removed the state file, means to start again. */
-    TRY(has_table(load, answer_text(tickets, 0, WITNESS), &exists, err));
-    fields_set_name(&load->chief->fields, "table", answer_text(tickets, 0, WITNESS));
-    if (exists)
+/* NULL unless the table is there, and can take this load's rows. */
+static const table_form *form_of(const loading *load, const known_table *table)
+{
+    const table_form *form =
+        table != NULL && table->signature != NULL ? g_hash_table_lookup(load->forms, table->signature) : NULL;
+
+    return form != NULL && form->refusal.status == PARTREAD_OK && strcmp(table->name, TABLE_NAME) != 0 ? form
+                                                                                                       : NULL;
+}
+
+static partread_status has_rows(const loading *load, const known_table *table, bool *out, partread_error *err)
+{
+    g_autofree char *row = NULL;
+
+    if (form_of(load, table) != NULL) {
+        fields_set_name(&load->chief->fields, "table", table->name);
         TRY(hand_ask_text(load->chief, "ticket", "any_row", &row, err));
-    if (row == NULL)
+    }
+    *out = row != NULL;
+    return PARTREAD_OK;
+}
+
+/* Of the watermark's column. *out is NULL where that is not loaded. */
+static partread_status ask_highest(const loading *load, const char *table, const table_form *form, char **out,
+                                   partread_error *err)
+{
+    size_t place = 0;
+
+    *out = NULL;
+    if (form == NULL || load->mark == NULL)
         return PARTREAD_OK;
-    TRY(watermark_adopt(load->mark, answer_text(tickets, 0, STATE), err));
-    destination_say(load->owner, PARTREAD_LOG_WARNING,
-                    "%s is behind the target's table " TABLE_NAME
-                    ", as after a crash, so the load goes on from there",
-                    load->request->state);
+    g_auto(GStrv) name = name_parse(load->place->target.dialect, load->request->watermark);
+    if (columns_match((column_list){(const void *)form->columns->data, form->columns->len}, name[0],
+                      &place) != 1)
+        return PARTREAD_OK;
+    fields_set_name(&load->chief->fields, "table", table);
+    fields_set(&load->chief->fields, "column", g_strdup(form->names->pdata[place]));
+    return hand_ask_text(load->chief, "ticket", "highest", out, err);
+}
+
+/* A table can be emptied, or restored from a backup, without partread_state. */
+static partread_status check_witness(const loading *load, bool *has_lost_rows, partread_error *err)
+{
+    const known_table *table = survey_find(load, load->seen.witness);
+    const char *then = state_text(load->seen.state, "highest_loaded");
+    g_autofree char *now = NULL;
+    bool has_any = false;
+
+    TRY(has_rows(load, table, &has_any, err));
+    if (has_any && then != NULL)
+        TRY(ask_highest(load, table->name, form_of(load, table), &now, err));
+    *has_lost_rows =
+        load->seen.witness[0] != '\0' && (!has_any || (now != NULL && level_compare_texts(now, then) < 0));
+    return PARTREAD_OK;
+}
+
+static partread_status look_at_tables(const loading *load, bool wants_highest, bool *is_empty, char **highest,
+                                      partread_error *err)
+{
+    const bool is_family = load->rules.column != NOT_ROUTED && load->parent == NULL;
+    const known_table *stem = survey_find(load, load->place->home.stem);
+    GHashTableIter tables;
+
+    *is_empty = true;
+    g_hash_table_iter_init(&tables, load->known);
+    for (void *each; (*is_empty || wants_highest) && g_hash_table_iter_next(&tables, NULL, &each);) {
+        const known_table *table = each;
+        g_autofree char *own = NULL;
+        bool has_any = false;
+        if (load->request->into_field != NULL || (table == stem) != is_family)
+            TRY(has_rows(load, table, &has_any, err));
+        *is_empty = *is_empty && !has_any;
+        if (has_any && wants_highest)
+            TRY(ask_highest(load, table->name, form_of(load, table), &own, err));
+        if (level_compare_texts(own, *highest) > 0)
+            request_replace(highest, g_steal_pointer(&own));
+    }
+    return PARTREAD_OK;
+}
+
+partread_status ticket_start(loading *load, const result_shape *shape, char **filter, partread_error *err)
+{
+    target_record record = {.name =
+                                load->request->into_field != NULL ? "the target" : load->place->home.stem};
+    g_autofree char *highest = NULL;
+
+    if (!ticket_is_needed(load))
+        return PARTREAD_OK;
+    TRY(read_ticket(load, err));
+    record.ticket = load->seen.state;
+    if (record.ticket != NULL)
+        TRY(check_witness(load, &record.has_lost_rows, err));
+    if (load->mark == NULL) {
+        load->is_repeated = record.ticket != NULL && !record.has_lost_rows;
+        if (load->is_repeated)
+            destination_say(load->owner, PARTREAD_LOG_WARNING,
+                            "%s has slice %" PRIu32 " of this plan already, so nothing is added", record.name,
+                            load->request->slice);
+        return PARTREAD_OK;
+    }
+    TRY(look_at_tables(load, record.ticket == NULL && watermark_may_lack_ticket(load->mark), &record.is_empty,
+                       &highest, err));
+    record.highest = highest;
+    return watermark_narrow(load->mark, &record, shape, load->owner, filter, err);
+}
+
+static const placement *last_filled(const GPtrArray *list)
+{
+    for (guint i = list->len; i > 0; i--) {
+        if (PLACEMENT_AT(list, i - 1)->rows > 0)
+            return list->pdata[i - 1];
+    }
+    return NULL;
+}
+
+partread_status ticket_finish(loading *load, const GPtrArray *list, partread_error *err)
+{
+    json_t *state = NULL;
+
+    if (load->mark != NULL) {
+        TRY(watermark_finish(load->mark, last_filled(list) != NULL, &state, err));
+        load->ticket = state != NULL ? json_copy(state) : NULL;
+    } else if (ticket_is_needed(load) && last_filled(list) != NULL) {
+        load->ticket = json_pack("{si sI}", "version", 1, "slice", (json_int_t)load->request->slice);
+    }
     return PARTREAD_OK;
 }
 
@@ -77,27 +211,55 @@ partread_status ticket_make_table(const loading *load, partread_error *err)
         return PARTREAD_OK;
     set_ticket(load);
     if (staging_explain(hand_run(load->chief, "ticket", "table", err), err) != PARTREAD_OK)
-        return error_prefix(err, "cannot make " TABLE_NAME ", which an append with --watermark needs");
+        return error_prefix(err, "cannot make " TABLE_NAME ", which %s needs",
+                            load->mark != NULL ? "--watermark" : "a node that appends");
+    return PARTREAD_OK;
+}
+
+/* With no rows, the earlier witness stays if it still has some. */
+static partread_status set_witness(const loading *load, const GPtrArray *list, partread_error *err)
+{
+    const placement *filled = last_filled(list);
+    const known_table *earlier = load->seen.witness != NULL ? survey_find(load, load->seen.witness) : NULL;
+    const char *name = filled == NULL ? "" : load->parent != NULL ? load->parent->name : filled->name;
+    g_autofree char *highest = NULL;
+    bool stays = false;
+
+    if (filled == NULL)
+        TRY(has_rows(load, earlier, &stays, err));
+    name = stays ? earlier->name : name;
+    TRY(ask_highest(load, name,
+                    filled != NULL ? filled->form
+                    : stays        ? form_of(load, earlier)
+                                   : NULL,
+                    &highest, err));
+    if (level_of_text(highest).kind != LEVEL_NONE)
+        json_object_set_new(load->ticket, "highest_loaded", json_string(highest));
+    set_string(load, "witness", name);
     return PARTREAD_OK;
 }
 
 partread_status ticket_write(const loading *load, const GPtrArray *list, partread_error *err)
 {
-    const placement *last = list->pdata[list->len - 1];
-
-    if (!ticket_is_needed(load) || last->rows == 0)
+    if (load->ticket == NULL)
         return PARTREAD_OK;
-    g_autofree char *state = watermark_next(load->mark);
+    TRY(set_witness(load, list, err));
+    g_autofree char *state = json_dumps(load->ticket, JSON_COMPACT | JSON_ENSURE_ASCII);
     set_ticket(load);
     set_string(load, "state", state);
-    set_string(load, "witness", load->parent != NULL ? load->parent->name : last->name);
-    fields_set(&load->chief->fields, "seen", g_strdup_printf("%" PRIu32, load->ticket_run));
-    fields_set(&load->chief->fields, "run", g_strdup_printf("%" PRIu32, watermark_runs(load->mark) + 1));
+    fields_set(&load->chief->fields, "seen", g_strdup_printf("%" PRIu32, load->seen.run));
+    fields_set(&load->chief->fields, "run", g_strdup_printf("%" PRIu32, load->seen.run + 1));
     if (hand_run(load->chief, "ticket", "write", err) == PARTREAD_OK)
         return PARTREAD_OK;
     /* A killed run's commit can land after this one has started, with the same number. */
     if (err->status == PARTREAD_ERR_INPUT && g_str_has_prefix(err->sqlstate, "23"))
-        return error_system(err, PARTREAD_CAUSE_CONFLICT,
-                            "another load with this --state has committed meanwhile");
-    return err->status;
+        return error_system(err, PARTREAD_CAUSE_CONFLICT, "another run of this load has committed meanwhile");
+    return error_prefix(err, "cannot write to " TABLE_NAME);
+}
+
+void ticket_clear(loading *load)
+{
+    g_free(load->seen.witness);
+    json_decref(load->seen.state);
+    json_decref(load->ticket);
 }

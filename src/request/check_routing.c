@@ -119,8 +119,10 @@ static partread_status check_mode(const partread_request *request, partread_erro
         return error_input(err, "--lookback reads rows again, which would double them; add --mode upsert");
     if (request->verifies && request->is_dry_run)
         return error_input(err, "--dry-run stages no rows for --verify to check; give one of them");
-    if (request->match_key != NULL && request->mode != MODE_UPSERT)
-        return error_input(err, "--match-key is for updating rows; add --mode upsert");
+    if (request->match_key != NULL && request->mode != MODE_UPSERT && request->watermark == NULL &&
+        (request->mode != MODE_REPLACE || (request->by == NULL && request->into_field == NULL)))
+        return error_input(
+            err, "--match-key is for an upsert, a watermark or a routed replace; add --mode upsert");
     return PARTREAD_OK;
 }
 

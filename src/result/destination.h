@@ -30,6 +30,7 @@ struct intake {
 };
 
 typedef struct destination destination;
+typedef struct overlap overlap;
 
 /* How a destination keeps finished slices, so that a later run can go on from them. key tells a slice's SQL.
  */
@@ -81,6 +82,8 @@ struct destination {
     void *context;
     /* begin may set it: slices are written in turn although the query has no order. */
     bool wants_turns;
+    /* prepare may set it: the source's rows pass through this first. */
+    overlap *overlap;
 };
 
 /* For a type whose answer is always yes. */

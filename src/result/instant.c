@@ -1,9 +1,6 @@
 #include "result/instant.h"
 
-#include "result/narrow.h"
 #include "value/moment.h"
-
-#include <inttypes.h>
 
 #define HOUR_MICROS (DAY_MICROS / 24)
 #define FIRST_INSTANT (FIRST_COMMON_DAY * DAY_MICROS)
@@ -64,44 +61,4 @@ char *instant_literal_before(const result_shape *shape, size_t index, int64_t in
 char *instant_literal_after(const result_shape *shape, size_t index, int64_t instant)
 {
     return nearest_literal(shape, index, instant, HOUR_MICROS);
-}
-
-static bool has_exact_seconds(const result_shape *shape)
-{
-    const partread_relation *table = shape->select->table;
-
-    return dialect_template(shape->dialect, "zone.seconds") != NULL &&
-           (!shape->loses_instants || (table != NULL && !table->is_view));
-}
-
-/* The two literals let an index serve, and leave only the rows between them to be told by their seconds. */
-static char *compare(const result_shape *shape, size_t index, int64_t instant, bool is_above)
-{
-    g_autofree char *name = narrow_column(shape, index);
-    g_autofree char *literal = instant_literal(shape, index, instant);
-    if (literal != NULL)
-        return g_strdup_printf("%s %s %s", name, is_above ? ">" : "<=", literal);
-
-    g_autofree char *before = instant_literal_before(shape, index, instant);
-    g_autofree char *after = instant_literal_after(shape, index, instant);
-    if (before == NULL || after == NULL || instant < 0 || !has_exact_seconds(shape))
-        return NULL;
-
-    g_autofree char *seconds =
-        template_fill(dialect_template(shape->dialect, "zone.seconds"), "value", name, NULL);
-    g_autofree char *number =
-        g_strdup_printf("%" PRId64 ".%06" PRId64, instant / SECOND_MICROS, instant % SECOND_MICROS);
-    return is_above ? g_strdup_printf("%s > %s AND %s > %s", name, before, seconds, number)
-                    : g_strdup_printf("%s < %s AND (%s < %s OR %s <= %s)", name, after, name, before, seconds,
-                                      number);
-}
-
-char *instant_is_at_most(const result_shape *shape, size_t index, int64_t instant)
-{
-    return compare(shape, index, instant, false);
-}
-
-char *instant_is_above(const result_shape *shape, size_t index, int64_t instant)
-{
-    return compare(shape, index, instant, true);
 }

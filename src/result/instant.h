@@ -18,8 +18,4 @@ char *instant_literal(const result_shape *shape, size_t index, int64_t instant);
 char *instant_literal_before(const result_shape *shape, size_t index, int64_t instant);
 char *instant_literal_after(const result_shape *shape, size_t index, int64_t instant);
 
-/* Conditions on the column as a filter names it. NULL where the server cannot test that exactly. */
-char *instant_is_at_most(const result_shape *shape, size_t index, int64_t instant);
-char *instant_is_above(const result_shape *shape, size_t index, int64_t instant);
-
 #endif

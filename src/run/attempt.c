@@ -36,6 +36,7 @@ static partread_status read_through_steps(partread_run *run, crew *team, GArray 
     destination *const sink = run->sink, *const lanes = lanes_destination(team->steps, sink);
     uint64_t rows = UINT64_MAX;
 
+    lanes->overlap = sink->overlap;
     run_set_sink(run, lanes);
     const bool is_done = lanes->type->begin(lanes, team->columns, err) == PARTREAD_OK &&
                          jobs_read(run, team, order, err) == PARTREAD_OK &&

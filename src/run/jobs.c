@@ -4,6 +4,7 @@
  * The first failure that cannot be mended stops all. */
 #include "run/jobs.h"
 
+#include "increment/overlap.h"
 #include "run/resume.h"
 
 #include <inttypes.h>
@@ -154,6 +155,7 @@ static partread_status complete(job *self, task *t, partread_error *err)
     while (writing != NULL) {
         TRY(write_held(all, writing, err));
         TRY(run->sink->type->finish_slice(run->sink, writing->id, err));
+        overlap_end_slice(run->sink->overlap, writing->id, true);
         resume_keep(run, all->team, writing);
         pthread_mutex_lock(&run->lock);
         writing = schedule_written(all->work, writing);
@@ -176,6 +178,7 @@ static partread_status hand_back(const reading *all, task *t, bool has_failed, p
     partread_run *run = all->run;
 
     TRY(run->sink->type->retract(run->sink, t->id, err));
+    overlap_end_slice(run->sink->overlap, t->id, false);
     pthread_mutex_lock(&run->lock);
     run->rows -= t->rows;
     run->bytes -= t->bytes;
@@ -339,7 +342,7 @@ static void *run_job(void *data)
     reading *all = self->all;
     partread_run *run = all->run;
 
-    self->rows = run->sink->type->new_intake(run->sink, deliver, self);
+    self->rows = overlap_intake(run->sink->overlap, run->sink->type->new_intake(run->sink, deliver, self));
     pthread_mutex_lock(&run->lock);
     for (bool goes_on = true; goes_on && !run->is_stopping;) {
         task *next = schedule_take(all->work, seconds_now());

@@ -145,7 +145,9 @@ partread_status recipe_open(const partread_request *request, database db, const 
     TRY(bind_steps(steps, own_count, err));
     describe_outputs(steps);
     steps->read = chain_needs(steps->chain, false);
-    if (request->never_optimizes)
+    /* A watermark sees the source's rows whole, before the steps. */
+    steps->request.never_optimizes = request->never_optimizes || request->watermark != NULL;
+    if (steps->request.never_optimizes)
         return PARTREAD_OK;
 
     chain_optimize(steps->chain);

@@ -39,6 +39,8 @@ typedef struct {
     json_t *layout; /* what every run into this folder must agree on */
     gather_rules rules;
     heap *waiting;
+    uint32_t seen_runs; /* of the watermark's state in the manifest */
+    json_t *ticket;     /* the watermark's, to take its place; or NULL */
 } growing;
 
 typedef struct {

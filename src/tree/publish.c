@@ -112,17 +112,15 @@ static int put_in_place(const joining *join)
     return code == EEXIST ? berth_swap(place) : code;
 }
 
-static void carry_tickets(const joining *join, const json_t *earlier, bool has_rows)
+static void carry_tickets(const joining *join, const json_t *earlier)
 {
     const growing *tree = join->tree;
     const json_t *before =
         tree->request->mode != MODE_OVERWRITE ? json_object_get(earlier, "watermarks") : NULL;
     g_autoptr(json_t) tickets = json_is_object(before) ? json_deep_copy(before) : json_object();
 
-    if (tree->mark != NULL && has_rows) {
-        g_autofree char *state = watermark_next(tree->mark);
-        json_object_set_new(tickets, watermark_id(tree->mark), json_loads(state, 0, NULL));
-    }
+    if (tree->ticket != NULL)
+        json_object_set(tickets, watermark_id(tree->mark), tree->ticket);
     if (json_object_size(tickets) > 0)
         json_object_set(join->manifest, "watermarks", tickets);
 }
@@ -158,13 +156,13 @@ static partread_status join_files(joining *join, const json_t *earlier, partread
     json_object_del(join->manifest, "slices");
     json_object_del(join->manifest, "read");
     json_object_set(join->manifest, "routing", tree->layout);
-    carry_tickets(join, earlier, join->list->len > 0);
+    carry_tickets(join, earlier);
     for (guint i = 0; i < join->list->len; i++)
         g_hash_table_insert(join->by_name, ((branch *)join->list->pdata[i])->name, join->list->pdata[i]);
     for (size_t n = 0; n < json_array_size(files); n++)
         TRY(take_earlier_file(join, json_array_get(files, n), err));
     if (tree->request->is_dry_run ||
-        (join->list->len == 0 && earlier != NULL && tree->request->plan_digest == 0))
+        (join->list->len == 0 && earlier != NULL && tree->request->plan_digest == 0 && tree->ticket == NULL))
         return PARTREAD_OK;
     return berth_error(&tree->place, put_in_place(join), err);
 }
@@ -178,6 +176,9 @@ partread_status publish_tree(growing *tree, GPtrArray *list, json_t *outputs, pa
 
     TRY(earlier_lock(tree, &lock, err));
     TRY(earlier_load(tree, &earlier, err));
+    if (tree->mark != NULL && state_runs(earlier_ticket(tree, earlier)) != tree->seen_runs)
+        return error_system(err, PARTREAD_CAUSE_CONFLICT,
+                            "another run with this --state has changed %s meanwhile", tree->place.path);
     if (!note_node(tree->request, earlier, manifest)) {
         destination_say(&tree->base, PARTREAD_LOG_WARNING,
                         "%s has slice %" PRIu32 " of this plan already, so nothing is added",

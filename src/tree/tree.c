@@ -33,18 +33,15 @@ static void end_attempt(growing *tree)
     g_ptr_array_set_size(tree->owned, 0);
 }
 
-/* After a crash, the manifest has the state that the file never got. */
-static partread_status recover(growing *tree, const json_t *manifest, partread_error *err)
+static partread_status narrow_to_new_rows(growing *tree, const json_t *manifest, char **filter,
+                                          partread_error *err)
 {
-    const json_t *ticket = earlier_ticket(tree, manifest);
+    const target_record record = {.name = tree->place.path,
+                                  .ticket = earlier_ticket(tree, manifest),
+                                  .is_empty = json_array_size(json_object_get(manifest, "files")) == 0};
 
-    if (json_integer_value(json_object_get(ticket, "runs")) <= watermark_runs(tree->mark))
-        return PARTREAD_OK;
-    g_autofree char *state = json_dumps(ticket, JSON_COMPACT);
-    destination_say(&tree->base, PARTREAD_LOG_WARNING,
-                    "%s is behind the folder's manifest, as after a crash, so the read goes on from there",
-                    tree->request->state);
-    return watermark_adopt(tree->mark, state, err);
+    tree->seen_runs = state_runs(record.ticket);
+    return watermark_narrow(tree->mark, &record, tree->shape, &tree->base, filter, err);
 }
 
 static partread_status look_at_earlier(const growing *tree, json_t **manifest, partread_error *err)
@@ -91,12 +88,8 @@ static partread_status prepare(destination *base, const result_shape *shape, cha
     TRY(look_at_earlier(tree, &manifest, err));
     TRY(berth_stage(&tree->place, err));
     TRY(files_try(tree, err));
-    if (tree->mark != NULL) {
-        TRY(recover(tree, manifest, err));
-        if (manifest == NULL)
-            watermark_warn_of_gap(tree->mark, tree->place.path, base);
-        TRY(watermark_narrow(tree->mark, shape, base, filter, err));
-    }
+    if (tree->mark != NULL)
+        TRY(narrow_to_new_rows(tree, manifest, filter, err));
     routes_narrow(tree->rules.routes, shape, tree->rules.column, filter);
     return heap_new(tree->request, !tree->request->is_dry_run, &tree->waiting, err);
 }
@@ -159,11 +152,13 @@ static partread_status publish(destination *self, const output_slice *slices, si
         return error_input(
             err,
             "the result has no rows to replace the folder's with; check the query, or add --allow-empty");
+    if (tree->mark != NULL)
+        TRY(watermark_finish(tree->mark, list->len > 0, &tree->ticket, err));
     if (!request->is_dry_run)
         TRY(files_write(tree, list, err));
     TRY(publish_tree(tree, list, outputs, err));
     if (tree->mark != NULL)
-        watermark_save(tree->mark, list->len > 0, self);
+        watermark_save(tree->mark, self);
     return PARTREAD_OK;
 }
 

@@ -72,6 +72,10 @@ def rows_of(db, sql):
     return sorted(db.query(sql).rows, key=repr)
 
 
+def ids(db, table="e"):
+    return sorted(int(row[0]) for row in db.query(f"SELECT id FROM {table}").rows)
+
+
 def by_suffix(rows, suffix_of, stem="orders"):
     expected = {}
     for row in rows:

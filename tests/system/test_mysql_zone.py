@@ -136,9 +136,6 @@ def test_a_watermark_passes_through_the_hour_that_repeats(connect, db, berlin, r
     for steps in ([-7200], [-900], [-600, 300], [600], [7200], []):
         expected += add(db, *(AUTUMN + step for step in steps))
         outcome = copy(db, target, *rows, *MARK)
-        if db.engine == "mysql" and "-q" in rows and steps == [-900]:
-            outcome.refused("clocks repeat.*-t")
-            return
         assert (outcome.ok().summary["rows"], loaded(target)) == (len(steps), expected)
         saved = json.loads(Path("state.json").read_text())["value"]
         assert datetime.fromisoformat(saved).replace(tzinfo=UTC).timestamp() == expected[-1]

@@ -1,0 +1,122 @@
+#include "increment/floor.h"
+
+#include "increment/state.h"
+#include "result/instant.h"
+#include "value/moment.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* As many numbers of a counter may have been drawn for rows that cannot be seen yet. */
+enum { UNSEEN_NUMBERS = 100 };
+/* A date, or a time in any zone, is less than this behind the clock when it is written. */
+enum { ZONE_SECONDS = 48 * 3600 };
+
+const char *floor_of(const json_t *state)
+{
+    return state_text(state, json_object_get(state, "floor") != NULL ? "floor" : "value");
+}
+
+static bool is_below(const char *a, const char *b)
+{
+    return level_compare_texts(a, b) < 0;
+}
+
+static void lower_to(char **floor, const char *other)
+{
+    if (is_below(other, *floor))
+        request_replace(floor, g_strdup(other));
+}
+
+static bool is_in_future(const char *text)
+{
+    const level value = level_of_text(text);
+
+    return value.kind == LEVEL_MOMENT && value.micros > g_get_real_time();
+}
+
+/* A column of whole minutes, hours or days has the start of the one in which a transaction began. */
+static char *before_moment(const char *text, double age)
+{
+    static const int64_t units[] = {86400, 3600, 60, 1};
+    g_autofree char *local = g_strndup(text, MIN(strlen(text), sizeof "0000-00-00 00:00:00" - 1));
+    const int64_t micros = level_of_text(local).micros;
+    size_t n = 0;
+
+    while (units[n] > 1 && micros % (units[n] * SECOND_MICROS) != 0)
+        n++;
+    return level_move_back(text, ((int64_t)ceil(age) / units[n] + 1) * units[n]);
+}
+
+static char *before_number(const char *text)
+{
+    gint64 number = 0;
+
+    return g_ascii_string_to_signed(text, 10, INT64_MIN + UNSEEN_NUMBERS, INT64_MAX, &number, NULL)
+               ? g_strdup_printf("%" PRId64, (int64_t)number - UNSEEN_NUMBERS)
+               : g_strdup(text);
+}
+
+static bool shares_a_name(const json_t *names, const json_t *others)
+{
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        for (size_t k = 0; k < json_array_size(others); k++) {
+            if (json_equal(json_array_get(names, i), json_array_get(others, k)))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A transaction that the last run did not see has begun after that run found its highest. */
+static const char *before_transactions(const json_t *last, const json_t *names)
+{
+    const char *value = state_text(last, "value");
+
+    return shares_a_name(names, json_object_get(last, "open")) || is_in_future(value) ? floor_of(last)
+                                                                                      : value;
+}
+
+static char *lower_for(const char *latest, const open_transactions *open, bool is_counter, const json_t *last)
+{
+    const bool is_moment = level_of_text(latest).kind == LEVEL_MOMENT,
+               are_any = json_array_size(open->names) > 0;
+    const double age = MAX(open->unseen, are_any ? MAX(open->oldest, 1) : 0);
+    const double idle = (double)(g_get_real_time() - level_of_text(latest).micros) / (double)SECOND_MICROS;
+    char *floor = is_moment && age > 0 && idle < age + ZONE_SECONDS ? before_moment(latest, age)
+                  : is_moment                                       ? level_move_back(latest, 0)
+                  : is_counter && open->unseen > 0                  ? before_number(latest)
+                                                                    : g_strdup(latest);
+
+    if (are_any && (!is_moment || open->oldest < 0))
+        lower_to(&floor, before_transactions(last, open->names));
+    return floor;
+}
+
+partread_status floor_find(const watermark_source *source, const partread_request *request, bool is_counter,
+                           const json_t *last, json_t *next, const destination *sink, partread_error *err)
+{
+    const char *low = floor_of(last), *high = state_text(next, "value");
+    g_autofree char *latest = g_strdup(high);
+    open_transactions open = {0};
+
+    /* A date in the future says nothing of where the column has got to. */
+    if (is_in_future(high)) {
+        g_autofree char *utc = instant_write(g_get_real_time());
+        g_autofree char *now =
+            g_strconcat(utc, source->column->value_type.id == PARTREAD_TYPE_INSTANT ? "+00" : NULL, NULL);
+        g_clear_pointer(&latest, g_free);
+        TRY(source_highest(source, low, now, &latest, err));
+    }
+    const partread_status status =
+        high != NULL ? writers_await(source, low, high, is_counter, sink, &open, err) : PARTREAD_OK;
+    json_object_set_new(next, "open", open.names != NULL ? open.names : json_array());
+    TRY(status);
+    /* The user has given a margin of their own. */
+    if (request->lookback != NULL)
+        open.unseen = 0;
+
+    g_autofree char *floor = latest != NULL ? lower_for(latest, &open, is_counter, last) : NULL;
+    json_object_set_new(next, "floor", json_pack("s?", is_below(floor, low) ? low : floor));
+    return PARTREAD_OK;
+}

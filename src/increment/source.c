@@ -1,0 +1,296 @@
+#include "increment/source.h"
+
+#include "result/instant.h"
+#include "value/moment.h"
+
+#include <math.h>
+
+/* Offsets keep two texts of one instant less than this apart. */
+#define ZONE_SLACK (2 * DAY_MICROS)
+#define HOUR_MICROS (DAY_MICROS / 24)
+enum { DATE_LENGTH = 10 };
+
+partread_status source_open(const result_shape *shape, const char *name, watermark_source *out,
+                            partread_error *err)
+{
+    shape = shape->before_steps != NULL ? shape->before_steps : shape;
+    *out = (watermark_source){.shape = shape};
+    TRY(result_find_column(shape, "--watermark", name, &out->index, err));
+    const partread_column *column = out->column = &shape->columns.at[out->index];
+    out->inner = g_strdup_printf("q.c%zu", out->index + 1);
+
+    if (!kind_is_numeric(column->kind) && column->kind != PARTREAD_KIND_DATE &&
+        column->kind != PARTREAD_KIND_TIMESTAMP && column->kind != PARTREAD_KIND_TEXT &&
+        column->kind != PARTREAD_KIND_ANY)
+        return error_input(
+            err, "%s is %s, which cannot be a watermark; give a number, date or timestamp that only grows",
+            column->name, column->type);
+    if (shape->has_written_values && column->value_type.id == PARTREAD_TYPE_TEXT)
+        return error_input(err, "%s is text, in which 9 comes after 10; give it a type with --in-types",
+                           column->name);
+    if (shape->select->has_bare_value)
+        return error_input(err, "--watermark cannot see the rows of a query with a bare [[part-value]]; "
+                                "write COL = [[part-value]]");
+    return catalog_load(shape->db, shape->select->text, shape->select->span, &out->reads, err);
+}
+
+void source_clear(watermark_source *source)
+{
+    g_free(source->inner);
+    g_clear_pointer(&source->reads, catalog_free);
+}
+
+char *source_select(const watermark_source *source, const char *outputs, const char *condition)
+{
+    const result_shape *shape = source->shape;
+    g_autofree char *filled = template_fill(outputs, "column", source->inner, NULL);
+    g_autofree char *all =
+        dialect_wrap(shape->dialect, shape->sql, shape->columns.at, shape->columns.count, filled);
+
+    return g_strconcat(all, " WHERE ", condition, NULL);
+}
+
+/* Then the server compares the spellings of dates, which agree on their first ten characters alone. */
+static bool may_hold_text(const watermark_source *source)
+{
+    return source->column->kind == PARTREAD_KIND_TEXT || source->column->kind == PARTREAD_KIND_ANY;
+}
+
+static char *literal_of(const watermark_source *source, const char *text, bool is_low)
+{
+    const result_shape *shape = source->shape;
+    const level value = level_of_text(text);
+    g_autofree char *day = NULL;
+
+    if (value.kind == LEVEL_MOMENT && instant_is_local(shape, source->index))
+        return (is_low ? instant_literal_before : instant_literal_after)(shape, source->index, value.micros);
+    if (value.kind == LEVEL_MOMENT && may_hold_text(source)) {
+        text = day = instant_write(value.micros + (is_low ? -ZONE_SLACK : ZONE_SLACK));
+        /* The last day of all has no day after it, so its bound is one that each of its times sorts before.
+         */
+        g_strlcpy(day + DATE_LENGTH, is_low ? "" : "z", 2);
+    }
+    const partread_field field = {text, strlen(text),
+                                  value.kind == LEVEL_NUMBER ? PARTREAD_FIELD_NUMBER : PARTREAD_FIELD_TEXT};
+    return value.kind != LEVEL_NONE ? database_literal(shape->db, source->column, &field, false) : NULL;
+}
+
+static partread_status add_bound(const watermark_source *source, const char *name, const char *text,
+                                 bool is_low, GString *condition, partread_error *err)
+{
+    g_autofree char *literal = text != NULL ? literal_of(source, text, is_low) : NULL;
+
+    if (literal != NULL)
+        g_string_append_printf(condition, "%s%s %s %s", condition->len > 0 ? " AND " : "", name,
+                               is_low ? ">=" : "<=", literal);
+    else if (text != NULL && !instant_is_local(source->shape, source->index))
+        return error_input(err, "the watermark %.40s does not fit %s; correct it in the --state file", text,
+                           source->column->name);
+    return PARTREAD_OK;
+}
+
+partread_status source_between(const watermark_source *source, const char *name, const char *low,
+                               const char *high, char **out, partread_error *err)
+{
+    g_autoptr(GString) condition = g_string_new(NULL);
+
+    TRY(add_bound(source, name, low, true, condition, err));
+    TRY(add_bound(source, name, high, false, condition, err));
+    *out = condition->len > 0 ? g_strdup(condition->str) : g_strconcat(name, " IS NOT NULL", NULL);
+    return PARTREAD_OK;
+}
+
+static char *has_no_level(const watermark_source *source, const char *name)
+{
+    const partread_kind kind = source->column->kind;
+    const char *no_date = kind == PARTREAD_KIND_DATE || kind == PARTREAD_KIND_TIMESTAMP
+                              ? dialect_template(source->shape->dialect, "no_date")
+                              : NULL;
+
+    return template_fill(no_date != NULL ? no_date : "{key} IS NULL", "key", name, NULL);
+}
+
+partread_status source_filter(const watermark_source *source, const char *name, const char *low,
+                              const char *high, bool takes_no_levels, char **out, partread_error *err)
+{
+    g_autofree char *between = NULL;
+    g_autofree char *none = takes_no_levels ? has_no_level(source, name) : NULL;
+
+    if (high != NULL)
+        TRY(source_between(source, name, low, high, &between, err));
+    *out = g_strconcat(between != NULL ? between : "1 = 0", none != NULL ? " OR " : NULL, none, NULL);
+    return PARTREAD_OK;
+}
+
+static partread_status first_value(const watermark_source *source, const char *output, const char *condition,
+                                   partread_field **out, partread_error *err)
+{
+    g_autofree char *sql = source_select(source, output, condition);
+    g_autoptr(GPtrArray) rows = NULL;
+
+    TRY(database_rows(source->shape->db, sql, &rows, err));
+    *out = row_copy(rows->len > 0 ? rows->pdata[0] : &(partread_field){"", 0, PARTREAD_FIELD_NULL}, 1);
+    return PARTREAD_OK;
+}
+
+partread_status source_lacks_levels(const watermark_source *source, bool *lacks, partread_error *err)
+{
+    const partread_column *column = source->column;
+    g_autofree char *condition = has_no_level(source, source->inner);
+    g_autofree partread_field *count = NULL;
+
+    *lacks = false;
+    if (source->shape->select->table != NULL && column->value_type.is_not_null &&
+        kind_is_numeric(column->kind))
+        return PARTREAD_OK;
+    TRY(first_value(source, "COUNT(*)", condition, &count, err));
+    *lacks = field_number(count) > 0;
+    return PARTREAD_OK;
+}
+
+/* Such a value would end all further loading, or be passed over by it. */
+static partread_status refuse_value(const watermark_source *source, const partread_field *value,
+                                    partread_error *err)
+{
+    const bool is_text =
+        value->form != PARTREAD_FIELD_BINARY && g_utf8_validate_len(value->data, value->size, NULL);
+
+    return error_input(err, "%s holds %.*s, which cannot be a watermark; %s", source->column->name,
+                       is_text ? (int)MIN(value->size, 40) : 5, is_text ? value->data : "bytes",
+                       may_hold_text(source) ? "make all of its values numbers, or all dates such as "
+                                               "2024-01-31 10:00:00, in a query"
+                                             : "leave such rows out with --where");
+}
+
+typedef struct {
+    partread_receiver receiver;
+    level most;
+    partread_field *highest, *unfit;
+} highest_finder;
+
+static bool take_value(partread_receiver *receiver, const partread_field *fields, G_GNUC_UNUSED size_t count)
+{
+    highest_finder *finder = (highest_finder *)receiver;
+    const level value = level_of_field(fields);
+    const level best = finder->highest != NULL ? level_of_field(finder->highest) : (level){0};
+    const bool is_unfit = value.kind != LEVEL_MOMENT && fields->form != PARTREAD_FIELD_NULL;
+    partread_field **kept = is_unfit ? &finder->unfit : &finder->highest;
+
+    if (is_unfit || (level_compare(&value, &best) > 0 &&
+                     (finder->most.kind == LEVEL_NONE || level_compare(&value, &finder->most) <= 0))) {
+        g_free(*kept);
+        *kept = row_copy(fields, 1);
+    }
+    return true;
+}
+
+/* The server's MAX is only near the latest moment, so the values around it are read. */
+static partread_status latest_near(const watermark_source *source, int64_t from, const char *high, char **out,
+                                   partread_error *err)
+{
+    highest_finder finder = {.receiver.row = take_value, .most = level_of_text(high)};
+    const database db = source->shape->db;
+    g_autofree char *low = instant_write(from);
+    g_autofree char *condition = NULL;
+
+    TRY(source_between(source, source->inner, low, high, &condition, err));
+    g_autofree char *sql = source_select(source, "{column}", condition);
+    const partread_status status = db.driver->read(db.conn, sql, &finder.receiver, err);
+    g_autofree partread_field *highest = finder.highest;
+    g_autofree partread_field *unfit = finder.unfit;
+    TRY(status);
+    if (unfit != NULL && may_hold_text(source))
+        return refuse_value(source, unfit, err);
+    if (highest != NULL)
+        *out =
+            may_hold_text(source) ? g_strdup(highest->data) : instant_write(level_of_field(highest).micros);
+    return PARTREAD_OK;
+}
+
+/* A state holds such an instant in UTC. */
+static partread_status highest_instant(const watermark_source *source, const char *condition,
+                                       const char *high, char **out, partread_error *err)
+{
+    const char *seconds = dialect_template(source->shape->dialect, "zone.seconds");
+    g_autofree partread_field *found = NULL;
+
+    if (seconds == NULL)
+        return error_input(err, "the dialect lacks zone.seconds under [sql]");
+    g_autofree char *output = template_fill(seconds, "value", "MAX({column})", NULL);
+    TRY(first_value(source, output, condition, &found, err));
+    const int64_t latest = llround(field_number(found) * (double)SECOND_MICROS);
+    return latest > 0 ? latest_near(source, latest - HOUR_MICROS * 2, high, out, err) : PARTREAD_OK;
+}
+
+/* Text that does not start with its date, and a number, sort anywhere. */
+static partread_status highest_text(const watermark_source *source, const partread_field *found,
+                                    const char *high, char **out, partread_error *err)
+{
+    g_autofree char *condition = g_strconcat(source->inner, " NOT LIKE '____-__-__%'", NULL);
+    g_autofree partread_field *unfit = NULL;
+    const level top = level_of_field(found), most = level_of_text(high);
+
+    TRY(first_value(source, "MAX({column})", condition, &unfit, err));
+    if (unfit->form != PARTREAD_FIELD_NULL)
+        return refuse_value(source, unfit, err);
+    return latest_near(source, high != NULL ? MIN(top.micros, most.micros) : top.micros, high, out, err);
+}
+
+partread_status source_highest(const watermark_source *source, const char *low, const char *high, char **out,
+                               partread_error *err)
+{
+    g_autofree char *condition = NULL;
+    g_autofree partread_field *found = NULL;
+    g_autofree char *no_level = has_no_level(source, source->inner);
+
+    *out = NULL;
+    TRY(source_between(source, source->inner, low, high, &condition, err));
+    if (instant_is_local(source->shape, source->index))
+        return highest_instant(source, condition, high, out, err);
+    g_autofree char *dated = g_strdup_printf("%s AND NOT (%s)", condition, no_level);
+    TRY(first_value(source, "MAX({column})", dated, &found, err));
+
+    const level_kind kind = level_of_field(found).kind;
+    if (found->form == PARTREAD_FIELD_NULL)
+        return PARTREAD_OK;
+    if (kind == LEVEL_NONE || (kind == LEVEL_MOMENT && kind_is_numeric(source->column->kind)))
+        return refuse_value(source, found, err);
+    if (kind == LEVEL_MOMENT && may_hold_text(source))
+        return highest_text(source, found, high, out, err);
+    *out = g_strdup(found->data);
+    return PARTREAD_OK;
+}
+
+static bool add_key_of(const result_shape *shape, const partread_relation *table, GArray *key)
+{
+    if (table->index_count == 0 || !table->indexes[0].is_primary)
+        return false;
+    for (size_t k = 0; k < table->indexes[0].column_count; k++) {
+        const guint before = key->len;
+        for (size_t n = 0; n < shape->columns.count; n++) {
+            const partread_column *column = &shape->columns.at[n];
+            const char *name = shape->select->table != NULL                            ? column->name
+                               : g_strcmp0(column->origin_table, table->sql_name) == 0 ? column->origin_column
+                                                                                       : NULL;
+            if (name != NULL && dialect_same_name(shape->dialect, name, table->indexes[0].columns[k]))
+                g_array_append_val(key, n);
+        }
+        if (key->len == before)
+            return false;
+    }
+    return true;
+}
+
+GArray *source_key(const watermark_source *source)
+{
+    const partread_relation *table = source->shape->select->table;
+    const catalog *reads = source->reads;
+    GArray *key = g_array_new(FALSE, FALSE, sizeof(size_t));
+    bool is_whole = table != NULL
+                        ? add_key_of(source->shape, table, key)
+                        : !reads->has_set_operation && !reads->has_generated_rows && !reads->has_recursion;
+
+    for (guint i = 0; table == NULL && is_whole && i < reads->relations->len; i++)
+        is_whole = add_key_of(source->shape, reads->relations->pdata[i], key);
+    return is_whole ? key : g_array_set_size(key, 0);
+}
