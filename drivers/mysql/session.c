@@ -15,7 +15,8 @@ static const char common_settings[] =
     " sql_buffer_result = 0, net_write_timeout = 2147483, wait_timeout = 2147483";
 static const char mariadb_settings[] =
     "max_statement_time = 0, query_cache_type = OFF"
-    " /*M!100300 , idle_transaction_timeout = 0, idle_readonly_transaction_timeout = 0 */";
+    " /*M!100300 , idle_transaction_timeout = 0, idle_readonly_transaction_timeout = 0,"
+    " idle_write_transaction_timeout = 0 */";
 static const char mysql_settings[] =
     "max_execution_time = 0 /*!80003 , information_schema_stats_expiry = 0 */";
 

@@ -140,10 +140,22 @@ void odbc_cancel(partread_conn *conn)
     atomic_store(&conn->base.cancelled, true);
 }
 
+/* A failure has cancelled the connection, and nobody else has it by now. */
+static void abandon_writing(partread_conn *conn)
+{
+    partread_error ignored;
+
+    if (!conn->is_in_transaction || conn->link == NULL || conn->entries == NULL)
+        return;
+    atomic_store(&conn->base.cancelled, false);
+    odbc_run(conn, "write.abandon", NULL, NULL, &ignored);
+}
+
 void odbc_close(partread_conn *conn)
 {
     if (conn == NULL)
         return;
+    abandon_writing(conn);
     odbc_drop_link(conn);
     dialect_free(conn->dialect);
     g_clear_pointer(&conn->entries, g_key_file_unref);

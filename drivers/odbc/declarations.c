@@ -1,4 +1,4 @@
-/* declarations.c - complete the columns of a target's table from its catalog.
+/* declarations.c - complete a result's columns from the catalog.
  *
  * Drivers leave out some limits of a type, and the server would round to those without a word. */
 #include "odbc.h"
@@ -32,11 +32,29 @@ static void apply_sizes(const char *declaration, partread_type *type)
         type->precision = first;
 }
 
+/* ODBC names no column's table, so a namesake is taken for one that may hold NULL too. */
+static partread_status doubt_not_null(partread_conn *conn, partread_column *columns, size_t count,
+                                      partread_error *err)
+{
+    g_autoptr(rowset) rows = rowset_new();
+    bool has_any = false;
+
+    for (size_t i = 0; i < count; i++)
+        has_any = has_any || columns[i].value_type.is_not_null;
+    if (has_any)
+        TRY(odbc_run(conn, "unproven_not_null", NULL, rows, err));
+    for (size_t row = 0; row < rows->count; row++) {
+        for (size_t i = 0; i < count; i++)
+            columns[i].value_type.is_not_null &= !rowset_is(rows, row, DECLARED_NAME, columns[i].name);
+    }
+    return PARTREAD_OK;
+}
+
 partread_status odbc_add_declarations(partread_conn *conn, const char *sql, partread_column *columns,
                                       size_t count, partread_error *err)
 {
     if (!conn->base.settings->is_target)
-        return PARTREAD_OK;
+        return doubt_not_null(conn, columns, count, err);
     g_auto(GStrv) halves = g_regex_split_simple(WHOLE_TABLE, sql, G_REGEX_RAW, 0);
     if (g_strv_length(halves) != 2)
         return PARTREAD_OK;

@@ -125,7 +125,10 @@ static partread_status name_columns(partread_conn *conn, const PGresult *shape, 
         "  FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace"
         "  WHERE c.oid = table_id),"
         " (SELECT attname FROM pg_catalog.pg_attribute WHERE attrelid = table_id AND attnum = number),"
-        " (SELECT attnotnull FROM pg_catalog.pg_attribute WHERE attrelid = table_id AND attnum = number),"
+        /* From version 18 on, such a constraint may leave out old rows, or those of heirs. */
+        " (SELECT attnotnull AND NOT EXISTS (SELECT 1 FROM pg_catalog.pg_constraint WHERE conrelid = table_id"
+        "  AND contype = 'n' AND conkey[1] = number AND (connoinherit OR NOT convalidated))"
+        "  FROM pg_catalog.pg_attribute WHERE attrelid = table_id AND attnum = number),"
         /* The text of int2vector, oidvector and box[] is not that of other arrays. */
         " (SELECT typelem FROM pg_catalog.pg_type WHERE oid = type_id AND typdelim = ','"
         "  AND typoutput = 'pg_catalog.array_out'::pg_catalog.regproc),"

@@ -212,14 +212,21 @@ void lite_cancel(partread_conn *conn)
     atomic_store(&conn->base.cancelled, true);
 }
 
+/* After a failure to write, SQLite leaves its journal for the next read to roll back. */
+static void take_back(const partread_conn *conn)
+{
+    sqlite3_progress_handler(conn->db, 0, NULL, NULL);
+    sqlite3_busy_handler(conn->db, NULL, NULL);
+    sqlite3_exec(conn->db, "ROLLBACK", NULL, NULL, NULL);
+    sqlite3_exec(conn->db, "PRAGMA schema_version", NULL, NULL, NULL);
+}
+
 /* A load that has failed leaves no file behind, unless another has come to use it. */
 static void remove_if_empty(const partread_conn *conn)
 {
     sqlite3_file *file = NULL;
     struct stat status;
 
-    sqlite3_progress_handler(conn->db, 0, NULL, NULL);
-    sqlite3_exec(conn->db, "ROLLBACK", NULL, NULL, NULL);
     sqlite3_file_control(conn->db, "main", SQLITE_FCNTL_FILE_POINTER, (void *)&file);
     if (file != NULL && file->pMethods != NULL &&
         file->pMethods->xLock(file, SQLITE_LOCK_SHARED) == SQLITE_OK &&
@@ -232,6 +239,8 @@ void lite_close(partread_conn *conn)
 {
     if (conn == NULL)
         return;
+    if (conn->base.settings->is_target && conn->db != NULL)
+        take_back(conn);
     if (conn->has_made_file && conn->db != NULL)
         remove_if_empty(conn);
     sqlite3_close(conn->db);

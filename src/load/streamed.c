@@ -32,7 +32,9 @@ static partread_status begin_staged(loading *load, streaming *stream, partread_e
     staging_name(load, stream->only);
     TRY(staging_create(load, stream->only, target_entry(&load->place->target, "sql", "table", NULL), first,
                        err));
-    return hand_run(first, "commit", NULL, err);
+    TRY(hand_run(first, "commit", NULL, err));
+    /* Only within a transaction is it safe from the server's limit on idle time. */
+    return hand_begin(first, err);
 }
 
 partread_status streamed_begin(loading *load, partread_error *err)
