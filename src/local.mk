@@ -27,8 +27,12 @@ libcore_la_SOURCES += \
 	src/base/whole_number.h \
 	src/ddl/fields.c \
 	src/ddl/fields.h \
+	src/ddl/fit.c \
+	src/ddl/fit.h \
 	src/ddl/layout.c \
 	src/ddl/layout.h \
+	src/ddl/loose_dates.c \
+	src/ddl/loose_dates.h \
 	src/ddl/script.c \
 	src/ddl/script.h \
 	src/ddl/target.c \

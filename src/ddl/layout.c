@@ -1,5 +1,7 @@
 #include "ddl/layout.h"
 
+#include "ddl/fit.h"
+#include "ddl/loose_dates.h"
 #include "ddl/type_map.h"
 
 #include <string.h>
@@ -14,7 +16,8 @@ typedef struct {
     bool is_native;
     bool omits_routing;
     char **types;
-    GArray *key; /* of size_t */
+    bool *is_given; /* by --types */
+    GArray *key;    /* of size_t */
 } drafting;
 
 /* Only a table's own constraint can be trusted. */
@@ -37,10 +40,19 @@ static bool is_in_key(const drafting *draft, size_t column)
 static partread_status choose_types(const drafting *draft, partread_error *err)
 {
     const result_shape *shape = draft->shape;
+    const bool is_same_kind = strcmp(shape->dialect_name, draft->target->name) == 0;
+    g_autofree partread_type *wanted = g_new0(partread_type, shape->columns.count + 1);
 
     TRY(type_overrides(draft->request->types, shape, draft->types, err));
     for (size_t n = 0; n < shape->columns.count; n++) {
-        const partread_type *type = &shape->columns.at[n].value_type;
+        draft->is_given[n] = draft->types[n] != NULL;
+        if (!draft->is_given[n])
+            wanted[n] = shape->columns.at[n].value_type;
+    }
+    if (!is_same_kind)
+        TRY(loose_dates_retype(shape, wanted, err));
+    for (size_t n = 0; n < shape->columns.count; n++) {
+        const partread_type *type = &wanted[n];
         const bool is_range = draft->is_native && n == draft->routing && draft->request->per != PERIOD_NONE;
         if (draft->types[n] != NULL)
             continue;
@@ -48,9 +60,11 @@ static partread_status choose_types(const drafting *draft, partread_error *err)
             return error_input(
                 err, "%s is not declared as a date, which --native needs; give its type with --types",
                 shape->columns.at[n].name);
+        if (is_range && type->id != shape->columns.at[n].value_type.id)
+            return error_input(err, "%s holds numbers, and --native needs dates; convert it in a query",
+                               shape->columns.at[n].name);
         /* The templates' bounds are written for the map's types. */
-        draft->types[n] =
-            type_map(draft->target, type, !is_range && strcmp(shape->dialect_name, draft->target->name) == 0);
+        draft->types[n] = type_map(draft->target, type, !is_range && is_same_kind);
     }
     return PARTREAD_OK;
 }
@@ -90,8 +104,11 @@ static char *choose_key(const drafting *draft)
         if (n == columns.count || !is_source_column(draft->shape, n) ||
             (n == draft->routing && draft->omits_routing))
             return leave_key_out(draft, name, "is not among the columns");
-        if (!type_is_keyable(draft->target, draft->types[n]))
-            return leave_key_out(draft, name, "is too long to index; give it a length with --types");
+        if (!type_is_keyable(draft->target, draft->types[n]) &&
+            (draft->is_given[n] || !fit_sizes_keys(draft->target)))
+            return leave_key_out(
+                draft, name,
+                "has a type that cannot be indexed; give it one such as varchar(200) with --types");
         g_array_append_val(draft->key, n);
     }
     if (!draft->is_native || is_in_key(draft, draft->routing))
@@ -104,12 +121,30 @@ static char *choose_key(const drafting *draft)
                            columns.at[draft->routing].name);
 }
 
+static void fit_types(const drafting *draft)
+{
+    g_autofree fitted_column *columns = g_new(fitted_column, draft->shape->columns.count + 1);
+    size_t count = 0;
+
+    for (size_t n = 0; n < draft->shape->columns.count; n++) {
+        const partread_type *type = &draft->shape->columns.at[n].value_type;
+        if (n != draft->routing || !draft->omits_routing)
+            columns[count++] =
+                (fitted_column){.type = &draft->types[n],
+                                .is_binary = type->id == PARTREAD_TYPE_BINARY && !type->is_array,
+                                .is_in_key = is_in_key(draft, n),
+                                .is_given = draft->is_given[n],
+                                .keeps_length = draft->is_native && n == draft->routing};
+    }
+    fit_columns(draft->target, columns, count);
+}
+
 static partread_status write_columns(const drafting *draft, GString *sql, partread_error *err)
 {
     g_autoptr(GHashTable) claimed = target_names_new();
 
     for (size_t n = 0; n < draft->shape->columns.count; n++) {
-        const char *name = draft->shape->columns.at[n].name;
+        g_autofree char *name = target_cut_name(draft->target, draft->shape->columns.at[n].name);
         if (target_claim_name(draft->target, claimed, "column", name, err) != PARTREAD_OK)
             return error_hint(err, "rename the column in a query");
         if (n == draft->routing && draft->omits_routing)
@@ -145,6 +180,7 @@ partread_status layout_make(const partread_request *request, const result_shape 
     g_autoptr(GPtrArray) types = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) key = g_array_new(FALSE, FALSE, sizeof(size_t));
     g_autoptr(GString) sql = g_string_new(NULL);
+    g_autofree bool *is_given = g_new0(bool, shape->columns.count + 1);
     const bool stands_apart =
         partitioning != NULL && target_entry(target, "sql", "declares_column", partitioning) != NULL;
 
@@ -156,12 +192,15 @@ partread_status layout_make(const partread_request *request, const result_shape 
                             partitioning != NULL,
                             request->drops_by || stands_apart,
                             (char **)types->pdata,
+                            is_given,
                             key};
     TRY(choose_types(&draft, err));
-    if (draft.is_native && !type_is_keyable(target, draft.types[routing]))
-        return error_input(err, "%s cannot partition by %s, which is %s; give it a length with --types",
-                           target->name, shape->columns.at[routing].name, draft.types[routing]);
     out->warning = choose_key(&draft);
+    fit_types(&draft);
+    if (draft.is_native && !type_is_keyable(target, draft.types[routing]))
+        return error_input(
+            err, "%s cannot partition by %s, which is %s; give it a type such as varchar(200) with --types",
+            target->name, shape->columns.at[routing].name, draft.types[routing]);
     TRY(write_columns(&draft, sql, err));
     out->key = spell_key(&draft);
     out->columns = g_strdup(sql->str);

@@ -25,6 +25,9 @@ char *target_fold_name(const ddl_target *target, const char *name);
 char *target_quote_name(const ddl_target *target, const char *name);
 char *target_quote_string(const ddl_target *target, const char *text);
 
+/* A column's name, where the target cuts a long one to its limit wherever it is written. */
+char *target_cut_name(const ddl_target *target, const char *name);
+
 /* A set in which to claim the names of one schema or table. */
 GHashTable *target_names_new(void);
 /* Refuses a name that the target would cut, refuse, or take for one that is claimed. what is "table"

@@ -94,6 +94,15 @@ char *type_map(const ddl_target *target, const partread_type *type, bool keeps_d
     return type->is_array ? template_fill(array, "type", element, NULL) : g_steal_pointer(&element);
 }
 
+partread_type_id type_of_entry(const char *entry)
+{
+    for (size_t id = 0; id < G_N_ELEMENTS(known); id++) {
+        if (strcmp(known[id].entry, entry) == 0)
+            return (partread_type_id)id;
+    }
+    return PARTREAD_TYPE_OTHER;
+}
+
 bool type_is_keyable(const ddl_target *target, const char *declaration)
 {
     const char *unkeyable = target_entry(target, "types", "unkeyable", NULL);
