@@ -48,6 +48,7 @@ const partread_driver *partread_driver_entry(void)
         .sample = pg_sample,
         .partitions = pg_partitions,
         .loader = &pg_loader,
+        .binary_edition = pg_binary_edition,
     };
     return &driver;
 }

@@ -206,6 +206,7 @@ partread_status pg_partitions(partread_conn *conn, const partread_relation *tabl
 extern const partread_loader pg_loader;
 
 /* relay.c */
+uint32_t pg_binary_edition(partread_conn *conn, const partread_type *type);
 bool pg_can_pack(const partread_column *from, const partread_column *to, bool is_watched);
 partread_field pg_watch(const char *row, size_t column, const partread_type *type,
                         char room[PARTREAD_WATCH_ROOM]);

@@ -22,6 +22,12 @@ bool pg_can_pack(const partread_column *from, const partread_column *to, bool is
                                type->id == PARTREAD_TYPE_TIMESTAMP || type->id == PARTREAD_TYPE_INSTANT);
 }
 
+/* From version 17 on, the largest and the smallest interval stand for infinity. */
+uint32_t pg_binary_edition(partread_conn *conn, const partread_type *type)
+{
+    return type->id == PARTREAD_TYPE_INTERVAL && PQserverVersion(conn->pg) >= 170000;
+}
+
 static partread_field plain(const char *text)
 {
     return (partread_field){text, strlen(text), PARTREAD_FIELD_TEXT};

@@ -34,8 +34,9 @@ static partread_type value_type_of(partread_conn *conn, sqlite3_stmt *statement,
                  {"NUM", PARTREAD_TYPE_NUMERIC}};
     const char *declared = sqlite3_column_decltype(statement, column);
     const char *table = sqlite3_column_table_name(statement, column);
-    /* BLOB converts nothing, like no declaration at all. */
-    partread_type type = {.declaration = base_copy(&conn->base, declared != NULL ? declared : "BLOB")};
+    /* BLOB converts nothing, like no declaration at all. ANY does so only in a STRICT table. */
+    const bool is_any = declared == NULL || g_ascii_strcasecmp(declared, "ANY") == 0;
+    partread_type type = {.declaration = base_copy(&conn->base, is_any ? "BLOB" : declared)};
     int is_not_null = 0;
 
     for (size_t i = 0; declared != NULL && type.id == PARTREAD_TYPE_OTHER && i < G_N_ELEMENTS(rules); i++) {

@@ -299,6 +299,8 @@ typedef struct {
                                      partread_error *err);
     /* How the session's SQL reads times, as PARTREAD_ZONE_... bits. */
     uint32_t (*zone)(partread_conn *conn);
+    /* Numbers the meaning of a type's binary form on this server. Values are packed only between equals. */
+    uint32_t (*binary_edition)(partread_conn *conn, const partread_type *type);
 } partread_driver;
 
 #define PARTREAD_DRIVER_HAS(driver, member)                                                                  \

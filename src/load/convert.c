@@ -1,11 +1,10 @@
 #include "load/convert.h"
 
+#include "base/bytes.h"
 #include "base/row_text.h"
 #include "load/passage.h"
-#include "value/moment.h"
-#include "value/numeral.h"
 
-enum { LONGEST_DECIMAL = 2100 }; /* 1,000 digits, and a scale as large */
+enum { UUID_BYTES = 16, UUID_CHARACTERS = 36 };
 
 target_traits traits_of(const site *place, const partread_request *request)
 {
@@ -36,23 +35,6 @@ static size_t count_characters(const partread_field *value)
     return count;
 }
 
-/* An amount of money is rounded to its scale. ENUM and SET take a number that is no label for a label's
- * place. */
-static const char *check_odd_number(const passage *p)
-{
-    static const char scale[] = "scale ";
-    numeral number;
-
-    if (numeral_read(p->value.data, p->value.size, &number) != NUMERAL_FINITE)
-        return NULL;
-    if (g_str_has_prefix(p->pair->oddity, scale))
-        return numeral_fraction_digits(&number) > strtol(p->pair->oddity + strlen(scale), NULL, 10)
-                   ? "has more digits after the point than fit"
-                   : NULL;
-    g_autofree char *quoted = g_strdup_printf("'%.*s'", (int)p->value.size, p->value.data);
-    return strstr(p->pair->oddity, quoted) == NULL ? "is not one of its labels" : NULL;
-}
-
 static const char *to_text(passage *p)
 {
     const uint32_t most = p->to->id == PARTREAD_TYPE_TEXT && !p->to->is_array ? p->to->length : 0;
@@ -61,9 +43,6 @@ static const char *to_text(passage *p)
     if (p->pair->from.id == PARTREAD_TYPE_BOOLEAN && p->value.size == 1 &&
         g_ascii_isalpha(p->value.data[0]) && truth_of(&p->value) >= 0)
         become(p, truth_of(&p->value) == 1 ? "true" : "false");
-    const char *why = p->pair->oddity != NULL ? check_odd_number(p) : NULL;
-    if (why != NULL)
-        return why;
     if (!p->traits->holds_nul && memchr(p->value.data, '\0', p->value.size) != NULL)
         return "has a NUL character";
     if (most == 0 || p->value.size <= most)
@@ -74,8 +53,39 @@ static const char *to_text(passage *p)
     return count <= most ? NULL : "is too long";
 }
 
+static const char *bytes_to_uuid(passage *p)
+{
+    static const char digits[] = "0123456789abcdef";
+    char *to = p->room;
+
+    if (p->value.size != UUID_BYTES)
+        return "is not 16 bytes long";
+    for (size_t i = 0; i < UUID_BYTES; i++) {
+        if (i >= 4 && i <= 10 && i % 2 == 0)
+            *to++ = '-';
+        *to++ = digits[(uint8_t)p->value.data[i] >> 4];
+        *to++ = digits[p->value.data[i] & 15];
+    }
+    p->value.form = PARTREAD_FIELD_TEXT;
+    return become_room(p, to);
+}
+
+static void uuid_to_bytes(passage *p)
+{
+    char *to = p->room;
+
+    for (size_t i = 0; i + 1 < p->value.size; i += p->value.data[i] == '-' ? 1 : 2) {
+        if (p->value.data[i] != '-')
+            *to++ = (char)hex_byte(p->value.data + i);
+    }
+    become_room(p, to);
+}
+
 static const char *to_binary(passage *p)
 {
+    if (p->pair->from.id == PARTREAD_TYPE_UUID && !p->pair->from.is_array &&
+        p->value.size == UUID_CHARACTERS && p->to->length >= UUID_BYTES && p->to->length < UUID_CHARACTERS)
+        uuid_to_bytes(p);
     p->value.form = PARTREAD_FIELD_BINARY;
     if (p->to->length > 0 && p->value.size > p->to->length)
         return "is too long";
@@ -96,7 +106,7 @@ static const char *to_bits(passage *p)
     return p->to->length > 0 && p->value.size > p->to->length ? "is too long" : NULL;
 }
 
-static const char *apply_rule(passage *p)
+static const char *apply_type(passage *p)
 {
     const partread_type_id id = p->to->is_array ? PARTREAD_TYPE_OTHER : p->to->id;
 
@@ -105,7 +115,7 @@ static const char *apply_rule(passage *p)
     if (id == PARTREAD_TYPE_BINARY)
         return to_binary(p);
     if (p->value.form == PARTREAD_FIELD_BINARY)
-        return "is binary";
+        return id == PARTREAD_TYPE_UUID ? bytes_to_uuid(p) : "is binary";
     if (id >= PARTREAD_TYPE_INT8 && id <= PARTREAD_TYPE_NUMERIC)
         return to_number(p);
     switch (id) {
@@ -126,6 +136,20 @@ static const char *apply_rule(passage *p)
     default:
         return to_text(p);
     }
+}
+
+const char *apply_rule(passage *p)
+{
+    const mould *m = p->pair->mould;
+
+    if (G_LIKELY(m == NULL))
+        return apply_type(p);
+    if (m->kind == MOULD_ANY)
+        return NULL;
+    const char *why = apply_type(p);
+    if (why != NULL)
+        return why;
+    return m->parts != NULL ? to_nested(p, m) : check_odd(p, m);
 }
 
 static bool is_zero_date(const partread_type *type, const partread_field *value)
@@ -152,8 +176,9 @@ static const char *read_written(passage *p, char room[WRITTEN_ROOM])
 const char *convert_value(const target_traits *traits, const pairing *pair, partread_field value,
                           GString *text)
 {
-    char room[2 * MOMENT_ROOM + LONGEST_DECIMAL];
-    passage p = {traits, pair, &pair->to->value_type, value, room};
+    char room[PASSAGE_ROOM];
+    g_autoptr(GString) built = NULL;
+    passage p = {traits, pair, &pair->to->value_type, value, room, &built};
     char respelled[WRITTEN_ROOM];
     const char *why = traits->written != NULL && pair->from.id == PARTREAD_TYPE_TEXT && !p.to->is_array
                           ? read_written(&p, respelled)
@@ -168,6 +193,8 @@ const char *convert_value(const target_traits *traits, const pairing *pair, part
         why = p.to->is_not_null ? "is NULL" : NULL;
     else if (!pair->is_verbatim)
         why = apply_rule(&p);
+    else if (traits->is_tagged && pair->mould == NULL)
+        why = to_same_affinity(&p);
     if (why != NULL)
         return why;
 

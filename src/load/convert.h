@@ -1,7 +1,7 @@
 /* convert.h - one value as its column in the target takes it, exactly or not at all. */
 #ifndef PARTREAD_LOAD_CONVERT_H
 #define PARTREAD_LOAD_CONVERT_H
-#include "load/site.h"
+#include "load/mould.h"
 
 /* What the target can hold, and how it wants values spelled. docs/ddl.md describes each. */
 typedef struct {
@@ -17,8 +17,9 @@ typedef struct {
     size_t source; /* the column's place in the result */
     partread_type from;
     const partread_column *to;
-    const char *oddity; /* an enumeration's labels, each in quotes; "scale 2" for money; or NULL */
+    const mould *mould; /* or NULL */
     bool is_verbatim;   /* the types are the same, so nothing can go wrong */
+    bool is_loose;      /* a value need not be of the source's type */
 } pairing;
 
 target_traits traits_of(const site *place, const partread_request *request);

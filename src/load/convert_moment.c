@@ -1,14 +1,26 @@
 /* convert_moment.c - the rules for columns of dates and times. */
 #include "load/passage.h"
-#include "value/moment.h"
 
 enum { MOST_TIME_HOURS = 839 };
+
+/* A source that enforces no types may count seconds, milliseconds or days, from any start. */
+static bool is_count(const passage *p)
+{
+    return p->value.form == PARTREAD_FIELD_NUMBER && p->pair->from.id >= PARTREAD_TYPE_DATE &&
+           p->pair->from.id <= PARTREAD_TYPE_TIMESTAMP;
+}
 
 const char *to_moment(passage *p)
 {
     moment read;
     const moment_form form = moment_read(p->value.data, p->value.size, &read);
 
+    if (is_count(p))
+        return p->traits->is_tagged
+                   ? NULL
+                   : "is a number in an unknown unit; make it a date in a query, as with datetime(COL, "
+                     "'unixepoch') "
+                     "for seconds, or load it into a column of text (in a new table, with --types)";
     p->value.form = PARTREAD_FIELD_TEXT;
     if (form == MOMENT_MALFORMED)
         return "is not a date such as 2024-01-31 or 2024-01-31 10:00:00";

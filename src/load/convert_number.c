@@ -1,10 +1,12 @@
 /* convert_number.c - the rules for columns of numbers and truth values. */
 #include "load/passage.h"
-#include "value/moment.h"
 #include "value/numeral.h"
 
 #include <float.h>
 #include <math.h>
+
+#define WOULD_BE_NUMBER                                                                                      \
+    "would turn into a number; load it into a column of text (in a new table, with --types)"
 
 enum { FIRST_YEAR = 1901, LAST_YEAR = 2155 }; /* of MySQL's YEAR */
 
@@ -124,6 +126,28 @@ static bool plainly_fits(const partread_field *value, const partread_type *to)
     return at == end;
 }
 
+/* Whether the text is what its number prints as. */
+static bool is_plain_integer(const partread_field *text, const numeral *number)
+{
+    for (size_t i = number->is_negative; i < text->size; i++) {
+        if (!g_ascii_isdigit(text->data[i]))
+            return false;
+    }
+    return text->size <= SHORT_DIGITS &&
+           text->size ==
+               (number->digits == 0 ? 1 : (size_t)numeral_whole_digits(number) + number->is_negative);
+}
+
+/* Text such as 007, where the source has declared a number. */
+static bool is_stray_text(const passage *p)
+{
+    numeral number;
+
+    return p->pair->from.id >= PARTREAD_TYPE_INT8 && p->pair->from.id <= PARTREAD_TYPE_NUMERIC &&
+           numeral_read(p->value.data, p->value.size, &number) == NUMERAL_FINITE &&
+           !is_plain_integer(&p->value, &number);
+}
+
 const char *to_number(passage *p)
 {
     const partread_type_id id = p->to->id;
@@ -134,6 +158,8 @@ const char *to_number(passage *p)
 
     if (why != NULL)
         return why;
+    if (p->pair->is_loose && p->value.form == PARTREAD_FIELD_TEXT && is_stray_text(p))
+        return WOULD_BE_NUMBER;
     if (p->pair->from.id == PARTREAD_TYPE_BOOLEAN && truth_of(&p->value) >= 0)
         to_boolean(p);
     p->value.form = PARTREAD_FIELD_NUMBER;
@@ -190,18 +216,47 @@ bool has_only_short_numbers(const partread_field *json)
     return true;
 }
 
+partread_field without_spaces(partread_field value)
+{
+    for (; value.size > 0 && g_ascii_isspace(value.data[0]); value.size--)
+        value.data++;
+    while (value.size > 0 && g_ascii_isspace(value.data[value.size - 1]))
+        value.size--;
+    return value;
+}
+
 /* In SQLite, a column of an unknown type turns text that looks like a number into one. */
 const char *to_unknown(passage *p)
 {
+    const partread_field bare = without_spaces(p->value);
     numeral number;
 
-    if (numeral_read(p->value.data, p->value.size, &number) != NUMERAL_FINITE || p->pair->to->type[0] == '\0')
+    if (numeral_read(bare.data, bare.size, &number) != NUMERAL_FINITE || p->pair->to->type[0] == '\0')
         return NULL;
     if (p->value.form == PARTREAD_FIELD_NUMBER)
         return numeral_survives_float(p->value.data, p->value.size, &number, false) || number.exponent >= 0
                    ? NULL
                    : "has more digits than a float keeps";
-    const bool is_plain = number.exponent >= 0 && p->value.size < 19 &&
-                          p->value.size == (size_t)MAX(numeral_whole_digits(&number), 1) + number.is_negative;
-    return is_plain ? NULL : "would turn into a number";
+    return is_plain_integer(&p->value, &number) ? NULL : WOULD_BE_NUMBER;
+}
+
+/* A query's column has the declaration of its first branch, and a view's may have any. */
+const char *to_same_affinity(passage *p)
+{
+    const bool is_text = p->value.form == PARTREAD_FIELD_TEXT;
+    numeral number;
+
+    if (p->value.form == PARTREAD_FIELD_BINARY || p->to->id == PARTREAD_TYPE_BINARY)
+        return NULL;
+    if (p->to->id == PARTREAD_TYPE_TEXT) {
+        /* The target would write a float with 15 digits. */
+        p->value.form = PARTREAD_FIELD_TEXT;
+        return NULL;
+    }
+    if (p->to->id == PARTREAD_TYPE_FLOAT64 && p->value.size > DBL_DIG &&
+        memchr(p->value.data, '.', p->value.size) == NULL &&
+        numeral_read(p->value.data, p->value.size, &number) == NUMERAL_FINITE &&
+        !numeral_survives_float(p->value.data, p->value.size, &number, false))
+        return "has more digits than a float keeps";
+    return is_text ? to_unknown(p) : NULL;
 }

@@ -15,6 +15,7 @@ static table_form *form_new(void)
     form->columns = g_array_new(FALSE, FALSE, sizeof(partread_column));
     form->names = g_ptr_array_new_with_free_func(g_free);
     form->key = g_array_new(FALSE, FALSE, sizeof(guint));
+    form->moulds = g_ptr_array_new_with_free_func((GDestroyNotify)mould_free);
     return form;
 }
 
@@ -35,10 +36,12 @@ void form_free(table_form *form)
     g_ptr_array_unref(form->names);
     g_array_unref(form->key);
     g_clear_pointer(&form->oddities, g_ptr_array_unref);
+    g_ptr_array_unref(form->moulds);
+    g_clear_pointer(&form->parts, g_ptr_array_unref);
     g_free(form);
 }
 
-/* "generated", or a pairing's oddity. */
+/* "generated", or what mould_from_oddity takes. */
 static const char *oddity_of(const table_form *form, const char *name)
 {
     for (guint i = 0; i < form->oddities->len; i++) {
@@ -48,18 +51,22 @@ static const char *oddity_of(const table_form *form, const char *name)
     return NULL;
 }
 
-/* These reach the server as text, which it would round to fit without a word. */
-static bool would_round(const partread_type *from, const partread_type *to)
+static const mould *add_mould(table_form *form, const char *name)
 {
-    if (to->id == PARTREAD_TYPE_INTERVAL &&
-        strcmp(to->declaration != NULL ? to->declaration : "", to->is_array ? "interval[]" : "interval") != 0)
-        return true;
-    if (!to->is_array || to->id == PARTREAD_TYPE_OTHER || to->id == PARTREAD_TYPE_NUMERIC ||
-        (to->id == PARTREAD_TYPE_TEXT && to->length == 0))
-        return false;
-    return from->is_array &&
-           (from->id != to->id || from->scale > to->scale || from->precision > to->precision) &&
-           to->id >= PARTREAD_TYPE_FLOAT32;
+    mould *made = mould_from_oddity(oddity_of(form, name));
+
+    if (made == NULL)
+        made = mould_from_parts(form->parts, name);
+    g_ptr_array_add(form->moulds, made);
+    return made != NULL && made->kind != MOULD_PLAIN ? made : NULL;
+}
+
+static size_t match_name(const ddl_target *target, column_list columns, const char *name, size_t *index)
+{
+    g_autofree char *cut = target_cut_name(target, name);
+    const size_t count = columns_match(columns, name, index);
+
+    return count > 0 ? count : columns_match(columns, cut, index);
 }
 
 static partread_status pair_columns(table_form *form, const hand *h, const result_shape *shape,
@@ -73,7 +80,7 @@ static partread_status pair_columns(table_form *form, const hand *h, const resul
         size_t place = 0;
         if (n == omitted)
             continue;
-        if (columns_match(table, from->name, &place) != 1)
+        if (match_name(form->target, table, from->name, &place) != 1)
             return error_input(
                 err, "it has no column %s; add that, or leave it out with --columns or a query", from->name);
         if (is_taken[place])
@@ -82,17 +89,18 @@ static partread_status pair_columns(table_form *form, const hand *h, const resul
         is_taken[place] = true;
 
         const partread_column *to = &table.at[place];
+        if (g_strcmp0(oddity_of(form, to->name), "generated") == 0)
+            continue;
         const char *declaration = to->value_type.declaration;
         /* The target reads no offset, so the instant has to be written anew in UTC. */
         const bool has_offset = instant_is_local(shape, n);
-        const pairing pair = {n, from->value_type, to, oddity_of(form, to->name),
+        const pairing pair = {n,
+                              from->value_type,
+                              to,
+                              add_mould(form, to->name),
                               is_same_kind && !has_offset && declaration != NULL &&
-                                  g_strcmp0(declaration, from->value_type.declaration) == 0};
-        if (g_strcmp0(pair.oddity, "generated") == 0)
-            continue;
-        if (!pair.is_verbatim && would_round(&pair.from, &to->value_type))
-            return error_input(err, "its column %s is %s, which would round; cast to that type in a query",
-                               to->name, declaration != NULL ? declaration : to->type);
+                                  g_strcmp0(declaration, from->value_type.declaration) == 0,
+                              dialect_has(shape->dialect, TRAIT_LOOSE_TYPES)};
         g_array_append_val(form->pairs, pair);
         g_array_append_vals(form->columns, to, 1);
         g_ptr_array_add(form->names, target_quote_name(&h->place->target, to->name));
@@ -118,15 +126,26 @@ static void choose_key(table_form *form, const result_shape *shape)
         g_array_append_vals(form->key, &(guint){0}, 1);
 }
 
-static bool can_pack(const table_form *form, const site *place, const result_shape *shape, size_t routing)
+static bool is_same_edition(const hand *h, const result_shape *shape, const pairing *pair)
 {
+    const partread_driver *driver = h->place->driver;
+
+    return !PARTREAD_DRIVER_HAS(driver, binary_edition) ||
+           driver->binary_edition(shape->db.conn, &pair->from) ==
+               driver->binary_edition(h->conn, &pair->from);
+}
+
+static bool can_pack(const table_form *form, const hand *h, const result_shape *shape, size_t routing)
+{
+    const site *place = h->place;
     const partread_loader *loader = place->driver->loader;
 
     if (shape->before_steps != NULL || shape->db.driver != place->driver || loader->can_pack == NULL ||
         form->pairs->len != shape->columns.count)
         return false;
     for (guint i = 0; i < form->pairs->len; i++) {
-        if (!loader->can_pack(&shape->columns.at[i], PAIR_AT(form, i)->to, false))
+        if (!loader->can_pack(&shape->columns.at[i], PAIR_AT(form, i)->to, false) ||
+            !is_same_edition(h, shape, PAIR_AT(form, i)))
             return false;
     }
     return routing == NOT_ROUTED ||
@@ -153,13 +172,21 @@ partread_status form_make(hand *h, const partread_request *request, const result
     }
 
     table_form *form = *out = form_new();
+    form->target = &h->place->target;
     TRY(hand_ask(h, "oddities", NULL, &form->oddities, err));
+    TRY(hand_ask(h, "parts", NULL, &form->parts, err));
     if (pair_columns(form, h, shape, request->drops_by ? routing : NOT_ROUTED, table, &form->refusal) !=
         PARTREAD_OK)
         return PARTREAD_OK;
     choose_key(form, shape);
-    form->can_pack = can_pack(form, h->place, shape, routing);
+    form->can_pack = can_pack(form, h, shape, routing);
     return PARTREAD_OK;
+}
+
+size_t form_find(const table_form *form, const char *name, size_t *index)
+{
+    return match_name(form->target, (column_list){(const void *)form->columns->data, form->columns->len},
+                      name, index);
 }
 
 const pairing *form_pair(const table_form *form, size_t source)
@@ -242,7 +269,7 @@ partread_status form_load(const table_form *form, hand *h, const char *name, par
     rows.width = form->pairs->len;
     if (rows.size == 0 || loader->load(h->conn, &rows, &culprit, err) == PARTREAD_OK)
         return PARTREAD_OK;
-    if (err->status == PARTREAD_ERR_CANCELLED)
+    if (site_advise(h->place, err) == PARTREAD_ERR_CANCELLED)
         return err->status;
     if (err->status != PARTREAD_ERR_INPUT || rows.is_packed || culprit == 0 || culprit > rows.rows)
         return blame_row(form, name, NULL, true, err);

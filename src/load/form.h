@@ -4,11 +4,14 @@
 #include "load/convert.h"
 
 typedef struct {
+    const ddl_target *target;
     GArray *pairs;       /* of pairing */
     GArray *columns;     /* of partread_column: the target's, for each pair */
     GPtrArray *names;    /* the same, as SQL */
     GArray *key;         /* of guint: the pairs by which a message names a row */
     GPtrArray *oddities; /* the answer about its generated and enumerated columns */
+    GPtrArray *parts;    /* the answer about what its types are made of */
+    GPtrArray *moulds;   /* owns those of the pairs */
     bool can_pack;
     bool has_work;          /* its temporary table for an upsert has been made */
     partread_error refusal; /* why no such table can take the rows; or its status is PARTREAD_OK */
@@ -21,6 +24,8 @@ partread_status form_make(hand *h, const partread_request *request, const result
 table_form *form_refused(const partread_error *why);
 void form_free(table_form *form);
 
+/* As columns_match does among its columns, for a name that the target may have cut. */
+size_t form_find(const table_form *form, const char *name, size_t *index);
 /* The pair for a column of the result, or NULL. */
 const pairing *form_pair(const table_form *form, size_t source);
 

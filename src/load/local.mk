@@ -26,7 +26,9 @@ libcore_la_SOURCES += \
 	src/load/convert.c \
 	src/load/convert.h \
 	src/load/convert_moment.c \
+	src/load/convert_nested.c \
 	src/load/convert_number.c \
+	src/load/convert_odd.c \
 	src/load/create.c \
 	src/load/form.c \
 	src/load/form.h \
@@ -34,6 +36,8 @@ libcore_la_SOURCES += \
 	src/load/load.h \
 	src/load/loading.h \
 	src/load/matches.c \
+	src/load/mould.c \
+	src/load/mould.h \
 	src/load/partitions.c \
 	src/load/passage.h \
 	src/load/placing.c \

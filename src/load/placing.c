@@ -130,11 +130,11 @@ static partread_status choose_partitioning(loading *load, const result_shape *sh
         return error_input(err, "%s is partitioned, and needs its routing column; leave --drop-by out", stem);
 
     const char *column = rows->len > 0 ? answer_text(rows, 0, 1) : NULL;
+    g_autofree char *by = target_cut_name(&load->place->target, shape->columns.at[load->rules.column].name);
     load->partitioning = wanted;
-    load->adds_partitions =
-        !request->never_creates &&
-        (rows->len == 0 || (g_strcmp0(answer_text(rows, 0, 0), wanted) == 0 && column != NULL &&
-                            g_ascii_strcasecmp(column, shape->columns.at[load->rules.column].name) == 0));
+    load->adds_partitions = !request->never_creates &&
+                            (rows->len == 0 || (g_strcmp0(answer_text(rows, 0, 0), wanted) == 0 &&
+                                                column != NULL && g_ascii_strcasecmp(column, by) == 0));
     return PARTREAD_OK;
 }
 

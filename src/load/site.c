@@ -138,6 +138,28 @@ partread_status hand_begin(hand *h, partread_error *err)
     return h->place->driver->loader->begin(h->conn, err);
 }
 
+/* An entry advice.NAME has a pattern for a refusal's SQLSTATE and text, and on a second line the advice. */
+partread_status site_advise(const site *place, partread_error *err)
+{
+    g_autofree char *refusal = g_strconcat(err->sqlstate, " ", err->message, NULL);
+    GHashTableIter entries;
+
+    g_hash_table_iter_init(&entries, place->target.entries);
+    for (void *key, *value;
+         err->status == PARTREAD_ERR_INPUT && g_hash_table_iter_next(&entries, &key, &value);) {
+        if (value == NULL || !g_str_has_prefix(key, "load.advice."))
+            continue;
+        g_auto(GStrv) lines = g_strsplit(value, "\n", 2);
+        if (g_strv_length(lines) == 2 && g_regex_match_simple(lines[0], refusal, G_REGEX_RAW, 0)) {
+            /* The server's own advice is for the statement's author, and the driver's for a reader. */
+            char *stop = strstr(err->message, ". ");
+            *(stop != NULL ? stop : err->message + strcspn(err->message, ";")) = '\0';
+            return error_hint(err, "%s", lines[1]);
+        }
+    }
+    return err->status;
+}
+
 /* It is cut before its fields are filled, since they may hold anything. */
 partread_status hand_run_template(hand *h, const char *template, partread_error *err)
 {
@@ -145,7 +167,8 @@ partread_status hand_run_template(hand *h, const char *template, partread_error 
 
     for (char **each = statements; *each != NULL; each++) {
         g_autofree char *sql = template_expand(*each, h->fields.values);
-        TRY(h->place->driver->loader->execute(h->conn, sql, NULL, err));
+        if (h->place->driver->loader->execute(h->conn, sql, NULL, err) != PARTREAD_OK)
+            return site_advise(h->place, err);
     }
     return PARTREAD_OK;
 }

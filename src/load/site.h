@@ -46,6 +46,9 @@ void site_interrupt(site *place, bool is_final);
 /* The [load] entry KEY, or KEY.VARIANT; or NULL. */
 const char *site_entry(const site *place, const char *key, const char *variant);
 
+/* Replaces the advice in a refusal of the server's, if the templates have better. Returns its status. */
+partread_status site_advise(const site *place, partread_error *err);
+
 partread_status hand_begin(hand *h, partread_error *err);
 /* Runs each statement of a template, which may be NULL. */
 partread_status hand_run_template(hand *h, const char *template, partread_error *err);

@@ -14,8 +14,7 @@ static partread_status add_to_key(const placement *p, const char *name, GPtrArra
 {
     size_t place = 0;
 
-    if (columns_match((column_list){(const void *)p->form->columns->data, p->form->columns->len}, name,
-                      &place) != 1)
+    if (form_find(p->form, name, &place) != 1)
         return error_input(err,
                            "rows of %s are matched by %s, which is not among the columns loaded; select it, "
                            "or see --match-key",

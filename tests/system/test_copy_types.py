@@ -156,7 +156,7 @@ UNFIT = [
     ("mysql", "year", "5", "out of range"),
     ("mysql", "binary(4)", "x'01'", "padded"),
     ("mysql", "text CHARACTER SET latin1", "'🦉'", "incorrect string"),
-    ("mysql", "enum('a')", "'b'", "truncated"),
+    ("mysql", "enum('a')", "'b'", "not one of its labels"),
     ("mysql", "enum('a', 'b')", "'2'", "not one of its labels"),
     ("sqlite", "DECIMAL(30,2)", "'1234567890123456789.01'", "more digits than a float"),
     ("sqlite", "STRING", "'007'", "turn into a number"),

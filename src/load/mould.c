@@ -1,0 +1,142 @@
+#include "load/mould.h"
+
+#include "ddl/type_map.h"
+
+enum { PART_COLUMN, PART_DEPTH, PART_KIND, PART_DECLARATION };
+enum { MICROSECOND_DIGITS = 6 };
+
+void mould_free(mould *m)
+{
+    if (m == NULL)
+        return;
+    g_clear_pointer(&m->parts, g_ptr_array_unref);
+    g_clear_pointer(&m->labels, g_hash_table_unref);
+    g_free(m);
+}
+
+static mould *mould_new(mould_kind kind, int32_t size)
+{
+    mould *m = g_new(mould, 1);
+
+    *m = (mould){.kind = kind, .column.type = "", .size = size};
+    return m;
+}
+
+/* Leaves *at on the closing quote. */
+static char *take_label(const char **at)
+{
+    GString *label = g_string_new(NULL);
+    const char *c = *at + 1;
+
+    for (; *c != '\0' && (*c != '\'' || c[1] == '\''); c++) {
+        const bool is_escape = *c == '\\' && c[1] != '\0';
+        c += is_escape || *c == '\'';
+        g_string_append_c(label, is_escape && *c == 'n' ? '\n' : is_escape && *c == 'r' ? '\r' : *c);
+    }
+    *at = c - (*c == '\0');
+    return g_string_free(label, FALSE);
+}
+
+mould *mould_from_oddity(const char *oddity)
+{
+    if (oddity == NULL)
+        return NULL;
+    if (g_str_has_prefix(oddity, "scale "))
+        return mould_new(MOULD_MONEY, (int32_t)strtol(oddity + strlen("scale "), NULL, 10));
+    if (strcmp(oddity, "any") == 0)
+        return mould_new(MOULD_ANY, 0);
+
+    mould *m = mould_new(g_str_has_prefix(oddity, "set") ? MOULD_SET : MOULD_ENUM, 0);
+    m->labels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    guint place = 0;
+    for (const char *at = strchr(oddity, '\''); at != NULL; at = strchr(at + 1, '\''))
+        g_hash_table_insert(m->labels, take_label(&at), GUINT_TO_POINTER(++place));
+    return m;
+}
+
+/* The numbers in the brackets of a declaration. Without them, first is -1. */
+static void read_sizes(const char *declaration, int32_t *first, int32_t *second)
+{
+    const char *open = strchr(declaration, '(');
+    char *end = NULL;
+
+    *first = open != NULL ? (int32_t)strtol(open + 1, &end, 10) : -1;
+    *second = open != NULL && *end == ',' ? (int32_t)strtol(end + 1, NULL, 10) : 0;
+}
+
+static mould *plain_mould(partread_type_id id, int32_t first, int32_t second)
+{
+    const bool is_time = id >= PARTREAD_TYPE_TIME && id <= PARTREAD_TYPE_INSTANT;
+
+    if (id == PARTREAD_TYPE_OTHER || ((id == PARTREAD_TYPE_TEXT || id == PARTREAD_TYPE_DECIMAL) && first < 0))
+        return NULL;
+    mould *m = mould_new(second < 0 ? MOULD_SCALED : MOULD_PLAIN, second);
+    partread_type *type = &m->column.value_type;
+    type->id = id;
+    if (id == PARTREAD_TYPE_TEXT)
+        type->length = (uint32_t)first;
+    if (is_time)
+        type->precision = first >= 0 ? (uint32_t)first : MICROSECOND_DIGITS;
+    if (id == PARTREAD_TYPE_DECIMAL) {
+        type->precision = (uint32_t)(second < 0 ? first - second : MAX(first, second));
+        type->scale = (uint32_t)MAX(second, 0);
+    }
+    return m;
+}
+
+static mould *leaf_mould(const char *kind, const char *declaration)
+{
+    int32_t first = 0, second = 0;
+
+    read_sizes(declaration, &first, &second);
+    if (g_str_has_prefix(kind, "scale "))
+        return mould_from_oddity(kind);
+    if (g_str_has_prefix(kind, "bytes "))
+        return mould_new(MOULD_SHORT_TEXT, (int32_t)strtol(kind + strlen("bytes "), NULL, 10));
+    if (strcmp(kind, "zoned_time") == 0)
+        return mould_new(MOULD_ZONED_TIME, first >= 0 ? first : MICROSECOND_DIGITS);
+    if (strcmp(kind, "interval") != 0)
+        return plain_mould(type_of_entry(kind), first, second);
+    mould *m = mould_new(MOULD_INTERVAL, first >= 0 ? first : MICROSECOND_DIGITS);
+    m->unit = strrchr(declaration, ' ') != NULL ? strrchr(declaration, ' ') + 1 : NULL;
+    return m;
+}
+
+static uint64_t depth_of(const GPtrArray *rows, guint row)
+{
+    return g_ascii_strtoull(answer_text(rows, row, PART_DEPTH), NULL, 10);
+}
+
+/* Each row is followed by those of its parts. Leaves *row after them. */
+static mould *take_mould(const GPtrArray *rows, guint *row)
+{
+    const guint own = (*row)++;
+    const char *kind = answer_text(rows, own, PART_KIND);
+    const mould_kind nesting = strcmp(kind, "array") == 0    ? MOULD_ARRAY
+                               : strcmp(kind, "range") == 0  ? MOULD_RANGE
+                               : strcmp(kind, "record") == 0 ? MOULD_RECORD
+                                                             : MOULD_PLAIN;
+    bool is_needed = false;
+
+    if (nesting == MOULD_PLAIN)
+        return leaf_mould(kind, answer_text(rows, own, PART_DECLARATION));
+    mould *m = mould_new(nesting, 0);
+    m->parts = g_ptr_array_new_with_free_func((GDestroyNotify)mould_free);
+    while (*row < rows->len && depth_of(rows, *row) > depth_of(rows, own)) {
+        mould *part = take_mould(rows, row);
+        g_ptr_array_add(m->parts, part);
+        is_needed = is_needed || part != NULL;
+    }
+    if (!is_needed)
+        g_clear_pointer(&m, mould_free);
+    return m;
+}
+
+mould *mould_from_parts(const GPtrArray *rows, const char *column)
+{
+    for (guint row = 0; row < rows->len; row++) {
+        if (strcmp(answer_text(rows, row, PART_COLUMN), column) == 0)
+            return take_mould(rows, &row);
+    }
+    return NULL;
+}

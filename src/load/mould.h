@@ -1,0 +1,37 @@
+/* mould.h - what a target's column holds, where its partread_type does not say enough to keep values exact.
+ */
+#ifndef PARTREAD_LOAD_MOULD_H
+#define PARTREAD_LOAD_MOULD_H
+#include "load/site.h"
+
+typedef enum {
+    MOULD_PLAIN,      /* a part of another, which its column's type describes */
+    MOULD_ARRAY,      /* of its one part */
+    MOULD_RANGE,      /* the same, also several in braces */
+    MOULD_RECORD,     /* a part for each field, or NULL for one that nothing can change */
+    MOULD_SCALED,     /* a decimal whose scale, in size, is below zero */
+    MOULD_MONEY,      /* size is its scale */
+    MOULD_ZONED_TIME, /* size is its digits of a second */
+    MOULD_INTERVAL,   /* the same */
+    MOULD_SHORT_TEXT, /* cut to size bytes */
+    MOULD_ENUM,
+    MOULD_SET,
+    MOULD_ANY /* keeps each value in its own type */
+} mould_kind;
+
+typedef struct {
+    mould_kind kind;
+    partread_column column;
+    int32_t size;
+    const char *unit;   /* an interval's smallest, or NULL */
+    GPtrArray *parts;   /* of mould, or NULL */
+    GHashTable *labels; /* to their places from 1, or NULL */
+} mould;
+
+/* Each gives NULL if the column needs none. rows is the answer to the template parts, and must outlive it. */
+mould *mould_from_parts(const GPtrArray *rows, const char *column);
+/* oddity is from the template oddities, and may be NULL. */
+mould *mould_from_oddity(const char *oddity);
+void mould_free(mould *m);
+
+#endif

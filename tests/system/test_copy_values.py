@@ -1,0 +1,182 @@
+"""copy: values that a server would round or respell without a word arrive exactly, or are refused."""
+
+import pytest
+from databases import literal
+from loading import contents, copy, rows_of, tables
+from targets import sqlite_source
+
+POSTGRESQL = pytest.mark.only("postgresql")
+UUID = "7c1d00e2-5b3a-4f6e-9a01-44c8d2f7b300"
+
+OWN_TYPES = """
+CREATE DOMAIN cents AS numeric(5,2); CREATE DOMAIN price AS cents; CREATE DOMAIN prices AS price[];
+CREATE DOMAIN hundreds AS numeric(3,-2); CREATE DOMAIN tag AS name;
+CREATE TYPE item AS (note text, amount cents, at timestamp(0)); CREATE TYPE bill AS (id int, items item[]);
+CREATE TYPE band AS RANGE (subtype = real)
+"""
+# A type, text that fits it, and text that it would change.
+POSTGRESQL_CASES = [
+    ("numeric(5,2)[]", "[0:1][1:1]={{ 1.20 },{null}}", '{{1.2},{"1.234"}}'),
+    ("prices", "{1.25}", "{1.255}"),
+    ("real[]", "{0.1,NaN}", "{0.1234567891}"),
+    ("varchar(4)[]", r'{"a\"\\ ",NULL,"NULL", a b ,""}', '{"abcd "}'),
+    ("varchar(4)[]", '{ "a" }', '{"a" "b"}'),
+    ("date[]", "{2024-01-31,infinity}", '{"2024-01-31 10:00"}'),
+    ("time(1)[]", "{10:00:00.50}", "{10:00:00.55}"),
+    ("timestamptz[]", '{"2024-01-31 10:00:00.123456+02"}', '{"2024-01-31 10:00:00.1234567+02"}'),
+    ("numeric(3,-2)", "1200", "1234"),
+    ("hundreds[]", "{0,-1200}", "{150}"),
+    ("timetz(0)", "10:00:00.0+02", "10:00:00.6+02"),
+    ("timetz", "10:00:00.123456+02", "10:00:00.1234567+02"),
+    ("interval", "1.5 seconds", "00:00:00.1234567"),
+    ("interval(0)", "1 day 00:00:01", "1500 ms"),
+    ("interval year", "2 years", "1 year 2 mons"),
+    ("interval day to minute[]", '{"1 day 02:03:00"}', '{"1 day 02:03:04"}'),
+    ("tag", "n" * 63, "n" * 64),
+    ('"char"', "a", "ab"),
+    ("money[]", "{1.25}", "{$1.255}"),
+    ("item", '("a ""b"", (c)", 1.25,)', "(a,1.255,)"),
+    ("bill", r'(1,"{""(\\""a,b\\"",1.2,2024-01-31)"",NULL}")', r'(1,"{""(,,2024-01-31 10:00:00.5)""}")'),
+    ("tsrange", "[2024-01-01, 2024-02-01)", '(,"2024-02-01 00:00:00.1234567"]'),
+    ("daterange", "empty", "[2024-01-01 10:00,)"),
+    ("datemultirange", "{[2024-01-01,2024-01-03), [2024-02-01,)}", "{empty,[2024-01-01 10:00,)}"),
+    ("band", "[0.5,1]", "[0.1234567891,1]"),
+]
+
+
+def load_each(connect, db, cases):
+    """Each table gets the first value, and not the second."""
+    source = sqlite_source(connect, "CREATE TABLE t (n INT, fits INT, v TEXT)")
+    source.insert("t", [(n, fits, case[2 - fits]) for n, case in enumerate(cases) for fits in (0, 1)])
+    db.execute(*(f"CREATE TABLE t{n} (v {kind})" for n, (kind, _, _) in enumerate(cases)))
+    for n in range(len(cases)):
+        flags = ("-t", "t", "--columns", "v", "--into", f"t{n}", "--where")
+        copy(source, db, *flags, f"n = {n} AND NOT fits").refused("cannot hold")
+        copy(source, db, *flags, f"n = {n} AND fits").ok()
+    return [rows for _, rows in sorted(contents(db).items(), key=lambda item: int(item[0][1:]))]
+
+
+@POSTGRESQL
+def test_postgresql_rounds_and_cuts_nothing(connect, db):
+    db.execute(OWN_TYPES)
+    loaded = load_each(connect, db, POSTGRESQL_CASES)
+    expected = db.query_each([f"SELECT {literal(fits)}::{kind}" for kind, fits, _ in POSTGRESQL_CASES])
+    assert loaded == [result.rows for result in expected]
+
+
+@POSTGRESQL
+def test_own_types_go_between_two_postgresql_databases(connect, engine, db):
+    source = connect(engine).create("given")
+    columns = ", ".join(f"{literal(fits)}::{kind} c{n}" for n, (kind, fits, _) in enumerate(POSTGRESQL_CASES))
+    source.execute(OWN_TYPES, f"CREATE TABLE t AS SELECT {columns}")
+    db.execute(OWN_TYPES, f"CREATE TABLE t AS SELECT {columns} WITH NO DATA")
+    copy(source, db, "-t", "t").ok()
+    assert contents(db) == contents(source)
+
+
+@POSTGRESQL
+def test_an_element_follows_the_rule_for_instants(connect, db):
+    source = sqlite_source(connect, """CREATE TABLE t AS SELECT '{"2024-01-31 10:00+02"}' AS v""")
+    db.execute("CREATE TABLE t (v timestamp[])")
+    copy(source, db, "-t", "t").ok()
+    assert contents(db) == {"t": [('{"2024-01-31 08:00:00"}',)]}
+
+
+@pytest.mark.only("mysql")
+def test_enum_and_set_keep_their_spelling(connect, db):
+    cases = [
+        ("enum('resume')", "resume", "RÉSUMÉ"),
+        ("enum('a', '')", "", "a "),
+        (r"enum('it''s', 'a,b', 'c\\d')", "c\\d", "IT'S"),
+        ("enum('🦉', '2')", "🦉", "1"),
+        ("set('b', 'a')", "b,a", "a,b"),
+        ("set('a', 'b')", "", "a,a"),
+        ("set('a', 'b')", "b", "a,"),
+    ]
+    assert load_each(connect, db, cases) == [[(fits,)] for _, fits, _ in cases]
+
+
+@pytest.mark.only("postgresql-new")
+@pytest.mark.parametrize("value", ["'infinity'::interval", "ARRAY['-infinity'::interval]"])
+def test_an_infinite_interval_goes_only_where_there_is_one(connect, db, value):
+    old = connect("postgresql").create("scratch")
+    db.execute(f"CREATE TABLE t AS SELECT {value} AS v")
+    copy(db, db, "-t", "t", "--into", "u").ok()
+    assert contents(db)["u"] == contents(db)["t"]
+    if int(old.value("SHOW server_version_num")) < 170000:
+        copy(db, old, "-t", "t").refused("infinity")
+        assert tables(old) == set()
+
+
+@pytest.mark.only("sqlite")
+def test_any_keeps_each_value_as_it_is(connect, db):
+    table = "CREATE TABLE t (v ANY) STRICT"
+    source = sqlite_source(connect, table, "INSERT INTO t VALUES ('007'), ('1e2'), (2.0), (3), (x'00')")
+    db.execute(table, "CREATE TABLE loose (v ANY)")
+    for name in ("t", "new"):
+        copy(source, db, "-t", "t", "--into", name).ok()
+        assert rows_of(db, f"SELECT quote(v) FROM {name}") == rows_of(source, "SELECT quote(v) FROM t")
+    copy(source, db, "-t", "t", "--into", "loose").refused("turn into a number")
+
+
+@pytest.mark.only("sqlite")
+@pytest.mark.parametrize(
+    ("kind", "value"),
+    [("INTEGER", "'007'"), ("DATE", "' 12'"), ("NUMERIC", "'1e2'"), ("REAL", "9007199254740993")],
+)
+def test_a_branch_of_another_type_is_not_converted(connect, db, kind, value):
+    source = sqlite_source(connect, f"CREATE TABLE t (v {kind})")
+    flags = ("-q", f"SELECT v FROM t UNION ALL SELECT {value}", "--into", "u", "--split", "none")
+    copy(source, db, *flags).refused("--types")
+    copy(source, db, *flags, "--types", "v:BLOB").ok()
+    assert db.value("SELECT quote(v) FROM u") == value
+
+
+@pytest.mark.only("postgresql", "mysql")
+def test_text_under_sqlites_integer_is_not_taken_for_a_number(connect, db):
+    source = sqlite_source(connect, "CREATE TABLE t (v INTEGER)")
+    flags = ("-q", "SELECT v FROM t UNION ALL SELECT '007'", "--into", "u")
+    copy(source, db, *flags).refused("turn into a number.*--types")
+    copy(source, db, *flags, "--types", "v:text").ok()
+    assert contents(db) == {"u": [("007",)]}
+
+
+@pytest.mark.only("sqlite")
+def test_a_float_under_a_text_column_keeps_its_digits(connect, db):
+    source = sqlite_source(connect, "CREATE TABLE t (v TEXT)")
+    copy(source, db, "-q", "SELECT v FROM t UNION ALL SELECT 0.1 + 0.2", "--into", "u").ok()
+    assert db.value("SELECT v FROM u") == repr(0.1 + 0.2)
+
+
+@pytest.mark.only("mysql")
+def test_sixteen_bytes_and_a_uuid_are_one_value(connect, db):
+    other = connect("postgresql").create("given")
+    db.execute("CREATE TABLE t (id varbinary(16))", "CREATE TABLE back (id binary(16) PRIMARY KEY)")
+    db.execute(f"INSERT INTO t VALUES (x'{UUID.replace('-', '')}')")
+    other.execute("CREATE TABLE t (id uuid)")
+    copy(db, other, "-t", "t", "--verify").ok()
+    assert contents(other) == {"t": [(UUID,)]}
+    copy(other, db, "-t", "t", "--into", "back", "--mode", "upsert", "--verify").ok()
+    assert contents(db)["back"] == contents(db)["t"]
+    db.execute("INSERT INTO t VALUES (x'01')")
+    copy(db, other, "-t", "t").refused("not 16 bytes")
+
+
+def test_numbers_in_sqlites_dates_stay_numbers(connect, db):
+    source = sqlite_source(
+        connect,
+        "CREATE TABLE t (millis DATETIME, julian DATE, mixed TIMESTAMP, plain DATETIME)",
+        "INSERT INTO t VALUES (1741089600250, 2460738.5, 1741089600, NULL), "
+        "(NULL, 2460739, '2025-03-04 12:00:00', '2025-03-04 12:00:00.123456')",
+    )
+    copy(source, db, "-t", "t").ok()
+    assert contents(db) == contents(source)
+
+
+@pytest.mark.only("postgresql", "mysql")
+def test_a_number_is_not_guessed_to_be_a_moment(connect, db):
+    source = sqlite_source(connect, "CREATE TABLE t (made DATETIME)", "INSERT INTO t VALUES (1741089600)")
+    db.execute(f"CREATE TABLE t (made {'datetime' if db.family == 'mysql' else 'timestamp'})")
+    copy(source, db, "-t", "t").refused(r"datetime\(COL, 'unixepoch'\)")
+    copy(source, db, "-q", "SELECT datetime(made, 'unixepoch') AS made FROM t", "--into", "t").ok()
+    assert contents(db) == {"t": [("2025-03-04 12:00:00",)]}
