@@ -13,6 +13,8 @@ libcore_la_SOURCES += \
 	src/base/host.h \
 	src/base/json_text.c \
 	src/base/json_text.h \
+	src/base/name_index.c \
+	src/base/name_index.h \
 	src/base/limits.h \
 	src/base/local_source.c \
 	src/base/local_source.h \

@@ -139,6 +139,7 @@ static void note_structure(catalog *found, const document *doc)
         const bool is_placeholder_only = block->where.end == block->where.begin + 1 &&
                                          token_at(doc->text, block->where.begin)->edit != NULL;
         found->combines_rows |= block_combines_rows(doc->tree, block);
+        found->merges_rows |= block_merges_rows(doc->tree, block);
         found->has_filter |= !span_is_empty(block->where) && !is_placeholder_only;
         found->has_join_or_having |= block->joins->len > 0 || !span_is_empty(block->having);
         found->has_recursion |= block->query->is_recursive;

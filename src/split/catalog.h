@@ -33,7 +33,7 @@ typedef struct {
     double rows;       /* in all of the tables */
     bool has_join_or_having;
     bool reads_settings; /* or variables, which the set-up SQL may have given each connection its own of */
-    bool combines_rows, has_filter, has_set_operation, has_recursion, has_generated_rows;
+    bool combines_rows, merges_rows, has_filter, has_set_operation, has_recursion, has_generated_rows;
 } catalog;
 
 partread_status catalog_load(database db, sql_text *text, sql_span span, catalog **out, partread_error *err);

@@ -74,12 +74,23 @@ partread_status has_selective_filter(const ranging *r, bool *out, partread_error
     return PARTREAD_OK;
 }
 
+/* Its rows are then the table's, and finding them would work every window out. */
+static bool only_adds_windows(const catalog *found)
+{
+    guint tables = 0;
+
+    for (guint i = 0; i < found->relations->len; i++)
+        tables += !((const partread_relation *)found->relations->pdata[i])->is_view;
+    return found->combines_rows && !found->merges_rows && tables == 1 && !found->has_filter &&
+           !found->has_join_or_having && !found->has_set_operation && !found->has_generated_rows;
+}
+
 /* The query's own rows give the true spread, but finding them may cost as much as reading them. */
 static partread_status prefers_own_rows(const ranging *r, bool *own, partread_error *err)
 {
     const catalog *found = r->p->catalog;
 
-    *own = (!reads_whole_table(r->p) && r->p->request->slices > 0) ||
+    *own = (!reads_whole_table(r->p) && !only_adds_windows(found) && r->p->request->slices > 0) ||
            (found->has_set_operation && !found->combines_rows);
     return *own ? PARTREAD_OK : has_selective_filter(r, own, err);
 }
@@ -132,7 +143,7 @@ partread_status measure_key(ranging *r, key_spread **out, partread_error *err)
     size_t depth = 0;
     bool own = true;
 
-    if (r->is_large)
+    if (r->is_large || only_adds_windows(r->p->catalog))
         TRY(table_depth(r->p, &depth, err));
     if (depth > 0)
         TRY(prefers_own_rows(r, &own, err));

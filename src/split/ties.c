@@ -60,24 +60,78 @@ static sql_flow *trace_choice(const planner *p, const sql_tree *tree, const choi
     return flow;
 }
 
-/* The names of the result's columns that contain the choice. */
-static GPtrArray *containing_names(const planner *p, const sql_tree *tree, const choice *made)
+/* Stands for one column of one block. A trace goes over the whole query, and a query may have a thousand
+ * windows over the same column, so what each trace has found is kept under this. */
+static char *trace_key(const choice *made, guint r)
 {
+    const sql_ref ref = g_array_index(made->refs, sql_ref, r);
+    const char *qualifier = ref.qualifier != NULL ? ref.qualifier : "";
+
+    return g_strdup_printf("%p %d %zu %s%s", (const void *)made->block, ref.qualifier != NULL,
+                           strlen(qualifier), qualifier, ref.name);
+}
+
+/* The names of the result's columns that one of the choice's columns becomes. They belong to traced. */
+static GPtrArray *traced_names(const planner *p, const sql_tree *tree, const choice *made, guint r,
+                               GHashTable *traced, bool may_trace)
+{
+    g_autofree char *key = trace_key(made, r);
+    GPtrArray *names = g_hash_table_lookup(traced, key);
+
+    if (names != NULL || !may_trace)
+        return names;
+    g_autoptr(sql_flow) flow = trace_choice(p, tree, made, r);
+    g_hash_table_insert(traced, g_steal_pointer(&key), names = g_ptr_array_new());
+    for (guint i = 0; flow != NULL && i < flow_outputs(flow)->len; i++)
+        if (g_array_index(flow_outputs(flow), flow_output, i).name != NULL)
+            g_ptr_array_add(names, (void *)g_array_index(flow_outputs(flow), flow_output, i).name);
+    return names;
+}
+
+/* The names of the result's columns that contain the choice, and are among safe unless that is NULL. */
+static GPtrArray *containing_names(const planner *p, const sql_tree *tree, const choice *made,
+                                   const GPtrArray *safe, GHashTable *traced, bool may_trace)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
     GPtrArray *names = g_ptr_array_new();
 
     for (guint r = 0; r < made->refs->len; r++) {
-        g_autoptr(sql_flow) flow = trace_choice(p, tree, made, r);
-        for (guint i = 0; flow != NULL && i < flow_outputs(flow)->len; i++)
-            if (g_array_index(flow_outputs(flow), flow_output, i).name != NULL)
-                g_ptr_array_add(names, (void *)g_array_index(flow_outputs(flow), flow_output, i).name);
+        GPtrArray *some = traced_names(p, tree, made, r, traced, may_trace);
+        if (some != NULL)
+            g_ptr_array_extend(safe != NULL ? all : names, some, NULL, NULL);
     }
+    for (guint i = 0; safe != NULL && i < safe->len; i++)
+        if (g_ptr_array_find_with_equal_func(all, safe->pdata[i], g_str_equal, NULL))
+            g_ptr_array_add(names, safe->pdata[i]);
     return names;
+}
+
+static void free_names(void *names)
+{
+    if (names != NULL)
+        g_ptr_array_unref(names);
+}
+
+/* NULL if there is no choice. */
+static GPtrArray *names_containing_all(const planner *p, const sql_tree *tree, const GArray *choices)
+{
+    g_autoptr(GHashTable) traced = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_names);
+    GPtrArray *safe = NULL;
+
+    for (guint c = 0; c < choices->len; c++) {
+        const choice *made = &g_array_index(choices, choice, c);
+        g_autoptr(GPtrArray) known = containing_names(p, tree, made, safe, traced, false);
+        if (safe != NULL && known->len == safe->len)
+            continue;
+        g_autoptr(GPtrArray) before = safe;
+        safe = containing_names(p, tree, made, before, traced, true);
+    }
+    return safe;
 }
 
 static GPtrArray *safe_columns(tie_search *s, const partread_relation *view)
 {
     const sql_tree *tree = catalog_view_tree(s->p->catalog, view);
-    GPtrArray *safe = NULL;
 
     if (g_hash_table_contains(s->views, view))
         return g_hash_table_lookup(s->views, view);
@@ -88,14 +142,7 @@ static GPtrArray *safe_columns(tie_search *s, const partread_relation *view)
     s->depth++;
     g_autoptr(GArray) choices = find_choices(s, tree);
     s->depth--;
-    for (guint c = 0; c < choices->len; c++) {
-        g_autoptr(GPtrArray) names = containing_names(s->p, tree, &g_array_index(choices, choice, c));
-        if (safe == NULL)
-            safe = g_ptr_array_ref(names);
-        for (guint i = safe->len; i-- > 0;)
-            if (!g_ptr_array_find_with_equal_func(names, safe->pdata[i], g_str_equal, NULL))
-                g_ptr_array_remove_index(safe, i);
-    }
+    GPtrArray *safe = names_containing_all(s->p, tree, choices);
     g_hash_table_insert(s->views, (void *)view, safe);
     return safe;
 }
@@ -191,22 +238,22 @@ static bool flow_carries_key(const planner *p, const sql_flow *flow, const split
     return flow_is_key(flow, query_first_block(tree_result(p->tree)), key->ref);
 }
 
-static bool key_contains(const planner *p, const choice *made, const split_key *key, const sql_flow *slots)
+/* carriers has the trace_key of each column that has been seen to carry the key. */
+static bool key_contains(const planner *p, const choice *made, const split_key *key, const sql_flow *slots,
+                         GHashTable *carriers)
 {
     for (guint r = 0; r < made->refs->len; r++) {
-        if (slots != NULL && flow_is_key(slots, made->block, g_array_index(made->refs, sql_ref, r)))
-            return true;
-        g_autoptr(sql_flow) flow = trace_choice(p, p->tree, made, r);
-        if (flow != NULL && flow_carries_key(p, flow, key, slots != NULL))
+        g_autofree char *column = trace_key(made, r);
+        if (g_hash_table_contains(carriers, column) ||
+            (slots != NULL && flow_is_key(slots, made->block, g_array_index(made->refs, sql_ref, r))))
             return true;
     }
+    for (guint r = 0; r < made->refs->len; r++) {
+        g_autoptr(sql_flow) flow = trace_choice(p, p->tree, made, r);
+        if (flow != NULL && flow_carries_key(p, flow, key, slots != NULL))
+            return g_hash_table_add(carriers, trace_key(made, r));
+    }
     return false;
-}
-
-static void free_names(void *names)
-{
-    if (names != NULL)
-        g_ptr_array_unref(names);
 }
 
 /* No key can be followed into a function or a policy. */
@@ -235,9 +282,10 @@ const char *ties_problem(const planner *p, const split_key *key, const sql_flow 
     g_autoptr(GHashTable) views = g_hash_table_new_full(NULL, NULL, NULL, free_names);
     tie_search s = {.p = p, .views = views};
     g_autoptr(GArray) choices = find_choices(&s, p->tree);
+    g_autoptr(GHashTable) carriers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     for (guint i = 0; i < choices->len; i++)
-        if (!key_contains(p, &g_array_index(choices, choice, i), key, flow))
+        if (!key_contains(p, &g_array_index(choices, choice, i), key, flow, carriers))
             return keep(p,
                         "a window, DISTINCT ON or GROUP BY that is not by %s chooses among equal rows, and "
                         "each slice could choose differently",

@@ -65,12 +65,16 @@ const sql_item *block_item_at(const sql_block *block, int32_t position)
     return item->position == position ? item : NULL;
 }
 
+static bool find_name(const sql_text *text, const name_index *names, const char *name, size_t *place)
+{
+    return name != NULL && name_index_find(names, name, dialect_minds_case(text->dialect), place) > 0;
+}
+
 const sql_item *block_item_aliased(const sql_text *text, const sql_block *block, const char *alias)
 {
-    for (guint i = 0; i < block->items->len; i++)
-        if (dialect_same_name(text->dialect, ITEM_AT(block, i)->alias, alias))
-            return ITEM_AT(block, i);
-    return NULL;
+    size_t place = 0;
+
+    return find_name(text, block->aliases, alias, &place) ? ITEM_AT(block, place) : NULL;
 }
 
 /* Where the block's aggregates and windows can stand: its list, and an ORDER BY that is its own. */
@@ -124,11 +128,9 @@ bool block_is_grouped(const sql_tree *tree, const sql_block *block)
 /* The brackets of the WINDOW clause's entry of that name, or 0. */
 static uint32_t named_window(const sql_text *text, const sql_block *block, uint32_t name)
 {
-    for (uint32_t i = block->windows.begin; i < block->windows.end; i = token_skip(text, i))
-        if (token_is(text, i + 1, "as") &&
-            dialect_same_name(text->dialect, token_name(text, i), token_name(text, name)))
-            return i + 2;
-    return 0;
+    size_t open = 0;
+
+    return find_name(text, block->window_names, token_name(text, name), &open) ? (uint32_t)open : 0;
 }
 
 static sql_window read_window(const sql_text *text, const sql_block *block, uint32_t call, uint32_t over)
@@ -178,12 +180,17 @@ GArray *block_windows(const sql_text *text, const sql_block *block)
     return windows;
 }
 
+bool block_merges_rows(const sql_tree *tree, const sql_block *block)
+{
+    return block->is_distinct || !span_is_empty(block->distinct_on) || block->query->compares_rows ||
+           block_is_grouped(tree, block);
+}
+
 bool block_combines_rows(const sql_tree *tree, const sql_block *block)
 {
     g_autoptr(GArray) windows = block_windows(tree->text, block);
 
-    return block->is_distinct || !span_is_empty(block->distinct_on) || windows->len > 0 ||
-           block->query->compares_rows || block_is_grouped(tree, block);
+    return windows->len > 0 || block_merges_rows(tree, block);
 }
 
 /* The query's WITH clause as far as the token can see it. */

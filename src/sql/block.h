@@ -28,6 +28,8 @@ bool block_is_grouped(const sql_tree *tree, const sql_block *block);
 GArray *block_windows(const sql_text *text, const sql_block *block);
 /* Whether any row of its result depends on more than one row of its FROM. */
 bool block_combines_rows(const sql_tree *tree, const sql_block *block);
+/* The same apart from windows, which leave each row a row. */
+bool block_merges_rows(const sql_tree *tree, const sql_block *block);
 
 /* SELECT list FROM the block's sources, with the CTEs that those can see. */
 char *block_select(const sql_text *text, const sql_block *block, const char *list, bool with_where);

@@ -166,13 +166,16 @@ char *dialect_quote_name(const sql_dialect *dialect, const char *name)
     return g_string_free(quoted, FALSE);
 }
 
+bool dialect_minds_case(const sql_dialect *dialect)
+{
+    return dialect_has(dialect, TRAIT_LOWER_CASE_NAMES | TRAIT_UPPER_CASE_NAMES);
+}
+
 bool dialect_same_name(const sql_dialect *dialect, const char *a, const char *b)
 {
     if (a == NULL || b == NULL)
         return false;
-    return dialect_has(dialect, TRAIT_LOWER_CASE_NAMES | TRAIT_UPPER_CASE_NAMES)
-               ? strcmp(a, b) == 0
-               : g_ascii_strcasecmp(a, b) == 0;
+    return dialect_minds_case(dialect) ? strcmp(a, b) == 0 : g_ascii_strcasecmp(a, b) == 0;
 }
 
 char dialect_fold(const sql_dialect *dialect, char c)

@@ -62,6 +62,8 @@ char dialect_fold(const sql_dialect *dialect, char c);
 const char *dialect_before_alias(const sql_dialect *dialect);
 /* Whether two unquoted names mean the same column. */
 bool dialect_same_name(const sql_dialect *dialect, const char *a, const char *b);
+/* Whether that compares letter case, as where bare names were folded when they were read. */
+bool dialect_minds_case(const sql_dialect *dialect);
 
 /* One of the [words] lists, with single spaces between its words; "" if it is absent. */
 const char *dialect_words(const sql_dialect *dialect, const char *list);

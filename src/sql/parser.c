@@ -94,7 +94,16 @@ static void parse_select_list(const sql_text *text, sql_block *block)
         after_star = after_star || item.is_star;
         item.position = after_star ? -1 : (int32_t)i;
         g_array_append_val(block->items, item);
+        if (item.alias != NULL)
+            name_index_add(block->aliases, item.alias, i);
     }
+}
+
+static void name_windows(const sql_text *text, const sql_block *block)
+{
+    for (uint32_t i = block->windows.begin; i < block->windows.end; i = token_skip(text, i))
+        if (token_is(text, i + 1, "as") && token_name(text, i) != NULL)
+            name_index_add(block->window_names, token_name(text, i), i + 2);
 }
 
 /* The clause that the token opens, if any. */
@@ -131,6 +140,7 @@ static bool parse_select(sql_tree *tree, sql_block *block)
     }
     clause->end = block->span.end;
     parse_select_list(text, block);
+    name_windows(text, block);
     for (uint32_t i = block->group_by.begin; i < block->group_by.end; i = token_skip(text, i))
         block->has_grouping_sets = block->has_grouping_sets || token_is(text, i, "rollup cube grouping");
 
@@ -149,6 +159,8 @@ static bool parse_block(sql_tree *tree, sql_query *query, sql_span span)
     block->query = query;
     block->span = span;
     block->items = g_array_new(FALSE, FALSE, sizeof(sql_item));
+    block->aliases = name_index_new();
+    block->window_names = name_index_new();
     block->sources = g_array_new(FALSE, FALSE, sizeof(sql_source));
     block->joins = g_array_new(FALSE, FALSE, sizeof(sql_join));
     block->subqueries = g_ptr_array_new();
@@ -291,6 +303,8 @@ static void free_block(void *data)
 {
     sql_block *block = data;
     g_array_unref(block->items);
+    name_index_free(block->aliases);
+    name_index_free(block->window_names);
     g_array_unref(block->sources);
     g_array_unref(block->joins);
     g_ptr_array_unref(block->subqueries);

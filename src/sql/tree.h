@@ -4,6 +4,7 @@
  * meets a shape that it does not know, there is no tree, and the query runs as one slice. */
 #ifndef PARTREAD_SQL_TREE_H
 #define PARTREAD_SQL_TREE_H
+#include "base/name_index.h"
 #include "sql/expr.h"
 
 typedef struct sql_query sql_query;
@@ -43,10 +44,12 @@ typedef struct {
     sql_query *query; /* the one that it is a branch of */
     sql_span span;
     sql_query *nested;
-    GArray *items;         /* of sql_item */
-    GArray *sources;       /* of sql_source */
-    GArray *joins;         /* of sql_join */
-    GPtrArray *subqueries; /* of sql_query, in its expressions */
+    GArray *items;            /* of sql_item */
+    name_index *aliases;      /* to the places among those */
+    name_index *window_names; /* to the tokens of their brackets */
+    GArray *sources;          /* of sql_source */
+    GArray *joins;            /* of sql_join */
+    GPtrArray *subqueries;    /* of sql_query, in its expressions */
     sql_span select_list, distinct_on, from, where, group_by, having, windows;
     bool is_distinct;
     bool has_grouping_sets;

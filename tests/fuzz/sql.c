@@ -2,7 +2,7 @@
  *
  * sources: src/sql/block.c src/sql/dialect.c src/sql/expr.c src/sql/flow.c src/sql/from.c src/sql/lexer.c
  * sources: src/sql/names.c src/sql/order.c src/sql/parser.c src/sql/text.c src/base/error.c
- * sources: src/base/dialect_file.c src/sql/routine.c
+ * sources: src/base/dialect_file.c src/sql/routine.c src/base/name_index.c
  *
  * The first byte picks the dialect and its settings. Text that lexes must give the same tokens again
  * after it is rendered, and a name must stay a name when it is quoted. */

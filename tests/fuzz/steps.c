@@ -7,7 +7,7 @@
  * sources: src/steps/grammar.c src/steps/layout.c src/steps/optimize.c src/steps/partitioner.c
  * sources: src/base/arena.c src/base/error.c src/base/plugins.c src/batch/type_name.c src/value/moment.c
  * sources: src/value/numeral.c src/value/plain.c src/value/utf8.c src/value/written.c
- * sources: src/value/number_text.c -ljansson -lxxhash
+ * sources: src/value/number_text.c src/base/name_index.c -ljansson -lxxhash
  */
 #include "steps/step.h"
 
