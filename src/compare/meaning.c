@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "value/interval.h"
 #include "value/moment.h"
+#include "value/numeral.h"
 #include "value/plain.h"
 
 #include <inttypes.h>
@@ -82,6 +83,7 @@ meaning meaning_choose(compared_column own, compared_column other, bool drops_ze
     return (meaning){.kind = kind_of(own, other),
                      .floats = floats,
                      .is_that_float = a == floats,
+                     .minds_forms = own.has_loose_types && other.has_loose_types,
                      .drops_zero_dates = drops_zero_dates,
                      .style = is_cast ? own.style : NULL,
                      .written_as = b};
@@ -235,6 +237,26 @@ static bool put_unhexed(const partread_field *value, byte_buffer *to)
     return true;
 }
 
+/* Bytes, and text that could pass for a number or for one of these, are spelled as their literals. */
+static bool put_untyped(const meaning *rule, const partread_field *value, byte_buffer *to)
+{
+    const bool is_bytes = value->form == PARTREAD_FIELD_BINARY;
+
+    if (value->form == PARTREAD_FIELD_NUMBER)
+        return meaning_put_number(rule, value->data, value->size, to);
+    if (!rule->minds_forms || (!is_bytes && (value->size == 0 || value->data[value->size - 1] != '\'') &&
+                               numeral_read(value->data, value->size, &(numeral){0}) == NUMERAL_MALFORMED))
+        return false;
+    buffer_append(to, &"x'"[!is_bytes], 1U + is_bytes);
+    buffer_append(to, value->data, is_bytes ? 0 : value->size);
+    for (size_t n = 0; is_bytes && n < value->size; n++) {
+        buffer_append_byte(to, (uint8_t) "0123456789abcdef"[(uint8_t)value->data[n] >> 4]);
+        buffer_append_byte(to, (uint8_t) "0123456789abcdef"[value->data[n] & 15]);
+    }
+    buffer_append_byte(to, '\'');
+    return true;
+}
+
 /* The spellings that have a bounded size. */
 static bool put_short(const meaning *rule, partread_field *value, byte_buffer *to)
 {
@@ -267,7 +289,7 @@ static bool respell(const meaning *rule, partread_field *value, byte_buffer *to)
     case MEANS_BYTES:
         return rule->style != NULL && put_unhexed(value, to);
     case MEANS_UNTYPED:
-        return value->form == PARTREAD_FIELD_NUMBER && meaning_put_number(rule, value->data, value->size, to);
+        return put_untyped(rule, value, to);
     case MEANS_NUMBER:
         return meaning_put_number(rule, value->data, value->size, to);
     case MEANS_TRUTH:

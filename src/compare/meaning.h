@@ -27,6 +27,7 @@ typedef struct {
     meaning_kind kind;
     partread_type_id floats; /* the narrower float of the two columns, or PARTREAD_TYPE_OTHER */
     bool is_that_float;      /* this side's column is */
+    bool minds_forms;        /* both columns hold values of any type, so 1, '1' and x'31' differ */
     bool drops_zero_dates;
     const writing_style *style;  /* set where this side's text is as people wrote it ... */
     partread_type_id written_as; /* ... and stands for this type */

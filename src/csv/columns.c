@@ -7,6 +7,7 @@
 #include "result/result.h"
 #include "result/type_items.h"
 #include "value/moment.h"
+#include "value/numeral.h"
 #include "value/plain.h"
 
 static bool looks_like_numbers(const GPtrArray *sample, size_t column)
@@ -15,7 +16,7 @@ static bool looks_like_numbers(const GPtrArray *sample, size_t column)
 
     for (guint n = 0; n < sample->len; n++) {
         const char *text = ((char **)sample->pdata[n])[column];
-        if (text[0] != '\0' && !text_is_number(text))
+        if (text[0] != '\0' && numeral_read(text, strlen(text), &(numeral){0}) != NUMERAL_FINITE)
             return false;
         has_number = has_number || text[0] != '\0';
     }
@@ -55,7 +56,9 @@ static partread_status apply_types(csv_table *table, partread_column *columns, b
         size_t index = 0;
 
         TRY(type_item_take("--in-types", &items, &name, &text, err));
-        TRY(result_find_name(&table->columns, "--in-types", type_item_unquote(name), &index, err));
+        const char *bare = type_item_unquote(name);
+        if (name_index_match(table->names, bare, &index) != 1)
+            return result_find_name(&table->columns, "--in-types", bare, &index, err);
         if (is_typed[index])
             return type_item_refuse_repeat("--in-types", name, err);
         if (!type_parse(text, &type))
@@ -87,6 +90,7 @@ partread_status columns_choose(csv_table *table, partread_error *err)
             .kind = looks_like_numbers(header->sample, n) ? PARTREAD_KIND_ANY : PARTREAD_KIND_TEXT,
             .value_type.id = PARTREAD_TYPE_TEXT};
     table->columns = (column_list){columns, header->names->len};
+    table->names = columns_index(table->columns);
     TRY(apply_types(table, columns, is_typed, err));
     if (by != NULL && columns_match(table->columns, type_item_unquote(by), &index) == 1 && !is_typed[index])
         set_type(table, &columns[index], type_of_id(type_of_dates(header->sample, index)));

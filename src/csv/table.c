@@ -26,6 +26,7 @@ static void table_free(csv_table *table)
 {
     input_free(table->pipe);
     g_array_unref(table->files);
+    name_index_free(table->names);
     arena_clear(&table->memory);
     g_free(table);
 }
@@ -78,7 +79,7 @@ static partread_status match_columns(const csv_table *table, csv_file *file, par
         size_t column = n;
         const bool is_in_place =
             n < table->columns.count && strcmp(table->columns.at[n].name, names->pdata[n]) == 0;
-        if (!is_in_place && columns_match(table->columns, names->pdata[n], &column) != 1)
+        if (!is_in_place && name_index_match(table->names, names->pdata[n], &column) != 1)
             return error_input(err,
                                "%s has the column %s, which %s has not; files that are read together need "
                                "the same columns, so see --match",

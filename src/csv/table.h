@@ -3,6 +3,7 @@
 #ifndef PARTREAD_CSV_TABLE_H
 #define PARTREAD_CSV_TABLE_H
 #include "base/arena.h"
+#include "base/name_index.h"
 #include "csv/header.h"
 #include "csv/input.h"
 #include "split/database.h"
@@ -30,6 +31,7 @@ typedef struct {
     csv_input *pipe;    /* until its rows are read */
     arena memory;
     column_list columns;
+    name_index *names; /* of those */
     partread_relation relation;
 } csv_table;
 

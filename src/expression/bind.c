@@ -23,10 +23,13 @@ static size_t find_columns(const GArray *columns, const char *name,
 
 static partread_status bind_column(const binder *scope, expression *node, partread_error *err)
 {
-    const bound_column *found = NULL;
-    size_t count = find_columns(scope->columns, node->name, strcmp, &found);
+    size_t place = 0, count = name_index_match(scope->names, node->name, &place);
+    const bound_column *found = count > 0 ? &g_array_index(scope->columns, bound_column, place) : NULL;
 
-    count = count > 0 ? count : find_columns(scope->columns, node->name, g_ascii_strcasecmp, &found);
+    /* One column may be there several times. */
+    if (count > 1)
+        count = find_columns(scope->columns, node->name,
+                             strcmp(found->name, node->name) == 0 ? strcmp : g_ascii_strcasecmp, &found);
     if (count > 1)
         return expression_error(scope->source, node->at, err,
                                 "%zu columns are called %s; give them different names", count, node->name);

@@ -1,6 +1,7 @@
 /* bind.h - find an expression's columns, check its types, and put in the casts that it implies. */
 #ifndef PARTREAD_EXPRESSION_BIND_H
 #define PARTREAD_EXPRESSION_BIND_H
+#include "base/name_index.h"
 #include "expression/evaluate.h"
 
 typedef struct {
@@ -12,7 +13,8 @@ typedef struct {
 typedef struct {
     quoted_text source;
     arena *memory;
-    const GArray *columns; /* of bound_column */
+    const GArray *columns;   /* of bound_column */
+    const name_index *names; /* of those */
     /* Told of a file's text that is compared as text, where a user may have had numbers in mind. */
     void (*note_text_order)(void *context, const expression *text);
     void *context;

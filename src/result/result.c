@@ -104,6 +104,15 @@ size_t columns_match(column_list columns, const char *name, size_t *index)
     return count > 0 ? count : count_matches(&columns, name, g_ascii_strcasecmp, index);
 }
 
+name_index *columns_index(column_list columns)
+{
+    name_index *names = name_index_new();
+
+    for (size_t n = 0; n < columns.count; n++)
+        name_index_add(names, columns.at[n].name, n);
+    return names;
+}
+
 bool columns_have_same_names(column_list a, column_list b)
 {
     bool is_same = a.count == b.count;

@@ -1,6 +1,7 @@
 /* result.h - what is known of a request's result before its first row. */
 #ifndef PARTREAD_RESULT_RESULT_H
 #define PARTREAD_RESULT_RESULT_H
+#include "base/name_index.h"
 #include "split/database.h"
 #include "split/statement.h"
 
@@ -41,6 +42,8 @@ column_list columns_copy(column_list columns, size_t omitted, GPtrArray *owner);
 
 /* How many columns have the name as it is spelled, or else in any letter case. *index is the first. */
 size_t columns_match(column_list columns, const char *name, size_t *index);
+/* For many such searches, with name_index_match. The columns must outlive it. */
+name_index *columns_index(column_list columns);
 /* Finds the column that a flag names, in the same way. */
 partread_status result_find_column(const result_shape *shape, const char *flag, const char *name,
                                    size_t *index, partread_error *err);

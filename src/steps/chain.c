@@ -217,8 +217,11 @@ static partread_status bind_key(step_chain *chain, const binder *scope, const st
 
 partread_status chain_add(step_chain *chain, step *s, partread_error *err)
 {
-    const binder scope = {s->source, &chain->memory, chain->outputs, note_text_order, chain};
+    g_autoptr(name_index) names = name_index_new();
+    const binder scope = {s->source, &chain->memory, chain->outputs, names, note_text_order, chain};
 
+    for (guint n = 0; n < chain->outputs->len; n++)
+        name_index_add(names, OUTPUT_AT(chain, n)->name, n);
     g_ptr_array_add(chain->steps, s);
     for (guint n = 0; s->kind == STEP_AGGREGATE && n < s->keys->len; n++) {
         const step_item *key = STEP_ITEM(s->keys, n);

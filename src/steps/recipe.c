@@ -76,11 +76,12 @@ static void describe_outputs(recipe *steps)
 static char *list_columns(const result_shape *source, const GArray *ids)
 {
     g_autoptr(GString) list = g_string_new(NULL);
+    g_autoptr(name_index) names = columns_index(source->columns);
     size_t ignored = 0;
 
     for (guint n = 0; n < ids->len; n++) {
         g_autofree char *name = narrow_column(source, ID_AT(ids, n));
-        if (columns_match(source->columns, source->columns.at[ID_AT(ids, n)].name, &ignored) != 1 ||
+        if (name_index_match(names, source->columns.at[ID_AT(ids, n)].name, &ignored) != 1 ||
             !g_utf8_validate(name, -1, NULL))
             return NULL;
         g_string_append_printf(list, "%s%s", n > 0 ? ", " : "", name);

@@ -15,8 +15,20 @@ typedef struct {
     comparison *all;
     GArray *pairs; /* of column_pair: the source's columns in their order, and then the target's others */
     GArray *key;   /* of guint */
-    size_t routing;
+    name_index *names[SIDE_COUNT];
+    size_t *target_pairs; /* the pair of each of the target's columns */
 } matching;
+
+static void clear_matching(matching *m)
+{
+    g_array_unref(m->pairs);
+    g_array_unref(m->key);
+    for (size_t name = 0; name < SIDE_COUNT; name++)
+        name_index_free(m->names[name]);
+    g_free(m->target_pairs);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(matching, clear_matching)
 
 #define PAIR_AT(m, i) (&g_array_index((m)->pairs, column_pair, i))
 
@@ -46,14 +58,14 @@ static partread_status match_names(matching *m, partread_error *err)
 
     for (size_t n = 0; n < source.count; n++) {
         g_array_append_vals(m->pairs, &(column_pair){.places = {n, ABSENT}}, 1);
-        if (columns_match(source, source.at[n].name, &place) > 1 ||
-            columns_match(target, source.at[n].name, &place) > 1)
+        if (name_index_match(m->names[SIDE_SOURCE], source.at[n].name, &place) > 1 ||
+            name_index_match(m->names[SIDE_TARGET], source.at[n].name, &place) > 1)
             return error_input(err, "more than one column is named %s; give them different names in a query",
                                source.at[n].name);
     }
     for (int pass = 0; pass < 2; pass++) {
         for (size_t n = 0; n < source.count; n++) {
-            if (columns_match(target, source.at[n].name, &place) == 1 && !is_taken[place] &&
+            if (name_index_match(m->names[SIDE_TARGET], source.at[n].name, &place) == 1 && !is_taken[place] &&
                 (pass > 0 || strcmp(source.at[n].name, target.at[place].name) == 0)) {
                 PAIR_AT(m, n)->places[SIDE_TARGET] = place;
                 is_taken[place] = true;
@@ -64,21 +76,22 @@ static partread_status match_names(matching *m, partread_error *err)
         if (!is_taken[n])
             g_array_append_vals(m->pairs, &(column_pair){.places = {ABSENT, n}}, 1);
     }
+    m->target_pairs = g_new0(size_t, target.count + 1);
+    for (guint n = 0; n < m->pairs->len; n++) {
+        if (PAIR_AT(m, n)->places[SIDE_TARGET] != ABSENT)
+            m->target_pairs[PAIR_AT(m, n)->places[SIDE_TARGET]] = n;
+    }
     return PARTREAD_OK;
 }
 
 static column_pair *find_pair(const matching *m, const char *wanted)
 {
-    for (size_t name = 0; name < SIDE_COUNT; name++) {
-        size_t place = 0;
-        if (columns_match(shape_of(m, name)->columns, wanted, &place) == 0)
-            continue;
-        for (guint n = 0; n < m->pairs->len; n++) {
-            if (PAIR_AT(m, n)->places[name] == place)
-                return PAIR_AT(m, n);
-        }
-    }
-    return NULL;
+    size_t place = 0;
+
+    if (name_index_match(m->names[SIDE_SOURCE], wanted, &place) > 0)
+        return PAIR_AT(m, place);
+    return name_index_match(m->names[SIDE_TARGET], wanted, &place) > 0 ? PAIR_AT(m, m->target_pairs[place])
+                                                                       : NULL;
 }
 
 /* Fills found with the pairs that a flag names. */
@@ -107,10 +120,12 @@ static partread_status choose_wanted(const matching *m, partread_error *err)
 
     TRY(find_pairs(m, "--columns", request->columns, found, err));
     for (guint n = 0; n < m->pairs->len; n++)
-        PAIR_AT(m, n)->is_wanted = request->columns == NULL || g_ptr_array_find(found, PAIR_AT(m, n), NULL);
+        PAIR_AT(m, n)->is_wanted = request->columns == NULL;
+    for (guint n = 0; n < found->len; n++)
+        ((column_pair *)found->pdata[n])->is_wanted = true;
     TRY(find_pairs(m, "--ignore-columns", request->ignore_columns, found, err));
     if (request->drops_by)
-        g_ptr_array_add(found, PAIR_AT(m, m->routing));
+        g_ptr_array_add(found, PAIR_AT(m, m->all->routing));
     for (guint n = 0; n < found->len; n++) {
         ((column_pair *)found->pdata[n])->is_wanted = false;
         ((column_pair *)found->pdata[n])->is_ignored = true;
@@ -139,7 +154,7 @@ static void try_primary_key(const matching *m, size_t name)
     for (size_t k = 0; k < table->indexes[0].column_count; k++) {
         column_pair *pair = find_pair(m, table->indexes[0].columns[k]);
         /* The table's name stands in for it. */
-        if (pair != NULL && m->all->request->drops_by && pair == PAIR_AT(m, m->routing))
+        if (pair != NULL && m->all->request->drops_by && pair == PAIR_AT(m, m->all->routing))
             continue;
         if (pair == NULL || !is_common(pair) || pair->is_ignored)
             return;
@@ -176,23 +191,25 @@ static void report_lone_columns(const matching *m)
             continue;
         json_array_append_new(m->all->alone[is_source ? SIDE_SOURCE : SIDE_TARGET],
                               text_to_json(name_of(m, pair)));
-        run_warn(m->all->run, "the %s has no column %s; --ignore-columns leaves it out",
-                 is_source ? "target" : "source", name_of(m, pair));
+        const char *member = is_source ? family_member_without(&m->all->tables, name_of(m, pair)) : NULL;
+        run_warn(m->all->run, "the %s%s has no column %s; --ignore-columns leaves it out",
+                 member != NULL ? "target's table " : "",
+                 member != NULL ? member
+                 : is_source    ? "target"
+                                : "source",
+                 name_of(m, pair));
     }
 }
 
 /* A table gives only the columns that are needed. Returns the column's place in a driver's row. */
 static size_t select_column(side *self, size_t place)
 {
-    partread_request *request = self->run->request;
-
-    if (request->query != NULL) {
+    if (self->run->request->query != NULL) {
         self->recipe.width = self->team.shape.columns.count;
         return place;
     }
-    g_autofree char *earlier = request->columns;
     g_autofree char *name = narrow_column(&self->team.shape, place);
-    request->columns = earlier != NULL ? g_strconcat(earlier, ", ", name, NULL) : g_strdup(name);
+    g_string_append(g_string_append(self->selected, self->selected->len > 0 ? ", " : ""), name);
     return self->recipe.width++;
 }
 
@@ -213,7 +230,7 @@ static void add_cells(const matching *m, const column_pair *pair)
                                   meaning_choose(view_of(m, pair, name), view_of(m, pair, SIDE_TARGET - name),
                                                  m->all->request->zero_dates_are_null)};
         g_array_append_val(self->cells, made);
-        if (m->routing != NOT_ROUTED && pair == PAIR_AT(m, m->routing))
+        if (m->all->routing != NOT_ROUTED && pair == PAIR_AT(m, m->all->routing))
             self->rules.routing = made.field;
     }
 }
@@ -238,13 +255,13 @@ static const row_recipe *name_table(void *context, const route *to, partread_fie
 static partread_status route_side(const matching *m, side *self, partread_error *err)
 {
     const bool has_family = m->all->tables.names != NULL;
-    const size_t place = PAIR_AT(m, m->routing)->places[self->name];
+    const size_t place = PAIR_AT(m, m->all->routing)->places[self->name];
 
     if (has_family ? self->name == SIDE_TARGET : m->all->request->from == NULL)
         return PARTREAD_OK;
     if (place == ABSENT)
         return error_input(err, "the target has no column %s to take the periods from; leave --from out",
-                           name_of(m, PAIR_AT(m, m->routing)));
+                           name_of(m, PAIR_AT(m, m->all->routing)));
     const partread_column *column = &self->team.shape.columns.at[place];
     const router_options options = {.admit = has_family ? admit : NULL,
                                     .context = m->all,
@@ -314,19 +331,22 @@ static partread_status make_recipes(const matching *m, partread_error *err)
         self->recipe = (row_recipe){self->name, (const void *)self->cells->data, count, self->recipe.width,
                                     all->request->shows_values};
         self->rules.recipe = &self->recipe;
-        if (m->routing != NOT_ROUTED)
+        if (m->all->routing != NOT_ROUTED)
             TRY(route_side(m, self, err));
+        if (self->selected->len > 0)
+            request_replace(&self->run->request->columns, g_strdup(self->selected->str));
     }
     return PARTREAD_OK;
 }
 
 partread_status columns_pair(comparison *all, partread_error *err)
 {
-    g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(column_pair));
-    g_autoptr(GArray) key = g_array_new(FALSE, FALSE, sizeof(guint));
-    matching m = {.all = all, .pairs = pairs, .key = key};
+    g_auto(matching) m = {.all = all,
+                          .pairs = g_array_new(FALSE, FALSE, sizeof(column_pair)),
+                          .key = g_array_new(FALSE, FALSE, sizeof(guint))};
 
-    TRY(router_column(all->request, shape_of(&m, SIDE_SOURCE), &m.routing, err));
+    for (size_t name = 0; name < SIDE_COUNT; name++)
+        m.names[name] = columns_index(shape_of(&m, name)->columns);
     TRY(match_names(&m, err));
     TRY(choose_wanted(&m, err));
     TRY(choose_key(&m, err));

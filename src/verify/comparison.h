@@ -26,7 +26,8 @@ typedef struct {
     bool is_planned;
     read_plan *own_plan; /* in place of the planner's, or NULL */
 
-    GArray *cells; /* of cell_source */
+    GArray *cells;     /* of cell_source */
+    GString *selected; /* the columns that a table gives for those */
     row_recipe recipe;
     recording rules;
     ledger *book;
@@ -40,6 +41,8 @@ typedef struct {
     GPtrArray *names;     /* of the members, as the rows' cells have them; NULL if the target is one table */
     GPtrArray *relations; /* theirs */
     GPtrArray *expected;  /* owns the names of the routes' tables */
+    GArray *columns;      /* of partread_column: those that the members have in common */
+    GHashTable *gaps;     /* from a column of the source that only some members have, to one that lacks it */
     bool folds_names;
 } family;
 
@@ -48,6 +51,7 @@ struct comparison {
     const partread_request *request;
     side sides[SIDE_COUNT];
     family tables;
+    size_t routing; /* the place of that column among the source's, or NOT_ROUTED */
     size_t key_count;
     json_t *key;               /* the names of the key's columns */
     json_t *alone[SIDE_COUNT]; /* and of the columns that the other side lacks */
@@ -77,6 +81,8 @@ partread_status columns_pair(comparison *all, partread_error *err);
 partread_status family_find(comparison *all, partread_error *err);
 /* In place of the planner: a slice for each table. */
 partread_status family_plan(side *target, partread_error *err);
+/* A member that lacks this column of the source although others have it, or NULL. */
+const char *family_member_without(const family *tables, const char *column);
 void family_clear(family *tables);
 
 /* digest.c */

@@ -7,6 +7,7 @@
 typedef struct {
     comparison *all;
     side *target;
+    column_list source;
     ddl_fields fields;
     char *first, *last; /* the suffixes of --from and --to, or NULL */
 } search;
@@ -84,48 +85,115 @@ static bool is_suffix(const search *s, const char *suffix)
     return s->first == NULL || (strcmp(suffix, s->first) >= 0 && strcmp(suffix, s->last) <= 0);
 }
 
-static size_t count_shared(column_list source, column_list table)
+/* How many of the source's columns a table has. */
+static size_t count_shared(column_list source, const name_index *table)
 {
     size_t count = 0, place = 0;
 
     for (size_t n = 0; n < source.count; n++)
-        count += columns_match(table, source.at[n].name, &place) > 0;
+        count += name_index_match(table, source.at[n].name, &place) > 0;
     return count;
 }
 
-/* The table that is most like the source gives the family its columns. A value can be any word, so only
- * its columns tell orders_open from orders_items. */
-static partread_status choose_columns(const search *s, partread_error *err)
+static partread_status describe_member(const search *s, guint n, column_list *columns, partread_error *err)
+{
+    const partread_relation *table = s->all->tables.relations->pdata[n];
+    g_autofree char *stored = NULL;
+
+    TRY(database_stored_columns(side_leader(s->target), s->target->team.shape.dialect, table, &stored, err));
+    g_autofree char *sql = g_strdup_printf("SELECT %s FROM %s", stored, table->sql_name);
+    return database_describe(side_leader(s->target), sql, columns, err);
+}
+
+/* A value can be any word, so only its columns tell orders_open from orders_items. One that has lost some is
+ * still of the family if it has the routing column, or none that the source lacks. */
+static bool is_member(const search *s, column_list columns, const name_index *names, size_t most)
+{
+    const size_t shared = count_shared(s->source, names);
+    size_t place = 0;
+
+    if (s->all->request->per != PERIOD_NONE || shared == most)
+        return true;
+    return 2 * shared >= s->source.count &&
+           (shared == columns.count ||
+            name_index_match(names, s->source.at[s->all->routing].name, &place) > 0);
+}
+
+static void note_gaps(const search *s, const name_index *best, const name_index *names, const char *member)
+{
+    for (size_t n = 0, place = 0; n < s->source.count; n++) {
+        const char *column = s->source.at[n].name;
+        if (name_index_match(names, column, &place) == 0 && name_index_match(best, column, &place) > 0)
+            g_hash_table_insert(s->all->tables.gaps, (void *)column, (void *)member);
+    }
+}
+
+/* Drops the tables that are strangers, and notes the columns that the others lack. */
+static void sift_members(const search *s, const column_list *described, const name_index *best)
 {
     const family *tables = &s->all->tables;
-    const column_list source = s->all->sides[SIDE_SOURCE].team.shape.columns;
-    g_autofree size_t *shared = g_new0(size_t, tables->names->len + 1);
-    size_t most = source.count / 2;
+    const size_t most = count_shared(s->source, best);
 
-    s->target->team.shape.columns = source;
     for (guint n = tables->names->len; n-- > 0;) {
-        const partread_relation *table = tables->relations->pdata[n];
-        g_autofree char *stored = NULL;
-        column_list columns;
-        TRY(database_stored_columns(side_leader(s->target), s->target->team.shape.dialect, table, &stored,
-                                    err));
-        g_autofree char *sql = g_strdup_printf("SELECT %s FROM %s", stored, table->sql_name);
-        TRY(database_describe(side_leader(s->target), sql, &columns, err));
-        shared[n] = count_shared(source, columns);
-        if (shared[n] >= most) {
-            most = shared[n];
-            s->target->team.shape.columns = columns;
-        }
-    }
-    for (guint n = tables->names->len; s->all->request->per == PERIOD_NONE && n-- > 0;) {
-        if (shared[n] == most)
+        g_autoptr(name_index) names = columns_index(described[n]);
+        if (is_member(s, described[n], names, most)) {
+            note_gaps(s, best, names, tables->names->pdata[n]);
             continue;
+        }
         run_warn(s->all->run, "%s has other columns, so it is not taken for one of the target's tables",
                  (const char *)tables->names->pdata[n]);
         g_ptr_array_remove_index(tables->names, n);
         g_ptr_array_remove_index(tables->relations, n);
     }
+}
+
+/* The table that is most like the source gives the family its columns, but for those that another lacks. */
+static partread_status choose_columns(const search *s, partread_error *err)
+{
+    family *tables = &s->all->tables;
+    g_autofree column_list *described = g_new0(column_list, tables->names->len + 1);
+    column_list best = s->source;
+    size_t most = s->source.count / 2, place = 0;
+
+    for (guint n = tables->names->len; n-- > 0;) {
+        TRY(describe_member(s, n, &described[n], err));
+        g_autoptr(name_index) names = columns_index(described[n]);
+        const size_t shared = count_shared(s->source, names);
+        best = shared >= most ? described[n] : best;
+        most = MAX(most, shared);
+    }
+    g_autoptr(name_index) names = columns_index(best);
+    g_autofree bool *is_lacked = g_new0(bool, best.count + 1);
+    tables->gaps = g_hash_table_new(g_str_hash, g_str_equal);
+    sift_members(s, described, names);
+    for (size_t n = 0; n < s->source.count; n++) {
+        if (g_hash_table_contains(tables->gaps, s->source.at[n].name) &&
+            name_index_match(names, s->source.at[n].name, &place) > 0)
+            is_lacked[place] = true;
+    }
+    tables->columns = g_array_new(FALSE, FALSE, sizeof(partread_column));
+    for (size_t n = 0; n < best.count; n++)
+        g_array_append_vals(tables->columns, &best.at[n], !is_lacked[n]);
+    if (tables->columns->len == 0)
+        return error_input(
+            err, "its tables have no column in common; rename or drop those that are not from this source");
+    s->target->team.shape.columns = (column_list){(const void *)tables->columns->data, tables->columns->len};
     return PARTREAD_OK;
+}
+
+const char *family_member_without(const family *tables, const char *column)
+{
+    return tables->gaps != NULL ? g_hash_table_lookup(tables->gaps, column) : NULL;
+}
+
+/* The server's own tables have names that copy would refuse. */
+static bool could_be_made(const search *s, const char *name)
+{
+    g_autoptr(GHashTable) claimed = target_names_new();
+
+    return !g_str_has_prefix(name, "partread_sta") &&
+           target_claim_name(&s->all->tables.target, claimed, "table", name, &(partread_error){0}) ==
+               PARTREAD_OK;
 }
 
 static partread_status add_member(search *s, const char *name, char *known_as, partread_error *err)
@@ -161,8 +229,8 @@ static partread_status list_members(search *s, partread_error *err)
     for (guint n = 0; n < rows->len; n++) {
         const partread_field *row = rows->pdata[n];
         const char *suffix = row->data + MIN(strlen(start), row->size);
-        if (!g_str_has_suffix(row[1].data, "table") || g_str_has_prefix(row->data, "partread_sta") ||
-            !is_suffix(s, suffix))
+        if (!g_str_has_suffix(row[1].data, "table") || !is_suffix(s, suffix) ||
+            (start[0] == '\0' && !could_be_made(s, row->data)))
             continue;
         g_autofree char *name = g_strconcat(start, suffix, NULL);
         TRY(add_member(s, row->data, tables->folds_names ? g_utf8_strdown(name, -1) : g_strdup(name), err));
@@ -193,7 +261,8 @@ static partread_status search_tables(search *s, partread_error *err)
 
 partread_status family_find(comparison *all, partread_error *err)
 {
-    search s = {.all = all, .target = &all->sides[SIDE_TARGET]};
+    search s = {
+        .all = all, .target = &all->sides[SIDE_TARGET], .source = all->sides[SIDE_SOURCE].team.shape.columns};
 
     if ((all->request->by == NULL && all->request->into_field == NULL) || all->request->is_native)
         return PARTREAD_OK;
@@ -246,5 +315,7 @@ void family_clear(family *tables)
     home_clear(&tables->home);
     g_clear_pointer(&tables->names, g_ptr_array_unref);
     g_clear_pointer(&tables->relations, g_ptr_array_unref);
+    g_clear_pointer(&tables->columns, g_array_unref);
+    g_clear_pointer(&tables->gaps, g_hash_table_unref);
     g_clear_pointer(&tables->expected, g_ptr_array_unref);
 }

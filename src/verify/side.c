@@ -146,6 +146,7 @@ partread_status side_start(comparison *all, side_name name, partread_error *err)
     self->name = name;
     self->team.connections = g_ptr_array_new();
     self->cells = g_array_new(FALSE, FALSE, sizeof(cell_source));
+    self->selected = g_string_new(NULL);
     if (name == SIDE_TARGET)
         turn_to_target(run->request);
     run->sink = &self->base;
@@ -168,6 +169,7 @@ void side_clear(side *self)
     router_free(self->rules.routes);
     ledger_free(self->book);
     g_array_unref(self->cells);
+    g_string_free(self->selected, TRUE);
     g_free(self->digests);
     g_free(self->filter);
     run_release(self->run);

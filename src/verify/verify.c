@@ -1,6 +1,7 @@
 /* verify.c - the order of a verification's steps, and what it reports. */
 #include "verify/verify.h"
 
+#include "route/routes.h"
 #include "verify/comparison.h"
 
 #include <inttypes.h>
@@ -62,10 +63,11 @@ static partread_status read_both(comparison *all, partread_error *err)
         if (side_start(all, name, err) != PARTREAD_OK)
             return name == SIDE_TARGET ? blame(name, err) : err->status;
     }
-    for (side_name name = SIDE_SOURCE; name < SIDE_COUNT; name++) {
-        if (side_open(&all->sides[name], err) != PARTREAD_OK)
-            return blame(name, err);
-    }
+    if (side_open(&all->sides[SIDE_SOURCE], err) != PARTREAD_OK)
+        return blame(SIDE_SOURCE, err);
+    TRY(router_column(all->request, &all->sides[SIDE_SOURCE].team.shape, &all->routing, err));
+    if (side_open(&all->sides[SIDE_TARGET], err) != PARTREAD_OK)
+        return blame(SIDE_TARGET, err);
     TRY(columns_pair(all, err));
     TRY(on_both(all, side_plan, err));
     TRY(digest_choose(all, err));
