@@ -7,13 +7,25 @@
 
 enum { KEY_NAME, KEY_COLUMN, KEY_PARENT, KEY_PARENT_COLUMN };
 
+/* One question serves all the tables of a form. */
+static partread_status ask_tables(const loading *load, table_form *form, partread_error *err)
+{
+    g_autoptr(GPtrArray) rows = NULL;
+
+    form->circular_tables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    TRY(survey_ask_loaded(load, "circular", &rows, err));
+    for (guint i = 0; i < rows->len; i++)
+        g_hash_table_add(form->circular_tables, survey_fold(load, answer_text(rows, i, 0)));
+    return PARTREAD_OK;
+}
+
 partread_status circular_find(const loading *load, placement *p, partread_error *err)
 {
-    g_autofree char *answer = NULL;
+    g_autofree char *name = survey_fold(load, p->name);
 
-    if (!p->is_missing)
-        TRY(hand_ask_text(load->chief, "circular", NULL, &answer, err));
-    p->circularity = answer == NULL                                          ? CIRCULAR_NOT
+    if (!p->is_missing && p->form->circular_tables == NULL)
+        TRY(ask_tables(load, p->form, err));
+    p->circularity = p->is_missing || !g_hash_table_contains(p->form->circular_tables, name) ? CIRCULAR_NOT
                      : site_entry(load->place, "circular", "loosen") != NULL ? CIRCULAR_CHECKED
                                                                              : CIRCULAR_AT_ONCE;
     return PARTREAD_OK;

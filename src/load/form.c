@@ -38,6 +38,7 @@ void form_free(table_form *form)
     g_clear_pointer(&form->oddities, g_ptr_array_unref);
     g_ptr_array_unref(form->moulds);
     g_clear_pointer(&form->parts, g_ptr_array_unref);
+    g_clear_pointer(&form->circular_tables, g_hash_table_unref);
     g_free(form);
 }
 

@@ -5,13 +5,14 @@
 
 typedef struct {
     const ddl_target *target;
-    GArray *pairs;       /* of pairing */
-    GArray *columns;     /* of partread_column: the target's, for each pair */
-    GPtrArray *names;    /* the same, as SQL */
-    GArray *key;         /* of guint: the pairs by which a message names a row */
-    GPtrArray *oddities; /* the answer about its generated and enumerated columns */
-    GPtrArray *parts;    /* the answer about what its types are made of */
-    GPtrArray *moulds;   /* owns those of the pairs */
+    GArray *pairs;               /* of pairing */
+    GArray *columns;             /* of partread_column: the target's, for each pair */
+    GPtrArray *names;            /* the same, as SQL */
+    GArray *key;                 /* of guint: the pairs by which a message names a row */
+    GPtrArray *oddities;         /* the answer about its generated and enumerated columns */
+    GPtrArray *parts;            /* the answer about what its types are made of */
+    GPtrArray *moulds;           /* owns those of the pairs */
+    GHashTable *circular_tables; /* the folded names of those that refer to themselves, once asked */
     bool can_pack;
     bool has_work;          /* its temporary table for an upsert has been made */
     partread_error refusal; /* why no such table can take the rows; or its status is PARTREAD_OK */

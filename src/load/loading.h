@@ -88,6 +88,9 @@ partread_status survey_home(loading *load, const result_shape *shape, partread_e
 /* Asks KEY about the tables whose names are the stem and then the pattern, in which ! escapes. */
 partread_status survey_ask(hand *h, const char *key, const char *stem, const char *pattern, GPtrArray **rows,
                            partread_error *err);
+/* The same on the chief, about all the tables that may take this load's rows. */
+partread_status survey_ask_loaded(const loading *load, const char *key, GPtrArray **rows,
+                                  partread_error *err);
 partread_status survey_tables(loading *load, partread_error *err);
 char *survey_fold(const loading *load, const char *name);
 const known_table *survey_find(const loading *load, const char *name);
@@ -144,6 +147,8 @@ partread_status write_staged(const loading *load, const placement *p, hand *h, c
 partread_status matches_set_index(hand *h, const GPtrArray *key, partread_error *err);
 /* Refuses a match of keys that differ by closing spaces. */
 partread_status matches_check_spaces(hand *h, const placement *p, const GPtrArray *key, partread_error *err);
+/* Adds to a refusal of two equal keys, if the table may have taken two others for equal. */
+partread_status matches_hint_spaces(hand *h, const GPtrArray *key, partread_error *err);
 /* Takes the columns that no UPDATE may set out of others, and refuses a match that would change one. */
 partread_status matches_drop_fixed(hand *h, const placement *p, const GPtrArray *key, GPtrArray *others,
                                    partread_error *err);

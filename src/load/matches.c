@@ -84,6 +84,22 @@ partread_status matches_check_spaces(hand *h, const placement *p, const GPtrArra
         p->name, shown->str, collation);
 }
 
+partread_status matches_hint_spaces(hand *h, const GPtrArray *key, partread_error *err)
+{
+    g_autoptr(GPtrArray) padding = NULL;
+    partread_error ignored;
+
+    hand_ask(h, "merge", "padding", &padding, &ignored);
+    for (guint i = 0; i < key->len; i++) {
+        const int64_t row = find_column(h, padding, key->pdata[i]);
+        if (row >= 0)
+            return error_hint(err,
+                              "where keys differ by closing spaces, convert the table to the collation %s",
+                              answer_text(padding, (guint)row, 1));
+    }
+    return err->status;
+}
+
 partread_status matches_drop_fixed(hand *h, const placement *p, const GPtrArray *key, GPtrArray *others,
                                    partread_error *err)
 {

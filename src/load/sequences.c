@@ -73,14 +73,12 @@ static GHashTable *tables_with_rows(const loading *load, const GPtrArray *list)
 
 partread_status sequences_advance(const loading *load, const GPtrArray *list, partread_error *err)
 {
-    const bool is_one_table = load->parent != NULL || load->rules.column == NOT_ROUTED;
     g_autoptr(GHashTable) tables = tables_with_rows(load, list);
     g_autoptr(GPtrArray) found = NULL;
 
     if (g_hash_table_size(tables) == 0)
         return PARTREAD_OK;
-    TRY(survey_ask(load->chief, "sequences", load->request->into_field != NULL ? "" : load->place->home.stem,
-                   is_one_table ? "" : "%", &found, err));
+    TRY(survey_ask_loaded(load, "sequences", &found, err));
     for (guint row = 0; row < found->len; row++) {
         g_autofree char *name = survey_fold(load, answer_text(found, row, FOUND_TABLE));
         const placement *p = g_hash_table_lookup(tables, name);

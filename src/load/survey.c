@@ -34,6 +34,14 @@ partread_status survey_ask(hand *h, const char *key, const char *stem, const cha
     return hand_ask(h, key, NULL, rows, err);
 }
 
+partread_status survey_ask_loaded(const loading *load, const char *key, GPtrArray **rows, partread_error *err)
+{
+    const bool is_one_table = load->parent != NULL || load->rules.column == NOT_ROUTED;
+
+    return survey_ask(load->chief, key, load->request->into_field != NULL ? "" : load->place->home.stem,
+                      is_one_table ? "" : "%", rows, err);
+}
+
 char *survey_fold(const loading *load, const char *name)
 {
     return load->name_case == 0 ? g_strdup(name) : g_utf8_strdown(name, -1);

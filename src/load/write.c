@@ -155,10 +155,11 @@ static partread_status check_key(const loading *load, const placement *p, const 
     g_autoptr(GString) shown = matches_show_key(key, rows->pdata[0]);
     for (guint i = 0; i < key->len; i++)
         has_null = has_null || answer_text(rows, 0, i) == NULL;
-    return error_input(
+    error_input(
         err,
         "cannot update %s, because the result has %s with %s; match by a key that is unique and never NULL",
         p->name, has_null ? "a row" : "several rows", shown->str);
+    return has_null ? err->status : matches_hint_spaces(load->chief, key, err);
 }
 
 static partread_status check_arrival(const loading *load, const placement *p, const GPtrArray *key,

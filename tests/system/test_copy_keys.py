@@ -68,6 +68,8 @@ def test_a_key_is_not_overwritten_by_one_with_a_closing_space(connect, db):
     )
     refusal = copy(source, db, "-t", "t", *UPSERT).refused("closing spaces.*'bolt '")
     assert contents(db) == {"t": [("bolt", "1")]}
+    source.execute("INSERT INTO t VALUES ('bolt', 1)")
+    copy(source, db, "-t", "t", *UPSERT).refused("several rows.*closing spaces, convert")
     collation = refusal.err.split("to the collation ")[1].split(",")[0]
     db.execute(f"ALTER TABLE t CONVERT TO CHARACTER SET utf8mb4 COLLATE {collation}")
     copy(source, db, "-t", "t", *UPSERT).ok()
@@ -149,3 +151,16 @@ def test_partitions_that_refer_to_each_other(connect, db):
     db.execute(*(f"CREATE TABLE t_{n} PARTITION OF t FOR VALUES IN ({n})" for n in (1, 2, 3)))
     copy(source, db, "-t", "t", "--by", "id").ok()
     assert rows_of(db, "SELECT * FROM t") == rows_of(source, "SELECT * FROM t")
+
+
+@pytest.mark.only("postgresql", "mysql")
+def test_one_of_the_routed_tables_refers_to_itself(connect, db):
+    source = sqlite_source(connect, "CREATE TABLE t (id INT, boss INT, v INT)")
+    source.insert("t", [(1, 9, 1), (1, 2, 2), (2, 1, 2), (1, 9, 3)])
+    columns = "id int PRIMARY KEY, boss int, v int"
+    db.execute(
+        f"CREATE TABLE t_1 ({columns})",
+        f"CREATE TABLE t_2 ({columns}, FOREIGN KEY (boss) REFERENCES t_2 (id))",
+    )
+    copy(source, db, "-t", "t", "--by", "v").ok()
+    assert sorted(row for rows in contents(db).values() for row in rows) == rows_of(source, "SELECT * FROM t")
