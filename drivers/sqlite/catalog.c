@@ -188,18 +188,18 @@ static partread_status add_size(partread_conn *conn, const char *schema, partrea
     return PARTREAD_OK;
 }
 
-static partread_status load_relation(partread_conn *conn, const rowset *found, lite_relation **out,
-                                     partread_error *err)
+static partread_status load_relation(partread_conn *conn, const rowset *found, size_t row,
+                                     lite_relation **out, partread_error *err)
 {
-    const char *schema = rowset_text(found, 0, TABLE_SCHEMA);
+    const char *schema = rowset_text(found, row, TABLE_SCHEMA);
     lite_relation *table = BASE_NEW(&conn->base, lite_relation, 1);
     partread_relation *relation = &table->relation;
-    const bool is_virtual = rowset_is(found, 0, TABLE_TYPE, "virtual");
+    const bool is_virtual = rowset_is(found, row, TABLE_TYPE, "virtual");
     g_autoptr(rowset) create = rowset_new();
 
-    relation->name = base_copy(&conn->base, rowset_text(found, 0, TABLE_NAME));
+    relation->name = base_copy(&conn->base, rowset_text(found, row, TABLE_NAME));
     relation->sql_name = lite_sql_name(conn, schema, relation->name);
-    relation->is_view = rowset_is(found, 0, TABLE_TYPE, "view");
+    relation->is_view = rowset_is(found, row, TABLE_TYPE, "view");
     relation->leaf_count = 1;
     if (relation->is_view || is_virtual)
         TRY(lite_query(conn, create, err,
@@ -211,9 +211,9 @@ static partread_status load_relation(partread_conn *conn, const rowset *found, l
     } else if (is_virtual && !is_plain_storage(rowset_text(create, 0, 0))) {
         relation->no_snapshot = "is a virtual table";
     } else {
-        if (rowset_flag(found, 0, TABLE_IS_TEMPORARY))
+        if (rowset_flag(found, row, TABLE_IS_TEMPORARY))
             relation->no_snapshot = "is a temporary table";
-        if (!is_virtual && !rowset_flag(found, 0, TABLE_HAS_NO_ROWID))
+        if (!is_virtual && !rowset_flag(found, row, TABLE_HAS_NO_ROWID))
             TRY(find_row_address(conn, schema, table, err));
         TRY(add_indexes(conn, schema, table, err));
         TRY(add_size(conn, schema, relation, err));
@@ -222,29 +222,72 @@ static partread_status load_relation(partread_conn *conn, const rowset *found, l
     return PARTREAD_OK;
 }
 
+/* Of all tables if bare is NULL. */
+static partread_status list_tables(partread_conn *conn, const char *schema, const char *bare, rowset *found,
+                                   partread_error *err)
+{
+    return lite_query(
+        conn, found, err,
+        "SELECT t.schema, t.name, t.type, t.wr, d.file = '' FROM pragma_table_list(%Q) t"
+        " JOIN pragma_database_list d ON d.name = t.schema"
+        " WHERE t.schema = ifnull(%Q, t.schema) COLLATE NOCASE ORDER BY t.schema <> 'temp', d.seq",
+        bare, schema);
+}
+
+/* SQLite goes through all its tables to list one. So a reader keeps the list of the main schema's for as long
+ * as that stays the same. *row is past the list if the name is not in it. */
+static partread_status find_listed(partread_conn *conn, const char *bare, size_t *row, partread_error *err)
+{
+    g_autoptr(rowset) version = rowset_new();
+    g_autofree char *folded = g_ascii_strdown(bare, -1);
+    void *place = NULL;
+
+    TRY(lite_query(conn, version, err, "PRAGMA main.schema_version"));
+    if (conn->table_places == NULL || conn->listed_version != (int64_t)rowset_number(version, 0, 0)) {
+        g_clear_pointer(&conn->table_places, g_hash_table_unref);
+        conn->tables = conn->tables != NULL ? conn->tables : rowset_new();
+        TRY(list_tables(conn, "main", NULL, conn->tables, err));
+        conn->listed_version = (int64_t)rowset_number(version, 0, 0);
+        conn->table_places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        for (size_t n = 0; n < conn->tables->count; n++)
+            g_hash_table_insert(conn->table_places,
+                                g_ascii_strdown(rowset_text(conn->tables, n, TABLE_NAME), -1),
+                                GSIZE_TO_POINTER(n));
+    }
+    *row = g_hash_table_lookup_extended(conn->table_places, folded, NULL, &place) ? GPOINTER_TO_SIZE(place)
+                                                                                  : conn->tables->count;
+    return PARTREAD_OK;
+}
+
 partread_status lite_relation_named(partread_conn *conn, const char *name, const partread_relation **out,
                                     partread_error *err)
 {
     g_autofree char *schema = NULL;
     g_autofree char *bare = NULL;
-    g_autoptr(rowset) found = rowset_new();
+    g_autoptr(rowset) own = rowset_new();
+    const rowset *found = own;
+    size_t row = 0;
 
     *out = NULL;
     if (!sql_split_name(name, &schema, &bare))
         return PARTREAD_OK;
-    TRY(lite_query(conn, found, err,
-                   "SELECT t.schema, t.name, t.type, t.wr, d.file = '' FROM pragma_table_list(%Q) t"
-                   " JOIN pragma_database_list d ON d.name = t.schema"
-                   " WHERE t.schema = ifnull(%Q, t.schema) COLLATE NOCASE ORDER BY t.schema <> 'temp', d.seq",
-                   bare, schema));
+    if (g_strcmp0(schema, "main") == 0 && !conn->base.settings->is_target) {
+        TRY(find_listed(conn, bare, &row, err));
+        found = conn->tables;
+    }
+    if (row >= found->count) {
+        TRY(list_tables(conn, schema, bare, own, err));
+        found = own;
+        row = 0;
+    }
     if (found->count == 0)
         return PARTREAD_OK;
 
     const char *sql_name =
-        lite_sql_name(conn, rowset_text(found, 0, TABLE_SCHEMA), rowset_text(found, 0, TABLE_NAME));
+        lite_sql_name(conn, rowset_text(found, row, TABLE_SCHEMA), rowset_text(found, row, TABLE_NAME));
     lite_relation *table = g_hash_table_lookup(conn->base.relations, sql_name);
     if (table == NULL) {
-        TRY(load_relation(conn, found, &table, err));
+        TRY(load_relation(conn, found, row, &table, err));
         g_hash_table_insert(conn->base.relations, g_strdup(sql_name), table);
     }
     *out = &table->relation;

@@ -244,6 +244,8 @@ void lite_close(partread_conn *conn)
     if (conn->has_made_file && conn->db != NULL)
         remove_if_empty(conn);
     sqlite3_close(conn->db);
+    g_clear_pointer(&conn->tables, rowset_free);
+    g_clear_pointer(&conn->table_places, g_hash_table_unref);
     base_clear(&conn->base);
     g_free(conn);
 }

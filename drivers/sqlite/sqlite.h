@@ -19,6 +19,9 @@ struct partread_conn {
     bool timed_out;
     bool has_made_file;
     partread_error attach_failure; /* why an ATTACH was denied */
+    rowset *tables;                /* of the main schema, or NULL */
+    GHashTable *table_places;      /* from their names in lower case to their rows, or NULL */
+    int64_t listed_version;
 };
 
 typedef struct {
