@@ -69,10 +69,11 @@ static partread_status table_select(const partread_request *request, database db
     g_auto(GStrv) parts = name_parse(dialect, request->table);
     g_autofree char *name = name_to_sql(dialect, (const char *const *)parts);
     g_autoptr(GPtrArray) columns = request->columns ? name_parse_list(dialect, request->columns) : NULL;
-    const partread_relation *table = NULL;
+    const partread_relation *table = select->table;
     bool has_placeholder = false;
 
-    TRY(db.driver->relation(db.conn, name, &table, err));
+    if (table == NULL)
+        TRY(db.driver->relation(db.conn, name, &table, err));
     if (table == NULL)
         return error_input(err,
                            "there is no table or view %s that this user can see; check its spelling, name "
@@ -235,9 +236,16 @@ static partread_status find_placeholders(statement *select, partread_error *err)
 partread_status statement_build(const partread_request *request, database db, const sql_dialect *dialect,
                                 statement **out, partread_error *err)
 {
+    return statement_build_over(request, db, dialect, NULL, out, err);
+}
+
+partread_status statement_build_over(const partread_request *request, database db, const sql_dialect *dialect,
+                                     const partread_relation *table, statement **out, partread_error *err)
+{
     g_autoptr(statement) select = g_new0(statement, 1);
     g_autoptr(GString) source = g_string_new(request->query);
 
+    select->table = table;
     select->slots = g_array_new(FALSE, FALSE, sizeof(slot));
     select->has_users_sql = request->table == NULL || request->where != NULL || request->exclude != NULL;
     if (request->table != NULL)

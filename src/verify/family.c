@@ -8,6 +8,7 @@ typedef struct {
     comparison *all;
     side *target;
     column_list source;
+    GArray *described; /* of column_list, for each table that was listed */
     ddl_fields fields;
     char *first, *last; /* the suffixes of --from and --to, or NULL */
 } search;
@@ -95,14 +96,17 @@ static size_t count_shared(column_list source, const name_index *table)
     return count;
 }
 
-static partread_status describe_member(const search *s, guint n, column_list *columns, partread_error *err)
+/* Straight after the table was looked up, while the server still has it open. */
+static partread_status describe_member(const search *s, const partread_relation *table, partread_error *err)
 {
-    const partread_relation *table = s->all->tables.relations->pdata[n];
+    column_list columns;
     g_autofree char *stored = NULL;
 
     TRY(database_stored_columns(side_leader(s->target), s->target->team.shape.dialect, table, &stored, err));
     g_autofree char *sql = g_strdup_printf("SELECT %s FROM %s", stored, table->sql_name);
-    return database_describe(side_leader(s->target), sql, columns, err);
+    TRY(database_describe(side_leader(s->target), sql, &columns, err));
+    g_array_append_val(s->described, columns);
+    return PARTREAD_OK;
 }
 
 /* A value can be any word, so only its columns tell orders_open from orders_items. One that has lost some is
@@ -151,12 +155,11 @@ static void sift_members(const search *s, const column_list *described, const na
 static partread_status choose_columns(const search *s, partread_error *err)
 {
     family *tables = &s->all->tables;
-    g_autofree column_list *described = g_new0(column_list, tables->names->len + 1);
+    const column_list *described = (const void *)s->described->data;
     column_list best = s->source;
     size_t most = s->source.count / 2, place = 0;
 
     for (guint n = tables->names->len; n-- > 0;) {
-        TRY(describe_member(s, n, &described[n], err));
         g_autoptr(name_index) names = columns_index(described[n]);
         const size_t shared = count_shared(s->source, names);
         best = shared >= most ? described[n] : best;
@@ -210,7 +213,7 @@ static partread_status add_member(search *s, const char *name, char *known_as, p
                                          err));
     g_ptr_array_add(tables->relations, (void *)table);
     return table != NULL
-               ? PARTREAD_OK
+               ? describe_member(s, table, err)
                : error_system(err, PARTREAD_CAUSE_CONFLICT, "the table %s was dropped meanwhile", name);
 }
 
@@ -254,15 +257,18 @@ static partread_status search_tables(search *s, partread_error *err)
     if (partitioning->len > 0 && s->all->request->by != NULL)
         return PARTREAD_OK;
     TRY(read_limits(s, err));
-    TRY(list_members(s, err));
     TRY(dialect_of_server(&s->target->server, &shape->dialect, err));
+    TRY(list_members(s, err));
     return choose_columns(s, err);
 }
 
 partread_status family_find(comparison *all, partread_error *err)
 {
-    search s = {
-        .all = all, .target = &all->sides[SIDE_TARGET], .source = all->sides[SIDE_SOURCE].team.shape.columns};
+    g_autoptr(GArray) described = g_array_new(FALSE, FALSE, sizeof(column_list));
+    search s = {.described = described,
+                .all = all,
+                .target = &all->sides[SIDE_TARGET],
+                .source = all->sides[SIDE_SOURCE].team.shape.columns};
 
     if ((all->request->by == NULL && all->request->into_field == NULL) || all->request->is_native)
         return PARTREAD_OK;
@@ -279,13 +285,14 @@ static partread_status add_slice(side *target, guint n, partread_error *err)
     const partread_relation *table = tables->relations->pdata[n];
     g_autofree char *name = database_quote(side_leader(target), tables->names->pdata[n]);
     partread_request one = *target->run->request;
-    g_auto(result_shape) shape = {0};
+    g_autoptr(statement) select = NULL;
 
     if (name == NULL)
         return error_input(err, "the name of the table %s is not valid text; rename it", table->sql_name);
     one.table = (char *)table->sql_name;
-    TRY(result_build(&one, side_leader(target), &target->server, &shape, err));
-    char *sql = g_strdup_printf("SELECT %s AS partread_table,%s", name, shape.sql + strlen("SELECT"));
+    TRY(statement_build_over(&one, side_leader(target), target->team.shape.dialect, table, &select, err));
+    g_autofree char *whole = sql_render(select->text, select->span);
+    char *sql = g_strdup_printf("SELECT %s AS partread_table,%s", name, whole + strlen("SELECT"));
     g_ptr_array_add(target->own_plan->slices, plan_slice_new(sql, table->rows));
     return PARTREAD_OK;
 }
