@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Iterator
 
 from lab import ENGINES, MILLION, ROWS, Lab, quote
-from measure import Figure, Work, faster, race, run_once, within
+from measure import Figure, Work, both_ways, faster_unsynced, race, run_once, within
 
 SLOW_LINK = 10_000_000
 SKEWED_KEYS = {"outlier": "far outlier", "clustered": "clustered timestamp", "code": "text key"}
@@ -25,20 +25,20 @@ def postgresql(lab: Lab, runs: int) -> Iterator[Figure]:
     low = psql(url, f"(SELECT * FROM lineitem WHERE l_orderkey <= {ROWS // 8})", "low.csv")
     high = psql(url, f"(SELECT * FROM lineitem WHERE l_orderkey > {ROWS // 8})", "high.csv")
     field = {
-        "partread": read(lab, url, "-t lineitem", ROWS),
+        **both_ways(read(lab, url, "-t lineitem", ROWS)),
         "psql": Work(psql(url, "lineitem"), ROWS),
         "two": Work(f"{low} & {high}; wait $!", ROWS),
     }
     times = race(lab, runs, field)
-    yield faster("PostgreSQL to CSV", times["partread"], "`psql \\copy`", times["psql"], 1.8)
-    yield faster("PostgreSQL to CSV", times["partread"], "two psql by hand", times["two"], 1)
+    yield from faster_unsynced("PostgreSQL to CSV", times, "`psql \\copy`", times["psql"], 1.8)
+    yield from faster_unsynced("PostgreSQL to CSV", times, "two psql by hand", times["two"], 1)
 
 
 def mariadb(lab: Lab, runs: int) -> Iterator[Figure]:
     """MariaDB to a CSV file"""
     dump = f"mydumper --defaults-file={quote(lab.option_file)} -B partread -T lineitem -o dump"
     field = {
-        "partread": read(lab, lab.source("MariaDB"), "-t lineitem", ROWS),
+        **both_ways(read(lab, lab.source("MariaDB"), "-t lineitem", ROWS)),
         "client": Work(f"{lab.mariadb} --quick --batch -e 'SELECT * FROM lineitem' > out.csv", ROWS),
         "mydumper": Work(
             f"{dump} --no-schemas --threads $(nproc) --rows {ROWS // 16}",
@@ -47,30 +47,30 @@ def mariadb(lab: Lab, runs: int) -> Iterator[Figure]:
         ),
     }
     times = race(lab, runs, field)
-    yield faster("MariaDB to CSV", times["partread"], "`mariadb --quick --batch`", times["client"], 2)
-    yield faster("MariaDB to CSV", times["partread"], "mydumper", times["mydumper"], 1)
+    yield from faster_unsynced("MariaDB to CSV", times, "`mariadb --quick --batch`", times["client"], 2)
+    yield from faster_unsynced("MariaDB to CSV", times, "mydumper", times["mydumper"], 1)
 
 
 def sqlite(lab: Lab, runs: int) -> Iterator[Figure]:
     """SQLite to a CSV file"""
     path = lab.source("SQLite")
     field = {
-        "partread": read(lab, path, "-t lineitem", ROWS),
+        **both_ways(read(lab, path, "-t lineitem", ROWS)),
         "shell": Work(f"sqlite3 -csv -header {path} 'SELECT * FROM lineitem' > out.csv", ROWS),
     }
     times = race(lab, runs, field)
-    yield faster("SQLite to CSV", times["partread"], "`sqlite3 -csv`", times["shell"], 4)
+    yield from faster_unsynced("SQLite to CSV", times, "`sqlite3 -csv`", times["shell"], 4)
 
 
 def link(lab: Lab, runs: int) -> Iterator[Figure]:
     """PostgreSQL at 10 MB/s for each connection"""
     with lab.slow_postgresql(SLOW_LINK) as url:
         field = {
-            "partread": read(lab, url, "-t million -j 8", MILLION),
+            **both_ways(read(lab, url, "-t million -j 8", MILLION)),
             "psql": Work(psql(url, "million"), MILLION),
         }
         times = race(lab, runs, field)
-    yield faster("10 MB/s links, `-j 8`", times["partread"], "`psql \\copy`", times["psql"], 6.5)
+    yield from faster_unsynced("10 MB/s links, `-j 8`", times, "`psql \\copy`", times["psql"], 6.5)
 
 
 def connectorx(python: str, url: str, password: str) -> Work:
@@ -90,13 +90,14 @@ def skew(lab: Lab, runs: int) -> Iterator[Figure]:
         field = {key: read(lab, url, f"-t keyed -k {key} -j 8", MILLION) for key in ("id", *SKEWED_KEYS)}
         field["ordered"] = read(lab, url, "-q 'SELECT * FROM keyed ORDER BY id' -j 8", MILLION)
         if python is not None:
+            field |= both_ways(field["outlier"])
             field["ConnectorX"] = connectorx(python, url, lab.env["POSTGRESQL_PASSWORD"])
         times = race(lab, runs, field)
 
     for key, name in SKEWED_KEYS.items():
         yield within(f"10 MB/s links, {name}", times[key], "uniform key", times["id"], 1.25)
     if python is not None:
-        yield faster("10 MB/s links, far outlier", times["outlier"], "ConnectorX", times["ConnectorX"], 6)
+        yield from faster_unsynced("10 MB/s links, far outlier", times, "ConnectorX", times["ConnectorX"], 6)
     yield within("10 MB/s links, ORDER BY", times["ordered"], "uniform key", times["id"], 1.6)
 
 

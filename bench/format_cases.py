@@ -6,7 +6,17 @@ from collections.abc import Callable, Iterator
 
 from cases import peak_megabytes
 from lab import ROWS, Lab
-from measure import Figure, Work, faster, json_count, race, race_with_cpu, run_once
+from measure import (
+    Figure,
+    Work,
+    both_ways,
+    faster,
+    faster_unsynced,
+    json_count,
+    race,
+    race_with_cpu,
+    run_once,
+)
 
 QUERY = "SELECT * FROM lineitem"
 SUMMED_ROWS = json_count("run.json")
@@ -45,15 +55,17 @@ def arrow(lab: Lab, runs: int) -> Iterator[Figure]:
         return
     for engine in ("PostgreSQL", "MariaDB"):
         field = {
-            "partread": read(lab, lab.source(engine), "-t lineitem --format arrow-stream > /dev/null"),
-            "file": read(lab, lab.source(engine), "-t lineitem -o out.arrow"),
+            "stream": read(
+                lab, lab.source(engine), "-t lineitem --format arrow-stream --no-sync > /dev/null"
+            ),
+            **both_ways(read(lab, lab.source(engine), "-t lineitem -o out.arrow")),
             "ConnectorX": connectorx(lab, python, engine),
         }
         times, cpu = race_with_cpu(lab, runs, field)
-        share = cpu["partread"] / cpu["ConnectorX"]
-        ours, theirs = f"{cpu['partread']:.2f} s", f"ConnectorX {cpu['ConnectorX']:.2f} s"
-        yield faster(f"{engine} to Arrow", times["partread"], "ConnectorX", times["ConnectorX"], 2)
-        yield faster(f"{engine} to an Arrow file", times["file"], "ConnectorX", times["ConnectorX"], 2)
+        share = cpu["stream"] / cpu["ConnectorX"]
+        ours, theirs = f"{cpu['stream']:.2f} s", f"ConnectorX {cpu['ConnectorX']:.2f} s"
+        yield faster(f"{engine} to Arrow", times["stream"], "ConnectorX", times["ConnectorX"], 2)
+        yield from faster_unsynced(f"{engine} to an Arrow file", times, "ConnectorX", times["ConnectorX"], 2)
         yield Figure(f"{engine} to Arrow, client CPU", ours, theirs, f"{share:.0%}", "<= 20%", share <= 0.2)
 
 
@@ -63,7 +75,9 @@ def adbc(lab: Lab, runs: int) -> Iterator[Figure]:
     if python is None:
         return
     field = {
-        "partread": read(lab, lab.source("PostgreSQL"), "-t lineitem --format arrow-stream > /dev/null"),
+        "partread": read(
+            lab, lab.source("PostgreSQL"), "-t lineitem --format arrow-stream --no-sync > /dev/null"
+        ),
         "Apache": script(
             python,
             "from adbc_driver_postgresql import dbapi",
@@ -83,11 +97,11 @@ def parquet(lab: Lab, runs: int) -> Iterator[Figure]:
         return
     source, imports = lab.source("PostgreSQL"), "import pyarrow.parquet as pq"
     field = {
-        "partread": read(lab, source, "-t lineitem -o out.parquet"),
+        **both_ways(read(lab, source, "-t lineitem -o out.parquet")),
         "peer": connectorx(lab, python, "PostgreSQL", imports, "pq.write_table(table, 'out.parquet')"),
     }
     times = race(lab, runs, field)
-    yield faster("PostgreSQL to Parquet", times["partread"], "ConnectorX with pyarrow", times["peer"], 2)
+    yield from faster_unsynced("PostgreSQL to Parquet", times, "ConnectorX with pyarrow", times["peer"], 2)
 
     # pyarrow writes the same table again, since ConnectorX would give it wider decimals.
     for codec in ("snappy", "zstd"):

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 
 from lab import BENCH, MILLION, Lab, quote, say, shell
-from measure import Figure, Work, faster, race
+from measure import Figure, Work, both_ways, faster_unsynced, race
 
 PYHIVE = """
 import csv, sys
@@ -44,7 +44,7 @@ def hive(lab: Lab, runs: int) -> Iterator[Figure]:
         )
         query = "'SELECT * FROM lineitem'"
         field = {
-            "partread": Work(f"{lab.partread} read hive://127.0.0.1:{port} -t lineitem -o out.csv", MILLION),
+            **both_ways(Work(f"{lab.partread} read hive://127.0.0.1:{port} -t lineitem -o out.csv", MILLION)),
             "PyHive": Work(f"{pyhive} {query} > out.csv", MILLION),
             "beeline": Work(f"{beeline} -e {query} > out.csv", MILLION),
         }
@@ -52,7 +52,7 @@ def hive(lab: Lab, runs: int) -> Iterator[Figure]:
     finally:
         lab.servers("stop", "hive")
     for peer in ("PyHive", "beeline"):
-        yield faster("Hive to CSV", times["partread"], peer, times[peer], 2)
+        yield from faster_unsynced("Hive to CSV", times, peer, times[peer], 2)
 
 
 HIVE_CASES = {"hive": hive}

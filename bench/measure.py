@@ -3,8 +3,8 @@
 import os
 import statistics
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -102,6 +102,19 @@ def faster(work: str, ours: float, peer: str, theirs: float, target: float) -> F
         ratio >= target,
         Speedup(f"{work}, beside {peer}", ratio, target),
     )
+
+
+def both_ways(ours: Work) -> dict[str, Work]:
+    """For a race with peers that do not sync their files: partread without that, and by default."""
+    return {"partread": replace(ours, command=f"{ours.command} --no-sync"), "synced": ours}
+
+
+def faster_unsynced(
+    work: str, times: Mapping[str, float], peer: str, theirs: float, target: float
+) -> Iterator[Figure]:
+    """The target is for the first of both_ways."""
+    yield faster(f"{work}, `--no-sync`", times["partread"], peer, theirs, target)
+    yield replace(faster(work, times["synced"], peer, theirs, 0), target="", speedup=None)
 
 
 def within(work: str, ours: float, base: str, theirs: float, target: float) -> Figure:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from lab import ROWS, Lab
-from measure import Figure, Work, faster, race
+from measure import Figure, Work, both_ways, faster_unsynced, race
 
 
 def connection(lab: Lab, engine: str) -> str:
@@ -30,11 +30,11 @@ def beside_isql(lab: Lab, runs: int, engine: str) -> Iterator[Figure]:
     ours = f"{lab.partread} read {shlex.quote('odbc:' + text)} -t lineitem -o out.csv"
     theirs = f"isql -k {shlex.quote(text)} -b -c -q -d, <<< 'SELECT * FROM lineitem' > out.csv"
     field = {
-        "partread": Work(f"{measured('partread')} {ours}", ROWS),
+        **both_ways(Work(f"{measured('partread')} {ours}", ROWS)),
         "isql": Work(f"{measured('isql')} {theirs}", ROWS),
     }
     times = race(lab, runs, field)
-    yield faster(f"{engine} over ODBC to CSV", times["partread"], "`isql`", times["isql"], 3)
+    yield from faster_unsynced(f"{engine} over ODBC to CSV", times, "`isql`", times["isql"], 3)
     peak, peer = megabytes(peaks["partread"]), megabytes(peaks["isql"])
     shown = f"{peak:.0f} MB"
     yield Figure(f"{engine} over ODBC, memory", shown, f"`isql` {peer:.0f} MB", shown, "< 128", peak < 128)

@@ -166,7 +166,7 @@ def median(costs: list[Cost]) -> Cost:
 def compare(lab: Lab, server: Server, query: str, runs: int) -> dict[int, Outcome]:
     """For each number of jobs. The commands take turns, after one run that warms the caches."""
     sql = QUERIES[query]
-    read = [*shlex.split(lab.partread), "read", server.url, "--no-header"]
+    read = [*shlex.split(lab.partread), "read", server.url, "--no-header", "--no-sync"]
     commands = [[*read, "-j", str(j), "--summary", str(lab.out / f"{j}.json"), "-q", sql] for j in JOBS]
     run_once(lab, server.client(sql))
     rows = rows_written(lab)

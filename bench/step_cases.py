@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from cases import peak_megabytes
 from format_cases import read
 from lab import ROWS, Lab, quote, shell
-from measure import Figure, Work, faster, race, run_once
+from measure import Figure, Work, both_ways, faster_unsynced, race, run_once
 
 TYPES = {
     "l_orderkey": "bigint",
@@ -53,8 +53,8 @@ def csv_parquet(lab: Lab, runs: int) -> Iterator[Figure]:
     ours = read(lab, shlex.quote(csv_file(lab)), f"--in-types '{types}' -o out.parquet")
     theirs = duckdb(lab, "FROM {}", "out.parquet", ROWS)
     if theirs is not None:
-        times = race(lab, runs, {"partread": ours, "DuckDB": theirs})
-        yield faster("CSV to Parquet", times["partread"], "DuckDB", times["DuckDB"], 1)
+        times = race(lab, runs, {**both_ways(ours), "DuckDB": theirs})
+        yield from faster_unsynced("CSV to Parquet", times, "DuckDB", times["DuckDB"], 1)
     yield memory("CSV to Parquet", peak(lab, ours), 192)
 
 
@@ -63,11 +63,9 @@ def aggregate(lab: Lab, runs: int) -> Iterator[Figure]:
     path = shlex.quote(csv_file(lab))
     totals = "count(*) as n, sum(l_extendedprice) as total"
     for key, groups in (("l_shipmode", 7), ("l_orderkey", ROWS // 4)):
-        field = {
-            "partread": Work(
-                f"{lab.partread} read {path} --then 'aggregate {totals} by {key}' -o out.csv", groups
-            )
-        }
+        field = both_ways(
+            Work(f"{lab.partread} read {path} --then 'aggregate {totals} by {key}' -o out.csv", groups)
+        )
         theirs = duckdb(lab, f"SELECT {key}, {totals} FROM {{}} GROUP BY {key}", "out.csv", groups)
         if theirs is not None:
             field["DuckDB"] = theirs
@@ -75,10 +73,10 @@ def aggregate(lab: Lab, runs: int) -> Iterator[Figure]:
             f"mlr --csv stats1 -a count,sum -f l_extendedprice -g {key} {path} > out.csv", groups
         )
         times = race(lab, runs, field)
-        for peer in list(field)[1:]:
-            yield faster(
+        for peer in list(field)[2:]:
+            yield from faster_unsynced(
                 f"sum by {groups:,} values",
-                times["partread"],
+                times,
                 peer,
                 times[peer],
                 1 if peer == "DuckDB" else 8,
@@ -112,8 +110,8 @@ def repartition(lab: Lab, runs: int) -> Iterator[Figure]:
     ours = Work(command, ROWS, "tail -qn +2 out/*.csv | wc -l")
     python = lab.conda_python("spark", "pyspark=4.1", "pyhive", "thrift")
     if python is not None:
-        seconds = race(lab, runs, {"partread": ours})["partread"]
-        yield faster("CSV into 200 files", seconds, "Spark", spark_seconds(lab, python, runs), 5)
+        times = race(lab, runs, both_ways(ours))
+        yield from faster_unsynced("CSV into 200 files", times, "Spark", spark_seconds(lab, python, runs), 5)
     yield memory("CSV into 200 files", peak(lab, ours), 256)
 
 
