@@ -46,6 +46,8 @@ libcore_la_SOURCES += \
 	src/result/destination.h \
 	src/result/instant.c \
 	src/result/instant.h \
+	src/result/keys.c \
+	src/result/keys.h \
 	src/result/narrow.c \
 	src/result/narrow.h \
 	src/result/result.c \

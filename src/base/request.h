@@ -150,6 +150,11 @@ partread_status request_check(const partread_request *request, partread_error *e
 partread_status request_check_routing(const partread_request *request, request_purpose purpose,
                                       partread_error *err);
 
+/* Refuses to replace the rows of one period or value, in the table or subfolder of this name, with filtered
+ * ones. */
+partread_status request_check_filter(const partread_request *request, const char *name, uint64_t rows,
+                                     partread_error *err);
+
 /* For a source that is no file. */
 partread_status request_refuse_file_options(const partread_request *request, partread_error *err);
 

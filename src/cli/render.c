@@ -148,9 +148,25 @@ void render_changes(GString *text, const char *json)
 
     for (size_t n = 0; n < json_array_size(outputs); n++) {
         const json_t *output = json_array_get(outputs, n);
-        g_string_append_printf(text, "%s\t%s\t%" G_GUINT64_FORMAT "\n", text_of(output, "action"),
+        g_string_append_printf(text, "%s\t%s\t%" G_GUINT64_FORMAT, text_of(output, "action"),
                                text_of(output, "name"), count_of(output, "rows"));
+        if (strcmp(text_of(output, "action"), "replace") == 0)
+            g_string_append_printf(text, "\t%" G_GUINT64_FORMAT, count_of(output, "deleted"));
+        g_string_append_c(text, '\n');
     }
+}
+
+static void put_deleted(GString *text, const json_t *outputs, bool is_dry_run)
+{
+    uint64_t rows = 0;
+
+    for (size_t n = 0; n < json_array_size(outputs); n++)
+        rows += count_of(json_array_get(outputs, n), "deleted");
+    if (rows == 0)
+        return;
+    put_count(g_string_append(text, is_dry_run ? ", and would remove " : ", and removed "), rows,
+              "earlier row");
+    g_string_append_c(text, ',');
 }
 
 void render_outcome(GString *text, const char *json, bool is_copy)
@@ -172,6 +188,7 @@ void render_outcome(GString *text, const char *json, bool is_copy)
         g_string_append(text, is_dry_run ? " for " : " into ");
         put_count(text, json_array_size(json_object_get(summary, "outputs")), "table");
     }
+    put_deleted(text, json_object_get(summary, "outputs"), is_dry_run);
     g_string_append_printf(text, " in %.*f s: ", seconds < 10 ? 2 : 1, seconds);
     put_count(text, json_array_size(json_object_get(summary, "slices")), "slice");
     if (strcmp(split, "none") != 0) {

@@ -260,37 +260,3 @@ partread_status source_highest(const watermark_source *source, const char *low, 
     *out = g_strdup(found->data);
     return PARTREAD_OK;
 }
-
-static bool add_key_of(const result_shape *shape, const partread_relation *table, GArray *key)
-{
-    if (table->index_count == 0 || !table->indexes[0].is_primary)
-        return false;
-    for (size_t k = 0; k < table->indexes[0].column_count; k++) {
-        const guint before = key->len;
-        for (size_t n = 0; n < shape->columns.count; n++) {
-            const partread_column *column = &shape->columns.at[n];
-            const char *name = shape->select->table != NULL                            ? column->name
-                               : g_strcmp0(column->origin_table, table->sql_name) == 0 ? column->origin_column
-                                                                                       : NULL;
-            if (name != NULL && dialect_same_name(shape->dialect, name, table->indexes[0].columns[k]))
-                g_array_append_val(key, n);
-        }
-        if (key->len == before)
-            return false;
-    }
-    return true;
-}
-
-GArray *source_key(const watermark_source *source)
-{
-    const partread_relation *table = source->shape->select->table;
-    const catalog *reads = source->reads;
-    GArray *key = g_array_new(FALSE, FALSE, sizeof(size_t));
-    bool is_whole = table != NULL
-                        ? add_key_of(source->shape, table, key)
-                        : !reads->has_set_operation && !reads->has_generated_rows && !reads->has_recursion;
-
-    for (guint i = 0; table == NULL && is_whole && i < reads->relations->len; i++)
-        is_whole = add_key_of(source->shape, reads->relations->pdata[i], key);
-    return is_whole ? key : g_array_set_size(key, 0);
-}

@@ -32,7 +32,5 @@ partread_status source_lacks_levels(const watermark_source *source, bool *lacks,
 /* The text of the highest value from low to high. *out is NULL if there is none. */
 partread_status source_highest(const watermark_source *source, const char *low, const char *high, char **out,
                                partread_error *err);
-/* The places of the columns that no two rows share, or none. */
-GArray *source_key(const watermark_source *source);
 
 #endif

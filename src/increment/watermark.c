@@ -4,6 +4,7 @@
 #include "base/whole_number.h"
 #include "increment/floor.h"
 #include "increment/overlap.h"
+#include "result/keys.h"
 #include "result/narrow.h"
 #include "sql/names.h"
 
@@ -128,7 +129,7 @@ static partread_status find_key(const watermark *mark, GArray **key, partread_er
 {
     const result_shape *shape = mark->source.shape;
 
-    *key = source_key(&mark->source);
+    *key = result_primary_key(shape, mark->source.reads);
     if (mark->request->match_key == NULL || mark->request->mode == MODE_UPSERT)
         return PARTREAD_OK;
     g_autoptr(GPtrArray) names = name_parse_list(shape->dialect, mark->request->match_key);
@@ -142,7 +143,7 @@ static partread_status find_key(const watermark *mark, GArray **key, partread_er
 /* No two rows have the same whole number. */
 static bool is_counter(const watermark_source *source)
 {
-    g_autoptr(GArray) key = source_key(source);
+    g_autoptr(GArray) key = result_primary_key(source->shape, source->reads);
 
     return source->column->kind == PARTREAD_KIND_INTEGER && key->len == 1 &&
            g_array_index(key, size_t, 0) == source->index;

@@ -243,7 +243,7 @@ static partread_status read_table(const loading *load, const placement *p, const
 
 partread_status audit_note_kept(const loading *load, const placement *p, partread_error *err)
 {
-    if (load->books == NULL || load->request->mode == MODE_UPSERT)
+    if (load->books == NULL || load_merges(load))
         return PARTREAD_OK;
     /* Another session's changes would pass for differences. */
     fields_set_name(&load->chief->fields, "table", p->name);
@@ -277,7 +277,7 @@ partread_status audit_check(const loading *load, const GPtrArray *list, bool are
     const pairing_rules rules = {.cells = form_of(books, list->pdata[0])->cells[SIDE_SOURCE],
                                  .count = books->columns.count,
                                  .key_count = books->key_count,
-                                 .ignores_extra = load->request->mode == MODE_UPSERT,
+                                 .ignores_extra = load_merges(load),
                                  .most_listed = 1,
                                  .list = keep_example,
                                  .context = (void *)&example,

@@ -5,7 +5,7 @@
  * are added, and each foreign key of the table is checked at the end. */
 #include "load/loading.h"
 
-enum { KEY_NAME, KEY_COLUMN, KEY_PARENT, KEY_PARENT_COLUMN };
+enum { KEY_NAME, KEY_COLUMN, KEY_PARENT, KEY_PARENT_COLUMN, KEY_CHILD };
 
 /* One question serves all the tables of a form. */
 static partread_status ask_tables(const loading *load, table_form *form, partread_error *err)
@@ -98,8 +98,7 @@ partread_status circular_merge(const loading *load, placement *p, bool updates, 
 }
 
 /* The key's columns are in the rows from *row on, which is left on the next key. */
-static partread_status check_key(hand *h, const placement *p, const GPtrArray *keys, guint *row,
-                                 partread_error *err)
+static partread_status check_key(hand *h, const GPtrArray *keys, guint *row, partread_error *err)
 {
     const guint first = *row;
     g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func(g_free);
@@ -107,7 +106,8 @@ static partread_status check_key(hand *h, const placement *p, const GPtrArray *k
     g_autoptr(GPtrArray) orphans = NULL;
 
     for (; *row < keys->len &&
-           strcmp(answer_text(keys, *row, KEY_NAME), answer_text(keys, first, KEY_NAME)) == 0;
+           strcmp(answer_text(keys, *row, KEY_NAME), answer_text(keys, first, KEY_NAME)) == 0 &&
+           strcmp(answer_text(keys, *row, KEY_CHILD), answer_text(keys, first, KEY_CHILD)) == 0;
          ++*row) {
         char *column = target_quote_name(&h->place->target, answer_text(keys, *row, KEY_COLUMN));
         g_autofree char *referred =
@@ -116,6 +116,7 @@ static partread_status check_key(hand *h, const placement *p, const GPtrArray *k
         g_ptr_array_add(columns, column);
         fields_set(&h->fields, "referred.column", g_steal_pointer(&referred));
     }
+    fields_set(&h->fields, "referring", g_strdup(answer_text(keys, first, KEY_CHILD)));
     fields_set(&h->fields, "referred", g_strdup(answer_text(keys, first, KEY_PARENT)));
     fields_set(&h->fields, "reference.match", g_strdup(match->str));
     fields_set_list(&h->fields, "reference", columns, "t.{name}", ", ");
@@ -127,7 +128,7 @@ static partread_status check_key(hand *h, const placement *p, const GPtrArray *k
     return error_input(err,
                        "the row with %s breaks the foreign key %s; add the row that it refers to, or leave "
                        "it out of %s",
-                       shown->str, answer_text(keys, first, KEY_NAME), p->name);
+                       shown->str, answer_text(keys, first, KEY_NAME), answer_text(keys, first, KEY_CHILD));
 }
 
 partread_status circular_check(const loading *load, const placement *p, partread_error *err)
@@ -136,9 +137,10 @@ partread_status circular_check(const loading *load, const placement *p, partread
 
     if (p->circularity != CIRCULAR_UNCHECKED)
         return PARTREAD_OK;
+    fields_set(&load->chief->fields, "has_lost_keys", g_strdup(p->has_lost_keys ? "1" : "0"));
     TRY(hand_ask(load->chief, "circular", "keys", &keys, err));
     for (guint row = 0; row < keys->len;) {
-        if (check_key(load->chief, p, keys, &row, err) != PARTREAD_OK)
+        if (check_key(load->chief, keys, &row, err) != PARTREAD_OK)
             return error_prefix(err, "cannot load %s", p->name);
     }
     return PARTREAD_OK;

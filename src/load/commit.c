@@ -10,7 +10,7 @@ bool commit_can_rename(const loading *load, const GPtrArray *list)
             return false;
     }
     /* A ticket must be in the transaction that publishes. */
-    return load->creates != CREATES_INSIDE && load->parent == NULL && load->request->mode != MODE_UPSERT &&
+    return load->creates != CREATES_INSIDE && load->parent == NULL && !load_merges(load) &&
            (load->creates == CREATES_STAGED || !ticket_is_needed(load));
 }
 

@@ -153,12 +153,10 @@ static bool can_pack(const table_form *form, const hand *h, const result_shape *
            loader->can_pack(&shape->columns.at[routing], PAIR_AT(form, routing)->to, true);
 }
 
-partread_status form_make(hand *h, const partread_request *request, const result_shape *shape, size_t routing,
-                          table_form **out, partread_error *err)
+partread_status form_describe(hand *h, column_list *out, partread_error *err)
 {
     g_autoptr(GString) sql = g_string_new("SELECT *");
     g_autoptr(GPtrArray) hidden = NULL;
-    column_list table;
 
     TRY(hand_ask(h, "hidden_columns", NULL, &hidden, err));
     for (guint i = 0; i < hidden->len; i++) {
@@ -166,7 +164,15 @@ partread_status form_make(hand *h, const partread_request *request, const result
         g_string_append_printf(sql, ", %s", name);
     }
     g_string_append_printf(sql, " FROM %s", fields_get(&h->fields, "table"));
-    TRY(database_try_describe((database){h->place->driver, h->conn}, sql->str, &table, err));
+    return database_try_describe((database){h->place->driver, h->conn}, sql->str, out, err);
+}
+
+partread_status form_make(hand *h, const partread_request *request, const result_shape *shape, size_t routing,
+                          table_form **out, partread_error *err)
+{
+    column_list table;
+
+    TRY(form_describe(h, &table, err));
     if (table.at == NULL) {
         *out = form_refused(err);
         return PARTREAD_OK;
@@ -197,6 +203,13 @@ const pairing *form_pair(const table_form *form, size_t source)
             return PAIR_AT(form, i);
     }
     return NULL;
+}
+
+const char *form_name(const table_form *form, size_t source)
+{
+    const pairing *pair = form_pair(form, source);
+
+    return pair != NULL ? form->names->pdata[pair - PAIR_AT(form, 0)] : NULL;
 }
 
 void form_show_value(GString *text, const partread_field *value)

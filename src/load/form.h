@@ -18,6 +18,8 @@ typedef struct {
     partread_error refusal; /* why no such table can take the rows; or its status is PARTREAD_OK */
 } table_form;
 
+/* The columns of the hand's {table}. out->at is NULL if the server refuses, and err says why. */
+partread_status form_describe(hand *h, column_list *out, partread_error *err);
 /* Describes the hand's {table}. What is wrong with it goes into the form's refusal. The hand must outlive
  * *out. */
 partread_status form_make(hand *h, const partread_request *request, const result_shape *shape, size_t routing,
@@ -29,6 +31,8 @@ void form_free(table_form *form);
 size_t form_find(const table_form *form, const char *name, size_t *index);
 /* The pair for a column of the result, or NULL. */
 const pairing *form_pair(const table_form *form, size_t source);
+/* The name of its column as SQL, or NULL. */
+const char *form_name(const table_form *form, size_t source);
 
 /* Appends one row of the result for the table of this name. */
 partread_status form_put(const table_form *form, const target_traits *traits, const char *name,

@@ -31,6 +31,8 @@ static void end_attempt(target_tables *self)
     heap_free(load->waiting);
     audit_free(load->books);
     ticket_clear(load);
+    g_free(load->routing_name);
+    g_clear_pointer(&load->source_keys, g_ptr_array_unref);
     g_free(load->rules.types);
     router_free(load->rules.routes);
     g_ptr_array_unref(load->placements);
@@ -94,6 +96,7 @@ static partread_status prepare(destination *base, const result_shape *shape, cha
     load->traits.written = shape->has_written_values ? &request->in_style : NULL;
     TRY(survey_sources(load, shape, err));
     TRY(placing_prepare(load, shape, err));
+    TRY(key_survey(load, shape, err));
     TRY(staging_start(load, err));
     TRY(ticket_start(load, shape, filter, err));
     /* An overlap reads each row's text. */
@@ -170,6 +173,8 @@ static partread_status publish(destination *self, const output_slice *slices, si
         const placement *p = list->pdata[i];
         output_report(outputs, p->name, p->rows,
                       p->is_missing ? "create" : load_mode_name(MAX(load->request->mode, MODE_APPEND)));
+        if (load->request->mode == MODE_REPLACE)
+            output_report_deleted(outputs, p->deleted);
     }
     if (load->mark != NULL)
         watermark_save(load->mark, self);

@@ -35,7 +35,14 @@ typedef struct {
     bool is_missing;
     char *staging;
     uint64_t rows;
-    circularity circularity; /* known from write_open on */
+    uint64_t deleted; /* by a replace */
+
+    /* Known from write_open on. */
+    circularity circularity;
+    bool has_lost_keys;   /* rows were deleted while no foreign key was checked */
+    GArray *key;          /* where the load merges; see key.c */
+    GPtrArray *key_names; /* those of its columns that the table has, as SQL */
+    bool has_unique_key;  /* the table cannot hold a key twice */
 } placement;
 
 /* This load's row of partread_state, as the attempt has found it. Zeroed if there is none. */
@@ -70,6 +77,11 @@ typedef struct {
     const pairing *routing;   /* then its routing column */
     placement *parent;
 
+    /* Where routed rows are merged. */
+    char *routing_name;
+    GPtrArray *source_keys; /* those that name a row whatever its routing value; or NULL */
+    const placement *keyed; /* the first whose keys were noted for moves.c, or NULL */
+
     gather_rules rules;
     GPtrArray *placements; /* owns them, and the parent */
     heap *waiting;         /* NULL where it streams */
@@ -100,6 +112,8 @@ partread_status survey_sources(loading *load, const result_shape *shape, partrea
 partread_status placing_prepare(loading *load, const result_shape *shape, partread_error *err);
 /* Takes the lock that loads into these tables share, and fails with a conflict if one has changed. */
 partread_status placing_confirm(loading *load, const GPtrArray *list, partread_error *err);
+/* Whether rows with no routing value go to the table of this name. */
+bool placing_is_for_null(const loading *load, const char *name);
 void placement_free(placement *p);
 
 /* staging.c: tables under a hidden name. */
@@ -128,16 +142,39 @@ partread_status partitions_attach(loading *load, const GPtrArray *list, partread
 partread_status partitions_add(loading *load, const GPtrArray *list, partread_error *err);
 /* The template that makes the parent, with its fields set. */
 const char *partitions_parent(const loading *load, hand *h);
-/* Deletes the parent's rows that belong to this route. */
-partread_status partitions_clear(const loading *load, const placement *p, partread_error *err);
+/* Sets the fields for the parent's rows that belong to this route, and gives the variant that chooses them.
+ */
+const char *partitions_choose_rows(const loading *load, const placement *p);
+
+/* key.c */
+/* Whether rows pass through a work table, and take the place of those with their key. */
+bool load_merges(const loading *load);
+partread_status key_survey(loading *load, const result_shape *shape, partread_error *err);
+/* For the chief's {table}. */
+partread_status key_find(const loading *load, placement *p, partread_error *err);
+bool key_is_sources(const loading *load, const GArray *key);
+
+/* moves.c */
+/* Notes the keys in the chief's {work}, and changes its fields. */
+partread_status moves_note(loading *load, const placement *p, partread_error *err);
+partread_status moves_finish(const loading *load, const GPtrArray *list, partread_error *err);
+
+/* replace.c */
+/* Before anything is changed: sets each placement's deleted, or refuses. */
+partread_status replace_count(const loading *load, const GPtrArray *list, partread_error *err);
+partread_status replace_clear(const loading *load, placement *p, partread_error *err);
+
+/* removal.c */
+/* Refuses a table from which a DELETE would cascade. It may be NULL. */
+partread_status removal_check(const known_table *table, const char *way_out, partread_error *err);
+/* Runs the DELETE of a [load] entry. p is NULL for a table that gets no rows. */
+partread_status removal_run(const loading *load, placement *p, const char *key, const char *variant,
+                            partread_error *err);
 
 /* write.c: one table, in the chief's transaction. */
 partread_status write_open(const loading *load, placement *p, partread_error *err);
-/* Deletes its rows, or those that the variant of the template chooses, and fails if any stays. */
-partread_status write_clear(const loading *load, const placement *p, const char *variant,
-                            partread_error *err);
 partread_status write_rows(const loading *load, placement *p, const chunk *rows, partread_error *err);
-partread_status write_close(const loading *load, placement *p, partread_error *err);
+partread_status write_close(loading *load, placement *p, partread_error *err);
 /* The same into a staging table. */
 partread_status write_staged(const loading *load, const placement *p, hand *h, const chunk *rows,
                              partread_error *err);

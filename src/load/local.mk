@@ -32,15 +32,19 @@ libcore_la_SOURCES += \
 	src/load/create.c \
 	src/load/form.c \
 	src/load/form.h \
+	src/load/key.c \
 	src/load/load.c \
 	src/load/load.h \
 	src/load/loading.h \
 	src/load/matches.c \
 	src/load/mould.c \
 	src/load/mould.h \
+	src/load/moves.c \
 	src/load/partitions.c \
 	src/load/passage.h \
 	src/load/placing.c \
+	src/load/removal.c \
+	src/load/replace.c \
 	src/load/sequences.c \
 	src/load/site.c \
 	src/load/site.h \

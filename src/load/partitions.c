@@ -157,16 +157,12 @@ partread_status partitions_add(loading *load, const GPtrArray *list, partread_er
     return PARTREAD_OK;
 }
 
-partread_status partitions_clear(const loading *load, const placement *p, partread_error *err)
+const char *partitions_choose_rows(const loading *load, const placement *p)
 {
     const partread_type_id id = load->routing->to->value_type.id;
     const bool is_date =
         id == PARTREAD_TYPE_DATE || id == PARTREAD_TYPE_TIMESTAMP || id == PARTREAD_TYPE_INSTANT;
 
     set_partition(load, p, load->chief);
-    return write_clear(load, p,
-                       p->from->text != NULL ? load->partitioning
-                       : is_date             ? "no_date"
-                                             : "null",
-                       err);
+    return p->from->text != NULL ? load->partitioning : is_date ? "no_date" : "null";
 }

@@ -8,6 +8,8 @@ void placement_free(placement *p)
     g_free(p->name);
     g_free(p->signature);
     g_free(p->staging);
+    g_clear_pointer(&p->key, g_array_unref);
+    g_clear_pointer(&p->key_names, g_ptr_array_unref);
     g_free(p);
 }
 
@@ -30,12 +32,7 @@ static partread_status check_existing(const loading *load, const char *name, con
         return error_input(
             err, "the table names '%s' and '%s' would collide; change the routing values in a query",
             table->name, name);
-    if (table->dependant != NULL)
-        return error_input(
-            err,
-            "replacing the rows of %s would change those of %s through its foreign key; use --mode upsert",
-            name, table->dependant);
-    return PARTREAD_OK;
+    return load->request->mode == MODE_REPLACE ? removal_check(table, "use --mode upsert", err) : PARTREAD_OK;
 }
 
 static partread_status refuse_creating(const char *name, partread_error *err)
@@ -84,6 +81,14 @@ static partread_status add_placement(const loading *load, char *name, placement 
     return home_claim(&load->place->target, load->claimed, name, err);
 }
 
+bool placing_is_for_null(const loading *load, const char *name)
+{
+    g_autofree char *for_null = g_strconcat(load->place->home.stem, "_default", NULL);
+    g_autofree char *wanted = survey_fold(load, for_null), *folded = survey_fold(load, name);
+
+    return strcmp(wanted, folded) == 0;
+}
+
 static partread_status admit(void *context, route *made, partread_error *err)
 {
     const loading *load = context;
@@ -91,6 +96,11 @@ static partread_status admit(void *context, route *made, partread_error *err)
 
     TRY(add_placement(load, home_name(&load->place->home, load->request, made), &p, err));
     p->from = made;
+    if (load->request->drops_by && made->text != NULL && placing_is_for_null(load, p->name))
+        return error_input(err,
+                           "%s is the table for NULL, so the value %s could not be told from that; leave "
+                           "--drop-by out, or change the value in a query",
+                           p->name, made->text);
     made->place = p;
     if (load->parent == NULL)
         return find_form(load, p, err);

@@ -133,7 +133,7 @@ static partread_status write_parent(loading *load, const GPtrArray *list, partre
 {
     TRY(write_open(load, load->parent, err));
     for (guint i = 0; load->request->mode == MODE_REPLACE && !load->parent->is_missing && i < list->len; i++)
-        TRY(partitions_clear(load, list->pdata[i], err));
+        TRY(replace_clear(load, list->pdata[i], err));
     TRY(audit_note_kept(load, load->parent, err));
     for (guint i = 0; i < list->len; i++)
         TRY(heap_read(load->waiting, PLACEMENT_AT(list, i)->from->id, take_in_place,
@@ -153,6 +153,7 @@ static partread_status write_all_in_place(loading *load, const GPtrArray *list, 
         TRY(heap_read(load->waiting, p->from->id, take_in_place, &(writing){load, p}, err));
         TRY(write_close(load, p, err));
     }
+    TRY(moves_finish(load, list, err));
     return commit_in_place(load, list, err);
 }
 
@@ -163,6 +164,7 @@ partread_status spooled_publish(loading *load, GPtrArray *list, partread_error *
     TRY(ticket_finish(load, list, err));
     TRY(check_locks(load, list, err));
     TRY(placing_confirm(load, list, err));
+    TRY(replace_count(load, list, err));
     if (load->request->is_dry_run || (list->len == 0 && load->ticket == NULL))
         return PARTREAD_OK;
     if (list->len == 0) {

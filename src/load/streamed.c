@@ -56,6 +56,7 @@ partread_status streamed_begin(loading *load, partread_error *err)
     /* Loads that only add to one table need not wait for each other. */
     if (stream->only->is_missing || mode == MODE_REPLACE || mode == MODE_UPSERT)
         TRY(placing_confirm(load, list, err));
+    TRY(replace_count(load, list, err));
     TRY(create_missing(load, list, err));
     TRY(write_open(load, stream->only, err));
     return audit_note_kept(load, stream->only, err);

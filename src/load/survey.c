@@ -94,7 +94,7 @@ partread_status survey_tables(loading *load, partread_error *err)
     load->known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, known_free);
     TRY(note_tables(load, "tables", offsetof(known_table, kind), err));
     TRY(note_tables(load, "signatures", offsetof(known_table, signature), err));
-    return load->request->mode == MODE_REPLACE
+    return load->request->mode == MODE_REPLACE || load->request->mode == MODE_UPSERT
                ? note_tables(load, "dependants", offsetof(known_table, dependant), err)
                : PARTREAD_OK;
 }

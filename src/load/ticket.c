@@ -105,8 +105,7 @@ static partread_status ask_highest(const loading *load, const char *table, const
     if (form == NULL || load->mark == NULL)
         return PARTREAD_OK;
     g_auto(GStrv) name = name_parse(load->place->target.dialect, load->request->watermark);
-    if (columns_match((column_list){(const void *)form->columns->data, form->columns->len}, name[0],
-                      &place) != 1)
+    if (form_find(form, name[0], &place) != 1)
         return PARTREAD_OK;
     fields_set_name(&load->chief->fields, "table", table);
     fields_set(&load->chief->fields, "column", g_strdup(form->names->pdata[place]));

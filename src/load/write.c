@@ -1,6 +1,5 @@
 /* write.c - add to, replace or update one table's rows. An upsert's rows pass through a temporary table. */
 #include "load/loading.h"
-#include "sql/names.h"
 
 static void set_table(const loading *load, const placement *p)
 {
@@ -10,81 +9,12 @@ static void set_table(const loading *load, const placement *p)
     hand_name_work(load->chief, work);
 }
 
-static partread_status add_to_key(const placement *p, const char *name, GPtrArray *key, partread_error *err)
-{
-    size_t place = 0;
-
-    if (form_find(p->form, name, &place) != 1)
-        return error_input(err,
-                           "rows of %s are matched by %s, which is not among the columns loaded; select it, "
-                           "or see --match-key",
-                           p->name, name);
-    g_ptr_array_add(key, p->form->names->pdata[place]);
-    return PARTREAD_OK;
-}
-
-static partread_status find_key(const loading *load, const placement *p, GPtrArray *key, partread_error *err)
-{
-    g_autoptr(GPtrArray) names = NULL;
-
-    if (load->request->match_key != NULL) {
-        names = name_parse_list(load->place->target.dialect, load->request->match_key);
-        for (guint i = 0; i < names->len; i++)
-            TRY(add_to_key(p, ((char **)names->pdata[i])[0], key, err));
-        return PARTREAD_OK;
-    }
-    TRY(hand_ask(load->chief, "primary_key", NULL, &names, err));
-    for (guint i = 0; i < names->len; i++)
-        TRY(add_to_key(p, answer_text(names, i, 0), key, err));
-    return key->len > 0
-               ? PARTREAD_OK
-               : error_input(err, "%s has no primary key to match rows by; add --match-key", p->name);
-}
-
-partread_status write_clear(const loading *load, const placement *p, const char *variant, partread_error *err)
-{
-    g_autofree char *left = NULL;
-
-    if (hand_run(load->chief, "clear", variant, err) == PARTREAD_OK &&
-        hand_ask_text(load->chief, "left", variant, &left, err) == PARTREAD_OK) {
-        if (left == NULL)
-            return PARTREAD_OK;
-        error_input(err, "some are still there after the DELETE; look for a trigger or rule that keeps them");
-    }
-    return error_prefix(err, "cannot replace the rows of %s", p->name);
-}
-
-/* Only when a table is made, since a nightly load would otherwise say it every night. */
-static void warn_of_moves(const loading *load, const placement *p, GPtrArray *key)
-{
-    const char *by = load->request->by;
-    size_t place = 0;
-
-    if (by == NULL || !p->is_missing)
-        return;
-    const bool is_in_key =
-        columns_match((column_list){(const void *)p->form->columns->data, p->form->columns->len}, by,
-                      &place) == 1 &&
-        g_ptr_array_find(key, p->form->names->pdata[place], NULL);
-    if (p != load->parent && !is_in_key)
-        destination_say(load->owner, PARTREAD_LOG_WARNING,
-                        "an upsert matches within each table, so a row whose %s changes can stay in its old "
-                        "table too; with --native and --match-key it would move",
-                        by);
-    else if (p == load->parent && load->request->match_key == NULL && load->layout.warning != NULL)
-        destination_say(load->owner, PARTREAD_LOG_WARNING,
-                        "an upsert by that key adds a row again when its %s changes; give the source's key "
-                        "with --match-key",
-                        by);
-}
-
 static bool uses_work(const loading *load, const placement *p)
 {
-    return load->request->mode == MODE_UPSERT || p->circularity == CIRCULAR_AT_ONCE;
+    return load_merges(load) || p->circularity == CIRCULAR_AT_ONCE;
 }
 
-static partread_status make_work(const loading *load, const placement *p, const GPtrArray *key,
-                                 partread_error *err)
+static partread_status make_work(const loading *load, const placement *p, partread_error *err)
 {
     hand *chief = load->chief;
 
@@ -92,7 +22,8 @@ static partread_status make_work(const loading *load, const placement *p, const 
         return PARTREAD_OK;
     p->form->has_work = true;
     fields_set_list(&chief->fields, "names", p->form->names, "{name}", ", ");
-    TRY(matches_set_index(chief, key, err));
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
+    TRY(matches_set_index(chief, p->key_names != NULL ? p->key_names : none, err));
     if (hand_run(chief, "merge", "begin", err) != PARTREAD_OK)
         return error_prefix(err, "cannot make the temporary table that this load into %s needs", p->name);
     return PARTREAD_OK;
@@ -101,19 +32,16 @@ static partread_status make_work(const loading *load, const placement *p, const 
 partread_status write_open(const loading *load, placement *p, partread_error *err)
 {
     const load_mode mode = load->request->mode;
-    g_autoptr(GPtrArray) key = g_ptr_array_new();
 
     set_table(load, p);
     if (mode == MODE_REPLACE || mode == MODE_UPSERT)
         TRY(hand_run(load->chief, "lock", "table", err));
     TRY(circular_find(load, p, err));
     if (mode == MODE_REPLACE && p != load->parent && !p->is_missing)
-        TRY(write_clear(load, p, NULL, err));
-    if (mode == MODE_UPSERT) {
-        TRY(find_key(load, p, key, err));
-        warn_of_moves(load, p, key);
-    }
-    return make_work(load, p, key, err);
+        TRY(replace_clear(load, p, err));
+    if (load_merges(load))
+        TRY(key_find(load, p, err));
+    return make_work(load, p, err);
 }
 
 static partread_load batch_for(const loading *load, const hand *h, const char *field, const chunk *rows)
@@ -206,13 +134,33 @@ static partread_status update_and_insert(const loading *load, placement *p, cons
     return hand_run(chief, "merge", "insert", err);
 }
 
-static partread_status merge(const loading *load, placement *p, partread_error *err)
+/* The rows go, and the new one takes their place. An UPDATE would leave two, or break a partitioned table's
+ * key. */
+static partread_status drop_twins(const loading *load, placement *p, partread_error *err)
 {
-    g_autoptr(GPtrArray) key = g_ptr_array_new();
+    g_autoptr(GPtrArray) twins = NULL;
+
+    if (p->has_unique_key || p->is_missing)
+        return PARTREAD_OK;
+    TRY(hand_ask(load->chief, "merge", "twins", &twins, err));
+    if (twins->len == 0)
+        return PARTREAD_OK;
+    if (removal_check(survey_find(load, p->name), "delete all but one of them yourself", err) ==
+            PARTREAD_OK &&
+        removal_run(load, p, "merge", "drop_twins", err) == PARTREAD_OK)
+        return PARTREAD_OK;
+    g_autoptr(GString) shown = matches_show_key(p->key_names, twins->pdata[0]);
+    return error_prefix(err, "%s has several rows with %s", p->name, shown->str);
+}
+
+static partread_status merge(loading *load, placement *p, partread_error *err)
+{
+    GPtrArray *key = p->key_names;
     g_autoptr(GPtrArray) others = g_ptr_array_new();
     hand *chief = load->chief;
 
-    TRY(find_key(load, p, key, err));
+    TRY(moves_note(load, p, err));
+    set_table(load, p);
     for (guint i = 0; i < p->form->names->len; i++) {
         if (!g_ptr_array_find(key, p->form->names->pdata[i], NULL))
             g_ptr_array_add(others, p->form->names->pdata[i]);
@@ -221,6 +169,7 @@ static partread_status merge(const loading *load, placement *p, partread_error *
     TRY(hand_run(chief, "merge", "prepare", err));
     TRY(check_key(load, p, key, err));
     TRY(matches_check_spaces(chief, p, key, err));
+    TRY(drop_twins(load, p, err));
     TRY(matches_drop_fixed(chief, p, key, others, err));
     if (update_and_insert(load, p, others, err) != PARTREAD_OK)
         return error_prefix(err, "cannot load %s", p->name);
@@ -228,9 +177,9 @@ static partread_status merge(const loading *load, placement *p, partread_error *
     return hand_run(chief, "merge", "end", err);
 }
 
-partread_status write_close(const loading *load, placement *p, partread_error *err)
+partread_status write_close(loading *load, placement *p, partread_error *err)
 {
-    if (load->request->mode == MODE_UPSERT)
+    if (load_merges(load))
         TRY(merge(load, p, err));
     else if (uses_work(load, p))
         TRY(circular_append(load, p, err));

@@ -105,9 +105,9 @@ static partread_status check_mode(const partread_request *request, partread_erro
     const bool wipes = request->mode == MODE_REPLACE || request->mode == MODE_OVERWRITE;
 
     if (wipes && (request->watermark != NULL || request->has_slice))
-        return error_input(
-            err, "--mode %s with %s would keep only a part of the rows; use --mode append or upsert",
-            load_mode_name(request->mode), request->has_slice ? "--slice" : "--watermark");
+        return error_input(err, "--mode %s with %s would keep only a part of the rows; use --mode append%s",
+                           load_mode_name(request->mode), request->has_slice ? "--slice" : "--watermark",
+                           request->target != NULL ? " or upsert" : "");
     if ((request->watermark == NULL) != (request->state == NULL))
         return error_input(err, "--watermark and --state go together; give both or neither");
     if (request->watermark != NULL && (request->from != NULL || request->values != NULL))
@@ -145,6 +145,7 @@ static partread_status check_folder(const partread_request *request, partread_er
                          : request->watermark != NULL  ? "--watermark"
                          : request->is_dry_run         ? "--dry-run"
                          : request->allows_empty       ? "--allow-empty"
+                         : request->allows_filter      ? "--allow-filter"
                                                        : NULL;
 
     if (request->by == NULL && option != NULL)
@@ -177,4 +178,34 @@ partread_status request_check_routing(const partread_request *request, request_p
     TRY(check_routes(request, err));
     TRY((purpose == PURPOSE_VERIFY ? check_comparison : check_mode)(request, err));
     return purpose == PURPOSE_READ ? check_folder(request, err) : PARTREAD_OK;
+}
+
+static const char *filter_option(const partread_request *request)
+{
+    const char *routing = request->by != NULL ? request->by : request->into_field;
+
+    for (guint n = 0; n < request->steps->len; n++) {
+        const char *step = request->steps->pdata[n];
+        if (g_ascii_strncasecmp(step + strspn(step, " \t\r\n"), "filter", strlen("filter")) == 0)
+            return "the step filter";
+    }
+    if (request->values != NULL && (request->per != PERIOD_NONE || request->key == NULL ||
+                                    g_ascii_strcasecmp(request->key, routing) != 0))
+        return "--values";
+    return request->where != NULL ? "--where" : request->exclude != NULL ? "--exclude" : NULL;
+}
+
+partread_status request_check_filter(const partread_request *request, const char *name, uint64_t rows,
+                                     partread_error *err)
+{
+    if (request->mode != MODE_REPLACE || request->allows_filter || request->from != NULL ||
+        (request->by == NULL && request->into_field == NULL) || filter_option(request) == NULL)
+        return PARTREAD_OK;
+    return error_input(
+        err,
+        "a replace would remove all %" G_GUINT64_FORMAT " rows of %s, also those that %s leaves out; "
+        "%sadd --allow-filter if that is meant",
+        rows, name, filter_option(request),
+        request->per != PERIOD_NONE ? "drop the filter and name whole periods with --from and --to, or "
+                                    : "");
 }

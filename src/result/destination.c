@@ -28,3 +28,9 @@ void output_report(json_t *outputs, const char *name, uint64_t rows, const char 
     json_array_append_new(outputs, json_pack("{so sI ss*}", "name", text_to_json(name), "rows",
                                              (json_int_t)rows, "action", action));
 }
+
+void output_report_deleted(json_t *outputs, uint64_t rows)
+{
+    json_object_set_new(json_array_get(outputs, json_array_size(outputs) - 1), "deleted",
+                        json_integer((json_int_t)rows));
+}

@@ -94,5 +94,7 @@ void destination_say(const destination *self, partread_log_level level, const ch
     G_GNUC_PRINTF(3, 4);
 /* Appends to publish's outputs. action may be NULL. */
 void output_report(json_t *outputs, const char *name, uint64_t rows, const char *action);
+/* Adds to the last of them how many earlier rows have gone. */
+void output_report_deleted(json_t *outputs, uint64_t rows);
 
 #endif

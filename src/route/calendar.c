@@ -128,6 +128,13 @@ char *calendar_name(const calendar *cal, int32_t period, const char *separator)
     return spell(start_of(cal->unit, period), cal->unit, separator);
 }
 
+bool calendar_is_name(period_unit unit, const char *text)
+{
+    static const size_t digits[] = {[PERIOD_DAY] = 8, [PERIOD_MONTH] = 6, [PERIOD_YEAR] = 4};
+
+    return strlen(text) == digits[unit] && strspn(text, G_CSET_DIGITS) == digits[unit];
+}
+
 char *calendar_first_day(const calendar *cal, int32_t period)
 {
     return spell(start_of(cal->unit, period), PERIOD_DAY, "-");

@@ -24,6 +24,8 @@ int32_t calendar_last(const calendar *cal);
 
 /* 2024-01-31, 2024-01 or 2024, with this between the parts. */
 char *calendar_name(const calendar *cal, int32_t period, const char *separator);
+/* Whether the text is such a name with no separator. */
+bool calendar_is_name(period_unit unit, const char *text);
 char *calendar_first_day(const calendar *cal, int32_t period);
 /* When the period starts in the zone, written in UTC as 2023-12-31 23:00:00. */
 char *calendar_first_instant(const calendar *cal, int32_t period);

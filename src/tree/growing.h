@@ -18,6 +18,7 @@ typedef struct {
     const route *from;
     char *name;
     uint64_t rows, bytes, checksum; /* of its new file */
+    uint64_t deleted;
     bool exists;
     uint32_t number; /* of its new file */
 } branch;

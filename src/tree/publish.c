@@ -55,8 +55,10 @@ static partread_status take_earlier_file(const joining *join, json_t *file, part
     }
     if (each != NULL)
         each->exists = true;
-    if (each != NULL && tree->request->mode != MODE_APPEND)
+    if (each != NULL && tree->request->mode != MODE_APPEND) {
+        each->deleted += (uint64_t)json_integer_value(json_object_get(file, "rows"));
         return PARTREAD_OK;
+    }
     if (each != NULL)
         each->number =
             MAX(each->number,
@@ -161,6 +163,11 @@ static partread_status join_files(joining *join, const json_t *earlier, partread
         g_hash_table_insert(join->by_name, ((branch *)join->list->pdata[i])->name, join->list->pdata[i]);
     for (size_t n = 0; n < json_array_size(files); n++)
         TRY(take_earlier_file(join, json_array_get(files, n), err));
+    for (guint i = 0; i < join->list->len; i++) {
+        const branch *each = join->list->pdata[i];
+        if (each->deleted > 0)
+            TRY(request_check_filter(tree->request, each->name, each->deleted, err));
+    }
     if (tree->request->is_dry_run ||
         (join->list->len == 0 && earlier != NULL && tree->request->plan_digest == 0 && tree->ticket == NULL))
         return PARTREAD_OK;
@@ -197,6 +204,8 @@ partread_status publish_tree(growing *tree, GPtrArray *list, json_t *outputs, pa
                       !each->exists                        ? "create"
                       : tree->request->mode == MODE_APPEND ? "append"
                                                            : "replace");
+        if (tree->request->mode == MODE_REPLACE || tree->request->mode == MODE_OVERWRITE)
+            output_report_deleted(outputs, each->deleted);
     }
     return status;
 }

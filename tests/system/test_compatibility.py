@@ -13,6 +13,7 @@ from command import output_of, partread
 from installed import PREFIX
 
 RELEASED = Path(__file__).with_name("released")
+BY_ID = ("--watermark", "id", "--state", "state.json")
 
 
 def lines_of(name):
@@ -73,11 +74,20 @@ class TestVersion1:
         assert ids_in("months/placed_month=2024-02") == [2, 2, 3, 4]
         assert json.loads(Path("months/_manifest.json").read_text())["rows"] == 5
 
-    def test_a_state_file_goes_on(self):
-        partread(
-            "copy", "shop.db", "mart.db", "-t", "orders", "--watermark", "id", "--state", "state.json"
-        ).ok()
-        assert partread("read", "mart.db", "-t", "orders", "--columns", "id").ok().out == b"id\n3\n4\n"
+    @pytest.mark.parametrize("mode", ["append", "upsert"])
+    def test_a_state_file_and_its_table_go_on(self, mode):
+        with closing(sqlite3.connect("mart.db")) as db:
+            db.executescript(Path("mart.sql").read_text())
+            if mode == "upsert":
+                db.execute("DROP TABLE partread_state")
+        load = ("copy", "shop.db", "mart.db", "-t", "orders", "--mode", mode, *BY_ID)
+        assert [partread(*load).ok().summary["rows"] for _ in range(2)] == [2, 0]
+        assert partread("read", "mart.db", "-t", "orders", "--columns", "id").ok().out == b"id\n1\n2\n3\n4\n"
+
+    def test_a_state_file_and_its_folder_go_on(self):
+        routing = ["--by", "placed", "--per", "year", "--mode", "append"]
+        read("-t", "orders", "--columns", "id,placed", *routing, *BY_ID, "-o", "years/")
+        assert ids_in("years/placed_year=2024") == [1, 2, 3, 4]
 
     def test_kept_slices_are_resumed(self):
         Path("kept").rename(".partread-resume-d7adfc39060f91a9")

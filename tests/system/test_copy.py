@@ -54,13 +54,15 @@ def test_months_are_made_replaced_and_reloaded(shop, db):
     some = "cents > 9000 AND placed BETWEEN '2023-04-01' AND '2023-05-31'"
     replace = ("-t", "orders", "--where", some, *MONTHS, "--mode", "replace")
     new = by_suffix(rows_of(shop, f"SELECT * FROM orders WHERE {some}"), month)
-    dry = copy(shop, db, *replace, "--dry-run").ok()
+    copy(shop, db, *replace).refused(f"all {len(expected['orders_202304'])} rows of orders_202304.*--allow-filter")
+    dry = copy(shop, db, *replace, "--allow-filter", "--dry-run").ok()
     assert dry.out.decode().splitlines() == [
-        f"replace\torders_202304\t{len(new['orders_202304'])}",
+        f"replace\torders_202304\t{len(new['orders_202304'])}\t{len(expected['orders_202304'])}",
         f"create\torders_202305\t{len(new['orders_202305'])}",
     ]
     assert contents(db) == expected
-    copy(shop, db, *replace).ok()
+    outcome = copy(shop, db, *replace, "--allow-filter").ok()
+    assert f"removed {len(expected['orders_202304'])} earlier rows" in outcome.err
     assert contents(db) == {**expected, **new}
 
     # March gets no row and is emptied. May lies outside, so its rows are not read into it again.
@@ -68,30 +70,6 @@ def test_months_are_made_replaced_and_reloaded(shop, db):
     outcome = copy(shop, db, *replace, "--from", "2023-03", "--to", "2023-04-02").ok()
     assert contents(db) == {**expected, **new, "orders_202303": [], "orders_202305": []}
     assert outcome.summary["rows"] == len(new["orders_202304"])
-
-
-@pytest.mark.only("postgresql")
-@pytest.mark.parametrize(
-    ("flags", "warning", "rows"),
-    [
-        ([], "stay in its old table", 2),
-        (["--native"], "adds a row again", 2),
-        (["--native", "--match-key", "id"], None, 1),
-    ],
-)
-def test_an_upsert_that_would_keep_a_moved_row_says_so(connect, db, flags, warning, rows):
-    source = connect("sqlite").create("moved")
-    source.execute(
-        "CREATE TABLE orders (id integer PRIMARY KEY, placed date NOT NULL)",
-        "INSERT INTO orders VALUES (1, '2024-01-31')",
-    )
-    upsert = ("copy", source.url, db.url, "-t", "orders", *MONTHS, "--mode", "upsert", *flags)
-    said = [text for text in partread(*upsert).ok().summary["warnings"] if "upsert" in text]
-    assert [warning in text for text in said] == ([True] if warning else [])
-    assert partread(*upsert).ok().summary["warnings"] == []
-    source.execute("UPDATE orders SET placed = '2024-02-01'")
-    partread(*upsert).ok()
-    assert sum(len(found) for name, found in contents(db).items() if name != "orders") == rows
 
 
 @SERVER

@@ -1,0 +1,228 @@
+/* moves.c - keep each key in one of the tables for periods or values.
+ *
+ * The keys of all rows gather in a temporary table, each with its route. At the end, every table that was
+ * there before loses the rows whose key has gone into another. */
+#include "increment/level.h"
+#include "load/loading.h"
+#include "load/passage.h"
+#include "result/keys.h"
+
+#define ROUTE_COLUMN "partread_route"
+
+static bool may_move(const loading *load, const placement *p)
+{
+    return load->rules.column != NOT_ROUTED && load->parent == NULL && !key_has(p->key, load->rules.column);
+}
+
+partread_status moves_note(loading *load, const placement *p, partread_error *err)
+{
+    hand *chief = load->chief;
+    g_autofree char *rows = g_strdup(fields_get(&chief->fields, "work"));
+
+    if (!may_move(load, p))
+        return PARTREAD_OK;
+    if (load->keyed != NULL &&
+        !(key_includes(p->key, load->keyed->key) && p->key->len == load->keyed->key->len))
+        return error_input(err, "%s and %s have different primary keys; add --match-key", load->keyed->name,
+                           p->name);
+    hand_name_work(chief, "partread_keys");
+    if (load->keyed == NULL) {
+        load->keyed = p;
+        fields_set_list(&chief->fields, "key", p->key_names, "{name}", ", ");
+        fields_set(&chief->fields, "names",
+                   g_strconcat(fields_get(&chief->fields, "key"), ", 0 AS " ROUTE_COLUMN, NULL));
+        TRY(matches_set_index(chief, p->key_names, err));
+        TRY(hand_run(chief, "merge", "begin", err));
+    }
+    fields_set_list(&chief->fields, "key", load->keyed->key_names, "{name}", ", ");
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    for (guint k = 0; k < p->key->len; k++)
+        g_ptr_array_add(own, (char *)form_name(p->form, g_array_index(load->keyed->key, size_t, k)));
+    fields_set_list(&chief->fields, "names", own, "{name}", ", ");
+    fields_set(&chief->fields, "rows", g_steal_pointer(&rows));
+    fields_set(&chief->fields, "route", g_strdup_printf("%u", p->from->id + 1));
+    return hand_run(chief, "moves", "note", err);
+}
+
+static partread_status refuse_twins(const loading *load, const partread_field *key, const char *where,
+                                    partread_error *err)
+{
+    g_autoptr(GString) shown = matches_show_key(load->keyed->key_names, key);
+
+    return error_input(
+        err,
+        "the key %s %s, and is not known to be the source's own; add %s to --match-key to keep both "
+        "rows, or give the source table with -t, or use --native, to move the row",
+        shown->str, where, load->routing_name);
+}
+
+/* How one shape of table spells the key and the routing column. */
+typedef struct {
+    GPtrArray *key; /* NULL if it lacks a part */
+    char *routing;  /* or NULL */
+} spelling;
+
+static void spelling_free(void *data)
+{
+    spelling *names = data;
+
+    g_clear_pointer(&names->key, g_ptr_array_unref);
+    g_free(names->routing);
+    g_free(names);
+}
+
+static char *spell(const loading *load, column_list columns, const char *name)
+{
+    size_t place = 0;
+
+    return columns_match(columns, name, &place) == 1
+               ? target_quote_name(&load->place->target, columns.at[place].name)
+               : NULL;
+}
+
+static partread_status describe(const loading *load, spelling *out, partread_error *err)
+{
+    const placement *keyed = load->keyed;
+    column_list columns;
+
+    TRY(form_describe(load->chief, &columns, err));
+    if (columns.at == NULL)
+        return PARTREAD_OK;
+    out->routing = spell(load, columns, load->routing_name);
+    out->key = g_ptr_array_new_with_free_func(g_free);
+    for (guint k = 0; out->key != NULL && k < keyed->key->len; k++) {
+        char *name =
+            spell(load, columns, form_pair(keyed->form, g_array_index(keyed->key, size_t, k))->to->name);
+        if (name != NULL)
+            g_ptr_array_add(out->key, name);
+        else
+            g_clear_pointer(&out->key, g_ptr_array_unref);
+    }
+    return PARTREAD_OK;
+}
+
+/* NULL if the name is not of this family. */
+static const char *suffix_of(const loading *load, const char *name)
+{
+    g_autofree char *start = g_strconcat(load->place->home.stem, "_", NULL);
+    g_autofree char *wanted = survey_fold(load, start), *folded = survey_fold(load, name);
+    const char *suffix = g_str_has_prefix(folded, wanted) ? name + MIN(strlen(start), strlen(name)) : NULL;
+
+    if (load->request->into_field != NULL)
+        return g_str_has_prefix(folded, "partread_") ? NULL : name;
+    return suffix == NULL || load->request->per == PERIOD_NONE ||
+                   calendar_is_name(load->request->per, suffix) || strcmp(suffix, "default") == 0
+               ? suffix
+               : NULL;
+}
+
+/* A value can be any word, so only its rows tell orders_open from orders_backup. The target may spell a
+ * number or a truth in another way than the source did. */
+static bool is_table_for(const loading *load, const char *name, const char *value)
+{
+    const char *suffix = suffix_of(load, name);
+    g_autofree char *folded = survey_fold(load, suffix),
+                    *own = value != NULL ? survey_fold(load, value) : NULL;
+
+    if (value == NULL)
+        return placing_is_for_null(load, name);
+    if (load->rules.types[load->rules.column].id == PARTREAD_TYPE_BOOLEAN)
+        return truth_of(&(partread_field){suffix, strlen(suffix), PARTREAD_FIELD_TEXT}) >= 0;
+    const level stored = level_of_text(value), named = level_of_text(suffix);
+    return strcmp(folded, own) == 0 || (stored.kind != LEVEL_NONE && level_compare(&stored, &named) == 0);
+}
+
+static void set_join(const loading *load, const spelling *names, const placement *own)
+{
+    const ddl_fields *fields = &load->chief->fields;
+    GString *match = g_string_new(NULL);
+
+    for (guint k = 0; k < names->key->len; k++)
+        g_string_append_printf(match, "%st.%s = w.%s", k > 0 ? " AND " : "",
+                               (const char *)names->key->pdata[k],
+                               (const char *)load->keyed->key_names->pdata[k]);
+    fields_set(fields, "match", g_string_free(match, FALSE));
+    fields_set_list(fields, "key", names->key, "{name}", ", ");
+    fields_set_list(fields, "key.stored", names->key, "t.{name}", ", ");
+    fields_set_list(fields, "key.values", load->keyed->key_names, "w.{name}", ", ");
+    fields_set(fields, "column",
+               names->routing != NULL ? g_strconcat("t.", names->routing, NULL) : g_strdup("NULL"));
+    fields_set(fields, "route", g_strdup_printf("%u", own != NULL ? own->from->id + 1 : 0));
+}
+
+static partread_status take_out(const loading *load, const known_table *table, const spelling *names,
+                                partread_error *err)
+{
+    const bool is_by_value = load->request->per == PERIOD_NONE;
+    g_autoptr(GPtrArray) found = NULL;
+
+    TRY(hand_ask(load->chief, "moves", "find", &found, err));
+    if (found->len == 0 || (is_by_value && names->routing != NULL &&
+                            !is_table_for(load, table->name, answer_text(found, 0, names->key->len))))
+        return PARTREAD_OK;
+    /* With neither its name nor its rows to go by, the table may be anyone's. */
+    if (!key_is_sources(load, load->keyed->key) ||
+        (load->request->into_field != NULL && names->routing == NULL)) {
+        g_autofree char *where = g_strconcat("is in ", table->name, " already", NULL);
+        return refuse_twins(load, found->pdata[0], where, err);
+    }
+    TRY(removal_check(table, "change that key, or load into one table", err));
+    g_clear_pointer(&found, g_ptr_array_unref);
+    if (removal_run(load, NULL, "moves", "delete", err) != PARTREAD_OK)
+        return error_prefix(err, "cannot move rows out of %s", table->name);
+    TRY(hand_ask(load->chief, "moves", "find", &found, err));
+    return found->len == 0
+               ? PARTREAD_OK
+               : error_input(err, "cannot move rows out of %s; look for a trigger or rule that keeps them",
+                             table->name);
+}
+
+static partread_status search_table(const loading *load, const known_table *table, const placement *own,
+                                    GHashTable *spellings, partread_error *err)
+{
+    spelling *names = g_hash_table_lookup(spellings, table->signature);
+
+    fields_set_name(&load->chief->fields, "table", table->name);
+    if (names == NULL) {
+        g_hash_table_insert(spellings, table->signature, names = g_new0(spelling, 1));
+        TRY(describe(load, names, err));
+    }
+    if (names->key == NULL ||
+        (load->request->per == PERIOD_NONE && (names->routing == NULL) != load->request->drops_by))
+        return PARTREAD_OK;
+    set_join(load, names, own);
+    return take_out(load, table, names, err);
+}
+
+partread_status moves_finish(const loading *load, const GPtrArray *list, partread_error *err)
+{
+    g_autoptr(GHashTable) spellings = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, spelling_free);
+    g_autoptr(GHashTable) placed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) twins = NULL;
+    hand *chief = load->chief;
+    GHashTableIter tables;
+
+    if (load->keyed == NULL)
+        return PARTREAD_OK;
+    hand_name_work(chief, "partread_keys");
+    fields_set_list(&chief->fields, "key", load->keyed->key_names, "{name}", ", ");
+    fields_set_list(&chief->fields, "key.has_null", load->keyed->key_names, "{name} IS NULL", " OR ");
+    if (!key_is_sources(load, load->keyed->key))
+        TRY(hand_ask(chief, "merge", "unfit", &twins, err));
+    if (twins != NULL && twins->len > 0)
+        return refuse_twins(load, twins->pdata[0], "comes for two tables", err);
+    if (g_hash_table_size(load->known) > 0)
+        TRY(hand_run(chief, "moves", "prepare", err));
+
+    for (guint i = 0; i < list->len; i++)
+        g_hash_table_insert(placed, (void *)survey_find(load, PLACEMENT_AT(list, i)->name), list->pdata[i]);
+    g_hash_table_iter_init(&tables, load->known);
+    for (void *each; g_hash_table_iter_next(&tables, NULL, &each);) {
+        const known_table *table = each;
+        g_autofree char *folded = survey_fold(load, table->name);
+        if (strcmp(table->kind, "table") == 0 && table->signature != NULL &&
+            suffix_of(load, table->name) != NULL && !g_hash_table_contains(load->sources, folded))
+            TRY(search_table(load, table, g_hash_table_lookup(placed, table), spellings, err));
+    }
+    return PARTREAD_OK;
+}
