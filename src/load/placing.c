@@ -117,6 +117,19 @@ static partread_status put_row(void *context, const route *to, const partread_fi
     return form_put(p->form, &load->traits, p->name, fields, text, err);
 }
 
+/* Some tables would hide rows behind a new partition. */
+static partread_status keep_partitions(loading *load, partread_error *err)
+{
+    const char *pattern = site_entry(load->place, "partitioning", "closed");
+    g_autoptr(GPtrArray) rows = NULL;
+
+    TRY(hand_ask(load->chief, "partitioning", "definition", &rows, err));
+    if (pattern != NULL && rows->len > 0 &&
+        g_regex_match_simple(pattern, answer_text(rows, 0, 1), G_REGEX_RAW, 0))
+        load->adds_partitions = false;
+    return PARTREAD_OK;
+}
+
 /* An existing parent may be partitioned in any way, since rows go in and out through it. */
 static partread_status choose_partitioning(loading *load, const result_shape *shape, partread_error *err)
 {
@@ -145,7 +158,7 @@ static partread_status choose_partitioning(loading *load, const result_shape *sh
     load->adds_partitions = !request->never_creates &&
                             (rows->len == 0 || (g_strcmp0(answer_text(rows, 0, 0), wanted) == 0 &&
                                                 column != NULL && g_ascii_strcasecmp(column, by) == 0));
-    return PARTREAD_OK;
+    return rows->len > 0 && load->adds_partitions ? keep_partitions(load, err) : PARTREAD_OK;
 }
 
 /* Only the server knows what a type that it is given holds, so a temporary table is asked. */

@@ -40,7 +40,8 @@ def pytest_generate_tests(metafunc):
 def pytest_collection_modifyitems(config, items):
     def engine_of(item):
         """A test that names no engine goes with SQLite's."""
-        return item.callspec.params.get("engine", "sqlite") if hasattr(item, "callspec") else "sqlite"
+        params = item.callspec.params if hasattr(item, "callspec") else {}
+        return params.get("engine", params.get("lane", "sqlite"))
 
     for item in items:
         for part, reason in NOT_OVER_ODBC.items():
