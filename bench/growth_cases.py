@@ -13,7 +13,7 @@ KEYS = {"a primary key": "varchar(64) PRIMARY KEY", "no index": "text"}
 def upsert(lab: Lab, client: str, url: str, key: str, rows: int) -> Work:
     """Half of the rows are there already."""
     query = f"SELECT md5(n::text) AS code, n AS uses FROM generate_series(1, {rows}) n"
-    copy = f"{lab.partread} copy {lab.source('PostgreSQL')} {url} --into token --split none"
+    copy = f"{lab.partread} copy {lab.postgresql_url()} {url} --into token --split none"
     anew = f"DROP TABLE IF EXISTS token; CREATE TABLE token (code {key}, uses int);"
     return Work(
         f"{copy} -q '{query}' --mode upsert --match-key code",

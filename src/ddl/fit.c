@@ -4,8 +4,10 @@
 
 #include <string.h>
 
+#define UNSIZED UINT32_MAX
+
 enum {
-    UNSIZED = UINT32_MAX,
+    LENGTH_BYTES = 2,
     POINTER_BYTES = 12,    /* what a value of no declared length takes of its row */
     LONGEST_IN_PAGE = 255, /* a column that can be longer may leave the page, */
     LEFT_IN_PAGE = 41,     /* unless its value is within this, */
@@ -14,7 +16,9 @@ enum {
 
 bool fit_sizes_keys(const ddl_target *target)
 {
-    return target_entry(target, "types", "key_bytes", NULL) != NULL;
+    return target_entry(target, "types", "key_bytes", NULL) != NULL &&
+           target_entry(target, "types", "text", "sized") != NULL &&
+           target_entry(target, "types", "binary", "sized") != NULL;
 }
 
 static uint32_t unit_bytes(const ddl_target *target, const char *key, const char *declaration)
@@ -80,10 +84,14 @@ static uint32_t share_of_key(const ddl_target *target, const fitted_column *colu
 
 static void fit_key(const ddl_target *target, const fitted_column *columns, size_t count)
 {
-    const uint32_t share = share_of_key(target, columns, count);
+    const uint32_t of_key = share_of_key(target, columns, count);
+    /* A key of partitions also counts the bytes that hold its length. */
+    const uint32_t of_partitions = target_limit(target, "types", "key_bytes", NULL) - LENGTH_BYTES;
 
     for (const fitted_column *column = columns; column < columns + count; column++) {
-        if (!column->is_in_key || !is_adjustable(target, column) || bytes_of(target, *column->type) <= share)
+        const uint32_t share =
+            MIN(column->is_in_key ? of_key : UNSIZED, column->is_partitioned_by ? of_partitions : UNSIZED);
+        if (!is_adjustable(target, column) || bytes_of(target, *column->type) <= share)
             continue;
         g_autofree char *shortest = declare(target, column, 1);
         const uint32_t most = target_limit(target, "types", column->is_binary ? "binary" : "text", "most");
@@ -114,7 +122,8 @@ static void fit_row(const ddl_target *target, const fitted_column *columns, size
         const fitted_column *column = &columns[n];
         const uint32_t bytes = bytes_of(target, *column->type);
         total += measure(column, bytes);
-        if (!column->is_in_key && !column->keeps_length && bytes <= longest && is_adjustable(target, column))
+        if (!column->is_in_key && !column->is_partitioned_by && bytes <= longest &&
+            is_adjustable(target, column))
             spare[n] = bytes;
     }
     while (total > most) {

@@ -7,8 +7,8 @@ typedef struct {
     char **type; /* its declaration, which fitting replaces */
     bool is_binary;
     bool is_in_key;
-    bool is_given;     /* by the user, so it stays */
-    bool keeps_length; /* as a key of partitions must */
+    bool is_given; /* by the user, so it stays */
+    bool is_partitioned_by;
 } fitted_column;
 
 /* Whether fit_columns gives a length to a key's column that has none. */

@@ -134,7 +134,7 @@ static void fit_types(const drafting *draft)
                                 .is_binary = type->id == PARTREAD_TYPE_BINARY && !type->is_array,
                                 .is_in_key = is_in_key(draft, n),
                                 .is_given = draft->is_given[n],
-                                .keeps_length = draft->is_native && n == draft->routing};
+                                .is_partitioned_by = draft->is_native && n == draft->routing};
     }
     fit_columns(draft->target, columns, count);
 }

@@ -147,7 +147,7 @@ const char *apply_rule(passage *p)
     if (m->kind == MOULD_ANY)
         return NULL;
     const char *why = apply_type(p);
-    if (why != NULL)
+    if (why != NULL || p->value.form == PARTREAD_FIELD_BINARY)
         return why;
     return m->parts != NULL ? to_nested(p, m) : check_odd(p, m);
 }

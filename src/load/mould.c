@@ -45,6 +45,8 @@ mould *mould_from_oddity(const char *oddity)
         return mould_new(MOULD_MONEY, (int32_t)strtol(oddity + strlen("scale "), NULL, 10));
     if (strcmp(oddity, "any") == 0)
         return mould_new(MOULD_ANY, 0);
+    if (strchr(oddity, '\'') == NULL)
+        return NULL;
 
     mould *m = mould_new(g_str_has_prefix(oddity, "set") ? MOULD_SET : MOULD_ENUM, 0);
     m->labels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

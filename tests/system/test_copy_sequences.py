@@ -36,6 +36,8 @@ CASES = {
     "cached": (f"CREATE SEQUENCE s CACHE 10; CREATE TABLE t (id int {NEXT}, v int)", [15], 21),
     "ahead": (f"CREATE SEQUENCE s RESTART 50; CREATE TABLE t (id int {NEXT}, v int)", [3], 50),
     "last of its type": (f"CREATE SEQUENCE s; CREATE TABLE t (id int {NEXT}, v int)", [3, 2**31 - 1], 4),
+    "offset": (f"CREATE SEQUENCE s; CREATE TABLE t (id int {NEXT} + 1000, v int)", [7, 1007], 1008),
+    "digits": (f"CREATE SEQUENCE s; CREATE TABLE t (id varchar(9) {NEXT}, v int)", ["9", "10"], 11),
     "partitioned": (f"CREATE TABLE t (id serial, v int) {PARTITIONED}", [5], 6),
     "text": (
         "CREATE SEQUENCE s; CREATE TABLE t (id text DEFAULT 'N-' || lpad(nextval('s')::text, 3, '0'), v int)",
@@ -92,8 +94,9 @@ def test_a_new_table_with_a_serial(connect, db):
 
 
 @POSTGRESQL
-def test_a_default_that_hides_its_number_is_told(connect, db):
-    db.execute("CREATE SEQUENCE s", "CREATE TABLE t (id int DEFAULT nextval('s') * 10, v int)")
+@pytest.mark.parametrize("column", [f"int {NEXT} * 10", f"text {NEXT} || '0'"])
+def test_a_default_that_hides_its_number_is_told(connect, db, column):
+    db.execute("CREATE SEQUENCE s", f"CREATE TABLE t (id {column}, v int)")
     assert "sequence s, which is not moved" in copy(ids(connect, 80), db, "-t", "t").ok().warning
 
 

@@ -1,8 +1,8 @@
 """copy and ddl: the tables that are made fit their rows, whatever the servers' settings."""
 
-import os
 import resource
 import signal
+from pathlib import Path
 
 import pytest
 from command import partread
@@ -188,4 +188,29 @@ def test_a_full_disk_leaves_the_file_as_it_was(connect, db):
 
     copy(source, db, "-t", "t", preexec_fn=cramp).failed(3)
     assert db.path.stat().st_size == size
-    assert not os.path.exists(f"{db.path}-journal")
+    assert not Path(f"{db.path}-journal").exists()
+
+
+@MYSQL
+@pytest.mark.parametrize("partitions", [("--native",), ("--partitions", 2)])
+@pytest.mark.parametrize("key", ["PRIMARY KEY", ""])
+def test_partitions_by_text(connect, db, partitions, key):
+    source = sqlite_source(connect, f"CREATE TABLE t (k TEXT {key})", "INSERT INTO t VALUES ('a'), ('b')")
+    flags = ("-t", "t", "--target-dialect", "mysql", "--by", "k", *partitions)
+    db.run(partread("ddl", source.url, *flags).ok().out.decode())
+    by_copy(source, db)
+    assert contents(db) == contents(source)
+
+
+@MYSQL
+def test_own_templates_that_know_nothing_of_the_work_tables_key(connect, db):
+    Path("own/mysql").mkdir(parents=True)
+    Path("own/mysql/ddl.ini").write_text(
+        "[dialect]\nversion = 1\n[types]\ntext.sized =\n[load]\n"
+        "merge.begin = CREATE TEMPORARY TABLE {work} SELECT {names} FROM {table} LIMIT 0\n"
+    )
+    source = sqlite_source(connect, "CREATE TABLE t (k TEXT PRIMARY KEY, v INT)")
+    for key in "ab":
+        source.execute(f"INSERT INTO t VALUES ('{key}', 0)", "UPDATE t SET v = v + 1")
+        by_copy(source, db, *UPSERT, "--match-key", "k", "--templates", "own")
+    assert contents(db) == contents(source)
