@@ -76,7 +76,6 @@ static partread_status match_names(matching *m, partread_error *err)
         if (!is_taken[n])
             g_array_append_vals(m->pairs, &(column_pair){.places = {ABSENT, n}}, 1);
     }
-    m->target_pairs = g_new0(size_t, target.count + 1);
     for (guint n = 0; n < m->pairs->len; n++) {
         if (PAIR_AT(m, n)->places[SIDE_TARGET] != ABSENT)
             m->target_pairs[PAIR_AT(m, n)->places[SIDE_TARGET]] = n;
@@ -347,6 +346,7 @@ partread_status columns_pair(comparison *all, partread_error *err)
 
     for (size_t name = 0; name < SIDE_COUNT; name++)
         m.names[name] = columns_index(shape_of(&m, name)->columns);
+    m.target_pairs = g_new0(size_t, shape_of(&m, SIDE_TARGET)->columns.count + 1);
     TRY(match_names(&m, err));
     TRY(choose_wanted(&m, err));
     TRY(choose_key(&m, err));

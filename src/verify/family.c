@@ -109,8 +109,9 @@ static partread_status describe_member(const search *s, const partread_relation 
     return PARTREAD_OK;
 }
 
-/* A value can be any word, so only its columns tell orders_open from orders_items. One that has lost some is
- * still of the family if it has the routing column, or none that the source lacks. */
+/* A value can be any word, so only its columns tell orders_open from orders_items. One that has lost a few is
+ * still of the family if it has none that the source lacks, or has the routing column and the family's stem.
+ */
 static bool is_member(const search *s, column_list columns, const name_index *names, size_t most)
 {
     const size_t shared = count_shared(s->source, names);
@@ -118,8 +119,10 @@ static bool is_member(const search *s, column_list columns, const name_index *na
 
     if (s->all->request->per != PERIOD_NONE || shared == most)
         return true;
-    return 2 * shared >= s->source.count &&
-           (shared == columns.count ||
+    if (2 * shared <= s->source.count)
+        return false;
+    return shared == columns.count ||
+           (s->all->request->into_field == NULL &&
             name_index_match(names, s->source.at[s->all->routing].name, &place) > 0);
 }
 

@@ -88,6 +88,7 @@ def write_files(shops):
     Path("load.py").write_text("import sys\nassert sys.stdin.buffer.read().startswith(b'\\xff' * 4)\n")
     for name in ("sales.csv", "exports/sales1.csv"):
         Path(name).write_text("id,paid,sold\n1,150.25,2024-01-31\n2,99.00,2024-02-01\n")
+    Path("memo.tsv").write_text("id\tbody\n1\tup\\ndown\n2\t\\N\n")
     subprocess.run("gzip < people.csv > old.gz", shell=True, check=True)
     Path(".odbc.ini").write_text(
         "".join(

@@ -31,7 +31,9 @@ def test_one_table_lacks_a_column(source, db, routing, table):
     assert not expect(verify(source, db, "-t", "t", *routing, "--ignore-columns", "total")).warning
 
 
-@pytest.mark.parametrize("columns", ["id int, placed date", "id int, placed date, state text, sum int"])
+@pytest.mark.parametrize(
+    "columns", ["id int, placed date, total int", "id int, placed date, state text, sum int"]
+)
 def test_a_stale_table_with_other_columns_is_still_compared(source, db, columns):
     copy(source, db, "-t", "t", *BY_STATE).ok()
     db.execute(
@@ -45,7 +47,7 @@ def test_a_stale_table_with_other_columns_is_still_compared(source, db, columns)
 
 def test_a_family_named_by_its_values(source, db):
     copy(source, db, "-t", "t", "--into-field", "state").ok()
-    db.execute("DELETE FROM b")
+    db.execute("DELETE FROM b", "CREATE TABLE depots (id int, state text, total int, city text)")
     expect(verify(source, db, "-t", "t", "--into-field", "state"), ("missing", ("2",), []))
 
 
