@@ -454,16 +454,18 @@ These are for *copy* and, up to *--state*, for a routed folder.
 	how many rows would go.
 
 *--watermark* _COL_, *--state* _FILE_
-	Reads only the rows whose _COL_ is above the highest of the last successful
-	run, which _FILE_ keeps.
+	Brings only the rows that earlier runs have not, by a _COL_ that only grows. The
+	target keeps the state, and _FILE_ is a copy. Open transactions of the source that
+	have written are waited for, and are exit 3 after 55 seconds.
 
 *--lookback* _AMOUNT_
-	With *upsert*, reads again from this far below that value, to catch late
-	commits: a number for a numeric column, else such as 30m, 2h or 7d.
+	With *upsert*, loads this much again, for values that are picked ahead of their
+	transaction: a number for a numeric column, else such as 30m, 2h or 7d.
 
 *--match-key* _A_[,_B_]
 	The columns by which *upsert* finds a row, and *verify* pairs two.
-	Default: the table's primary key.
+	Default: the table's primary key. With a routed *replace*, rows with the new
+	rows' keys leave the other periods. With *--watermark*, they tell rows apart.
 
 *--verify*
 	Reads the loaded rows back before the commit. If they differ from those that were

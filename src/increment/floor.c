@@ -88,7 +88,7 @@ static char *lower_for(const char *latest, const open_transactions *open, bool i
                   : is_counter && open->unseen > 0                  ? before_number(latest)
                                                                     : g_strdup(latest);
 
-    if (are_any && (!is_moment || open->oldest < 0))
+    if (open->is_replica || (are_any && (!is_moment || open->oldest < 0)))
         lower_to(&floor, before_transactions(last, open->names));
     return floor;
 }
@@ -114,7 +114,7 @@ partread_status floor_find(const watermark_source *source, const partread_reques
     TRY(status);
     /* The user has given a margin of their own. */
     if (request->lookback != NULL)
-        open.unseen = 0;
+        open = (open_transactions){.names = open.names, .oldest = open.oldest};
 
     g_autofree char *floor = latest != NULL ? lower_for(latest, &open, is_counter, last) : NULL;
     json_object_set_new(next, "floor", json_pack("s?", is_below(floor, low) ? low : floor));

@@ -1,4 +1,5 @@
-/* prints.h - the fingerprints of a set of rows, and their text in a state. docs/loading.md has the format. */
+/* prints.h - the fingerprints of a set of rows, and their text in a state. docs/watermarks.md has the format.
+ */
 #ifndef PARTREAD_INCREMENT_PRINTS_H
 #define PARTREAD_INCREMENT_PRINTS_H
 #include <glib.h>

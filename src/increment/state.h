@@ -1,4 +1,4 @@
-/* state.h - a watermark's state file. docs/loading.md describes the format. */
+/* state.h - a watermark's state file. docs/watermarks.md describes the format. */
 #ifndef PARTREAD_INCREMENT_STATE_H
 #define PARTREAD_INCREMENT_STATE_H
 #include "base/request.h"

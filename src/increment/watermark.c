@@ -274,7 +274,7 @@ void watermark_save(const watermark *mark, const destination *sink)
     json_auto_t *state = json_copy(mark->next);
 
     json_object_del(state, "overlap");
-    json_object_del(state, "highest_loaded");
+    json_object_del(state, "loaded");
     const int code = mark->request->is_dry_run ? 0 : state_save(&mark->file, state);
     if (code != 0)
         destination_say(

@@ -38,7 +38,8 @@ static partread_status look_at_transactions(waiting *wait, GHashTable *still, pa
     enum { NAME, ROLE, AGE, SHOWN };
     g_autoptr(GPtrArray) rows = NULL;
 
-    TRY(database_rows(wait->source->shape->db, wait->sql, &rows, err));
+    if (database_rows(wait->source->shape->db, wait->sql, &rows, err) != PARTREAD_OK)
+        return error_prefix(err, "cannot see the source's open transactions, which --watermark needs");
     for (guint i = 0; i < rows->len; i++) {
         const partread_field *age = (const partread_field *)rows->pdata[i] + AGE;
         const char *role = text_at(rows, i, ROLE);
@@ -173,7 +174,10 @@ partread_status writers_await(const watermark_source *source, const char *low, c
     *out = (open_transactions){.names = json_array()};
     if (unseen != NULL)
         TRY(database_rows(shape->db, unseen, &rows, err));
-    out->unseen = rows != NULL && rows->len > 0 ? field_number(rows->pdata[0]) : 0;
+    if (rows != NULL && rows->len > 0) {
+        out->unseen = field_number(rows->pdata[0]);
+        out->is_replica = strcmp(text_at(rows, 0, 1), "1") == 0;
+    }
     if (transactions != NULL) {
         wait.sql = ask_for_transactions(source, transactions);
         return wait_with(&wait, look_at_transactions, err);

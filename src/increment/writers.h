@@ -10,6 +10,7 @@ typedef struct {
     double oldest; /* in seconds, or negative if the server does not tell of one */
     /* Seconds, for as long as a statement may have run that the server does not show; or 0. */
     double unseen;
+    bool is_replica; /* so it shows little of the transactions that it gets its rows from */
 } open_transactions;
 
 /* For the rows from low to high. With is_counter, only a transaction that has drawn a number can have a lower

@@ -95,13 +95,24 @@ static partread_status has_rows(const loading *load, const known_table *table, b
     return PARTREAD_OK;
 }
 
-/* Of the watermark's column. *out is NULL where that is not loaded. */
-static partread_status ask_highest(const loading *load, const char *table, const table_form *form, char **out,
-                                   partread_error *err)
+/* The highest value of the watermark's column in a table, and how many rows have it. */
+typedef struct {
+    char *value; /* NULL where there is none, or the column is not loaded */
+    int64_t rows;
+} table_top;
+
+static void top_clear(table_top *top)
 {
+    g_free(top->value);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(table_top, top_clear)
+
+static partread_status ask_top(const loading *load, const char *table, const table_form *form, table_top *out,
+                               partread_error *err)
+{
+    g_autoptr(GPtrArray) rows = NULL;
     size_t place = 0;
 
-    *out = NULL;
     if (form == NULL || load->mark == NULL)
         return PARTREAD_OK;
     g_auto(GStrv) name = name_parse(load->place->target.dialect, load->request->watermark);
@@ -109,22 +120,28 @@ static partread_status ask_highest(const loading *load, const char *table, const
         return PARTREAD_OK;
     fields_set_name(&load->chief->fields, "table", table);
     fields_set(&load->chief->fields, "column", g_strdup(form->names->pdata[place]));
-    return hand_ask_text(load->chief, "ticket", "highest", out, err);
+    TRY(hand_ask(load->chief, "ticket", "highest", &rows, err));
+    if (rows->len > 0 && level_of_text(answer_text(rows, 0, 0)).kind != LEVEL_NONE)
+        *out = (table_top){g_strdup(answer_text(rows, 0, 0)),
+                           g_ascii_strtoll(answer_text(rows, 0, 1), NULL, 10)};
+    return PARTREAD_OK;
 }
 
 /* A table can be emptied, or restored from a backup, without partread_state. */
 static partread_status check_witness(const loading *load, bool *has_lost_rows, partread_error *err)
 {
     const known_table *table = survey_find(load, load->seen.witness);
-    const char *then = state_text(load->seen.state, "highest_loaded");
-    g_autofree char *now = NULL;
+    const json_t *then = json_object_get(load->seen.state, "loaded");
+    g_auto(table_top) now = {0};
     bool has_any = false;
 
     TRY(has_rows(load, table, &has_any, err));
     if (has_any && then != NULL)
-        TRY(ask_highest(load, table->name, form_of(load, table), &now, err));
-    *has_lost_rows =
-        load->seen.witness[0] != '\0' && (!has_any || (now != NULL && level_compare_texts(now, then) < 0));
+        TRY(ask_top(load, table->name, form_of(load, table), &now, err));
+    const int order = now.value != NULL ? level_compare_texts(now.value, state_text(then, "highest")) : 1;
+    *has_lost_rows = load->seen.witness[0] != '\0' &&
+                     (!has_any || order < 0 ||
+                      (order == 0 && now.rows < json_integer_value(json_object_get(then, "rows"))));
     return PARTREAD_OK;
 }
 
@@ -139,15 +156,15 @@ static partread_status look_at_tables(const loading *load, bool wants_highest, b
     g_hash_table_iter_init(&tables, load->known);
     for (void *each; (*is_empty || wants_highest) && g_hash_table_iter_next(&tables, NULL, &each);) {
         const known_table *table = each;
-        g_autofree char *own = NULL;
+        g_auto(table_top) own = {0};
         bool has_any = false;
         if (load->request->into_field != NULL || (table == stem) != is_family)
             TRY(has_rows(load, table, &has_any, err));
         *is_empty = *is_empty && !has_any;
         if (has_any && wants_highest)
-            TRY(ask_highest(load, table->name, form_of(load, table), &own, err));
-        if (level_compare_texts(own, *highest) > 0)
-            request_replace(highest, g_steal_pointer(&own));
+            TRY(ask_top(load, table->name, form_of(load, table), &own, err));
+        if (level_compare_texts(own.value, *highest) > 0)
+            request_replace(highest, g_steal_pointer(&own.value));
     }
     return PARTREAD_OK;
 }
@@ -221,19 +238,17 @@ static partread_status set_witness(const loading *load, const GPtrArray *list, p
     const placement *filled = last_filled(list);
     const known_table *earlier = load->seen.witness != NULL ? survey_find(load, load->seen.witness) : NULL;
     const char *name = filled == NULL ? "" : load->parent != NULL ? load->parent->name : filled->name;
-    g_autofree char *highest = NULL;
+    g_auto(table_top) top = {0};
     bool stays = false;
 
     if (filled == NULL)
         TRY(has_rows(load, earlier, &stays, err));
     name = stays ? earlier->name : name;
-    TRY(ask_highest(load, name,
-                    filled != NULL ? filled->form
-                    : stays        ? form_of(load, earlier)
-                                   : NULL,
-                    &highest, err));
-    if (level_of_text(highest).kind != LEVEL_NONE)
-        json_object_set_new(load->ticket, "highest_loaded", json_string(highest));
+    const table_form *form = filled != NULL ? filled->form : stays ? form_of(load, earlier) : NULL;
+    TRY(ask_top(load, name, form, &top, err));
+    if (top.value != NULL)
+        json_object_set_new(load->ticket, "loaded",
+                            json_pack("{ss sI}", "highest", top.value, "rows", (json_int_t)top.rows));
     set_string(load, "witness", name);
     return PARTREAD_OK;
 }

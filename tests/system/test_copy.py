@@ -54,7 +54,9 @@ def test_months_are_made_replaced_and_reloaded(shop, db):
     some = "cents > 9000 AND placed BETWEEN '2023-04-01' AND '2023-05-31'"
     replace = ("-t", "orders", "--where", some, *MONTHS, "--mode", "replace")
     new = by_suffix(rows_of(shop, f"SELECT * FROM orders WHERE {some}"), month)
-    copy(shop, db, *replace).refused(f"all {len(expected['orders_202304'])} rows of orders_202304.*--allow-filter")
+    copy(shop, db, *replace).refused(
+        f"all {len(expected['orders_202304'])} rows of orders_202304.*--allow-filter"
+    )
     dry = copy(shop, db, *replace, "--allow-filter", "--dry-run").ok()
     assert dry.out.decode().splitlines() == [
         f"replace\torders_202304\t{len(new['orders_202304'])}\t{len(expected['orders_202304'])}",
@@ -80,7 +82,7 @@ def test_native_partitions(shop, db, routing):
     copy(shop, db, "-t", "orders", "--where", later, *flags, "--native").ok()
     # The parent implies --native, and earlier periods get partitions of their own too.
     for _ in range(2):
-        copy(shop, db, *SPRING, *flags, "--mode", "replace").ok()
+        copy(shop, db, *SPRING, *flags, "--mode", "replace", "--allow-filter").ok()
     assert rows_of(db, "SELECT * FROM orders") == spring(shop)
     expected = {name: len(rows) for name, rows in by_suffix(spring(shop), suffix_of).items()}
     if (db.family, routing) == ("mysql", "month"):
@@ -235,7 +237,9 @@ def test_a_broken_constraint_in_the_last_table_changes_nothing(shop, db):
         "DELETE FROM orders_202302 WHERE id > 100",
     )
     before = contents(db)
-    copy(shop, db, *SPRING, *MONTHS, "--mode", "replace").failed(2, "orders_default.*constraint")
+    copy(shop, db, *SPRING, *MONTHS, "--mode", "replace", "--allow-filter").failed(
+        2, "orders_default.*constraint"
+    )
     assert contents(db) == before
 
 

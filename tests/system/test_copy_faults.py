@@ -19,11 +19,15 @@ LOADS = {
     "new months": (MONTHS, False, ["CREATE TABLE .*_3", f"({ROWS_SENT}).*_3", "txid_current|SELECT 1$"]),
     "replace": (("--mode", "replace"), True, ["DELETE FROM", ROWS_SENT, "txid_current|SELECT 1$"]),
     "replace months": (
-        (*MONTHS, "--mode", "replace"),
+        (*MONTHS, "--mode", "replace", "--allow-filter"),
         True,
         ["DELETE FROM .*202302", f"({ROWS_SENT}).*202303"],
     ),
-    "native": ((*MONTHS, "--native", "--mode", "replace"), True, ["ATTACH|ADD PARTITION", ROWS_SENT]),
+    "native": (
+        (*MONTHS, "--native", "--mode", "replace", "--allow-filter"),
+        True,
+        ["ATTACH|ADD PARTITION", ROWS_SENT],
+    ),
     "upsert": (("--mode", "upsert"), True, ["UPDATE .* SET", "INSERT INTO .*orders. \\(.*SELECT"]),
 }
 FINAL = {"postgresql": "txid_current", "mysql": "SELECT 1$"}

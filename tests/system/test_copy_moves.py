@@ -58,7 +58,9 @@ def test_a_key_that_is_not_the_sources_own_is_refused_or_kept_apart(source, db):
     load(source, db, *MONTHS, *UPSERT, "--match-key", "id", rows=rows).ok()
     source.execute("UPDATE o SET placed = '2024-02-20' WHERE id = 2")
     before = contents(db)
-    load(source, db, *MONTHS, *UPSERT, "--match-key", "id", rows=rows).refused("o_202401.*add placed to --match-key.*-t")
+    load(source, db, *MONTHS, *UPSERT, "--match-key", "id", rows=rows).refused(
+        "o_202401.*add placed to --match-key.*-t"
+    )
     assert contents(db) == before
     load(source, db, *MONTHS, *UPSERT, "--match-key", "id,placed", rows=rows).ok()
     assert places(db) == {"o_202401": [1, 2], "o_202402": [2, 3]}
@@ -67,7 +69,19 @@ def test_a_key_that_is_not_the_sources_own_is_refused_or_kept_apart(source, db):
 def test_one_run_cannot_bring_a_key_for_two_tables(source, db):
     rows = ("-q", "SELECT 7 AS id, status FROM o WHERE id > 1", "--into", "o", "--types", "id:bigint")
     load(source, db, "--by", "status", *UPSERT, "--match-key", "id", rows=rows).refused("two tables")
-    load(source, db, "--by", "status", "--drop-by", *UPSERT, "--match-key", "id,status", "--into", "p", rows=rows[:2]).ok()
+    load(
+        source,
+        db,
+        "--by",
+        "status",
+        "--drop-by",
+        *UPSERT,
+        "--match-key",
+        "id,status",
+        "--into",
+        "p",
+        rows=rows[:2],
+    ).ok()
     assert places(db) == {"p_new": [7], "p_paid": [7]}
 
 
@@ -135,7 +149,9 @@ def test_a_node_that_is_run_again_adds_nothing(source, db, routing):
 
 
 @pytest.mark.only("mariadb")
-@pytest.mark.parametrize(("method", "column", "value"), [("LIST COLUMNS", "status", "'x'"), ("LIST", "id", "9")])
+@pytest.mark.parametrize(
+    ("method", "column", "value"), [("LIST COLUMNS", "status", "'x'"), ("LIST", "id", "9")]
+)
 def test_no_partition_is_added_beside_a_default_one(source, db, method, column, value):
     db.execute(
         f"CREATE TABLE o (id int, placed date, status varchar(9)) PARTITION BY {method} ({column}) "

@@ -22,11 +22,18 @@ def load(source, db, *flags):
     return partread("copy", source.url, db.url, "-t", "t", *flags)
 
 
-FILTERS = [("--where", "id = 2"), ("--exclude", "id <> 2"), ("--then", "filter id = 2"), ("-k", "id", "--values", "2")]
+FILTERS = [
+    ("--where", "id = 2"),
+    ("--exclude", "id <> 2"),
+    ("--then", "filter id = 2"),
+    ("-k", "id", "--values", "2"),
+]
 
 
 @pytest.mark.parametrize("narrowed", FILTERS, ids=lambda flags: flags[0])
-@pytest.mark.parametrize("routing", [MONTHS, ("--by", "plan"), ("--into-field", "plan")], ids=lambda flags: flags[1])
+@pytest.mark.parametrize(
+    "routing", [MONTHS, ("--by", "plan"), ("--into-field", "plan")], ids=lambda flags: flags[1]
+)
 def test_a_filter_needs_leave_where_there_are_rows(source, db, narrowed, routing):
     load(source, db, *routing, *REPLACE, *narrowed).ok()
     load(source, db, *routing, *REPLACE).ok()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from loading import copy, ids
+from targets import global_settings
 
 SERVERS = pytest.mark.only("postgresql", "mysql")
 MODES = pytest.mark.parametrize("mode", ["append", "upsert"])
@@ -47,7 +48,9 @@ def test_a_writer_is_waited_for(db, target, mode, column):
         add_many(db)
         commit = threading.Timer(2, writer.execute, ["COMMIT"])
         commit.start()
-        load(db.reader(), target, column, mode, ("-t", "e") if mode == "upsert" else ("-t", "v", "--into", "e")).ok()
+        load(
+            db.reader(), target, column, mode, ("-t", "e") if mode == "upsert" else ("-t", "v", "--into", "e")
+        ).ok()
         commit.join()
     assert ids(target) == ids(db)
 
@@ -136,3 +139,13 @@ def test_an_update_that_waits_for_a_lock_has_its_time_from_before(db, target):
         writer.wait()
     load(db.reader(), target, "changed", "upsert").ok()
     assert target.value("SELECT note FROM e WHERE id = 1") == "late"
+
+
+@pytest.mark.only("mysql")
+def test_a_replica_cannot_see_its_primarys_writers(db, target):
+    with global_settings(db, read_only=1):
+        db.execute(f"INSERT INTO e (id) SELECT 10 + n FROM {db.numbers(300)}")
+        load(db, target, "id").ok()
+        db.execute("INSERT INTO e (id) VALUES (5)")
+        assert load(db, target, "id").ok().summary["rows"] == 1
+    assert ids(target) == ids(db)

@@ -48,7 +48,9 @@ class Shop:
 
     def work(self, keys):
         chosen = self.chance.sample(keys, min(len(keys), self.chance.randint(0, 3)))
-        return [self.update(key) for key in chosen] + [self.insert() for _ in range(self.chance.randint(0, 4))]
+        return [self.update(key) for key in chosen] + [
+            self.insert() for _ in range(self.chance.randint(0, 4))
+        ]
 
 
 class Mart:

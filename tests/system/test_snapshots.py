@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from command import PROMPT, Running, check, check_table, output_of, read, wait_until
+from command import PROMPT, Running, check, check_table, output_of, partread, read, wait_until
 from proxy import Proxy
 from samples import BIG, make_big
 
@@ -250,6 +250,25 @@ def test_on_a_standby(connect, engine):
     primary = connect("postgresql").create("scratch")
     standby = connect(engine).but(name="scratch")
     assert_shared(read_beside_a_writer(primary, lambda: await_replay(primary, standby)))
+
+
+@pytest.mark.only("standby")
+def test_a_watermark_on_a_standby_gets_the_primarys_late_commit(connect, engine):
+    primary = connect("postgresql").create("scratch")
+    standby = connect(engine).but(name="scratch")
+    primary.execute("CREATE TABLE t (id serial PRIMARY KEY)")
+
+    def load():
+        flags = ("-t", "t", "--watermark", "id", "--state", "state.json")
+        return partread("copy", await_replay(primary, standby).url, "mart.db", *flags).ok().summary["rows"]
+
+    with primary.session() as late:
+        late.execute("BEGIN; INSERT INTO t DEFAULT VALUES")
+        for _ in range(3):
+            primary.execute("INSERT INTO t SELECT FROM generate_series(1, 300)")
+            assert load() == 300
+        late.execute("COMMIT")
+    assert [load(), load()] == [1, 0]
 
 
 @pytest.mark.only("standby")

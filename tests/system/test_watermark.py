@@ -102,11 +102,17 @@ def test_rows_with_a_zero_date_come_once(source, db):
     assert ids(db) == [1, 2, 3, 4]
 
 
+@pytest.mark.threads
 @MODES
 @pytest.mark.parametrize("key", ["", "PRIMARY KEY"])
 def test_rows_with_the_saved_value_come_once(source, db, mode, key):
     source.execute("DROP TABLE e", f"CREATE TABLE e (id integer {key}, changed date, note varchar(9))")
-    for added in ([(1, "2024-01-01"), (2, "2024-01-02")], [(3, "2024-01-02")], [], [(4, "2024-01-02"), (5, "2024-01-03")]):
+    for added in (
+        [(1, "2024-01-01"), (2, "2024-01-02")],
+        [(3, "2024-01-02")],
+        [],
+        [(4, "2024-01-02"), (5, "2024-01-03")],
+    ):
         source.insert("e", [(*row, "a") for row in added])
         assert copy(source, db, "-t", "e", *BY_TIME, *mode, "-n", 3).ok().summary["rows"] == len(added)
         assert_caught_up(source, db)
@@ -129,7 +135,14 @@ def test_an_upsert_brings_a_change_that_keeps_the_saved_value(source, db):
 @pytest.mark.parametrize("told_by", ["primary key", "--match-key", "nothing"])
 def test_an_append_tells_a_changed_row_from_a_new_one_or_refuses(source, db, told_by):
     key = "PRIMARY KEY" if told_by == "primary key" else ""
-    flags = ("-q", "SELECT * FROM e", "--into", "e", *BY_TIME, *(UPSERT[2:] if told_by == "--match-key" else ()))
+    flags = (
+        "-q",
+        "SELECT * FROM e",
+        "--into",
+        "e",
+        *BY_TIME,
+        *(UPSERT[2:] if told_by == "--match-key" else ()),
+    )
     source.execute("DROP TABLE e", f"CREATE TABLE e (id integer {key}, changed date, note varchar(9))")
     source.insert("e", [(n, "2024-01-01", "a") for n in (1, 2, 3)])
     copy(source, db, *flags).ok()
@@ -236,7 +249,9 @@ def night(source, db, number, *flags):
 @MODES
 def test_a_restored_target_is_brought_up_to_date(source, db, mode):
     night(source, db, 3, *mode).ok()
-    db.execute("CREATE TABLE e_kept AS SELECT * FROM e", "CREATE TABLE state_kept AS SELECT * FROM partread_state")
+    db.execute(
+        "CREATE TABLE e_kept AS SELECT * FROM e", "CREATE TABLE state_kept AS SELECT * FROM partread_state"
+    )
     night(source, db, 4, *mode).ok()
     for table, kept in (("e", "e_kept"), ("partread_state", "state_kept")):
         db.execute(f"DELETE FROM {table}", f"INSERT INTO {table} SELECT * FROM {kept}")
@@ -264,6 +279,14 @@ def test_a_target_that_is_restored_in_part_skips_no_row(source, db, mode, loss):
         STATE.write_text(given)
         copy(source, db, "-t", "e", *BY_TIME).ok()
         assert ids(db) == [*before, 5]
+
+
+def test_a_table_that_has_lost_some_rows_with_the_highest_value(source, db):
+    source.execute("UPDATE e SET changed = '2024-01-01 10:00:00'")
+    copy(source, db, "-t", "e", *BY_TIME, *UPSERT).ok()
+    db.execute("DELETE FROM e WHERE id = 2")
+    copy(source, db, "-t", "e", *BY_TIME, *UPSERT).ok()
+    assert_caught_up(source, db)
 
 
 @MODES

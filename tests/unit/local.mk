@@ -13,6 +13,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/flow_test.c \
 	tests/unit/lexer_test.c \
 	tests/unit/warnings_test.c \
+	tests/unit/watermark_test.c \
 	tests/unit/zone_test.c \
 	tests/unit/encoder_test.c \
 	tests/unit/output_test.c \

@@ -11,6 +11,7 @@
     X(flow)                                                                                                  \
     X(lexer)                                                                                                 \
     X(warnings)                                                                                              \
+    X(watermark)                                                                                             \
     X(zone)                                                                                                  \
     X(encoder)                                                                                               \
     X(output)                                                                                                \
