@@ -186,6 +186,9 @@ partread_status lite_connect(partread_conn *conn, partread_error *err)
         TRY(lite_load_schema(conn, err));
     }
 
+    /* Keys that come in no order would soon outgrow the usual 2 MB. */
+    if (conn->base.settings->is_target)
+        TRY(lite_execute(conn, "PRAGMA cache_size = -32768; PRAGMA temp.cache_size = -16384", err));
     for (const char *const *setup = conn->base.settings->setup; setup != NULL && *setup != NULL; setup++) {
         if (lite_run_setup(conn, *setup, err) != PARTREAD_OK)
             return error_prefix(err, "%s", base_setup_flag(&conn->base));

@@ -31,6 +31,16 @@ partread_status matches_set_index(hand *h, const GPtrArray *key, partread_error 
     return PARTREAD_OK;
 }
 
+partread_status matches_index_work(hand *h, partread_error *err)
+{
+    g_autofree char *is_unindexed = NULL;
+
+    fields_set(&h->fields, "key.string",
+               target_quote_string(&h->place->target, fields_get(&h->fields, "key")));
+    TRY(hand_ask_text(h, "merge", "unindexed", &is_unindexed, err));
+    return is_unindexed != NULL ? hand_run(h, "merge", "index", err) : PARTREAD_OK;
+}
+
 GString *matches_show_key(const GPtrArray *key, const partread_field *values)
 {
     GString *shown = g_string_new(NULL);

@@ -167,6 +167,7 @@ static partread_status merge(loading *load, placement *p, partread_error *err)
     }
     set_match(chief, p, key);
     TRY(hand_run(chief, "merge", "prepare", err));
+    TRY(matches_index_work(chief, err));
     TRY(check_key(load, p, key, err));
     TRY(matches_check_spaces(chief, p, key, err));
     TRY(drop_twins(load, p, err));

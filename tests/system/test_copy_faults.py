@@ -266,7 +266,8 @@ def test_sqlite_is_whole_after_a_kill_while_it_writes(big, db, how):
         "BEGIN SELECT * FROM forever; END",
     )
     before = contents(db)
-    with Running("copy", big.url, db.url, "-t", "big", "--mode", "replace") as running:
+    small_cache = ("--target-setup", "PRAGMA cache_size = 100")
+    with Running("copy", big.url, db.url, "-t", "big", "--mode", "replace", *small_cache) as running:
         wait_until(lambda: Path(db.path).stat().st_size > 5_000_000, "rows reach the file", PATIENT)
         running.process.send_signal(how)
         assert running.finish().code == (-9 if how == signal.SIGKILL else 143)

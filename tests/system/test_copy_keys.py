@@ -164,3 +164,13 @@ def test_one_of_the_routed_tables_refers_to_itself(connect, db):
     )
     copy(source, db, "-t", "t", "--by", "v").ok()
     assert sorted(row for rows in contents(db).values() for row in rows) == rows_of(source, "SELECT * FROM t")
+
+
+@pytest.mark.parametrize("routing", [(), ("--by", "kind")])
+def test_an_upsert_into_tables_with_no_index(connect, db, routing):
+    source = sqlite_source(connect, "CREATE TABLE t (k TEXT, kind INT, v INT)")
+    for keys in ("ab", "cd"):
+        source.insert("t", [(key, kind, 0) for kind, key in enumerate(keys)])
+        source.execute("UPDATE t SET v = v + 1")
+        copy(source, db, "-t", "t", *routing, *UPSERT, "--match-key", "k").ok()
+    assert sorted(row for rows in contents(db).values() for row in rows) == rows_of(source, "SELECT * FROM t")

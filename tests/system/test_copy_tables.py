@@ -176,7 +176,8 @@ def test_a_target_that_only_reads_says_so(connect, db, into):
 
 
 @pytest.mark.only("sqlite")
-def test_a_full_disk_leaves_the_file_as_it_was(connect, db):
+@pytest.mark.parametrize("pages", [100, 10000], ids=["while it writes", "at the commit"])
+def test_a_full_disk_leaves_the_file_as_it_was(connect, db, pages):
     source = sqlite_source(connect, "CREATE TABLE t (v TEXT)")
     source.execute(f"INSERT INTO t SELECT hex(randomblob(30)) FROM {source.numbers(100000)}")
     db.execute("CREATE TABLE t (v TEXT)", "CREATE TABLE ballast AS SELECT zeroblob(12000000)")
@@ -186,7 +187,7 @@ def test_a_full_disk_leaves_the_file_as_it_was(connect, db):
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (size + 2**20, size + 2**20))
 
-    copy(source, db, "-t", "t", preexec_fn=cramp).failed(3)
+    copy(source, db, "-t", "t", "--target-setup", f"PRAGMA cache_size = {pages}", preexec_fn=cramp).failed(3)
     assert db.path.stat().st_size == size
     assert not Path(f"{db.path}-journal").exists()
 
