@@ -1,4 +1,4 @@
-"""A key is in one place after a load: rows that change their table, doubled keys, and nodes that run again."""
+"""A key ends in one place: rows that change their table, doubled keys, and nodes that run again."""
 
 import pytest
 from command import PARTREAD, partread

@@ -25,7 +25,8 @@ class Shop:
         self.clock = datetime(2024, 1, 1)
         moment = {"postgresql": "timestamptz", "mysql": "datetime", "sqlite": "DATETIME"}[db.family]
         db.execute(
-            f"CREATE TABLE o (id integer PRIMARY KEY, seen date, placed date NOT NULL, n integer, changed {moment})"
+            "CREATE TABLE o (id integer PRIMARY KEY, seen date, placed date NOT NULL, n integer, "
+            f"changed {moment})"
         )
 
     def tick(self):
