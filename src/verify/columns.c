@@ -49,6 +49,27 @@ static bool is_common(const column_pair *pair)
     return pair->places[SIDE_SOURCE] != ABSENT && pair->places[SIDE_TARGET] != ABSENT;
 }
 
+/* A long name is also that of the column which the target has cut from it. */
+static void match_cut_names(const matching *m, bool *is_taken)
+{
+    const column_list source = shape_of(m, SIDE_SOURCE)->columns;
+    g_auto(ddl_target) target = {0};
+    partread_error ignored;
+    size_t place = 0;
+
+    if (target_load(m->all->sides[SIDE_TARGET].server.dialect, m->all->request->templates, &target,
+                    &ignored) != PARTREAD_OK)
+        return;
+    for (size_t n = 0; n < source.count; n++) {
+        g_autofree char *cut = target_cut_name(&target, source.at[n].name);
+        if (!is_common(PAIR_AT(m, n)) && name_index_match(m->names[SIDE_TARGET], cut, &place) == 1 &&
+            !is_taken[place]) {
+            PAIR_AT(m, n)->places[SIDE_TARGET] = place;
+            is_taken[place] = true;
+        }
+    }
+}
+
 /* Names that are spelled alike go first, so that a and A can each find their own. */
 static partread_status match_names(matching *m, partread_error *err)
 {
@@ -72,6 +93,7 @@ static partread_status match_names(matching *m, partread_error *err)
             }
         }
     }
+    match_cut_names(m, is_taken);
     for (size_t n = 0; n < target.count; n++) {
         if (!is_taken[n])
             g_array_append_vals(m->pairs, &(column_pair){.places = {ABSENT, n}}, 1);

@@ -126,6 +126,7 @@ def test_a_column_name_is_cut_as_the_server_cuts_it(connect, db, make):
     source.insert("t", [(2, "2024-02-05")])
     by_copy(source, db, *routing, *UPSERT, "--match-key", key, "--verify")
     assert rows_of(db, f"SELECT {key}, {day} FROM t") == rows_of(source, "SELECT * FROM t")
+    partread("verify", source.url, db.url, "-t", "t").ok()
     copy(source, db, "-q", f"SELECT 1 AS {day}1, 2 AS {day}2", "--into", "u").refused("collide")
 
 
