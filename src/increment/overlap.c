@@ -9,6 +9,7 @@
 typedef struct {
     print_set prints;
     loaded_matches matches;
+    uint64_t assumed; /* rows that were taken for loaded with no fingerprint to show it */
 } slice_notes;
 
 struct overlap {
@@ -18,11 +19,13 @@ struct overlap {
     GArray *key; /* empty where the whole row counts */
     json_t *key_names;
     loaded_rows *loaded; /* NULL if the last run has kept no prints that this one can use */
-    GArray *loaded_key;  /* as key, for those */
+    uint64_t rows_at_last;
+    GArray *loaded_key; /* as key, for those */
 
     pthread_mutex_t lock;
     GHashTable *slices; /* lock: id to slice_notes, until the slice ends */
     print_set prints;   /* lock */
+    uint64_t assumed;   /* lock */
 };
 
 static uint64_t group_of(const level *value)
@@ -64,8 +67,10 @@ static bool passes(const overlap *self, const partread_field *fields, slice_note
         prints_add(&notes->prints, print_of(self, self->key, &value, fields));
     if (!may_be_loaded || self->must_repeat)
         return true;
-    if (self->loaded == NULL)
+    if (self->loaded == NULL) {
+        notes->assumed += has_level && !self->may_repeat;
         return self->may_repeat;
+    }
     return !loaded_match(self->loaded, print_of(self, self->loaded_key, &value, fields), &notes->matches);
 }
 
@@ -163,8 +168,10 @@ intake *overlap_intake(overlap *self, intake *inner)
 
 static void end_notes(overlap *self, slice_notes *notes, bool keeps)
 {
-    if (keeps)
+    if (keeps) {
         prints_merge(&self->prints, &notes->prints);
+        self->assumed += notes->assumed;
+    }
     if (self->loaded != NULL)
         loaded_settle(self->loaded, &notes->matches, keeps);
     prints_clear(&notes->prints);
@@ -246,6 +253,7 @@ partread_status overlap_new(const overlap_rules *rules, overlap **out, partread_
                       .must_repeat = rules->must_repeat,
                       .key = g_array_new(FALSE, FALSE, sizeof(size_t)),
                       .key_names = json_array(),
+                      .rows_at_last = rules->rows_at_last,
                       .loaded_key = g_array_new(FALSE, FALSE, sizeof(size_t)),
                       .lock = PTHREAD_MUTEX_INITIALIZER,
                       .slices = g_hash_table_new(NULL, NULL)};
@@ -286,7 +294,7 @@ partread_status overlap_finish(overlap *self, json_t **kept, bool *is_sure, part
     if (verdict == LOADED_OUTDATED)
         return error_system(err, PARTREAD_CAUSE_CONFLICT,
                             "rows at the last run's watermark were written while this run started");
-    *is_sure = verdict == LOADED_SURE;
+    *is_sure = verdict == LOADED_SURE && (self->rows_at_last == 0 || self->assumed <= self->rows_at_last);
     *kept = prints_to_json(&self->prints);
     json_object_set(*kept, "key", self->key_names);
     return PARTREAD_OK;

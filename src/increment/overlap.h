@@ -15,11 +15,12 @@ typedef struct {
     const char *last;       /* the last run's highest, up to which a row may have been loaded */
     const char *floor;      /* this run's */
     bool is_first;
-    bool has_no_levels; /* some rows have none */
-    bool may_repeat;    /* the target takes a row again without doubling it */
-    bool must_repeat;   /* and is to get each one */
-    const GArray *key;  /* the places of the columns that tell rows apart; none for all of them */
-    const json_t *kept; /* what overlap_finish gave the last run, or NULL */
+    bool has_no_levels;    /* some rows have none */
+    bool may_repeat;       /* the target takes a row again without doubling it */
+    bool must_repeat;      /* and is to get each one */
+    const GArray *key;     /* the places of the columns that tell rows apart; none for all of them */
+    const json_t *kept;    /* what overlap_finish gave the last run, or NULL */
+    uint64_t rows_at_last; /* without that, how many rows with its highest were loaded; or 0 if unknown */
 } overlap_rules;
 
 partread_status overlap_new(const overlap_rules *rules, overlap **out, partread_error *err);

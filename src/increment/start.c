@@ -9,10 +9,12 @@ char *start_routing(const partread_request *request)
     return g_strstrip(g_strconcat(period_unit_name(request->per), " ", column, NULL));
 }
 
-bool start_may_lack_ticket(const state_file *file)
+bool start_needs_highest(const state_file *file, const json_t *ticket)
 {
-    return file->request->mode == MODE_UPSERT && state_runs(file->state) > 0 &&
-           json_object_get(file->state, "floor") == NULL;
+    const json_t *state = ticket != NULL ? ticket : file->state;
+
+    return (ticket != NULL) != (file->request->mode == MODE_UPSERT) && state_runs(state) > 0 &&
+           json_object_get(state, "floor") == NULL;
 }
 
 /* No row from there on counts as loaded. */
@@ -94,7 +96,8 @@ partread_status start_choose(const state_file *file, const target_record *record
     } else if (ticket != NULL && !record->has_lost_rows && (routed == NULL || strcmp(routed, routing) == 0) &&
                (has_run || !is_upsert)) {
         *out = follow_ticket(file, record, sink);
-    } else if (record->highest != NULL && level_compare_texts(record->highest, value) >= 0) {
+    } else if (ticket == NULL && record->highest != NULL &&
+               level_compare_texts(record->highest, value) >= 0) {
         *out = json_incref(file->state);
     } else {
         return start_again(file, record, sink, out, err);

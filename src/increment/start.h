@@ -10,13 +10,16 @@ typedef struct {
     const json_t *ticket; /* the state that was committed with its rows, or NULL */
     bool has_lost_rows;   /* it lacks some that it had then */
     bool is_empty;
-    const char *highest; /* of the column there, where start_may_lack_ticket and it has none; or NULL */
+    /* Where start_needs_highest: the column's highest value there or NULL, and how many rows have it. */
+    const char *highest;
+    uint64_t highest_rows;
 } target_record;
 
 /* The routing that a state names, so that new tables do not pass for those that were filled. */
 char *start_routing(const partread_request *request);
-/* An upsert whose state has no floor was made by a release that kept it in the file alone. */
-bool start_may_lack_ticket(const state_file *file);
+/* A state with no floor has no fingerprints either and, if it is an upsert's, no ticket. The target's own
+ * rows then have to vouch for it. */
+bool start_needs_highest(const state_file *file, const json_t *ticket);
 partread_status start_choose(const state_file *file, const target_record *record, const destination *sink,
                              json_t **out, partread_error *err);
 

@@ -19,7 +19,8 @@ struct watermark {
     char *column; /* its name, which outlives the source's connection */
     json_t *last, *next;
     char *low;
-    overlap *rows; /* or NULL */
+    uint64_t rows_at_last; /* in the target, where the last run has kept no fingerprints; or 0 */
+    overlap *rows;         /* or NULL */
 };
 
 partread_status watermark_open(const partread_request *request, watermark **out, partread_error *err)
@@ -62,9 +63,9 @@ const char *watermark_id(const watermark *mark)
     return state_text(mark->file.state, "id");
 }
 
-bool watermark_may_lack_ticket(const watermark *mark)
+bool watermark_needs_highest(const watermark *mark, const json_t *ticket)
 {
-    return start_may_lack_ticket(&mark->file);
+    return start_needs_highest(&mark->file, ticket);
 }
 
 static bool read_duration(const char *text, int64_t *seconds)
@@ -198,6 +199,7 @@ static partread_status narrow_with_overlap(watermark *mark, const char *name, bo
                                  .must_repeat =
                                      is_upsert && (request->lookback != NULL || request->steps->len > 0),
                                  .key = key,
+                                 .rows_at_last = mark->rows_at_last,
                                  .kept = json_object_get(mark->last, "overlap")};
     return overlap_new(&rules, &mark->rows, err);
 }
@@ -214,6 +216,9 @@ partread_status watermark_narrow(watermark *mark, const target_record *record, c
     TRY(source_open(shape, mark->request->watermark, source, err));
     mark->column = g_strdup(source->column->name);
     TRY(start_choose(&mark->file, record, sink, &mark->last, err));
+    if (mark->last == record->ticket && mark->request->steps->len == 0 && !mark->request->has_slice &&
+        level_compare_texts(record->highest, state_text(mark->last, "value")) == 0)
+        mark->rows_at_last = record->highest_rows;
     TRY(find_highest(mark, err));
     TRY(read_lookback(mark, level_of_text(state_text(mark->next, "value")).kind, &seconds, err));
     TRY(source_lacks_levels(source, &has_no_levels, err));

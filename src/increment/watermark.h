@@ -15,8 +15,8 @@ void watermark_free(watermark *mark);
 
 /* The same for every run with this state file, also the first. */
 const char *watermark_id(const watermark *mark);
-/* Whether a target with no ticket has to give its highest. */
-bool watermark_may_lack_ticket(const watermark *mark);
+/* Whether a target with this ticket, or NULL, has to give its highest value. */
+bool watermark_needs_highest(const watermark *mark, const json_t *ticket);
 
 /* Starts an attempt: adds the condition for its rows to *filter, and sets the sink's overlap. */
 partread_status watermark_narrow(watermark *mark, const target_record *record, const result_shape *shape,

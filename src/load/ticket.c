@@ -145,7 +145,7 @@ static partread_status check_witness(const loading *load, bool *has_lost_rows, p
     return PARTREAD_OK;
 }
 
-static partread_status look_at_tables(const loading *load, bool wants_highest, bool *is_empty, char **highest,
+static partread_status look_at_tables(const loading *load, bool wants_highest, bool *is_empty, table_top *top,
                                       partread_error *err)
 {
     const bool is_family = load->rules.column != NOT_ROUTED && load->parent == NULL;
@@ -163,8 +163,10 @@ static partread_status look_at_tables(const loading *load, bool wants_highest, b
         *is_empty = *is_empty && !has_any;
         if (has_any && wants_highest)
             TRY(ask_top(load, table->name, form_of(load, table), &own, err));
-        if (level_compare_texts(own.value, *highest) > 0)
-            request_replace(highest, g_steal_pointer(&own.value));
+        const int order = level_compare_texts(own.value, top->value);
+        top->rows = (order <= 0 ? top->rows : 0) + (order >= 0 ? own.rows : 0);
+        if (order > 0)
+            request_replace(&top->value, g_steal_pointer(&own.value));
     }
     return PARTREAD_OK;
 }
@@ -173,7 +175,7 @@ partread_status ticket_start(loading *load, const result_shape *shape, char **fi
 {
     target_record record = {.name =
                                 load->request->into_field != NULL ? "the target" : load->place->home.stem};
-    g_autofree char *highest = NULL;
+    g_auto(table_top) top = {0};
 
     if (!ticket_is_needed(load))
         return PARTREAD_OK;
@@ -189,9 +191,10 @@ partread_status ticket_start(loading *load, const result_shape *shape, char **fi
                             load->request->slice);
         return PARTREAD_OK;
     }
-    TRY(look_at_tables(load, record.ticket == NULL && watermark_may_lack_ticket(load->mark), &record.is_empty,
-                       &highest, err));
-    record.highest = highest;
+    TRY(look_at_tables(load, watermark_needs_highest(load->mark, record.ticket), &record.is_empty, &top,
+                       err));
+    record.highest = top.value;
+    record.highest_rows = (uint64_t)top.rows;
     return watermark_narrow(load->mark, &record, shape, load->owner, filter, err);
 }
 

@@ -76,12 +76,9 @@ static partread_status read_limits(search *s, partread_error *err)
 
 static bool is_suffix(const search *s, const char *suffix)
 {
-    static const size_t digits[] = {[PERIOD_DAY] = 8, [PERIOD_MONTH] = 6, [PERIOD_YEAR] = 4};
-    const size_t wanted = digits[s->all->request->per];
-
-    if (wanted == 0)
+    if (s->all->request->per == PERIOD_NONE)
         return true;
-    if (strlen(suffix) != wanted || strspn(suffix, G_CSET_DIGITS) != wanted)
+    if (!calendar_is_name(s->all->request->per, suffix))
         return s->first == NULL && strcmp(suffix, "default") == 0;
     return s->first == NULL || (strcmp(suffix, s->first) >= 0 && strcmp(suffix, s->last) <= 0);
 }

@@ -84,6 +84,18 @@ class TestVersion1:
         assert [partread(*load).ok().summary["rows"] for _ in range(2)] == [2, 0]
         assert partread("read", "mart.db", "-t", "orders", "--columns", "id").ok().out == b"id\n1\n2\n3\n4\n"
 
+    def test_a_state_with_no_fingerprints_skips_no_row_with_its_value(self):
+        with closing(sqlite3.connect("mart.db")) as db:
+            db.executescript(Path("mart.sql").read_text())
+        with closing(sqlite3.connect("shop.db")) as db:
+            db.executescript(
+                "ALTER TABLE orders RENAME TO keyed; CREATE TABLE orders AS SELECT * FROM keyed WHERE id < 3"
+            )
+            load = ("copy", "shop.db", "mart.db", "-t", "orders", *BY_ID)
+            partread(*load, "--dry-run").ok()
+            db.executescript("INSERT INTO orders (id) VALUES (2)")
+        partread(*load).refused("cannot be told")
+
     def test_a_state_file_and_its_folder_go_on(self):
         routing = ["--by", "placed", "--per", "year", "--mode", "append"]
         read("-t", "orders", "--columns", "id,placed", *routing, *BY_ID, "-o", "years/")
