@@ -1,6 +1,7 @@
 /* convert.h - one value as its column in the target takes it, exactly or not at all. */
 #ifndef PARTREAD_LOAD_CONVERT_H
 #define PARTREAD_LOAD_CONVERT_H
+#include "load/likeness.h"
 #include "load/mould.h"
 
 /* What the target can hold, and how it wants values spelled. docs/ddl.md describes each. */
@@ -20,6 +21,7 @@ typedef struct {
     const mould *mould; /* or NULL */
     bool is_verbatim;   /* the types are the same, so nothing can go wrong */
     bool is_loose;      /* a value need not be of the source's type */
+    likeness ignored;   /* by the source; asked only for a key that the target compares loosely */
 } pairing;
 
 target_traits traits_of(const site *place, const partread_request *request);

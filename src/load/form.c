@@ -2,6 +2,7 @@
 
 #include "base/row_text.h"
 #include "result/instant.h"
+#include "sql/names.h"
 
 enum { SHOWN_BYTES = 60 };
 
@@ -101,7 +102,8 @@ static partread_status pair_columns(table_form *form, const hand *h, const resul
                               add_mould(form, to->name),
                               is_same_kind && !has_offset && declaration != NULL &&
                                   g_strcmp0(declaration, from->value_type.declaration) == 0,
-                              dialect_has(shape->dialect, TRAIT_LOOSE_TYPES)};
+                              dialect_has(shape->dialect, TRAIT_LOOSE_TYPES),
+                              {0}};
         g_array_append_val(form->pairs, pair);
         g_array_append_vals(form->columns, to, 1);
         g_ptr_array_add(form->names, target_quote_name(&h->place->target, to->name));
@@ -153,6 +155,47 @@ static bool can_pack(const table_form *form, const hand *h, const result_shape *
            loader->can_pack(&shape->columns.at[routing], PAIR_AT(form, routing)->to, true);
 }
 
+static bool has_row_for(const GPtrArray *rows, const char *name)
+{
+    for (guint i = 0; i < rows->len; i++) {
+        if (strcmp(answer_text(rows, i, 0), name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool names_pair(const table_form *form, const GPtrArray *names, guint pair)
+{
+    size_t place = 0;
+
+    for (guint i = 0; i < names->len; i++) {
+        if (form_find(form, ((char **)names->pdata[i])[0], &place) == 1 && place == pair)
+            return true;
+    }
+    return false;
+}
+
+/* By the time that keys are matched, the source's connections are closed. */
+static partread_status ask_likeness(table_form *form, hand *h, const char *match_key,
+                                    const result_shape *shape, partread_error *err)
+{
+    g_autoptr(GPtrArray) given = match_key != NULL ? name_parse_list(form->target->dialect, match_key) : NULL;
+    g_autoptr(GPtrArray) loose = NULL;
+    g_autoptr(GPtrArray) primary = NULL;
+
+    TRY(hand_ask(h, "merge", "loose", &loose, err));
+    if (loose->len == 0)
+        return PARTREAD_OK;
+    TRY(hand_ask(h, "primary_key", NULL, &primary, err));
+    for (guint i = 0; i < form->pairs->len; i++) {
+        pairing *pair = PAIR_AT(form, i);
+        if (has_row_for(loose, pair->to->name) &&
+            (given != NULL ? names_pair(form, given, i) : has_row_for(primary, pair->to->name)))
+            TRY(likeness_ask(shape, pair->source, &pair->ignored, err));
+    }
+    return PARTREAD_OK;
+}
+
 partread_status form_describe(hand *h, column_list *out, partread_error *err)
 {
     g_autoptr(GString) sql = g_string_new("SELECT *");
@@ -187,7 +230,9 @@ partread_status form_make(hand *h, const partread_request *request, const result
         return PARTREAD_OK;
     choose_key(form, shape);
     form->can_pack = can_pack(form, h, shape, routing);
-    return PARTREAD_OK;
+    return request->mode == MODE_UPSERT || request->match_key != NULL
+               ? ask_likeness(form, h, request->match_key, shape, err)
+               : PARTREAD_OK;
 }
 
 size_t form_find(const table_form *form, const char *name, size_t *index)

@@ -184,10 +184,14 @@ partread_status write_staged(const loading *load, const placement *p, hand *h, c
 partread_status matches_set_index(hand *h, const GPtrArray *key, partread_error *err);
 /* Indexes the filled work table on {key}, where the templates ask for that. */
 partread_status matches_index_work(hand *h, partread_error *err);
-/* Refuses a match of keys that differ by closing spaces. */
-partread_status matches_check_spaces(hand *h, const placement *p, const GPtrArray *key, partread_error *err);
+/* Refuses a match of two spellings that the source keeps apart. Adds the key's columns in which others are
+ * matched to respelled. After those are updated, the second sees that each row has its spelling. */
+partread_status matches_check_spellings(hand *h, const placement *p, GPtrArray *respelled,
+                                        partread_error *err);
+partread_status matches_confirm_spellings(hand *h, const placement *p, const GPtrArray *respelled,
+                                          partread_error *err);
 /* Adds to a refusal of two equal keys, if the table may have taken two others for equal. */
-partread_status matches_hint_spaces(hand *h, const GPtrArray *key, partread_error *err);
+partread_status matches_hint_spellings(hand *h, const GPtrArray *key, partread_error *err);
 /* Takes the columns that no UPDATE may set out of others, and refuses a match that would change one. */
 partread_status matches_drop_fixed(hand *h, const placement *p, const GPtrArray *key, GPtrArray *others,
                                    partread_error *err);

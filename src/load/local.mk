@@ -33,6 +33,8 @@ libcore_la_SOURCES += \
 	src/load/form.c \
 	src/load/form.h \
 	src/load/key.c \
+	src/load/likeness.c \
+	src/load/likeness.h \
 	src/load/load.c \
 	src/load/load.h \
 	src/load/loading.h \

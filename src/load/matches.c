@@ -66,46 +66,78 @@ static partread_status find_match(hand *h, const GPtrArray *key, const GPtrArray
     return PARTREAD_OK;
 }
 
-partread_status matches_check_spaces(hand *h, const placement *p, const GPtrArray *key, partread_error *err)
+/* Each row has a stored spelling in the column, and the new one that matches it. */
+static partread_status ask_spellings(hand *h, const char *column, GPtrArray **rows, partread_error *err)
 {
-    g_autoptr(GPtrArray) texts = g_ptr_array_new();
-    g_autoptr(GPtrArray) padding = NULL;
-    g_autoptr(GString) shown = NULL;
-    const char *collation = NULL;
-
-    TRY(hand_ask(h, "merge", "padding", &padding, err));
-    for (guint i = 0; i < p->form->pairs->len; i++) {
-        char *name = p->form->names->pdata[i];
-        const int64_t row =
-            g_ptr_array_find((GPtrArray *)key, name, NULL) ? find_column(h, padding, name) : -1;
-        if (row < 0 || g_array_index(p->form->pairs, pairing, i).from.is_padded)
-            continue;
-        g_ptr_array_add(texts, name);
-        collation = answer_text(padding, (guint)row, 1);
-    }
-    TRY(find_match(h, key, texts, site_entry(h->place, "merge", "spaces_differ"), &shown, err));
-    if (shown == NULL)
-        return PARTREAD_OK;
-    return error_input(
-        err,
-        "cannot update %s: its collation ignores closing spaces, so the row with %s would "
-        "overwrite one with another key; convert the table to the collation %s, or trim the key "
-        "in a query",
-        p->name, shown->str, collation);
+    fields_set(&h->fields, "spelled", g_strdup(column));
+    return hand_ask(h, "merge", "spellings", rows, err);
 }
 
-partread_status matches_hint_spaces(hand *h, const GPtrArray *key, partread_error *err)
+static partread_status refuse_spellings(const placement *p, const char *column, const partread_field *both,
+                                        const char *why, partread_error *err)
 {
-    g_autoptr(GPtrArray) padding = NULL;
+    g_autoptr(GString) shown = g_string_new(NULL);
+
+    form_show_value(shown, &both[1]);
+    g_string_append(shown, " for ");
+    form_show_value(shown, &both[0]);
+    return error_input(err, "cannot update %s: its key %s takes %s, %s", p->name, column, shown->str, why);
+}
+
+partread_status matches_check_spellings(hand *h, const placement *p, GPtrArray *respelled,
+                                        partread_error *err)
+{
+    g_autoptr(GPtrArray) loose = NULL;
+
+    TRY(hand_ask(h, "merge", "loose", &loose, err));
+    for (guint i = 0; i < p->form->pairs->len; i++) {
+        char *name = p->form->names->pdata[i];
+        const int64_t row = g_ptr_array_find(p->key_names, name, NULL) ? find_column(h, loose, name) : -1;
+        g_autoptr(GPtrArray) found = NULL;
+        if (row < 0)
+            continue;
+        TRY(ask_spellings(h, name, &found, err));
+        for (guint k = 0; k < found->len; k++) {
+            const partread_field *both = found->pdata[k];
+            if (likeness_holds(g_array_index(p->form->pairs, pairing, i).ignored, both[0], both[1]))
+                continue;
+            refuse_spellings(p, name, both, "which the source keeps apart, so a row would be overwritten",
+                             err);
+            return error_hint(err,
+                              "%s, or if they are one row, spell its key alike in a query or in the table",
+                              answer_text(loose, (guint)row, 1));
+        }
+        if (found->len > 0)
+            g_ptr_array_add(respelled, name);
+    }
+    return PARTREAD_OK;
+}
+
+/* A work table need not have the table's collation, so two of its rows may have matched one. */
+partread_status matches_confirm_spellings(hand *h, const placement *p, const GPtrArray *respelled,
+                                          partread_error *err)
+{
+    for (guint i = 0; i < respelled->len; i++) {
+        g_autoptr(GPtrArray) found = NULL;
+        TRY(ask_spellings(h, respelled->pdata[i], &found, err));
+        if (found->len > 0)
+            return refuse_spellings(p, respelled->pdata[i], found->pdata[0],
+                                    "and the result has both; match by a key that is unique", err);
+    }
+    return PARTREAD_OK;
+}
+
+partread_status matches_hint_spellings(hand *h, const GPtrArray *key, partread_error *err)
+{
+    g_autoptr(GPtrArray) loose = NULL;
     partread_error ignored;
 
-    hand_ask(h, "merge", "padding", &padding, &ignored);
+    hand_ask(h, "merge", "loose", &loose, &ignored);
     for (guint i = 0; i < key->len; i++) {
-        const int64_t row = find_column(h, padding, key->pdata[i]);
+        const int64_t row = find_column(h, loose, key->pdata[i]);
         if (row >= 0)
-            return error_hint(err,
-                              "where keys differ by closing spaces, convert the table to the collation %s",
-                              answer_text(padding, (guint)row, 1));
+            return error_hint(err, "where keys differ by letter case or closing spaces, %s",
+                              answer_text(loose, (guint)row, 1));
     }
     return err->status;
 }

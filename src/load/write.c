@@ -87,7 +87,7 @@ static partread_status check_key(const loading *load, const placement *p, const 
         err,
         "cannot update %s, because the result has %s with %s; match by a key that is unique and never NULL",
         p->name, has_null ? "a row" : "several rows", shown->str);
-    return has_null ? err->status : matches_hint_spaces(load->chief, key, err);
+    return has_null ? err->status : matches_hint_spellings(load->chief, key, err);
 }
 
 static partread_status check_arrival(const loading *load, const placement *p, const GPtrArray *key,
@@ -157,6 +157,7 @@ static partread_status merge(loading *load, placement *p, partread_error *err)
 {
     GPtrArray *key = p->key_names;
     g_autoptr(GPtrArray) others = g_ptr_array_new();
+    g_autoptr(GPtrArray) respelled = g_ptr_array_new();
     hand *chief = load->chief;
 
     TRY(moves_note(load, p, err));
@@ -169,11 +170,13 @@ static partread_status merge(loading *load, placement *p, partread_error *err)
     TRY(hand_run(chief, "merge", "prepare", err));
     TRY(matches_index_work(chief, err));
     TRY(check_key(load, p, key, err));
-    TRY(matches_check_spaces(chief, p, key, err));
+    TRY(matches_check_spellings(chief, p, respelled, err));
+    g_ptr_array_extend(others, respelled, NULL, NULL);
     TRY(drop_twins(load, p, err));
     TRY(matches_drop_fixed(chief, p, key, others, err));
     if (update_and_insert(load, p, others, err) != PARTREAD_OK)
         return error_prefix(err, "cannot load %s", p->name);
+    TRY(matches_confirm_spellings(chief, p, respelled, err));
     TRY(check_arrival(load, p, key, err));
     return hand_run(chief, "merge", "end", err);
 }

@@ -66,7 +66,7 @@ def test_a_key_is_not_overwritten_by_one_with_a_closing_space(connect, db):
         "CREATE TABLE t (k varchar(9) PRIMARY KEY, v int) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin",
         "INSERT INTO t VALUES ('bolt', 1)",
     )
-    refusal = copy(source, db, "-t", "t", *UPSERT).refused("closing spaces.*'bolt '")
+    refusal = copy(source, db, "-t", "t", *UPSERT).refused("takes 'bolt ' for 'bolt'")
     assert contents(db) == {"t": [("bolt", "1")]}
     source.execute("INSERT INTO t VALUES ('bolt', 1)")
     copy(source, db, "-t", "t", *UPSERT).refused("several rows.*closing spaces, convert")
@@ -74,6 +74,55 @@ def test_a_key_is_not_overwritten_by_one_with_a_closing_space(connect, db):
     db.execute(f"ALTER TABLE t CONVERT TO CHARACTER SET utf8mb4 COLLATE {collation}")
     copy(source, db, "-t", "t", *UPSERT).ok()
     assert contents(db) == {"t": [("bolt ", "2"), ("bolt", "1")]}
+
+
+def make_loose_table(db, key="PRIMARY KEY"):
+    """Its key ignores letter case."""
+    if db.family == "postgresql":
+        db.execute("CREATE EXTENSION IF NOT EXISTS citext")
+    kind = {
+        "postgresql": "citext",
+        "mysql": "varchar(9) CHARACTER SET utf8mb4 COLLATE utf8mb4_general_ci",
+        "sqlite": "TEXT COLLATE NOCASE",
+    }[db.family]
+    db.execute(f"CREATE TABLE t (k {kind} {key}, v int)", "INSERT INTO t VALUES ('bolt', 1), ('nut', 1)")
+
+
+@pytest.mark.parametrize("flags", [(), ("--match-key", "k")])
+def test_a_key_is_not_overwritten_by_one_in_another_case(connect, db, flags):
+    source = sqlite_source(connect, "CREATE TABLE t (k TEXT, v INT)", "INSERT INTO t VALUES ('Bolt', 2)")
+    make_loose_table(db)
+    copy(source, db, "-t", "t", *UPSERT, *flags).refused("takes 'Bolt' for 'bolt'.*in a query")
+    assert contents(db) == {"t": [("bolt", "1"), ("nut", "1")]}
+    copy(source, db, "-q", "SELECT lower(k) AS k, v FROM t", "--into", "t", *UPSERT, *flags).ok()
+    assert contents(db) == {"t": [("bolt", "2"), ("nut", "1")]}
+
+
+@pytest.mark.parametrize("flags", [("-t", "t"), ("-q", "SELECT v, k FROM t", "--match-key", "k")])
+def test_a_key_that_the_source_has_respelled_follows_it(connect, engine, db, flags):
+    source = connect(engine).create("given")
+    for each in (source, db):
+        make_loose_table(each)
+    source.execute("UPDATE t SET k = 'BOLT', v = 2 WHERE k = 'bolt'")
+    copy(source, db, *flags, "--into", "t", *UPSERT).ok()
+    assert contents(db) == {"t": [("BOLT", "2"), ("nut", "1")]}
+
+
+@MYSQL
+def test_a_source_that_ignores_case_may_still_mind_accents(connect, db):
+    source = connect("sqlite").create("given")
+    for each in (source, db):
+        make_loose_table(each)
+    source.execute("INSERT INTO t VALUES ('BÖLT', 2)")
+    copy(source, db, "-t", "t", *UPSERT, "--where", "v = 2").refused("takes 'BÖLT' for 'bolt'")
+
+
+def test_two_new_spellings_do_not_share_a_row(connect, db):
+    source = connect("sqlite").create("given")
+    make_loose_table(source, key="")
+    make_loose_table(db)
+    source.execute("INSERT INTO t VALUES ('BOLT', 2)")
+    copy(source, db, "-t", "t", *UPSERT).refused("key that is unique")
 
 
 @pytest.mark.only("postgresql")
