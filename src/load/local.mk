@@ -32,6 +32,8 @@ libcore_la_SOURCES += \
 	src/load/create.c \
 	src/load/form.c \
 	src/load/form.h \
+	src/load/formula.c \
+	src/load/formula.h \
 	src/load/key.c \
 	src/load/likeness.c \
 	src/load/likeness.h \

@@ -2,9 +2,20 @@
  *
  * It is done before the commit, so that a user who may not move one changes nothing. No rollback takes the
  * move back, which leaves only a gap. */
+#include "load/formula.h"
 #include "load/loading.h"
 
-enum { FOUND_TABLE, FOUND_COLUMN, FOUND_SEQUENCE, FOUND_NUMBER, FOUND_BOUNDS, FOUND_NEXT };
+enum {
+    FOUND_TABLE,
+    FOUND_COLUMN,
+    FOUND_SEQUENCE,
+    FOUND_KIND,
+    FOUND_VALUE,
+    FOUND_BOUNDS,
+    FOUND_NEXT,
+    FOUND_FORMULA,
+    FOUND_DRAW
+};
 
 static bool is_loaded(const placement *p, const char *column)
 {
@@ -27,6 +38,45 @@ static partread_status move(hand *h, partread_error *err)
     return hand_run(h, "sequence", "move", err);
 }
 
+/* *number is SQL for the sequence's number in a row, or NULL if the default hides it. */
+static partread_status find_number(hand *h, const GPtrArray *found, guint row, char **number,
+                                   partread_error *err)
+{
+    const char *kind = answer_text(found, row, FOUND_KIND), *value = answer_text(found, row, FOUND_VALUE);
+
+    *number = strcmp(kind, "plain") == 0 ? g_strdup(value) : NULL;
+    if (*number != NULL || strcmp(kind, "hidden") == 0 || site_entry(h->place, "formula", "samples") == NULL)
+        return PARTREAD_OK;
+    return formula_invert(h, answer_text(found, row, FOUND_FORMULA), value, strcmp(kind, "text") == 0, number,
+                          err);
+}
+
+/* *taken is set if the default hides its number, and the next value that it gives is in the table. */
+static partread_status follow(const loading *load, const GPtrArray *found, guint row, char **taken,
+                              partread_error *err)
+{
+    const ddl_fields *fields = &load->chief->fields;
+    g_autofree char *number = NULL;
+
+    TRY(find_number(load->chief, found, row, &number, err));
+    if (number != NULL) {
+        fields_set(fields, "number", g_steal_pointer(&number));
+        fields_set(fields, "bounds", g_strdup(answer_text(found, row, FOUND_BOUNDS)));
+        fields_set(fields, "next", g_strdup(answer_text(found, row, FOUND_NEXT)));
+        return move(load->chief, err);
+    }
+    fields_set(fields, "value", g_strdup(answer_text(found, row, FOUND_VALUE)));
+    fields_set(fields, "draw", g_strdup(answer_text(found, row, FOUND_DRAW)));
+    if (answer_text(found, row, FOUND_DRAW) != NULL)
+        TRY(hand_ask_text(load->chief, "sequence", "taken", taken, err));
+    if (*taken == NULL)
+        destination_say(load->owner, PARTREAD_LOG_WARNING,
+                        "the default of %s is computed from the sequence %s, which is not moved; see that it "
+                        "gives no value that was loaded",
+                        answer_text(found, row, FOUND_COLUMN), answer_text(found, row, FOUND_SEQUENCE));
+    return PARTREAD_OK;
+}
+
 static partread_status advance(const loading *load, const placement *p, const GPtrArray *found, guint row,
                                partread_error *err)
 {
@@ -34,22 +84,19 @@ static partread_status advance(const loading *load, const placement *p, const GP
     const char *column = answer_text(found, row, FOUND_COLUMN);
     const char *privileges = site_entry(load->place, "sequence", "privileges");
     const ddl_fields *fields = &load->chief->fields;
+    g_autofree char *taken = NULL;
 
-    if (answer_text(found, row, FOUND_NUMBER) == NULL) {
-        destination_say(load->owner, PARTREAD_LOG_WARNING,
-                        "the default of %s is computed from the sequence %s, which is not moved; see that it "
-                        "gives no value that was loaded",
-                        column, sequence);
-        return PARTREAD_OK;
-    }
     fields_set_name(fields, "table", p->name);
     fields_set(fields, "sequence", g_strdup(sequence));
     fields_set(fields, "sequence.string", target_quote_string(&load->place->target, sequence));
-    fields_set(fields, "number", g_strdup(answer_text(found, row, FOUND_NUMBER)));
-    fields_set(fields, "bounds", g_strdup(answer_text(found, row, FOUND_BOUNDS)));
-    fields_set(fields, "next", g_strdup(answer_text(found, row, FOUND_NEXT)));
-    if (move(load->chief, err) == PARTREAD_OK)
-        return PARTREAD_OK;
+    if (follow(load, found, row, &taken, err) == PARTREAD_OK)
+        return taken == NULL
+                   ? PARTREAD_OK
+                   : error_input(err,
+                                 "cannot load %s: the default of %s would next give %s, which is taken; "
+                                 "set the sequence %s past the source's values yourself, or leave %s "
+                                 "out with --columns or a query",
+                                 p->name, column, taken, sequence, column);
     if (err->status != PARTREAD_ERR_INPUT)
         return err->status;
     /* The driver's own advice would be about a table. */
@@ -78,6 +125,7 @@ partread_status sequences_advance(const loading *load, const GPtrArray *list, pa
 
     if (g_hash_table_size(tables) == 0)
         return PARTREAD_OK;
+    fields_set(&load->chief->fields, "mentions", g_strdup(site_entry(load->place, "sequences", "mentions")));
     TRY(survey_ask_loaded(load, "sequences", &found, err));
     for (guint row = 0; row < found->len; row++) {
         g_autofree char *name = survey_fold(load, answer_text(found, row, FOUND_TABLE));

@@ -39,6 +39,14 @@ CASES = {
     "offset": (f"CREATE SEQUENCE s; CREATE TABLE t (id int {NEXT} + 1000, v int)", [7, 1007], 1008),
     "digits": (f"CREATE SEQUENCE s; CREATE TABLE t (id varchar(9) {NEXT}, v int)", ["9", "10"], 11),
     "partitioned": (f"CREATE TABLE t (id serial, v int) {PARTITIONED}", [5], 6),
+    "last of its digits": (f"CREATE SEQUENCE s; CREATE TABLE t (id numeric(3) {NEXT}, v int)", [3, 999], 4),
+    "by name": ("CREATE SEQUENCE s; CREATE TABLE t (id int DEFAULT nextval('S'::text), v int)", [3], 4),
+    "function": (
+        "CREATE SEQUENCE s; CREATE FUNCTION f() RETURNS bigint LANGUAGE sql AS $$ SELECT nextval('public.s') $$; "
+        "CREATE TABLE t (id int DEFAULT f(), v int)",
+        [3],
+        4,
+    ),
     "text": (
         "CREATE SEQUENCE s; CREATE TABLE t (id text DEFAULT 'N-' || lpad(nextval('s')::text, 3, '0'), v int)",
         ["N-041", "X-900", "N-x"],
@@ -93,11 +101,76 @@ def test_a_new_table_with_a_serial(connect, db):
     assert next_id(db) == "9"
 
 
+# A type, its default with N for the sequence's number, the loaded ids and the next one.
+FORMULAS = [
+    ("int", "N * 10", [80, 95], 90),
+    ("int", "1000 + N", [7, 1007], 1008),
+    ("int", "5 - N", [-4, 9], -5),
+    ("varchar(30)", "N", ["9", "10", "11x", "9" * 25], 11),
+    ("varchar(30)", "concat('é', N, '-x')", ["é123456-x", "é999999", "a999999-x", ""], "é123457-x"),
+    ("varchar(30)", "concat(N, '0')", ["80"], "90"),
+    ("varchar(30)", "concat('A', 1000 + N)", ["A1041"], "A1042"),
+    ("varchar(30)", "concat('2030', lpad(concat(N), 4, '0'))", ["20300041", "20310900"], "20300042"),
+    ("varchar(30)", "lpad(concat(N), 9, '0')", ["001234567"], "001234568"),
+    ("varchar(30)", "lpad(concat(N), 4, '_')", ["_123"], "_124"),
+]
+
+
+def make_drawing_table(db, kind, formula):
+    number = "nextval('s')" if db.family == "postgresql" else "nextval(s)"
+    db.execute("CREATE SEQUENCE s", f"CREATE TABLE t (id {kind} DEFAULT ({formula.replace('N', number)}) UNIQUE, v int)")
+
+
+@pytest.mark.only("postgresql", "mariadb")
+@pytest.mark.parametrize(("kind", "formula", "loaded", "expected"), FORMULAS)
+def test_a_default_that_computes_its_value(connect, db, kind, formula, loaded, expected):
+    make_drawing_table(db, kind, formula)
+    copy(ids(connect, *loaded), db, "-t", "t").ok()
+    assert next_id(db) == str(expected)
+
+
 @POSTGRESQL
-@pytest.mark.parametrize("column", [f"int {NEXT} * 10", f"text {NEXT} || '0'"])
-def test_a_default_that_hides_its_number_is_told(connect, db, column):
-    db.execute("CREATE SEQUENCE s", f"CREATE TABLE t (id {column}, v int)")
-    assert "sequence s, which is not moved" in copy(ids(connect, 80), db, "-t", "t").ok().warning
+@pytest.mark.parametrize(("picture", "made"), [("000", " 04{}"), ('"X-"FM000', "X-04{}")])
+def test_a_default_with_a_picture(connect, db, picture, made):
+    make_drawing_table(db, "text", f"to_char(N, '{picture}')")
+    copy(ids(connect, made.format(1)), db, "-t", "t").ok()
+    assert next_id(db) == made.format(2)
+
+
+@POSTGRESQL
+@pytest.mark.parametrize(
+    "step", ["NEW.id := nextval('s')", "new.ID = coalesce(new.id, nextval('s'::regclass))", "SELECT nextval('s') INTO NEW.id"]
+)
+def test_a_trigger_that_fills_the_column(connect, db, step):
+    db.execute(
+        "CREATE SEQUENCE s; CREATE TABLE t (id int, v int)",
+        "CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS "
+        f"$$ BEGIN IF NEW.id IS NULL THEN {step}; END IF; RETURN NEW; END $$",
+        "CREATE TRIGGER fill BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION f()",
+    )
+    copy(ids(connect, 8), db, "-t", "t").ok()
+    assert next_id(db) == "9"
+
+
+def check_hidden_squares(connect, db, formula):
+    make_drawing_table(db, "int", formula)
+    source = ids(connect, 1, 4, 9)
+    copy(source, db, "-t", "t").refused("would next give 1, which is taken; set the sequence")
+    assert db.value("SELECT count(*) FROM t") == "0"
+    db.execute("ALTER SEQUENCE s RESTART WITH 4")
+    assert "which is not moved" in copy(source, db, "-t", "t").ok().warning
+    assert next_id(db) == "25"
+
+
+@pytest.mark.only("postgresql", "mariadb")
+def test_a_default_that_hides_its_number_must_not_give_a_loaded_one(connect, db):
+    check_hidden_squares(connect, db, "power(N, 2)")
+
+
+@POSTGRESQL
+def test_a_function_that_hides_its_number_must_not_give_a_loaded_one(connect, db):
+    db.execute("CREATE FUNCTION f() RETURNS int LANGUAGE plpgsql AS $$ BEGIN RETURN nextval('s') ^ 2; END $$")
+    check_hidden_squares(connect, db, "f()")
 
 
 @POSTGRESQL
@@ -124,6 +197,14 @@ def test_mariadbs_sequences(connect, db, options, loaded, expected):
     db.execute(f"CREATE SEQUENCE s {options}", "CREATE TABLE t (id int DEFAULT NEXT VALUE FOR s, v int)")
     copy(ids(connect, loaded), db, "-t", "t").ok()
     assert next_id(db) == str(expected)
+
+
+@pytest.mark.only("mariadb")
+@pytest.mark.parametrize(("kind", "last"), [("mediumint", 2**23 - 1), ("smallint unsigned", 65535)])
+def test_the_last_value_of_a_type_does_not_use_a_sequence_up(connect, db, kind, last):
+    make_drawing_table(db, kind, "N")
+    copy(ids(connect, 3, last), db, "-t", "t").ok()
+    assert next_id(db) == "4"
 
 
 @pytest.mark.only("mariadb")
