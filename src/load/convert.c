@@ -147,7 +147,7 @@ const char *apply_rule(passage *p)
     if (m->kind == MOULD_ANY)
         return NULL;
     const char *why = apply_type(p);
-    if (why != NULL || p->value.form == PARTREAD_FIELD_BINARY)
+    if (why != NULL || (p->value.form == PARTREAD_FIELD_BINARY && m->labels == NULL))
         return why;
     return m->parts != NULL ? to_nested(p, m) : check_odd(p, m);
 }
@@ -190,7 +190,7 @@ const char *convert_value(const target_traits *traits, const pairing *pair, part
         p.value.form = PARTREAD_FIELD_NULL;
     /* Left to itself, a server may put a key or the time in its place. */
     if (p.value.form == PARTREAD_FIELD_NULL)
-        why = p.to->is_not_null ? "is NULL" : NULL;
+        why = p.to->is_not_null || pair->fills_null ? "is NULL" : NULL;
     else if (!pair->is_verbatim)
         why = apply_rule(&p);
     else if (traits->is_tagged && pair->mould == NULL)

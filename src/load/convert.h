@@ -21,6 +21,7 @@ typedef struct {
     const mould *mould; /* or NULL */
     bool is_verbatim;   /* the types are the same, so nothing can go wrong */
     bool is_loose;      /* a value need not be of the source's type */
+    bool fills_null;    /* the target would put a number of its own in place of NULL */
     likeness ignored;   /* by the source; asked only for a key that the target compares loosely */
 } pairing;
 

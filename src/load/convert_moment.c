@@ -51,6 +51,8 @@ const char *to_time(passage *p)
 {
     moment read;
 
+    if (is_count(p) && p->traits->is_tagged)
+        return NULL;
     p->value.form = PARTREAD_FIELD_TEXT;
     if (!moment_read_time(p->value.data, p->value.size, &read))
         return "is not a time such as 10:00:00";

@@ -5,6 +5,9 @@
 #include "value/numeral.h"
 
 #define TOO_FINE "has more digits of a second than fit"
+#define OTHER_SPELLING "might be rounded; write it like 1 year 2 mons 3 days 04:05:06"
+#define UNSEEN_LABELS                                                                                        \
+    "is not among the labels as the catalog shows them; let the user make temporary tables, which show all"
 
 enum { MICROSECOND_DIGITS = 6 };
 
@@ -30,16 +33,65 @@ static const char *to_scaled(const passage *p, int32_t scale)
     return NULL;
 }
 
+/* The server skips any comma, so 1,5 would be 15. */
+static bool has_decimal_comma(const partread_field *value)
+{
+    size_t digits = 0;
+
+    for (size_t i = value->size; i-- > 0;) {
+        if (value->data[i] == ',')
+            return digits != 3;
+        digits = g_ascii_isdigit(value->data[i]) ? digits + 1 : 0;
+    }
+    return false;
+}
+
 /* With a scale of 0, a point in what is no plain number may part its thousands. */
 static const char *to_money(const passage *p, int32_t scale)
 {
     numeral number;
     const bool is_plain = numeral_read(p->value.data, p->value.size, &number) == NUMERAL_FINITE;
 
+    if (scale > 0 && has_decimal_comma(&p->value))
+        return "has a comma that does not part thousands";
     return (is_plain ? numeral_fraction_digits(&number) > scale
                      : scale > 0 && fraction_digits(&p->value) > scale)
                ? "has more digits after the point than fit"
                : NULL;
+}
+
+/* The server would take a date too, and drop it. */
+static const char *to_zoned_time(const passage *p, int32_t digits)
+{
+    moment unused;
+
+    if (moment_read(p->value.data, p->value.size, &unused) == MOMENT_FINITE)
+        return "has a date";
+    return fraction_digits(&p->value) > digits ? TOO_FINE : NULL;
+}
+
+/* A byte that is not ASCII is written as a backslash and three digits. */
+static bool is_escaped_byte(const partread_field *value)
+{
+    const char *c = value->data;
+
+    return value->size == 4 && c[0] == '\\' && c[1] >= '0' && c[1] <= '3' && c[2] >= '0' && c[2] <= '7' &&
+           c[3] >= '0' && c[3] <= '7';
+}
+
+/* The server rounds years to whole months, and all else to microseconds. */
+static bool has_inexact_fraction(const partread_field *value)
+{
+    static const char pattern[] = "\\.(?!(0|25|5|75)0*(?!\\d))\\d++\\s*y"
+                                  "|\\.(?!0*+(?!\\d))\\d++\\s*(dec|c|mil(?!lis)|mic|u)"
+                                  "|\\.\\d{3}0*+\\d++\\s*(ms|millis)";
+    static GRegex *inexact;
+
+    if (memchr(value->data, '.', value->size) == NULL)
+        return false;
+    if (g_once_init_enter(&inexact))
+        g_once_init_leave(&inexact, g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL));
+    return g_regex_match_full(inexact, value->data, (gssize)value->size, 0, 0, NULL, NULL);
 }
 
 static bool fits_unit(const interval *span, const char *unit)
@@ -66,26 +118,21 @@ static const char *to_interval(const passage *p, const mould *m)
 
     if (fraction_digits(&p->value) > m->size)
         return TOO_FINE;
+    if (has_inexact_fraction(&p->value))
+        return OTHER_SPELLING;
     if ((has_seconds && m->size >= MICROSECOND_DIGITS) ||
         moment_read(p->value.data, p->value.size, &unused) == MOMENT_INFINITE)
         return NULL;
     if (!interval_read(p->value.data, p->value.size, &span))
-        return "might be rounded; write it like 1 year 2 mons 3 days 04:05:06";
+        return OTHER_SPELLING;
     return has_seconds || fits_unit(&span, m->unit) ? NULL : "would be rounded";
 }
 
-/* From 1, or 0. A catalog may show a character of four bytes as a question mark. */
+/* From 1, or 0. */
 static guint place_of_label(const mould *m, const char *text, size_t size)
 {
-    g_autofree char *label = g_strndup(text, size);
-    guint place = GPOINTER_TO_UINT(g_hash_table_lookup(m->labels, label));
-    char *to = label;
+    g_autoptr(GBytes) label = g_bytes_new_static(text, size);
 
-    if (place > 0 || !g_utf8_validate_len(text, size, NULL))
-        return place;
-    for (size_t i = 0; i < size; i += (uint8_t)text[i] >= 0xF0 ? 4 : 1)
-        *to++ = (char)((uint8_t)text[i] >= 0xF0 ? '?' : text[i]);
-    *to = '\0';
     return GPOINTER_TO_UINT(g_hash_table_lookup(m->labels, label));
 }
 
@@ -99,7 +146,7 @@ static const char *to_set(const passage *p, const mould *m)
         const size_t size = (size_t)((comma != NULL ? comma : end) - at);
         const guint place = place_of_label(m, at, size);
         if (place == 0)
-            return "has a member that is not one of its labels";
+            return m->has_doubtful_labels ? UNSEEN_LABELS : "has a member that is not one of its labels";
         if (place <= last)
             return "does not have its labels once each, in their declared order";
         if (comma == NULL)
@@ -118,16 +165,15 @@ const char *check_odd(const passage *p, const mould *m)
     case MOULD_MONEY:
         return to_money(p, m->size);
     case MOULD_ZONED_TIME:
-        return fraction_digits(&p->value) > m->size ? TOO_FINE : NULL;
+        return to_zoned_time(p, m->size);
     case MOULD_INTERVAL:
         return to_interval(p, m);
     case MOULD_SHORT_TEXT:
-        /* A byte that is not ASCII is written as a backslash and three digits. */
-        return p->value.size > (size_t)m->size && !(p->value.size == 4 && p->value.data[0] == '\\')
-                   ? "is too long"
-                   : NULL;
+        return p->value.size > (size_t)m->size && !is_escaped_byte(&p->value) ? "is too long" : NULL;
     case MOULD_ENUM:
-        return place_of_label(m, p->value.data, p->value.size) == 0 ? "is not one of its labels" : NULL;
+        if (place_of_label(m, p->value.data, p->value.size) > 0)
+            return NULL;
+        return m->has_doubtful_labels ? UNSEEN_LABELS : "is not one of its labels";
     case MOULD_SET:
         return to_set(p, m);
     default:

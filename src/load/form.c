@@ -43,7 +43,7 @@ void form_free(table_form *form)
     g_free(form);
 }
 
-/* "generated", or what mould_from_oddity takes. */
+/* "generated", "numbered", or what mould_from_oddity takes. */
 static const char *oddity_of(const table_form *form, const char *name)
 {
     for (guint i = 0; i < form->oddities->len; i++) {
@@ -103,6 +103,7 @@ static partread_status pair_columns(table_form *form, const hand *h, const resul
                               is_same_kind && !has_offset && declaration != NULL &&
                                   g_strcmp0(declaration, from->value_type.declaration) == 0,
                               dialect_has(shape->dialect, TRAIT_LOOSE_TYPES),
+                              g_strcmp0(oddity_of(form, to->name), "numbered") == 0,
                               {0}};
         g_array_append_val(form->pairs, pair);
         g_array_append_vals(form->columns, to, 1);
@@ -228,6 +229,8 @@ partread_status form_make(hand *h, const partread_request *request, const result
     if (pair_columns(form, h, shape, request->drops_by ? routing : NOT_ROUTED, table, &form->refusal) !=
         PARTREAD_OK)
         return PARTREAD_OK;
+    for (guint i = 0; i < form->pairs->len; i++)
+        TRY(mould_confirm_labels(form->moulds->pdata[i], h, form->names->pdata[i], err));
     choose_key(form, shape);
     form->can_pack = can_pack(form, h, shape, routing);
     return request->mode == MODE_UPSERT || request->match_key != NULL

@@ -182,6 +182,8 @@ partread_status write_staged(const loading *load, const placement *p, hand *h, c
 /* matches.c: for the hand's {table}, by a key of names as SQL. */
 /* Sets {key.indexed} to the first parts of an index on the key, each with a comma after it. */
 partread_status matches_set_index(hand *h, const GPtrArray *key, partread_error *err);
+/* After that: makes the empty {work} with the columns {names}. */
+partread_status matches_make_work(hand *h, partread_error *err);
 /* Indexes the filled work table on {key}, where the templates ask for that. */
 partread_status matches_index_work(hand *h, partread_error *err);
 /* Refuses a match of two spellings that the source keeps apart. Adds the key's columns in which others are

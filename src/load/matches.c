@@ -28,7 +28,25 @@ partread_status matches_set_index(hand *h, const GPtrArray *key, partread_error 
                                    answer_text(prefixes, (guint)row, 1));
     }
     fields_set(&h->fields, "key.indexed", g_strdup(parts->str));
+    fields_set(&h->fields, "key.indexed_alone",
+               g_strndup(parts->str, parts->len - MIN(parts->len, strlen(", "))));
     return PARTREAD_OK;
+}
+
+/* If both ways are refused, the first refusal says more. */
+partread_status matches_make_work(hand *h, partread_error *err)
+{
+    partread_error second;
+
+    if (hand_run(h, "merge", "begin", err) == PARTREAD_OK)
+        return PARTREAD_OK;
+    if (err->status != PARTREAD_ERR_INPUT || site_entry(h->place, "merge", "begin_plain") == NULL)
+        return err->status;
+    if (hand_run(h, "merge", "begin_plain", &second) == PARTREAD_OK)
+        return PARTREAD_OK;
+    if (second.status != PARTREAD_ERR_INPUT)
+        *err = second;
+    return err->status;
 }
 
 partread_status matches_index_work(hand *h, partread_error *err)

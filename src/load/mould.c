@@ -23,7 +23,7 @@ static mould *mould_new(mould_kind kind, int32_t size)
 }
 
 /* Leaves *at on the closing quote. */
-static char *take_label(const char **at)
+static GBytes *take_label(const char **at)
 {
     GString *label = g_string_new(NULL);
     const char *c = *at + 1;
@@ -31,10 +31,14 @@ static char *take_label(const char **at)
     for (; *c != '\0' && (*c != '\'' || c[1] == '\''); c++) {
         const bool is_escape = *c == '\\' && c[1] != '\0';
         c += is_escape || *c == '\'';
-        g_string_append_c(label, is_escape && *c == 'n' ? '\n' : is_escape && *c == 'r' ? '\r' : *c);
+        g_string_append_c(label, !is_escape  ? *c
+                                 : *c == 'n' ? '\n'
+                                 : *c == 'r' ? '\r'
+                                 : *c == '0' ? '\0'
+                                             : *c);
     }
     *at = c - (*c == '\0');
-    return g_string_free(label, FALSE);
+    return g_string_free_to_bytes(label);
 }
 
 mould *mould_from_oddity(const char *oddity)
@@ -49,11 +53,45 @@ mould *mould_from_oddity(const char *oddity)
         return NULL;
 
     mould *m = mould_new(g_str_has_prefix(oddity, "set") ? MOULD_SET : MOULD_ENUM, 0);
-    m->labels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    guint place = 0;
-    for (const char *at = strchr(oddity, '\''); at != NULL; at = strchr(at + 1, '\''))
-        g_hash_table_insert(m->labels, take_label(&at), GUINT_TO_POINTER(++place));
+    m->labels = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    m->has_doubtful_labels = strchr(oddity, '?') != NULL;
+    for (const char *at = strchr(oddity, '\''); at != NULL; at = strchr(at + 1, '\'')) {
+        m->has_doubtful_labels = m->has_doubtful_labels || (at > oddity && at[-1] == 'x');
+        g_hash_table_insert(m->labels, take_label(&at), GUINT_TO_POINTER(++m->label_count));
+    }
     return m;
+}
+
+/* A row for each label: its place, and the number that stands for it. */
+static char *list_places(const mould *m)
+{
+    GString *rows = g_string_new(NULL);
+
+    for (guint i = 0; i < m->label_count; i++)
+        g_string_append_printf(rows, "%s(%u, %" G_GUINT64_FORMAT ")", i > 0 ? ", " : "", i + 1,
+                               m->kind == MOULD_SET ? UINT64_C(1) << (i % 64) : i + 1);
+    return g_string_free(rows, FALSE);
+}
+
+partread_status mould_confirm_labels(mould *m, hand *h, const char *column, partread_error *err)
+{
+    g_autoptr(GPtrArray) rows = NULL;
+
+    if (m == NULL || !m->has_doubtful_labels || site_entry(h->place, "labels", NULL) == NULL)
+        return PARTREAD_OK;
+    fields_set_name(&h->fields, "labels", "partread_labels");
+    fields_set(&h->fields, "column", g_strdup(column));
+    fields_set(&h->fields, "places", list_places(m));
+    if (hand_run(h, "labels", "begin", err) != PARTREAD_OK)
+        return err->status == PARTREAD_ERR_INPUT ? PARTREAD_OK : err->status;
+    TRY(hand_ask(h, "labels", NULL, &rows, err));
+    m->has_doubtful_labels = false;
+    g_hash_table_remove_all(m->labels);
+    for (guint i = 0; i < rows->len; i++) {
+        const partread_field *label = rows->pdata[i];
+        g_hash_table_insert(m->labels, g_bytes_new(label->data, label->size), GUINT_TO_POINTER(i + 1));
+    }
+    return hand_run(h, "labels", "end", err);
 }
 
 /* The numbers in the brackets of a declaration. Without them, first is -1. */

@@ -25,13 +25,18 @@ typedef struct {
     int32_t size;
     const char *unit;   /* an interval's smallest, or NULL */
     GPtrArray *parts;   /* of mould, or NULL */
-    GHashTable *labels; /* to their places from 1, or NULL */
+    GHashTable *labels; /* GBytes to their places from 1, or NULL */
+    guint label_count;
+    bool has_doubtful_labels; /* a catalog shows ? or hex for what it cannot spell */
 } mould;
 
 /* Each gives NULL if the column needs none. rows is the answer to the template parts, and must outlive it. */
 mould *mould_from_parts(const GPtrArray *rows, const char *column);
 /* oddity is from the template oddities, and may be NULL. */
 mould *mould_from_oddity(const char *oddity);
+/* Reads doubtful labels back from a temporary copy of this column of the hand's {table}, if the user may make
+ * one. */
+partread_status mould_confirm_labels(mould *m, hand *h, const char *column, partread_error *err);
 void mould_free(mould *m);
 
 #endif

@@ -24,7 +24,7 @@ static partread_status make_work(const loading *load, const placement *p, partre
     fields_set_list(&chief->fields, "names", p->form->names, "{name}", ", ");
     g_autoptr(GPtrArray) none = g_ptr_array_new();
     TRY(matches_set_index(chief, p->key_names != NULL ? p->key_names : none, err));
-    if (hand_run(chief, "merge", "begin", err) != PARTREAD_OK)
+    if (matches_make_work(chief, err) != PARTREAD_OK)
         return error_prefix(err, "cannot make the temporary table that this load into %s needs", p->name);
     return PARTREAD_OK;
 }

@@ -39,6 +39,24 @@ def test_an_upsert_needs_no_default_database_or_engine(connect, db):
     assert contents(db) == contents(source)
 
 
+@MYSQL
+@pytest.mark.parametrize(
+    "columns", ["v varchar(16380)", "other int, v varchar(9) DEFAULT (concat(other, 'x'))"]
+)
+def test_an_upsert_into_a_table_that_is_hard_to_imitate(connect, db, columns):
+    source = sqlite_source(
+        connect,
+        "CREATE TABLE t (id INT, e TEXT, v TEXT)",
+        "INSERT INTO t VALUES (1, 'b', 'x '), (2, 'a', 'y')",
+    )
+    db.execute(
+        f"CREATE TABLE t (id int PRIMARY KEY, e enum('a', 'b'), {columns}) CHARACTER SET utf8mb4",
+        "INSERT INTO t (id) VALUES (1)",
+    )
+    copy(source, db, "-t", "t", *UPSERT).ok()
+    assert rows_of(db, "SELECT id, e, v FROM t") == rows_of(source, "SELECT * FROM t")
+
+
 def rows_read(db):
     return sum(int(count) for _, count in db.query("SHOW GLOBAL STATUS LIKE 'Handler_read%'").rows)
 

@@ -42,8 +42,8 @@ CASES = {
     "last of its digits": (f"CREATE SEQUENCE s; CREATE TABLE t (id numeric(3) {NEXT}, v int)", [3, 999], 4),
     "by name": ("CREATE SEQUENCE s; CREATE TABLE t (id int DEFAULT nextval('S'::text), v int)", [3], 4),
     "function": (
-        "CREATE SEQUENCE s; CREATE FUNCTION f() RETURNS bigint LANGUAGE sql AS $$ SELECT nextval('public.s') $$; "
-        "CREATE TABLE t (id int DEFAULT f(), v int)",
+        "CREATE SEQUENCE s; CREATE FUNCTION f() RETURNS bigint LANGUAGE sql AS "
+        "$$ SELECT nextval('public.s') $$; CREATE TABLE t (id int DEFAULT f(), v int)",
         [3],
         4,
     ),
@@ -118,7 +118,10 @@ FORMULAS = [
 
 def make_drawing_table(db, kind, formula):
     number = "nextval('s')" if db.family == "postgresql" else "nextval(s)"
-    db.execute("CREATE SEQUENCE s", f"CREATE TABLE t (id {kind} DEFAULT ({formula.replace('N', number)}) UNIQUE, v int)")
+    db.execute(
+        "CREATE SEQUENCE s",
+        f"CREATE TABLE t (id {kind} DEFAULT ({formula.replace('N', number)}) UNIQUE, v int)",
+    )
 
 
 @pytest.mark.only("postgresql", "mariadb")
@@ -139,7 +142,12 @@ def test_a_default_with_a_picture(connect, db, picture, made):
 
 @POSTGRESQL
 @pytest.mark.parametrize(
-    "step", ["NEW.id := nextval('s')", "new.ID = coalesce(new.id, nextval('s'::regclass))", "SELECT nextval('s') INTO NEW.id"]
+    "step",
+    [
+        "NEW.id := nextval('s')",
+        "new.ID = coalesce(new.id, nextval('s'::regclass))",
+        "SELECT nextval('s') INTO NEW.id",
+    ],
 )
 def test_a_trigger_that_fills_the_column(connect, db, step):
     db.execute(

@@ -28,6 +28,12 @@ POSTGRESQL_CASES = [
     ("hundreds[]", "{0,-1200}", "{150}"),
     ("timetz(0)", "10:00:00.0+02", "10:00:00.6+02"),
     ("timetz", "10:00:00.123456+02", "10:00:00.1234567+02"),
+    ("timetz[]", "{10:00:00-02}", '{"2024-01-31 10:00:00+00"}'),
+    ("interval", "1.50 years 1.0 us", "0.01 years"),
+    ("interval", "1.1250 ms", "1.1255 ms"),
+    ("interval", "1.5 hours 1.5 min", "1.5 microseconds"),
+    ("money", "$1,234,567.50", "1,5"),
+    ('"char"', r"\303", r"\abc"),
     ("interval", "1.5 seconds", "00:00:00.1234567"),
     ("interval(0)", "1 day 00:00:01", "1500 ms"),
     ("interval year", "2 years", "1 year 2 mons"),
@@ -89,11 +95,50 @@ def test_enum_and_set_keep_their_spelling(connect, db):
         ("enum('a', '')", "", "a "),
         (r"enum('it''s', 'a,b', 'c\\d')", "c\\d", "IT'S"),
         ("enum('🦉', '2')", "🦉", "1"),
+        ("enum('🦉', 'why?') COLLATE utf8mb4_general_ci", "why?", "🦊"),
+        ("set('🦉', '🦊') COLLATE utf8mb4_bin", "🦉,🦊", "🦊,🦉"),
         ("set('b', 'a')", "b,a", "a,b"),
         ("set('a', 'b')", "", "a,a"),
         ("set('a', 'b')", "b", "a,"),
     ]
     assert load_each(connect, db, cases) == [[(fits,)] for _, fits, _ in cases]
+
+
+@pytest.mark.only("mysql")
+def test_labels_of_bytes_keep_their_spelling(connect, db):
+    cases = [
+        ("enum('a', 'b') CHARACTER SET binary", "b", "2"),
+        ("set('a', 'b') CHARACTER SET binary", "a,b", "b,a"),
+    ]
+    load_each(connect, db, cases)
+    assert (db.value("SELECT v + 0 FROM t0"), db.value("SELECT v + 0 FROM t1")) == ("2", "3")
+
+
+@pytest.mark.only("mysql")
+def test_a_label_that_the_user_cannot_see_is_refused(connect, db):
+    source = sqlite_source(connect, "CREATE TABLE t (v TEXT)", "INSERT INTO t VALUES ('why?'), ('🦉')")
+    db.execute(
+        "CREATE TABLE t (v enum('🦉', 'why?'))",
+        "DROP USER IF EXISTS labeller",
+        f"CREATE USER labeller IDENTIFIED BY '{db.password}'",
+        "GRANT SELECT, INSERT ON t TO labeller",
+    )
+    user = db.but(user="labeller")
+    copy(source, user, "-t", "t", "--where", "v = 'why?'").ok()
+    copy(source, user, "-t", "t").refused("temporary tables")
+    db.execute(f"GRANT CREATE TEMPORARY TABLES ON {db.name}.* TO labeller")
+    copy(source, user, "-t", "t").ok()
+
+
+@pytest.mark.only("sqlite")
+def test_the_rowid_is_given_no_number_in_place_of_null(connect, db):
+    source = sqlite_source(connect, "CREATE TABLE t (id INT, v TIME)", "INSERT INTO t VALUES (NULL, 36000)")
+    db.execute(
+        "CREATE TABLE t (id INTEGER PRIMARY KEY, v time(3))", "CREATE TABLE u (id INT PRIMARY KEY, v time(3))"
+    )
+    copy(source, db, "-t", "t").refused("id cannot be NULL")
+    copy(source, db, "-t", "t", "--into", "u").ok()
+    assert contents(db) == {"t": [], "u": [(None, "36000")]}
 
 
 @pytest.mark.only("postgresql-new")
