@@ -190,8 +190,7 @@ partread_status matches_index_work(hand *h, partread_error *err);
  * matched to respelled. After those are updated, the second sees that each row has its spelling. */
 partread_status matches_check_spellings(hand *h, const placement *p, GPtrArray *respelled,
                                         partread_error *err);
-partread_status matches_confirm_spellings(hand *h, const placement *p, const GPtrArray *respelled,
-                                          partread_error *err);
+partread_status matches_confirm_spellings(hand *h, const GPtrArray *respelled, partread_error *err);
 /* Adds to a refusal of two equal keys, if the table may have taken two others for equal. */
 partread_status matches_hint_spellings(hand *h, const GPtrArray *key, partread_error *err);
 /* Takes the columns that no UPDATE may set out of others, and refuses a match that would change one. */

@@ -91,7 +91,7 @@ static partread_status ask_spellings(hand *h, const char *column, GPtrArray **ro
     return hand_ask(h, "merge", "spellings", rows, err);
 }
 
-static partread_status refuse_spellings(const placement *p, const char *column, const partread_field *both,
+static partread_status refuse_spellings(const hand *h, const char *column, const partread_field *both,
                                         const char *why, partread_error *err)
 {
     g_autoptr(GString) shown = g_string_new(NULL);
@@ -99,7 +99,8 @@ static partread_status refuse_spellings(const placement *p, const char *column, 
     form_show_value(shown, &both[1]);
     g_string_append(shown, " for ");
     form_show_value(shown, &both[0]);
-    return error_input(err, "cannot update %s: its key %s takes %s, %s", p->name, column, shown->str, why);
+    return error_input(err, "cannot update %s: its key %s takes %s, %s", fields_get(&h->fields, "table.bare"),
+                       column, shown->str, why);
 }
 
 partread_status matches_check_spellings(hand *h, const placement *p, GPtrArray *respelled,
@@ -119,8 +120,7 @@ partread_status matches_check_spellings(hand *h, const placement *p, GPtrArray *
             const partread_field *both = found->pdata[k];
             if (likeness_holds(g_array_index(p->form->pairs, pairing, i).ignored, both[0], both[1]))
                 continue;
-            refuse_spellings(p, name, both, "which the source keeps apart, so a row would be overwritten",
-                             err);
+            refuse_spellings(h, name, both, "which the source keeps apart, so a row would be lost", err);
             return error_hint(err,
                               "%s, or if they are one row, spell its key alike in a query or in the table",
                               answer_text(loose, (guint)row, 1));
@@ -132,14 +132,13 @@ partread_status matches_check_spellings(hand *h, const placement *p, GPtrArray *
 }
 
 /* A work table need not have the table's collation, so two of its rows may have matched one. */
-partread_status matches_confirm_spellings(hand *h, const placement *p, const GPtrArray *respelled,
-                                          partread_error *err)
+partread_status matches_confirm_spellings(hand *h, const GPtrArray *respelled, partread_error *err)
 {
     for (guint i = 0; i < respelled->len; i++) {
         g_autoptr(GPtrArray) found = NULL;
         TRY(ask_spellings(h, respelled->pdata[i], &found, err));
         if (found->len > 0)
-            return refuse_spellings(p, respelled->pdata[i], found->pdata[0],
+            return refuse_spellings(h, respelled->pdata[i], found->pdata[0],
                                     "and the result has both; match by a key that is unique", err);
     }
     return PARTREAD_OK;

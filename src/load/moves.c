@@ -166,6 +166,9 @@ static partread_status take_out(const loading *load, const known_table *table, c
         g_autofree char *where = g_strconcat("is in ", table->name, " already", NULL);
         return refuse_twins(load, found->pdata[0], where, err);
     }
+    /* A row that the table only takes for the same must not go. */
+    g_autoptr(GPtrArray) respelled = g_ptr_array_new();
+    TRY(matches_check_spellings(load->chief, load->keyed, respelled, err));
     TRY(removal_check(table, "change that key, or load into one table", err));
     g_clear_pointer(&found, g_ptr_array_unref);
     if (removal_run(load, NULL, "moves", "delete", err) != PARTREAD_OK)

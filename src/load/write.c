@@ -176,7 +176,7 @@ static partread_status merge(loading *load, placement *p, partread_error *err)
     TRY(matches_drop_fixed(chief, p, key, others, err));
     if (update_and_insert(load, p, others, err) != PARTREAD_OK)
         return error_prefix(err, "cannot load %s", p->name);
-    TRY(matches_confirm_spellings(chief, p, respelled, err));
+    TRY(matches_confirm_spellings(chief, respelled, err));
     TRY(check_arrival(load, p, key, err));
     return hand_run(chief, "merge", "end", err);
 }

@@ -135,6 +135,18 @@ def test_a_source_that_ignores_case_may_still_mind_accents(connect, db):
     copy(source, db, "-t", "t", *UPSERT, "--where", "v = 2").refused("takes 'BÖLT' for 'bolt'")
 
 
+def test_a_key_that_moves_does_not_take_one_in_another_case_along(connect, db):
+    source = sqlite_source(
+        connect, "CREATE TABLE t (k TEXT PRIMARY KEY, v INT)", "INSERT INTO t VALUES ('Bolt', 2)"
+    )
+    for name in ("t_1", "t_2"):
+        make_loose_table(db)
+        db.execute(f"ALTER TABLE t RENAME TO {name}")
+    db.execute("DELETE FROM t_2")
+    copy(source, db, "-t", "t", "--by", "v", *UPSERT).refused("t_1.*takes 'Bolt' for 'bolt'")
+    assert contents(db)["t_1"] == [("bolt", "1"), ("nut", "1")]
+
+
 def test_two_new_spellings_do_not_share_a_row(connect, db):
     source = connect("sqlite").create("given")
     make_loose_table(source, key="")
