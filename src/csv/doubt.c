@@ -3,21 +3,50 @@
 #include "base/error.h"
 #include "csv/escape.h"
 
-typedef enum { NO_BACKSLASH, ONLY_ESCAPES, OTHER_BACKSLASH } backslash_use;
+typedef enum { NO_SIGN, ONLY_ESCAPES, OTHER_BACKSLASH } backslash_use;
 
-/* Whether each backslash is one that COPY or MySQL writes. The last of a field may stand before a real tab or
+static bool is_octal(char c)
+{
+    return c >= '0' && c <= '7';
+}
+
+/* What the text after a backslash shows. MySQL escapes real line breaks, and the quote that it was given. */
+static backslash_use use_of_backslash(const char *next, size_t size)
+{
+    if (strchr("\\bfnrtv0Z\"'\t\r\n", *next) != NULL)
+        return ONLY_ESCAPES;
+    if (size >= 3 && is_octal(next[0]) && next[0] <= '3' && is_octal(next[1]) && is_octal(next[2]))
+        return ONLY_ESCAPES;
+    /* \x41 is a byte to COPY, but also how a binary value starts in a file with no escapes. */
+    return size >= 2 && *next == 'x' && g_ascii_isxdigit(next[1]) ? NO_SIGN : OTHER_BACKSLASH;
+}
+
+/* Whether each backslash is an escape of COPY or MySQL. The last of a field may stand before a real tab or
  * line break. */
 static backslash_use use_of_backslashes(const char *field, size_t size)
 {
     const char *at = memchr(field, '\\', size), *const end = field + size;
+    backslash_use use = NO_SIGN;
 
-    if (at == NULL || escape_is_null(field, size))
-        return at == NULL ? NO_BACKSLASH : ONLY_ESCAPES;
+    if (escape_is_null(field, size) || escape_is_end(ESCAPES_EITHER, field, size))
+        return ONLY_ESCAPES;
     for (; at != NULL && at + 1 < end; at = memchr(at + 2, '\\', (size_t)(end - at - 2))) {
-        if (strchr("\\bfnrtv0\"", at[1]) == NULL)
-            return OTHER_BACKSLASH;
+        const backslash_use next = use_of_backslash(at + 1, (size_t)(end - at - 1));
+        use = MAX(use, next);
     }
-    return ONLY_ESCAPES;
+    return at != NULL ? MAX(use, ONLY_ESCAPES) : use;
+}
+
+/* MySQL can enclose a field too, but it puts a backslash before each quote and line break inside. */
+static bool is_quoted_without_escapes(csv_form form, const char *field, size_t size)
+{
+    if (size < 2 || form.quote == '\0' || *field != form.quote)
+        return false;
+    for (size_t n = 1; n + 1 < size; n += field[n] == '\\' ? 2 : 1) {
+        if (field[n] == form.quote || field[n] == form.newline)
+            return true;
+    }
+    return false;
 }
 
 /* Whether each line of a row, read without quotes, is blank or has all the fields. */
@@ -49,11 +78,12 @@ static void weigh_row(csv_doubts *doubts, csv_form form, const char *text, const
         size_t size = *end - (end[-1] + 1);
         size -= size > 0 && field[size - 1] == '\r';
         has_needed_quotes = has_needed_quotes || (form.quote != '\0' && has_doubled_quote(form, field, size));
-        if (use_of_backslashes(field, size) == OTHER_BACKSLASH)
+        if (use_of_backslashes(field, size) == OTHER_BACKSLASH ||
+            (has_needed_quotes && is_quoted_without_escapes(form, field, size)))
             doubts->may_have_nulls = doubts->may_have_escapes = false;
     }
     if (has_needed_quotes)
-        *doubts = (csv_doubts){0};
+        doubts->quotes_may_be_text = false;
 }
 
 csv_doubts doubts_find(const partread_request *request, csv_form form, bool is_crlf, const char *text,
@@ -96,7 +126,7 @@ static partread_status check_backslashes(csv_doubts doubts, csv_form form, const
         const backslash_use use = use_of_backslashes(field, size);
         if (use == OTHER_BACKSLASH)
             return PARTREAD_OK;
-        if (use == ONLY_ESCAPES && *field != form.quote &&
+        if (use == ONLY_ESCAPES && !is_quoted_without_escapes(form, field, size) &&
             (null == NULL || strlen(null) != size || memcmp(null, field, size) != 0))
             has_escapes = has_escapes || doubts.may_have_escapes || escape_is_null(field, size);
     }

@@ -49,16 +49,33 @@ static const char *delimiter_name(char delimiter)
                                : "bars";
 }
 
-static partread_status refuse_titles(const csv_sample *found, char usual, const char *text,
-                                     partread_error *err)
+/* The flag that keeps each line whole, if the usual delimiter would not. The caller frees it. */
+static char *advise_one_column(char usual, const char *text, size_t size)
 {
-    const uint64_t lines = count_bytes(text, ROW_AT(found->rows, found->header)->start, found->form.newline);
+    if (memchr(text, usual, size) == NULL)
+        return g_strdup("");
+    for (const char *spare = ";|~^"; *spare != '\0'; spare++) {
+        if (memchr(text, *spare, size) == NULL)
+            return g_strdup_printf(" --in-delimiter '%c'", *spare);
+    }
+    return g_strdup(" and an --in-delimiter that no value holds");
+}
+
+/* skipped is the number of lines before the text, which --in-skip counts too. */
+static partread_status refuse_titles(const csv_sample *found, char usual, uint64_t skipped, const char *text,
+                                     size_t size, partread_error *err)
+{
+    const uint64_t lines =
+        skipped + count_bytes(text, ROW_AT(found->rows, found->header)->start, found->form.newline);
+    const bool is_filled_up = ROW_AT(found->rows, 0)->width > 1;
+    g_autofree char *more = is_filled_up ? g_strdup("") : advise_one_column(usual, text, size);
 
     return error_input(err,
-                       "its first line could be a title above fields parted by %s, or the name of its "
-                       "only column; give --in-skip %" PRIu64 " for a title, or else --in-skip 0%s",
-                       delimiter_name(found->form.delimiter), lines,
-                       found->form.delimiter == usual ? " and an --in-delimiter that no value holds" : "");
+                       "its first line could be a title above fields parted by %s, or %s; give "
+                       "--in-skip %" PRIu64 " for a title, or else --in-skip 0%s",
+                       delimiter_name(found->form.delimiter),
+                       is_filled_up ? "a header that names only the first" : "the name of its only column",
+                       lines, more);
 }
 
 static partread_status choose_delimiter(const partread_request *request, csv_form usual, const char *others,
@@ -84,9 +101,7 @@ static partread_status choose_delimiter(const partread_request *request, csv_for
     if (rival != '\0')
         return error_input(err, "its fields could be parted by %s or by %s; say which with --in-delimiter",
                            delimiter_name(best->form.delimiter), delimiter_name(rival));
-    return best->agreeing > 0 && sample_could_be_one_column(best, usual.delimiter, text)
-               ? refuse_titles(best, usual.delimiter, text, err)
-               : PARTREAD_OK;
+    return PARTREAD_OK;
 }
 
 static bool claim(GHashTable *taken, const char *folded, guint number)
@@ -223,8 +238,8 @@ static partread_status take_sample(const partread_request *request, const csv_sa
     return check_header(out, text + header->start, header->end - header->start, err);
 }
 
-static partread_status read_rows(const partread_request *request, bool is_tsv, const char *text, size_t size,
-                                 csv_header *out, partread_error *err)
+static partread_status read_rows(const partread_request *request, bool is_tsv, uint64_t skipped,
+                                 const char *text, size_t size, csv_header *out, partread_error *err)
 {
     /* A database leaves the commas in a tab-separated value as they are, also where it is the only one. */
     const bool is_known = out->form.delimiter != '\0' || (is_tsv && request->in_escape >= ESCAPES_EITHER);
@@ -237,6 +252,8 @@ static partread_status read_rows(const partread_request *request, bool is_tsv, c
         out->form.delimiter = is_tsv ? '\t' : ',';
     TRY(choose_delimiter(request, form_with(request, out->form.delimiter, out->form.newline),
                          is_known ? "" : "\t,;|", text, size, &found, err));
+    if (sample_has_doubtful_titles(&found, out->form.delimiter, text))
+        return refuse_titles(&found, out->form.delimiter, skipped, text, size, err);
     out->form = found.form;
     if (out->form.delimiter == out->form.quote)
         return error_input(err, "--in-quote is its delimiter; give another, or --in-delimiter");
@@ -258,7 +275,7 @@ partread_status header_read(const partread_request *request, const char *label, 
     const size_t start = skip_preamble(request, text, size, &out->form);
     const uint64_t skipped = count_bytes(text, start, out->form.newline);
 
-    if (read_rows(request, is_tsv, text + start, size - start, out, err) != PARTREAD_OK)
+    if (read_rows(request, is_tsv, skipped, text + start, size - start, out, err) != PARTREAD_OK)
         return error_prefix(err, "%s, line %" PRIu64, label, skipped + 1);
     out->body += start;
     out->titles += out->titles > 0 ? skipped : 0;

@@ -169,36 +169,89 @@ bool sample_is_spaced(const csv_sample *found, const char *text)
     return has_any;
 }
 
-/* Numbers or dates under a word show that the word is a heading. */
-static bool has_column_of_values(const csv_sample *found)
+/* Also as people write them, such as 1.234,50 or 31/01/2024. */
+static bool is_figure(const char *cell)
+{
+    bool has_letter = false;
+
+    for (const char *at = cell; *at != '\0'; at++)
+        has_letter = has_letter || g_ascii_isalpha(*at) || (guchar)*at > 127;
+    return has_letter ? is_value(cell) : strpbrk(cell, "0123456789") != NULL;
+}
+
+static bool has_figures_under_a_word(const csv_sample *found)
 {
     for (size_t column = 0; column < MIN(found->width, LIMIT_COLUMNS); column++) {
-        guint values = 0, filled = 0;
+        const char *heading = cell_at(ROW_AT(found->rows, found->header), column);
+        guint figures = 0, filled = 0;
         for (guint n = found->header + 1; n < found->rows->len; n++) {
             const char *cell = cell_at(ROW_AT(found->rows, n), column);
             filled += cell[0] != '\0';
-            values += is_value(cell);
+            figures += is_figure(cell);
         }
-        if (2 * values > filled)
+        if (2 * figures > filled && heading[0] != '\0' && !is_figure(heading))
             return true;
     }
     return false;
 }
 
-bool sample_could_be_one_column(const csv_sample *found, char usual, const char *text)
+/* Goes by the last word, as in "full name", order_id or UnitPrice. A longer phrase is no such heading. */
+static bool is_common_heading(const char *cell)
 {
-    const sample_row *header = ROW_AT(found->rows, found->header);
+    static const char *const words[] = {
+        "address",     "age",    "amount", "category", "city",     "code",    "comment",
+        "company",     "cost",   "count",  "country",  "customer", "date",    "department",
+        "description", "email",  "field",  "id",       "item",     "label",   "month",
+        "name",        "note",   "number", "phone",    "price",    "product", "qty",
+        "quantity",    "region", "score",  "sku",      "status",   "time",    "timestamp",
+        "title",       "total",  "type",   "url",      "value",    "year"};
+    const char *word = cell;
 
-    /* A spreadsheet fills a title's line up with delimiters. */
-    if (found->header == 0 || header[-1].width > 1)
+    for (const char *at = cell; *at != '\0'; at++) {
+        if (strchr(" _-", *at) != NULL || (g_ascii_islower(*at) && g_ascii_isupper(at[1])))
+            word = at + 1;
+    }
+    for (size_t n = 0; n < G_N_ELEMENTS(words); n++) {
+        if (g_ascii_strcasecmp(word, words[n]) == 0)
+            return strchr(cell, ' ') == strrchr(cell, ' ');
+    }
+    return false;
+}
+
+/* One alone could be a value, as in Boise,ID. */
+static bool has_common_headings(const sample_row *row)
+{
+    guint count = 0;
+
+    for (char **cell = row->cells; *cell != NULL; cell++)
+        count += is_common_heading(*cell);
+    return count >= 2;
+}
+
+/* Whether the delimiters are hard to explain if the first line is the header. */
+static bool has_telling_delimiters(const csv_sample *found, char usual, bool is_apart, const char *text)
+{
+    const char delimiter = found->form.delimiter;
+
+    /* A spreadsheet fills a title's line up, but a header can lack one name too. */
+    if (ROW_AT(found->rows, 0)->width > 1)
+        return ROW_AT(found->rows, 0)->width > 2 || is_apart;
+    /* A value of the only column would have had quotes around the whole, unless it was typed by hand. */
+    return text[ROW_AT(found->rows, found->header)->start] == found->form.quote ||
+           ((delimiter == usual || delimiter == '\t') && !sample_is_spaced(found, text));
+}
+
+/* Each sign alone is also seen in files with no title, whose first rows would be lost. */
+bool sample_has_doubtful_titles(const csv_sample *found, char usual, const char *text)
+{
+    if (found->header == 0)
         return false;
+    const sample_row *header = ROW_AT(found->rows, found->header);
     const bool is_apart = header[-1].end != header->start;
-    const bool is_phrase = strchr(ROW_AT(found->rows, 0)->cells[0], ' ') != NULL;
-    /* A value of the only column would have had quotes around that delimiter, unless it was typed by hand. */
-    const bool is_usual = found->form.delimiter == usual;
+    const bool is_comment = g_str_has_prefix(header[-1].cells[0], "# ");
+    const bool is_unlike_titles = found->header > 2 || is_common_heading(ROW_AT(found->rows, 0)->cells[0]);
+    const int signs = (is_apart || is_comment) + has_figures_under_a_word(found) +
+                      has_telling_delimiters(found, usual, is_apart, text) + 2 * has_common_headings(header);
 
-    if (has_column_of_values(found))
-        return !is_usual && !is_apart && !is_phrase && found->header == 1;
-    const bool is_table = is_usual && found->agreeing > found->header + 1 && !sample_is_spaced(found, text);
-    return is_apart + is_phrase + is_table < 2;
+    return signs < (is_unlike_titles ? 3 : 2);
 }

@@ -28,7 +28,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(csv_sample, sample_clear)
 bool sample_has_text_in(const csv_sample *found, size_t column);
 /* Whether a space follows each of the header's delimiters. */
 bool sample_is_spaced(const csv_sample *found, const char *text);
-/* Whether the titles could as well be the heading and the first values of a file with one column. */
-bool sample_could_be_one_column(const csv_sample *found, char usual, const char *text);
+/* Whether the titles could as well be the header and the first rows, of a file with one column or one name.
+ */
+bool sample_has_doubtful_titles(const csv_sample *found, char usual, const char *text);
 
 #endif

@@ -56,7 +56,10 @@ static partread_status read_header(csv_table *table, csv_file *file, const atomi
         buffer_append_byte(&head, (uint8_t)header_newline(request, (const char *)head.data, size));
     if (head.has_failed)
         return buffer_error(err);
-    TRY(header_read(request, file_label(file), file_is_tsv(file), (const char *)head.data, head.size,
+    /* partread writes no titles. */
+    partread_request stated = *request;
+    stated.has_in_skip = stated.has_in_skip || table->is_own_output;
+    TRY(header_read(&stated, file_label(file), file_is_tsv(file), (const char *)head.data, head.size,
                     &file->header, err));
     file->header.body = MIN(file->header.body, size);
     if (table->is_own_output)

@@ -131,7 +131,7 @@ def test_files_as_people_save_them(way):
         ("n;x\n1,5;a\n", ["--in-types", "n:numeric"], "line 2: .*1,5.*--in-decimal"),
         ("n\n1\n1.234\n", ["--in-types", "n:decimal(5,2)"], "line 3: .*does not fit"),
         ("n\n2147483648\n", ["--in-types", "n:int"], "line 2: .*does not fit"),
-        (CLEAN, ["--where", "name > 1"], "line 2: name has 'Zoë', which is not a number"),
+        ("id,name\n1,Zoë\n2,3\n", ["--where", "name > 1"], "line 2: name has 'Zoë', which is not a number"),
         (
             CLEAN,
             ["--then", "repartition 2 by id", "--then", "filter id = '3'", "--then", "select name + 1"],

@@ -157,6 +157,31 @@ def test_a_doubt_names_the_line_and_the_flag(text, flags, pattern):
     partread("read", "in.tsv.gz", *flags, "-o", "out.csv").refused(pattern)
 
 
+@pytest.mark.parametrize(
+    "row",
+    [
+        "2\tx\\Zy",
+        "2\tit\\'s",
+        "2\tx\\\ry",
+        "2\tcaf\\303\\251",
+        "2\t\\x41",
+        "\\.",
+        '2\t"up\\\ndown"',
+        '2\t"left\\\tright"',
+        '2\t"left\tright"',
+    ],
+)
+def test_no_escape_hides_a_null(row):
+    text = f"a\tb\n1\t\\N\n{row}\n"
+    read(text, "-o", "out.csv").refused("line 2: .*--in-escape backslash")
+    assert read(text, *BACKSLASH, "--in-quote", '"').ok().result.rows[0] == ("1", None)
+
+
+@pytest.mark.parametrize("field", ["x\\Zy", "caf\\303\\251", '"up\\\ndown"', '"C:\\\\Users"'])
+def test_an_escape_is_doubted_without_a_null(field):
+    read(f"a\tb\n1\t{field}\n", "-o", "out.csv").refused("line 2: .*--in-escape backslash")
+
+
 def test_the_flag_settles_each_reading():
     text = 'a\tb\n1\t"Untitled\n2\tDub 12"\n'
     assert read(text, "--in-quote", "none").ok().result.rows == [("1", '"Untitled'), ("2", 'Dub 12"')]

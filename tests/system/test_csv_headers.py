@@ -1,5 +1,7 @@
 """What a file's first lines say of its columns."""
 
+import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,11 @@ def read(content, *args, name="in.csv"):
     return partread("read", name, *args)
 
 
+def advice_of(outcome):
+    """The flags for a title, and those for none."""
+    return map(shlex.split, re.search("give (.*) for a title, or else (.*)", outcome.err).groups())
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -22,12 +29,21 @@ def read(content, *args, name="in.csv"):
         "Paint colour\nochre\nblack\twhite\n",
         "name\nAl\nLee,Bo\n",
         "Full name\nLee, Al\nDoe, Jo\nRoe, Bo\n",
+        "product code\nAB|X\nCD|12\nEF|13\n",
+        "product code\nAB,X\nCD,12\nEF,13\n",
+        "shelf mark\nAB|X\nCD|12,5\nEF|13\n",
+        "geo point\nn/a;n/a\n1.5;2.5\n3;4\n",
+        "full name\nAnn\nBob\nSmith,John\nDoe,Jane\nA,B\nC,D\nE,F\n",
+        "full name\nSmith,John\nDoe,Jane\nRoe,Jim\n",
+        "guest\nAnn\nBob\n\nSmith,John\nDoe,Jane\n",
+        "Paint colour\n\nblack;white\nred;green\n",
+        "home town\nBoise,ID\nAustin,TX\nReno,NV\n",
     ],
 )
 def test_the_only_column_is_not_taken_for_titles(text):
     outcome = read(text).refused("title.*only column.*--in-skip 0")
-    more = ["--in-delimiter", "~"] if "--in-delimiter" in outcome.err else []
-    result = partread("read", "in.csv", "--in-skip", 0, *more).ok().result
+    _, as_one_column = advice_of(outcome)
+    result = partread("read", "in.csv", *as_one_column).ok().result
     assert [*result.header, *(row[0] for row in result.rows)] == [line for line in text.split("\n") if line]
 
 
@@ -48,6 +64,48 @@ def test_a_title_that_is_plainly_one(text):
     outcome = read(text).ok()
     assert outcome.result.header == ["id", "name"]
     assert "as a title" in outcome.warning
+
+
+@pytest.mark.parametrize(
+    ("titles", "table"),
+    [
+        ("Penguins\n", "species,mass\nAdelie,3750\n"),
+        ("Penguins\n", "species\tmass\nAdelie\t3750\n"),
+        ("Penguins\nby island\n\n", "species,island\nAdelie,Dream\n"),
+        ("Penguins\n\n", '"species";"island"\n"Adelie";"Dream"\n'),
+        ("Penguins,\n,\n", "species,island\nAdelie,Dream\n"),
+        ("Penguins,,\n", "species,island,mass\nAdelie,Dream,3750\n"),
+        ("Penguins\nby island\nin grams\n\n", "species,mass\nAdelie,3750\n"),
+        ("Umsatz im März\n\n", "Kunde;Betrag\nMeier;1.234,50\n"),
+        ("# Exported: today\n# Source: survey\n", "species,island\nAdelie,Dream\n"),
+        ("Sales by country\n", "OrderId|Unit price\na|b\n"),
+    ],
+)
+def test_titles_leave_the_result_as_it_is(titles, table):
+    clean, titled = (read(text).ok().result for text in (table, titles + table))
+    assert (titled.header, titled.rows) == (clean.header, clean.rows)
+
+
+@pytest.mark.parametrize("start", ["", "\n", "sep=;\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name;\nann;red\nbob;blue\n",
+        "pet owner;\nann;unknown\nbob;12\n",
+        "id;;\nx;foo;bar\ny;1;2\n",
+        "pet;;\nann;red;cat\nbob;blue;dog\n",
+    ],
+)
+def test_a_header_with_one_name_is_not_taken_for_a_title(start, text):
+    lines = [tuple(line.split(";")) for line in text.splitlines()]
+    as_title, as_header = advice_of(read(start + text).refused("title.*names only the first"))
+    assert partread("read", "in.csv", *as_title).ok().result.rows == lines[2:]
+    assert partread("read", "in.csv", *as_header).ok().result.rows == lines[1:]
+
+
+def test_a_folder_with_a_manifest_has_no_titles():
+    read("code\nAB|X\nCD|12\n", "--in-skip", 0, "-o", "out/").ok()
+    assert partread("read", "out").ok().result.rows == [("AB|X",), ("CD|12",)]
 
 
 @pytest.mark.parametrize("delimiter", ",;\t")
