@@ -150,6 +150,8 @@ partread_status request_check(const partread_request *request, partread_error *e
 partread_status request_check_routing(const partread_request *request, request_purpose purpose,
                                       partread_error *err);
 
+/* Whether a step starts with this word. */
+bool request_has_step(const partread_request *request, const char *word);
 /* Refuses to replace the rows of one period or value, in the table or subfolder of this name, with filtered
  * ones. */
 partread_status request_check_filter(const partread_request *request, const char *name, uint64_t rows,

@@ -28,11 +28,33 @@ static void lower_to(char **floor, const char *other)
         request_replace(floor, g_strdup(other));
 }
 
-static bool is_in_future(const char *text)
+static bool is_after(const char *text, int64_t now)
 {
     const level value = level_of_text(text);
 
-    return value.kind == LEVEL_MOMENT && value.micros > g_get_real_time();
+    return value.kind == LEVEL_MOMENT && value.micros > now;
+}
+
+bool floor_is_in_future(const json_t *state)
+{
+    return is_after(floor_of(state), g_get_real_time() + DAY_MICROS);
+}
+
+/* The earlier of UTC and the source's own clock, since a time with no zone may be in either. */
+static partread_status read_clock(const watermark_source *source, const char *high, int64_t *now,
+                                  partread_error *err)
+{
+    const char *sql = dialect_template(source->shape->dialect, "local_time");
+    g_autoptr(GPtrArray) rows = NULL;
+
+    *now = g_get_real_time();
+    if (sql == NULL || source->column->value_type.id == PARTREAD_TYPE_INSTANT ||
+        !is_after(high, *now - DAY_MICROS))
+        return PARTREAD_OK;
+    TRY(database_rows(source->shape->db, sql, &rows, err));
+    const level local = rows->len > 0 ? level_of_field(rows->pdata[0]) : (level){0};
+    *now = local.kind == LEVEL_MOMENT ? MIN(*now, local.micros) : *now;
+    return PARTREAD_OK;
 }
 
 /* A column of whole minutes, hours or days has the start of the one in which a transaction began. */
@@ -69,15 +91,16 @@ static bool shares_a_name(const json_t *names, const json_t *others)
 }
 
 /* A transaction that the last run did not see has begun after that run found its highest. */
-static const char *before_transactions(const json_t *last, const json_t *names)
+static const char *before_transactions(const json_t *last, const json_t *names, int64_t now)
 {
     const char *value = state_text(last, "value");
 
-    return shares_a_name(names, json_object_get(last, "open")) || is_in_future(value) ? floor_of(last)
-                                                                                      : value;
+    return shares_a_name(names, json_object_get(last, "open")) || is_after(value, now) ? floor_of(last)
+                                                                                       : value;
 }
 
-static char *lower_for(const char *latest, const open_transactions *open, bool is_counter, const json_t *last)
+static char *lower_for(const char *latest, const open_transactions *open, bool is_key, const json_t *last,
+                       int64_t now)
 {
     const bool is_moment = level_of_text(latest).kind == LEVEL_MOMENT,
                are_any = json_array_size(open->names) > 0;
@@ -85,11 +108,11 @@ static char *lower_for(const char *latest, const open_transactions *open, bool i
     const double idle = (double)(g_get_real_time() - level_of_text(latest).micros) / (double)SECOND_MICROS;
     char *floor = is_moment && age > 0 && idle < age + ZONE_SECONDS ? before_moment(latest, age)
                   : is_moment                                       ? level_move_back(latest, 0)
-                  : is_counter && open->unseen > 0                  ? before_number(latest)
+                  : is_key && open->unseen > 0                      ? before_number(latest)
                                                                     : g_strdup(latest);
 
     if (open->is_replica || (are_any && (!is_moment || open->oldest < 0)))
-        lower_to(&floor, before_transactions(last, open->names));
+        lower_to(&floor, before_transactions(last, open->names, now));
     return floor;
 }
 
@@ -99,10 +122,12 @@ partread_status floor_find(const watermark_source *source, const partread_reques
     const char *low = floor_of(last), *high = state_text(next, "value");
     g_autofree char *latest = g_strdup(high);
     open_transactions open = {0};
+    int64_t clock = 0;
 
+    TRY(read_clock(source, high, &clock, err));
     /* A date in the future says nothing of where the column has got to. */
-    if (is_in_future(high)) {
-        g_autofree char *utc = instant_write(g_get_real_time());
+    if (is_after(high, clock)) {
+        g_autofree char *utc = instant_write(clock);
         g_autofree char *now =
             g_strconcat(utc, source->column->value_type.id == PARTREAD_TYPE_INSTANT ? "+00" : NULL, NULL);
         g_clear_pointer(&latest, g_free);
@@ -116,7 +141,8 @@ partread_status floor_find(const watermark_source *source, const partread_reques
     if (request->lookback != NULL)
         open = (open_transactions){.names = open.names, .oldest = open.oldest};
 
-    g_autofree char *floor = latest != NULL ? lower_for(latest, &open, is_counter, last) : NULL;
+    g_autofree char *floor =
+        latest != NULL ? lower_for(latest, &open, source_has_key_numbers(source), last, clock) : NULL;
     json_object_set_new(next, "floor", json_pack("s?", is_below(floor, low) ? low : floor));
     return PARTREAD_OK;
 }

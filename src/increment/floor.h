@@ -5,6 +5,8 @@
 
 /* A state's floor, or NULL if rows of any level may still come. */
 const char *floor_of(const json_t *state);
+/* In any zone. */
+bool floor_is_in_future(const json_t *state);
 
 /* Waits for the source's writers, and sets the floor and the open transactions of next, which has its value.
  */

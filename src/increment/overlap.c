@@ -15,7 +15,7 @@ typedef struct {
 struct overlap {
     const watermark_source *source;
     level low, high, last, floor;
-    bool is_first, may_repeat, must_repeat;
+    bool is_first, may_repeat, must_repeat, is_judged;
     GArray *key; /* empty where the whole row counts */
     json_t *key_names;
     loaded_rows *loaded; /* NULL if the last run has kept no prints that this one can use */
@@ -233,9 +233,11 @@ static partread_status take_kept(overlap *self, const overlap_rules *rules, part
         return error_input(err, "the watermark's state in the target is damaged; restore it, or start again");
     if (self->may_repeat && !loaded_has_prints(self->loaded))
         g_clear_pointer(&self->loaded, loaded_free);
-    return !self->may_repeat && self->loaded_key->len == 0 && loaded_has_prints(self->loaded)
-               ? count_groups(self, rules, err)
-               : PARTREAD_OK;
+    if (self->may_repeat)
+        return PARTREAD_OK;
+    const bool has_groups = self->loaded_key->len == 0 && loaded_has_prints(self->loaded);
+    self->is_judged = !has_groups || rules->counts_groups;
+    return has_groups && rules->counts_groups ? count_groups(self, rules, err) : PARTREAD_OK;
 }
 
 partread_status overlap_new(const overlap_rules *rules, overlap **out, partread_error *err)
@@ -288,8 +290,7 @@ void overlap_free(overlap *self)
 
 partread_status overlap_finish(overlap *self, json_t **kept, bool *is_sure, partread_error *err)
 {
-    const loaded_verdict verdict =
-        self->loaded != NULL && !self->may_repeat ? loaded_judge(self->loaded) : LOADED_SURE;
+    const loaded_verdict verdict = self->is_judged ? loaded_judge(self->loaded) : LOADED_SURE;
 
     if (verdict == LOADED_OUTDATED)
         return error_system(err, PARTREAD_CAUSE_CONFLICT,

@@ -18,6 +18,7 @@ typedef struct {
     bool has_no_levels;    /* some rows have none */
     bool may_repeat;       /* the target takes a row again without doubling it */
     bool must_repeat;      /* and is to get each one */
+    bool counts_groups;    /* rows with no key may have been updated; if not, any other row is a new one */
     const GArray *key;     /* the places of the columns that tell rows apart; none for all of them */
     const json_t *kept;    /* what overlap_finish gave the last run, or NULL */
     uint64_t rows_at_last; /* without that, how many rows with its highest were loaded; or 0 if unknown */

@@ -132,3 +132,16 @@ bool prints_from_json(const json_t *saved, print_set *out)
         out->counts[n] = (uint32_t)word_at(bytes, n);
     return true;
 }
+
+uint64_t prints_count(const json_t *saved)
+{
+    print_set set;
+    uint64_t count = 0;
+
+    if (prints_from_json(saved, &set))
+        prints_give_up(&set);
+    for (size_t n = 0; set.counts != NULL && n < PRINT_BUCKETS; n++)
+        count += set.counts[n];
+    prints_clear(&set);
+    return count;
+}

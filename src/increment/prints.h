@@ -33,5 +33,6 @@ void prints_clear(print_set *set);
 json_t *prints_to_json(print_set *set);
 /* The prints come sorted. False if the text is damaged. */
 bool prints_from_json(const json_t *saved, print_set *out);
+uint64_t prints_count(const json_t *saved);
 
 #endif

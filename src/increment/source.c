@@ -107,7 +107,9 @@ static char *has_no_level(const watermark_source *source, const char *name)
                               ? dialect_template(source->shape->dialect, "no_date")
                               : NULL;
 
-    return template_fill(no_date != NULL ? no_date : "{key} IS NULL", "key", name, NULL);
+    const char *plain = may_hold_text(source) ? "{key} IS NULL OR {key} LIKE '0000-00-00%'" : "{key} IS NULL";
+
+    return template_fill(no_date != NULL ? no_date : plain, "key", name, NULL);
 }
 
 partread_status source_filter(const watermark_source *source, const char *name, const char *low,
@@ -258,5 +260,78 @@ partread_status source_highest(const watermark_source *source, const char *low, 
     if (kind == LEVEL_MOMENT && may_hold_text(source))
         return highest_text(source, found, high, out, err);
     *out = g_strdup(found->data);
+    return PARTREAD_OK;
+}
+
+/* Behind a view or an expression, any table's column of that name may be the one. */
+static const char *stored_name(const watermark_source *source, const partread_relation *table)
+{
+    const partread_column *column = source->column;
+    const GPtrArray *relations = source->reads->relations;
+
+    for (guint i = 0; i < relations->len; i++) {
+        const partread_relation *origin = relations->pdata[i];
+        if (!origin->is_view && g_strcmp0(column->origin_table, origin->sql_name) == 0)
+            return origin == table ? column->origin_column : NULL;
+    }
+    return table->is_view ? NULL : column->origin_column != NULL ? column->origin_column : column->name;
+}
+
+bool source_has_key_numbers(const watermark_source *source)
+{
+    const GPtrArray *relations = source->reads->relations;
+
+    for (guint i = 0; source->column->kind == PARTREAD_KIND_INTEGER && i < relations->len; i++) {
+        const partread_relation *table = relations->pdata[i];
+        const char *name = stored_name(source, table);
+        for (size_t k = 0; name != NULL && k < table->index_count; k++) {
+            const partread_index *index = &table->indexes[k];
+            if (index->is_unique && dialect_same_name(source->shape->dialect, name, index->columns[0]))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* *out is NULL if the table has no such column. */
+static partread_status select_stored(const watermark_source *source, const partread_relation *table,
+                                     const char *low, const char *high, char **out, partread_error *err)
+{
+    g_autofree char *name = dialect_quote_name(source->shape->dialect, stored_name(source, table));
+    g_autofree char *all = g_strdup_printf("SELECT %s AS v FROM %s", name, table->sql_name);
+    g_autofree char *condition = NULL;
+    column_list found;
+
+    TRY(database_try_describe(source->shape->db, all, &found, err));
+    if (found.at == NULL || found.at[0].kind != source->column->kind)
+        return PARTREAD_OK;
+    TRY(source_between(source, name, low, high, &condition, err));
+    *out = g_strconcat(all, " WHERE ", condition, NULL);
+    return PARTREAD_OK;
+}
+
+partread_status source_select_values(const watermark_source *source, const char *low, const char *high,
+                                     char **out, partread_error *err)
+{
+    const GPtrArray *relations = source->reads->relations;
+    g_autoptr(GPtrArray) selects = g_ptr_array_new_null_terminated(0, g_free, TRUE);
+    g_autofree char *condition = NULL;
+    bool has_origin = false;
+
+    for (guint i = 0; i < relations->len; i++) {
+        const partread_relation *table = relations->pdata[i];
+        char *select = NULL;
+        if (stored_name(source, table) != NULL)
+            TRY(select_stored(source, table, low, high, &select, err));
+        if (select != NULL)
+            g_ptr_array_add(selects, select);
+        has_origin =
+            has_origin || (select != NULL && relations->len == 1 && source->column->origin_column != NULL);
+    }
+    TRY(source_between(source, source->inner, low, high, &condition, err));
+    g_autofree char *own = source_select(source, "{column} AS v", condition);
+    if (!has_origin)
+        g_ptr_array_add(selects, g_strdup_printf("SELECT v FROM (%s) own", own));
+    *out = g_strjoinv(" UNION ALL ", (char **)selects->pdata);
     return PARTREAD_OK;
 }

@@ -32,5 +32,10 @@ partread_status source_lacks_levels(const watermark_source *source, bool *lacks,
 /* The text of the highest value from low to high. *out is NULL if there is none. */
 partread_status source_highest(const watermark_source *source, const char *low, const char *high, char **out,
                                partread_error *err);
+/* Whether a table's unique index starts with the column, so that few rows share a number. */
+bool source_has_key_numbers(const watermark_source *source);
+/* A SELECT of the values from low to high as v, also those of stored rows that are not in the result yet. */
+partread_status source_select_values(const watermark_source *source, const char *low, const char *high,
+                                     char **out, partread_error *err);
 
 #endif

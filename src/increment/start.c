@@ -1,12 +1,24 @@
 #include "increment/start.h"
 
-#include "increment/level.h"
+#include "increment/floor.h"
+
+#include <inttypes.h>
+#include <xxhash.h>
 
 char *start_routing(const partread_request *request)
 {
     const char *column = request->by != NULL ? request->by : request->into_field;
 
     return g_strstrip(g_strconcat(period_unit_name(request->per), " ", column, NULL));
+}
+
+char *start_filter(const partread_request *request)
+{
+    g_autofree char *text =
+        g_strconcat(request->where != NULL ? request->where : "", "\n", request->exclude, NULL);
+
+    return text[1] == '\0' ? g_strdup("")
+                           : g_strdup_printf("%016" PRIx64, (uint64_t)XXH64(text, strlen(text), 0));
 }
 
 bool start_needs_highest(const state_file *file, const json_t *ticket)
@@ -46,38 +58,62 @@ static json_t *follow_ticket(const state_file *file, const target_record *record
 }
 
 /* The ticket names it, since a crash after the commit leaves the file as it was. */
-static json_t *follow_given_value(const state_file *file, const json_t *ticket)
+static json_t *follow_given_value(const state_file *file, const target_record *record)
 {
     json_t *value = json_object_get(file->state, "value");
-    json_t *state = NULL;
 
-    if (json_equal(json_object_get(ticket, "given"), value))
-        return json_incref((json_t *)ticket);
-    state = state_first(file);
+    if (!record->is_empty && !record->has_lost_rows &&
+        json_equal(json_object_get(record->ticket, "given"), value) &&
+        json_object_get(record->ticket, "is_overtaken") == NULL)
+        return json_incref((json_t *)record->ticket);
+    json_t *state = state_first(file);
     json_object_set(state, "value", value);
     return state;
 }
 
-static partread_status start_again(const state_file *file, const target_record *record,
-                                   const destination *sink, json_t **out, partread_error *err)
+static bool differs(const json_t *ticket, const char *member, char *wanted)
+{
+    g_autofree char *own = wanted;
+
+    return state_text(ticket, member) != NULL && strcmp(state_text(ticket, member), own) != 0;
+}
+
+/* Why the target's state does not hold for this run, or NULL. */
+static const char *objection_to(const state_file *file, const target_record *record)
 {
     const partread_request *request = file->request;
-    const bool has_run = state_runs(file->state) > 0;
+    const json_t *state = record->ticket != NULL ? record->ticket : file->state;
 
-    if ((has_run || record->has_lost_rows) && !record->is_empty && request->mode != MODE_UPSERT)
-        return error_input(
-            err,
-            "%s has rows, but %s, so an append would skip rows or double them; %s, or set \"runs\" "
-            "to 0 in %s to go on from its value",
-            record->name,
-            record->has_lost_rows ? "not all that the last run loaded"
-                                  : "no record of the runs that the state file counts",
-            request->target != NULL ? "use --mode upsert, or empty it" : "give a new folder", file->path);
-    if (has_run)
+    if (record->ticket == NULL &&
+        (record->highest == NULL || level_compare_texts(record->highest, state_text(state, "value")) < 0))
+        return "no record of the runs that the state file counts";
+    if (record->has_lost_rows)
+        return "not all that the last run loaded";
+    if (differs(state, "routing", start_routing(request)) || differs(state, "filter", start_filter(request)))
+        return "from runs with another routing, --where or --exclude";
+    if (json_object_get(state, "floor") == NULL && floor_is_in_future(state))
+        return "from runs that stopped at a date in the future";
+    if (request->mode != MODE_UPSERT && json_object_get(state, "is_overtaken") != NULL)
+        return "also newer ones from a load with no watermark";
+    return NULL;
+}
+
+static partread_status start_again(const state_file *file, const target_record *record, const char *objection,
+                                   const destination *sink, partread_error *err)
+{
+    const partread_request *request = file->request;
+
+    if (!record->is_empty && request->mode != MODE_UPSERT)
+        return error_input(err,
+                           "%s has rows, but %s, so an append would skip rows or double them; %s, or set "
+                           "\"runs\" to 0 in %s, and \"value\" to the one to go on from",
+                           record->name, objection,
+                           request->target != NULL ? "use --mode upsert, or empty it" : "give a new folder",
+                           file->path);
+    if (state_runs(file->state) > 0)
         destination_say(sink, PARTREAD_LOG_WARNING,
-                        "%s lacks rows that %s counts as loaded, so all are read again", record->name,
+                        "%s may lack rows that %s counts as loaded, so all are read again", record->name,
                         file->path);
-    *out = state_first(file);
     return PARTREAD_OK;
 }
 
@@ -85,22 +121,20 @@ partread_status start_choose(const state_file *file, const target_record *record
                              json_t **out, partread_error *err)
 {
     const json_t *ticket = record->ticket;
-    const char *value = state_text(file->state, "value"), *routed = state_text(ticket, "routing");
-    g_autofree char *routing = start_routing(file->request);
-    const bool is_upsert = file->request->mode == MODE_UPSERT, has_run = state_runs(file->state) > 0;
+    const bool has_run = state_runs(file->state) > 0;
 
     if (ticket != NULL)
         TRY(state_check(file, ticket, record->name, err));
-    if (!has_run && value != NULL) {
-        *out = follow_given_value(file, ticket);
-    } else if (ticket != NULL && !record->has_lost_rows && (routed == NULL || strcmp(routed, routing) == 0) &&
-               (has_run || !is_upsert)) {
-        *out = follow_ticket(file, record, sink);
-    } else if (ticket == NULL && record->highest != NULL &&
-               level_compare_texts(record->highest, value) >= 0) {
-        *out = json_incref(file->state);
+    const char *objection = objection_to(file, record);
+    if (!has_run && state_text(file->state, "value") != NULL) {
+        *out = follow_given_value(file, record);
+    } else if (!has_run && (ticket == NULL || file->request->mode == MODE_UPSERT)) {
+        *out = state_first(file);
+    } else if (objection != NULL) {
+        TRY(start_again(file, record, objection, sink, err));
+        *out = state_first(file);
     } else {
-        return start_again(file, record, sink, out, err);
+        *out = ticket != NULL ? follow_ticket(file, record, sink) : json_incref(file->state);
     }
     return PARTREAD_OK;
 }

@@ -103,6 +103,7 @@ static partread_status find_highest(watermark *mark, partread_error *err)
     const char *saved = state_text(mark->last, "value");
     const level before = level_of_text(saved);
     g_autofree char *routing = start_routing(mark->request);
+    g_autofree char *filter = start_filter(mark->request);
     g_autofree char *found = NULL;
 
     if (saved != NULL && before.kind == LEVEL_NONE)
@@ -121,8 +122,10 @@ static partread_status find_highest(watermark *mark, partread_error *err)
         mark->next, json_pack("{sI ss? sb so}", "runs", (json_int_t)state_runs(mark->last) + 1, "value",
                               rises ? found : saved, "is_number", (rises ? now : before).kind == LEVEL_NUMBER,
                               "routing", text_to_json(routing)));
-    if (state_runs(mark->last) == 0 && saved != NULL)
-        json_object_set_new(mark->next, "given", json_string(saved));
+    json_object_update_new(
+        mark->next,
+        json_pack("{ss so}", "filter", filter, "given",
+                  json_pack("s?", state_runs(mark->last) == 0 ? saved : state_text(mark->last, "given"))));
     return PARTREAD_OK;
 }
 
@@ -187,21 +190,37 @@ static partread_status narrow_with_overlap(watermark *mark, const char *name, bo
     TRY(find_key(mark, &key, err));
 
     const bool is_upsert = request->mode == MODE_UPSERT;
-    const overlap_rules rules = {.source = &mark->source,
-                                 .low = mark->low,
-                                 .high = high,
-                                 .last = state_text(mark->last, "value"),
-                                 .floor = floor_of(mark->next),
-                                 .is_first = state_runs(mark->last) == 0 && low == NULL,
-                                 .has_no_levels = has_no_levels,
-                                 .may_repeat = is_upsert,
-                                 /* Steps may combine a new row with those of the same value. */
-                                 .must_repeat =
-                                     is_upsert && (request->lookback != NULL || request->steps->len > 0),
-                                 .key = key,
-                                 .rows_at_last = mark->rows_at_last,
-                                 .kept = json_object_get(mark->last, "overlap")};
+    const overlap_rules rules = {
+        .source = &mark->source,
+        .low = mark->low,
+        .high = high,
+        .last = state_text(mark->last, "value"),
+        .floor = floor_of(mark->next),
+        .is_first = state_runs(mark->last) == 0 && low == NULL,
+        .has_no_levels = has_no_levels,
+        .may_repeat = is_upsert,
+        .must_repeat = is_upsert && (request->lookback != NULL || request_has_step(request, "aggregate")),
+        .counts_groups = !mark->source.shape->has_written_values || level_of_text(high).kind == LEVEL_NUMBER,
+        .key = key,
+        .rows_at_last = mark->rows_at_last,
+        .kept = json_object_get(mark->last, "overlap")};
     return overlap_new(&rules, &mark->rows, err);
+}
+
+/* A group is whole only if all of its rows have one value, since those are read again together. */
+static partread_status check_groups(const watermark *mark, const result_shape *shape, partread_error *err)
+{
+    if (mark->request->mode != MODE_UPSERT || !request_has_step(mark->request, "aggregate"))
+        return PARTREAD_OK;
+    for (size_t n = 0; n < shape->columns.count; n++) {
+        if (shape->places_before[n] == mark->source.index)
+            return PARTREAD_OK;
+    }
+    return error_input(
+        err,
+        "an upsert would overwrite a group's total with that of its new rows; group by %s too, or "
+        "give a column that it groups by as --watermark",
+        mark->column);
 }
 
 partread_status watermark_narrow(watermark *mark, const target_record *record, const result_shape *shape,
@@ -215,8 +234,10 @@ partread_status watermark_narrow(watermark *mark, const target_record *record, c
     sink->overlap = NULL;
     TRY(source_open(shape, mark->request->watermark, source, err));
     mark->column = g_strdup(source->column->name);
+    TRY(check_groups(mark, shape, err));
     TRY(start_choose(&mark->file, record, sink, &mark->last, err));
-    if (mark->last == record->ticket && mark->request->steps->len == 0 && !mark->request->has_slice &&
+    if (record->ticket != NULL && state_runs(mark->last) > 0 && mark->request->steps->len == 0 &&
+        !mark->request->has_slice &&
         level_compare_texts(record->highest, state_text(mark->last, "value")) == 0)
         mark->rows_at_last = record->highest_rows;
     TRY(find_highest(mark, err));
@@ -226,7 +247,14 @@ partread_status watermark_narrow(watermark *mark, const target_record *record, c
     TRY(floor_find(source, mark->request, counts, mark->last, mark->next, sink, err));
 
     g_autofree char *name = narrow_column(source->shape, source->index);
-    if (counts && !has_no_levels && mark->request->lookback == NULL && is_settled(mark->last) &&
+    if (has_no_levels && mark->request->mode != MODE_UPSERT && record->ticket != NULL &&
+        state_runs(mark->last) > 0 && json_object_get(record->ticket, "floor") == NULL)
+        destination_say(sink, PARTREAD_LOG_WARNING,
+                        "the state does not say which rows with no %s were loaded, so all count as loaded; "
+                        "compare the two sides once",
+                        mark->column);
+    /* An upsert has to see a last number that was deleted, and given to another row. */
+    if (counts && !has_no_levels && mark->request->mode != MODE_UPSERT && is_settled(mark->last) &&
         is_settled(mark->next))
         return narrow_past_last(mark, name, filter, err);
     TRY(narrow_with_overlap(mark, name, has_no_levels, seconds, filter, err));
@@ -264,7 +292,8 @@ partread_status watermark_finish(watermark *mark, bool has_rows, json_t **ticket
     if (!is_sure)
         return refuse_unsure(mark, err);
     const bool has_begun = state_runs(mark->last) > 0 || state_text(mark->last, "value") != NULL;
-    if (has_rows || (has_begun && !(has_same(mark, "floor") && has_same(mark, "overlap")))) {
+    if (has_rows || (has_begun && !(has_same(mark, "floor") && has_same(mark, "is_overtaken") &&
+                                    has_same(mark, "overlap")))) {
         *ticket = mark->next;
         return PARTREAD_OK;
     }
@@ -280,6 +309,7 @@ void watermark_save(const watermark *mark, const destination *sink)
 
     json_object_del(state, "overlap");
     json_object_del(state, "loaded");
+    json_object_del(state, "is_overtaken");
     const int code = mark->request->is_dry_run ? 0 : state_save(&mark->file, state);
     if (code != 0)
         destination_say(

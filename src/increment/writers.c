@@ -149,17 +149,6 @@ static char *ask_for_transactions(const watermark_source *source, const char *te
     return template_fill(template, "tables", tables->str, NULL);
 }
 
-static partread_status ask_for_rows(const watermark_source *source, const char *template, const char *low,
-                                    const char *high, char **out, partread_error *err)
-{
-    g_autofree char *condition = NULL;
-
-    TRY(source_between(source, source->inner, low, high, &condition, err));
-    g_autofree char *rows = source_select(source, "{column} AS v", condition);
-    *out = template_fill(template, "rows", rows, NULL);
-    return PARTREAD_OK;
-}
-
 partread_status writers_await(const watermark_source *source, const char *low, const char *high,
                               bool is_counter, const destination *sink, open_transactions *out,
                               partread_error *err)
@@ -184,6 +173,8 @@ partread_status writers_await(const watermark_source *source, const char *low, c
     }
     if (buckets == NULL || !PARTREAD_DRIVER_HAS(shape->db.driver, loader))
         return PARTREAD_OK;
-    TRY(ask_for_rows(source, buckets, low, high, &wait.sql, err));
+    g_autofree char *values = NULL;
+    TRY(source_select_values(source, low, high, &values, err));
+    wait.sql = template_fill(buckets, "rows", values, NULL);
     return wait_with(&wait, look_at_rows, err);
 }

@@ -64,7 +64,7 @@ static void follow_source(const loading *load, GArray *key)
     const GArray *own = load->source_keys->pdata[0];
     const GArray *longer = key->len > own->len ? key : own, *shorter = longer == key ? own : key;
     if (longer->len == shorter->len + 1 && key_includes(longer, shorter) && key_has(longer, routing) &&
-        !key_has(shorter, routing) && (longer == key || load->request->drops_by))
+        !key_has(shorter, routing) && (longer == key ? load->parent != NULL : load->request->drops_by))
         g_array_append_vals(g_array_set_size(key, 0), own->data, own->len);
 }
 

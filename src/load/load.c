@@ -98,12 +98,12 @@ static partread_status prepare(destination *base, const result_shape *shape, cha
     TRY(placing_prepare(load, shape, err));
     TRY(key_survey(load, shape, err));
     TRY(staging_start(load, err));
+    routes_narrow(load->rules.routes, shape, load->rules.column, filter);
     TRY(ticket_start(load, shape, filter, err));
     /* An overlap reads each row's text. */
     if (base->overlap != NULL)
         load->rules.packer = NULL;
     TRY(audit_start(load, shape, err));
-    routes_narrow(load->rules.routes, shape, load->rules.column, filter);
 
     /* A database with one writer is kept locked no longer than the writing takes. */
     const bool keeps_rows = !request->is_dry_run && !load->is_repeated;

@@ -45,8 +45,9 @@ typedef struct {
     bool has_unique_key;  /* the table cannot hold a key twice */
 } placement;
 
-/* This load's row of partread_state, as the attempt has found it. Zeroed if there is none. */
+/* A row of partread_state, as the attempt has found it. It has only its id if there is none. */
 typedef struct {
+    char *id;
     uint32_t run;
     char *witness; /* a table that got rows with it */
     json_t *state;
@@ -88,6 +89,7 @@ typedef struct {
     streaming *stream;
     audit *books; /* with --verify, or else NULL */
     ticket_row seen;
+    GArray *others;   /* of ticket_row: other loads' for these tables, as they are to be; or NULL */
     json_t *ticket;   /* to be committed with the rows, or NULL */
     bool is_repeated; /* a node whose rows the target has */
     bool has_staging, is_in_doubt;
@@ -167,6 +169,9 @@ partread_status replace_clear(const loading *load, placement *p, partread_error 
 /* removal.c */
 /* Refuses a table from which a DELETE would cascade. It may be NULL. */
 partread_status removal_check(const known_table *table, const char *way_out, partread_error *err);
+/* The same where some of the chief's {table}'s rows stay, which its own key could reach. */
+partread_status removal_check_some(const loading *load, const known_table *table, const char *way_out,
+                                   partread_error *err);
 /* Runs the DELETE of a [load] entry. p is NULL for a table that gets no rows. */
 partread_status removal_run(const loading *load, placement *p, const char *key, const char *variant,
                             partread_error *err);

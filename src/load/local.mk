@@ -7,6 +7,8 @@ libcore_la_SOURCES += \
 	src/increment/loaded.h \
 	src/increment/overlap.c \
 	src/increment/overlap.h \
+	src/increment/overtake.c \
+	src/increment/overtake.h \
 	src/increment/prints.c \
 	src/increment/prints.h \
 	src/increment/source.c \

@@ -51,8 +51,8 @@ static partread_status refuse_twins(const loading *load, const partread_field *k
 
     return error_input(
         err,
-        "the key %s %s, and is not known to be the source's own; add %s to --match-key to keep both "
-        "rows, or give the source table with -t, or use --native, to move the row",
+        "the key %s %s; add %s to --match-key to keep both rows, or move the row with --native, or with "
+        "-t and a key of that table",
         shown->str, where, load->routing_name);
 }
 
@@ -60,6 +60,8 @@ static partread_status refuse_twins(const loading *load, const partread_field *k
 typedef struct {
     GPtrArray *key; /* NULL if it lacks a part */
     char *routing;  /* or NULL */
+    bool has_all;   /* of the columns that are loaded */
+    bool has_others;
 } spelling;
 
 static void spelling_free(void *data)
@@ -88,6 +90,11 @@ static partread_status describe(const loading *load, spelling *out, partread_err
     TRY(form_describe(load->chief, &columns, err));
     if (columns.at == NULL)
         return PARTREAD_OK;
+    size_t shared = 0;
+    for (size_t n = 0, place = 0; n < columns.count; n++)
+        shared += form_find(keyed->form, columns.at[n].name, &place) > 0;
+    out->has_all = shared >= keyed->form->pairs->len;
+    out->has_others = shared < columns.count;
     out->routing = spell(load, columns, load->routing_name);
     out->key = g_ptr_array_new_with_free_func(g_free);
     for (guint k = 0; out->key != NULL && k < keyed->key->len; k++) {
@@ -116,20 +123,34 @@ static const char *suffix_of(const loading *load, const char *name)
                : NULL;
 }
 
-/* A value can be any word, so only its rows tell orders_open from orders_backup. The target may spell a
- * number or a truth in another way than the source did. */
+/* Without the closing spaces of CHAR, the closing zeros of a time's fraction, or a UUID's hyphens and
+ * capitals. */
+static char *plain_spelling(const loading *load, const char *text)
+{
+    const partread_type_id id = load->rules.types[load->rules.column].id;
+    GString *plain = g_string_new(text);
+
+    if (id == PARTREAD_TYPE_UUID)
+        g_string_replace(g_string_ascii_down(plain), "-", "", 0);
+    while (id == PARTREAD_TYPE_TIME && strchr(plain->str, '.') != NULL &&
+           strchr("0.", plain->str[plain->len - 1]) != NULL)
+        g_string_truncate(plain, plain->len - 1);
+    g_autofree char *bare = g_strchomp(g_string_free(plain, FALSE));
+    return survey_fold(load, bare);
+}
+
+/* The target may spell the value in another way than the source did in the name. */
 static bool is_table_for(const loading *load, const char *name, const char *value)
 {
     const char *suffix = suffix_of(load, name);
-    g_autofree char *folded = survey_fold(load, suffix),
-                    *own = value != NULL ? survey_fold(load, value) : NULL;
 
-    if (value == NULL)
+    if (value == NULL || g_str_has_prefix(value, "0000-00-00"))
         return placing_is_for_null(load, name);
     if (load->rules.types[load->rules.column].id == PARTREAD_TYPE_BOOLEAN)
         return truth_of(&(partread_field){suffix, strlen(suffix), PARTREAD_FIELD_TEXT}) >= 0;
-    const level stored = level_of_text(value), named = level_of_text(suffix);
-    return strcmp(folded, own) == 0 || (stored.kind != LEVEL_NONE && level_compare(&stored, &named) == 0);
+    g_autofree char *named = plain_spelling(load, suffix), *stored = plain_spelling(load, value);
+    return strcmp(named, stored) == 0 ||
+           (level_of_text(value).kind != LEVEL_NONE && level_compare_texts(value, suffix) == 0);
 }
 
 static void set_join(const loading *load, const spelling *names, const placement *own)
@@ -145,9 +166,28 @@ static void set_join(const loading *load, const spelling *names, const placement
     fields_set_list(fields, "key", names->key, "{name}", ", ");
     fields_set_list(fields, "key.stored", names->key, "t.{name}", ", ");
     fields_set_list(fields, "key.values", load->keyed->key_names, "w.{name}", ", ");
-    fields_set(fields, "column",
-               names->routing != NULL ? g_strconcat("t.", names->routing, NULL) : g_strdup("NULL"));
+    fields_set(fields, "column", g_strdup(names->routing));
+    fields_set(fields, "own", g_strdup("1 = 1"));
     fields_set(fields, "route", g_strdup_printf("%u", own != NULL ? own->from->id + 1 : 0));
+}
+
+/* A value can be any word, so only its rows tell orders_open from orders_backup. Narrows {own} to those
+ * that have the table's own value. */
+static partread_status choose_own_rows(const loading *load, const known_table *table, const spelling *names,
+                                       bool *has_any, partread_error *err)
+{
+    g_autoptr(GPtrArray) values = NULL;
+
+    TRY(hand_ask(load->chief, "moves", "values", &values, err));
+    *has_any = false;
+    for (guint i = 0; !*has_any && i < values->len; i++) {
+        const char *value = answer_text(values, i, 0);
+        g_autofree char *literal = value != NULL ? target_quote_string(&load->place->target, value) : NULL;
+        *has_any = is_table_for(load, table->name, value);
+        fields_set(&load->chief->fields, "own",
+                   g_strconcat(names->routing, literal != NULL ? " = " : " IS NULL", literal, NULL));
+    }
+    return PARTREAD_OK;
 }
 
 static partread_status take_out(const loading *load, const known_table *table, const spelling *names,
@@ -155,21 +195,27 @@ static partread_status take_out(const loading *load, const known_table *table, c
 {
     const bool is_by_value = load->request->per == PERIOD_NONE;
     g_autoptr(GPtrArray) found = NULL;
+    bool has_any = true;
 
-    TRY(hand_ask(load->chief, "moves", "find", &found, err));
-    if (found->len == 0 || (is_by_value && names->routing != NULL &&
-                            !is_table_for(load, table->name, answer_text(found, 0, names->key->len))))
+    if (is_by_value && names->routing != NULL)
+        TRY(choose_own_rows(load, table, names, &has_any, err));
+    if (has_any)
+        TRY(hand_ask(load->chief, "moves", "find", &found, err));
+    if (found == NULL || found->len == 0)
         return PARTREAD_OK;
-    /* With neither its name nor its rows to go by, the table may be anyone's. */
-    if (!key_is_sources(load, load->keyed->key) ||
-        (load->request->into_field != NULL && names->routing == NULL)) {
-        g_autofree char *where = g_strconcat("is in ", table->name, " already", NULL);
+    /* With no routing column, only a name and the very same columns speak for a table. */
+    const bool is_doubtful = is_by_value && names->routing == NULL &&
+                             (load->request->into_field != NULL || !names->has_all || names->has_others);
+    if (is_doubtful || !key_is_sources(load, load->keyed->key)) {
+        g_autofree char *where = g_strdup_printf("is in %s already, %s", table->name,
+                                                 is_doubtful ? "which may not be one of this load's tables"
+                                                             : "and is not known to be the source's own");
         return refuse_twins(load, found->pdata[0], where, err);
     }
     /* A row that the table only takes for the same must not go. */
     g_autoptr(GPtrArray) respelled = g_ptr_array_new();
     TRY(matches_check_spellings(load->chief, load->keyed, respelled, err));
-    TRY(removal_check(table, "change that key, or load into one table", err));
+    TRY(removal_check_some(load, table, "change that key, or load into one table", err));
     g_clear_pointer(&found, g_ptr_array_unref);
     if (removal_run(load, NULL, "moves", "delete", err) != PARTREAD_OK)
         return error_prefix(err, "cannot move rows out of %s", table->name);
@@ -190,8 +236,11 @@ static partread_status search_table(const loading *load, const known_table *tabl
         g_hash_table_insert(spellings, table->signature, names = g_new0(spelling, 1));
         TRY(describe(load, names, err));
     }
-    if (names->key == NULL ||
-        (load->request->per == PERIOD_NONE && (names->routing == NULL) != load->request->drops_by))
+    /* An older table may lack a column, or a user may have added one; one with both differences is another's.
+     */
+    const bool is_like =
+        (names->has_all || !names->has_others) && (names->routing == NULL) == load->request->drops_by;
+    if (names->key == NULL || (load->request->per == PERIOD_NONE && !is_like))
         return PARTREAD_OK;
     set_join(load, names, own);
     return take_out(load, table, names, err);
@@ -210,10 +259,9 @@ partread_status moves_finish(const loading *load, const GPtrArray *list, partrea
     hand_name_work(chief, "partread_keys");
     fields_set_list(&chief->fields, "key", load->keyed->key_names, "{name}", ", ");
     fields_set_list(&chief->fields, "key.has_null", load->keyed->key_names, "{name} IS NULL", " OR ");
-    if (!key_is_sources(load, load->keyed->key))
-        TRY(hand_ask(chief, "merge", "unfit", &twins, err));
-    if (twins != NULL && twins->len > 0)
-        return refuse_twins(load, twins->pdata[0], "comes for two tables", err);
+    TRY(hand_ask(chief, "merge", "unfit", &twins, err));
+    if (twins->len > 0)
+        return refuse_twins(load, twins->pdata[0], "comes for two tables, as the target compares it", err);
     if (g_hash_table_size(load->known) > 0)
         TRY(hand_run(chief, "moves", "prepare", err));
 

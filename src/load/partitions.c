@@ -164,5 +164,7 @@ const char *partitions_choose_rows(const loading *load, const placement *p)
         id == PARTREAD_TYPE_DATE || id == PARTREAD_TYPE_TIMESTAMP || id == PARTREAD_TYPE_INSTANT;
 
     set_partition(load, p, load->chief);
+    if (p->from->text != NULL && id == PARTREAD_TYPE_TEXT && site_entry(load->place, "clear", "text") != NULL)
+        return "text";
     return p->from->text != NULL ? load->partitioning : is_date ? "no_date" : "null";
 }

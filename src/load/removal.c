@@ -9,8 +9,23 @@ partread_status removal_check(const known_table *table, const char *way_out, par
 {
     if (table == NULL || table->dependant == NULL)
         return PARTREAD_OK;
-    return error_input(err, "deleting rows of %s would change those of %s through its foreign key; %s",
-                       table->name, table->dependant, way_out);
+    return error_input(
+        err, "deleting rows of %s would change those of %s through its foreign key or as an heir; %s",
+        table->name, table->dependant, way_out);
+}
+
+partread_status removal_check_some(const loading *load, const known_table *table, const char *way_out,
+                                   partread_error *err)
+{
+    g_autofree char *cascades = NULL;
+
+    TRY(removal_check(table, way_out, err));
+    TRY(hand_ask_text(load->chief, "dependants", "own", &cascades, err));
+    return cascades == NULL
+               ? PARTREAD_OK
+               : error_input(err,
+                             "deleting rows of %s would change others of its own through its foreign key; %s",
+                             table->name, way_out);
 }
 
 static partread_status count_opened(hand *h, double *total, partread_error *err)

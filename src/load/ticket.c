@@ -1,6 +1,7 @@
 /* ticket.c - a row of partread_state, committed with the rows: a watermark's next state, or a node's slice.
  */
 #include "increment/level.h"
+#include "increment/overtake.h"
 #include "load/loading.h"
 #include "sql/names.h"
 
@@ -17,7 +18,7 @@ static bool is_appending_node(const partread_request *request)
 
 bool ticket_is_needed(const loading *load)
 {
-    return load->mark != NULL || is_appending_node(load->request);
+    return load->mark != NULL || is_appending_node(load->request) || load->others != NULL;
 }
 
 static partread_status has_table(const loading *load, const char *name, bool *exists, partread_error *err)
@@ -38,36 +39,60 @@ static char *node_id(const loading *load)
 {
     const partread_request *request = load->request;
     g_autofree char *routing = start_routing(request);
-    g_autofree char *tables = g_strconcat(routing, " ", load->place->home.stem, NULL);
+    g_autoptr(GString) work =
+        g_string_append(g_string_append_c(g_string_new(routing), ' '), load->place->home.stem);
 
-    return g_strdup_printf("node %016" PRIx64 " %" PRIu32,
-                           XXH64(tables, strlen(tables), request->plan_digest), request->slice);
+    for (guint n = 0; n < request->steps->len; n++)
+        g_string_append(g_string_append_c(work, '\n'), request->steps->pdata[n]);
+
+    return g_strdup_printf("node %016" PRIx64 " %" PRIu32, XXH64(work->str, work->len, request->plan_digest),
+                           request->slice);
 }
 
-static void set_ticket(const loading *load)
+static char *own_id(const loading *load)
 {
-    g_autofree char *id = load->mark != NULL ? g_strdup(watermark_id(load->mark)) : node_id(load);
+    return load->mark != NULL ? g_strdup(watermark_id(load->mark)) : node_id(load);
+}
 
+static void set_ticket(const loading *load, const char *id)
+{
     fields_set_name(&load->chief->fields, "tickets", TABLE_NAME);
     set_string(load, "id", id);
 }
 
+enum { RUN, WITNESS, STATE, ID };
+
+static ticket_row row_at(const GPtrArray *rows, guint i, const char *id)
+{
+    return (ticket_row){g_strdup(id), (uint32_t)field_number((const partread_field *)rows->pdata[i] + RUN),
+                        g_strdup(answer_text(rows, i, WITNESS)),
+                        json_loads(answer_text(rows, i, STATE), 0, NULL)};
+}
+
+static void row_clear(void *data)
+{
+    ticket_row *row = data;
+
+    g_free(row->id);
+    g_free(row->witness);
+    json_decref(row->state);
+}
+
 static partread_status read_ticket(loading *load, partread_error *err)
 {
-    enum { RUN, WITNESS, STATE };
     g_autoptr(GPtrArray) rows = NULL;
     bool exists = false;
 
+    load->seen.id = own_id(load);
     TRY(has_table(load, TABLE_NAME, &exists, err));
     if (!exists)
         return PARTREAD_OK;
-    set_ticket(load);
+    set_ticket(load, load->seen.id);
     TRY(hand_ask(load->chief, "ticket", "read", &rows, err));
     if (rows->len == 0)
         return PARTREAD_OK;
-    load->seen = (ticket_row){(uint32_t)field_number((const partread_field *)rows->pdata[0] + RUN),
-                              g_strdup(answer_text(rows, 0, WITNESS)),
-                              json_loads(answer_text(rows, 0, STATE), 0, NULL)};
+    g_autofree char *id = load->seen.id;
+    load->seen = row_at(rows, 0, id);
     return load->seen.state != NULL
                ? PARTREAD_OK
                : error_input(err, "this load's row of " TABLE_NAME " is damaged; restore it, or delete it");
@@ -136,10 +161,10 @@ static partread_status check_witness(const loading *load, bool *has_lost_rows, p
     bool has_any = false;
 
     TRY(has_rows(load, table, &has_any, err));
-    if (has_any && then != NULL)
+    if (has_any && json_is_object(then))
         TRY(ask_top(load, table->name, form_of(load, table), &now, err));
     const int order = now.value != NULL ? level_compare_texts(now.value, state_text(then, "highest")) : 1;
-    *has_lost_rows = load->seen.witness[0] != '\0' &&
+    *has_lost_rows = load->seen.witness[0] != '\0' && !json_is_null(then) &&
                      (!has_any || order < 0 ||
                       (order == 0 && now.rows < json_integer_value(json_object_get(then, "rows"))));
     return PARTREAD_OK;
@@ -171,6 +196,38 @@ static partread_status look_at_tables(const loading *load, bool wants_highest, b
     return PARTREAD_OK;
 }
 
+/* The watermarks that fill these tables have to learn what this load does to them. */
+static partread_status note_others(loading *load, const result_shape *shape, const char *filter,
+                                   partread_error *err)
+{
+    g_autoptr(GPtrArray) rows = NULL;
+    bool exists = false;
+
+    if (g_hash_table_size(load->known) > 0)
+        TRY(has_table(load, TABLE_NAME, &exists, err));
+    if (!exists)
+        return PARTREAD_OK;
+    set_ticket(load, "");
+    TRY(hand_run(load->chief, "savepoint", NULL, err));
+    /* It may be another user's. */
+    if (hand_ask(load->chief, "ticket", "list", &rows, err) != PARTREAD_OK)
+        return err->status == PARTREAD_ERR_INPUT ? hand_run(load->chief, "savepoint", "undo", err)
+                                                 : err->status;
+    TRY(hand_run(load->chief, "savepoint", "keep", err));
+    for (guint i = 0; i < rows->len; i++) {
+        if (form_of(load, survey_find(load, answer_text(rows, i, WITNESS))) == NULL)
+            continue;
+        if (load->others == NULL)
+            g_array_set_clear_func(load->others = g_array_new(FALSE, FALSE, sizeof(ticket_row)), row_clear);
+        const ticket_row row = row_at(rows, i, answer_text(rows, i, ID));
+        g_array_append_val(load->others, row);
+        TRY(overtake_note(row.state, shape, filter, err));
+        if (load->request->mode == MODE_REPLACE)
+            json_object_set_new(row.state, "loaded", json_null());
+    }
+    return PARTREAD_OK;
+}
+
 partread_status ticket_start(loading *load, const result_shape *shape, char **filter, partread_error *err)
 {
     target_record record = {.name =
@@ -178,7 +235,9 @@ partread_status ticket_start(loading *load, const result_shape *shape, char **fi
     g_auto(table_top) top = {0};
 
     if (!ticket_is_needed(load))
-        return PARTREAD_OK;
+        return load->request->mode == MODE_REPLACE || load->request->mode == MODE_UPSERT
+                   ? note_others(load, shape, *filter, err)
+                   : PARTREAD_OK;
     TRY(read_ticket(load, err));
     record.ticket = load->seen.state;
     if (record.ticket != NULL)
@@ -193,6 +252,8 @@ partread_status ticket_start(loading *load, const result_shape *shape, char **fi
     }
     TRY(look_at_tables(load, watermark_needs_highest(load->mark, record.ticket), &record.is_empty, &top,
                        err));
+    record.has_lost_rows = record.has_lost_rows ||
+                           (record.is_empty && load->seen.witness != NULL && load->seen.witness[0] != '\0');
     record.highest = top.value;
     record.highest_rows = (uint64_t)top.rows;
     return watermark_narrow(load->mark, &record, shape, load->owner, filter, err);
@@ -214,7 +275,7 @@ partread_status ticket_finish(loading *load, const GPtrArray *list, partread_err
     if (load->mark != NULL) {
         TRY(watermark_finish(load->mark, last_filled(list) != NULL, &state, err));
         load->ticket = state != NULL ? json_copy(state) : NULL;
-    } else if (ticket_is_needed(load) && last_filled(list) != NULL) {
+    } else if (is_appending_node(load->request) && last_filled(list) != NULL) {
         load->ticket = json_pack("{si sI}", "version", 1, "slice", (json_int_t)load->request->slice);
     }
     return PARTREAD_OK;
@@ -228,7 +289,7 @@ partread_status ticket_make_table(const loading *load, partread_error *err)
         TRY(has_table(load, TABLE_NAME, &exists, err));
     if (exists)
         return PARTREAD_OK;
-    set_ticket(load);
+    set_ticket(load, "");
     if (staging_explain(hand_run(load->chief, "ticket", "table", err), err) != PARTREAD_OK)
         return error_prefix(err, "cannot make " TABLE_NAME ", which %s needs",
                             load->mark != NULL ? "--watermark" : "a node that appends");
@@ -236,7 +297,8 @@ partread_status ticket_make_table(const loading *load, partread_error *err)
 }
 
 /* With no rows, the earlier witness stays if it still has some. */
-static partread_status set_witness(const loading *load, const GPtrArray *list, partread_error *err)
+static partread_status choose_witness(const loading *load, const GPtrArray *list, const char **out,
+                                      partread_error *err)
 {
     const placement *filled = last_filled(list);
     const known_table *earlier = load->seen.witness != NULL ? survey_find(load, load->seen.witness) : NULL;
@@ -252,31 +314,50 @@ static partread_status set_witness(const loading *load, const GPtrArray *list, p
     if (top.value != NULL)
         json_object_set_new(load->ticket, "loaded",
                             json_pack("{ss sI}", "highest", top.value, "rows", (json_int_t)top.rows));
-    set_string(load, "witness", name);
+    *out = name;
     return PARTREAD_OK;
 }
 
-partread_status ticket_write(const loading *load, const GPtrArray *list, partread_error *err)
+/* A killed run's commit can land after this one has started. Where that cannot be seen, the key refuses it.
+ */
+static partread_status write_row(const loading *load, const ticket_row *seen, const char *witness,
+                                 const json_t *state, partread_error *err)
 {
-    if (load->ticket == NULL)
+    g_autofree char *text = json_dumps(state, JSON_COMPACT | JSON_ENSURE_ASCII);
+    g_autoptr(GPtrArray) now = NULL;
+
+    set_ticket(load, seen->id);
+    TRY(hand_ask(load->chief, "ticket", "read", &now, err));
+    const bool has_moved = now->len > 0 && field_number(now->pdata[0]) != seen->run;
+    set_string(load, "witness", witness);
+    set_string(load, "state", text);
+    fields_set(&load->chief->fields, "seen", g_strdup_printf("%" PRIu32, seen->run));
+    fields_set(&load->chief->fields, "run", g_strdup_printf("%" PRIu32, seen->run + 1));
+    if (!has_moved && hand_run(load->chief, "ticket", "write", err) == PARTREAD_OK)
         return PARTREAD_OK;
-    TRY(set_witness(load, list, err));
-    g_autofree char *state = json_dumps(load->ticket, JSON_COMPACT | JSON_ENSURE_ASCII);
-    set_ticket(load);
-    set_string(load, "state", state);
-    fields_set(&load->chief->fields, "seen", g_strdup_printf("%" PRIu32, load->seen.run));
-    fields_set(&load->chief->fields, "run", g_strdup_printf("%" PRIu32, load->seen.run + 1));
-    if (hand_run(load->chief, "ticket", "write", err) == PARTREAD_OK)
-        return PARTREAD_OK;
-    /* A killed run's commit can land after this one has started, with the same number. */
-    if (err->status == PARTREAD_ERR_INPUT && g_str_has_prefix(err->sqlstate, "23"))
+    if (has_moved || (err->status == PARTREAD_ERR_INPUT && g_str_has_prefix(err->sqlstate, "23")))
         return error_system(err, PARTREAD_CAUSE_CONFLICT, "another run of this load has committed meanwhile");
     return error_prefix(err, "cannot write to " TABLE_NAME);
 }
 
+partread_status ticket_write(const loading *load, const GPtrArray *list, partread_error *err)
+{
+    const char *witness = NULL;
+
+    for (guint i = 0; load->others != NULL && i < load->others->len; i++) {
+        const ticket_row *row = &g_array_index(load->others, ticket_row, i);
+        if (row->state != NULL)
+            TRY(write_row(load, row, row->witness, row->state, err));
+    }
+    if (load->ticket == NULL)
+        return PARTREAD_OK;
+    TRY(choose_witness(load, list, &witness, err));
+    return write_row(load, &load->seen, witness, load->ticket, err);
+}
+
 void ticket_clear(loading *load)
 {
-    g_free(load->seen.witness);
-    json_decref(load->seen.state);
+    row_clear(&load->seen);
+    g_clear_pointer(&load->others, g_array_unref);
     json_decref(load->ticket);
 }

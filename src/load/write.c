@@ -145,7 +145,7 @@ static partread_status drop_twins(const loading *load, placement *p, partread_er
     TRY(hand_ask(load->chief, "merge", "twins", &twins, err));
     if (twins->len == 0)
         return PARTREAD_OK;
-    if (removal_check(survey_find(load, p->name), "delete all but one of them yourself", err) ==
+    if (removal_check_some(load, survey_find(load, p->name), "delete all but one of them yourself", err) ==
             PARTREAD_OK &&
         removal_run(load, p, "merge", "drop_twins", err) == PARTREAD_OK)
         return PARTREAD_OK;

@@ -180,15 +180,22 @@ partread_status request_check_routing(const partread_request *request, request_p
     return purpose == PURPOSE_READ ? check_folder(request, err) : PARTREAD_OK;
 }
 
+bool request_has_step(const partread_request *request, const char *word)
+{
+    for (guint n = 0; n < request->steps->len; n++) {
+        const char *step = request->steps->pdata[n];
+        if (g_ascii_strncasecmp(step + strspn(step, " \t\r\n"), word, strlen(word)) == 0)
+            return true;
+    }
+    return false;
+}
+
 static const char *filter_option(const partread_request *request)
 {
     const char *routing = request->by != NULL ? request->by : request->into_field;
 
-    for (guint n = 0; n < request->steps->len; n++) {
-        const char *step = request->steps->pdata[n];
-        if (g_ascii_strncasecmp(step + strspn(step, " \t\r\n"), "filter", strlen("filter")) == 0)
-            return "the step filter";
-    }
+    if (request_has_step(request, "filter"))
+        return "the step filter";
     if (request->values != NULL && (request->per != PERIOD_NONE || request->key == NULL ||
                                     g_ascii_strcasecmp(request->key, routing) != 0))
         return "--values";

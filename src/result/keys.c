@@ -61,7 +61,8 @@ GArray *result_primary_key(const result_shape *shape, const catalog *reads)
     GArray *key = g_array_new(FALSE, FALSE, sizeof(size_t));
     bool is_whole = table != NULL
                         ? add_primary_key(shape, table, key)
-                        : !reads->has_set_operation && !reads->has_generated_rows && !reads->has_recursion;
+                        : !reads->has_set_operation && !reads->has_generated_rows && !reads->has_recursion &&
+                              g_hash_table_size(reads->by_source) == reads->relations->len;
 
     for (guint i = 0; table == NULL && is_whole && i < reads->relations->len; i++)
         is_whole = add_primary_key(shape, reads->relations->pdata[i], key);

@@ -6,7 +6,8 @@
 
 /* A key is an array of the columns' places, as size_t. reads has the tables under the query. */
 
-/* The primary key of the table, or those of all of a query's tables together. Empty if there is none. */
+/* The primary key of the table, or those of all of a query's tables together if it reads each once. Empty if
+ * there is none. */
 GArray *result_primary_key(const result_shape *shape, const catalog *reads);
 /* That one if there is one, and then those of a table's unique indexes. */
 GPtrArray *result_unique_keys(const result_shape *shape, const catalog *reads);

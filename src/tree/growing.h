@@ -42,6 +42,7 @@ typedef struct {
     heap *waiting;
     uint32_t seen_runs; /* of the watermark's state in the manifest */
     json_t *ticket;     /* the watermark's, to take its place; or NULL */
+    json_t *others;     /* for a replace, the manifest's watermarks as they are to be; or NULL */
 } growing;
 
 typedef struct {

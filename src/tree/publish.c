@@ -121,6 +121,15 @@ static void carry_tickets(const joining *join, const json_t *earlier)
         tree->request->mode != MODE_OVERWRITE ? json_object_get(earlier, "watermarks") : NULL;
     g_autoptr(json_t) tickets = json_is_object(before) ? json_deep_copy(before) : json_object();
 
+    const char *id = NULL;
+    json_t *state = NULL;
+
+    json_object_foreach(tickets, id, state)
+    {
+        json_t *mark = json_object_get(json_object_get(tree->others, id), "is_overtaken");
+        if (mark != NULL)
+            json_object_set(state, "is_overtaken", mark);
+    }
     if (tree->ticket != NULL)
         json_object_set(tickets, watermark_id(tree->mark), tree->ticket);
     if (json_object_size(tickets) > 0)

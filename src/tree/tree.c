@@ -2,6 +2,7 @@
 
 #include "base/row_text.h"
 #include "format/disk.h"
+#include "increment/overtake.h"
 #include "route/routes.h"
 #include "tree/growing.h"
 
@@ -29,6 +30,7 @@ static void end_attempt(growing *tree)
     g_clear_pointer(&tree->waiting, heap_free);
     g_clear_pointer(&tree->rules.routes, router_free);
     g_clear_pointer(&tree->layout, json_decref);
+    g_clear_pointer(&tree->others, json_decref);
     g_clear_pointer(&tree->prefix, g_free);
     g_ptr_array_set_size(tree->owned, 0);
 }
@@ -42,6 +44,20 @@ static partread_status narrow_to_new_rows(growing *tree, const json_t *manifest,
 
     tree->seen_runs = state_runs(record.ticket);
     return watermark_narrow(tree->mark, &record, tree->shape, &tree->base, filter, err);
+}
+
+static partread_status note_watermarks(growing *tree, const json_t *manifest, const char *filter,
+                                       partread_error *err)
+{
+    const char *id = NULL;
+    json_t *state = NULL;
+
+    tree->others = json_deep_copy(json_object_get(manifest, "watermarks"));
+    json_object_foreach(tree->others, id, state)
+    {
+        TRY(overtake_note(state, tree->shape, filter, err));
+    }
+    return PARTREAD_OK;
 }
 
 static partread_status look_at_earlier(const growing *tree, json_t **manifest, partread_error *err)
@@ -91,6 +107,8 @@ static partread_status prepare(destination *base, const result_shape *shape, cha
     if (tree->mark != NULL)
         TRY(narrow_to_new_rows(tree, manifest, filter, err));
     routes_narrow(tree->rules.routes, shape, tree->rules.column, filter);
+    if (tree->request->mode == MODE_REPLACE)
+        TRY(note_watermarks(tree, manifest, *filter, err));
     return heap_new(tree->request, !tree->request->is_dry_run, &tree->waiting, err);
 }
 

@@ -164,3 +164,66 @@ def test_no_partition_is_added_beside_a_default_one(source, db, method, column, 
     assert db.value("SELECT count(*) FROM o WHERE status = 'new' AND id = 1") == "2"
     load(source, db, "--by", column, "--mode", "replace").ok()
     assert ids(db, "o") == [1, 2, 3]
+
+
+@pytest.mark.parametrize("dropped", [(), ("--drop-by",)])
+def test_a_table_with_other_columns_or_values_is_not_one_of_the_family(source, db, dropped):
+    db.execute(
+        "CREATE TABLE o_items (id integer, item integer)",
+        "CREATE TABLE o_refunded (id integer, status varchar(9), reason varchar(9))",
+        "CREATE TABLE o_kept (id integer, placed date, status varchar(9))",
+        "INSERT INTO o_items VALUES (1, 1)",
+        "INSERT INTO o_refunded VALUES (1, 'refunded', 'torn')",
+        "INSERT INTO o_kept VALUES (2, NULL, 'new')",
+    )
+    before = places(db)
+    load(source, db, "--by", "status", *dropped, *UPSERT).ok()
+    assert places(db) == {**before, "o_new": [1, 2], "o_paid": [3]}
+
+
+@pytest.mark.only("postgresql")
+@pytest.mark.parametrize(
+    ("kind", "values"),
+    [
+        ("char(5)", ("a", "b")),
+        ("time", ("10:00", "11:00:00.5")),
+        ("boolean", ("t", "f")),
+        ("numeric(3,1)", ("1", "2")),
+    ],
+)
+@pytest.mark.parametrize("target", ["postgresql", "mariadb", "sqlite"])
+def test_a_row_leaves_a_table_that_spells_its_value_otherwise(connect, db, kind, values, target):
+    target = connect(target).create("spelling")
+    db.execute(f"CREATE TABLE o (id int PRIMARY KEY, v {kind})", "INSERT INTO o VALUES (1)")
+    for value in (*values, values[0]):
+        db.execute(f"UPDATE o SET v = '{value}'")
+        load(db, target, "--by", "v", *UPSERT).ok()
+        assert list(places(target).values()) == [[1]]
+
+
+@pytest.mark.only("mysql")
+def test_keys_that_the_target_takes_for_one_are_not_moved_out_of_both_tables(source, db):
+    source.execute("CREATE TABLE c (code text PRIMARY KEY, placed date)")
+    source.insert("c", [("ab", "2024-01-01"), ("AB", "2024-02-01")])
+    db.execute(*(f"CREATE TABLE c_20240{n} (code varchar(5) PRIMARY KEY, placed date)" for n in (1, 2)))
+    load(source, db, *MONTHS, *UPSERT, rows=("-t", "c")).refused("two tables")
+
+
+def test_a_plain_table_whose_key_has_the_date_keeps_its_history(source, db):
+    db.execute("CREATE TABLE o_202401 (id integer, placed date, status varchar(9), PRIMARY KEY (id, placed))")
+    for day in (11, 12):
+        source.execute(f"UPDATE o SET placed = '2024-01-{day}'")
+        load(source, db, *MONTHS, *UPSERT).ok()
+    assert places(db) == {"o_202401": [1, 1, 2, 2, 3, 3]}
+
+
+@SERVER
+def test_a_move_does_not_cascade_within_its_table(source, db):
+    load(source, db, *MONTHS).ok()
+    db.execute(
+        "ALTER TABLE o_202401 ADD parent bigint",
+        "ALTER TABLE o_202401 ADD FOREIGN KEY (parent) REFERENCES o_202401 (id) ON DELETE CASCADE",
+        "UPDATE o_202401 SET parent = 2 WHERE id = 1",
+    )
+    source.execute("UPDATE o SET placed = '2024-02-20' WHERE id = 2")
+    load(source, db, *MONTHS, *UPSERT).refused("others of its own")

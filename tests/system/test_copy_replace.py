@@ -149,3 +149,21 @@ def test_no_hidden_key_cascades_where_a_trigger_masks_it(source, db):
     )
     load(source, filler(db), *REPLACE).ok()
     assert (ids(db, "hidden"), ids(db, "log")) == ([1], [1, 2, 3])
+
+
+@pytest.mark.only("postgresql")
+def test_a_tables_heirs_keep_their_rows(source, db):
+    load(source, db).ok()
+    db.execute("CREATE TABLE heir () INHERITS (t)", "INSERT INTO heir (id) VALUES (9)")
+    load(source, db, *REPLACE).refused("heir")
+
+
+@MYSQL
+def test_a_value_that_a_collation_takes_for_another_keeps_its_rows(source, db):
+    db.execute(
+        "CREATE TABLE t (id int, placed date, plan varchar(9), parent int) "
+        "PARTITION BY LIST COLUMNS (plan) (PARTITION p VALUES IN ('a', NULL))",
+        "INSERT INTO t (id, plan) VALUES (8, 'a'), (9, 'A')",
+    )
+    load(source, db, "--by", "plan", *REPLACE, "--no-create").ok()
+    assert ids(db, "t") == [1, 2, 3, 9]

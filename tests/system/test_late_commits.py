@@ -149,3 +149,31 @@ def test_a_replica_cannot_see_its_primarys_writers(db, target):
         db.execute("INSERT INTO e (id) VALUES (5)")
         assert load(db, target, "id").ok().summary["rows"] == 1
     assert ids(target) == ids(db)
+
+
+@SERVERS
+@pytest.mark.parametrize("rows", ["SELECT e.id FROM e JOIN child USING (id)", "SELECT id FROM child"])
+def test_a_number_that_is_drawn_before_its_row_is_in_the_result(db, target, rows):
+    db.execute("CREATE TABLE child (id int PRIMARY KEY)")
+    query = ("-q", rows, "--into", "e")
+    with db.session() as writer:
+        writer.execute(f"BEGIN; {ADD}")
+        db.execute(ADD, "INSERT INTO child VALUES (5)")
+        finish = threading.Timer(2.5, writer.execute, ["INSERT INTO child VALUES (4); COMMIT"])
+        finish.start()
+        load(db, target, "id", rows=query).ok()
+        finish.join()
+    load(db, target, "id", rows=query).ok()
+    assert ids(target) == [4, 5]
+
+
+@pytest.mark.only("postgresql")
+def test_a_time_with_no_zone_is_in_the_future_by_the_servers_clock(db, target):
+    db.execute(
+        f"ALTER DATABASE {db.name} SET timezone = 'America/Los_Angeles'",
+        "ALTER TABLE e ALTER changed TYPE timestamp",
+    )
+    for hours in (3, 0):
+        db.execute(f"INSERT INTO e (changed) VALUES (localtimestamp + interval '{hours} hours')")
+        load(db, target, "changed").ok()
+    assert ids(target) == ids(db)

@@ -94,10 +94,11 @@ def test_rows_without_a_value_come_once(source, db, mode):
         assert_caught_up(source, db)
 
 
-@pytest.mark.only("mysql")
+@pytest.mark.only("mysql", "sqlite")
 def test_rows_with_a_zero_date_come_once(source, db):
     for number in (3, 4):
-        source.execute("SET sql_mode = ''", f"INSERT INTO e VALUES ({number}, '0000-00-00', 'zero')")
+        lenient = ["SET sql_mode = ''"] if source.family == "mysql" else []
+        source.execute(*lenient, f"INSERT INTO e VALUES ({number}, '0000-00-00', 'zero')")
         copy(source, db, "-t", "e", *BY_TIME, "--zero-dates", "null").ok()
     assert ids(db) == [1, 2, 3, 4]
 
@@ -337,3 +338,73 @@ def test_a_folder_holds_its_own_state(source):
     export((4, "2024-01-02 10:00:00", "c"))
     shutil.rmtree("out")
     export()
+
+
+@pytest.mark.parametrize("place", [["copy", "mart.db"], ["read", "-o", "out/"]], ids=lambda place: place[0])
+def test_a_replace_that_brings_new_rows_stops_the_append(source, place):
+    def run(*flags):
+        return partread(
+            place[0], source.url, *place[1:], "-t", "e", "--by", "changed", "--per", "month", *flags
+        )
+
+    append, january = (
+        ("--mode", "append", *BY_TIME),
+        ("--mode", "replace", "--from", "2024-01", "--to", "2024-01"),
+    )
+    run(*append).ok()
+    source.execute("DELETE FROM e WHERE id = 2")
+    source.insert("e", [(3, "2024-02-01 10:00:00", "c")])
+    run(*january).ok()
+    assert run(*append).ok().summary["rows"] == 1
+    run("--mode", "replace").ok()
+    assert run(*append).ok().summary["rows"] == 0
+    source.insert("e", [(4, "2024-02-01 10:00:00", "d")])
+    run("--mode", "replace").ok()
+    run(*append).refused("a load with no watermark")
+
+
+@MODES
+def test_another_filter_skips_no_row(source, db, mode):
+    copy(source, db, "-t", "e", *BY_TIME, *mode, "--where", "id = 2").ok()
+    outcome = copy(source, db, "-t", "e", *BY_TIME, *mode)
+    if mode:
+        assert_caught_up(source, db)
+    else:
+        outcome.refused("--where")
+
+
+def test_a_given_value_counts_once(source, db):
+    night(source, db, 3).ok()
+    given = json.dumps({**json.loads(STATE.read_text()), "runs": 0, "value": "2024-02-03 11:00:00"})
+    db.execute("DROP TABLE e")
+    for number in (4, 5, 6):
+        STATE.write_text(given)
+        night(source, db, number).ok()
+    assert ids(db) == [4, 5, 6]
+
+
+def test_an_upsert_of_totals_needs_whole_groups(source, db):
+    totals = ("-t", "e", "--mode", "upsert", *BY_TIME, "--then")
+    copy(source, db, *totals, "aggregate count(*) as n by note", "--match-key", "note").refused(
+        "group by changed"
+    )
+    for number in (3, 4):
+        source.insert("e", [(number, "2024-01-02 10:00:00", "c")])
+        copy(source, db, *totals, "aggregate count(*) as id by changed", "--match-key", "changed").ok()
+    assert ids(db) == [1, 1, 2]
+
+
+@pytest.mark.only("sqlite")
+def test_an_upsert_sees_a_row_id_that_is_given_again(source, db):
+    source.execute("DROP TABLE e", "CREATE TABLE e (id INTEGER PRIMARY KEY, note)")
+    for note in "ab":
+        source.execute("DELETE FROM e", f"INSERT INTO e (note) VALUES ('{note}')")
+        copy(source, db, "-t", "e", *BY_ID, "--mode", "upsert").ok()
+    assert_caught_up(source, db)
+
+
+def test_a_file_that_is_replaced_each_night(db):
+    for first in (1, 3):
+        Path("e.csv").write_text(f"id,changed\n{first},2024-01-01\n{first + 1},\n")
+        partread("copy", "e.csv", db.url, "--in-types", "changed:date", *BY_TIME).ok()
+    assert ids(db) == [1, 2, 3, 4]
