@@ -29,6 +29,7 @@ libinquiry_la_SOURCES = \
 	drivers/common/warnings.c drivers/common/warnings.h \
 	drivers/common/zone.c drivers/common/zone.h \
 	src/base/dialect_file.c \
+	src/base/name_index.c \
 	src/sql/block.c \
 	src/sql/dialect.c \
 	src/sql/expr.c \

@@ -117,6 +117,16 @@ static guint count_agreeing(const GArray *rows, guint header, size_t width)
     return count;
 }
 
+/* Years or dates can head columns, but a row that starts with one is data, as under a header with one name.
+ */
+static bool may_be_header(const GArray *rows, guint n)
+{
+    const sample_row *row = ROW_AT(rows, n);
+
+    return row->filled > 1 &&
+           (!holds_values(row) || (ROW_AT(rows, 0)->width == 1 && !is_value(row->cells[0])));
+}
+
 /* A title is one cell. It counts only above a row of names with which all later rows agree. */
 static guint count_titles(const GArray *rows)
 {
@@ -125,7 +135,7 @@ static guint count_titles(const GArray *rows)
     while (count < MIN(rows->len, MOST_TITLES) && ROW_AT(rows, count)->filled == 1 &&
            ROW_AT(rows, count)->cells[0][0] != '\0')
         count++;
-    return count < rows->len && ROW_AT(rows, count)->filled > 1 && !holds_values(ROW_AT(rows, count)) &&
+    return count < rows->len && may_be_header(rows, count) &&
                    count_agreeing(rows, count, width_under(rows, count)) == rows->len - count
                ? count
                : 0;
@@ -253,5 +263,5 @@ bool sample_has_doubtful_titles(const csv_sample *found, char usual, const char 
     const int signs = (is_apart || is_comment) + has_figures_under_a_word(found) +
                       has_telling_delimiters(found, usual, is_apart, text) + 2 * has_common_headings(header);
 
-    return signs < (is_unlike_titles ? 3 : 2);
+    return holds_values(header) || signs < (is_unlike_titles ? 3 : 2);
 }

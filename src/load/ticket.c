@@ -197,8 +197,7 @@ static partread_status look_at_tables(const loading *load, bool wants_highest, b
 }
 
 /* The watermarks that fill these tables have to learn what this load does to them. */
-static partread_status note_others(loading *load, const result_shape *shape, const char *filter,
-                                   partread_error *err)
+static partread_status note_others(loading *load, const result_shape *shape, partread_error *err)
 {
     g_autoptr(GPtrArray) rows = NULL;
     bool exists = false;
@@ -221,7 +220,7 @@ static partread_status note_others(loading *load, const result_shape *shape, con
             g_array_set_clear_func(load->others = g_array_new(FALSE, FALSE, sizeof(ticket_row)), row_clear);
         const ticket_row row = row_at(rows, i, answer_text(rows, i, ID));
         g_array_append_val(load->others, row);
-        TRY(overtake_note(row.state, shape, filter, err));
+        TRY(overtake_note(row.state, shape, load->rules.routes, load->rules.column, err));
         if (load->request->mode == MODE_REPLACE)
             json_object_set_new(row.state, "loaded", json_null());
     }
@@ -236,7 +235,7 @@ partread_status ticket_start(loading *load, const result_shape *shape, char **fi
 
     if (!ticket_is_needed(load))
         return load->request->mode == MODE_REPLACE || load->request->mode == MODE_UPSERT
-                   ? note_others(load, shape, *filter, err)
+                   ? note_others(load, shape, err)
                    : PARTREAD_OK;
     TRY(read_ticket(load, err));
     record.ticket = load->seen.state;

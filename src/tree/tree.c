@@ -46,8 +46,7 @@ static partread_status narrow_to_new_rows(growing *tree, const json_t *manifest,
     return watermark_narrow(tree->mark, &record, tree->shape, &tree->base, filter, err);
 }
 
-static partread_status note_watermarks(growing *tree, const json_t *manifest, const char *filter,
-                                       partread_error *err)
+static partread_status note_watermarks(growing *tree, const json_t *manifest, partread_error *err)
 {
     const char *id = NULL;
     json_t *state = NULL;
@@ -55,7 +54,7 @@ static partread_status note_watermarks(growing *tree, const json_t *manifest, co
     tree->others = json_deep_copy(json_object_get(manifest, "watermarks"));
     json_object_foreach(tree->others, id, state)
     {
-        TRY(overtake_note(state, tree->shape, filter, err));
+        TRY(overtake_note(state, tree->shape, tree->rules.routes, tree->rules.column, err));
     }
     return PARTREAD_OK;
 }
@@ -108,7 +107,7 @@ static partread_status prepare(destination *base, const result_shape *shape, cha
         TRY(narrow_to_new_rows(tree, manifest, filter, err));
     routes_narrow(tree->rules.routes, shape, tree->rules.column, filter);
     if (tree->request->mode == MODE_REPLACE)
-        TRY(note_watermarks(tree, manifest, *filter, err));
+        TRY(note_watermarks(tree, manifest, err));
     return heap_new(tree->request, !tree->request->is_dry_run, &tree->waiting, err);
 }
 

@@ -33,6 +33,13 @@ def test_the_exported_symbols():
     )
 
 
+def test_each_driver_has_the_symbols_that_it_calls():
+    modules = list((PREFIX / "lib/partread").glob("*.so"))
+    listing = subprocess.run(["ldd", "-r", *modules], capture_output=True, text=True, check=True)
+    assert modules
+    assert "undefined symbol" not in listing.stdout + listing.stderr
+
+
 def test_the_commands_and_their_flags():
     for command, *flags in lines_of("flags.txt"):
         found = re.findall(
@@ -81,7 +88,7 @@ class TestVersion1:
             if mode == "upsert":
                 db.execute("DROP TABLE partread_state")
         load = ("copy", "shop.db", "mart.db", "-t", "orders", "--mode", mode, *BY_ID)
-        assert [partread(*load).ok().summary["rows"] for _ in range(2)] == [2, 0]
+        assert [partread(*load).ok().summary["rows"] for _ in range(2)] == [2 if mode == "append" else 3, 0]
         assert partread("read", "mart.db", "-t", "orders", "--columns", "id").ok().out == b"id\n1\n2\n3\n4\n"
 
     def test_a_state_with_no_fingerprints_skips_no_row_with_its_value(self):

@@ -166,3 +166,10 @@ def test_repeated_headings_in_a_folder():
     assert partread("read", "in").ok().result.rows == [(n, "lower", "upper") for n in "12"]
     read("id,A,a\n3,upper,lower\n", name="in/3.csv").ok()
     partread("read", "in").refused("3.csv repeats a heading")
+
+
+@pytest.mark.parametrize("delimiter", ",;")
+def test_a_title_above_years_is_not_read_as_one_column(delimiter):
+    outcome = read("Sales\nregion;2023;2024\nnorth;10;12\n".replace(";", delimiter)).refused("title")
+    result = partread("read", "in.csv", *advice_of(outcome)[0]).ok().result
+    assert (result.header, result.rows) == (["region", "2023", "2024"], [("north", "10", "12")])
