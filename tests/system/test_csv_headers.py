@@ -171,5 +171,5 @@ def test_repeated_headings_in_a_folder():
 @pytest.mark.parametrize("delimiter", ",;")
 def test_a_title_above_years_is_not_read_as_one_column(delimiter):
     outcome = read("Sales\nregion;2023;2024\nnorth;10;12\n".replace(";", delimiter)).refused("title")
-    result = partread("read", "in.csv", *advice_of(outcome)[0]).ok().result
+    result = partread("read", "in.csv", *next(advice_of(outcome))).ok().result
     assert (result.header, result.rows) == (["region", "2023", "2024"], [("north", "10", "12")])
