@@ -195,6 +195,8 @@ const char *convert_value(const target_traits *traits, const pairing *pair, part
         why = apply_rule(&p);
     else if (traits->is_tagged && pair->mould == NULL)
         why = to_same_affinity(&p);
+    else if (pair->mould != NULL && pair->mould->is_endless)
+        why = check_ends(&p.value);
     if (why != NULL)
         return why;
 

@@ -59,10 +59,11 @@ static const char *put_item(const nesting *n, const mould *part)
         put_quoted(n->out, &value);
         return NULL;
     }
-    const pairing pair = {.from = {.id = from->is_array ? from->id : PARTREAD_TYPE_TEXT,
-                                   .is_padded = from->is_array && from->is_padded},
-                          .to = &part->column,
-                          .mould = part};
+    const pairing pair = {
+        .from = {.id = from->is_array || from->id == PARTREAD_TYPE_OTHER ? from->id : PARTREAD_TYPE_TEXT,
+                 .is_padded = from->is_array && from->is_padded},
+        .to = &part->column,
+        .mould = part};
     passage p = {n->whole->traits, &pair, &part->column.value_type, value, room, &built};
     /* The server reads past the spaces around a number or a date. */
     if (part->kind == MOULD_PLAIN && p.to->id != PARTREAD_TYPE_TEXT)
@@ -102,6 +103,20 @@ static const char *put_array(nesting *n, const mould *element)
     return why;
 }
 
+/* Plain text means a range of the column's own type. One that had another type, as a time of day also shows,
+ * would gain or lose members with a bound that is moved. */
+static const char *check_moved_bound(const nesting *n)
+{
+    moment unused;
+
+    if (n->whole->pair->from.id != PARTREAD_TYPE_OTHER && strchr(n->item->str, ':') == NULL)
+        return NULL;
+    return moment_read(n->item->str, n->item->len, &unused) == MOMENT_INFINITE
+               ? NULL
+               : "would have a bound moved; write it as [a,b) in a query, or give the column the source's "
+                 "type";
+}
+
 /* From an opening bracket to its closing one. A value with no text is NULL, or no bound. */
 static const char *put_group(nesting *n, const mould *m)
 {
@@ -109,9 +124,13 @@ static const char *put_group(nesting *n, const mould *m)
 
     for (guint i = 0; why == NULL && n->at < n->end && (i == 0 || *n->at == ','); i++) {
         const guint part = m->kind == MOULD_RECORD ? i : 0;
-        g_string_append_c(n->out, *n->at++);
-        if (take_item(n, m->kind == MOULD_RECORD ? ",)" : ",)]", true) > 0 || n->item->len > 0)
-            why = put_item(n, part < m->parts->len ? m->parts->pdata[part] : NULL);
+        const char before = *n->at++;
+        g_string_append_c(n->out, before);
+        if (take_item(n, m->kind == MOULD_RECORD ? ",)" : ",)]", true) == 0 && n->item->len == 0)
+            continue;
+        why = put_item(n, part < m->parts->len ? m->parts->pdata[part] : NULL);
+        if (why == NULL && m->is_discrete && (before == '(' || (n->at < n->end && *n->at == ']')))
+            why = check_moved_bound(n);
     }
     return why;
 }

@@ -60,6 +60,20 @@ static const char *respell(passage *p, const numeral *number)
     return become_room(p, numeral_write(number, p->room));
 }
 
+/* A YEAR takes 5 for 2005 and 00 for 2000. A short one shows 2005 as 05, and has no year 0000. */
+static const char *to_year(passage *p, const numeral *number, uint64_t year)
+{
+    const bool is_short = p->pair->mould != NULL && p->pair->mould->kind == MOULD_SHORT_YEAR;
+
+    if (is_short && (year > 99 || (year == 0 && p->value.size == strlen("0000"))))
+        return "would lose its century; make the column a YEAR of four digits";
+    if (!is_short && year == 0 && p->value.size == strlen("00"))
+        return "has no century";
+    if (is_short || (year >= FIRST_YEAR && year <= LAST_YEAR))
+        return respell(p, number);
+    return year == 0 ? become(p, "0000") : "is out of range";
+}
+
 static const char *to_integer(passage *p, const numeral *number)
 {
     uint64_t magnitude = 0;
@@ -68,9 +82,8 @@ static const char *to_integer(passage *p, const numeral *number)
         return "has a fraction";
     if (!is_within(number, p->to->id, &magnitude))
         return "is out of range";
-    /* A YEAR takes 5 for 2005. */
-    if (p->pair->to->kind == PARTREAD_KIND_ORDINAL && (magnitude < FIRST_YEAR || magnitude > LAST_YEAR))
-        return magnitude == 0 ? become(p, "0000") : "is out of range";
+    if (p->pair->to->kind == PARTREAD_KIND_ORDINAL)
+        return number->is_negative && magnitude > 0 ? "is out of range" : to_year(p, number, magnitude);
     return respell(p, number);
 }
 

@@ -9,7 +9,12 @@
 #define UNSEEN_LABELS                                                                                        \
     "is not among the labels as the catalog shows them; let the user make temporary tables, which show all"
 
+#define WOULD_BE_INFINITE "would turn into infinity"
+
 enum { MICROSECOND_DIGITS = 6 };
+enum {
+    LONG_COUNT = 6
+}; /* the digits of 178956 millennia, the shortest count that fills a part of an interval */
 
 /* The most digits after any point in the text, without closing zeros. */
 static int64_t fraction_digits(const partread_field *value)
@@ -52,6 +57,8 @@ static const char *to_money(const passage *p, int32_t scale)
     numeral number;
     const bool is_plain = numeral_read(p->value.data, p->value.size, &number) == NUMERAL_FINITE;
 
+    if (p->pair->from.id == PARTREAD_TYPE_BITS)
+        return "is a string of bits";
     if (scale > 0 && has_decimal_comma(&p->value))
         return "has a comma that does not part thousands";
     return (is_plain ? numeral_fraction_digits(&number) > scale
@@ -109,6 +116,47 @@ static bool fits_unit(const interval *span, const char *unit)
                                 (span->days == 0 && (strcmp(unit, "month") == 0 || span->months % 12 == 0)));
 }
 
+static bool contains(const partread_field *value, const char *text)
+{
+    return value->size >= strlen(text) && g_strstr_len(value->data, (gssize)value->size, text) != NULL;
+}
+
+const char *check_ends(const partread_field *value)
+{
+    return contains(value, "178956970 years 7 mons 2147483647 days 2562047788:00:54.775807") ||
+                   contains(value, "-178956970 years -8 mons -2147483648 days -2562047788:00:54.775808")
+               ? WOULD_BE_INFINITE
+               : NULL;
+}
+
+/* Infinity has the months, the days and the time all at their limit, which takes a long count for each. */
+static bool may_be_end(const partread_field *value)
+{
+    size_t counts = 0, digits = 0;
+
+    for (size_t i = 0; i < value->size; i++) {
+        digits = g_ascii_isdigit(value->data[i]) ? digits + 1 : 0;
+        counts += digits == LONG_COUNT;
+    }
+    return counts >= 3;
+}
+
+/* So long a time is too much for interval_read, but its microseconds tell. */
+static const char *check_near_end(const partread_field *value)
+{
+    const char *space = g_strrstr_len(value->data, (gssize)value->size, " ");
+    const size_t size = space != NULL ? (size_t)(space - value->data) : 0;
+    const partread_field clock = {value->data + size, value->size - size, PARTREAD_FIELD_TEXT};
+    interval span;
+
+    if (!contains(&clock, ":") || !interval_read(value->data, size, &span))
+        return "might turn into infinity; write it like 1 year 2 mons 3 days 04:05:06";
+    return (span.months == INT32_MAX && span.days == INT32_MAX && contains(&clock, "54.775807")) ||
+                   (span.months == INT32_MIN && span.days == INT32_MIN && contains(&clock, "54.775808"))
+               ? WOULD_BE_INFINITE
+               : NULL;
+}
+
 /* In another spelling, such as 1.5 minutes or 20 ms, only a column that keeps microseconds is safe. */
 static const char *to_interval(const passage *p, const mould *m)
 {
@@ -120,12 +168,43 @@ static const char *to_interval(const passage *p, const mould *m)
         return TOO_FINE;
     if (has_inexact_fraction(&p->value))
         return OTHER_SPELLING;
+    const char *why = m->is_endless && may_be_end(&p->value) ? check_near_end(&p->value) : NULL;
+    if (why != NULL)
+        return why;
     if ((has_seconds && m->size >= MICROSECOND_DIGITS) ||
         moment_read(p->value.data, p->value.size, &unused) == MOMENT_INFINITE)
         return NULL;
     if (!interval_read(p->value.data, p->value.size, &span))
         return OTHER_SPELLING;
     return has_seconds || fits_unit(&span, m->unit) ? NULL : "would be rounded";
+}
+
+static const char *check_float(const partread_field *word)
+{
+    numeral number;
+
+    if (numeral_read(word->data, word->size, &number) == NUMERAL_FINITE)
+        return numeral_survives_float(word->data, word->size, &number, false)
+                   ? NULL
+                   : "has more digits than a float keeps";
+    return contains(word, "0x") || contains(word, "0X") ? "has a number that is not decimal" : NULL;
+}
+
+static const char *to_floats(const partread_field *value)
+{
+    const char *at = value->data, *const end = at + value->size;
+    const char *why = NULL;
+
+    while (why == NULL && at < end) {
+        const char *const start = at;
+        while (at < end && (g_ascii_isalnum(*at) || *at == '.' || *at == '-' || *at == '+'))
+            at++;
+        if (at > start)
+            why = check_float(&(partread_field){start, (size_t)(at - start), PARTREAD_FIELD_TEXT});
+        else
+            at++;
+    }
+    return why;
 }
 
 /* From 1, or 0. */
@@ -170,6 +249,12 @@ const char *check_odd(const passage *p, const mould *m)
         return to_interval(p, m);
     case MOULD_SHORT_TEXT:
         return p->value.size > (size_t)m->size && !is_escaped_byte(&p->value) ? "is too long" : NULL;
+    case MOULD_FLOATS:
+        return to_floats(&p->value);
+    case MOULD_LINE:
+        return contains(&p->value, "{") ? to_floats(&p->value) : "might be rounded; write it like {1,-1,0}";
+    case MOULD_BITS:
+        return p->value.size > 1 ? "is not a string of bits" : NULL;
     case MOULD_ENUM:
         if (place_of_label(m, p->value.data, p->value.size) > 0)
             return NULL;

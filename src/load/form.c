@@ -53,12 +53,22 @@ static const char *oddity_of(const table_form *form, const char *name)
     return NULL;
 }
 
-static const mould *add_mould(table_form *form, const char *name)
+/* The type map has no place for the standard's BIT VARYING, but its digits are bits all the same. */
+static partread_type source_type(const partread_column *from)
+{
+    partread_type type = from->value_type;
+
+    if (type.id == PARTREAD_TYPE_OTHER && from->type != NULL && g_str_has_prefix(from->type, "bit varying"))
+        type.id = PARTREAD_TYPE_BITS;
+    return type;
+}
+
+static const mould *add_mould(table_form *form, const char *name, partread_type_id from)
 {
     mould *made = mould_from_oddity(oddity_of(form, name));
 
     if (made == NULL)
-        made = mould_from_parts(form->parts, name);
+        made = mould_from_parts(form->parts, name, from);
     g_ptr_array_add(form->moulds, made);
     return made != NULL && made->kind != MOULD_PLAIN ? made : NULL;
 }
@@ -97,9 +107,9 @@ static partread_status pair_columns(table_form *form, const hand *h, const resul
         /* The target reads no offset, so the instant has to be written anew in UTC. */
         const bool has_offset = instant_is_local(shape, n);
         const pairing pair = {n,
-                              from->value_type,
+                              source_type(from),
                               to,
-                              add_mould(form, to->name),
+                              add_mould(form, to->name, source_type(from).id),
                               is_same_kind && !has_offset && declaration != NULL &&
                                   g_strcmp0(declaration, from->value_type.declaration) == 0,
                               dialect_has(shape->dialect, TRAIT_LOOSE_TYPES),
@@ -224,6 +234,9 @@ partread_status form_make(hand *h, const partread_request *request, const result
 
     table_form *form = *out = form_new();
     form->target = &h->place->target;
+    /* The stand-in for a new table is temporary, so the catalog has it in another schema. */
+    fields_set(&h->fields, "table.string",
+               target_quote_string(form->target, fields_get(&h->fields, "table")));
     TRY(hand_ask(h, "oddities", NULL, &form->oddities, err));
     TRY(hand_ask(h, "parts", NULL, &form->parts, err));
     if (pair_columns(form, h, shape, request->drops_by ? routing : NOT_ROUTED, table, &form->refusal) !=

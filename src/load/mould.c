@@ -49,6 +49,8 @@ mould *mould_from_oddity(const char *oddity)
         return mould_new(MOULD_MONEY, (int32_t)strtol(oddity + strlen("scale "), NULL, 10));
     if (strcmp(oddity, "any") == 0)
         return mould_new(MOULD_ANY, 0);
+    if (strcmp(oddity, "short_year") == 0)
+        return mould_new(MOULD_SHORT_YEAR, 0);
     if (strchr(oddity, '\'') == NULL)
         return NULL;
 
@@ -124,8 +126,20 @@ static mould *plain_mould(partread_type_id id, int32_t first, int32_t second)
     return m;
 }
 
-static mould *leaf_mould(const char *kind, const char *declaration)
+/* The server itself keeps an integer, an unsized decimal and bits exact, unless it takes one for another. */
+static mould *typed_mould(partread_type_id id, int32_t first, int32_t second, partread_type_id from)
 {
+    if (id == PARTREAD_TYPE_BITS)
+        return from >= PARTREAD_TYPE_INT8 && from <= PARTREAD_TYPE_NUMERIC ? mould_new(MOULD_BITS, 0) : NULL;
+    if (from == PARTREAD_TYPE_BITS)
+        return plain_mould(id == PARTREAD_TYPE_DECIMAL && first < 0 ? PARTREAD_TYPE_NUMERIC : id, first,
+                           second);
+    return id >= PARTREAD_TYPE_INT8 && id <= PARTREAD_TYPE_UINT64 ? NULL : plain_mould(id, first, second);
+}
+
+static mould *leaf_mould(const char *kind, const char *declaration, partread_type_id from)
+{
+    const bool is_endless = strcmp(kind, "endless_interval") == 0;
     int32_t first = 0, second = 0;
 
     read_sizes(declaration, &first, &second);
@@ -135,9 +149,14 @@ static mould *leaf_mould(const char *kind, const char *declaration)
         return mould_new(MOULD_SHORT_TEXT, (int32_t)strtol(kind + strlen("bytes "), NULL, 10));
     if (strcmp(kind, "zoned_time") == 0)
         return mould_new(MOULD_ZONED_TIME, first >= 0 ? first : MICROSECOND_DIGITS);
-    if (strcmp(kind, "interval") != 0)
-        return plain_mould(type_of_entry(kind), first, second);
+    if (strcmp(kind, "floats") == 0)
+        return mould_new(MOULD_FLOATS, 0);
+    if (strcmp(kind, "line") == 0)
+        return mould_new(MOULD_LINE, 0);
+    if (strcmp(kind, "interval") != 0 && !is_endless)
+        return typed_mould(type_of_entry(kind), first, second, from);
     mould *m = mould_new(MOULD_INTERVAL, first >= 0 ? first : MICROSECOND_DIGITS);
+    m->is_endless = is_endless;
     m->unit = strrchr(declaration, ' ') != NULL ? strrchr(declaration, ' ') + 1 : NULL;
     return m;
 }
@@ -148,35 +167,38 @@ static uint64_t depth_of(const GPtrArray *rows, guint row)
 }
 
 /* Each row is followed by those of its parts. Leaves *row after them. */
-static mould *take_mould(const GPtrArray *rows, guint *row)
+static mould *take_mould(const GPtrArray *rows, guint *row, partread_type_id from)
 {
     const guint own = (*row)++;
     const char *kind = answer_text(rows, own, PART_KIND);
-    const mould_kind nesting = strcmp(kind, "array") == 0    ? MOULD_ARRAY
-                               : strcmp(kind, "range") == 0  ? MOULD_RANGE
-                               : strcmp(kind, "record") == 0 ? MOULD_RECORD
-                                                             : MOULD_PLAIN;
-    bool is_needed = false;
+    const bool is_discrete = strcmp(kind, "discrete_range") == 0;
+    const mould_kind nesting = strcmp(kind, "array") == 0                  ? MOULD_ARRAY
+                               : strcmp(kind, "range") == 0 || is_discrete ? MOULD_RANGE
+                               : strcmp(kind, "record") == 0               ? MOULD_RECORD
+                                                                           : MOULD_PLAIN;
+    bool is_needed = is_discrete;
 
     if (nesting == MOULD_PLAIN)
-        return leaf_mould(kind, answer_text(rows, own, PART_DECLARATION));
+        return leaf_mould(kind, answer_text(rows, own, PART_DECLARATION), from);
     mould *m = mould_new(nesting, 0);
+    m->is_discrete = is_discrete;
     m->parts = g_ptr_array_new_with_free_func((GDestroyNotify)mould_free);
     while (*row < rows->len && depth_of(rows, *row) > depth_of(rows, own)) {
-        mould *part = take_mould(rows, row);
+        mould *part = take_mould(rows, row, from);
         g_ptr_array_add(m->parts, part);
         is_needed = is_needed || part != NULL;
+        m->is_endless = m->is_endless || (part != NULL && part->is_endless);
     }
     if (!is_needed)
         g_clear_pointer(&m, mould_free);
     return m;
 }
 
-mould *mould_from_parts(const GPtrArray *rows, const char *column)
+mould *mould_from_parts(const GPtrArray *rows, const char *column, partread_type_id from)
 {
     for (guint row = 0; row < rows->len; row++) {
         if (strcmp(answer_text(rows, row, PART_COLUMN), column) == 0)
-            return take_mould(rows, &row);
+            return take_mould(rows, &row, from);
     }
     return NULL;
 }

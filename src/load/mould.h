@@ -14,6 +14,10 @@ typedef enum {
     MOULD_ZONED_TIME, /* size is its digits of a second */
     MOULD_INTERVAL,   /* the same */
     MOULD_SHORT_TEXT, /* cut to size bytes */
+    MOULD_SHORT_YEAR, /* shows no century */
+    MOULD_FLOATS,     /* doubles among brackets and commas */
+    MOULD_LINE,       /* the same: three in braces, which the server would compute from two points */
+    MOULD_BITS,       /* for a source of numbers, whose digits are no bits */
     MOULD_ENUM,
     MOULD_SET,
     MOULD_ANY /* keeps each value in its own type */
@@ -28,10 +32,13 @@ typedef struct {
     GHashTable *labels; /* GBytes to their places from 1, or NULL */
     guint label_count;
     bool has_doubtful_labels; /* a catalog shows ? or hex for what it cannot spell */
+    bool is_discrete;         /* a range whose bounds the server moves, to write it as [a,b) */
+    bool is_endless;          /* is or has an interval whose largest and smallest value mean infinity */
 } mould;
 
-/* Each gives NULL if the column needs none. rows is the answer to the template parts, and must outlive it. */
-mould *mould_from_parts(const GPtrArray *rows, const char *column);
+/* Each gives NULL if the column needs none. rows is the answer to the template parts, and must outlive it.
+ * from is the type of the source's values, or of their elements. */
+mould *mould_from_parts(const GPtrArray *rows, const char *column, partread_type_id from);
 /* oddity is from the template oddities, and may be NULL. */
 mould *mould_from_oddity(const char *oddity);
 /* Reads doubtful labels back from a temporary copy of this column of the hand's {table}, if the user may make

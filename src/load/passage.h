@@ -40,6 +40,8 @@ const char *to_nested(passage *p, const mould *m);
 
 /* convert_odd.c */
 const char *check_odd(const passage *p, const mould *m);
+/* For an interval, or an array of them, as a server writes it. */
+const char *check_ends(const partread_field *value);
 
 /* convert_number.c */
 /* 1 or 0, or -1 for anything else. */

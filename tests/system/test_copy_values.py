@@ -47,7 +47,19 @@ POSTGRESQL_CASES = [
     ("daterange", "empty", "[2024-01-01 10:00,)"),
     ("datemultirange", "{[2024-01-01,2024-01-03), [2024-02-01,)}", "{empty,[2024-01-01 10:00,)}"),
     ("band", "[0.5,1]", "[0.1234567891,1]"),
+    ("daterange", "(2024-01-01,2024-01-05]", '["2024-01-01 00:00:00","2024-01-05 00:00:00"]'),
+    ("point", "(0.30000000000000004, -1e-300)", "0.12345678901234567890,1"),
+    ("point[]", '{"(NaN,Infinity)",NULL}', '{"(1,9007199254740993)"}'),
+    ("lseg", "[(0,0),(1.5,1)]", "[(0,0),(0x1.00000000000000001p0,1)]"),
+    ("box", "(1,1),(0,0)", "(1,1),(0,1.00000000000000001e-1)"),
+    ("box[]", "{(1,1),(0,0);NULL}", "{(1,1),(0,0);(1,1),(0,0.12345678901234567890)}"),
+    ("path", "[(0,0),(1,1)]", "[(0,0),(1,1.00000000000000001)]"),
+    ("polygon", "((0,0),(1,1),(1,0))", "((0,0),(1,1),(1.00000000000000001,0))"),
+    ("circle", "<(0,0),0.1>", "<(0,0),0.12345678901234567890>"),
+    ("line", "{1,-1,0.1}", "{1,-1,0.12345678901234567890}"),
+    ("line", "{1,-3,0}", "[(0,0),(3,1)]"),
 ]
+LONGEST = "178956970 years 7 mons 2147483647 days 2562047788:00:54.775807"
 
 
 def load_each(connect, db, cases):
@@ -78,6 +90,90 @@ def test_own_types_go_between_two_postgresql_databases(connect, engine, db):
     db.execute(OWN_TYPES, f"CREATE TABLE t AS SELECT {columns} WITH NO DATA")
     copy(source, db, "-t", "t").ok()
     assert contents(db) == contents(source)
+
+
+def load_value(source, db, value, kind, refusal=None):
+    """Returns what has arrived in a new column of that kind."""
+    db.execute("DROP TABLE IF EXISTS u", f"CREATE TABLE u (v {kind})")
+    outcome = copy(source, db, "-q", f"SELECT {value} AS v", "--into", "u", "--split", "none")
+    outcome.ok() if refusal is None else outcome.refused(refusal)
+    return [row[0] for row in db.query("SELECT v FROM u").rows]
+
+
+@POSTGRESQL
+def test_a_new_table_rounds_nothing_inside_a_type(connect, db):
+    source = sqlite_source(connect, "CREATE TABLE t AS SELECT '(0.12345678901234567890,1)' AS v")
+    copy(source, db, "-t", "t", "--types", "v:point").refused("more digits")
+    assert tables(db) == set()
+
+
+@POSTGRESQL
+def test_no_bound_of_a_range_is_moved(db):
+    db.execute("CREATE TYPE wide AS (r numrange); CREATE TYPE whole AS (r int4range)")
+    for value, kind in [
+        ("'(1,2)'::numrange", "int4range"),
+        ("'[2024-01-01,2024-01-02]'::tsrange", "daterange"),
+        ("'{[1,2),[3,4]}'::nummultirange", "int8multirange"),
+        ("ARRAY['(1,)'::numrange]", "int4range[]"),
+        ("ROW('(,2]')::wide", "whole"),
+    ]:
+        assert load_value(db, db, value, kind, "bound moved") == []
+    for value, kind, arrived in [
+        ("'[1,2)'::numrange", "int4range", "[1,2)"),
+        ("'(,2]'::int4range", "int8range", "(,3)"),
+        ("'(-infinity,infinity]'::tsrange", "daterange", "(-infinity,infinity]"),
+        ("'[1,2]'::text", "int4range", "[1,3)"),
+    ]:
+        assert load_value(db, db, value, kind) == [arrived]
+
+
+@POSTGRESQL
+def test_bits_are_a_binary_number_wherever_they_are(db):
+    for bits in ("bit(3)", "varbit"):
+        assert load_value(db, db, f"'101'::{bits}", "int") == ["5"]
+        for kind in ("int[]", "numeric[]"):
+            assert load_value(db, db, f"'{{101,NULL}}'::{bits}[]", kind) == ["{5,NULL}"]
+        assert load_value(db, db, "101", bits, "not a string of bits") == []
+        assert load_value(db, db, "ARRAY[101]", f"{bits}[]", "not a string of bits") == []
+        assert load_value(db, db, "'{101}'::text", f"{bits}[]") == ["{101}"]
+    assert load_value(db, db, "B'101'", "money", "bits") == []
+
+
+@pytest.mark.only("postgresql-new")
+def test_the_longest_interval_does_not_become_infinite(connect, db):
+    old = connect("postgresql").create("scratch")
+    counts = "2147483647 months 2147483647 days 9223372036854775807 microseconds"
+    least = "-2147483648 months -2147483648 days -9223372036854775808 microseconds"
+    for text in (LONGEST, counts, least):
+        assert load_value(old, db, f"'{text}'::text", "interval", "turn into infinity") == []
+    near = LONGEST.replace("775807", "775806")
+    for kind in ("text", "interval"):
+        assert load_value(old, db, f"'{near}'::{kind}", "interval") == [near]
+    if int(old.value("SHOW server_version_num")) < 170000:
+        assert load_value(old, db, f"'{counts}'::interval", "interval", "turn into infinity") == []
+        assert load_value(old, db, f"ARRAY['{least}'::interval]", "interval[]", "turn into infinity") == []
+        copy(old, db, "-q", f"SELECT '{counts}'::interval AS v", "--into", "made").refused("into infinity")
+        assert load_value(old, old, f"'{LONGEST}'::text", "interval") == [LONGEST]
+
+
+@pytest.mark.only("mysql")
+def test_a_year_is_given_no_century(db):
+    for value in ("1", "69", "'70'", "99.0", "'00'", "-2024"):
+        assert load_value(db, db, value, "year", "cannot hold") == []
+    assert [int(load_value(db, db, value, "year")[0]) for value in ("0", "'1901'")] == [0, 1901]
+
+
+@pytest.mark.only("mariadb")
+def test_a_year_of_two_digits_loses_no_century(db):
+    db.execute("CREATE TABLE t (short year(2), zero year)", "INSERT INTO t VALUES (2000, 0)")
+    db.execute("CREATE TABLE whole (short year)", "CREATE TABLE cut (zero year(2))")
+    copy(db, db, "-t", "t", "--columns", "short", "--into", "whole").refused("century")
+    copy(db, db, "-t", "t", "--columns", "zero", "--into", "cut").refused("century")
+    for value in ("2100", "2024"):
+        assert load_value(db, db, value, "year(2)", "century") == []
+    db.execute("CREATE TABLE same LIKE t", "INSERT INTO t VALUES (1970, 1970), (2005, 2005)")
+    copy(db, db, "-t", "t", "--into", "same").ok()
+    assert contents(db)["same"] == contents(db)["t"]
 
 
 @POSTGRESQL
