@@ -3,6 +3,7 @@
 #include "ddl/fit.h"
 #include "ddl/loose_dates.h"
 #include "ddl/type_map.h"
+#include "result/keys.h"
 
 #include <string.h>
 
@@ -26,15 +27,6 @@ static bool is_not_null(const drafting *draft, size_t column)
     const partread_relation *table = draft->shape->select->table;
 
     return table != NULL && !table->is_view && draft->shape->columns.at[column].value_type.is_not_null;
-}
-
-static bool is_in_key(const drafting *draft, size_t column)
-{
-    for (guint i = 0; i < draft->key->len; i++) {
-        if (g_array_index(draft->key, size_t, i) == column)
-            return true;
-    }
-    return false;
 }
 
 static partread_status choose_types(const drafting *draft, partread_error *err)
@@ -111,7 +103,7 @@ static char *choose_key(const drafting *draft)
                 "has a type that cannot be indexed; give it one such as varchar(200) with --types");
         g_array_append_val(draft->key, n);
     }
-    if (!draft->is_native || is_in_key(draft, draft->routing))
+    if (!draft->is_native || key_has(draft->key, draft->routing))
         return NULL;
     if (!is_not_null(draft, draft->routing))
         return leave_key_out(draft, columns.at[draft->routing].name,
@@ -132,7 +124,7 @@ static void fit_types(const drafting *draft)
             columns[count++] =
                 (fitted_column){.type = &draft->types[n],
                                 .is_binary = type->id == PARTREAD_TYPE_BINARY && !type->is_array,
-                                .is_in_key = is_in_key(draft, n),
+                                .is_in_key = key_has(draft->key, n),
                                 .is_given = draft->is_given[n],
                                 .is_partitioned_by = draft->is_native && n == draft->routing};
     }
@@ -149,7 +141,7 @@ static partread_status write_columns(const drafting *draft, GString *sql, partre
             return error_hint(err, "rename the column in a query");
         if (n == draft->routing && draft->omits_routing)
             continue;
-        const char *variant = is_not_null(draft, n) || is_in_key(draft, n) ? "not_null" : NULL;
+        const char *variant = is_not_null(draft, n) || key_has(draft->key, n) ? "not_null" : NULL;
         g_autofree char *quoted = target_quote_name(draft->target, name);
         g_autofree char *column = template_fill(target_entry(draft->target, "sql", "column", variant), "name",
                                                 quoted, "type", draft->types[n], NULL);

@@ -7,7 +7,6 @@
 
 /* Offsets keep two texts of one instant less than this apart. */
 #define ZONE_SLACK (2 * DAY_MICROS)
-#define HOUR_MICROS (DAY_MICROS / 24)
 enum { DATE_LENGTH = 10 };
 
 partread_status source_open(const result_shape *shape, const char *name, watermark_source *out,
@@ -167,6 +166,7 @@ static partread_status refuse_value(const watermark_source *source, const partre
 typedef struct {
     partread_receiver receiver;
     level most;
+    level best; /* of highest */
     partread_field *highest, *unfit;
 } highest_finder;
 
@@ -174,14 +174,15 @@ static bool take_value(partread_receiver *receiver, const partread_field *fields
 {
     highest_finder *finder = (highest_finder *)receiver;
     const level value = level_of_field(fields);
-    const level best = finder->highest != NULL ? level_of_field(finder->highest) : (level){0};
-    const bool is_unfit = value.kind != LEVEL_MOMENT && fields->form != PARTREAD_FIELD_NULL;
-    partread_field **kept = is_unfit ? &finder->unfit : &finder->highest;
 
-    if (is_unfit || (level_compare(&value, &best) > 0 &&
-                     (finder->most.kind == LEVEL_NONE || level_compare(&value, &finder->most) <= 0))) {
-        g_free(*kept);
-        *kept = row_copy(fields, 1);
+    if (value.kind != LEVEL_MOMENT && fields->form != PARTREAD_FIELD_NULL) {
+        g_free(finder->unfit);
+        finder->unfit = row_copy(fields, 1);
+    } else if (level_compare(&value, &finder->best) > 0 &&
+               (finder->most.kind == LEVEL_NONE || level_compare(&value, &finder->most) <= 0)) {
+        g_free(finder->highest);
+        finder->highest = row_copy(fields, 1);
+        finder->best = value;
     }
     return true;
 }
@@ -204,8 +205,7 @@ static partread_status latest_near(const watermark_source *source, int64_t from,
     if (unfit != NULL && may_hold_text(source))
         return refuse_value(source, unfit, err);
     if (highest != NULL)
-        *out =
-            may_hold_text(source) ? g_strdup(highest->data) : instant_write(level_of_field(highest).micros);
+        *out = may_hold_text(source) ? g_strdup(highest->data) : instant_write(finder.best.micros);
     return PARTREAD_OK;
 }
 

@@ -118,14 +118,12 @@ static partread_status find_highest(watermark *mark, partread_error *err)
             mark->column, found, saved);
     const bool rises = level_compare(&now, &before) > 0;
     mark->next = state_first(&mark->file);
-    json_object_update_new(
-        mark->next, json_pack("{sI ss? sb so}", "runs", (json_int_t)state_runs(mark->last) + 1, "value",
-                              rises ? found : saved, "is_number", (rises ? now : before).kind == LEVEL_NUMBER,
-                              "routing", text_to_json(routing)));
-    json_object_update_new(
-        mark->next,
-        json_pack("{ss so}", "filter", filter, "given",
-                  json_pack("s?", state_runs(mark->last) == 0 ? saved : state_text(mark->last, "given"))));
+    const char *given = state_runs(mark->last) == 0 ? saved : state_text(mark->last, "given");
+    json_object_update_new(mark->next,
+                           json_pack("{sI ss? sb so ss ss?}", "runs", (json_int_t)state_runs(mark->last) + 1,
+                                     "value", rises ? found : saved, "is_number",
+                                     (rises ? now : before).kind == LEVEL_NUMBER, "routing",
+                                     text_to_json(routing), "filter", filter, "given", given));
     return PARTREAD_OK;
 }
 

@@ -2,7 +2,6 @@
 
 #include "value/moment.h"
 
-#define HOUR_MICROS (DAY_MICROS / 24)
 #define FIRST_INSTANT (FIRST_COMMON_DAY * DAY_MICROS)
 #define LAST_INSTANT ((LAST_COMMON_DAY + 1) * DAY_MICROS - 1)
 

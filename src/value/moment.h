@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #define SECOND_MICROS INT64_C(1000000)
+#define HOUR_MICROS (INT64_C(3600) * SECOND_MICROS)
 #define DAY_MICROS (INT64_C(86400) * SECOND_MICROS)
 
 enum {
