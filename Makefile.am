@@ -29,8 +29,8 @@ libpartread_la_LIBADD = libcore.la
 # Arrays call back into the library when they are released, which may be after a dlclose.
 STAY_LOADED = -Wl,-z,nodelete
 libpartread_la_LDFLAGS = -version-info 1:0:1 -no-undefined -export-symbols-regex '^partread_' $(STAY_LOADED)
-include_HEADERS = src/api/partread.h src/api/partread_arrow.h src/api/partread_driver.h \
-	src/api/partread_loader.h src/api/partread_partitioner.h src/api/partread_type.h
+include_HEADERS = src/include/partread.h src/include/partread_arrow.h src/include/partread_driver.h \
+	src/include/partread_loader.h src/include/partread_partitioner.h src/include/partread_type.h
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = partread.pc
@@ -66,23 +66,16 @@ uninstall-hook:
 	done
 
 dist-hook:
+	cd '$(srcdir)' && find src drivers -name '*.h' -exec cp -f --parents -t '$(abs_builddir)/$(distdir)' {} +
 	find '$(distdir)' \( -name __pycache__ -o -name '*.egg-info' \) -prune -exec rm -rf {} +
 
-include src/local.mk
-include src/request/local.mk
-include src/batch/local.mk
-include src/format/local.mk
-include src/expression/local.mk
-include src/split/local.mk
-include src/sql/local.mk
-include src/steps/local.mk
-include src/lanes/local.mk
-include src/csv/local.mk
-include src/load/local.mk
-include src/compare/local.mk
-include src/verify/local.mk
-include src/tree/local.mk
-include src/stream/local.mk
+include src/base/local.mk
+include src/plan/local.mk
+include src/rows/local.mk
+include src/source/local.mk
+include src/sink/local.mk
+include src/engine/local.mk
+include src/command/local.mk
 include src/adbc/local.mk
 include src/cli/local.mk
 include drivers/local.mk

@@ -1,7 +1,7 @@
 AC_INIT([partread], [0.1.0])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
-AC_CONFIG_SRCDIR([src/api/partread.h])
+AC_CONFIG_SRCDIR([src/include/partread.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 

@@ -1,7 +1,7 @@
 /* address.h - what a hive:// URL asks for. */
 #ifndef PARTREAD_HIVE_ADDRESS_H
 #define PARTREAD_HIVE_ADDRESS_H
-#include "../common/url.h"
+#include "../kit/url.h"
 
 #define HIVE_THROUGH_ODBC "read it through an ODBC driver for Hive, as odbc:DSN=NAME"
 

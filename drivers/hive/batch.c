@@ -1,6 +1,6 @@
 /* batch.c - from a batch of columns to rows of exact text. Strings are passed on where they lie. */
+#include "base/value/number_text.h"
 #include "reply.h"
-#include "value/number_text.h"
 
 typedef struct {
     const uint8_t *next; /* the next row's value; a NULL has a filler */

@@ -102,11 +102,11 @@ static partread_status read_more(hive_channel *channel, byte_buffer *inbox, part
 typedef struct {
     hive_channel *channel;
     partread_error *err;
-} receiving;
+} channel_reader;
 
 static bool supply(void *context, byte_buffer *inbox)
 {
-    const receiving *from = context;
+    const channel_reader *from = context;
 
     return read_more(from->channel, inbox, from->err) == PARTREAD_OK;
 }
@@ -117,7 +117,7 @@ partread_status channel_receive(hive_channel *channel, thrift_value *response, p
 
     buffer_empty(&channel->inbox, KEPT_INBOX_BYTES);
     const thrift_outcome outcome =
-        thrift_receive(supply, &(receiving){channel, err}, &channel->inbox, &message);
+        thrift_receive(supply, &(channel_reader){channel, err}, &channel->inbox, &message);
     if (outcome == THRIFT_CUT_SHORT)
         return err->status;
     if (outcome == THRIFT_TOO_LONG)

@@ -4,8 +4,8 @@
  *                                  └─▶ reply (errors, types, batch) ─▶ thrift */
 #ifndef PARTREAD_HIVE_H
 #define PARTREAD_HIVE_H
-#include "../common/rowset.h"
-#include "../common/sqltext.h"
+#include "../kit/rowset.h"
+#include "../kit/sqltext.h"
 #include "channel.h"
 
 /* The name of the partition that holds a key's NULLs. */

@@ -1,6 +1,6 @@
 /* literal.c - values as SQL. A value whose text could also stand for another has no literal. */
+#include "base/value/moment.h"
 #include "hive.h"
-#include "value/moment.h"
 
 enum { DAY_SECONDS = 86400 };
 

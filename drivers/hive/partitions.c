@@ -3,8 +3,8 @@
  * A partition's name is text, but its condition compares values: n=1 and n=01 are two partitions of one
  * value, and n=x is NULL. So a column takes part only if all of its values are in their type's one
  * spelling. Partitions that differ only in the other columns share a condition. */
+#include "base/value/moment.h"
 #include "hive.h"
-#include "value/moment.h"
 
 static const struct {
     const char *type;

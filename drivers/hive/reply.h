@@ -1,7 +1,7 @@
 /* reply.h - what HiveServer2's replies mean: a status, a result's columns, a batch of rows. No I/O. */
 #ifndef PARTREAD_HIVE_REPLY_H
 #define PARTREAD_HIVE_REPLY_H
-#include "../common/base.h"
+#include "../kit/base.h"
 #include "thrift.h"
 
 enum { HIVE_MOST_COLUMNS = 100000 };

@@ -1,6 +1,6 @@
 #include "wire.h"
 
-#include "../common/task.h"
+#include "../kit/task.h"
 
 #include <errno.h>
 #include <netdb.h>

@@ -1,7 +1,7 @@
 /* wire.h - a stream of bytes to the server: TCP, perhaps inside TLS. Every wait can be cancelled. */
 #ifndef PARTREAD_HIVE_WIRE_H
 #define PARTREAD_HIVE_WIRE_H
-#include "../common/base.h"
+#include "../kit/base.h"
 #include "address.h"
 
 #include <openssl/ssl.h>

@@ -1,7 +1,7 @@
 /* catalog.c - what information_schema says about relations, functions and partitions. */
-#include "../common/definitions.h"
-#include "../common/indexes.h"
-#include "../common/sqltext.h"
+#include "../kit/definitions.h"
+#include "../kit/indexes.h"
+#include "../kit/sqltext.h"
 #include "mysql_driver.h"
 
 enum { TABLE_SCHEMA, TABLE_NAME, TABLE_TYPE, TABLE_ENGINE, TABLE_ROWS, TABLE_BYTES, TABLE_OPTIONS };

@@ -4,9 +4,9 @@
  * the statement that is left on the server is then killed from a connection of its own. */
 #ifndef PARTREAD_DRIVERS_MYSQL_H
 #define PARTREAD_DRIVERS_MYSQL_H
-#include "../common/task.h"
-#include "../common/url.h"
-#include "../common/zone.h"
+#include "../kit/task.h"
+#include "../kit/url.h"
+#include "../kit/zone.h"
 
 #include <errmsg.h>
 #include <mysql.h>

@@ -9,9 +9,9 @@ enum { MOST_NESTED_FILES = 10 };
 typedef struct {
     GHashTable *options;
     const char *const *groups;
-} reading;
+} option_reader;
 
-static void read_file(const reading *into, const char *path, uint32_t depth);
+static void read_file(const option_reader *into, const char *path, uint32_t depth);
 
 static bool is_among(const char *const *groups, const char *name)
 {
@@ -107,7 +107,7 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static void read_folder(const reading *into, const char *path, uint32_t depth)
+static void read_folder(const option_reader *into, const char *path, uint32_t depth)
 {
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
@@ -120,7 +120,7 @@ static void read_folder(const reading *into, const char *path, uint32_t depth)
         read_file(into, files->pdata[i], depth);
 }
 
-static void read_file(const reading *into, const char *path, uint32_t depth)
+static void read_file(const option_reader *into, const char *path, uint32_t depth)
 {
     g_autofree char *text = NULL;
     bool is_own = false;
@@ -156,7 +156,7 @@ static GHashTable *read_groups(const char *const *groups)
         if (places[i][0] == NULL)
             continue;
         g_autofree char *path = g_build_filename(places[i][0], places[i][1], NULL);
-        read_file(&(reading){options, groups}, path, 0);
+        read_file(&(option_reader){options, groups}, path, 0);
     }
     return options;
 }

@@ -4,9 +4,9 @@
  * is cut into segments, and in each round those that are still heavy are cut again, in three
  * statements: find each one's last key; snap values between its ends to real keys; estimate the new
  * segments. Only the server compares keys. A segment of one value goes on to the key's next column. */
-#include "../common/histogram.h"
-#include "../common/indexes.h"
-#include "../common/sqltext.h"
+#include "../kit/histogram.h"
+#include "../kit/indexes.h"
+#include "../kit/sqltext.h"
 #include "mysql_driver.h"
 
 enum { MOST_COLUMNS = 3, MOST_ROUNDS = 10, MOST_SEEKS = 1500, LEAST_SEGMENTS = 16, MOST_SEGMENTS = 128 };

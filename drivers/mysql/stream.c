@@ -2,9 +2,9 @@
  *
  * The text protocol gives each value as the server's own client prints it, but rounds a FLOAT to six
  * digits. A result that has one is read with the binary protocol, where the library makes the text. */
-#include "../common/instants.h"
-#include "../common/pacer.h"
-#include "../common/warnings.h"
+#include "../kit/instants.h"
+#include "../kit/pacer.h"
+#include "../kit/warnings.h"
 #include "mysql_driver.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* types.c - describe a result's columns. */
-#include "../common/sqltext.h"
+#include "../kit/sqltext.h"
 #include "mysql_driver.h"
 
 typedef struct {

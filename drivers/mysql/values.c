@@ -1,7 +1,7 @@
 /* values.c - values as exact text, and as SQL. */
-#include "../common/sqltext.h"
+#include "../kit/sqltext.h"
+#include "base/value/number_text.h"
 #include "mysql_driver.h"
-#include "value/number_text.h"
 
 partread_field_form my_form(const MYSQL_FIELD *field)
 {

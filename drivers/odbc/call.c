@@ -1,7 +1,7 @@
 /* call.c - run a step on its own thread, and wait for it no longer than --timeout or a cancellation allows.
  */
 #include "odbc.h"
-#include "sql/text.h"
+#include "plan/sql/text.h"
 
 /* A step that is not blocked ends within this. To some drivers, SQLCancel at such a time means to close. */
 static const double GRACE_SECONDS = 0.1;
@@ -12,18 +12,18 @@ typedef struct {
     odbc_link *link;
     odbc_step step;
     bool has_succeeded;
-} errand;
+} odbc_call_state;
 
 static void perform(void *data)
 {
-    errand *call = data;
+    odbc_call_state *call = data;
 
     call->has_succeeded = call->step(call->link);
 }
 
 static void release_errand(void *data)
 {
-    link_release(((errand *)data)->link);
+    link_release(((odbc_call_state *)data)->link);
     g_free(data);
 }
 
@@ -84,8 +84,8 @@ partread_status odbc_call(partread_conn *conn, odbc_step step, const char *text,
         conn->link->text = g_strdup(text);
         defuse_comments(conn->dialect, conn->link->text);
     }
-    errand *call = g_new(errand, 1);
-    *call = (errand){link_share(conn->link), step, false};
+    odbc_call_state *call = g_new(odbc_call_state, 1);
+    *call = (odbc_call_state){link_share(conn->link), step, false};
     g_autoptr(task) work = task_start(perform, release_errand, call);
     const wait_result result = task_wait(work, &conn->base,
                                          connects ? clock_now() + base_connect_seconds(&conn->base)

@@ -1,8 +1,8 @@
 /* catalog.c - relations, functions and partitions, by the dialect's queries where it has them. */
-#include "../common/definitions.h"
-#include "../common/indexes.h"
+#include "../kit/definitions.h"
+#include "../kit/indexes.h"
 #include "odbc.h"
-#include "sql/names.h"
+#include "plan/sql/names.h"
 
 enum {
     TABLE_SCHEMA,

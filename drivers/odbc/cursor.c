@@ -3,7 +3,7 @@
  * Every length is compared with its buffer, since drivers differ in how they report a short one. Where the
  * driver lets a bound value be read again, buffers start small and grow with what comes. Otherwise they have
  * the declared sizes, and a result with a long column is read row by row. */
-#include "base/row_text.h"
+#include "base/row/row_text.h"
 #include "link.h"
 
 enum {

@@ -2,7 +2,7 @@
  *
  * Drivers leave out some limits of a type, and the server would round to those without a word. */
 #include "odbc.h"
-#include "sql/names.h"
+#include "plan/sql/names.h"
 
 /* The quoted names are those of the columns that a star leaves out. */
 #define WHOLE_TABLE "^SELECT \\*(?:`[^`]*+`|, )*+ FROM "

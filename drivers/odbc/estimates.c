@@ -1,6 +1,6 @@
 /* estimates.c - what the server can tell cheaply of a query's cost and of a key's spread. */
-#include "../common/histogram.h"
-#include "../common/indexes.h"
+#include "../kit/histogram.h"
+#include "../kit/indexes.h"
 #include "odbc.h"
 
 #include <stdlib.h>

@@ -2,9 +2,9 @@
  *
  * A value is null, a number, a text, or a SQL literal in an array of its own: ["X'00ff'"], ["1.0e+300"]. */
 #include "base/bytes.h"
-#include "base/row_text.h"
+#include "base/row/row_text.h"
+#include "base/value/number_text.h"
 #include "odbc.h"
-#include "value/number_text.h"
 
 /* A real of so many characters has at most 15 digits, and so is in its shortest form. */
 enum { SHORT_REAL = 16 };

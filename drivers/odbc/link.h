@@ -5,7 +5,7 @@
  * lives until both the connection and the step are done with it. Between steps it is the connection's. */
 #ifndef PARTREAD_DRIVERS_ODBC_LINK_H
 #define PARTREAD_DRIVERS_ODBC_LINK_H
-#include "../common/base.h"
+#include "../kit/base.h"
 
 #include <pthread.h>
 #include <sql.h>

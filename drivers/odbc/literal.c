@@ -1,7 +1,7 @@
 /* literal.c - write a value back as SQL, by the dialect's templates. */
-#include "../common/sqltext.h"
+#include "../kit/sqltext.h"
+#include "base/value/number_text.h"
 #include "odbc.h"
-#include "value/number_text.h"
 
 /* NULL where the text cannot be quoted safely. */
 static char *quoted(partread_conn *conn, const partread_field *value)

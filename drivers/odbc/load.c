@@ -1,8 +1,8 @@
 /* load.c - an ODBC target: one INSERT with arrays of parameters for each run of rows. */
 #include "base/bytes.h"
-#include "base/row_text.h"
+#include "base/row/row_text.h"
+#include "base/value/numeral.h"
 #include "odbc.h"
-#include "value/numeral.h"
 
 enum { MOST_ROWS = 2000, MOST_BYTES = 4 << 20, ALIGNMENT = 8 };
 

@@ -4,10 +4,10 @@
  * docs/dialects.md describes. */
 #ifndef PARTREAD_DRIVERS_ODBC_H
 #define PARTREAD_DRIVERS_ODBC_H
-#include "../common/task.h"
-#include "../common/zone.h"
+#include "../kit/task.h"
+#include "../kit/zone.h"
 #include "link.h"
-#include "sql/dialect.h"
+#include "plan/sql/dialect.h"
 
 /* A parsed connection string. */
 typedef struct {

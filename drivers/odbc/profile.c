@@ -1,6 +1,6 @@
 /* profile.c - pick a server's dialect, and look up its entries. */
-#include "base/dialect_file.h"
 #include "odbc.h"
+#include "plan/sql/dialect_file.h"
 
 #define GENERIC "generic"
 

@@ -3,7 +3,7 @@
  * That is (1,"a, ""b""",) for 1, a text and NULL. It spares the ODBC driver all but one value in a row, and
  * keeps it from rewriting any. */
 #include "base/bytes.h"
-#include "base/row_text.h"
+#include "base/row/row_text.h"
 #include "odbc.h"
 
 /* Returns what follows the value, or NULL. */

@@ -1,8 +1,8 @@
 /* stream.c - run statements, and hand their rows on. */
-#include "../common/instants.h"
-#include "../common/warnings.h"
+#include "../kit/instants.h"
+#include "../kit/warnings.h"
 #include "odbc.h"
-#include "sql/text.h"
+#include "plan/sql/text.h"
 
 /* After a fetch has failed, psqlODBC crashes on a rollback to a savepoint. So the whole transaction ends
  * then, which a snapshot does not survive. */

@@ -1,7 +1,7 @@
 /* values.c - from what the driver has put into a buffer to a field's exact text. */
-#include "base/row_text.h"
+#include "base/row/row_text.h"
+#include "base/value/number_text.h"
 #include "link.h"
-#include "value/number_text.h"
 
 enum { MOST_BITS = 64 };
 

@@ -1,6 +1,6 @@
 /* wide.c - between UTF-8 and the UTF-16 of ODBC's wide calls. GLib's own conversion stops at a NUL. */
+#include "base/value/utf8.h"
 #include "link.h"
-#include "value/utf8.h"
 
 G_STATIC_ASSERT(sizeof(SQLWCHAR) == sizeof(gunichar2));
 

@@ -1,5 +1,5 @@
 /* catalog.c - what the system catalogs say about relations, functions and partitions. */
-#include "../common/indexes.h"
+#include "../kit/indexes.h"
 #include "oids.h"
 #include "postgresql.h"
 

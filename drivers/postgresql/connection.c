@@ -1,5 +1,5 @@
 /* connection.c - connect and close. libpq blocks while it looks up a name, so that runs as a task. */
-#include "../common/url.h"
+#include "../kit/url.h"
 #include "postgresql.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* copy_out.c - run COPY TO STDOUT, and hand its rows over in blocks. */
-#include "../common/pacer.h"
+#include "../kit/pacer.h"
 #include "base/bytes.h"
 #include "postgresql.h"
 
@@ -22,7 +22,7 @@ typedef struct {
     size_t starts[BLOCK_ROWS + 1];
     double since;
     bool awaits_header;
-} filling;
+} block_reader;
 
 static bool is_whole_csv(const char *line, size_t size)
 {
@@ -62,7 +62,7 @@ static void resize_block(partread_conn *conn, size_t size)
     conn->block_size = size;
 }
 
-static bool deliver(filling *block)
+static bool deliver(block_reader *block)
 {
     const pg_block rows = {block->conn->block, block->starts, block->rows};
 
@@ -75,7 +75,7 @@ static bool deliver(filling *block)
 }
 
 /* Counts the row that the latest bytes end, if they end one. */
-static inline void take_bytes(filling *block, size_t size, bool may_go_on)
+static inline void take_bytes(block_reader *block, size_t size, bool may_go_on)
 {
     partread_conn *conn = block->conn;
     const pg_copy_format format = block->copy->format;
@@ -95,13 +95,13 @@ static inline void take_bytes(filling *block, size_t size, bool may_go_on)
         block->starts[++block->rows] = block->size;
 }
 
-static bool is_full(const filling *block)
+static bool is_full(const block_reader *block)
 {
     return block->size == block->starts[block->rows] &&
            (block->size >= BLOCK_TARGET || block->rows == BLOCK_ROWS);
 }
 
-static partread_status pass_rows(filling *block, partread_error *err)
+static partread_status pass_rows(block_reader *block, partread_error *err)
 {
     partread_conn *conn = block->conn;
     pacer pace = pacer_start(PQsocket(conn->pg));
@@ -152,7 +152,7 @@ partread_status pg_copy_out(partread_conn *conn, const char *sql, const pg_copy 
     if (PQresultStatus(start) != PGRES_COPY_OUT)
         return pg_fail(conn, start, err);
 
-    g_autofree filling *block = g_new0(filling, 1);
+    g_autofree block_reader *block = g_new0(block_reader, 1);
     block->conn = conn;
     block->copy = copy;
     block->since = clock_now();

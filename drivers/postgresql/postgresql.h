@@ -5,8 +5,8 @@
  * transaction, which is all that a pooler in transaction mode keeps on one server connection. */
 #ifndef PARTREAD_DRIVERS_POSTGRESQL_H
 #define PARTREAD_DRIVERS_POSTGRESQL_H
-#include "../common/rowset.h"
-#include "../common/task.h"
+#include "../kit/rowset.h"
+#include "../kit/task.h"
 
 #include <libpq-fe.h>
 

@@ -1,8 +1,8 @@
 /* relay.c - which values may go from one PostgreSQL to another in binary, and a look at one on its way. */
 #include "base/bytes.h"
+#include "base/value/moment.h"
+#include "base/value/number_text.h"
 #include "postgresql.h"
-#include "value/moment.h"
-#include "value/number_text.h"
 
 enum { EPOCH_DAY = 10957 }; /* 2000-01-01 */
 

@@ -1,7 +1,7 @@
 /* sample.c - the distribution of a key, from a sample of pages. Statistics are not used, since they
  * leave out common values, go stale, and are hidden under row security. */
-#include "../common/histogram.h"
-#include "../common/sqltext.h"
+#include "../kit/histogram.h"
+#include "../kit/sqltext.h"
 #include "postgresql.h"
 
 /* Rows on one page tend to be alike, so accuracy comes from the number of pages. With 1,600, an

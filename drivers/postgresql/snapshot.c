@@ -126,10 +126,10 @@ typedef struct {
     bool *joined;
     bool has_stray;
     partread_error shortage; /* why a job was last left out */
-} gathering;
+} job_group;
 
 /* A job with no connection to be had, or a lost one, is left out. Any other failure is the run's. */
-static partread_status settle(gathering *all, size_t job, partread_status status, const partread_error *err)
+static partread_status settle(job_group *all, size_t job, partread_status status, const partread_error *err)
 {
     all->joined[job] = status == PARTREAD_OK;
     if (status == PARTREAD_OK ||
@@ -139,7 +139,7 @@ static partread_status settle(gathering *all, size_t job, partread_status status
     return PARTREAD_OK;
 }
 
-static partread_status enter_alone(gathering *all, partread_error *err)
+static partread_status enter_alone(job_group *all, partread_error *err)
 {
     const pg_entry entry = pg_entry_beside(all->leader);
 
@@ -148,7 +148,7 @@ static partread_status enter_alone(gathering *all, partread_error *err)
                           : PARTREAD_OK;
 }
 
-static partread_status enter_together(gathering *all, partread_error *err)
+static partread_status enter_together(job_group *all, partread_error *err)
 {
     const pg_entry entry = pg_entry_beside(all->leader);
 
@@ -168,7 +168,7 @@ static partread_status enter_together(gathering *all, partread_error *err)
     return PARTREAD_OK;
 }
 
-static partread_status lock_together(gathering *all, const partread_scope *scope, partread_error *err)
+static partread_status lock_together(job_group *all, const partread_scope *scope, partread_error *err)
 {
     for (size_t i = 0; i < all->count; i++) {
         if (all->joined[i])
@@ -182,7 +182,7 @@ static partread_status lock_together(gathering *all, const partread_scope *scope
 }
 
 /* Leaves out the jobs whose locks would not fit. The server's parallel workers take locks too. */
-static partread_status fit_locks(partread_conn *leader, gathering *all, const partread_scope *scope,
+static partread_status fit_locks(partread_conn *leader, job_group *all, const partread_scope *scope,
                                  partread_error *err)
 {
     size_t room = SIZE_MAX;
@@ -206,7 +206,7 @@ static partread_status refuse(const char *why, const char **refusal, partread_er
 }
 
 /* err tells why jobs were left out, even where the others can read. */
-static partread_status conclude(partread_conn *leader, const gathering *all, const char **refusal,
+static partread_status conclude(partread_conn *leader, const job_group *all, const char **refusal,
                                 partread_error *err)
 {
     *err = all->shortage;
@@ -223,7 +223,7 @@ static partread_status conclude(partread_conn *leader, const gathering *all, con
 partread_status pg_share(partread_conn *leader, partread_conn *const *jobs, size_t count,
                          const partread_scope *scope, bool *joined, const char **refusal, partread_error *err)
 {
-    gathering all = {.leader = leader, .jobs = jobs, .count = count};
+    job_group all = {.leader = leader, .jobs = jobs, .count = count};
 
     all.joined = joined;
     *refusal = NULL;

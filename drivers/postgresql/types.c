@@ -1,5 +1,5 @@
 /* types.c - describe a result's columns, and write their values back as SQL. */
-#include "../common/sqltext.h"
+#include "../kit/sqltext.h"
 #include "oids.h"
 #include "postgresql.h"
 

@@ -1,6 +1,6 @@
 /* catalog.c - what the schema says about relations and functions. */
-#include "../common/indexes.h"
-#include "../common/sqltext.h"
+#include "../kit/indexes.h"
+#include "../kit/sqltext.h"
 #include "sqlite.h"
 
 enum { TABLE_SCHEMA, TABLE_NAME, TABLE_TYPE, TABLE_HAS_NO_ROWID, TABLE_IS_TEMPORARY };

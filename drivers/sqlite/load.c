@@ -1,7 +1,7 @@
 /* load.c - SQLite as a target: a prepared INSERT, inside one transaction. */
-#include "base/row_text.h"
+#include "base/row/row_text.h"
+#include "base/value/numeral.h"
 #include "sqlite.h"
-#include "value/numeral.h"
 
 static partread_status become_target(G_GNUC_UNUSED partread_conn *conn, partread_server *server,
                                      G_GNUC_UNUSED partread_error *err)

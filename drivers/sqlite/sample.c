@@ -1,8 +1,8 @@
 /* sample.c - the distribution of an indexed key. Row ids that are spread evenly need only a few
  * probes. Anything else takes a walk along the index, which skips rows without decoding them. */
-#include "../common/histogram.h"
-#include "../common/indexes.h"
-#include "../common/sqltext.h"
+#include "../kit/histogram.h"
+#include "../kit/indexes.h"
+#include "../kit/sqltext.h"
 #include "sqlite.h"
 
 enum {

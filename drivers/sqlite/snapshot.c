@@ -3,7 +3,7 @@
  * With a rollback journal, the first reader holds off every commit. With a write-ahead log, the
  * leader sees whether a commit fell between the first start and the last. If commits keep doing so,
  * the write lock is held for as long as the starts take. */
-#include "../common/sqltext.h"
+#include "../kit/sqltext.h"
 #include "sqlite.h"
 
 enum { LOCK_FREE_TRIES = 50 };

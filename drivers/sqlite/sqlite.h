@@ -1,8 +1,8 @@
 /* sqlite.h - what the files of the SQLite driver share. */
 #ifndef PARTREAD_DRIVERS_SQLITE_H
 #define PARTREAD_DRIVERS_SQLITE_H
-#include "../common/rowset.h"
-#include "value/number_text.h"
+#include "../kit/rowset.h"
+#include "base/value/number_text.h"
 
 #include <sqlite3.h>
 

@@ -3,7 +3,7 @@
  * Names, numbers and the order of members are fixed by Apache Arrow's specification. */
 #ifndef PARTREAD_ADBC_ABI_H
 #define PARTREAD_ADBC_ABI_H
-#include "api/partread.h"
+#include "include/partread.h"
 
 enum { ADBC_VERSION_1_0_0 = 1000000, ADBC_VERSION_1_1_0 = 1001000 };
 

@@ -3,7 +3,7 @@
  * All zeros is an empty buffer. A failure is remembered, so that many appends need one check. */
 #ifndef PARTREAD_BASE_BUFFER_H
 #define PARTREAD_BASE_BUFFER_H
-#include "api/partread.h"
+#include "include/partread.h"
 
 #include <glib.h>
 #include <stdbool.h>

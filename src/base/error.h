@@ -1,7 +1,7 @@
 /* error.h - fill a partread_error. Each function returns the status, to be returned in turn. */
 #ifndef PARTREAD_BASE_ERROR_H
 #define PARTREAD_BASE_ERROR_H
-#include "api/partread.h"
+#include "include/partread.h"
 
 #include <glib.h>
 

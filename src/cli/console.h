@@ -3,7 +3,7 @@
  * Any thread may call. */
 #ifndef PARTREAD_CLI_CONSOLE_H
 #define PARTREAD_CLI_CONSOLE_H
-#include "api/partread.h"
+#include "include/partread.h"
 
 #include <pthread.h>
 #include <stdbool.h>

@@ -1,5 +1,4 @@
 /* main.c - the partread command: a client of partread.h, and the only place that prints or exits. */
-#include "api/partread.h"
 #include "cli/call.h"
 #include "cli/differences.h"
 #include "cli/help.h"
@@ -8,6 +7,7 @@
 #include "cli/summary.h"
 #include "cli/terminal.h"
 #include "cli/watcher.h"
+#include "include/partread.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* summary.h - the file of --summary. An int result is 0 or an errno value. */
 #ifndef PARTREAD_CLI_SUMMARY_H
 #define PARTREAD_CLI_SUMMARY_H
-#include "api/partread.h"
 #include "cli/arguments.h"
+#include "include/partread.h"
 
 /* Refuses a path that cannot be written, or would replace what it must not. Asked before the read. */
 partread_status summary_check(const arguments *args, const char *path, partread_error *err);

@@ -1,10 +1,11 @@
 /* csv.c - libFuzzer target for the CSV scanner, the header's reader, and dates and numbers as written.
  *
- * sources: src/csv/scan.c src/csv/header.c src/base/error.c src/value/written.c src/value/moment.c
- * sources: src/value/numeral.c src/value/utf8.c src/csv/sample.c src/csv/doubt.c src/csv/escape.c
+ * sources: src/base/error.c src/base/value/moment.c src/base/value/numeral.c src/base/value/utf8.c
+ * sources: src/base/value/written.c src/source/csv/doubt.c src/source/csv/escape.c src/source/csv/header.c
+ * sources: src/source/csv/sample.c src/source/csv/scan.c
  */
-#include "csv/escape.h"
-#include "csv/header.h"
+#include "source/csv/escape.h"
+#include "source/csv/header.h"
 
 #include <stdlib.h>
 #include <string.h>

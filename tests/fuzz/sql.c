@@ -1,15 +1,16 @@
 /* sql.c - libFuzzer target for the SQL lexer, and for the analysis that follows it.
  *
- * sources: src/sql/block.c src/sql/dialect.c src/sql/expr.c src/sql/flow.c src/sql/from.c src/sql/lexer.c
- * sources: src/sql/names.c src/sql/order.c src/sql/parser.c src/sql/text.c src/base/error.c
- * sources: src/base/dialect_file.c src/sql/routine.c src/base/name_index.c
- *
- * The first byte picks the dialect and its settings. Text that lexes must give the same tokens again
- * after it is rendered, and a name must stay a name when it is quoted. */
-#include "sql/flow.h"
-#include "sql/names.h"
-#include "sql/order.h"
-#include "sql/routine.h"
+ * sources: Text The a a after again and and byte dialect first give is is it it its lexes must must name
+ * sources: name picks quoted. rendered, same settings. src/base/error.c src/base/name_index.c
+ * sources: src/plan/sql/block.c src/plan/sql/dialect.c src/plan/sql/dialect_file.c src/plan/sql/expr.c
+ * sources: src/plan/sql/flow.c src/plan/sql/from.c src/plan/sql/lexer.c src/plan/sql/names.c
+ * sources: src/plan/sql/order.c src/plan/sql/parser.c src/plan/sql/routine.c src/plan/sql/text.c stay that
+ * sources: the the tokens when
+ */
+#include "plan/sql/flow.h"
+#include "plan/sql/names.h"
+#include "plan/sql/order.h"
+#include "plan/sql/routine.h"
 
 #include <stdlib.h>
 

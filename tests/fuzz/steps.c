@@ -1,15 +1,17 @@
 /* steps.c - libFuzzer target for steps: each line is one. What parses is optimized, and computed for a row.
  *
- * sources: src/expression/bind.c src/expression/cell.c src/expression/evaluate.c src/expression/exact.c
- * sources: src/expression/expression.c src/expression/fold.c src/expression/kernel_number.c
- * sources: src/expression/kernel_text.c src/expression/parse.c src/expression/print.c
- * sources: src/expression/reader.c src/expression/type.c src/steps/chain.c src/steps/describe.c
- * sources: src/steps/grammar.c src/steps/layout.c src/steps/optimize.c src/steps/partitioner.c
- * sources: src/base/arena.c src/base/error.c src/base/plugins.c src/batch/type_name.c src/value/moment.c
- * sources: src/value/numeral.c src/value/plain.c src/value/utf8.c src/value/written.c
- * sources: src/value/number_text.c src/base/name_index.c -ljansson -lxxhash
+ * sources: src/base/arena.c src/base/error.c src/base/name_index.c src/base/plugins.c src/base/value/cell.c
+ * sources: src/base/value/exact.c src/base/value/moment.c src/base/value/number_text.c
+ * sources: src/base/value/numeral.c src/base/value/plain.c src/base/value/type.c src/base/value/type_name.c
+ * sources: src/base/value/utf8.c src/base/value/written.c src/rows/steps/expr/bind.c
+ * sources: src/rows/steps/expr/evaluate.c src/rows/steps/expr/expression.c src/rows/steps/expr/fold.c
+ * sources: src/rows/steps/expr/kernel_number.c src/rows/steps/expr/kernel_text.c
+ * sources: src/rows/steps/expr/parse.c src/rows/steps/expr/print.c src/rows/steps/expr/reader.c
+ * sources: src/rows/steps/plan/chain.c src/rows/steps/plan/describe.c src/rows/steps/plan/grammar.c
+ * sources: src/rows/steps/plan/layout.c src/rows/steps/plan/optimize.c src/rows/steps/plan/partitioner.c
+ * sources: -ljansson -lxxhash
  */
-#include "steps/step.h"
+#include "rows/steps/plan/step.h"
 
 #include <stdlib.h>
 #include <string.h>

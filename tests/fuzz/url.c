@@ -1,9 +1,9 @@
 /* url.c - libFuzzer target for source URLs.
  *
- * sources: drivers/common/url.c src/base/error.c
- *
- * Each input is parsed as a whole URL, and again as the unescaped password of a sound one. */
-#include "../../drivers/common/url.h"
+ * sources: Each URL, a a again and as as drivers/kit/url.c input is of one. parsed password sound
+ * sources: src/base/error.c the unescaped whole
+ */
+#include "../../drivers/kit/url.h"
 
 #include <stdlib.h>
 #include <string.h>

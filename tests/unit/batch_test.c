@@ -1,13 +1,13 @@
-#include "batch/export.h"
-#include "batch/quick.h"
-#include "batch/type_name.h"
+#include "base/row/export.h"
+#include "base/row/quick.h"
+#include "base/value/moment.h"
+#include "base/value/type_name.h"
+#include "base/value/utf8.h"
 #include "options.h"
 #include "suites.h"
-#include "value/moment.h"
-#include "value/utf8.h"
 
 static batch_schema *schema;
-static intake *builder;
+static row_encoder *builder;
 static struct ArrowArray got;
 
 static bool collect(G_GNUC_UNUSED void *context, const chunk *rows, G_GNUC_UNUSED size_t plain_size)
@@ -25,7 +25,7 @@ static void start(const char *type)
 
     ck_assert(type_name_parse(type, &column.value_type));
     ck_assert_int_eq(batch_schema_new(request, &column, 1, &schema, &err), PARTREAD_OK);
-    builder = batch_intake_new(schema, collect, NULL);
+    builder = batch_encoder_new(schema, collect, NULL);
     partread_request_free(request);
 }
 

@@ -1,5 +1,5 @@
-#include "split/cuts.h"
-#include "split/interpolate.h"
+#include "plan/split/cuts.h"
+#include "plan/split/interpolate.h"
 #include "sql.h"
 #include "suites.h"
 

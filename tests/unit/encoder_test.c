@@ -1,6 +1,6 @@
-#include "format/output.h"
-#include "format/writer.h"
 #include "options.h"
+#include "rows/format/writer.h"
+#include "sink/files/output.h"
 #include "suites.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
+#include "plan/sql/flow.h"
+#include "plan/sql/order.h"
 #include "sql.h"
-#include "sql/flow.h"
-#include "sql/order.h"
 #include "suites.h"
 
 #define P "[[range-part-expr]]"

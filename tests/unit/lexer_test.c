@@ -1,6 +1,6 @@
 #include "base/limits.h"
+#include "plan/sql/names.h"
 #include "sql.h"
-#include "sql/names.h"
 #include "suites.h"
 
 /* One letter for each token: word, name, quoted, string, digits, other symbol, code mark, placeholder. */

@@ -1,7 +1,7 @@
-#include "format/disk.h"
-#include "format/manifest.h"
-#include "format/output.h"
+#include "base/store/disk.h"
 #include "options.h"
+#include "rows/format/manifest.h"
+#include "sink/files/output.h"
 #include "suites.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
+#include "plan/sql/groups.h"
+#include "plan/sql/parser.h"
+#include "plan/sql/routine.h"
 #include "sql.h"
-#include "sql/groups.h"
-#include "sql/parser.h"
-#include "sql/routine.h"
 #include "suites.h"
 
 /* One letter for each query's use: Result, First row, Only row, Expressions. NULL if it cannot be read. */

@@ -1,5 +1,5 @@
 /* scan_test.c - every way to scan CSV finds the same fields. */
-#include "csv/scan.h"
+#include "source/csv/scan.h"
 #include "suites.h"
 
 #include <string.h>

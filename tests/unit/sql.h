@@ -1,7 +1,7 @@
 /* sql.h - dialects from the source tree, and lexing that must succeed. */
 #ifndef PARTREAD_TESTS_SQL_H
 #define PARTREAD_TESTS_SQL_H
-#include "sql/text.h"
+#include "plan/sql/text.h"
 
 /* With the server's default settings. */
 sql_dialect *test_dialect(const char *name);

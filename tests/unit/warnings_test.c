@@ -1,4 +1,4 @@
-#include "../../drivers/common/warnings.h"
+#include "../../drivers/kit/warnings.h"
 #include "sql.h"
 #include "suites.h"
 

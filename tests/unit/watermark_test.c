@@ -1,5 +1,5 @@
-#include "increment/level.h"
-#include "increment/loaded.h"
+#include "sink/watermark/level.h"
+#include "sink/watermark/loaded.h"
 #include "suites.h"
 
 /* Texts in one row are equal, and the rows ascend. */

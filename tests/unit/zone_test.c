@@ -1,4 +1,4 @@
-#include "../../drivers/common/instants.h"
+#include "../../drivers/kit/instants.h"
 #include "suites.h"
 
 enum { SPRING = 1711846800, AUTUMN = 1729990800 };

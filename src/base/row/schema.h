@@ -1,0 +1,50 @@
+/* schema.h - the columns of a batch, each with a type that Arrow has. docs/formats.md has the table. */
+#ifndef PARTREAD_BASE_ROW_SCHEMA_H
+#define PARTREAD_BASE_ROW_SCHEMA_H
+#include "base/options/spec.h"
+#include "base/value/type_name.h"
+#include "include/partread_driver.h"
+
+#define EXTENSION_NAME_KEY "ARROW:extension:name"
+#define EXTENSION_METADATA_KEY "ARROW:extension:metadata"
+#define LIST_ITEM_NAME "item"
+
+typedef struct {
+    char *name;
+    partread_type source; /* as the driver gave it, without its declaration */
+    partread_type type;   /* OTHER where the server's text is kept; never NUMERIC or BITS */
+    bool is_overridden;
+    bool is_untyped; /* the source has no type for it, or no precision, so it may hold numbers as text */
+} batch_column;
+
+/* Constant once it is in use, so any thread may read it. */
+typedef struct {
+    batch_column *columns;
+    size_t count;
+    bool zero_dates_are_null;
+} batch_schema;
+
+/* Applies the request's --types and --zero-dates. *out borrows nothing. */
+partread_status batch_schema_new(const partread_request *request, const partread_column *columns,
+                                 size_t count, batch_schema **out, partread_error *err);
+void batch_schema_free(batch_schema *schema);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(batch_schema, batch_schema_free)
+/* Refuses two columns of one name, where a format's readers would lose one of them. */
+partread_status batch_schema_check_names(const batch_schema *schema, const char *format, partread_error *err);
+/* A warning that names the untyped columns which --types leaves as text, or NULL. Release it with g_free. */
+char *batch_schema_warning(const batch_schema *schema);
+
+/* The name of the canonical Arrow extension type that marks such values, or NULL. */
+const char *batch_extension_name(partread_type_id id);
+
+/* Whether the field is a zero date that the request turns into NULL. */
+bool batch_drops_date(const batch_schema *schema, const batch_column *column, const partread_field *field);
+/* The error for a value that the column's type cannot hold. */
+partread_status batch_refuse_value(const batch_column *column, const partread_field *value,
+                                   partread_error *err);
+/* The same where only words for the value are at hand. */
+partread_status batch_refuse_described(const batch_column *column, const char *value, partread_error *err);
+/* The error for a row that does not have the schema's columns. */
+partread_status batch_refuse_shape(partread_error *err);
+
+#endif

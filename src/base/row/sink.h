@@ -1,0 +1,98 @@
+/* sink.h - what a run needs of the place where its rows go: an output, tables or a caller.
+ *
+ * Each attempt calls prepare and begin, and then reads. A job's encoder turns a driver's rows into
+ * chunks, which are written under the id of their slice. Nothing shows until publish, which comes after
+ * the source's connections are closed. While the jobs read, any of them may call, though only one at a
+ * time for each slice. */
+#ifndef PARTREAD_BASE_ROW_SINK_H
+#define PARTREAD_BASE_ROW_SINK_H
+#include "base/row/chunk.h"
+#include "base/row/columns.h"
+
+#include <jansson.h>
+
+typedef struct row_encoder row_encoder;
+typedef struct {
+    /* Delivers the rows still held, at the end of a slice. False if that or the encoder has failed. */
+    bool (*flush)(row_encoder *self);
+    /* The encoder's own failure, if that is what stopped the statement; else NULL. */
+    const partread_error *(*error)(const row_encoder *self);
+    /* Drops the rows still held, and any failure. */
+    void (*reset)(row_encoder *self);
+    void (*free)(row_encoder *self);
+} row_encoder_type;
+
+struct row_encoder {
+    const row_encoder_type *type;
+    partread_receiver *receiver;
+    uint32_t slice;             /* whose rows it takes; the run sets it before reset */
+    const uint64_t *rows_taken; /* since then, where the chunks need not have as many; or NULL */
+};
+
+typedef struct row_sink row_sink;
+typedef struct overlap overlap;
+
+/* How a sink keeps finished slices, so that a later run can go on from them. key tells a slice's SQL.
+ */
+typedef struct {
+    /* The note of a run that did not finish, or NULL. It lives until the next one is written. */
+    const json_t *(*earlier_note)(row_sink *self);
+    /* These two return 0 or an errno value. */
+    int (*write_note)(row_sink *self, const json_t *note, bool drops_slices);
+    int (*keep)(row_sink *self, uint32_t slice, uint64_t key);
+    /* After begin: makes a kept slice the finished one with this id. False if there is none, or it is
+     * damaged. */
+    bool (*adopt)(row_sink *self, uint32_t slice, uint64_t key, uint64_t *rows);
+} keeper_type;
+
+typedef struct {
+    /* Optional. Sees the result before it is planned, and may set *filter to a condition on its columns,
+     * outside which it wants no row. The shape lives until publish would be called. */
+    partread_status (*prepare)(row_sink *self, const result_shape *shape, char **filter, partread_error *err);
+    /* Starts with nothing written. The columns live until the jobs have ended. */
+    partread_status (*begin)(row_sink *self, column_list columns, partread_error *err);
+    bool (*can_restart)(row_sink *self);
+    /* True where slices need not come in turn to keep an order. */
+    bool (*keeps_slices_apart)(const row_sink *self);
+    row_encoder *(*new_encoder)(row_sink *self, chunk_fn deliver, void *context);
+
+    partread_status (*write)(row_sink *self, uint32_t slice, const chunk *rows, partread_error *err);
+    partread_status (*finish_slice)(row_sink *self, uint32_t slice, partread_error *err);
+    /* Takes back what an unfinished slice has written, after which its id can be used again. */
+    bool (*can_retract)(row_sink *self, uint32_t slice);
+    partread_status (*retract)(row_sink *self, uint32_t slice, partread_error *err);
+    /* From any thread, without waiting: ends the calls that wait, in this attempt or, with is_final, in
+     * every one. */
+    void (*interrupt)(row_sink *self, bool is_final);
+
+    /* Takes every finished slice, in order. Appends {"name", "rows"} to outputs for each thing written. */
+    partread_status (*publish)(row_sink *self, const output_slice *slices, size_t count, json_t *outputs,
+                               partread_error *err);
+    /* Discards whatever was not published. */
+    void (*free)(row_sink *self);
+} sink_type;
+
+/* The first member of each sink. */
+struct row_sink {
+    const sink_type *type;
+    const keeper_type *keeper; /* NULL if it cannot be resumed */
+    /* The run sets these before its first call. */
+    void (*say)(void *context, partread_log_level level, const char *message);
+    void *context;
+    /* begin may set it: slices are written in turn although the query has no order. */
+    bool wants_turns;
+    /* prepare may set it: the source's rows pass through this first. */
+    overlap *overlap;
+};
+
+/* For a type whose answer is always yes. */
+bool sink_always_restarts(row_sink *self);
+bool sink_always_keeps_apart(const row_sink *self);
+
+void sink_say(const row_sink *self, partread_log_level level, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Appends to publish's outputs. action may be NULL. */
+void output_report(json_t *outputs, const char *name, uint64_t rows, const char *action);
+/* Adds to the last of them how many earlier rows have gone. */
+void output_report_deleted(json_t *outputs, uint64_t rows);
+
+#endif

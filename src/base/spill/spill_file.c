@@ -1,0 +1,180 @@
+#include "base/spill/spill_file.h"
+
+#include "base/error.h"
+#include "base/row/row_text.h"
+#include "base/store/disk.h"
+#include "base/store/scratch.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#define NO_PLACE UINT32_MAX
+
+enum { BLOCK_BYTES = 1024 * 1024 };
+
+typedef struct {
+    uint64_t earlier; /* the number, from 1, of the route's entry before this one */
+    uint64_t offset, size;
+    uint32_t rows;
+    uint32_t pass; /* one try at a slice, from 1; once read back, that slice's place */
+} entry;
+
+struct spill_file {
+    const char *folder;
+    int data, index;
+    pthread_mutex_t lock;
+    uint64_t data_size, entries;
+    GArray *latest; /* of uint64_t by route: the number of its last entry */
+    GArray *passes; /* of uint32_t by slice */
+    GArray *places; /* of uint32_t by pass */
+};
+
+partread_status spill_new(const partread_request *request, bool keeps_rows, spill_file **out,
+                          partread_error *err)
+{
+    spill_file *rows = g_new(spill_file, 1);
+
+    *rows = (spill_file){.folder = request_temp_dir(request),
+                         .lock = PTHREAD_MUTEX_INITIALIZER,
+                         .latest = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
+                         .passes = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
+                         .places = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
+    g_array_append_vals(rows->places, &(uint32_t){NO_PLACE}, 1);
+    rows->index = scratch_open(rows->folder);
+    rows->data = rows->index >= 0 && keeps_rows ? scratch_open(rows->folder) : -1;
+    if (rows->index < 0 || (keeps_rows && rows->data < 0)) {
+        scratch_error(rows->folder, errno, err);
+        spill_free(rows);
+        return err->status;
+    }
+    *out = rows;
+    return PARTREAD_OK;
+}
+
+void spill_free(spill_file *rows)
+{
+    if (rows == NULL)
+        return;
+    disk_close(&rows->data);
+    disk_close(&rows->index);
+    g_array_unref(rows->latest);
+    g_array_unref(rows->passes);
+    g_array_unref(rows->places);
+    pthread_mutex_destroy(&rows->lock);
+    g_free(rows);
+}
+
+static void *element(GArray *array, uint32_t index)
+{
+    if (index >= array->len)
+        g_array_set_size(array, index + 1);
+    return array->data + (size_t)index * g_array_get_element_size(array);
+}
+
+partread_status spill_add(spill_file *rows, uint32_t slice, const chunk *sorted, partread_error *err)
+{
+    uint64_t count = 0;
+
+    memcpy(&count, (const char *)sorted->data + sorted->size - sizeof count, sizeof count);
+    const size_t size = sorted->size - sizeof count - count * sizeof(spill_piece);
+    g_autofree spill_piece *pieces =
+        g_memdup2((const char *)sorted->data + size, count * sizeof(spill_piece));
+    g_autofree entry *entries = g_new(entry, count + 1);
+
+    pthread_mutex_lock(&rows->lock);
+    uint32_t *pass = element(rows->passes, slice);
+    if (*pass == 0) {
+        *pass = rows->places->len;
+        g_array_append_vals(rows->places, &(uint32_t){NO_PLACE}, 1);
+    }
+    const uint64_t data_start = rows->data_size, index_start = rows->entries * sizeof(entry);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t *latest = element(rows->latest, pieces[i].route);
+        entries[i] = (entry){*latest, rows->data_size, pieces[i].size, pieces[i].rows, *pass};
+        rows->data_size += pieces[i].size;
+        *latest = ++rows->entries;
+    }
+    pthread_mutex_unlock(&rows->lock);
+
+    int code = disk_write_at(rows->index, entries, count * sizeof(entry), index_start);
+    if (code == 0 && rows->data >= 0)
+        code = disk_write_at(rows->data, sorted->data, size, data_start);
+    return code == 0 ? PARTREAD_OK : scratch_error(rows->folder, code, err);
+}
+
+void spill_retract(spill_file *rows, uint32_t slice)
+{
+    pthread_mutex_lock(&rows->lock);
+    *(uint32_t *)element(rows->passes, slice) = 0;
+    pthread_mutex_unlock(&rows->lock);
+}
+
+void spill_seal(spill_file *rows, const output_slice *slices, size_t count)
+{
+    for (uint32_t place = 0; place < count; place++)
+        g_array_index(rows->places, uint32_t, *(uint32_t *)element(rows->passes, slices[place].id)) = place;
+}
+
+static partread_status read_at(const spill_file *rows, int fd, void *to, size_t size, uint64_t offset,
+                               partread_error *err)
+{
+    const int code = disk_read_at(fd, to, size, offset);
+
+    return code == 0 ? PARTREAD_OK : scratch_error(rows->folder, code, err);
+}
+
+static partread_status list_entries(const spill_file *rows, uint32_t route, GArray *list, partread_error *err)
+{
+    entry found = {.earlier = route < rows->latest->len ? g_array_index(rows->latest, uint64_t, route) : 0};
+
+    while (found.earlier != 0) {
+        TRY(read_at(rows, rows->index, &found, sizeof found, (found.earlier - 1) * sizeof found, err));
+        found.pass = g_array_index(rows->places, uint32_t, found.pass);
+        if (found.pass != NO_PLACE)
+            g_array_append_val(list, found);
+    }
+    return PARTREAD_OK;
+}
+
+partread_status spill_count(const spill_file *rows, uint32_t route, uint64_t *count, partread_error *err)
+{
+    g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(entry));
+
+    TRY(list_entries(rows, route, list, err));
+    *count = 0;
+    for (guint i = 0; i < list->len; i++)
+        *count += g_array_index(list, entry, i).rows;
+    return PARTREAD_OK;
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+    const entry *first = a, *second = b;
+
+    if (first->pass != second->pass)
+        return first->pass < second->pass ? -1 : 1;
+    return (first->offset > second->offset) - (first->offset < second->offset);
+}
+
+partread_status spill_read(const spill_file *rows, uint32_t route, spill_reader take, void *context,
+                           partread_error *err)
+{
+    g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(entry));
+    g_autoptr(GString) block = g_string_new(NULL);
+    uint64_t count = 0;
+
+    TRY(list_entries(rows, route, list, err));
+    g_array_sort(list, compare_entries);
+    for (guint i = 0; i < list->len; i++) {
+        const entry *piece = &g_array_index(list, entry, i);
+        TRY(read_at(rows, rows->data, row_text_room(block, piece->size), piece->size, piece->offset, err));
+        block->len += piece->size;
+        count += piece->rows;
+        if (block->len >= BLOCK_BYTES || i + 1 == list->len) {
+            TRY(take(context, &(chunk){block->str, block->len, count}, err));
+            block->len = count = 0;
+        }
+    }
+    return PARTREAD_OK;
+}

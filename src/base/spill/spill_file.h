@@ -1,0 +1,36 @@
+/* spill_file.h - rows that wait on disk until all have come, to be read back one route at a time.
+ *
+ * Each route's pieces are chained in an index file, so memory does not grow with the rows. Any thread
+ * may add or retract, one at a time for each slice. After heap_seal, any thread may read. */
+#ifndef PARTREAD_BASE_SPILL_SPILL_FILE_H
+#define PARTREAD_BASE_SPILL_SPILL_FILE_H
+#include "base/options/spec.h"
+#include "base/row/chunk.h"
+
+/* A chunk for the spill file is the rows, then one of these for each route in them, then their count in 64
+ * bits. */
+typedef struct {
+    uint64_t size;
+    uint32_t route;
+    uint32_t rows;
+} spill_piece;
+
+typedef struct spill_file spill_file;
+
+/* Without keeps_rows it only counts them. */
+partread_status spill_new(const partread_request *request, bool keeps_rows, spill_file **out,
+                          partread_error *err);
+void spill_free(spill_file *rows);
+
+partread_status spill_add(spill_file *rows, uint32_t slice, const chunk *sorted, partread_error *err);
+void spill_retract(spill_file *rows, uint32_t slice);
+/* Keeps these slices, in this order. */
+void spill_seal(spill_file *rows, const output_slice *slices, size_t count);
+
+partread_status spill_count(const spill_file *rows, uint32_t route, uint64_t *count, partread_error *err);
+/* Hands over the route's rows in their order, a megabyte or so at a time. */
+typedef partread_status (*spill_reader)(void *context, const chunk *rows, partread_error *err);
+partread_status spill_read(const spill_file *rows, uint32_t route, spill_reader take, void *context,
+                           partread_error *err);
+
+#endif

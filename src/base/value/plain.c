@@ -1,0 +1,50 @@
+#include "base/value/plain.h"
+
+#include "base/bytes.h"
+
+#include <glib.h>
+#include <jansson.h>
+
+static bool spells(const partread_field *field, const char *word)
+{
+    return field->size == strlen(word) && g_ascii_strncasecmp(field->data, word, field->size) == 0;
+}
+
+bool plain_read_boolean(const partread_field *field, bool *out)
+{
+    if (field->size == 1) {
+        *out = field->data[0] == 't' || field->data[0] == '1';
+        return *out || field->data[0] == 'f' || field->data[0] == '0';
+    }
+    *out = spells(field, "true");
+    return *out || spells(field, "false");
+}
+
+bool plain_read_uuid(const partread_field *field, uint8_t out[UUID_BYTES])
+{
+    const bool has_hyphens = field->size == 2 * UUID_BYTES + 4;
+    const char *at = field->data;
+
+    if (field->form == PARTREAD_FIELD_BINARY && field->size == UUID_BYTES) {
+        memcpy(out, at, UUID_BYTES);
+        return true;
+    }
+    if (!has_hyphens && field->size != 2 * UUID_BYTES)
+        return false;
+    for (size_t n = 0; n < UUID_BYTES; n++, at += 2) {
+        if ((has_hyphens && n >= 4 && n <= 10 && n % 2 == 0 && *at++ != '-') || !g_ascii_isxdigit(at[0]) ||
+            !g_ascii_isxdigit(at[1]))
+            return false;
+        out[n] = hex_byte(at);
+    }
+    return true;
+}
+
+bool plain_is_json(const partread_field *field)
+{
+    json_t *parsed = json_loadb(field->data, field->size,
+                                JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
+
+    json_decref(parsed);
+    return parsed != NULL;
+}

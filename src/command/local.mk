@@ -1,0 +1,10 @@
+libcore_la_SOURCES += \
+	src/command/api.c \
+	src/command/explain.c \
+	src/command/hold.c \
+	src/command/stream.c \
+	src/command/verify/columns.c \
+	src/command/verify/digest.c \
+	src/command/verify/routed.c \
+	src/command/verify/side.c \
+	src/command/verify/verify.c

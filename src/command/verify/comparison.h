@@ -1,0 +1,95 @@
+/* comparison.h - one attempt at a verification, and its steps.
+ *
+ * Each side is a run of its own, with its own connections and snapshot, whose sink is a row store.
+ * The leading thread takes the steps in turn. Most are taken for both sides at once, each on a thread that
+ * touches only its own side. */
+#ifndef PARTREAD_COMMAND_VERIFY_COMPARISON_H
+#define PARTREAD_COMMAND_VERIFY_COMPARISON_H
+#include "engine/jobs.h"
+#include "rows/compare/match.h"
+#include "sink/ddl/fields.h"
+
+typedef struct comparison comparison;
+
+typedef struct {
+    uint64_t rows, low, high;
+} digest;
+
+typedef struct {
+    row_sink base; /* first, so that its address is the side's */
+    comparison *all;
+    side_name name;
+    partread_run *run;
+    partread_server server;
+    crew team;    /* its shape has every column, though only the needed ones are read */
+    char *filter; /* on the shape's columns, or NULL */
+    bool is_planned;
+    read_plan *own_plan; /* in place of the planner's, or NULL */
+
+    GArray *cells;     /* of cell_source */
+    GString *selected; /* the columns that a table gives for those */
+    row_form form;
+    recorder_rules rules;
+    row_store *book;
+    digest *digests; /* one for each bucket, or NULL */
+} side;
+
+/* The target's tables, where rows are routed. */
+typedef struct {
+    ddl_target target;
+    table_home home;
+    GPtrArray *names;     /* of the members, as the rows' cells have them; NULL if the target is one table */
+    GPtrArray *relations; /* theirs */
+    GPtrArray *expected;  /* owns the names of the routes' tables */
+    GArray *columns;      /* of partread_column: those that the members have in common */
+    GHashTable *gaps;     /* from a column of the source that only some members have, to one that lacks it */
+    bool folds_names;
+} routed_target;
+
+struct comparison {
+    partread_run *run;
+    const partread_request *request;
+    side sides[SIDE_COUNT];
+    routed_target tables;
+    size_t routing; /* the place of that column among the source's, or NOT_ROUTED */
+    size_t key_count;
+    json_t *key;               /* the names of the key's columns */
+    json_t *alone[SIDE_COUNT]; /* and of the columns that the other side lacks */
+    uint32_t bucket_count, fetched_buckets;
+    partread_error failure; /* the run's lock: the first of either side */
+    _Atomic bool is_stopping;
+};
+
+/* side.c */
+/* Gives the side its run. */
+partread_status side_start(comparison *all, side_name name, partread_error *err);
+void side_clear(side *self);
+/* Connects, and learns the columns of all but a family. */
+partread_status side_open(side *self, partread_error *err);
+/* Plans, and enters the snapshot. */
+partread_status side_plan(side *self, partread_error *err);
+partread_status side_read(side *self, partread_error *err);
+database side_leader(const side *self);
+/* Ends both sides' work, from any thread that holds the run's lock. */
+void sides_stop(comparison *all);
+
+/* columns.c: pairs the columns, chooses the key, and sets each side's recipe and what it selects. */
+partread_status columns_pair(comparison *all, partread_error *err);
+
+/* family.c */
+/* Follows side_open for the source. Finds the target's tables, and the columns that they have. */
+partread_status routed_find(comparison *all, partread_error *err);
+/* In place of the planner: a slice for each table. */
+partread_status routed_plan(side *target, partread_error *err);
+/* A member that lacks this column of the source although others have it, or NULL. */
+const char *routed_member_without(const routed_target *tables, const char *column);
+void routed_clear(routed_target *tables);
+
+/* digest.c */
+/* Sets bucket_count where the servers can sum their rows up, and that is worth it. */
+partread_status digest_choose(comparison *all, partread_error *err);
+partread_status digest_take(side *self, partread_error *err);
+/* Narrows both plans to the buckets that differ. */
+void digest_narrow(comparison *all);
+
+#endif

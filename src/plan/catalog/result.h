@@ -1,0 +1,43 @@
+/* result.h - what is known of a request's result before its first row. */
+#ifndef PARTREAD_PLAN_CATALOG_RESULT_H
+#define PARTREAD_PLAN_CATALOG_RESULT_H
+#include "plan/catalog/statement.h"
+#include "plan/db/database.h"
+
+struct result_shape {
+    database db;
+    const char *dialect_name;
+    sql_dialect *dialect;
+    statement *select;
+    char *sql; /* the unsplit query */
+    column_list columns;
+    partread_column *renamed; /* owns those, after result_take_names */
+    bool has_written_values;
+    bool has_local_instants, loses_instants; /* as the server says */
+    /* Where steps make the columns: the query's own shape, and the place in it of each column that is
+     * passed on unchanged, or else SIZE_MAX. */
+    const result_shape *before_steps;
+    const size_t *places_before;
+};
+
+/* db is a leader. Clear *out whatever this returns. */
+partread_status result_describe(const partread_request *request, database db, const partread_server *server,
+                                result_shape *out, partread_error *err);
+/* The same without the columns, so that the query is checked but not sent. */
+partread_status result_build(const partread_request *request, database db, const partread_server *server,
+                             result_shape *out, partread_error *err);
+/* Gives the columns the names of those of a saved plan, which must outlive the shape. */
+partread_status result_take_names(result_shape *shape, column_list planned, partread_error *err);
+void result_clear(result_shape *shape);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(result_shape, result_clear)
+
+/* Fails with a conflict unless the planner's columns are still the shape's. */
+partread_status result_check_columns(const result_shape *shape, column_list columns, partread_error *err);
+
+/* Finds the column that a flag names, as columns_find does. */
+partread_status result_find_column(const result_shape *shape, const char *flag, const char *name,
+                                   size_t *index, partread_error *err);
+/* A SELECT of one of the result's columns. */
+char *result_select_column(const result_shape *shape, size_t index, bool is_distinct);
+
+#endif

@@ -1,0 +1,320 @@
+/* custom.c - the custom method: a program lists each slice's keys, which go to the server in batches.
+ *
+ * Only the server knows which rows a key matches, so it is asked for each batch's keys, and then for all.
+ * That shows a row in two buckets, or in none, before any is read. */
+#include "base/buffer.h"
+#include "base/json_text.h"
+#include "base/limits.h"
+#include "base/parallel.h"
+#include "plan/split/state.h"
+#include "plan/sql/names.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <xxhash.h>
+
+enum { BATCH_KEYS = 1000, BATCH_COMPOSITE_KEYS = 250, SHOWN_BYTES = 80 };
+
+typedef struct {
+    planner *p;
+    database db;
+    uint32_t count;
+    json_t *question;
+    json_t **answers;
+    atomic_uint next;
+    atomic_bool has_failed;
+    partread_error failure; /* of the thread that set has_failed */
+    size_t sql_bytes;
+} program_calls;
+
+static const char *key_names(const planner *p)
+{
+    const char *names = KEY_AT(p->shape->keys, 0)->name;
+
+    for (guint n = 1; n < p->shape->keys->len; n++)
+        names = keep(p, "%s%s%s", names, request_key_delimiter(p->request), KEY_AT(p->shape->keys, n)->name);
+    return names;
+}
+
+static json_t *make_question(const planner *p, uint32_t count)
+{
+    const partread_relation *table = p->select->table;
+    g_auto(GStrv) parts = table != NULL ? name_parse(p->dialect, table->sql_name) : NULL;
+    g_autofree char *source = program_source_name(p->request->source);
+
+    return json_pack("{so so so sI so so so so}", "interface", text_to_json(source), "schema",
+                     text_to_json(parts != NULL && parts[1] != NULL ? parts[g_strv_length(parts) - 2] : ""),
+                     "table", text_to_json(table != NULL ? table->name : ""), "PartitionsNum",
+                     (json_int_t)count, "interfaceType", text_to_json(p->dialect_name), "customizedKey",
+                     text_to_json(key_names(p)), "delimiter", text_to_json(request_key_delimiter(p->request)),
+                     "excludeCondition",
+                     text_to_json(p->request->exclude != NULL ? p->request->exclude : ""));
+}
+
+static partread_status blame(const program_calls *all, uint32_t slice, partread_error *err)
+{
+    return error_prefix(err, "slice %" PRIu32 " of %" PRIu32 ": %s", slice, all->count,
+                        all->p->request->split_with);
+}
+
+static bool is_over(void *context)
+{
+    const program_calls *all = context;
+
+    return all->has_failed || all->p->program.is_stopping(all->p->program.context);
+}
+
+static void *ask_programs(void *data)
+{
+    program_calls *all = *(program_calls **)data;
+    const program_call call = {all->p->request, is_over, all};
+    partread_error err;
+
+    for (uint32_t slice; !all->has_failed && (slice = all->next++) < all->count;) {
+        json_t *question = json_deep_copy(all->question);
+        json_object_set_new(question, "PartitionID", json_integer(slice));
+        if (program_ask(&call, question, &all->answers[slice], &err) != PARTREAD_OK &&
+            !atomic_exchange(&all->has_failed, true)) {
+            blame(all, slice, &err);
+            all->failure = err;
+        }
+        json_decref(question);
+    }
+    return NULL;
+}
+
+/* Fills parts with text, or NULL for SQL's NULL. */
+static bool split_value(const planner *p, const json_t *value, GPtrArray *parts)
+{
+    if (json_is_string(value) && p->shape->keys->len > 1) {
+        g_auto(GStrv) texts = g_strsplit(json_string_value(value), request_key_delimiter(p->request), -1);
+        for (char **text = texts; *text != NULL; text++)
+            g_ptr_array_add(parts, g_strdup(*text));
+        return true;
+    }
+    for (size_t n = 0; n < (json_is_array(value) ? json_array_size(value) : 1); n++) {
+        const json_t *part = json_is_array(value) ? json_array_get(value, n) : value;
+        if (!json_is_string(part) && !json_is_integer(part) && !json_is_null(part))
+            return false;
+        g_ptr_array_add(parts, json_is_integer(part)
+                                   ? g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(part))
+                                   : g_strdup(json_string_value(part)));
+    }
+    return true;
+}
+
+/* The same keys as conditions on the query, and on the key rows. */
+typedef struct {
+    GString *sql[2];
+    size_t count;
+} key_batch;
+
+static partread_status add_test(const program_calls *all, key_batch *keys, guint n, const char *text,
+                                partread_error *err)
+{
+    const split_key *key = KEY_AT(all->p->shape->keys, n);
+    const bool is_listed = all->p->shape->keys->len == 1 && text != NULL;
+    g_autofree char *literal = text != NULL ? database_user_literal(all->db, &key->column, text) : NULL;
+    g_autofree char *numbered = g_strdup_printf("k%u", n + 1);
+
+    if (text != NULL && literal == NULL)
+        return error_input(err, "gave a key that is no value for %s (%s)", key->name, key->column.type);
+    /* An untyped 5 may be '5'. */
+    g_autofree char *values = text != NULL && key->column.kind == PARTREAD_KIND_ANY && text_is_number(literal)
+                                  ? g_strdup_printf("%s, '%s'", literal, literal)
+                                  : g_strdup(literal);
+    for (size_t form = 0; form < G_N_ELEMENTS(keys->sql); form++) {
+        const char *column = form == 0 ? key->sql : numbered;
+        GString *sql = keys->sql[form];
+        if (is_listed && keys->count > 0) {
+            g_string_append_printf(g_string_truncate(sql, sql->len - 1), ", %s)", values);
+            continue;
+        }
+        g_autofree char *test =
+            text != NULL ? g_strdup_printf("%s IN (%s)", column, values)
+                         : template_fill(dialect_template_for(all->p->dialect, "is_null", key->column.kind),
+                                         "key", column, NULL);
+        g_string_append_printf(sql, "%s%s", n > 0 ? " AND " : keys->count > 0 ? " OR " : "", test);
+    }
+    return PARTREAD_OK;
+}
+
+/* Which batch has matched each key of the rows. */
+typedef struct {
+    XXH128_hash_t hash;
+    uint32_t slice, batch_number;
+} key_owner;
+
+typedef struct {
+    partread_receiver receiver;
+    GHashTable *owners;
+    key_owner present; /* its batch_number is 0 while all rows are read */
+    byte_buffer text;
+    partread_error failure;
+} coverage;
+
+static guint hash_owner(const void *owner)
+{
+    return (guint)((const key_owner *)owner)->hash.low64;
+}
+
+static gboolean is_same_key(const void *a, const void *b)
+{
+    return XXH128_isEqual(((const key_owner *)a)->hash, ((const key_owner *)b)->hash);
+}
+
+static bool cover_row(partread_receiver *receiver, const partread_field *fields, size_t count)
+{
+    coverage *seen = (coverage *)receiver;
+
+    seen->text.size = 0;
+    for (size_t n = 0; n < count; n++) {
+        const size_t size = fields[n].form != PARTREAD_FIELD_NULL ? fields[n].size : 0;
+        buffer_append_number(&seen->text, (uint64_t)size << 2 | fields[n].form, sizeof(uint64_t));
+        buffer_append(&seen->text, fields[n].data, size);
+    }
+    seen->present.hash = XXH3_128bits(seen->text.data, seen->text.size);
+    const key_owner *owner = g_hash_table_lookup(seen->owners, &seen->present), *now = &seen->present;
+    if (owner == NULL && now->batch_number > 0)
+        return g_hash_table_add(seen->owners, g_memdup2(now, sizeof *now));
+    if (owner != NULL && (now->batch_number == 0 || owner->batch_number == now->batch_number))
+        return true;
+
+    g_autoptr(GString) key = g_string_new(NULL);
+    for (size_t n = 0; n < count; n++) {
+        g_autofree char *text =
+            fields[n].form == PARTREAD_FIELD_NULL
+                ? g_strdup("NULL")
+                : g_utf8_make_valid(fields[n].data, (gssize)MIN(fields[n].size, SHOWN_BYTES));
+        g_string_append_printf(key, "%s%s", n > 0 ? ", " : "", text);
+    }
+    if (owner == NULL)
+        error_input(&seen->failure,
+                    "the row with the key (%s) is in no bucket; the program must list every row", key->str);
+    else
+        error_input(&seen->failure,
+                    "the row with the key (%s) is in two buckets, those of the slices %" PRIu32
+                    " and %" PRIu32 "; the program must list each key once",
+                    key->str, owner->slice, now->slice);
+    return false;
+}
+
+static partread_status cover(const program_calls *all, coverage *seen, const char *condition,
+                             partread_error *err)
+{
+    const planner *p = all->p;
+    g_autofree char *sql = g_strdup_printf("SELECT * FROM (%s)%sr WHERE %s", p->shape->key_rows,
+                                           dialect_before_alias(p->dialect), condition);
+    const partread_status status = all->db.driver->read(all->db.conn, sql, &seen->receiver, err);
+
+    return seen->failure.status == PARTREAD_OK ? status : (*err = seen->failure).status;
+}
+
+static partread_status end_batch(program_calls *all, key_batch *keys, coverage *seen, plan_slice *slice,
+                                 partread_error *err)
+{
+    if (keys->count == 0)
+        return PARTREAD_OK;
+    char *sql = shape_render_predicate(all->p->shape, keys->sql[0]->str, seen->present.slice, all->count);
+    if (slice->sql == NULL)
+        slice->sql = sql;
+    else
+        g_ptr_array_add(slice->further, sql);
+    all->sql_bytes += strlen(sql);
+    if (all->sql_bytes > LIMIT_PLAN_BYTES)
+        return error_input(err, "the keys pass the limit of %d MiB of SQL; use --split range or hash",
+                           LIMIT_PLAN_BYTES >> 20);
+    seen->present.batch_number++;
+    TRY(cover(all, seen, keys->sql[1]->str, err));
+    keys->count = 0;
+    g_string_truncate(keys->sql[0], 0);
+    g_string_truncate(keys->sql[1], 0);
+    return PARTREAD_OK;
+}
+
+static partread_status add_key(program_calls *all, key_batch *keys, coverage *seen, plan_slice *slice,
+                               const GPtrArray *parts, partread_error *err)
+{
+    /* NULL cannot be in a list. */
+    const bool stands_alone = parts->len == 1 && parts->pdata[0] == NULL;
+
+    if (stands_alone)
+        TRY(end_batch(all, keys, seen, slice, err));
+    for (guint n = 0; n < parts->len; n++)
+        TRY(add_test(all, keys, n, parts->pdata[n], err));
+    return ++keys->count == (parts->len > 1 ? BATCH_COMPOSITE_KEYS : BATCH_KEYS) || stands_alone
+               ? end_batch(all, keys, seen, slice, err)
+               : PARTREAD_OK;
+}
+
+static partread_status make_slice(program_calls *all, uint32_t index, coverage *seen, partread_error *err)
+{
+    const planner *p = all->p;
+    const char *names = json_string_value(json_object_get(all->question, "customizedKey"));
+    g_autoptr(GString) in_query = g_string_new(NULL);
+    g_autoptr(GString) in_keys = g_string_new(NULL);
+    g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+    key_batch keys = {.sql = {in_query, in_keys}};
+    plan_slice *slice = plan_slice_new(NULL, (double)json_array_size(all->answers[index]));
+
+    slice->further = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(p->plan->slices, slice);
+    seen->present.slice = index;
+    for (size_t n = 0; n < json_array_size(all->answers[index]); n++) {
+        json_t *row = json_array_get(all->answers[index], n);
+        g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
+        void *member = json_object_size(row) == 1 ? json_object_iter(row) : NULL;
+        const json_t *value = json_object_iter_value(member);
+        if (member == NULL || g_ascii_strcasecmp(json_object_iter_key(member), names) != 0 ||
+            !split_value(p, value, parts))
+            return error_input(err, "its element %zu is not of the form {\"%s\": \"VALUE\"}", n + 1, names);
+        if (parts->len != p->shape->keys->len)
+            return error_input(err,
+                               "its element %zu has %u values for %s; if one holds the delimiter, choose "
+                               "another with --key-delimiter",
+                               n + 1, parts->len, names);
+        /* A key that is not unique may come once for each of its rows. */
+        if (g_hash_table_add(listed, json_dumps(value, JSON_ENCODE_ANY)))
+            TRY(add_key(all, &keys, seen, slice, parts, err));
+    }
+    TRY(end_batch(all, &keys, seen, slice, err));
+    if (slice->sql == NULL)
+        slice->sql = shape_render_predicate(p->shape, "1=0", index, all->count);
+    return PARTREAD_OK;
+}
+
+static partread_status make_slices(program_calls *all, coverage *seen, partread_error *err)
+{
+    for (uint32_t n = 0; n < all->count; n++) {
+        if (make_slice(all, n, seen, err) != PARTREAD_OK)
+            return blame(all, n, err);
+        g_clear_pointer(&all->answers[n], json_decref);
+    }
+    seen->present.batch_number = 0;
+    return cover(all, seen, "1=1", err);
+}
+
+partread_status cut_custom(planner *p, database db, partread_error *err)
+{
+    const uint32_t count = p->request->slices > 0 ? p->request->slices : request_jobs(p->request);
+    const size_t threads = MIN(count, request_jobs(p->request));
+    g_autofree json_t **answers = g_new0(json_t *, count);
+    g_autofree program_calls **shares = g_new(program_calls *, threads);
+    g_autoptr(GHashTable) owners = g_hash_table_new_full(hash_owner, is_same_key, g_free, NULL);
+    program_calls all = {
+        .p = p, .db = db, .count = count, .question = make_question(p, count), .answers = answers};
+    coverage seen = {.receiver.row = cover_row, .owners = owners};
+
+    for (size_t n = 0; n < threads; n++)
+        shares[n] = &all;
+    run_in_parallel(ask_programs, (void *)shares, sizeof(program_calls *), threads);
+    const partread_status status =
+        all.has_failed ? (*err = all.failure).status : make_slices(&all, &seen, err);
+    for (uint32_t n = 0; n < count; n++)
+        json_decref(answers[n]);
+    json_decref(all.question);
+    buffer_clear(&seen.text);
+    if (status == PARTREAD_OK && key_index(p, KEY_AT(p->shape->keys, 0)) == NULL)
+        warn_of_scans(p, keep(p, "no index leads to %s", KEY_AT(p->shape->keys, 0)->name));
+    return status;
+}

@@ -1,0 +1,388 @@
+/* planner.c - the order of the planner's steps, and the cases that need no choice. */
+#include "base/limits.h"
+#include "plan/catalog/clock.h"
+#include "plan/split/state.h"
+#include "plan/sql/order.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+/* Under this, opening the connections takes longer than the read. */
+#define TINY_SOURCE_ROWS 500.0
+/* Of the tables, in the statements that run at one time, where the client library holds their rows. */
+#define BUFFERED_BYTES 32e6
+enum { MOST_BUFFERED_SLICES = 1024 };
+
+planner *planner_new(const partread_request *request, database leader, bool explains)
+{
+    planner *p = g_new0(planner, 1);
+
+    p->request = request;
+    p->db = leader;
+    p->explains = explains;
+    p->strings = g_string_chunk_new(4096);
+    p->plan = plan_new();
+    p->whole = (partread_estimate){.rows = -1, .cost = -1};
+    return p;
+}
+
+void planner_heed(planner *p, bool (*is_stopping)(void *context), void *context)
+{
+    p->program = (program_call){p->request, is_stopping, context};
+}
+
+void planner_free(planner *p)
+{
+    if (p == NULL)
+        return;
+    shape_free(p->shape);
+    if (p->order != NULL)
+        g_array_unref(p->order);
+    catalog_free(p->catalog);
+    g_free(p->unsplit_sql);
+    statement_free(p->select);
+    dialect_free(p->dialect);
+    plan_free(p->plan);
+    g_string_chunk_free(p->strings);
+    g_free(p);
+}
+
+const char *keep(const planner *p, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return g_string_chunk_insert(p->strings, text);
+}
+
+void obstruct(planner *p, const char *reason)
+{
+    if (p->obstacle == NULL)
+        p->obstacle = reason;
+}
+
+bool planner_is_free(const planner *p)
+{
+    const partread_request *request = p->request;
+    return request->method == METHOD_AUTO && p->select->implied == METHOD_AUTO && request->slices == 0 &&
+           request->values == NULL && !p->uses_bounds && !p->plan->user_decides;
+}
+
+uint32_t fixed_slice_count(const planner *p)
+{
+    const uint32_t jobs = request_jobs(p->request);
+    double bytes = 0;
+
+    if (p->request->slices > 0)
+        return p->request->slices;
+    if (!p->buffers_results || p->catalog == NULL || p->catalog->combines_rows || p->plan->user_decides)
+        return jobs;
+    for (guint i = 0; i < p->catalog->relations->len; i++)
+        bytes += ((const partread_relation *)p->catalog->relations->pdata[i])->bytes;
+    return jobs * (uint32_t)CLAMP(ceil(bytes / BUFFERED_BYTES), 1, MAX(MOST_BUFFERED_SLICES / jobs, 1));
+}
+
+partread_status check_plan_size(const planner *p, size_t slices, partread_error *err)
+{
+    if (strlen(p->unsplit_sql) <= LIMIT_PLAN_BYTES / slices)
+        return PARTREAD_OK;
+    return error_input(
+        err, "%zu slices of this query would pass the limit of %d MiB of SQL; ask for fewer with --slices",
+        slices, LIMIT_PLAN_BYTES >> 20);
+}
+
+void warn_of_scans(planner *p, const char *because)
+{
+    if (p->plan->slices->len > 1 &&
+        (p->explains || (p->method == METHOD_RANGE && p->catalog->rows > 2 * SMALL_SOURCE_ROWS)))
+        plan_warn(p->plan, "each slice will scan the whole table, because %s", because);
+}
+
+read_plan *planner_plan(const planner *p)
+{
+    return p->plan;
+}
+
+column_list planner_columns(const planner *p)
+{
+    return p->columns;
+}
+
+partread_scope planner_scope(const planner *p)
+{
+    if (p->catalog == NULL)
+        return (partread_scope){p->unsplit_sql, NULL, 0};
+    return (partread_scope){p->unsplit_sql, (const partread_relation *const *)p->catalog->relations->pdata,
+                            p->catalog->relations->len};
+}
+
+static size_t key_place(const planner *p, size_t n)
+{
+    size_t place = SIZE_MAX;
+
+    if (p->plan->user_decides || p->plan->method == METHOD_PHYSICAL)
+        return SIZE_MAX;
+    if (p->select->slots->len == 0 && p->shape != NULL && n < p->shape->keys->len)
+        return KEY_AT(p->shape->keys, n)->position >= 0 ? (size_t)KEY_AT(p->shape->keys, n)->position
+                                                        : SIZE_MAX;
+    for (size_t k = 0; p->select->has_own_slot && k < p->columns.count; k++) {
+        if (strcmp(p->columns.at[k].name, p->plan->key->pdata[n]) == 0)
+            place = k;
+    }
+    return place;
+}
+
+GArray *planner_key_places(const planner *p)
+{
+    g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(size_t));
+
+    for (guint n = 0; n < p->plan->key->len; n++) {
+        const size_t place = key_place(p, n);
+        if (place == SIZE_MAX)
+            return NULL;
+        g_array_append_val(places, place);
+    }
+    return places->len > 0 ? g_steal_pointer(&places) : NULL;
+}
+
+const sql_dialect *planner_dialect(const planner *p)
+{
+    return p->dialect;
+}
+
+const char *planner_no_snapshot(const planner *p)
+{
+    return p->catalog != NULL ? p->catalog->no_snapshot : NULL;
+}
+
+/* The method that the flags and the placeholders ask for together. */
+static partread_status settle_method(planner *p, partread_error *err)
+{
+    const partread_request *request = p->request;
+    split_method flagged = request->method;
+
+    p->uses_bounds = request->lower != NULL || request->bounds_table != NULL;
+    if (flagged == METHOD_AUTO)
+        flagged = p->uses_bounds ? METHOD_RANGE : request->values != NULL ? METHOD_VALUE : METHOD_AUTO;
+    p->method = flagged == METHOD_AUTO ? p->select->implied : flagged;
+    p->plan->user_decides = p->select->has_node_number || p->select->has_bare_value;
+
+    if (p->method == METHOD_NONE && p->select->has_bare_value)
+        return error_input(err, "[[part-value]] needs a value here, so it cannot run with --split none");
+    if (p->select->implied != METHOD_AUTO && p->method != p->select->implied && p->method != METHOD_NONE)
+        return error_input(
+            err, "the query's placeholder splits by %s, but the flags ask for %s; change one of them",
+            split_method_name(p->select->implied), split_method_name(p->method));
+    if (p->select->has_node_number && p->select->implied == METHOD_AUTO && p->method != METHOD_AUTO &&
+        p->method != METHOD_NONE && p->method != METHOD_MODULUS)
+        return error_input(
+            err, "with [[node-number]] the query splits itself, so %s has no effect; drop one of them",
+            split_method_name(p->method));
+
+    const bool follows_data = (p->method == METHOD_PHYSICAL && !PARTREAD_DRIVER_HAS(p->db.driver, pieces)) ||
+                              (p->method == METHOD_RANGE && request->lower == NULL) ||
+                              (p->method == METHOD_VALUE && request->values == NULL);
+    if (request->has_slice && follows_data)
+        return error_input(
+            err,
+            "--slice needs cuts that every node finds alike, but those of %s follow the data; use "
+            "--split hash or modulus, --lower with --upper, or --values",
+            split_method_name(p->method));
+    return PARTREAD_OK;
+}
+
+/* The reason to read in one slice that is the user's own wish, or NULL. */
+static const char *wish_for_one_slice(const planner *p)
+{
+    const partread_request *request = p->request;
+
+    if (p->method == METHOD_NONE)
+        return "--split none";
+    if (p->method == METHOD_AUTO && request->key == NULL && fixed_slice_count(p) == 1)
+        return request->slices == 1 ? "--slices 1" : "--jobs 1";
+    return NULL;
+}
+
+static bool is_tiny(const planner *p)
+{
+    const catalog *found = p->catalog;
+    return planner_is_free(p) && p->request->key == NULL && p->request->jobs == 0 && found->hazard == NULL &&
+           !found->has_generated_rows && !found->has_recursion && found->rows < TINY_SOURCE_ROWS;
+}
+
+/* Whether the set-up SQL does more than assign constants. */
+static bool setup_may_vary(const planner *p)
+{
+    for (guint n = 0; n < p->request->setup->len; n++) {
+        g_autoptr(sql_text) text = NULL;
+        partread_error unused;
+        if (sql_lex(p->dialect, p->request->setup->pdata[n], &text, &unused) != PARTREAD_OK ||
+            clock_find(text, false) != UINT32_MAX)
+            return true;
+        for (uint32_t i = 0; i < text->count; i++)
+            if (token_is(text, i, "from do call execute next") ||
+                (token_is_symbol(text, i, "@") && !token_is_symbol(text, i - 1, ",@") &&
+                 !token_is(text, i - 1, "set")) ||
+                (token_is_call(text, i) && !token_spells(text, i, "set_config concat cast")))
+                return true;
+    }
+    return false;
+}
+
+bool setup_matches(const planner *p, const char *pattern)
+{
+    for (guint n = 0; n < p->request->setup->len; n++)
+        if (g_regex_match_simple(pattern, p->request->setup->pdata[n], G_REGEX_RAW | G_REGEX_CASELESS, 0))
+            return true;
+    return false;
+}
+
+static bool is_assigned(const planner *p, const char *variable)
+{
+    g_autofree char *escaped = g_regex_escape_string(variable, -1);
+    g_autofree char *pattern = g_strdup_printf("@\\W?%s\\W?\\s*:?=", escaped);
+
+    return setup_matches(p, pattern);
+}
+
+/* The server or an option file may have given it a value for each connection. */
+static bool reads_unassigned_variable(const planner *p)
+{
+    const sql_text *text = p->select->text;
+
+    for (uint32_t i = 0; dialect_has(p->dialect, TRAIT_AT_VARIABLES) && i + 1 < text->count; i++)
+        if (token_is_symbol(text, i, "@") && !token_is_symbol(text, i - 1, "@") &&
+            !token_is_symbol(text, i + 1, "@") && !is_assigned(p, token_name(text, i + 1)))
+            return true;
+    return false;
+}
+
+static partread_status find_obstacles(planner *p, partread_error *err)
+{
+    const database db = p->db;
+    bool is_volatile = false, is_fixed = true;
+    size_t readings = 0;
+
+    if (p->catalog->hazard != NULL)
+        obstruct(p, p->catalog->hazard);
+    else
+        obstruct(p, hidden_ties_problem(p));
+    if (p->catalog->reads_settings && (setup_may_vary(p) || reads_unassigned_variable(p)))
+        obstruct(p, "the query reads a variable or setting that could differ between connections; give it a "
+                    "constant in --setup, or use --param");
+    const bool has_expressions = p->select->has_users_sql || p->catalog->documents->len > 1;
+    if (p->obstacle == NULL && has_expressions && PARTREAD_DRIVER_HAS(db.driver, is_volatile)) {
+        const partread_status status = db.driver->is_volatile(db.conn, p->unsplit_sql, &is_volatile, err);
+        if (status != PARTREAD_OK && status != PARTREAD_ERR_INPUT)
+            return status;
+        if (is_volatile)
+            obstruct(p, "the query uses a volatile function, which would answer each slice differently");
+    }
+    if (catalog_has_words(p->catalog, dialect_words(p->dialect, "fragile_joins"), "join outer"))
+        obstruct(p, "this database can get a RIGHT or FULL JOIN wrong once it is filtered; write it as a "
+                    "LEFT JOIN to split it");
+    if (p->catalog->has_recursion && planner_is_free(p))
+        obstruct(p, "each slice would have to run the whole recursive CTE");
+    /* SQL promises no such order, but servers keep it, and so users come to rely on it. */
+    if (catalog_inherits_order(p->catalog))
+        obstruct(p, "its rows come sorted from a view or subquery; put that ORDER BY on the query itself to "
+                    "split it");
+    if (p->tree != NULL && tree_sorts_by_groups(p->tree))
+        obstruct(p, "its GROUP BY sorts the rows; say that with ORDER BY to split it");
+    TRY(check_repeated_hours(p, err));
+    /* The user's own split is obeyed, whatever it means. */
+    if (p->plan->user_decides)
+        p->obstacle = NULL;
+
+    if (p->obstacle == NULL)
+        TRY(clock_freeze(db, p->select->text, p->tree, &readings, &is_fixed, err));
+    if (!is_fixed && !p->plan->user_decides)
+        obstruct(p, "the query reads the clock where it cannot be fixed for all slices");
+    else if (is_fixed && readings > 0)
+        plan_note(p->plan, "the clock was read once, and every slice has that time");
+    return PARTREAD_OK;
+}
+
+static void note_what_is_not_promised(const planner *p)
+{
+    const partread_request *request = p->request;
+
+    if (request->values != NULL)
+        plan_note(p->plan, "--values is a filter: rows with other values are not read");
+    if (p->plan->user_decides)
+        plan_note(p->plan,
+                  "the query's own SQL decides which rows each slice holds, so partread cannot promise "
+                  "that they add up to the unsplit query");
+    if (request->snapshot == SNAPSHOT_OFF || request->has_slice)
+        plan_note(p->plan,
+                  "the slices share no snapshot, so a concurrent write can be seen by some of them only");
+}
+
+static partread_status read_statement(planner *p, const partread_server *server, partread_error *err)
+{
+    p->dialect_name = server->dialect;
+    p->has_fragile_sets = server->has_fragile_sets;
+    p->has_snapshots = !server->has_no_snapshots && p->request->snapshot != SNAPSHOT_OFF;
+    p->buffers_results = server->buffers_results;
+    p->has_slow_logins = server->has_slow_logins;
+    TRY(dialect_of_server(server, &p->dialect, err));
+    TRY(statement_build(p->request, p->db, p->dialect, &p->select, err));
+    TRY(settle_method(p, err));
+    p->unsplit_sql = sql_render(p->select->text, p->select->span);
+    TRY(check_plan_size(p, fixed_slice_count(p), err));
+    p->plan->whole_sql = g_strdup(p->unsplit_sql);
+    TRY(database_describe(p->db, p->unsplit_sql, &p->columns, err));
+    TRY(check_styles(p, err));
+    if (server->sql_warning != NULL && p->select->has_users_sql)
+        plan_warn(p->plan, "%s", server->sql_warning);
+    note_what_is_not_promised(p);
+    return PARTREAD_OK;
+}
+
+partread_status planner_prepare(planner *p, const partread_server *server, partread_error *err)
+{
+    TRY(read_statement(p, server, err));
+    if (p->method == METHOD_CUSTOM &&
+        (PARTREAD_DRIVER_HAS(p->db.driver, pieces) || dialect_template(p->dialect, "token") != NULL))
+        return error_input(err, "this source cannot look up a program's keys; choose another --split");
+    if (PARTREAD_DRIVER_HAS(p->db.driver, pieces))
+        return split_by_pieces(p, server->is_read_once, err);
+    if (wish_for_one_slice(p) != NULL) {
+        plan_use_one_slice(p->plan, wish_for_one_slice(p));
+        return PARTREAD_OK;
+    }
+
+    bool is_lookup = false;
+    TRY(check_for_lookup(p, &is_lookup, err));
+    if (is_lookup) {
+        plan_use_one_slice(p->plan, "an index leads to the query's few rows");
+        return PARTREAD_OK;
+    }
+    TRY(catalog_load(p->db, p->select->text, p->select->span, &p->catalog, err));
+    p->tree = DOCUMENT_AT(p->catalog, 0)->tree;
+    if (is_tiny(p)) {
+        plan_use_one_slice(p->plan, "there are too few rows to gain from more connections");
+        return PARTREAD_OK;
+    }
+    TRY(find_obstacles(p, err));
+    if (dialect_template(p->dialect, "token") != NULL)
+        return split_by_tokens(p, err);
+    TRY(estimate_whole(p, err));
+    bool is_light = false;
+    TRY(is_too_light_to_split(p, &is_light, err));
+    if (is_light) {
+        plan_use_one_slice(p->plan, "the query is too little work to gain from more connections");
+        return PARTREAD_OK;
+    }
+    if (p->tree != NULL)
+        p->order = order_resolve(p->tree, p->columns.at, p->columns.count);
+    return choose_split(p, err);
+}
+
+bool planner_cuts_in_snapshot(const planner *p)
+{
+    return p->plan->slices->len == 0;
+}

@@ -1,0 +1,173 @@
+#include "rows/compare/recorder.h"
+
+#include "base/spill/spill_file.h"
+#include "rows/compare/cells.h"
+
+enum { CHUNK_BYTES = 256 * 1024, KEPT_CAPACITY = 8 * CHUNK_BYTES, DATE_SIZE = 10, SHOWN_BYTES = 60 };
+
+typedef struct {
+    partread_receiver receiver; /* first, so that its address is the recorder's */
+    row_encoder base;
+    const recorder_rules *rules;
+    route_finder *finder;
+    chunk_fn deliver;
+    void *context;
+    byte_buffer records;
+    uint32_t held;
+    uint64_t taken;
+    canonical_room room;
+    partread_error error;
+} recorder;
+
+static recorder *recorder_of(const row_encoder *base)
+{
+    return (recorder *)base->receiver;
+}
+
+static void drop_rows(recorder *self)
+{
+    buffer_empty(&self->records, KEPT_CAPACITY);
+    self->held = 0;
+}
+
+static bool flush(row_encoder *base)
+{
+    recorder *self = recorder_of(base);
+    const spill_piece piece = {self->records.size, 0, self->held};
+    bool goes_on = self->error.status == PARTREAD_OK;
+
+    if (goes_on && self->held > 0) {
+        buffer_append(&self->records, &piece, sizeof piece);
+        buffer_append(&self->records, &(uint64_t){1}, sizeof(uint64_t));
+        goes_on =
+            self->records.has_failed || self->room.text.has_failed
+                ? buffer_error(&self->error) == PARTREAD_OK
+                : self->deliver(self->context, &(chunk){self->records.data, self->records.size, self->held},
+                                piece.size);
+    }
+    drop_rows(self);
+    return goes_on;
+}
+
+/* The usual values of the usual types, with no call. */
+INLINE bool settle_quickly(const canonical_form *rule, partread_field *value)
+{
+    if (value->form == PARTREAD_FIELD_NULL || rule->kind == MEANS_TEXT)
+        return true;
+    if (rule->style != NULL)
+        return false;
+    if (rule->kind == MEANS_NUMBER)
+        return rule->floats == PARTREAD_TYPE_OTHER && canonical_trim_number(value);
+    if (rule->kind == MEANS_MOMENT)
+        return value->size == DATE_SIZE && !rule->drops_zero_dates;
+    return rule->kind == MEANS_PADDED_TEXT && (value->size == 0 || value->data[value->size - 1] != ' ');
+}
+
+static bool refuse_value(recorder *self, const cell_source *cell, const partread_field *value,
+                         const char *why)
+{
+    g_autofree char *shown = g_utf8_make_valid(value->data, (gssize)MIN(value->size, SHOWN_BYTES));
+
+    error_input(&self->error, "%s has '%s', which %s", cell->name, shown, why);
+    return false;
+}
+
+static const partread_field no_value = {"", 0, PARTREAD_FIELD_NULL};
+
+static bool put_row(recorder *self, const row_form *form, const partread_field *fields,
+                    const partread_field *first)
+{
+    byte_buffer *const to = &self->records;
+    const size_t start = to->size;
+    sort_record header = {0};
+
+    buffer_append(to, &header, sizeof header);
+    for (size_t n = 0; n < form->count; n++) {
+        const cell_source *cell = &form->cells[n];
+        partread_field value = cell->field != NO_FIELD ? fields[cell->field] : n == 0 ? *first : no_value;
+        const char *why =
+            settle_quickly(&cell->rule, &value) ? NULL : canonical_apply(&cell->rule, &value, &self->room);
+        if (G_UNLIKELY(why != NULL))
+            return refuse_value(self, cell, &fields[cell->field], why);
+        cells_append(to, &value);
+    }
+    const size_t cells_end = to->size;
+    buffer_append_byte(to, (uint8_t)form->side);
+    for (size_t n = 0; form->keeps_values && n < form->count; n++)
+        cells_append(to, form->cells[n].field != NO_FIELD ? &fields[form->cells[n].field] : &no_value);
+
+    if (G_UNLIKELY(to->has_failed))
+        return buffer_error(&self->error) == PARTREAD_OK;
+    if (G_UNLIKELY(to->size - start > UINT32_MAX))
+        return error_input(&self->error, "a row is over the limit of 4 GB; see --ignore-columns") ==
+               PARTREAD_OK;
+    header = (sort_record){(uint32_t)(cells_end - start - sizeof header), (uint32_t)(to->size - cells_end)};
+    memcpy(to->data + start, &header, sizeof header);
+    self->held++;
+    return to->size < CHUNK_BYTES || flush(&self->base);
+}
+
+static bool take_row(partread_receiver *receiver, const partread_field *fields, size_t count)
+{
+    recorder *self = (recorder *)receiver;
+    const recorder_rules *rules = self->rules;
+    const row_form *form = rules->form;
+    partread_field first = no_value;
+
+    self->taken++;
+    if (G_UNLIKELY(count != form->width)) {
+        error_system(&self->error, PARTREAD_CAUSE_CONFLICT, "the columns changed while they were read");
+        return false;
+    }
+    if (rules->routes != NULL) {
+        route *to = NULL;
+        if (finder_find(self->finder, rules->routing != NOT_ROUTED ? &fields[rules->routing] : &no_value, &to,
+                        &self->error) != PARTREAD_OK)
+            return false;
+        if (to == NULL)
+            return true;
+        if (rules->route_form != NULL)
+            form = rules->route_form(rules->context, to, &first);
+    }
+    return put_row(self, form, fields, &first);
+}
+
+static const partread_error *get_error(const row_encoder *base)
+{
+    const recorder *self = recorder_of(base);
+
+    return self->error.status != PARTREAD_OK ? &self->error : NULL;
+}
+
+static void reset(row_encoder *base)
+{
+    recorder *self = recorder_of(base);
+
+    drop_rows(self);
+    self->taken = 0;
+    self->error.status = PARTREAD_OK;
+}
+
+static void free_recorder(row_encoder *base)
+{
+    recorder *self = recorder_of(base);
+
+    buffer_clear(&self->records);
+    buffer_clear(&self->room.text);
+    g_free(self->finder);
+    g_free(self);
+}
+
+row_encoder *recorder_new(const recorder_rules *rules, chunk_fn deliver, void *context)
+{
+    static const row_encoder_type type = {flush, get_error, reset, free_recorder};
+    recorder *self = g_new(recorder, 1);
+
+    *self = (recorder){.receiver.row = take_row,
+                       .base = {.type = &type, .receiver = &self->receiver, .rows_taken = &self->taken},
+                       .rules = rules,
+                       .finder = rules->routes != NULL ? finder_new(rules->routes) : NULL,
+                       .deliver = deliver,
+                       .context = context};
+    return &self->base;
+}

@@ -1,0 +1,39 @@
+/* recorder.h - an encoder that turns a driver's rows into a row store's records. */
+#ifndef PARTREAD_ROWS_COMPARE_RECORDER_H
+#define PARTREAD_ROWS_COMPARE_RECORDER_H
+#include "base/row/sink.h"
+#include "rows/compare/canonical.h"
+#include "rows/compare/row_store.h"
+#include "rows/route/router.h"
+
+#define NO_FIELD SIZE_MAX
+
+typedef struct {
+    const char *name;
+    size_t field; /* its place in a driver's row; with NO_FIELD the cell is NULL */
+    canonical_form rule;
+} cell_source;
+
+/* How one side's rows become cells. */
+typedef struct {
+    side_name side;
+    const cell_source *cells;
+    size_t count;
+    size_t width; /* of a driver's row */
+    bool keeps_values;
+} row_form;
+
+typedef struct {
+    const row_form *form;
+    /* When set, rows outside --from and --to are dropped, by this field. */
+    router *routes;
+    size_t routing;
+    /* When set, it gives a route's own recipe, and may fill in the value of the first cell. */
+    const row_form *(*route_form)(void *context, const route *to, partread_field *first);
+    void *context;
+} recorder_rules;
+
+/* The rules must outlive it. */
+row_encoder *recorder_new(const recorder_rules *rules, chunk_fn deliver, void *context);
+
+#endif

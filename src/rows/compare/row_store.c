@@ -1,0 +1,148 @@
+#include "rows/compare/row_store.h"
+
+#include "base/error.h"
+#include "base/spill/sorter.h"
+#include "base/spill/spill_file.h"
+
+#include <pthread.h>
+#include <xxhash.h>
+
+enum { BINS = 4096 };
+
+typedef struct {
+    uint64_t rows, low, high;
+} bin;
+
+typedef struct {
+    bin bins[BINS];
+} tally;
+
+struct row_store {
+    const partread_request *request;
+    spill_file *rows;
+    pthread_mutex_t lock;
+    GHashTable *open; /* lock: a slice to its tally */
+    GArray *finished; /* lock: of output_slice */
+    tally total;      /* lock */
+};
+
+partread_status row_store_new(const partread_request *request, row_store **out, partread_error *err)
+{
+    spill_file *rows = NULL;
+
+    TRY(spill_new(request, true, &rows, err));
+    row_store *book = *out = g_new0(row_store, 1);
+    book->request = request;
+    book->rows = rows;
+    pthread_mutex_init(&book->lock, NULL);
+    book->open = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    book->finished = g_array_new(FALSE, FALSE, sizeof(output_slice));
+    return PARTREAD_OK;
+}
+
+void row_store_free(row_store *book)
+{
+    if (book == NULL)
+        return;
+    spill_free(book->rows);
+    g_hash_table_unref(book->open);
+    g_array_unref(book->finished);
+    pthread_mutex_destroy(&book->lock);
+    g_free(book);
+}
+
+static inline XXH128_hash_t hash_of(const sort_record *record)
+{
+    return XXH3_128bits(record_key(record), record->key_size);
+}
+
+partread_status row_store_write(row_store *book, uint32_t slice, const chunk *rows, partread_error *err)
+{
+    const char *at = rows->data, *const end = at + rows->size - sizeof(spill_piece) - sizeof(uint64_t);
+
+    pthread_mutex_lock(&book->lock);
+    tally *own = g_hash_table_lookup(book->open, GUINT_TO_POINTER(slice));
+    if (own == NULL)
+        g_hash_table_insert(book->open, GUINT_TO_POINTER(slice), own = g_new0(tally, 1));
+    pthread_mutex_unlock(&book->lock);
+
+    for (; at < end; at += record_size((const sort_record *)at)) {
+        const XXH128_hash_t hash = hash_of((const sort_record *)at);
+        bin *into = &own->bins[hash.low64 % BINS];
+        into->rows++;
+        into->low += hash.low64;
+        into->high += hash.high64;
+    }
+    return spill_add(book->rows, slice, rows, err);
+}
+
+void row_store_finish_slice(row_store *book, uint32_t slice)
+{
+    pthread_mutex_lock(&book->lock);
+    const tally *own = g_hash_table_lookup(book->open, GUINT_TO_POINTER(slice));
+    for (size_t n = 0; own != NULL && n < BINS; n++) {
+        book->total.bins[n].rows += own->bins[n].rows;
+        book->total.bins[n].low += own->bins[n].low;
+        book->total.bins[n].high += own->bins[n].high;
+    }
+    if (g_hash_table_remove(book->open, GUINT_TO_POINTER(slice)))
+        g_array_append_vals(book->finished, &(output_slice){.id = slice}, 1);
+    pthread_mutex_unlock(&book->lock);
+}
+
+void row_store_retract(row_store *book, uint32_t slice)
+{
+    pthread_mutex_lock(&book->lock);
+    g_hash_table_remove(book->open, GUINT_TO_POINTER(slice));
+    pthread_mutex_unlock(&book->lock);
+    spill_retract(book->rows, slice);
+}
+
+uint64_t row_store_rows(const row_store *book)
+{
+    uint64_t rows = 0;
+
+    for (size_t n = 0; n < BINS; n++)
+        rows += book->total.bins[n].rows;
+    return rows;
+}
+
+typedef struct {
+    bool differs[BINS];
+    sorter *sorted;
+    const _Atomic bool *is_stopping;
+} bin_filter;
+
+static partread_status sift(void *context, const chunk *rows, partread_error *err)
+{
+    const bin_filter *sieve = context;
+
+    for (const char *at = rows->data, *const end = at + rows->size; at < end;) {
+        const sort_record *record = (const sort_record *)at;
+        if (sieve->differs[hash_of(record).low64 % BINS] && !sorter_add(sieve->sorted, record))
+            return err->status;
+        at += record_size(record);
+    }
+    return *sieve->is_stopping ? error_cancelled(err) : PARTREAD_OK;
+}
+
+partread_status row_store_unsettled(row_store *const books[SIDE_COUNT], record_fn take, void *context,
+                                    const _Atomic bool *is_stopping, partread_error *err)
+{
+    const bin *source = books[SIDE_SOURCE]->total.bins, *target = books[SIDE_TARGET]->total.bins;
+    g_autoptr(sorter) sorted = sorter_new(books[SIDE_SOURCE]->request, err);
+    bin_filter sieve = {.sorted = sorted, .is_stopping = is_stopping};
+    bool has_any = false;
+
+    for (size_t n = 0; n < BINS; n++) {
+        sieve.differs[n] = memcmp(&source[n], &target[n], sizeof(bin)) != 0;
+        has_any = has_any || sieve.differs[n];
+    }
+    for (size_t side = 0; has_any && side < SIDE_COUNT; side++) {
+        row_store *book = books[side];
+        spill_seal(book->rows, (const void *)book->finished->data, book->finished->len);
+        TRY(spill_read(book->rows, 0, sift, &sieve, err));
+        g_clear_pointer(&book->rows, spill_free);
+    }
+    return sorter_finish(sorted, take, context) ? PARTREAD_OK : err->status;
+}

@@ -1,0 +1,202 @@
+#include "rows/format/manifest.h"
+
+#include "base/store/disk.h"
+#include "rows/format/digest.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MANIFEST_VERSION = 1 };
+
+char *manifest_part_name(uint32_t number, const char *ending)
+{
+    return g_strdup_printf("part-%05" PRIu32 ".%s", number, ending);
+}
+
+static const char *text_of(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+
+    return text != NULL ? text : "";
+}
+
+const char *manifest_file_name(const json_t *file)
+{
+    return text_of(file, "name");
+}
+
+/* Covers what nodes must agree on. The source is left out: each may reach it in its own way. */
+static uint64_t fingerprint(const partread_request *request, const output_format *format)
+{
+    const char form[] = {format->delimiter, format->has_header ? 'h' : '-',
+                         format->for_spreadsheet ? 's' : '-', '\0'};
+    const char *const texts[] = {request->table,
+                                 request->plan_digest == 0 ? request->query : NULL,
+                                 request->columns,
+                                 request->where,
+                                 request->exclude,
+                                 request->key,
+                                 request->lower,
+                                 request->upper,
+                                 split_method_name(request->method),
+                                 format->null_text,
+                                 form};
+    uint64_t hash = request->plan_digest;
+
+    for (size_t n = 0; n < G_N_ELEMENTS(texts); n++)
+        hash = digest_text(hash, texts[n]);
+    /* These count only where they are given, so that earlier manifests keep their fingerprints. */
+    if (request->types != NULL || request->zero_dates_are_null)
+        hash = digest_text(digest_text(hash, request->types), request->zero_dates_are_null ? "z" : NULL);
+    for (guint n = 0; request->values != NULL && n < request->values->len; n++)
+        hash = digest_text(hash, request->values->pdata[n]);
+
+    for (guint n = 0; n < request->steps->len; n++)
+        hash = digest_text(hash, request->steps->pdata[n]);
+    if (request->match != NULL || request->in_types != NULL)
+        hash = digest_text(digest_text(hash, request->match), request->in_types);
+    if (request->has_in_quote || request->in_escape != ESCAPES_UNSTATED)
+        hash = digest_text(hash + request->in_escape,
+                           request->has_in_quote ? (char[]){request->in_quote, '\0'} : NULL);
+
+    GHashTableIter params;
+    g_hash_table_iter_init(&params, request->params);
+    for (void *name, *value; g_hash_table_iter_next(&params, &name, &value);)
+        hash += digest_text(digest_text(0, name), value);
+    return hash;
+}
+
+json_t *manifest_new(const partread_request *request, const output_format *format)
+{
+    json_t *manifest = json_pack("{sisssssbsi}", "version", MANIFEST_VERSION, "writer", "partread", "format",
+                                 format->ending, "complete", false, "rows", 0);
+
+    if (request->has_slice) {
+        json_object_set_new(manifest, "slices", json_integer(request->slices));
+        json_object_set_new(manifest, "read", json_sprintf("%016" PRIx64, fingerprint(request, format)));
+    }
+    json_object_set_new(manifest, "files", json_array());
+    return manifest;
+}
+
+void manifest_add(json_t *manifest, const char *name, uint64_t rows, uint64_t bytes, uint64_t checksum)
+{
+    json_array_append_new(json_object_get(manifest, "files"),
+                          json_pack("{sssIsIso}", "name", name, "rows", (json_int_t)rows, "bytes",
+                                    (json_int_t)bytes, "checksum",
+                                    json_sprintf("xxh64:%016" PRIx64, checksum)));
+}
+
+/* The set borrows its names from the manifest. */
+static GHashTable *file_names(const json_t *manifest)
+{
+    const json_t *files = json_object_get(manifest, "files");
+    GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (size_t n = 0; n < json_array_size(files); n++)
+        g_hash_table_add(names, (char *)text_of(json_array_get(files, n), "name"));
+    return names;
+}
+
+void manifest_merge(json_t *manifest, const json_t *earlier)
+{
+    g_autoptr(GHashTable) own = file_names(manifest);
+    const json_t *files = json_object_get(earlier, "files");
+
+    for (size_t n = 0; n < json_array_size(files); n++) {
+        json_t *entry = json_array_get(files, n);
+        if (!g_hash_table_contains(own, text_of(entry, "name")))
+            json_array_append(json_object_get(manifest, "files"), entry);
+    }
+}
+
+bool manifest_same_read(const json_t *a, const json_t *b)
+{
+    static const char *const keys[] = {"slices", "format", "read"};
+
+    for (size_t n = 0; n < G_N_ELEMENTS(keys); n++) {
+        if (!json_equal(json_object_get(a, keys[n]), json_object_get(b, keys[n])))
+            return false;
+    }
+    return true;
+}
+
+/* A node's file is in place a moment before its entry is, and for longer if the node is killed. */
+static bool is_nodes_part(const json_t *manifest, const char *name)
+{
+    if (!g_str_has_prefix(name, "part-"))
+        return false;
+    const gint64 number = g_ascii_strtoll(name + strlen("part-"), NULL, 10);
+    g_autofree char *expected = manifest_part_name((uint32_t)number, text_of(manifest, "format"));
+    return number < json_integer_value(json_object_get(manifest, "slices")) && strcmp(name, expected) == 0;
+}
+
+const char *manifest_find_stranger(const json_t *manifest, char *const *names)
+{
+    g_autoptr(GHashTable) listed = file_names(manifest);
+
+    for (; *names != NULL; names++) {
+        if (strcmp(*names, MANIFEST_NAME) != 0 && strcmp(*names, MANIFEST_LOCK) != 0 &&
+            !g_hash_table_contains(listed, *names) && !is_nodes_part(manifest, *names))
+            return *names;
+    }
+    return NULL;
+}
+
+json_t *manifest_load(int folder)
+{
+    g_autoptr(json_t) manifest = disk_load_json(folder, MANIFEST_NAME);
+
+    if (strcmp(text_of(manifest, "writer"), "partread") != 0 ||
+        json_integer_value(json_object_get(manifest, "version")) != MANIFEST_VERSION)
+        return NULL;
+    return g_steal_pointer(&manifest);
+}
+
+static int compare_files(const void *a, const void *b)
+{
+    return strverscmp(text_of(*(json_t *const *)a, "name"), text_of(*(json_t *const *)b, "name"));
+}
+
+/* A routed folder's files do not tell which nodes have written. */
+static bool has_every_node(const json_t *manifest)
+{
+    const char *digest = NULL;
+    const json_t *plan = NULL;
+
+    json_object_foreach(json_object_get(manifest, "plans"), digest, plan)
+    {
+        if ((json_int_t)json_array_size(json_object_get(plan, "done")) <
+            json_integer_value(json_object_get(plan, "slices")))
+            return false;
+    }
+    return true;
+}
+
+static void add_up(json_t *manifest)
+{
+    const json_t *files = json_object_get(manifest, "files");
+    const json_int_t expected = json_integer_value(json_object_get(manifest, "slices"));
+    g_autoptr(GPtrArray) entries = g_ptr_array_new();
+    json_t *sorted = json_array();
+    uint64_t rows = 0;
+
+    for (size_t n = 0; n < json_array_size(files); n++)
+        g_ptr_array_add(entries, json_array_get(files, n));
+    g_ptr_array_sort(entries, compare_files);
+    for (guint n = 0; n < entries->len; n++) {
+        rows += (uint64_t)json_integer_value(json_object_get(entries->pdata[n], "rows"));
+        json_array_append(sorted, entries->pdata[n]);
+    }
+    json_object_set_new(manifest, "complete",
+                        json_boolean(entries->len >= expected && has_every_node(manifest)));
+    json_object_set_new(manifest, "rows", json_integer((json_int_t)rows));
+    json_object_set_new(manifest, "files", sorted);
+}
+
+int manifest_save(json_t *manifest, int folder)
+{
+    add_up(manifest);
+    return disk_save_json(folder, MANIFEST_NAME, manifest);
+}

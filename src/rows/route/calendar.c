@@ -1,0 +1,158 @@
+#include "rows/route/calendar.h"
+
+#include "base/value/moment.h"
+
+#include <string.h>
+
+enum {
+    DAY_SECONDS = 24 * 3600,
+    EPOCH_DAY = 719163, /* 1970-01-01, where 0001-01-01 is day 1 */
+    LAST_DAY = 3652059  /* 9999-12-31 */
+};
+
+static int32_t period_of_day(period_unit unit, int64_t day)
+{
+    int64_t year = 0;
+    int32_t month = 0, ignored = 0;
+
+    day = CLAMP(day, 1, LAST_DAY);
+    if (unit == PERIOD_DAY)
+        return (int32_t)day;
+    moment_date(day - EPOCH_DAY, &year, &month, &ignored);
+    return (int32_t)(unit == PERIOD_YEAR ? year : year * 12 + month - 1);
+}
+
+static GDate date_of(int32_t year, int32_t month, int32_t day)
+{
+    GDate date;
+
+    g_date_clear(&date, 1);
+    g_date_set_dmy(&date, (GDateDay)day, (GDateMonth)month, (GDateYear)year);
+    return date;
+}
+
+static GDate start_of(period_unit unit, int32_t period)
+{
+    GDate date;
+
+    if (unit != PERIOD_DAY)
+        return unit == PERIOD_YEAR ? date_of(period, 1, 1) : date_of(period / 12, period % 12 + 1, 1);
+    g_date_clear(&date, 1);
+    g_date_set_julian(&date, (guint32)period);
+    return date;
+}
+
+static int64_t local_day(GTimeZone *zone, int64_t instant)
+{
+    const int64_t local =
+        instant +
+        g_time_zone_get_offset(zone, g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, instant));
+
+    return (local + (int64_t)EPOCH_DAY * DAY_SECONDS) / DAY_SECONDS;
+}
+
+/* Takes one of the marks, if any are given, and then exactly this many digits. */
+static bool take_number(const char **at, const char *marks, size_t digits, int32_t *number)
+{
+    const char *start = *at + (marks != NULL);
+
+    if ((marks != NULL && (**at == '\0' || strchr(marks, **at) == NULL)) ||
+        strspn(start, G_CSET_DIGITS) < digits)
+        return false;
+    for (*number = 0, *at = start; *at < start + digits; ++*at)
+        *number = *number * 10 + (**at - '0');
+    return true;
+}
+
+static bool is_valid_date(int32_t year, int32_t month, int32_t day)
+{
+    return month <= 12 && day <= 31 && g_date_valid_dmy((GDateDay)day, (GDateMonth)month, (GDateYear)year);
+}
+
+date_outcome calendar_read(const calendar *cal, const char *text, size_t size, bool is_utc, int32_t *period)
+{
+    moment read;
+    const moment_form form = moment_read(text, size, &read);
+
+    if (form == MOMENT_INFINITE || form == MOMENT_ZERO)
+        return DATE_ABSENT;
+    if (form != MOMENT_FINITE || read.days < FIRST_COMMON_DAY || read.days > LAST_COMMON_DAY)
+        return DATE_MALFORMED;
+    *period = period_of_day(cal->unit,
+                            is_utc || read.has_offset
+                                ? local_day(cal->zone, read.days * DAY_SECONDS + read.micros / SECOND_MICROS)
+                                : read.days + EPOCH_DAY);
+    return DATE_READ;
+}
+
+bool calendar_read_limit(const calendar *cal, const char *text, bool is_last, int32_t *period)
+{
+    int32_t year = 0, month = is_last ? 12 : 1, day = 1;
+
+    if (!take_number(&text, NULL, 4, &year))
+        return false;
+    const bool has_day = take_number(&text, "-", 2, &month) && take_number(&text, "-", 2, &day);
+    if (*text != '\0' || !is_valid_date(year, month, day))
+        return false;
+    if (is_last && !has_day)
+        day = g_date_get_days_in_month((GDateMonth)month, (GDateYear)year);
+    const GDate date = date_of(year, month, day);
+    *period = period_of_day(cal->unit, g_date_get_julian(&date));
+    return true;
+}
+
+int32_t calendar_today(const calendar *cal)
+{
+    return period_of_day(cal->unit, local_day(cal->zone, g_get_real_time() / G_USEC_PER_SEC));
+}
+
+int32_t calendar_last(const calendar *cal)
+{
+    return period_of_day(cal->unit, LAST_DAY) - 1;
+}
+
+static char *spell(GDate date, period_unit unit, const char *separator)
+{
+    GString *text = g_string_new(NULL);
+
+    g_string_printf(text, "%04d", g_date_get_year(&date));
+    if (unit != PERIOD_YEAR)
+        g_string_append_printf(text, "%s%02d", separator, (int)g_date_get_month(&date));
+    if (unit == PERIOD_DAY)
+        g_string_append_printf(text, "%s%02d", separator, g_date_get_day(&date));
+    return g_string_free(text, FALSE);
+}
+
+char *calendar_name(const calendar *cal, int32_t period, const char *separator)
+{
+    return spell(start_of(cal->unit, period), cal->unit, separator);
+}
+
+bool calendar_is_name(period_unit unit, const char *text)
+{
+    static const size_t digits[] = {[PERIOD_DAY] = 8, [PERIOD_MONTH] = 6, [PERIOD_YEAR] = 4};
+
+    return strlen(text) == digits[unit] && strspn(text, G_CSET_DIGITS) == digits[unit];
+}
+
+char *calendar_first_day(const calendar *cal, int32_t period)
+{
+    return spell(start_of(cal->unit, period), PERIOD_DAY, "-");
+}
+
+/* A search, because a zone's midnight can be missing or come twice. */
+char *calendar_first_instant(const calendar *cal, int32_t period)
+{
+    const GDate date = start_of(cal->unit, period);
+    const int64_t day = g_date_get_julian(&date);
+    int64_t before = (day - EPOCH_DAY - 1) * DAY_SECONDS, within = before + 2 * DAY_SECONDS;
+
+    while (within - before > 1) {
+        const int64_t middle = before + (within - before) / 2;
+        *(local_day(cal->zone, middle) >= day ? &within : &before) = middle;
+    }
+    const int64_t seconds = MAX(within + (int64_t)EPOCH_DAY * DAY_SECONDS, DAY_SECONDS);
+    const int time = (int)(seconds % DAY_SECONDS);
+    g_autofree char *text = spell(start_of(PERIOD_DAY, (int32_t)(seconds / DAY_SECONDS)), PERIOD_DAY, "-");
+    return g_strdup_printf("%s %02d:%02d:%02d", text, time / 3600, time / 60 % 60, time % 60);
+}

@@ -1,0 +1,26 @@
+/* gather.h - a job's encoder that writes each row in its route's form, and makes chunks of them. */
+#ifndef PARTREAD_ROWS_ROUTE_GATHER_H
+#define PARTREAD_ROWS_ROUTE_GATHER_H
+#include "base/row/sink.h"
+#include "include/partread_loader.h"
+#include "rows/route/router.h"
+
+typedef struct {
+    router *routes;
+    size_t column; /* that routes, or NOT_ROUTED */
+    /* Appends one row. Several threads call it at once. */
+    partread_status (*put)(void *context, const route *to, const partread_field *fields, size_t count,
+                           GString *text, partread_error *err);
+    void *context;
+    /* When set, rows stay packed, and this looks into them. */
+    const partread_loader *packer;
+    partread_type *types; /* then those of all columns */
+    size_t width;
+    bool is_for_heap; /* chunks are as heap.h describes them, and else just the rows */
+    uint32_t jobs;
+} gather_rules;
+
+/* The rules must outlive it. */
+row_encoder *gather_new(const gather_rules *rules, chunk_fn deliver, void *context);
+
+#endif

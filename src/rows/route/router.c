@@ -1,0 +1,304 @@
+#include "rows/route/router.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <string.h>
+
+#include <xxhash.h>
+
+enum { LONGEST_VALUE = 1024, SHOWN_BYTES = 60, REMEMBERED = 16384 };
+
+struct router {
+    const partread_request *request;
+    router_options options;
+    char *name; /* of the column */
+    partread_type type;
+    calendar cal;
+    int32_t first, last;
+    pthread_mutex_t lock;
+    GPtrArray *all;      /* lock */
+    GHashTable *by_text; /* lock */
+    route *fallback;     /* lock */
+};
+
+/* Spares the lock for all but a route's first rows. */
+struct route_finder {
+    router *routes;
+    route *fallback;
+    route *seen[REMEMBERED];
+};
+
+static void route_free(void *data)
+{
+    route *r = data;
+
+    g_free(r->suffix);
+    g_free(r->text);
+    g_free(r->low);
+    g_free(r->high);
+    g_free(r);
+}
+
+static partread_status check_type(const partread_column *column, period_unit unit, partread_error *err)
+{
+    const partread_type_id id = column->value_type.id;
+    const bool has_time = id == PARTREAD_TYPE_TIMESTAMP || id == PARTREAD_TYPE_INSTANT;
+    const bool is_text = id == PARTREAD_TYPE_TEXT || id == PARTREAD_TYPE_OTHER;
+
+    if (unit != PERIOD_NONE &&
+        (column->value_type.is_array || !(has_time || is_text || id == PARTREAD_TYPE_DATE)))
+        return error_input(err, "--per needs a date, and %s is %s; leave --per out to route by value",
+                           column->name, column->type);
+    if (unit == PERIOD_NONE && has_time)
+        return error_input(err, "%s is a timestamp; add --per day, month or year", column->name);
+    if (column->value_type.is_array || id == PARTREAD_TYPE_BINARY || id == PARTREAD_TYPE_JSON ||
+        id == PARTREAD_TYPE_FLOAT32 || id == PARTREAD_TYPE_FLOAT64)
+        return error_input(err, "%s is %s, whose values make no names; route by another column", column->name,
+                           column->type);
+    return PARTREAD_OK;
+}
+
+/* GLib also takes a path, and POSIX's rules, in which UTC+2 lies west of Greenwich. */
+static GTimeZone *zone_named(const char *name)
+{
+    if (name == NULL)
+        return g_time_zone_new_utc();
+    return g_regex_match_simple("^([-+]\\d\\d(:?\\d\\d)?|[A-Za-z]+(/[-+\\w]+)*)\\z", name, 0, 0)
+               ? g_time_zone_new_identifier(name)
+               : NULL;
+}
+
+static partread_status read_limits(router *routes, partread_error *err)
+{
+    if (!calendar_read_limit(&routes->cal, routes->request->from, false, &routes->first))
+        return error_input(err, "--from is not a date; write it as 2024-01-31, 2024-01 or 2024");
+    if (!calendar_read_limit(&routes->cal, routes->request->to, true, &routes->last))
+        return error_input(err, "--to is not a date; write it as 2024-01-31, 2024-01 or 2024");
+    return routes->first <= routes->last ? PARTREAD_OK : error_input(err, "--from is after --to; swap them");
+}
+
+partread_status router_new(const partread_request *request, const partread_column *column,
+                           router_options options, router **out, partread_error *err)
+{
+    g_autoptr(router) routes = g_new(router, 1);
+
+    *routes = (router){
+        .request = request,
+        .options = options,
+        .cal = {MAX(request->per, PERIOD_DAY), zone_named(options.ignores_zone ? NULL : request->zone)},
+        .last = INT32_MAX,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .all = g_ptr_array_new_with_free_func(route_free),
+        .by_text = g_hash_table_new(g_str_hash, g_str_equal)};
+    if (routes->cal.zone == NULL)
+        return error_input(err, "--zone is not a known zone; give one such as Europe/Berlin or +02:00");
+    if (column != NULL) {
+        TRY(check_type(column, request->per, err));
+        routes->name = g_strdup(column->name);
+        routes->type = column->value_type;
+    }
+    if (request->from != NULL)
+        TRY(read_limits(routes, err));
+    *out = g_steal_pointer(&routes);
+    return PARTREAD_OK;
+}
+
+void router_free(router *routes)
+{
+    if (routes == NULL)
+        return;
+    g_clear_pointer(&routes->cal.zone, g_time_zone_unref);
+    g_hash_table_unref(routes->by_text);
+    g_ptr_array_unref(routes->all);
+    pthread_mutex_destroy(&routes->lock);
+    g_free(routes->name);
+    g_free(routes);
+}
+
+const calendar *router_calendar(const router *routes)
+{
+    return &routes->cal;
+}
+
+bool router_reads_instants(const router *routes)
+{
+    return routes->options.reads_instants;
+}
+
+bool router_limits(const router *routes, int32_t *first, int32_t *last)
+{
+    *first = routes->first;
+    *last = routes->last;
+    return routes->request->from != NULL;
+}
+
+static partread_status add(router *routes, const char *text, int32_t period, route **out, partread_error *err)
+{
+    const partread_request *request = routes->request;
+    const bool is_period = text != NULL && request->per != PERIOD_NONE;
+    char *(*const start)(const calendar *, int32_t) =
+        routes->options.reads_instants ? calendar_first_instant : calendar_first_day;
+
+    if (routes->all->len >= request->max_tables)
+        return error_input(err, "%s has more than %" PRIu32 " %s; route by %s, or raise --max-tables",
+                           routes->name, request->max_tables,
+                           request->per != PERIOD_NONE ? "periods" : "values",
+                           request->per != PERIOD_NONE ? "a longer period" : "another column");
+    route *made = g_new(route, 1);
+    *made = (route){.id = routes->all->len,
+                    .period = period,
+                    .suffix = is_period ? calendar_name(&routes->cal, period, "")
+                                        : g_strdup(text != NULL ? text : "default"),
+                    .text = g_strdup(text),
+                    .low = is_period ? start(&routes->cal, period) : NULL,
+                    .high = is_period ? start(&routes->cal, period + 1) : NULL};
+    if (routes->options.admit != NULL &&
+        routes->options.admit(routes->options.context, made, err) != PARTREAD_OK) {
+        route_free(made);
+        return err->status;
+    }
+    g_ptr_array_add(routes->all, made);
+    if (text != NULL)
+        g_hash_table_insert(routes->by_text, made->text, made);
+    else
+        routes->fallback = made;
+    *out = made;
+    return PARTREAD_OK;
+}
+
+static partread_status need(router *routes, const char *text, int32_t period, route **out,
+                            partread_error *err)
+{
+    pthread_mutex_lock(&routes->lock);
+    *out = text != NULL ? g_hash_table_lookup(routes->by_text, text) : routes->fallback;
+    const partread_status status = *out != NULL ? PARTREAD_OK : add(routes, text, period, out, err);
+    pthread_mutex_unlock(&routes->lock);
+    return status;
+}
+
+partread_status router_period(router *routes, int32_t period, route **out, partread_error *err)
+{
+    g_autofree char *text = calendar_name(&routes->cal, period, "-");
+
+    return need(routes, text, period, out, err);
+}
+
+partread_status router_default(router *routes, route **out, partread_error *err)
+{
+    return need(routes, NULL, 0, out, err);
+}
+
+static int compare_routes(const void *a, const void *b)
+{
+    const char *first = (*(route *const *)a)->text, *second = (*(route *const *)b)->text;
+
+    return first == NULL || second == NULL ? (first == NULL) - (second == NULL) : strcmp(first, second);
+}
+
+GPtrArray *router_list(const router *routes)
+{
+    GPtrArray *list = g_ptr_array_sized_new(routes->all->len);
+
+    g_ptr_array_extend(list, routes->all, NULL, NULL);
+    g_ptr_array_sort(list, compare_routes);
+    return list;
+}
+
+route_finder *finder_new(router *routes)
+{
+    route_finder *finder = g_new0(route_finder, 1);
+
+    finder->routes = routes;
+    return finder;
+}
+
+static partread_status refuse(const router *routes, const partread_field *value, const char *why,
+                              partread_error *err)
+{
+    g_autofree char *start = g_strndup(value->data, MIN(value->size, SHOWN_BYTES));
+    g_autofree char *shown = g_strescape(start, NULL);
+
+    return error_input(err, "%s has the value '%s', which %s; leave such rows out, or change it in a query",
+                       routes->name, shown, why);
+}
+
+static partread_status find_default(route_finder *finder, route **out, partread_error *err)
+{
+    if (finder->fallback == NULL && finder->routes->request->from == NULL)
+        TRY(router_default(finder->routes, &finder->fallback, err));
+    *out = finder->fallback;
+    return PARTREAD_OK;
+}
+
+static partread_status find_period(route_finder *finder, const partread_field *value, route **out,
+                                   partread_error *err)
+{
+    router *routes = finder->routes;
+    int32_t period = 0;
+    const date_outcome reading =
+        calendar_read(&routes->cal, value->data, value->size, routes->options.reads_instants, &period);
+
+    if (reading == DATE_MALFORMED)
+        return refuse(routes, value, "is not a date such as 2024-01-31 in the years 1 to 9999", err);
+    if (reading == DATE_ABSENT)
+        return find_default(finder, out, err);
+    *out = NULL;
+    if (period < routes->first || period > routes->last)
+        return PARTREAD_OK;
+    route **seen = &finder->seen[period % REMEMBERED];
+    if (*seen == NULL || (*seen)->period != period)
+        TRY(router_period(routes, period, seen, err));
+    *out = *seen;
+    return PARTREAD_OK;
+}
+
+static partread_status find_value(route_finder *finder, const partread_field *value, route **out,
+                                  partread_error *err)
+{
+    router *routes = finder->routes;
+    const char *data = value->data;
+    size_t size = value->size;
+    int32_t day = 0;
+
+    while (routes->type.is_padded && size > 0 && data[size - 1] == ' ')
+        size--;
+    if (routes->type.id == PARTREAD_TYPE_BOOLEAN && size == 1 && data[0] != '\0' &&
+        strchr("t1f0", data[0]) != NULL) {
+        data = data[0] == 't' || data[0] == '1' ? "true" : "false";
+        size = strlen(data);
+    }
+    if (value->form == PARTREAD_FIELD_BINARY || size > LONGEST_VALUE)
+        return refuse(routes, value, "cannot be part of a name", err);
+
+    route **seen = &finder->seen[XXH3_64bits(data, size) % REMEMBERED];
+    if (*seen == NULL || strlen((*seen)->text) != size || memcmp((*seen)->text, data, size) != 0) {
+        if (!g_utf8_validate_len(data, size, NULL))
+            return refuse(routes, value, "cannot be part of a name", err);
+        if (routes->type.id == PARTREAD_TYPE_DATE &&
+            calendar_read(&routes->cal, data, size, false, &day) == DATE_ABSENT)
+            return find_default(finder, out, err);
+        g_autofree char *text = g_strndup(data, size);
+        TRY(need(routes, text, 0, seen, err));
+    }
+    *out = *seen;
+    return PARTREAD_OK;
+}
+
+partread_status finder_find(route_finder *finder, const partread_field *value, route **out,
+                            partread_error *err)
+{
+    if (value->form == PARTREAD_FIELD_NULL)
+        return find_default(finder, out, err);
+    return (finder->routes->request->per != PERIOD_NONE ? find_period : find_value)(finder, value, out, err);
+}
+
+partread_status router_column(const partread_request *request, const result_shape *shape, size_t *index,
+                              partread_error *err)
+{
+    *index = NOT_ROUTED;
+    if (request->by != NULL)
+        return result_find_column(shape, "--by", request->by, index, err);
+    return request->into_field != NULL
+               ? result_find_column(shape, "--into-field", request->into_field, index, err)
+               : PARTREAD_OK;
+}

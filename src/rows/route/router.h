@@ -1,0 +1,58 @@
+/* router.h - from a row's routing value to its route: a period, a value or the default.
+ *
+ * A route is made when its first row comes, and lives as long as the router. Each thread finds routes
+ * through a finder of its own. */
+#ifndef PARTREAD_ROWS_ROUTE_ROUTER_H
+#define PARTREAD_ROWS_ROUTE_ROUTER_H
+#include "plan/catalog/result.h"
+#include "rows/route/calendar.h"
+
+typedef struct {
+    uint32_t id;    /* from 0, in the order of making */
+    int32_t period; /* if it has bounds */
+    char *suffix;   /* of the table's name: 202401, the value, or "default" */
+    char *text;     /* 2024-01, or the value; NULL for the default, which has NULL and absent dates */
+    /* A period holds low and all up to high: dates, or for a column of instants times in UTC. */
+    char *low, *high;
+    void *place; /* whatever admit has set */
+} route;
+
+typedef struct router router;
+typedef struct route_finder route_finder;
+
+typedef struct {
+    /* Sees each new route, one at a time, and may refuse it. May be NULL. */
+    partread_status (*admit)(void *context, route *made, partread_error *err);
+    void *context;
+    bool reads_instants; /* a time with no offset is in UTC */
+    bool ignores_zone;
+} router_options;
+
+/* column is NULL where nothing is routed, which leaves only the default. */
+partread_status router_new(const partread_request *request, const partread_column *column,
+                           router_options options, router **out, partread_error *err);
+void router_free(router *routes);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(router, router_free)
+
+const calendar *router_calendar(const router *routes);
+bool router_reads_instants(const router *routes);
+/* The periods of --from and --to. False where they are not given. */
+bool router_limits(const router *routes, int32_t *first, int32_t *last);
+/* These find a route, or make it. */
+partread_status router_period(router *routes, int32_t period, route **out, partread_error *err);
+partread_status router_default(router *routes, route **out, partread_error *err);
+/* An array of every route *, in order, with any default last. No finder may be at work. */
+GPtrArray *router_list(const router *routes);
+
+/* Release it with g_free. */
+route_finder *finder_new(router *routes);
+/* *out is NULL for a row outside --from and --to. */
+partread_status finder_find(route_finder *finder, const partread_field *value, route **out,
+                            partread_error *err);
+
+/* The column of --by or --into-field, or NOT_ROUTED. */
+#define NOT_ROUTED SIZE_MAX
+partread_status router_column(const partread_request *request, const result_shape *shape, size_t *index,
+                              partread_error *err);
+
+#endif

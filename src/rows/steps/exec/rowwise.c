@@ -1,0 +1,109 @@
+/* rowwise.c - the workers that hold no row: filter, select, and the way out to a receiver. */
+#include "rows/steps/exec/worker.h"
+
+typedef struct {
+    worker base;
+    const step *step;
+    evaluator values;
+    partread_field *fields;
+    uint64_t origins[BATCH_ROWS];
+    cell verdicts[BATCH_ROWS];
+} rowwise;
+
+static void free_rowwise(worker *base)
+{
+    rowwise *self = (rowwise *)base;
+
+    evaluator_clear(&self->values);
+    g_free(self->fields);
+    g_free(self);
+}
+
+static worker *rowwise_new(worker base, const step *s, size_t width)
+{
+    rowwise *self = g_new(rowwise, 1);
+
+    self->base = base;
+    self->base.free = free_rowwise;
+    self->step = s;
+    self->values = lane_evaluator(base.home);
+    self->fields = g_new(partread_field, BATCH_ROWS * width + 1);
+    return &self->base;
+}
+
+static bool push_filter(worker *base, const row_batch *rows)
+{
+    rowwise *self = (rowwise *)base;
+    row_batch kept = {self->fields, rows->origins != NULL ? self->origins : NULL, 0, rows->width};
+
+    evaluator_start(&self->values, rows);
+    if (!evaluate(&self->values, self->step->condition, self->verdicts))
+        return false;
+    for (size_t row = 0; row < rows->count; row++) {
+        if (self->verdicts[row].form == CELL_NULL || self->verdicts[row].digits == 0)
+            continue;
+        memcpy(self->fields + kept.count * kept.width, rows->fields + row * kept.width,
+               kept.width * sizeof *kept.fields);
+        self->origins[kept.count++] = rows->origins != NULL ? rows->origins[row] : 0;
+    }
+    return kept.count == 0 || base->next->push(base->next, &kept);
+}
+
+worker *filter_new(lane *home, const step *s, worker *next)
+{
+    return rowwise_new((worker){.push = push_filter, .home = home, .next = next}, s, s->width);
+}
+
+/* A repartition that moves no row still drops the columns that it would not have sent. */
+static bool push_select(worker *base, const row_batch *rows)
+{
+    rowwise *self = (rowwise *)base;
+    const step *s = self->step;
+    const row_batch made = {self->fields, rows->origins, rows->count, s->items->len + s->kept->len};
+
+    evaluator_start(&self->values, rows);
+    for (guint n = 0; n < made.width; n++) {
+        const expression kept = {.kind = NODE_COLUMN, .place = s->kept->len > 0 ? ID_AT(s->kept, n) : 0};
+        if (!evaluate_text(&self->values, s->kept->len > 0 ? &kept : STEP_ITEM(s->items, n)->value,
+                           self->fields + n, made.width))
+            return false;
+    }
+    return base->next->push(base->next, &made);
+}
+
+worker *select_new(lane *home, const step *s, worker *next)
+{
+    return rowwise_new((worker){.push = push_select, .home = home, .next = next}, s,
+                       s->items->len + s->kept->len);
+}
+
+typedef struct {
+    worker base;
+    partread_receiver *receiver;
+} outlet;
+
+static bool push_out(worker *base, const row_batch *rows)
+{
+    partread_receiver *receiver = ((const outlet *)base)->receiver;
+
+    if (receiver->rows != NULL)
+        return receiver->rows(receiver, rows->fields, rows->origins, rows->count, rows->width);
+    for (size_t row = 0; row < rows->count; row++) {
+        if (G_UNLIKELY(!receiver->row(receiver, rows->fields + row * rows->width, rows->width))) {
+            base->home->fault.origin = rows->origins != NULL ? rows->origins[row] : 0;
+            return false;
+        }
+    }
+    return true;
+}
+
+static void free_outlet(worker *base)
+{
+    g_free(base);
+}
+
+worker *outlet_new(lane *home, partread_receiver *receiver)
+{
+    return g_memdup2(&(outlet){{.push = push_out, .free = free_outlet, .home = home}, receiver},
+                     sizeof(outlet));
+}

@@ -1,0 +1,234 @@
+#include "sink/arrow/queue.h"
+
+#include "base/buffer.h"
+#include "base/row/export.h"
+
+#include <pthread.h>
+#include <string.h>
+
+enum { QUEUE_BYTES = 4 * 1024 * 1024 };
+
+struct batch_queue {
+    row_sink base;
+    const partread_request *request;
+
+    pthread_mutex_t lock; /* over all below; the run's lock may be held around it, but never inside */
+    pthread_cond_t has_room, has_news;
+    batch_schema *schema; /* constant once it is set */
+    GQueue entries;       /* of batch_copy */
+    size_t bytes;
+    GHashTable *started; /* the ids of the slices that have had a batch enter */
+    bool is_interrupted, is_cancelled, has_ended;
+    partread_error outcome;
+};
+
+static bool is_same_type(const partread_type *a, const partread_type *b)
+{
+    return a->id == b->id && a->precision == b->precision && a->scale == b->scale &&
+           a->is_array == b->is_array;
+}
+
+static bool is_same_schema(const batch_schema *a, const batch_schema *b)
+{
+    bool is_same = a->count == b->count;
+
+    for (size_t n = 0; is_same && n < a->count; n++)
+        is_same = strcmp(a->columns[n].name, b->columns[n].name) == 0 &&
+                  is_same_type(&a->columns[n].source, &b->columns[n].source);
+    return is_same;
+}
+
+static partread_status begin(row_sink *base, column_list columns, partread_error *err)
+{
+    batch_queue *self = (batch_queue *)base;
+    g_autoptr(batch_schema) schema = NULL;
+
+    TRY(batch_schema_new(self->request, columns.at, columns.count, &schema, err));
+    /* The caller has the first attempt's schema already. */
+    if (self->schema != NULL && !is_same_schema(self->schema, schema))
+        return error_system(err, PARTREAD_CAUSE_OTHER,
+                            "the columns were altered during the read; run it again");
+    g_autofree char *warning = batch_schema_warning(schema);
+    if (warning != NULL)
+        sink_say(base, PARTREAD_LOG_WARNING, "%s", warning);
+    pthread_mutex_lock(&self->lock);
+    if (self->schema == NULL)
+        self->schema = g_steal_pointer(&schema);
+    self->is_interrupted = false;
+    pthread_cond_signal(&self->has_news);
+    pthread_mutex_unlock(&self->lock);
+    return PARTREAD_OK;
+}
+
+static bool can_restart(row_sink *base)
+{
+    batch_queue *self = (batch_queue *)base;
+
+    pthread_mutex_lock(&self->lock);
+    const bool is_untouched = g_hash_table_size(self->started) == 0;
+    pthread_mutex_unlock(&self->lock);
+    return is_untouched;
+}
+
+static bool keeps_slices_apart(G_GNUC_UNUSED const row_sink *base)
+{
+    return false;
+}
+
+static row_encoder *new_encoder(row_sink *base, chunk_fn deliver, void *context)
+{
+    return batch_encoder_new(((batch_queue *)base)->schema, deliver, context);
+}
+
+static partread_status write_chunk(row_sink *base, uint32_t slice, const chunk *rows, partread_error *err)
+{
+    batch_queue *self = (batch_queue *)base;
+    g_autofree batch_copy *made = batch_copy_new(rows);
+
+    if (made == NULL)
+        return buffer_error(err);
+    pthread_mutex_lock(&self->lock);
+    while (self->bytes >= QUEUE_BYTES && !self->is_interrupted && !self->is_cancelled)
+        pthread_cond_wait(&self->has_room, &self->lock);
+    const bool enters = !self->is_interrupted && !self->is_cancelled;
+    if (enters) {
+        g_queue_push_tail(&self->entries, g_steal_pointer(&made));
+        self->bytes += rows->size;
+        g_hash_table_add(self->started, GUINT_TO_POINTER(slice));
+        pthread_cond_signal(&self->has_news);
+    }
+    pthread_mutex_unlock(&self->lock);
+    return enters ? PARTREAD_OK : error_cancelled(err);
+}
+
+static partread_status finish_slice(G_GNUC_UNUSED row_sink *base, G_GNUC_UNUSED uint32_t slice,
+                                    G_GNUC_UNUSED partread_error *err)
+{
+    return PARTREAD_OK;
+}
+
+static bool can_retract(row_sink *base, uint32_t slice)
+{
+    batch_queue *self = (batch_queue *)base;
+
+    pthread_mutex_lock(&self->lock);
+    const bool has_started = g_hash_table_contains(self->started, GUINT_TO_POINTER(slice));
+    pthread_mutex_unlock(&self->lock);
+    return !has_started;
+}
+
+static partread_status retract(row_sink *base, uint32_t slice, partread_error *err)
+{
+    return can_retract(base, slice) ? PARTREAD_OK
+                                    : error_system(err, PARTREAD_CAUSE_OTHER,
+                                                   "a stream cannot take its rows back, so run it again");
+}
+
+static void interrupt(row_sink *base, bool is_final)
+{
+    batch_queue *self = (batch_queue *)base;
+
+    pthread_mutex_lock(&self->lock);
+    self->is_interrupted = true;
+    self->is_cancelled = self->is_cancelled || is_final;
+    pthread_cond_broadcast(&self->has_room);
+    pthread_mutex_unlock(&self->lock);
+}
+
+static partread_status publish(G_GNUC_UNUSED row_sink *base, G_GNUC_UNUSED const output_slice *slices,
+                               G_GNUC_UNUSED size_t count, G_GNUC_UNUSED json_t *outputs,
+                               G_GNUC_UNUSED partread_error *err)
+{
+    return PARTREAD_OK;
+}
+
+static void leave(G_GNUC_UNUSED row_sink *base)
+{
+}
+
+batch_queue *queue_new(const partread_request *request)
+{
+    static const sink_type type = {.begin = begin,
+                                   .can_restart = can_restart,
+                                   .keeps_slices_apart = keeps_slices_apart,
+                                   .new_encoder = new_encoder,
+                                   .write = write_chunk,
+                                   .finish_slice = finish_slice,
+                                   .can_retract = can_retract,
+                                   .retract = retract,
+                                   .interrupt = interrupt,
+                                   .publish = publish,
+                                   .free = leave};
+    batch_queue *self = g_new(batch_queue, 1);
+
+    *self = (batch_queue){.base.type = &type, .request = request, .started = g_hash_table_new(NULL, NULL)};
+    pthread_mutex_init(&self->lock, NULL);
+    pthread_cond_init(&self->has_room, NULL);
+    pthread_cond_init(&self->has_news, NULL);
+    return self;
+}
+
+void queue_free(batch_queue *queue)
+{
+    g_queue_clear_full(&queue->entries, g_free);
+    g_hash_table_unref(queue->started);
+    batch_schema_free(queue->schema);
+    pthread_cond_destroy(&queue->has_news);
+    pthread_cond_destroy(&queue->has_room);
+    pthread_mutex_destroy(&queue->lock);
+    g_free(queue);
+}
+
+row_sink *queue_sink(batch_queue *queue)
+{
+    return &queue->base;
+}
+
+void queue_end(batch_queue *queue, const partread_error *outcome)
+{
+    pthread_mutex_lock(&queue->lock);
+    queue->has_ended = true;
+    queue->outcome = *outcome;
+    pthread_cond_signal(&queue->has_news);
+    pthread_mutex_unlock(&queue->lock);
+}
+
+static partread_status read_outcome(const batch_queue *queue, partread_error *err)
+{
+    if (queue->outcome.status != PARTREAD_OK)
+        *err = queue->outcome;
+    return queue->outcome.status;
+}
+
+partread_status queue_await_schema(batch_queue *queue, partread_error *err)
+{
+    pthread_mutex_lock(&queue->lock);
+    while (queue->schema == NULL && !queue->has_ended)
+        pthread_cond_wait(&queue->has_news, &queue->lock);
+    const partread_status status = queue->schema != NULL ? PARTREAD_OK : read_outcome(queue, err);
+    pthread_mutex_unlock(&queue->lock);
+    return status;
+}
+
+void queue_schema(const batch_queue *queue, struct ArrowSchema *out)
+{
+    batch_export_schema(queue->schema, out);
+}
+
+partread_status queue_take(batch_queue *queue, struct ArrowArray *out, partread_error *err)
+{
+    pthread_mutex_lock(&queue->lock);
+    while ((queue->entries.length == 0 || queue->is_cancelled) && !queue->has_ended)
+        pthread_cond_wait(&queue->has_news, &queue->lock);
+    const partread_status status = read_outcome(queue, err);
+    batch_copy *first = status == PARTREAD_OK ? g_queue_pop_head(&queue->entries) : NULL;
+    if (first != NULL) {
+        queue->bytes -= batch_copy_size(first);
+        pthread_cond_broadcast(&queue->has_room);
+    }
+    pthread_mutex_unlock(&queue->lock);
+    *out = (struct ArrowArray){0};
+    if (first != NULL)
+        batch_export_array(queue->schema, first, out);
+    return status;
+}

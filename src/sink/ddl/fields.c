@@ -1,0 +1,147 @@
+#include "sink/ddl/fields.h"
+
+#include "plan/sql/names.h"
+
+#include <string.h>
+
+partread_status home_read(const partread_request *request, const result_shape *shape,
+                          const ddl_target *target, table_home *out, partread_error *err)
+{
+    g_autoptr(GHashTable) schemas = target_names_new();
+
+    if (request->into == NULL) {
+        out->stem = g_strdup(shape->select->table != NULL ? shape->select->table->name : "rows");
+        return PARTREAD_OK;
+    }
+    g_auto(GStrv) parts = name_parse(target->dialect, request->into);
+    const guint count = g_strv_length(parts);
+    if (count > 2)
+        return error_input(err, "--into has more than two parts; write TABLE or SCHEMA.TABLE");
+    out->schema = count == 2 ? g_strdup(parts[0]) : NULL;
+    out->stem = g_strdup(parts[count - 1]);
+    return out->schema != NULL ? target_claim_name(target, schemas, "schema", out->schema, err) : PARTREAD_OK;
+}
+
+void home_clear(table_home *home)
+{
+    g_clear_pointer(&home->schema, g_free);
+    g_clear_pointer(&home->stem, g_free);
+}
+
+char *home_name(const table_home *home, const partread_request *request, const route *r)
+{
+    if (request->by == NULL && request->into_field == NULL)
+        return g_strdup(home->stem);
+    return request->into_field != NULL && r->text != NULL ? g_strdup(r->text)
+                                                          : g_strconcat(home->stem, "_", r->suffix, NULL);
+}
+
+partread_status home_claim(const ddl_target *target, GHashTable *claimed, const char *name,
+                           partread_error *err)
+{
+    if (target_claim_name(target, claimed, "table", name, err) != PARTREAD_OK)
+        return error_hint(err, "choose another --into, or change the routing values in a query");
+    return PARTREAD_OK;
+}
+
+static char *catalog_string(const ddl_target *target, const char *name)
+{
+    g_autofree char *folded = target_fold_name(target, name);
+
+    return target_quote_string(target, folded);
+}
+
+ddl_fields fields_new(const ddl_target *target, const char *schema)
+{
+    const ddl_fields fields = {target, schema,
+                               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+
+    fields_set(&fields, "schema.string",
+               schema != NULL ? catalog_string(target, schema)
+                              : g_strdup(target_entry(target, "sql", "current_schema", NULL)));
+    return fields;
+}
+
+void fields_clear(ddl_fields *fields)
+{
+    g_clear_pointer(&fields->values, g_hash_table_unref);
+}
+
+void fields_set(const ddl_fields *fields, const char *field, char *value)
+{
+    g_hash_table_insert(fields->values, g_strdup(field), value);
+}
+
+const char *fields_get(const ddl_fields *fields, const char *field)
+{
+    return g_hash_table_lookup(fields->values, field);
+}
+
+void fields_set_name(const ddl_fields *fields, const char *field, const char *name)
+{
+    const ddl_target *target = fields->target;
+    g_autofree char *schema = fields->schema != NULL ? target_quote_name(target, fields->schema) : NULL;
+    char *bare = target_quote_name(target, name);
+    char *full = schema != NULL ? g_strconcat(schema, ".", bare, NULL) : g_strdup(bare);
+
+    g_hash_table_insert(fields->values, g_strconcat(field, ".string", NULL),
+                        target_quote_string(target, full));
+    g_hash_table_insert(fields->values, g_strconcat(field, ".bare_string", NULL),
+                        catalog_string(target, name));
+    g_hash_table_insert(fields->values, g_strconcat(field, ".bare", NULL), bare);
+    fields_set(fields, field, full);
+}
+
+void fields_set_list(const ddl_fields *fields, const char *field, const GPtrArray *names, const char *item,
+                     const char *separator)
+{
+    GString *list = g_string_new(NULL);
+
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *filled = template_fill(item, "name", names->pdata[i], NULL);
+        g_string_append_printf(list, "%s%s", i > 0 ? separator : "", filled);
+    }
+    fields_set(fields, field, g_string_free(list, FALSE));
+}
+
+static char *literal(const ddl_target *target, const char *text, partread_type_id id, bool is_bound)
+{
+    const char *kind = id == PARTREAD_TYPE_INSTANT            ? "instant"
+                       : id == PARTREAD_TYPE_TIMESTAMP        ? "timestamp"
+                       : id == PARTREAD_TYPE_DATE || is_bound ? "date"
+                                                              : NULL;
+    const bool is_truth =
+        id == PARTREAD_TYPE_BOOLEAN && (strcmp(text, "true") == 0 || strcmp(text, "false") == 0);
+    const char *entry =
+        is_truth || kind != NULL ? target_entry(target, "sql", "literal", is_truth ? text : kind) : NULL;
+
+    if (is_truth)
+        return g_strdup(entry != NULL ? entry : text);
+    if (id >= PARTREAD_TYPE_INT8 && id <= PARTREAD_TYPE_NUMERIC && text_is_number(text))
+        return g_strdup(text);
+    if (entry == NULL || text[strspn(text, G_CSET_DIGITS "-: ")] != '\0')
+        return target_quote_string(target, text);
+    return template_fill(entry, "text", text, NULL);
+}
+
+void fields_set_route(const ddl_fields *fields, const route *r, partread_type_id type)
+{
+    const ddl_target *target = fields->target;
+
+    fields_set(fields, "value",
+               r->text != NULL && r->low == NULL ? literal(target, r->text, type, false) : g_strdup("NULL"));
+    if (r->text == NULL || r->low == NULL)
+        return;
+    fields_set(fields, "low", literal(target, r->low, type, true));
+    fields_set(fields, "high", literal(target, r->high, type, true));
+    fields_set(fields, "period", target_quote_string(target, r->text));
+}
+
+void fields_set_pattern(const ddl_fields *fields, const char *stem, const char *wildcards)
+{
+    g_autoptr(GString) like = g_string_new(NULL);
+
+    for (const char *c = stem; *c != '\0'; c++)
+        g_string_append_c(g_string_append(like, strchr("!%_", *c) != NULL ? "!" : ""), *c);
+    fields_set(fields, "pattern", target_quote_string(fields->target, g_string_append(like, wildcards)->str));
+}

@@ -1,0 +1,214 @@
+#include "sink/ddl/layout.h"
+
+#include "plan/catalog/keys.h"
+#include "sink/ddl/fit.h"
+#include "sink/ddl/loose_dates.h"
+#include "sink/ddl/type_map.h"
+
+#include <string.h>
+
+#define SEPARATOR ",\n    "
+
+typedef struct {
+    const partread_request *request;
+    const result_shape *shape;
+    const ddl_target *target;
+    size_t routing;
+    bool is_native;
+    bool omits_routing;
+    char **types;
+    bool *is_given; /* by --types */
+    GArray *key;    /* of size_t */
+} layout_builder;
+
+/* Only a table's own constraint can be trusted. */
+static bool is_not_null(const layout_builder *draft, size_t column)
+{
+    const partread_relation *table = draft->shape->select->table;
+
+    return table != NULL && !table->is_view && draft->shape->columns.at[column].value_type.is_not_null;
+}
+
+static partread_status choose_types(const layout_builder *draft, partread_error *err)
+{
+    const result_shape *shape = draft->shape;
+    const bool is_same_kind = strcmp(shape->dialect_name, draft->target->name) == 0;
+    g_autofree partread_type *wanted = g_new0(partread_type, shape->columns.count + 1);
+
+    TRY(type_overrides(draft->request->types, shape, draft->types, err));
+    for (size_t n = 0; n < shape->columns.count; n++) {
+        draft->is_given[n] = draft->types[n] != NULL;
+        if (!draft->is_given[n])
+            wanted[n] = shape->columns.at[n].value_type;
+    }
+    if (!is_same_kind)
+        TRY(loose_dates_retype(shape, wanted, err));
+    for (size_t n = 0; n < shape->columns.count; n++) {
+        const partread_type *type = &wanted[n];
+        const bool is_range = draft->is_native && n == draft->routing && draft->request->per != PERIOD_NONE;
+        if (draft->types[n] != NULL)
+            continue;
+        if (is_range && (type->id == PARTREAD_TYPE_TEXT || type->id == PARTREAD_TYPE_OTHER))
+            return error_input(
+                err, "%s is not declared as a date, which --native needs; give its type with --types",
+                shape->columns.at[n].name);
+        if (is_range && type->id != shape->columns.at[n].value_type.id)
+            return error_input(err, "%s holds numbers, and --native needs dates; convert it in a query",
+                               shape->columns.at[n].name);
+        /* The templates' bounds are written for the map's types. */
+        draft->types[n] = type_map(draft->target, type, !is_range && is_same_kind);
+    }
+    return PARTREAD_OK;
+}
+
+static char *leave_key_out(const layout_builder *draft, const char *name, const char *why)
+{
+    g_array_set_size(draft->key, 0);
+    return g_strdup_printf("the primary key is left out, because %s %s", name, why);
+}
+
+/* A step may give a key's name to other values. */
+static bool is_source_column(const result_shape *shape, size_t n)
+{
+    return shape->before_steps == NULL ||
+           (shape->places_before[n] != SIZE_MAX &&
+            dialect_same_name(shape->dialect, shape->before_steps->columns.at[shape->places_before[n]].name,
+                              shape->columns.at[n].name));
+}
+
+/* Returns a warning, or NULL. */
+static char *choose_key(const layout_builder *draft)
+{
+    const partread_relation *table = draft->shape->select->table;
+    const column_list columns = draft->shape->columns;
+
+    if (table == NULL || table->index_count == 0 || !table->indexes[0].is_primary ||
+        target_entry(draft->target, "sql", "primary_key", NULL) == NULL)
+        return NULL;
+    for (size_t k = 0; k < table->indexes[0].column_count; k++) {
+        const char *name = table->indexes[0].columns[k];
+        size_t n = 0;
+        while (n < columns.count && !dialect_same_name(draft->shape->dialect, columns.at[n].name, name))
+            n++;
+        /* In a table for one value, the rest of the key is unique too. */
+        if (n == draft->routing && draft->omits_routing && draft->request->per == PERIOD_NONE)
+            continue;
+        if (n == columns.count || !is_source_column(draft->shape, n) ||
+            (n == draft->routing && draft->omits_routing))
+            return leave_key_out(draft, name, "is not among the columns");
+        if (!type_is_keyable(draft->target, draft->types[n]) &&
+            (draft->is_given[n] || !fit_sizes_keys(draft->target)))
+            return leave_key_out(
+                draft, name,
+                "has a type that cannot be indexed; give it one such as varchar(200) with --types");
+        g_array_append_val(draft->key, n);
+    }
+    if (!draft->is_native || key_has(draft->key, draft->routing))
+        return NULL;
+    if (!is_not_null(draft, draft->routing))
+        return leave_key_out(draft, columns.at[draft->routing].name,
+                             "would have to be in it, and can be NULL");
+    g_array_append_val(draft->key, draft->routing);
+    return g_strdup_printf("%s joins the primary key, as a partitioned table needs",
+                           columns.at[draft->routing].name);
+}
+
+static void fit_types(const layout_builder *draft)
+{
+    g_autofree fitted_column *columns = g_new(fitted_column, draft->shape->columns.count + 1);
+    size_t count = 0;
+
+    for (size_t n = 0; n < draft->shape->columns.count; n++) {
+        const partread_type *type = &draft->shape->columns.at[n].value_type;
+        if (n != draft->routing || !draft->omits_routing)
+            columns[count++] =
+                (fitted_column){.type = &draft->types[n],
+                                .is_binary = type->id == PARTREAD_TYPE_BINARY && !type->is_array,
+                                .is_in_key = key_has(draft->key, n),
+                                .is_given = draft->is_given[n],
+                                .is_partitioned_by = draft->is_native && n == draft->routing};
+    }
+    fit_columns(draft->target, columns, count);
+}
+
+static partread_status write_columns(const layout_builder *draft, GString *sql, partread_error *err)
+{
+    g_autoptr(GHashTable) claimed = target_names_new();
+
+    for (size_t n = 0; n < draft->shape->columns.count; n++) {
+        g_autofree char *name = target_cut_name(draft->target, draft->shape->columns.at[n].name);
+        if (target_claim_name(draft->target, claimed, "column", name, err) != PARTREAD_OK)
+            return error_hint(err, "rename the column in a query");
+        if (n == draft->routing && draft->omits_routing)
+            continue;
+        const char *variant = is_not_null(draft, n) || key_has(draft->key, n) ? "not_null" : NULL;
+        g_autofree char *quoted = target_quote_name(draft->target, name);
+        g_autofree char *column = template_fill(target_entry(draft->target, "sql", "column", variant), "name",
+                                                quoted, "type", draft->types[n], NULL);
+        g_string_append_printf(sql, "%s%s", sql->len > 0 ? SEPARATOR : "", column);
+    }
+    return sql->len > 0 ? PARTREAD_OK : error_input(err, "the table would have no columns; select some more");
+}
+
+static char *spell_key(const layout_builder *draft)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+
+    for (guint i = 0; i < draft->key->len; i++) {
+        const size_t column = g_array_index(draft->key, size_t, i);
+        g_autofree char *quoted = target_quote_name(draft->target, draft->shape->columns.at[column].name);
+        g_string_append_printf(names, "%s%s", i > 0 ? ", " : "", quoted);
+    }
+    if (names->len == 0)
+        return NULL;
+    return template_fill(target_entry(draft->target, "sql", "primary_key", NULL), "columns", names->str,
+                         NULL);
+}
+
+partread_status layout_make(const partread_request *request, const result_shape *shape,
+                            const ddl_target *target, size_t routing, const char *partitioning,
+                            table_layout *out, partread_error *err)
+{
+    g_autoptr(GPtrArray) types = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) key = g_array_new(FALSE, FALSE, sizeof(size_t));
+    g_autoptr(GString) sql = g_string_new(NULL);
+    g_autofree bool *is_given = g_new0(bool, shape->columns.count + 1);
+    const bool stands_apart =
+        partitioning != NULL && target_entry(target, "sql", "declares_column", partitioning) != NULL;
+
+    g_ptr_array_set_size(types, (gint)shape->columns.count);
+    const layout_builder draft = {request,
+                                  shape,
+                                  target,
+                                  routing,
+                                  partitioning != NULL,
+                                  request->drops_by || stands_apart,
+                                  (char **)types->pdata,
+                                  is_given,
+                                  key};
+    TRY(choose_types(&draft, err));
+    out->warning = choose_key(&draft);
+    fit_types(&draft);
+    if (draft.is_native && !type_is_keyable(target, draft.types[routing]))
+        return error_input(
+            err, "%s cannot partition by %s, which is %s; give it a type such as varchar(200) with --types",
+            target->name, shape->columns.at[routing].name, draft.types[routing]);
+    TRY(write_columns(&draft, sql, err));
+    out->key = spell_key(&draft);
+    out->columns = g_strdup(sql->str);
+    out->routing_type = routing != NOT_ROUTED ? g_strdup(draft.types[routing]) : NULL;
+    return PARTREAD_OK;
+}
+
+char *layout_definitions(const table_layout *layout, bool has_key)
+{
+    return g_strjoin(SEPARATOR, layout->columns, has_key ? layout->key : NULL, NULL);
+}
+
+void layout_clear(table_layout *layout)
+{
+    g_free(layout->columns);
+    g_free(layout->key);
+    g_free(layout->routing_type);
+    g_free(layout->warning);
+}

@@ -1,0 +1,38 @@
+/* target.h - how one kind of database declares tables, read from templates/NAME/ddl.ini. */
+#ifndef PARTREAD_SINK_DDL_TARGET_H
+#define PARTREAD_SINK_DDL_TARGET_H
+#include "plan/sql/dialect.h"
+
+typedef struct {
+    const char *name;
+    sql_dialect *dialect; /* for its names */
+    GHashTable *entries;
+} ddl_target;
+
+/* The entries of overrides/NAME/ddl.ini, if overrides is given, replace the installed ones. Clear *out
+ * whatever this returns. */
+partread_status target_load(const char *name, const char *overrides, ddl_target *out, partread_error *err);
+void target_clear(ddl_target *target);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ddl_target, target_clear)
+
+/* The entry KEY, or KEY.VARIANT if a variant is given. NULL if it is absent or empty. */
+const char *target_entry(const ddl_target *target, const char *group, const char *key, const char *variant);
+/* The same as a number. An absent one is no limit. */
+uint32_t target_limit(const ddl_target *target, const char *group, const char *key, const char *variant);
+
+/* The name as the target's catalog is to hold it. */
+char *target_fold_name(const ddl_target *target, const char *name);
+char *target_quote_name(const ddl_target *target, const char *name);
+char *target_quote_string(const ddl_target *target, const char *text);
+
+/* A column's name, where the target cuts a long one to its limit wherever it is written. */
+char *target_cut_name(const ddl_target *target, const char *name);
+
+/* A set in which to claim the names of one schema or table. */
+GHashTable *target_names_new(void);
+/* Refuses a name that the target would cut, refuse, or take for one that is claimed. what is "table"
+ * or "column". */
+partread_status target_claim_name(const ddl_target *target, GHashTable *claimed, const char *what,
+                                  const char *name, partread_error *err);
+
+#endif

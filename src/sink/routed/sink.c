@@ -1,0 +1,234 @@
+#include "sink/routed/sink.h"
+
+#include "base/row/row_text.h"
+#include "base/store/disk.h"
+#include "rows/route/routes.h"
+#include "sink/routed/folder.h"
+#include "sink/watermark/overtake.h"
+
+static partread_status admit(void *context, route *made, partread_error *err)
+{
+    const routed_folder *routed = context;
+    subfolder *added = made->place = g_new0(subfolder, 1);
+    const partread_status status = naming_subfolder(routed, made->text, &added->name, err);
+
+    added->from = made;
+    g_ptr_array_add(routed->owned, added);
+    g_ptr_array_add(routed->owned, added->name);
+    return status;
+}
+
+static partread_status put_row(void *context, G_GNUC_UNUSED const route *to, const partread_field *fields,
+                               size_t count, GString *text, G_GNUC_UNUSED partread_error *err)
+{
+    row_text_append(text, fields, count, ((const routed_folder *)context)->omitted);
+    return PARTREAD_OK;
+}
+
+static void end_attempt(routed_folder *routed)
+{
+    g_clear_pointer(&routed->waiting, spill_free);
+    g_clear_pointer(&routed->rules.routes, router_free);
+    g_clear_pointer(&routed->layout, json_decref);
+    g_clear_pointer(&routed->others, json_decref);
+    g_clear_pointer(&routed->prefix, g_free);
+    g_ptr_array_set_size(routed->owned, 0);
+}
+
+static partread_status narrow_to_new_rows(routed_folder *routed, const json_t *manifest, char **filter,
+                                          partread_error *err)
+{
+    const target_record record = {.name = routed->place.path,
+                                  .checkpoint = earlier_checkpoint(routed, manifest),
+                                  .is_empty = json_array_size(json_object_get(manifest, "files")) == 0};
+
+    routed->seen_runs = state_runs(record.checkpoint);
+    return watermark_narrow(routed->mark, &record, routed->shape, &routed->base, filter, err);
+}
+
+static partread_status note_watermarks(routed_folder *routed, const json_t *manifest, partread_error *err)
+{
+    const char *id = NULL;
+    json_t *state = NULL;
+
+    routed->others = json_deep_copy(json_object_get(manifest, "watermarks"));
+    json_object_foreach(routed->others, id, state)
+    {
+        TRY(overtake_note(state, routed->shape, routed->rules.routes, routed->rules.column, err));
+    }
+    return PARTREAD_OK;
+}
+
+static partread_status look_at_earlier(const routed_folder *routed, json_t **manifest, partread_error *err)
+{
+    g_auto(folder_lock) lock = {0};
+
+    TRY(earlier_lock(routed, &lock, err));
+    return earlier_load(routed, manifest, err);
+}
+
+static partread_status choose_routes(routed_folder *routed, const result_shape *shape, partread_error *err)
+{
+    const partread_request *request = routed->request;
+    gather_rules *rules = &routed->rules;
+
+    *rules =
+        (gather_rules){.put = put_row, .context = routed, .is_for_heap = true, .jobs = request_jobs(request)};
+    TRY(router_column(request, shape, &rules->column, err));
+    const partread_column *column = &shape->columns.at[rules->column];
+    routed->prefix = naming_prefix(request, column->name);
+    routed->omitted = request->drops_by || request->per == PERIOD_NONE ? rules->column : NOT_ROUTED;
+    routed->columns = columns_copy(shape->columns, routed->omitted, routed->owned);
+    if (routed->columns.count == 0)
+        return error_input(
+            err, "the files would have no columns, since %s goes into the folders' names; select some more",
+            column->name);
+    routed->layout = earlier_layout(routed, column->name);
+    TRY(earlier_add_types(routed, err));
+
+    const router_options options = {
+        .admit = admit, .context = routed, .reads_instants = column->value_type.id == PARTREAD_TYPE_INSTANT};
+    return router_new(request, column, options, &rules->routes, err);
+}
+
+static partread_status prepare(row_sink *base, const result_shape *shape, char **filter, partread_error *err)
+{
+    routed_folder *routed = (routed_folder *)base;
+    g_autoptr(json_t) manifest = NULL;
+
+    end_attempt(routed);
+    routed->shape = shape;
+    TRY(choose_routes(routed, shape, err));
+    TRY(look_at_earlier(routed, &manifest, err));
+    TRY(staged_folder_stage(&routed->place, err));
+    TRY(files_try(routed, err));
+    if (routed->mark != NULL)
+        TRY(narrow_to_new_rows(routed, manifest, filter, err));
+    routes_narrow(routed->rules.routes, shape, routed->rules.column, filter);
+    if (routed->request->mode == MODE_REPLACE)
+        TRY(note_watermarks(routed, manifest, err));
+    return spill_new(routed->request, !routed->request->is_dry_run, &routed->waiting, err);
+}
+
+static partread_status begin(row_sink *self, column_list columns, partread_error *err)
+{
+    return result_check_columns(((routed_folder *)self)->shape, columns, err);
+}
+
+static row_encoder *new_encoder(row_sink *self, chunk_fn deliver, void *context)
+{
+    return gather_new(&((routed_folder *)self)->rules, deliver, context);
+}
+
+static partread_status write_chunk(row_sink *self, uint32_t slice, const chunk *rows, partread_error *err)
+{
+    return spill_add(((routed_folder *)self)->waiting, slice, rows, err);
+}
+
+static partread_status finish_slice(G_GNUC_UNUSED row_sink *self, G_GNUC_UNUSED uint32_t slice,
+                                    G_GNUC_UNUSED partread_error *err)
+{
+    return PARTREAD_OK;
+}
+
+static bool can_retract(G_GNUC_UNUSED row_sink *self, G_GNUC_UNUSED uint32_t slice)
+{
+    return true;
+}
+
+static partread_status retract(row_sink *self, uint32_t slice, G_GNUC_UNUSED partread_error *err)
+{
+    spill_retract(((routed_folder *)self)->waiting, slice);
+    return PARTREAD_OK;
+}
+
+static void interrupt(row_sink *self, bool is_final)
+{
+    if (is_final)
+        atomic_store(&((routed_folder *)self)->is_cancelled, true);
+}
+
+static partread_status publish(row_sink *self, const output_slice *slices, size_t count, json_t *outputs,
+                               partread_error *err)
+{
+    routed_folder *routed = (routed_folder *)self;
+    const partread_request *request = routed->request;
+    g_autoptr(GPtrArray) routes = router_list(routed->rules.routes);
+    g_autoptr(GPtrArray) list = g_ptr_array_new();
+
+    spill_seal(routed->waiting, slices, count);
+    for (guint i = 0; i < routes->len; i++) {
+        subfolder *each = ((const route *)routes->pdata[i])->place;
+        TRY(spill_count(routed->waiting, each->from->id, &each->rows, err));
+        if (each->rows > 0)
+            g_ptr_array_add(list, each);
+    }
+    if (list->len == 0 && !request->allows_empty &&
+        (request->mode == MODE_REPLACE || request->mode == MODE_OVERWRITE))
+        return error_input(
+            err,
+            "the result has no rows to replace the folder's with; check the query, or add --allow-empty");
+    if (routed->mark != NULL)
+        TRY(watermark_finish(routed->mark, list->len > 0, &routed->checkpoint, err));
+    if (!request->is_dry_run)
+        TRY(files_write(routed, list, err));
+    TRY(routed_publish(routed, list, outputs, err));
+    if (routed->mark != NULL)
+        watermark_save(routed->mark, self);
+    return PARTREAD_OK;
+}
+
+static void free_tree(row_sink *self)
+{
+    routed_folder *routed = (routed_folder *)self;
+
+    end_attempt(routed);
+    g_ptr_array_unref(routed->owned);
+    watermark_free(routed->mark);
+    staged_folder_clear(&routed->place);
+    g_free(routed);
+}
+
+static partread_status open_parts(routed_folder *routed, partread_error *err)
+{
+    const partread_request *request = routed->request;
+
+    TRY(staged_folder_locate(request, &routed->place, err));
+    TRY(format_choose(request, NULL, &routed->format, err));
+    if (request->state != NULL) {
+        g_autofree char *state = g_canonicalize_filename(request->state, NULL);
+        g_autofree char *folder = g_canonicalize_filename(request->output, NULL);
+        if (g_str_has_prefix(state, folder) && state[strlen(folder)] == '/')
+            return error_input(
+                err, "--state is inside the output folder, which holds nothing else; put it beside it");
+    }
+    return watermark_open(request, &routed->mark, err);
+}
+
+partread_status routed_folder_open(const partread_request *request, row_sink **out, partread_error *err)
+{
+    static const sink_type type = {.prepare = prepare,
+                                   .begin = begin,
+                                   .can_restart = sink_always_restarts,
+                                   .keeps_slices_apart = sink_always_keeps_apart,
+                                   .new_encoder = new_encoder,
+                                   .write = write_chunk,
+                                   .finish_slice = finish_slice,
+                                   .can_retract = can_retract,
+                                   .retract = retract,
+                                   .interrupt = interrupt,
+                                   .publish = publish,
+                                   .free = free_tree};
+
+    if (!disk_names_folder(request->output))
+        return error_input(err, "--by writes a folder for each period or value; add -o DIR/, with the slash");
+    routed_folder *routed = g_new(routed_folder, 1);
+    *routed = (routed_folder){
+        .base.type = &type, .request = request, .owned = g_ptr_array_new_with_free_func(g_free)};
+    if (open_parts(routed, err) != PARTREAD_OK) {
+        free_tree(&routed->base);
+        return err->status;
+    }
+    *out = &routed->base;
+    return PARTREAD_OK;
+}

@@ -1,0 +1,254 @@
+/* attempt.h - one attempt at a load, and its steps.
+ *
+ * The committer is the connection whose commit publishes everything. Where any table exists already, the
+ * committer writes every row itself, in place. Where all are new, other connections fill staging tables, and
+ * the committer renames them. An unrouted load streams; any other keeps its rows in a spill file until it
+ * knows its tables. docs/loading.md gives the reasons.
+ *
+ * While the jobs read, they see only the forms, and touch the placements through the router's lock. */
+#ifndef PARTREAD_SINK_TABLE_ATTEMPT_H
+#define PARTREAD_SINK_TABLE_ATTEMPT_H
+#include "base/spill/spill_file.h"
+#include "rows/route/gather.h"
+#include "sink/table/form.h"
+#include "sink/watermark/watermark.h"
+
+/* When a missing table is made: in the committer's transaction, as staging that it renames, or before it. */
+typedef enum { CREATES_INSIDE, CREATES_STAGED, CREATES_BEFORE } creation;
+
+typedef struct {
+    char *name;
+    char *kind;      /* "table", or what it is instead: "a view" */
+    char *signature; /* equal for tables with the same columns */
+    char *dependant; /* a table whose rows a DELETE here would change, or NULL */
+} known_table;
+
+/* How a table's foreign key to itself is kept; see circular.c. */
+typedef enum { CIRCULAR_NOT, CIRCULAR_AT_ONCE, CIRCULAR_CHECKED, CIRCULAR_UNCHECKED } circularity;
+
+/* Where one route's rows go. */
+typedef struct {
+    const route *from;
+    char *name;      /* of the table or partition */
+    char *signature; /* of the table that the form is for; NULL if that was missing */
+    table_form *form;
+    bool is_missing;
+    char *staging;
+    uint64_t rows;
+    uint64_t deleted; /* by a replace */
+
+    /* Known from write_open on. */
+    circularity circularity;
+    bool has_lost_keys;   /* rows were deleted while no foreign key was checked */
+    GArray *key;          /* where the load merges; see key.c */
+    GPtrArray *key_names; /* those of its columns that the table has, as SQL */
+    bool has_unique_key;  /* the table cannot hold a key twice */
+} placement;
+
+/* A row of partread_state, as the attempt has found it. It has only its id if there is none. */
+typedef struct {
+    char *id;
+    uint32_t run;
+    char *witness; /* a table that got rows with it */
+    json_t *state;
+} checkpoint_row;
+
+typedef struct direct_load direct_load;
+typedef struct load_audit load_audit;
+
+typedef struct {
+    const partread_request *request;
+    row_sink *owner;
+    target_db *place;
+    watermark *mark; /* or NULL */
+    target_conn *committer;
+    creation creates;
+    target_traits traits;
+    char id[17]; /* in the names of its staging tables */
+
+    GHashTable *known;   /* folded name to known_table */
+    uint32_t name_case;  /* 0: names differ by case; 1: they are put in lower case; 2: kept, but alike */
+    GHashTable *forms;   /* signature to table_form; "" for a table that is to be made */
+    GHashTable *sources; /* the folded names of the tables in its schema that the query reads */
+    GHashTable *claimed;
+    table_layout layout;
+
+    const char *partitioning;  /* range or list where the routes are partitions of one table; else NULL */
+    bool adds_partitions;      /* the parent is partitioned as the routes are */
+    const conversion *routing; /* then its routing column */
+    placement *parent;
+
+    /* Where routed rows are merged. */
+    char *routing_name;
+    GPtrArray *source_keys; /* those that name a row whatever its routing value; or NULL */
+    const placement *keyed; /* the first whose keys were noted for moves.c, or NULL */
+
+    gather_rules rules;
+    GPtrArray *placements; /* owns them, and the parent */
+    spill_file *waiting;   /* NULL where it streams */
+    direct_load *stream;
+    load_audit *audit; /* with --verify, or else NULL */
+    checkpoint_row seen;
+    GArray *others;     /* of ticket_row: other loads' for these tables, as they are to be; or NULL */
+    json_t *checkpoint; /* to be committed with the rows, or NULL */
+    bool is_repeated;   /* a node whose rows the target has */
+    bool has_staging, is_in_doubt;
+} load_attempt;
+
+#define PLACEMENT_AT(list, i) ((placement *)(list)->pdata[i])
+
+/* survey.c: what the target holds. */
+partread_status survey_home(load_attempt *load, const result_shape *shape, partread_error *err);
+/* Asks KEY about the tables whose names are the stem and then the pattern, in which ! escapes. */
+partread_status survey_ask(target_conn *h, const char *key, const char *stem, const char *pattern,
+                           GPtrArray **rows, partread_error *err);
+/* The same on the committer, about all the tables that may take this load's rows. */
+partread_status survey_ask_loaded(const load_attempt *load, const char *key, GPtrArray **rows,
+                                  partread_error *err);
+partread_status survey_tables(load_attempt *load, partread_error *err);
+char *survey_fold(const load_attempt *load, const char *name);
+const known_table *survey_find(const load_attempt *load, const char *name);
+partread_status survey_sources(load_attempt *load, const result_shape *shape, partread_error *err);
+
+/* placing.c: from routes to tables. */
+partread_status placement_prepare(load_attempt *load, const result_shape *shape, partread_error *err);
+/* Takes the lock that loads into these tables share, and fails with a conflict if one has changed. */
+partread_status placement_confirm(load_attempt *load, const GPtrArray *list, partread_error *err);
+/* Whether rows with no routing value go to the table of this name. */
+bool placement_is_for_null(const load_attempt *load, const char *name);
+void placement_free(placement *p);
+
+/* staging.c: tables under a hidden name. */
+/* Marks the load as alive, and drops what dead ones have left. */
+partread_status staging_start(load_attempt *load, partread_error *err);
+void staging_name(load_attempt *load, placement *p);
+/* Sets {table} and {staging}. */
+void staging_set_names(const placement *p, target_conn *h);
+/* Starts a transaction, and makes the table with the template given. Its key may come with the next. */
+partread_status staging_create(const load_attempt *load, const placement *p, const char *template,
+                               target_conn *h, partread_error *err);
+partread_status staging_add_key(const load_attempt *load, const placement *p, target_conn *h,
+                                partread_error *err);
+/* Drops what is left of this load's. The committer must be closed. */
+void staging_finish(const load_attempt *load);
+/* Turns a failure to make what another session has just made into a conflict. */
+partread_status staging_explain(partread_status status, partread_error *err);
+
+/* create.c */
+/* Starts the committer's transaction, with every table and partition in the list there. */
+partread_status create_missing(load_attempt *load, const GPtrArray *list, partread_error *err);
+
+/* partitions.c */
+partread_status partitions_stage(load_attempt *load, const GPtrArray *list, target_conn *h,
+                                 partread_error *err);
+partread_status partitions_attach(load_attempt *load, const GPtrArray *list, partread_error *err);
+/* Makes the parent and the partitions, where that cannot be rolled back. */
+partread_status partitions_add(load_attempt *load, const GPtrArray *list, partread_error *err);
+/* The template that makes the parent, with its fields set. */
+const char *partitions_parent(const load_attempt *load, target_conn *h);
+/* Sets the fields for the parent's rows that belong to this route, and gives the variant that chooses them.
+ */
+const char *partitions_choose_rows(const load_attempt *load, const placement *p);
+
+/* key.c */
+/* Whether rows pass through a work table, and take the place of those with their key. */
+bool load_merges(const load_attempt *load);
+partread_status key_survey(load_attempt *load, const result_shape *shape, partread_error *err);
+/* For the committer's {table}. */
+partread_status key_find(const load_attempt *load, placement *p, partread_error *err);
+bool key_is_sources(const load_attempt *load, const GArray *key);
+
+/* moves.c */
+/* Notes the keys in the committer's {work}, and changes its fields. */
+partread_status moves_note(load_attempt *load, const placement *p, partread_error *err);
+partread_status moves_finish(const load_attempt *load, const GPtrArray *list, partread_error *err);
+
+/* replace.c */
+/* Before anything is changed: sets each placement's deleted, or refuses. */
+partread_status replace_count(const load_attempt *load, const GPtrArray *list, partread_error *err);
+partread_status replace_clear(const load_attempt *load, placement *p, partread_error *err);
+
+/* removal.c */
+/* Refuses a table from which a DELETE would cascade. It may be NULL. */
+partread_status removal_check(const known_table *table, const char *way_out, partread_error *err);
+/* The same where some of the committer's {table}'s rows stay, which its own key could reach. */
+partread_status removal_check_some(const load_attempt *load, const known_table *table, const char *way_out,
+                                   partread_error *err);
+/* Runs the DELETE of a [load] entry. p is NULL for a table that gets no rows. */
+partread_status removal_run(const load_attempt *load, placement *p, const char *key, const char *variant,
+                            partread_error *err);
+
+/* write.c: one table, in the committer's transaction. */
+partread_status write_open(const load_attempt *load, placement *p, partread_error *err);
+partread_status write_rows(const load_attempt *load, placement *p, const chunk *rows, partread_error *err);
+partread_status write_close(load_attempt *load, placement *p, partread_error *err);
+/* The same into a staging table. */
+partread_status write_staged(const load_attempt *load, const placement *p, target_conn *h, const chunk *rows,
+                             partread_error *err);
+
+/* matches.c: for the connection's {table}, by a key of names as SQL. */
+/* Sets {key.indexed} to the first parts of an index on the key, each with a comma after it. */
+partread_status matches_set_index(target_conn *h, const GPtrArray *key, partread_error *err);
+/* After that: makes the empty {work} with the columns {names}. */
+partread_status matches_make_work(target_conn *h, partread_error *err);
+/* Indexes the filled work table on {key}, where the templates ask for that. */
+partread_status matches_index_work(target_conn *h, partread_error *err);
+/* Refuses a match of two spellings that the source keeps apart. Adds the key's columns in which others are
+ * matched to respelled. After those are updated, the second sees that each row has its spelling. */
+partread_status matches_check_spellings(target_conn *h, const placement *p, GPtrArray *respelled,
+                                        partread_error *err);
+partread_status matches_confirm_spellings(target_conn *h, const GPtrArray *respelled, partread_error *err);
+/* Adds to a refusal of two equal keys, if the table may have taken two others for equal. */
+partread_status matches_hint_spellings(target_conn *h, const GPtrArray *key, partread_error *err);
+/* Takes the columns that no UPDATE may set out of others, and refuses a match that would change one. */
+partread_status matches_drop_fixed(target_conn *h, const placement *p, const GPtrArray *key,
+                                   GPtrArray *others, partread_error *err);
+/* For messages: a = 1 and b = 'x'. */
+GString *matches_show_key(const GPtrArray *key, const partread_field *values);
+
+/* circular.c: for the committer's {table}. */
+partread_status circular_find(const load_attempt *load, placement *p, partread_error *err);
+/* Between these two, no foreign key is checked or cascades. circular_check then checks the table's own. */
+partread_status circular_loosen(const load_attempt *load, placement *p, partread_error *err);
+partread_status circular_tighten(const load_attempt *load, partread_error *err);
+partread_status circular_check(const load_attempt *load, const placement *p, partread_error *err);
+/* Adds rows straight to the table. */
+partread_status circular_send(const load_attempt *load, placement *p, partread_load rows,
+                              partread_error *err);
+/* These take the rows from the work table. The second stands for merge.update and merge.insert. */
+partread_status circular_append(const load_attempt *load, const placement *p, partread_error *err);
+partread_status circular_merge(const load_attempt *load, placement *p, bool updates, partread_error *err);
+
+/* sequences.c */
+partread_status sequences_advance(const load_attempt *load, const GPtrArray *list, partread_error *err);
+
+/* streamed.c */
+partread_status direct_begin(load_attempt *load, partread_error *err);
+partread_status direct_write(load_attempt *load, uint32_t slice, const chunk *rows, partread_error *err);
+partread_status direct_end_slice(load_attempt *load, uint32_t slice, bool keeps, partread_error *err);
+bool direct_can_retract(load_attempt *load, uint32_t slice);
+partread_status direct_publish(load_attempt *load, GPtrArray *list, partread_error *err);
+void direct_free(direct_load *stream);
+
+/* spooled.c: fills list with the placements that change. */
+partread_status spooled_publish(load_attempt *load, GPtrArray *list, partread_error *err);
+
+/* commit.c */
+/* Whether these tables can all be staged, and then renamed in one step. */
+bool commit_can_rename(const load_attempt *load, const GPtrArray *list);
+partread_status commit_check_rows(const load_attempt *load, const GPtrArray *list, partread_error *err);
+partread_status commit_in_place(load_attempt *load, const GPtrArray *list, partread_error *err);
+partread_status commit_staged(load_attempt *load, const GPtrArray *list, partread_error *err);
+
+/* ticket.c: the record in the target of a watermark or a node. */
+bool checkpoint_is_needed(const load_attempt *load);
+/* Narrows the read to a watermark's rows. */
+partread_status checkpoint_start(load_attempt *load, const result_shape *shape, char **filter,
+                                 partread_error *err);
+/* After the last slice: sets the load's checkpoint. */
+partread_status checkpoint_finish(load_attempt *load, const GPtrArray *list, partread_error *err);
+partread_status checkpoint_make_table(const load_attempt *load, partread_error *err);
+partread_status checkpoint_write(const load_attempt *load, const GPtrArray *list, partread_error *err);
+void checkpoint_clear(load_attempt *load);
+
+#endif

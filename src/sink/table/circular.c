@@ -1,0 +1,148 @@
+/* circular.c - a table with a foreign key to itself, whose rows may come before those that they refer to.
+ *
+ * A server that checks keys at the end of a statement gets all rows in one, from the work table. One that
+ * checks each row gets the rows as they come until it refuses one. From then on its checks are off while rows
+ * are added, and each foreign key of the table is checked at the end. */
+#include "sink/table/attempt.h"
+
+enum { KEY_NAME, KEY_COLUMN, KEY_PARENT, KEY_PARENT_COLUMN, KEY_CHILD };
+
+/* One question serves all the tables of a form. */
+static partread_status ask_tables(const load_attempt *load, table_form *form, partread_error *err)
+{
+    g_autoptr(GPtrArray) rows = NULL;
+
+    form->circular_tables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    TRY(survey_ask_loaded(load, "circular", &rows, err));
+    for (guint i = 0; i < rows->len; i++)
+        g_hash_table_add(form->circular_tables, survey_fold(load, answer_text(rows, i, 0)));
+    return PARTREAD_OK;
+}
+
+partread_status circular_find(const load_attempt *load, placement *p, partread_error *err)
+{
+    g_autofree char *name = survey_fold(load, p->name);
+
+    if (!p->is_missing && p->form->circular_tables == NULL)
+        TRY(ask_tables(load, p->form, err));
+    p->circularity = p->is_missing || !g_hash_table_contains(p->form->circular_tables, name) ? CIRCULAR_NOT
+                     : target_db_entry(load->place, "circular", "loosen") != NULL ? CIRCULAR_CHECKED
+                                                                                  : CIRCULAR_AT_ONCE;
+    return PARTREAD_OK;
+}
+
+partread_status circular_loosen(const load_attempt *load, placement *p, partread_error *err)
+{
+    p->circularity = CIRCULAR_UNCHECKED;
+    return target_run(load->committer, "circular", "loosen", err);
+}
+
+partread_status circular_tighten(const load_attempt *load, partread_error *err)
+{
+    return target_run(load->committer, "circular", "tighten", err);
+}
+
+static partread_status send_unchecked(const load_attempt *load, placement *p, partread_load rows,
+                                      partread_error *err)
+{
+    TRY(circular_loosen(load, p, err));
+    TRY(form_load(p->form, load->committer, p->name, rows, err));
+    return circular_tighten(load, err);
+}
+
+/* A refusal for any other cause comes again at the second try. */
+partread_status circular_send(const load_attempt *load, placement *p, partread_load rows, partread_error *err)
+{
+    if (p->circularity == CIRCULAR_UNCHECKED)
+        return send_unchecked(load, p, rows, err);
+    TRY(target_run(load->committer, "savepoint", NULL, err));
+    if (form_load(p->form, load->committer, p->name, rows, err) == PARTREAD_OK)
+        return PARTREAD_OK;
+    if (err->status != PARTREAD_ERR_INPUT)
+        return err->status;
+    TRY(target_run(load->committer, "savepoint", "undo", err));
+    return send_unchecked(load, p, rows, err);
+}
+
+partread_status circular_append(const load_attempt *load, const placement *p, partread_error *err)
+{
+    g_autofree char *lost = NULL;
+
+    fields_set_list(&load->committer->fields, "names", p->form->names, "{name}", ", ");
+    if (target_ask_text(load->committer, "circular", "append", &lost, err) != PARTREAD_OK)
+        return error_prefix(err, "cannot load %s", p->name);
+    if (lost != NULL)
+        return error_input(err, "cannot load %s: %s rows were not taken; look for a trigger that drops some",
+                           p->name, lost);
+    return target_run(load->committer, "merge", "end", err);
+}
+
+/* An update keeps its checks, since other tables may refer to what it changes. */
+partread_status circular_merge(const load_attempt *load, placement *p, bool updates, partread_error *err)
+{
+    target_conn *committer = load->committer;
+
+    if (p->circularity == CIRCULAR_AT_ONCE)
+        return updates ? target_run(committer, "circular", "merge", err)
+                       : target_run(committer, "merge", "insert", err);
+    const bool is_updated = !updates || target_run(committer, "merge", "update", err) == PARTREAD_OK;
+    if (!is_updated && err->status != PARTREAD_ERR_INPUT)
+        return err->status;
+    if (is_updated && target_run(committer, "merge", "insert", err) == PARTREAD_OK)
+        return PARTREAD_OK;
+    if (err->status != PARTREAD_ERR_INPUT)
+        return err->status;
+    TRY(circular_loosen(load, p, err));
+    TRY(target_run(committer, "circular", "insert", err));
+    TRY(circular_tighten(load, err));
+    return is_updated ? PARTREAD_OK : target_run(committer, "merge", "update", err);
+}
+
+/* The key's columns are in the rows from *row on, which is left on the next key. */
+static partread_status check_key(target_conn *h, const GPtrArray *keys, guint *row, partread_error *err)
+{
+    const guint first = *row;
+    g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) match = g_string_new(NULL);
+    g_autoptr(GPtrArray) orphans = NULL;
+
+    for (; *row < keys->len &&
+           strcmp(answer_text(keys, *row, KEY_NAME), answer_text(keys, first, KEY_NAME)) == 0 &&
+           strcmp(answer_text(keys, *row, KEY_CHILD), answer_text(keys, first, KEY_CHILD)) == 0;
+         ++*row) {
+        char *column = target_quote_name(&h->place->target, answer_text(keys, *row, KEY_COLUMN));
+        g_autofree char *referred =
+            target_quote_name(&h->place->target, answer_text(keys, *row, KEY_PARENT_COLUMN));
+        g_string_append_printf(match, "%sp.%s = t.%s", match->len > 0 ? " AND " : "", referred, column);
+        g_ptr_array_add(columns, column);
+        fields_set(&h->fields, "referred.column", g_steal_pointer(&referred));
+    }
+    fields_set(&h->fields, "referring", g_strdup(answer_text(keys, first, KEY_CHILD)));
+    fields_set(&h->fields, "referred", g_strdup(answer_text(keys, first, KEY_PARENT)));
+    fields_set(&h->fields, "reference.match", g_strdup(match->str));
+    fields_set_list(&h->fields, "reference", columns, "t.{name}", ", ");
+    fields_set_list(&h->fields, "reference.is_given", columns, "t.{name} IS NOT NULL", " AND ");
+    TRY(target_ask(h, "circular", "orphan", &orphans, err));
+    if (orphans->len == 0)
+        return PARTREAD_OK;
+    g_autoptr(GString) shown = matches_show_key(columns, orphans->pdata[0]);
+    return error_input(err,
+                       "the row with %s breaks the foreign key %s; add the row that it refers to, or leave "
+                       "it out of %s",
+                       shown->str, answer_text(keys, first, KEY_NAME), answer_text(keys, first, KEY_CHILD));
+}
+
+partread_status circular_check(const load_attempt *load, const placement *p, partread_error *err)
+{
+    g_autoptr(GPtrArray) keys = NULL;
+
+    if (p->circularity != CIRCULAR_UNCHECKED)
+        return PARTREAD_OK;
+    fields_set(&load->committer->fields, "has_lost_keys", g_strdup(p->has_lost_keys ? "1" : "0"));
+    TRY(target_ask(load->committer, "circular", "keys", &keys, err));
+    for (guint row = 0; row < keys->len;) {
+        if (check_key(load->committer, keys, &row, err) != PARTREAD_OK)
+            return error_prefix(err, "cannot load %s", p->name);
+    }
+    return PARTREAD_OK;
+}

@@ -1,0 +1,215 @@
+/* direct.c - an unrouted load, whose rows go to the target as they are read.
+ *
+ * In place, the jobs take turns on the committer, and no slice can be taken back. Into a staging table, each
+ * slice borrows a connection and has a savepoint. The connections commit together at the end, so that hardly
+ * a snapshot can fall between them. The target's lock guards the connections' lists. */
+#include "base/parallel.h"
+#include "sink/table/audit.h"
+
+struct direct_load {
+    placement *only;
+    bool is_staged;
+    pthread_mutex_t turn;
+    partread_error failure; /* turn */
+    GHashTable *slices;     /* id to stream_slice, from its first rows to its end */
+    GPtrArray *conns;
+    GPtrArray *idle;
+    bool is_full; /* the server has no further connection */
+};
+
+typedef struct {
+    target_conn *borrowed;
+    uint64_t rows;
+} stream_slice;
+
+static partread_status begin_staged(load_attempt *load, direct_load *stream, partread_error *err)
+{
+    target_conn *first = NULL;
+
+    TRY(target_open(load->place, &first, err));
+    g_ptr_array_add(stream->conns, first);
+    g_ptr_array_add(stream->idle, first);
+    staging_name(load, stream->only);
+    TRY(staging_create(load, stream->only, target_entry(&load->place->target, "sql", "table", NULL), first,
+                       err));
+    TRY(target_run(first, "commit", NULL, err));
+    /* Only within a transaction is it safe from the server's limit on idle time. */
+    return target_begin(first, err);
+}
+
+partread_status direct_begin(load_attempt *load, partread_error *err)
+{
+    const GPtrArray *list = load->placements;
+    const load_mode mode = load->request->mode;
+    direct_load *stream = load->stream = g_new(direct_load, 1);
+
+    *stream = (direct_load){.only = list->pdata[0],
+                            .is_staged = commit_can_rename(load, list),
+                            .turn = PTHREAD_MUTEX_INITIALIZER,
+                            .slices = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                            .conns = g_ptr_array_new_with_free_func((GDestroyNotify)target_close),
+                            .idle = g_ptr_array_new()};
+    /* An index grows fastest, and stays smallest, when its keys come in order. */
+    load->owner->wants_turns = !stream->is_staged;
+    if (stream->is_staged)
+        return begin_staged(load, stream, err);
+    /* Loads that only add to one table need not wait for each other. */
+    if (stream->only->is_missing || mode == MODE_REPLACE || mode == MODE_UPSERT)
+        TRY(placement_confirm(load, list, err));
+    TRY(replace_count(load, list, err));
+    TRY(create_missing(load, list, err));
+    TRY(write_open(load, stream->only, err));
+    return audit_note_kept(load, stream->only, err);
+}
+
+static target_conn *take_idle(target_db *place, direct_load *stream)
+{
+    pthread_mutex_lock(&place->lock);
+    while (stream->is_full && stream->idle->len == 0 && !place->is_interrupted)
+        pthread_cond_wait(&place->changed, &place->lock);
+    target_conn *h =
+        stream->idle->len > 0 ? g_ptr_array_steal_index(stream->idle, stream->idle->len - 1) : NULL;
+    pthread_mutex_unlock(&place->lock);
+    return h;
+}
+
+static partread_status borrow(load_attempt *load, target_conn **out, partread_error *err)
+{
+    direct_load *stream = load->stream;
+
+    while ((*out = take_idle(load->place, stream)) == NULL) {
+        if (target_open(load->place, out, err) != PARTREAD_OK &&
+            err->cause != PARTREAD_CAUSE_CONNECTION_LIMIT)
+            return err->status;
+        pthread_mutex_lock(&load->place->lock);
+        stream->is_full = stream->is_full || *out == NULL;
+        if (*out != NULL)
+            g_ptr_array_add(stream->conns, *out);
+        pthread_mutex_unlock(&load->place->lock);
+        if (*out != NULL)
+            break;
+        sink_say(load->owner, PARTREAD_LOG_WARNING, "writing on fewer connections: %s", err->message);
+    }
+    TRY(target_begin(*out, err));
+    return target_run(*out, "savepoint", NULL, err);
+}
+
+static stream_slice *find_slice(const load_attempt *load, uint32_t id, bool makes)
+{
+    pthread_mutex_lock(&load->place->lock);
+    stream_slice *slice = g_hash_table_lookup(load->stream->slices, GUINT_TO_POINTER(id));
+    if (slice == NULL && makes)
+        g_hash_table_insert(load->stream->slices, GUINT_TO_POINTER(id), slice = g_new0(stream_slice, 1));
+    pthread_mutex_unlock(&load->place->lock);
+    return slice;
+}
+
+partread_status direct_write(load_attempt *load, uint32_t slice, const chunk *rows, partread_error *err)
+{
+    direct_load *stream = load->stream;
+    stream_slice *entry = find_slice(load, slice, true);
+
+    entry->rows += rows->rows;
+    if (stream->is_staged) {
+        if (entry->borrowed == NULL)
+            TRY(borrow(load, &entry->borrowed, err));
+        return write_staged(load, stream->only, entry->borrowed, rows, err);
+    }
+    pthread_mutex_lock(&stream->turn);
+    /* The next job would find only an aborted transaction, and might be the first to report. */
+    if (stream->failure.status == PARTREAD_OK && write_rows(load, stream->only, rows, err) != PARTREAD_OK)
+        stream->failure = *err;
+    const partread_status status = stream->failure.status;
+    if (status != PARTREAD_OK)
+        *err = stream->failure;
+    pthread_mutex_unlock(&stream->turn);
+    return status;
+}
+
+bool direct_can_retract(load_attempt *load, uint32_t slice)
+{
+    return load->stream->is_staged || find_slice(load, slice, false) == NULL;
+}
+
+partread_status direct_end_slice(load_attempt *load, uint32_t slice, bool keeps, partread_error *err)
+{
+    direct_load *stream = load->stream;
+    const stream_slice *entry = find_slice(load, slice, false);
+
+    if (entry == NULL)
+        return PARTREAD_OK;
+    if (!keeps && !stream->is_staged)
+        return error_system(err, PARTREAD_CAUSE_CONFLICT,
+                            "a slice's rows cannot be taken back from the target");
+    if (!keeps)
+        TRY(target_run(entry->borrowed, "savepoint", "undo", err));
+    if (stream->is_staged)
+        TRY(target_run(entry->borrowed, "savepoint", "keep", err));
+
+    pthread_mutex_lock(&load->place->lock);
+    stream->only->rows += keeps ? entry->rows : 0;
+    if (stream->is_staged)
+        g_ptr_array_add(stream->idle, entry->borrowed);
+    g_hash_table_remove(stream->slices, GUINT_TO_POINTER(slice));
+    pthread_cond_broadcast(&load->place->changed);
+    pthread_mutex_unlock(&load->place->lock);
+    return PARTREAD_OK;
+}
+
+typedef struct {
+    target_conn *h;
+    partread_error failure;
+} commit_job;
+
+static void *commit_hand(void *data)
+{
+    commit_job *call = data;
+    partread_error err;
+
+    call->failure = target_run(call->h, "commit", NULL, &err) == PARTREAD_OK ? (partread_error){0} : err;
+    return NULL;
+}
+
+static partread_status commit_hands(const direct_load *stream, partread_error *err)
+{
+    const size_t count = stream->conns->len;
+    g_autofree commit_job *calls = g_new(commit_job, count);
+
+    for (size_t i = 0; i < count; i++)
+        calls[i].h = stream->conns->pdata[i];
+    for (size_t i = run_in_parallel(commit_hand, calls, sizeof *calls, count); i < count; i++)
+        commit_hand(&calls[i]);
+    for (size_t i = 0; i < count; i++) {
+        if (calls[i].failure.status != PARTREAD_OK)
+            return (*err = calls[i].failure).status;
+    }
+    return PARTREAD_OK;
+}
+
+partread_status direct_publish(load_attempt *load, GPtrArray *list, partread_error *err)
+{
+    const direct_load *stream = load->stream;
+
+    g_ptr_array_add(list, stream->only);
+    TRY(commit_check_rows(load, list, err));
+    TRY(checkpoint_finish(load, list, err));
+    if (!stream->is_staged) {
+        TRY(write_close(load, stream->only, err));
+        return commit_in_place(load, list, err);
+    }
+    TRY(commit_hands(stream, err));
+    TRY(placement_confirm(load, list, err));
+    TRY(staging_add_key(load, stream->only, load->committer, err));
+    return commit_staged(load, list, err);
+}
+
+void direct_free(direct_load *stream)
+{
+    if (stream == NULL)
+        return;
+    g_hash_table_unref(stream->slices);
+    g_ptr_array_unref(stream->idle);
+    g_ptr_array_unref(stream->conns);
+    pthread_mutex_destroy(&stream->turn);
+    g_free(stream);
+}

@@ -1,0 +1,357 @@
+#include "sink/table/form.h"
+
+#include "base/row/row_text.h"
+#include "plan/catalog/instant.h"
+#include "plan/sql/names.h"
+
+enum { SHOWN_BYTES = 60 };
+
+#define PAIR_AT(form, i) (&g_array_index((form)->pairs, conversion, i))
+
+static table_form *form_new(void)
+{
+    table_form *form = g_new0(table_form, 1);
+
+    form->pairs = g_array_new(FALSE, FALSE, sizeof(conversion));
+    form->columns = g_array_new(FALSE, FALSE, sizeof(partread_column));
+    form->names = g_ptr_array_new_with_free_func(g_free);
+    form->key = g_array_new(FALSE, FALSE, sizeof(guint));
+    form->limits = g_ptr_array_new_with_free_func((GDestroyNotify)limits_free);
+    return form;
+}
+
+table_form *form_refused(const partread_error *why)
+{
+    table_form *form = form_new();
+
+    form->refusal = *why;
+    return form;
+}
+
+void form_free(table_form *form)
+{
+    if (form == NULL)
+        return;
+    g_array_unref(form->pairs);
+    g_array_unref(form->columns);
+    g_ptr_array_unref(form->names);
+    g_array_unref(form->key);
+    g_clear_pointer(&form->oddities, g_ptr_array_unref);
+    g_ptr_array_unref(form->limits);
+    g_clear_pointer(&form->parts, g_ptr_array_unref);
+    g_clear_pointer(&form->circular_tables, g_hash_table_unref);
+    g_free(form);
+}
+
+/* "generated", "numbered", or what mould_from_oddity takes. */
+static const char *oddity_of(const table_form *form, const char *name)
+{
+    for (guint i = 0; i < form->oddities->len; i++) {
+        if (g_strcmp0(answer_text(form->oddities, i, 0), name) == 0)
+            return answer_text(form->oddities, i, 1);
+    }
+    return NULL;
+}
+
+/* The type map has no place for the standard's BIT VARYING, but its digits are bits all the same. */
+static partread_type source_type(const partread_column *from)
+{
+    partread_type type = from->value_type;
+
+    if (type.id == PARTREAD_TYPE_OTHER && from->type != NULL && g_str_has_prefix(from->type, "bit varying"))
+        type.id = PARTREAD_TYPE_BITS;
+    return type;
+}
+
+static const column_limits *add_mould(table_form *form, const char *name, partread_type_id from)
+{
+    column_limits *made = limits_from_oddity(oddity_of(form, name));
+
+    if (made == NULL)
+        made = limits_from_parts(form->parts, name, from);
+    g_ptr_array_add(form->limits, made);
+    return made != NULL && made->kind != LIMITS_PLAIN ? made : NULL;
+}
+
+static size_t match_name(const ddl_target *target, column_list columns, const char *name, size_t *index)
+{
+    g_autofree char *cut = target_cut_name(target, name);
+    const size_t count = columns_match(columns, name, index);
+
+    return count > 0 ? count : columns_match(columns, cut, index);
+}
+
+static partread_status pair_columns(table_form *form, const target_conn *h, const result_shape *shape,
+                                    size_t omitted, column_list table, partread_error *err)
+{
+    const bool is_same_kind = strcmp(shape->dialect_name, h->place->dialect) == 0;
+    g_autofree bool *is_taken = g_new0(bool, table.count + 1);
+
+    for (size_t n = 0; n < shape->columns.count; n++) {
+        const partread_column *from = &shape->columns.at[n];
+        size_t place = 0;
+        if (n == omitted)
+            continue;
+        if (match_name(form->target, table, from->name, &place) != 1)
+            return error_input(
+                err, "it has no column %s; add that, or leave it out with --columns or a query", from->name);
+        if (is_taken[place])
+            return error_input(err, "the result has two columns for its column %s; rename one in a query",
+                               table.at[place].name);
+        is_taken[place] = true;
+
+        const partread_column *to = &table.at[place];
+        if (g_strcmp0(oddity_of(form, to->name), "generated") == 0)
+            continue;
+        const char *declaration = to->value_type.declaration;
+        /* The target reads no offset, so the instant has to be written anew in UTC. */
+        const bool has_offset = instant_is_local(shape, n);
+        const conversion pair = {n,
+                                 source_type(from),
+                                 to,
+                                 add_mould(form, to->name, source_type(from).id),
+                                 is_same_kind && !has_offset && declaration != NULL &&
+                                     g_strcmp0(declaration, from->value_type.declaration) == 0,
+                                 dialect_has(shape->dialect, TRAIT_LOOSE_TYPES),
+                                 g_strcmp0(oddity_of(form, to->name), "numbered") == 0,
+                                 {0}};
+        g_array_append_val(form->pairs, pair);
+        g_array_append_vals(form->columns, to, 1);
+        g_ptr_array_add(form->names, target_quote_name(&h->place->target, to->name));
+    }
+    return form->pairs->len > 0
+               ? PARTREAD_OK
+               : error_input(err, "none of the result's columns would go into it; select some more");
+}
+
+static void choose_key(table_form *form, const result_shape *shape)
+{
+    const partread_relation *table = shape->select->table;
+    const bool has_key = table != NULL && table->index_count > 0 && table->indexes[0].is_primary;
+
+    for (size_t k = 0; has_key && k < table->indexes[0].column_count; k++) {
+        for (guint i = 0; i < form->pairs->len; i++) {
+            if (dialect_same_name(shape->dialect, shape->columns.at[PAIR_AT(form, i)->source].name,
+                                  table->indexes[0].columns[k]))
+                g_array_append_val(form->key, i);
+        }
+    }
+    if (form->key->len == 0)
+        g_array_append_vals(form->key, &(guint){0}, 1);
+}
+
+static bool is_same_edition(const target_conn *h, const result_shape *shape, const conversion *pair)
+{
+    const partread_driver *driver = h->place->driver;
+
+    return !PARTREAD_DRIVER_HAS(driver, binary_edition) ||
+           driver->binary_edition(shape->db.conn, &pair->from) ==
+               driver->binary_edition(h->conn, &pair->from);
+}
+
+static bool can_pack(const table_form *form, const target_conn *h, const result_shape *shape, size_t routing)
+{
+    const target_db *place = h->place;
+    const partread_loader *loader = place->driver->loader;
+
+    if (shape->before_steps != NULL || shape->db.driver != place->driver || loader->can_pack == NULL ||
+        form->pairs->len != shape->columns.count)
+        return false;
+    for (guint i = 0; i < form->pairs->len; i++) {
+        if (!loader->can_pack(&shape->columns.at[i], PAIR_AT(form, i)->to, false) ||
+            !is_same_edition(h, shape, PAIR_AT(form, i)))
+            return false;
+    }
+    return routing == NOT_ROUTED ||
+           loader->can_pack(&shape->columns.at[routing], PAIR_AT(form, routing)->to, true);
+}
+
+static bool has_row_for(const GPtrArray *rows, const char *name)
+{
+    for (guint i = 0; i < rows->len; i++) {
+        if (strcmp(answer_text(rows, i, 0), name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool names_pair(const table_form *form, const GPtrArray *names, guint pair)
+{
+    size_t place = 0;
+
+    for (guint i = 0; i < names->len; i++) {
+        if (form_find(form, ((char **)names->pdata[i])[0], &place) == 1 && place == pair)
+            return true;
+    }
+    return false;
+}
+
+/* By the time that keys are matched, the source's connections are closed. */
+static partread_status ask_collation(table_form *form, target_conn *h, const char *match_key,
+                                     const result_shape *shape, partread_error *err)
+{
+    g_autoptr(GPtrArray) given = match_key != NULL ? name_parse_list(form->target->dialect, match_key) : NULL;
+    g_autoptr(GPtrArray) loose = NULL;
+    g_autoptr(GPtrArray) primary = NULL;
+
+    TRY(target_ask(h, "merge", "loose", &loose, err));
+    if (loose->len == 0)
+        return PARTREAD_OK;
+    TRY(target_ask(h, "primary_key", NULL, &primary, err));
+    for (guint i = 0; i < form->pairs->len; i++) {
+        conversion *pair = PAIR_AT(form, i);
+        if (has_row_for(loose, pair->to->name) &&
+            (given != NULL ? names_pair(form, given, i) : has_row_for(primary, pair->to->name)))
+            TRY(collation_ask(shape, pair->source, &pair->ignored, err));
+    }
+    return PARTREAD_OK;
+}
+
+partread_status form_describe(target_conn *h, column_list *out, partread_error *err)
+{
+    g_autoptr(GString) sql = g_string_new("SELECT *");
+    g_autoptr(GPtrArray) hidden = NULL;
+
+    TRY(target_ask(h, "hidden_columns", NULL, &hidden, err));
+    for (guint i = 0; i < hidden->len; i++) {
+        g_autofree char *name = target_quote_name(&h->place->target, answer_text(hidden, i, 0));
+        g_string_append_printf(sql, ", %s", name);
+    }
+    g_string_append_printf(sql, " FROM %s", fields_get(&h->fields, "table"));
+    return database_try_describe((database){h->place->driver, h->conn}, sql->str, out, err);
+}
+
+partread_status form_make(target_conn *h, const partread_request *request, const result_shape *shape,
+                          size_t routing, table_form **out, partread_error *err)
+{
+    column_list table;
+
+    TRY(form_describe(h, &table, err));
+    if (table.at == NULL) {
+        *out = form_refused(err);
+        return PARTREAD_OK;
+    }
+
+    table_form *form = *out = form_new();
+    form->target = &h->place->target;
+    /* The stand-in for a new table is temporary, so the catalog has it in another schema. */
+    fields_set(&h->fields, "table.string",
+               target_quote_string(form->target, fields_get(&h->fields, "table")));
+    TRY(target_ask(h, "oddities", NULL, &form->oddities, err));
+    TRY(target_ask(h, "parts", NULL, &form->parts, err));
+    if (pair_columns(form, h, shape, request->drops_by ? routing : NOT_ROUTED, table, &form->refusal) !=
+        PARTREAD_OK)
+        return PARTREAD_OK;
+    for (guint i = 0; i < form->pairs->len; i++)
+        TRY(limits_confirm_labels(form->limits->pdata[i], h, form->names->pdata[i], err));
+    choose_key(form, shape);
+    form->can_pack = can_pack(form, h, shape, routing);
+    return request->mode == MODE_UPSERT || request->match_key != NULL
+               ? ask_collation(form, h, request->match_key, shape, err)
+               : PARTREAD_OK;
+}
+
+size_t form_find(const table_form *form, const char *name, size_t *index)
+{
+    return match_name(form->target, (column_list){(const void *)form->columns->data, form->columns->len},
+                      name, index);
+}
+
+const conversion *form_pair(const table_form *form, size_t source)
+{
+    for (guint i = 0; i < form->pairs->len; i++) {
+        if (PAIR_AT(form, i)->source == source)
+            return PAIR_AT(form, i);
+    }
+    return NULL;
+}
+
+const char *form_name(const table_form *form, size_t source)
+{
+    const conversion *pair = form_pair(form, source);
+
+    return pair != NULL ? form->names->pdata[pair - PAIR_AT(form, 0)] : NULL;
+}
+
+void form_show_value(GString *text, const partread_field *value)
+{
+    if (value->form == PARTREAD_FIELD_NULL) {
+        g_string_append(text, "NULL");
+        return;
+    }
+    char room[2 * SHOWN_BYTES + ROW_TEXT_SLACK];
+    const partread_field start = {value->data, MIN(value->size, SHOWN_BYTES), value->form};
+    const size_t skipped = value->form == PARTREAD_FIELD_BINARY;
+    g_autofree char *valid =
+        g_utf8_make_valid(room + skipped, row_text_put(room, &start, false) - room - (gssize)skipped);
+    const char *quote = value->form == PARTREAD_FIELD_TEXT ? "'" : "";
+    g_string_append_printf(text, "%s%s%s%s", quote, valid, value->size > SHOWN_BYTES ? "..." : "", quote);
+}
+
+/* The fields are the result's, or else one for each pair. */
+static partread_status blame_row(const table_form *form, const char *name, const partread_field *fields,
+                                 bool are_paired, partread_error *err)
+{
+    g_autoptr(GString) key = g_string_new(NULL);
+
+    for (guint k = 0; fields != NULL && k < form->key->len; k++) {
+        const guint i = g_array_index(form->key, guint, k);
+        g_string_append_printf(key, "%s %s = ", k > 0 ? " and" : ", in the row with",
+                               PAIR_AT(form, i)->to->name);
+        partread_field value = fields[are_paired ? i : PAIR_AT(form, i)->source];
+        if (value.form == PARTREAD_FIELD_TEXT && kind_is_numeric(PAIR_AT(form, i)->to->kind))
+            value.form = PARTREAD_FIELD_NUMBER;
+        form_show_value(key, &value);
+    }
+    return error_prefix(err, "cannot load %s%s", name, key->str);
+}
+
+partread_status form_put(const table_form *form, const target_traits *traits, const char *name,
+                         const partread_field *fields, GString *text, partread_error *err)
+{
+    for (guint i = 0; i < form->pairs->len; i++) {
+        const conversion *pair = PAIR_AT(form, i);
+        const char *why = convert_value(traits, pair, fields[pair->source], text);
+        if (G_LIKELY(why == NULL))
+            continue;
+        if (fields[pair->source].form == PARTREAD_FIELD_NULL || strcmp(why, "is NULL") == 0) {
+            error_input(err, "the column %s cannot be NULL", pair->to->name);
+            return blame_row(form, name, fields, false, err);
+        }
+        g_autoptr(GString) shown = g_string_new(NULL);
+        form_show_value(shown, &fields[pair->source]);
+        error_input(err, "the column %s (%s) cannot hold %s, which %s", pair->to->name,
+                    pair->to->value_type.declaration != NULL ? pair->to->value_type.declaration
+                                                             : pair->to->type,
+                    shown->str, why);
+        if (strchr(why, ';') == NULL)
+            error_hint(err,
+                       "change the value in a query, or the column's type (for a new table, with --types)");
+        return blame_row(form, name, fields, false, err);
+    }
+    text->str[text->len - 1] = '\n';
+    return PARTREAD_OK;
+}
+
+partread_status form_load(const table_form *form, target_conn *h, const char *name, partread_load rows,
+                          partread_error *err)
+{
+    const partread_loader *loader = h->place->driver->loader;
+    uint64_t culprit = 0;
+
+    rows.names = (const char *const *)form->names->pdata;
+    rows.columns = (const void *)form->columns->data;
+    rows.width = form->pairs->len;
+    if (rows.size == 0 || loader->load(h->conn, &rows, &culprit, err) == PARTREAD_OK)
+        return PARTREAD_OK;
+    if (target_db_advise(h->place, err) == PARTREAD_ERR_CANCELLED)
+        return err->status;
+    if (err->status != PARTREAD_ERR_INPUT || rows.is_packed || culprit == 0 || culprit > rows.rows)
+        return blame_row(form, name, NULL, true, err);
+
+    g_autofree partread_field *fields = g_new(partread_field, rows.width);
+    g_autoptr(GString) scratch = g_string_new(NULL);
+    for (const char *at = rows.data; culprit > 0; culprit--)
+        row_text_read(&at, rows.data + rows.size, h->place->tags_values, fields, rows.width, scratch);
+    return blame_row(form, name, fields, true, err);
+}

@@ -1,0 +1,46 @@
+/* form.h - how the result's columns go into one shape of table, matched by name. */
+#ifndef PARTREAD_SINK_TABLE_FORM_H
+#define PARTREAD_SINK_TABLE_FORM_H
+#include "sink/table/convert/convert.h"
+
+typedef struct {
+    const ddl_target *target;
+    GArray *pairs;               /* of pairing */
+    GArray *columns;             /* of partread_column: the target's, for each pair */
+    GPtrArray *names;            /* the same, as SQL */
+    GArray *key;                 /* of guint: the pairs by which a message names a row */
+    GPtrArray *oddities;         /* the answer about its generated and enumerated columns */
+    GPtrArray *parts;            /* the answer about what its types are made of */
+    GPtrArray *limits;           /* owns those of the pairs */
+    GHashTable *circular_tables; /* the folded names of those that refer to themselves, once asked */
+    bool can_pack;
+    bool has_work;          /* its temporary table for an upsert has been made */
+    partread_error refusal; /* why no such table can take the rows; or its status is PARTREAD_OK */
+} table_form;
+
+/* The columns of the connection's {table}. out->at is NULL if the server refuses, and err says why. */
+partread_status form_describe(target_conn *h, column_list *out, partread_error *err);
+/* Describes the connection's {table}. What is wrong with it goes into the form's refusal. The connection must
+ * outlive *out. */
+partread_status form_make(target_conn *h, const partread_request *request, const result_shape *shape,
+                          size_t routing, table_form **out, partread_error *err);
+table_form *form_refused(const partread_error *why);
+void form_free(table_form *form);
+
+/* As columns_match does among its columns, for a name that the target may have cut. */
+size_t form_find(const table_form *form, const char *name, size_t *index);
+/* The pair for a column of the result, or NULL. */
+const conversion *form_pair(const table_form *form, size_t source);
+/* The name of its column as SQL, or NULL. */
+const char *form_name(const table_form *form, size_t source);
+
+/* Appends one row of the result for the table of this name. */
+partread_status form_put(const table_form *form, const target_traits *traits, const char *name,
+                         const partread_field *fields, GString *text, partread_error *err);
+/* Loads rows that form_put has made, or packed ones. Fills in the rest of rows. */
+partread_status form_load(const table_form *form, target_conn *h, const char *name, partread_load rows,
+                          partread_error *err);
+/* For messages: 'text', cut short, or NULL. */
+void form_show_value(GString *text, const partread_field *value);
+
+#endif

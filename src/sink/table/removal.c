@@ -1,0 +1,89 @@
+/* removal.c - delete rows of the committer's {table}, and none of any other.
+ *
+ * A foreign key that would cascade is refused. Where the catalog may hide one from the user, the server's
+ * count of the tables that a DELETE opens can give it away. Where it does not, the DELETE runs with no key at
+ * work. */
+#include "sink/table/attempt.h"
+
+partread_status removal_check(const known_table *table, const char *way_out, partread_error *err)
+{
+    if (table == NULL || table->dependant == NULL)
+        return PARTREAD_OK;
+    return error_input(
+        err, "deleting rows of %s would change those of %s through its foreign key or as an heir; %s",
+        table->name, table->dependant, way_out);
+}
+
+partread_status removal_check_some(const load_attempt *load, const known_table *table, const char *way_out,
+                                   partread_error *err)
+{
+    g_autofree char *cascades = NULL;
+
+    TRY(removal_check(table, way_out, err));
+    TRY(target_ask_text(load->committer, "dependants", "own", &cascades, err));
+    return cascades == NULL
+               ? PARTREAD_OK
+               : error_input(err,
+                             "deleting rows of %s would change others of its own through its foreign key; %s",
+                             table->name, way_out);
+}
+
+static partread_status count_opened(target_conn *h, double *total, partread_error *err)
+{
+    g_autoptr(GPtrArray) counters = NULL;
+
+    TRY(target_ask(h, "cascades", "opened", &counters, err));
+    *total = 0;
+    for (guint i = 0; i < counters->len; i++)
+        *total += field_number((const partread_field *)counters->pdata[i] + 1);
+    return PARTREAD_OK;
+}
+
+/* *verdict is none, hidden or unknown, or NULL where the catalog hides nothing. */
+static partread_status ask_cascades(target_conn *h, char **verdict, partread_error *err)
+{
+    double before = 0, after = 0;
+
+    if (target_db_entry(h->place, "cascades", NULL) == NULL)
+        return PARTREAD_OK;
+    /* The first also opens the server's statistics. */
+    TRY(target_run(h, "cascades", "probe", err));
+    TRY(count_opened(h, &before, err));
+    TRY(target_run(h, "cascades", "probe", err));
+    TRY(count_opened(h, &after, err));
+    fields_set(&h->fields, "opened", g_strdup_printf("%.0f", after - before));
+    return target_ask_text(h, "cascades", NULL, verdict, err);
+}
+
+static partread_status run_unchecked(const load_attempt *load, const char *key, const char *variant,
+                                     partread_error *err)
+{
+    TRY(target_run(load->committer, "circular", "loosen", err));
+    TRY(target_run(load->committer, key, variant, err));
+    return circular_tighten(load, err);
+}
+
+partread_status removal_run(const load_attempt *load, placement *p, const char *key, const char *variant,
+                            partread_error *err)
+{
+    g_autofree char *verdict = NULL;
+    target_conn *committer = load->committer;
+
+    TRY(ask_cascades(committer, &verdict, err));
+    if (g_strcmp0(verdict, "hidden") == 0)
+        return error_input(err,
+                           "a DELETE would reach another table, through a foreign key or a trigger that this "
+                           "user cannot see; load as a user who has privileges on that table");
+    if (p != NULL && (p->circularity == CIRCULAR_CHECKED || p->circularity == CIRCULAR_UNCHECKED)) {
+        p->circularity = CIRCULAR_UNCHECKED;
+        p->has_lost_keys = true;
+        return run_unchecked(load, key, variant, err);
+    }
+    if (g_strcmp0(verdict, "unknown") != 0)
+        return target_run(committer, key, variant, err);
+    /* The trial finds a key that forbids the DELETE. */
+    TRY(target_run(committer, "savepoint", NULL, err));
+    TRY(target_run(committer, key, variant, err));
+    TRY(target_run(committer, "savepoint", "undo", err));
+    return run_unchecked(load, key, variant, err);
+}

@@ -1,0 +1,177 @@
+/* spooled.c - a load whose rows have waited in a spill file, written one table at a time. */
+#include "base/parallel.h"
+#include "sink/table/audit.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    load_attempt *load;
+    const GPtrArray *list;
+    atomic_uint next;
+    partread_error failure; /* the target's lock */
+} fill_queue;
+
+typedef struct {
+    fill_queue *all;
+    target_conn *h;
+    const placement *current;
+} filler;
+
+static partread_status list_placements(const load_attempt *load, GPtrArray *list, partread_error *err)
+{
+    const bool empties = load->request->mode == MODE_REPLACE && load->request->from != NULL;
+    router *routes = load->rules.routes;
+    int32_t first = 0, last = 0;
+
+    if (empties && router_limits(routes, &first, &last)) {
+        for (int32_t period = first; period <= last; period++) {
+            g_autofree char *suffix = calendar_name(router_calendar(routes), period, "");
+            g_autofree char *name = g_strconcat(load->place->home.stem, "_", suffix, NULL);
+            route *ignored = NULL;
+            if (load->parent != NULL ? !load->parent->is_missing : survey_find(load, name) != NULL)
+                TRY(router_period(routes, period, &ignored, err));
+        }
+    }
+    g_autoptr(GPtrArray) all = router_list(routes);
+    for (guint i = 0; i < all->len; i++) {
+        placement *p = ((const route *)all->pdata[i])->place;
+        TRY(spill_count(load->waiting, p->from->id, &p->rows, err));
+        if (p->rows > 0 || load->rules.column == NOT_ROUTED || (empties && !p->is_missing))
+            g_ptr_array_add(list, p);
+    }
+    return PARTREAD_OK;
+}
+
+static partread_status check_locks(const load_attempt *load, const GPtrArray *list, partread_error *err)
+{
+    g_autoptr(GPtrArray) most = NULL;
+
+    TRY(target_ask(load->committer, "most_tables", NULL, &most, err));
+    if (most->len > 0 && list->len > field_number(most->pdata[0]))
+        return error_input(err, "one transaction cannot lock %u tables, since the target has room for %s; %s",
+                           list->len, answer_text(most, 0, 0), answer_text(most, 0, 1));
+    return PARTREAD_OK;
+}
+
+static partread_status take_staged(void *context, const chunk *rows, partread_error *err)
+{
+    const filler *self = context;
+
+    return write_staged(self->all->load, self->current, self->h, rows, err);
+}
+
+static partread_status fill_tables(filler *self, partread_error *err)
+{
+    const load_attempt *load = self->all->load;
+    const char *template = target_entry(&load->place->target, "sql", "table", NULL);
+
+    if (self->h == NULL && target_open(load->place, &self->h, err) != PARTREAD_OK) {
+        if (err->cause != PARTREAD_CAUSE_CONNECTION_LIMIT)
+            return err->status;
+        sink_say(load->owner, PARTREAD_LOG_WARNING, "writing on fewer connections: %s", err->message);
+        return PARTREAD_OK;
+    }
+    for (guint i; (i = atomic_fetch_add(&self->all->next, 1)) < self->all->list->len;) {
+        self->current = self->all->list->pdata[i];
+        TRY(staging_create(load, self->current, template, self->h, err));
+        TRY(spill_read(load->waiting, self->current->from->id, take_staged, self, err));
+        TRY(staging_add_key(load, self->current, self->h, err));
+        TRY(target_run(self->h, "commit", NULL, err));
+    }
+    return PARTREAD_OK;
+}
+
+static void *run_filler(void *data)
+{
+    filler *self = data;
+    target_db *place = self->all->load->place;
+    partread_error err;
+
+    if (fill_tables(self, &err) != PARTREAD_OK) {
+        pthread_mutex_lock(&place->lock);
+        if (self->all->failure.status == PARTREAD_OK)
+            self->all->failure = err;
+        pthread_mutex_unlock(&place->lock);
+        target_db_interrupt(place, false);
+    }
+    target_close(self->h);
+    return NULL;
+}
+
+static partread_status write_all_staged(load_attempt *load, const GPtrArray *list, partread_error *err)
+{
+    const size_t count = MIN(request_jobs(load->request), list->len);
+    g_autofree filler *fillers = g_new0(filler, count);
+    fill_queue all = {.load = load, .list = list};
+
+    for (guint i = 0; i < list->len; i++)
+        staging_name(load, list->pdata[i]);
+    for (size_t i = 0; i < count; i++)
+        fillers[i] = (filler){.all = &all};
+    /* It must not lose the server's last connection to one of those that the load can do without. */
+    TRY(target_open(load->place, &fillers[0].h, err));
+    run_in_parallel(run_filler, fillers, sizeof *fillers, count);
+    if (all.failure.status != PARTREAD_OK)
+        return (*err = all.failure).status;
+    return commit_staged(load, list, err);
+}
+
+typedef struct {
+    const load_attempt *load;
+    placement *into;
+} table_writer;
+
+static partread_status take_in_place(void *context, const chunk *rows, partread_error *err)
+{
+    const table_writer *w = context;
+
+    return write_rows(w->load, w->into, rows, err);
+}
+
+/* All are emptied first, since a row's key may have moved to an earlier period. */
+static partread_status write_parent(load_attempt *load, const GPtrArray *list, partread_error *err)
+{
+    TRY(write_open(load, load->parent, err));
+    for (guint i = 0; load->request->mode == MODE_REPLACE && !load->parent->is_missing && i < list->len; i++)
+        TRY(replace_clear(load, list->pdata[i], err));
+    TRY(audit_note_kept(load, load->parent, err));
+    for (guint i = 0; i < list->len; i++)
+        TRY(spill_read(load->waiting, PLACEMENT_AT(list, i)->from->id, take_in_place,
+                       &(table_writer){load, load->parent}, err));
+    return write_close(load, load->parent, err);
+}
+
+static partread_status write_all_in_place(load_attempt *load, const GPtrArray *list, partread_error *err)
+{
+    TRY(create_missing(load, list, err));
+    if (load->parent != NULL)
+        TRY(write_parent(load, list, err));
+    for (guint i = 0; load->parent == NULL && i < list->len; i++) {
+        placement *p = list->pdata[i];
+        TRY(write_open(load, p, err));
+        TRY(audit_note_kept(load, p, err));
+        TRY(spill_read(load->waiting, p->from->id, take_in_place, &(table_writer){load, p}, err));
+        TRY(write_close(load, p, err));
+    }
+    TRY(moves_finish(load, list, err));
+    return commit_in_place(load, list, err);
+}
+
+partread_status spooled_publish(load_attempt *load, GPtrArray *list, partread_error *err)
+{
+    TRY(list_placements(load, list, err));
+    TRY(commit_check_rows(load, list, err));
+    TRY(checkpoint_finish(load, list, err));
+    TRY(check_locks(load, list, err));
+    TRY(placement_confirm(load, list, err));
+    TRY(replace_count(load, list, err));
+    if (load->request->is_dry_run || (list->len == 0 && load->checkpoint == NULL))
+        return PARTREAD_OK;
+    if (list->len == 0) {
+        TRY(checkpoint_make_table(load, err));
+        TRY(target_begin(load->committer, err));
+        return commit_in_place(load, list, err);
+    }
+    return commit_can_rename(load, list) ? write_all_staged(load, list, err)
+                                         : write_all_in_place(load, list, err);
+}

@@ -1,0 +1,140 @@
+#include "sink/watermark/start.h"
+
+#include "sink/watermark/floor.h"
+
+#include <inttypes.h>
+#include <xxhash.h>
+
+char *start_routing(const partread_request *request)
+{
+    const char *column = request->by != NULL ? request->by : request->into_field;
+
+    return g_strstrip(g_strconcat(period_unit_name(request->per), " ", column, NULL));
+}
+
+char *start_filter(const partread_request *request)
+{
+    g_autofree char *text =
+        g_strconcat(request->where != NULL ? request->where : "", "\n", request->exclude, NULL);
+
+    return text[1] == '\0' ? g_strdup("")
+                           : g_strdup_printf("%016" PRIx64, (uint64_t)XXH64(text, strlen(text), 0));
+}
+
+bool start_needs_highest(const state_file *file, const json_t *checkpoint)
+{
+    const json_t *state = checkpoint != NULL ? checkpoint : file->state;
+
+    return (checkpoint != NULL) != (file->request->mode == MODE_UPSERT) && state_runs(state) > 0 &&
+           json_object_get(state, "floor") == NULL;
+}
+
+/* No row from there on counts as loaded. */
+static json_t *go_back(const json_t *checkpoint, const json_t *value)
+{
+    json_t *state = json_copy((json_t *)checkpoint);
+
+    json_object_del(state, "overlap");
+    json_object_set(state, "value", (json_t *)value);
+    if (level_compare_texts(json_string_value(value), state_text(state, "floor")) < 0)
+        json_object_set(state, "floor", (json_t *)value);
+    return state;
+}
+
+static json_t *follow_checkpoint(const state_file *file, const target_record *record, const row_sink *sink)
+{
+    const json_t *checkpoint = record->checkpoint;
+    const int order = level_compare_texts(state_text(file->state, "value"), state_text(checkpoint, "value"));
+    const bool is_behind = state_runs(file->state) < state_runs(checkpoint);
+
+    if (order < 0 && !is_behind && file->request->mode == MODE_UPSERT)
+        return go_back(checkpoint, json_object_get(file->state, "value"));
+    if (order != 0 || is_behind)
+        sink_say(sink, PARTREAD_LOG_WARNING,
+                 "%s is %s the state in %s, as after %s, so the run goes on from that", file->path,
+                 is_behind || order < 0 ? "behind" : "ahead of", record->name,
+                 is_behind || order < 0 ? "a crash" : "a restore");
+    return json_incref((json_t *)checkpoint);
+}
+
+/* The checkpoint names it, since a crash after the commit leaves the file as it was. */
+static json_t *follow_given_value(const state_file *file, const target_record *record)
+{
+    json_t *value = json_object_get(file->state, "value");
+
+    if (!record->is_empty && !record->has_lost_rows &&
+        json_equal(json_object_get(record->checkpoint, "given"), value) &&
+        json_object_get(record->checkpoint, "is_overtaken") == NULL)
+        return json_incref((json_t *)record->checkpoint);
+    json_t *state = state_first(file);
+    json_object_set(state, "value", value);
+    return state;
+}
+
+static bool differs(const json_t *checkpoint, const char *member, char *wanted)
+{
+    g_autofree char *own = wanted;
+
+    return state_text(checkpoint, member) != NULL && strcmp(state_text(checkpoint, member), own) != 0;
+}
+
+/* Why the target's state does not hold for this run, or NULL. */
+static const char *objection_to(const state_file *file, const target_record *record)
+{
+    const partread_request *request = file->request;
+    const json_t *state = record->checkpoint != NULL ? record->checkpoint : file->state;
+
+    if (record->checkpoint == NULL &&
+        (record->highest == NULL || level_compare_texts(record->highest, state_text(state, "value")) < 0))
+        return "no record of the runs that the state file counts";
+    if (record->has_lost_rows)
+        return "not all that the last run loaded";
+    if (differs(state, "routing", start_routing(request)) || differs(state, "filter", start_filter(request)))
+        return "from runs with another routing, --where or --exclude";
+    if (json_object_get(state, "floor") == NULL && floor_is_in_future(state))
+        return "from runs that stopped at a date in the future";
+    if (request->mode != MODE_UPSERT && json_object_get(state, "is_overtaken") != NULL)
+        return "also newer ones from a load with no watermark";
+    return NULL;
+}
+
+static partread_status start_again(const state_file *file, const target_record *record, const char *objection,
+                                   const row_sink *sink, partread_error *err)
+{
+    const partread_request *request = file->request;
+
+    if (!record->is_empty && request->mode != MODE_UPSERT)
+        return error_input(err,
+                           "%s has rows, but %s, so an append would skip rows or double them; %s, or set "
+                           "\"runs\" to 0 in %s, and \"value\" to the one to go on from",
+                           record->name, objection,
+                           request->target != NULL ? "use --mode upsert, or empty it" : "give a new folder",
+                           file->path);
+    if (state_runs(file->state) > 0)
+        sink_say(sink, PARTREAD_LOG_WARNING,
+                 "%s may lack rows that %s counts as loaded, so all are read again", record->name,
+                 file->path);
+    return PARTREAD_OK;
+}
+
+partread_status start_choose(const state_file *file, const target_record *record, const row_sink *sink,
+                             json_t **out, partread_error *err)
+{
+    const json_t *checkpoint = record->checkpoint;
+    const bool has_run = state_runs(file->state) > 0;
+
+    if (checkpoint != NULL)
+        TRY(state_check(file, checkpoint, record->name, err));
+    const char *objection = objection_to(file, record);
+    if (!has_run && state_text(file->state, "value") != NULL) {
+        *out = follow_given_value(file, record);
+    } else if (!has_run && (checkpoint == NULL || file->request->mode == MODE_UPSERT)) {
+        *out = state_first(file);
+    } else if (objection != NULL) {
+        TRY(start_again(file, record, objection, sink, err));
+        *out = state_first(file);
+    } else {
+        *out = checkpoint != NULL ? follow_checkpoint(file, record, sink) : json_incref(file->state);
+    }
+    return PARTREAD_OK;
+}

@@ -1,0 +1,28 @@
+/* start.h - choose the state from which a run goes on. The target holds it, and the file is a copy. */
+#ifndef PARTREAD_SINK_WATERMARK_START_H
+#define PARTREAD_SINK_WATERMARK_START_H
+#include "base/row/sink.h"
+#include "sink/watermark/state.h"
+
+/* What the target says of earlier runs. */
+typedef struct {
+    const char *name;         /* for messages */
+    const json_t *checkpoint; /* the state that was committed with its rows, or NULL */
+    bool has_lost_rows;       /* it lacks some that it had then */
+    bool is_empty;
+    /* Where start_needs_highest: the column's highest value there or NULL, and how many rows have it. */
+    const char *highest;
+    uint64_t highest_rows;
+} target_record;
+
+/* The routing that a state names, so that new tables do not pass for those that were filled. */
+char *start_routing(const partread_request *request);
+/* The same for --where and --exclude, as a checksum. */
+char *start_filter(const partread_request *request);
+/* A state with no floor has no fingerprints either and, if it is an upsert's, no checkpoint. The target's own
+ * rows then have to vouch for it. */
+bool start_needs_highest(const state_file *file, const json_t *checkpoint);
+partread_status start_choose(const state_file *file, const target_record *record, const row_sink *sink,
+                             json_t **out, partread_error *err);
+
+#endif

@@ -1,0 +1,29 @@
+/* watermark.h - read only the rows that earlier runs have not, and say where the next one goes on.
+ *
+ * The highest value is found first, and no row above it is passed on. Then the transactions that have written
+ * are waited for, so the snapshot has all of their rows. Whatever can still come below the highest lies above
+ * the state's floor, from which the next run reads again. */
+#ifndef PARTREAD_SINK_WATERMARK_WATERMARK_H
+#define PARTREAD_SINK_WATERMARK_WATERMARK_H
+#include "sink/watermark/start.h"
+
+typedef struct watermark watermark;
+
+/* Locks and reads the state file. *out is NULL where the request has no watermark. */
+partread_status watermark_open(const partread_request *request, watermark **out, partread_error *err);
+void watermark_free(watermark *mark);
+
+/* The same for every run with this state file, also the first. */
+const char *watermark_id(const watermark *mark);
+/* Whether a target with this checkpoint, or NULL, has to give its highest value. */
+bool watermark_needs_highest(const watermark *mark, const json_t *checkpoint);
+
+/* Starts an attempt: adds the condition for its rows to *filter, and sets the sink's overlap. */
+partread_status watermark_narrow(watermark *mark, const target_record *record, const result_shape *shape,
+                                 row_sink *sink, char **filter, partread_error *err);
+/* After the last slice. *checkpoint is the state to commit with the rows, or NULL if there is no need. */
+partread_status watermark_finish(watermark *mark, bool has_rows, json_t **checkpoint, partread_error *err);
+/* After the rows are published, so a failure is only a warning. A dry run saves nothing. */
+void watermark_save(const watermark *mark, const row_sink *sink);
+
+#endif

@@ -1,0 +1,181 @@
+#include "source/csv/driver.h"
+
+#include "source/csv/query.h"
+
+struct partread_conn {
+    const partread_settings *settings;
+    atomic_bool is_cancelled;
+    csv_table *table;
+    arena memory;
+};
+
+static const char *client(void)
+{
+    static const char *const methods[] = {"built in", "built in, with SSE2", "built in, with AVX2"};
+
+    return methods[scan_best_method()];
+}
+
+static partread_conn *open_files(const partread_settings *settings)
+{
+    return g_memdup2(&(partread_conn){.settings = settings}, sizeof(partread_conn));
+}
+
+static partread_status connect_files(partread_conn *conn, partread_error *err)
+{
+    if (conn->settings->setup[0] != NULL)
+        return error_input(err, "a file runs no SQL; leave --setup out");
+    return table_join(conn->settings, &conn->is_cancelled, &conn->table, err);
+}
+
+static void close_files(partread_conn *conn)
+{
+    table_leave(conn->table);
+    arena_clear(&conn->memory);
+    g_free(conn);
+}
+
+static void cancel(partread_conn *conn)
+{
+    atomic_store(&conn->is_cancelled, true);
+}
+
+static partread_status lead(partread_conn *conn, partread_server *server, G_GNUC_UNUSED partread_error *err)
+{
+    *server = (partread_server){.dialect = "csv",
+                                .has_no_snapshots = true,
+                                .has_written_values = true,
+                                .is_read_once = conn->table->is_pipe};
+    return PARTREAD_OK;
+}
+
+static partread_status begin(G_GNUC_UNUSED partread_conn *conn, G_GNUC_UNUSED partread_error *err)
+{
+    return PARTREAD_OK;
+}
+
+static const char *keep(partread_conn *conn, const char *text)
+{
+    return arena_text(&conn->memory, text, strlen(text));
+}
+
+static partread_status describe(partread_conn *conn, const char *sql, const partread_column **out,
+                                size_t *count, partread_error *err)
+{
+    g_auto(csv_query) query = {0};
+
+    TRY(query_read(conn->table, sql, &query, err));
+    const step_chain *chain = query.chain;
+    partread_column *columns = arena_alloc(&conn->memory, chain->outputs->len * sizeof *columns);
+    for (guint n = 0; n < chain->outputs->len; n++) {
+        columns[n] = g_array_index(chain->columns, partread_column, OUTPUT_AT(chain, n)->id);
+        columns[n].name = keep(conn, OUTPUT_AT(chain, n)->name);
+    }
+    for (guint n = 0; n < chain->warnings->len; n++)
+        conn->settings->warn(conn->settings, chain->warnings->pdata[n]);
+    *out = columns;
+    *count = chain->outputs->len;
+    return PARTREAD_OK;
+}
+
+static char *locate(partread_conn *conn, uint64_t origin)
+{
+    /* By now the run may be stopping, for the very fault that is being placed. */
+    static const atomic_bool never = false;
+    g_autofree char *place = rows_locate(conn->table, origin, &never);
+
+    return strdup(place);
+}
+
+static partread_status read_rows(partread_conn *conn, const char *sql, partread_receiver *receiver,
+                                 partread_error *err)
+{
+    const partread_request *request = conn->settings->request;
+    g_auto(csv_query) query = {0};
+
+    TRY(query_read(conn->table, sql, &query, err));
+    chain_optimize(query.chain);
+    g_autoptr(GArray) ids = chain_needs(query.chain, true);
+    chain_lay_out(query.chain, ids, true);
+
+    lane home = {request, query.chain->rules, request->memory / 2, true, .is_stopping = &conn->is_cancelled};
+    worker *first = outlet_new(&home, receiver);
+    for (guint n = query.chain->steps->len; n-- > 0;)
+        first = worker_new(&home, &(work_item){.kind = WORK_STEP, .step = STEP_AT(query.chain, n)}, first);
+    partread_status status = rows_read(conn->table, query.from, query.to, ids, first, err);
+    if (status == PARTREAD_OK && !workers_finish(first, NULL))
+        status = error_cancelled(err);
+    workers_free(first, NULL);
+
+    if (home.fault.error.status != PARTREAD_OK) {
+        *err = home.fault.error;
+        return database_blame((database){&csv_driver, conn}, home.fault.origin, err);
+    }
+    receiver->culprit = home.fault.origin != 0 ? home.fault.origin : receiver->culprit;
+    return status;
+}
+
+static char *literal(G_GNUC_UNUSED partread_conn *conn, const partread_column *column,
+                     const partread_field *value, G_GNUC_UNUSED bool typed)
+{
+    const bool is_bare = value->form == PARTREAD_FIELD_NUMBER && column != NULL &&
+                         column->kind != PARTREAD_KIND_FLOAT && value->size > 0 &&
+                         g_ascii_isdigit(value->data[value->size - 1]);
+    g_autoptr(GString) sql =
+        g_string_new_len(value->data, value->form != PARTREAD_FIELD_NULL ? (gssize)value->size : 0);
+
+    if (value->form == PARTREAD_FIELD_NULL || value->form == PARTREAD_FIELD_BINARY ||
+        !g_utf8_validate_len(sql->str, sql->len, NULL))
+        return NULL;
+    g_string_replace(sql, "'", "''", 0);
+    return strdup(is_bare ? sql->str : g_string_append_c(g_string_prepend_c(sql, '\''), '\'')->str);
+}
+
+static partread_status relation(partread_conn *conn, G_GNUC_UNUSED const char *name,
+                                const partread_relation **out, G_GNUC_UNUSED partread_error *err)
+{
+    *out = &conn->table->relation;
+    return PARTREAD_OK;
+}
+
+static partread_status pieces(partread_conn *conn, size_t wanted, bool is_exact,
+                              const partread_partition **out, size_t *count, partread_error *err)
+{
+    const csv_table *table = conn->table;
+    g_autoptr(GArray) cuts = NULL;
+
+    *count = 0;
+    if (table->files->len == 1 && !FILE_AT(table, 0)->is_cuttable)
+        return PARTREAD_OK;
+    TRY(cut_table(table, wanted, is_exact, &conn->is_cancelled, &cuts, err));
+    partread_partition *runs = arena_alloc(&conn->memory, cuts->len * sizeof *runs);
+    for (; *count + 1 < cuts->len; ++*count) {
+        const csv_place from = g_array_index(cuts, csv_place, *count),
+                        to = g_array_index(cuts, csv_place, *count + 1);
+        g_autoptr(GString) sql = g_string_new(NULL);
+        double bytes = (double)to.offset - (double)from.offset;
+        for (uint32_t n = from.file; n < to.file; n++)
+            bytes += (double)FILE_AT(table, n)->status.st_size;
+        query_print_bytes(sql, table, from, to);
+        runs[*count] = (partread_partition){FILE_AT(table, from.file)->name, keep(conn, sql->str), bytes};
+    }
+    *out = runs;
+    return PARTREAD_OK;
+}
+
+/* With pieces, and without snapshots, it is asked for neither share nor function. */
+const partread_driver csv_driver = {.abi_version = PARTREAD_DRIVER_ABI,
+                                    .size = sizeof(partread_driver),
+                                    .client = client,
+                                    .open = open_files,
+                                    .connect = connect_files,
+                                    .close = close_files,
+                                    .cancel = cancel,
+                                    .lead = lead,
+                                    .begin = begin,
+                                    .describe = describe,
+                                    .read = read_rows,
+                                    .literal = literal,
+                                    .relation = relation,
+                                    .pieces = pieces,
+                                    .locate = locate};

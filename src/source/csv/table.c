@@ -1,0 +1,231 @@
+#include "source/csv/table.h"
+
+#include "base/limits.h"
+#include "plan/catalog/result.h"
+#include "plan/sql/names.h"
+#include "rows/steps/expr/expression.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+
+enum { HEAD_BYTES = 32 * 1024 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static GSList *open_tables; /* lock, also for their users */
+
+static void clear_file(void *data)
+{
+    csv_file *file = data;
+
+    g_free(file->path);
+    g_free(file->places);
+    header_clear(&file->header);
+}
+
+static void table_free(csv_table *table)
+{
+    input_free(table->pipe);
+    g_array_unref(table->files);
+    name_index_free(table->names);
+    arena_clear(&table->memory);
+    g_free(table);
+}
+
+static partread_status read_header(csv_table *table, csv_file *file, const atomic_bool *is_cancelled,
+                                   partread_error *err)
+{
+    const partread_request *request = table->settings->request;
+    g_autoptr(csv_input) input = NULL;
+    g_auto(byte_buffer) head = {0};
+    size_t wanted = HEAD_BYTES;
+
+    TRY(file_input(table, file, 0, is_cancelled, &input, err));
+    for (;; wanted *= 2) {
+        TRY(input_read(input, wanted - head.size, &head, err));
+        if (head.size < wanted || header_is_within(request, (const char *)head.data, head.size))
+            break;
+        if (wanted >= LIMIT_ROW_BYTES)
+            return error_input(err, "%s: its first lines are longer than the limit of %d MiB",
+                               file_label(file), LIMIT_ROW_BYTES >> 20);
+    }
+    const size_t size = head.size;
+    if (size < wanted && input_damage(input) != NULL)
+        return error_input(err, "%s, line %" PRIu64 ": %s", file_label(file),
+                           count_bytes((const char *)head.data, size, '\n') + 1, input_damage(input));
+    if (size < wanted)
+        buffer_append_byte(&head, (uint8_t)header_newline(request, (const char *)head.data, size));
+    if (head.has_failed)
+        return buffer_error(err);
+    /* partread writes no titles. */
+    partread_request stated = *request;
+    stated.has_in_skip = stated.has_in_skip || table->is_own_output;
+    TRY(header_read(&stated, file_label(file), file_is_tsv(file), (const char *)head.data, head.size,
+                    &file->header, err));
+    file->header.body = MIN(file->header.body, size);
+    if (table->is_own_output)
+        file->header.doubts = (csv_doubts){0};
+    if (table->is_pipe) {
+        input_unread(input, head.data, size);
+        table->pipe = g_steal_pointer(&input);
+    }
+    return PARTREAD_OK;
+}
+
+static partread_status match_columns(const csv_table *table, csv_file *file, partread_error *err)
+{
+    const GPtrArray *names = file->header.names;
+    const char *first = file_label(FILE_AT(table, 0));
+
+    file->places =
+        memset(g_new(uint32_t, table->columns.count), 0xFF, table->columns.count * sizeof(uint32_t));
+    for (uint32_t n = 0; n < names->len; n++) {
+        size_t column = n;
+        const bool is_in_place =
+            n < table->columns.count && strcmp(table->columns.at[n].name, names->pdata[n]) == 0;
+        if (!is_in_place && name_index_match(table->names, names->pdata[n], &column) != 1)
+            return error_input(err,
+                               "%s has the column %s, which %s has not; files that are read together need "
+                               "the same columns, so see --match",
+                               file->path, (const char *)names->pdata[n], first);
+        /* Of a and A, either could be the first file's a. */
+        if (file->places[column] != UINT32_MAX ||
+            (!is_in_place && file->header.renaming != NULL &&
+             strcmp(table->columns.at[column].name, names->pdata[n]) != 0))
+            return error_input(err,
+                               "%s repeats a heading, so its column %s cannot be matched with one of %s; "
+                               "spell the headings alike",
+                               file->path, (const char *)names->pdata[n], first);
+        file->places[column] = n;
+    }
+    for (size_t n = 0; n < table->columns.count; n++) {
+        if (file->places[n] == UINT32_MAX)
+            return error_input(err,
+                               "%s lacks the column %s, which %s has; files that are read together need the "
+                               "same columns, so see --match",
+                               file->path, table->columns.at[n].name, first);
+    }
+    return PARTREAD_OK;
+}
+
+static void note_title(const csv_table *table, const csv_file *file)
+{
+    g_autofree char *lines = file->header.titles > 1
+                                 ? g_strdup_printf("lines 1 to %" PRIu64 " were", file->header.titles)
+                                 : g_strdup("line 1 was");
+    g_autofree char *warning =
+        g_strdup_printf("%s: %s skipped as a title above the header; --in-skip says how many lines to skip",
+                        file_label(file), lines);
+
+    table->settings->warn(table->settings, warning);
+}
+
+static void note_renaming(const csv_table *table, const csv_file *file)
+{
+    g_autofree char *warning = g_strdup_printf("%s: %s", file_label(file), file->header.renaming);
+
+    table->settings->warn(table->settings, warning);
+}
+
+/* --table is the file's own stem, unless the user gave it. A schema is dropped, as that of any source is. */
+static char *table_name(const csv_table *table)
+{
+    const char *given = table->settings->request->table;
+    g_autofree char *stem = csv_source_stem(table->settings->source);
+    g_autoptr(sql_dialect) dialect = NULL;
+
+    if (given == NULL || strcmp(given, stem) == 0 ||
+        dialect_of_server(&(partread_server){.dialect = "csv"}, &dialect, &(partread_error){0}) !=
+            PARTREAD_OK)
+        return g_steal_pointer(&stem);
+    g_auto(GStrv) parts = name_parse(dialect, given);
+    return g_strdup(parts[g_strv_length(parts) - 1]);
+}
+
+static void describe_relation(csv_table *table)
+{
+    g_autofree char *stem = table_name(table);
+    g_autoptr(GString) sql = g_string_new(NULL);
+    partread_relation *relation = &table->relation;
+
+    expression_print_name(sql, stem);
+    *relation = (partread_relation){.sql_name = arena_text(&table->memory, sql->str, sql->len),
+                                    .name = arena_text(&table->memory, stem, strlen(stem)),
+                                    .leaf_count = table->files->len};
+    for (guint n = 0; n < table->files->len; n++) {
+        const csv_file *file = FILE_AT(table, n);
+        relation->bytes += (double)file->status.st_size;
+        relation->rows += (double)file->status.st_size / file->header.row_bytes;
+    }
+}
+
+static partread_status load(csv_table *table, const atomic_bool *is_cancelled, partread_error *err)
+{
+    bool has_title = false;
+    guint kept = 0;
+
+    TRY(source_list(table, err));
+    for (guint n = 0; n < table->files->len; n++) {
+        csv_file *file = FILE_AT(table, kept);
+        const csv_file next = *FILE_AT(table, n);
+        *FILE_AT(table, n) = *file;
+        *file = next;
+        TRY(read_header(table, file, is_cancelled, err));
+        if (file->header.names->len == 0)
+            continue;
+        if (file->header.titles > 0 && !has_title)
+            note_title(table, file);
+        has_title = has_title || file->header.titles > 0;
+        if (kept == 0 && file->header.renaming != NULL)
+            note_renaming(table, file);
+        if (kept++ == 0)
+            TRY(columns_choose(table, err));
+        TRY(match_columns(table, file, err));
+        header_clear(&file->header);
+    }
+    if (kept == 0)
+        return error_input(err, "%s has no header and no rows%s", file_label(FILE_AT(table, 0)),
+                           table->settings->request->in_skip > 0 ? " after the lines of --in-skip" : "");
+    g_array_set_size(table->files, kept);
+    describe_relation(table);
+    return PARTREAD_OK;
+}
+
+partread_status table_join(const partread_settings *settings, const atomic_bool *is_cancelled,
+                           csv_table **out, partread_error *err)
+{
+    csv_table *table = NULL;
+
+    pthread_mutex_lock(&lock);
+    for (const GSList *link = open_tables; link != NULL && table == NULL; link = link->next)
+        table = ((const csv_table *)link->data)->settings == settings ? link->data : NULL;
+    if (table != NULL)
+        table->users++;
+    pthread_mutex_unlock(&lock);
+    if ((*out = table) != NULL)
+        return PARTREAD_OK;
+
+    table = g_memdup2(&(csv_table){settings, 1, .files = g_array_new(FALSE, FALSE, sizeof(csv_file))},
+                      sizeof *table);
+    g_array_set_clear_func(table->files, clear_file);
+    if (load(table, is_cancelled, err) != PARTREAD_OK) {
+        table_free(table);
+        return err->status;
+    }
+    pthread_mutex_lock(&lock);
+    open_tables = g_slist_prepend(open_tables, *out = table);
+    pthread_mutex_unlock(&lock);
+    return PARTREAD_OK;
+}
+
+void table_leave(csv_table *table)
+{
+    if (table == NULL)
+        return;
+    pthread_mutex_lock(&lock);
+    const bool was_last = --table->users == 0;
+    if (was_last)
+        open_tables = g_slist_remove(open_tables, table);
+    pthread_mutex_unlock(&lock);
+    if (was_last)
+        table_free(table);
+}
