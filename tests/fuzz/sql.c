@@ -1,12 +1,12 @@
 /* sql.c - libFuzzer target for the SQL lexer, and for the analysis that follows it.
  *
- * sources: Text The a a after again and and byte dialect first give is is it it its lexes must must name
- * sources: name picks quoted. rendered, same settings. src/base/error.c src/base/name_index.c
- * sources: src/plan/sql/block.c src/plan/sql/dialect.c src/plan/sql/dialect_file.c src/plan/sql/expr.c
- * sources: src/plan/sql/flow.c src/plan/sql/from.c src/plan/sql/lexer.c src/plan/sql/names.c
- * sources: src/plan/sql/order.c src/plan/sql/parser.c src/plan/sql/routine.c src/plan/sql/text.c stay that
- * sources: the the tokens when
- */
+ * sources: src/base/error.c src/base/name_index.c src/plan/sql/block.c src/plan/sql/dialect.c
+ * sources: src/plan/sql/dialect_file.c src/plan/sql/expr.c src/plan/sql/flow.c src/plan/sql/from.c
+ * sources: src/plan/sql/lexer.c src/plan/sql/names.c src/plan/sql/order.c src/plan/sql/parser.c
+ * sources: src/plan/sql/routine.c src/plan/sql/text.c
+ *
+ * The first byte picks the dialect and its settings. Text that lexes must give the same tokens again
+ * after it is rendered, and a name must stay a name when it is quoted. */
 #include "plan/sql/flow.h"
 #include "plan/sql/names.h"
 #include "plan/sql/order.h"

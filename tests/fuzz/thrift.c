@@ -1,10 +1,10 @@
 /* thrift.c - libFuzzer target for HiveServer2's replies.
  *
- * sources: Each a a and and arrives as as as columns drivers/hive/batch.c drivers/hive/errors.c
- * sources: drivers/hive/thrift.c drivers/hive/types.c drivers/kit/base.c drivers/kit/memo.c in input is its
- * sources: pieces, read result's rows. small src/base/buffer.c src/base/error.c
- * sources: src/base/value/number_text.c status,
- */
+ * sources: drivers/hive/batch.c drivers/hive/errors.c drivers/hive/thrift.c drivers/hive/types.c
+ * sources: drivers/kit/base.c drivers/kit/memo.c src/base/buffer.c src/base/error.c
+ * sources: src/base/value/number_text.c
+ *
+ * Each input arrives in small pieces, and is read as a status, as a result's columns and as its rows. */
 #include "../../drivers/hive/reply.h"
 
 #include <stdlib.h>

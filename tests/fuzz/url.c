@@ -1,8 +1,8 @@
 /* url.c - libFuzzer target for source URLs.
  *
- * sources: Each URL, a a again and as as drivers/kit/url.c input is of one. parsed password sound
- * sources: src/base/error.c the unescaped whole
- */
+ * sources: drivers/kit/url.c src/base/error.c
+ *
+ * Each input is parsed as a whole URL, and again as the unescaped password of a sound one. */
 #include "../../drivers/kit/url.h"
 
 #include <stdlib.h>
