@@ -36,23 +36,48 @@ pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = partread.pc
 
 nobase_dist_template_DATA = \
+	templates/cassandra/dialect.ini \
+	templates/cassandra/odbc.sql \
 	templates/csv/dialect.ini \
 	templates/db2/ddl.ini \
-	templates/hive/ddl.ini \
-	templates/mysql/ddl.ini \
-	templates/oracle/ddl.ini \
-	templates/postgresql/ddl.ini \
-	templates/sqlite/ddl.ini \
-	templates/sqlserver/ddl.ini \
-	templates/hive/dialect.ini \
-	templates/cassandra/dialect.ini \
+	templates/db2/ddl.sql \
 	templates/db2/dialect.ini \
+	templates/db2/odbc.sql \
 	templates/generic/dialect.ini \
-	templates/oracle/dialect.ini \
-	templates/sqlserver/dialect.ini \
+	templates/hive/ddl.ini \
+	templates/hive/ddl.sql \
+	templates/hive/dialect.ini \
+	templates/hive/odbc.sql \
+	templates/mysql/catalog.sql \
+	templates/mysql/ddl.ini \
+	templates/mysql/ddl.sql \
 	templates/mysql/dialect.ini \
+	templates/mysql/dialect.sql \
+	templates/mysql/load.sql \
+	templates/mysql/odbc.sql \
+	templates/mysql/sequences.sql \
+	templates/oracle/ddl.ini \
+	templates/oracle/ddl.sql \
+	templates/oracle/dialect.ini \
+	templates/oracle/odbc.sql \
+	templates/postgresql/catalog.sql \
+	templates/postgresql/ddl.ini \
+	templates/postgresql/ddl.sql \
 	templates/postgresql/dialect.ini \
-	templates/sqlite/dialect.ini
+	templates/postgresql/dialect.sql \
+	templates/postgresql/load.sql \
+	templates/postgresql/odbc.sql \
+	templates/postgresql/sequences.sql \
+	templates/sqlite/catalog.sql \
+	templates/sqlite/ddl.ini \
+	templates/sqlite/dialect.ini \
+	templates/sqlite/dialect.sql \
+	templates/sqlite/load.sql \
+	templates/sqlite/odbc.sql \
+	templates/sqlserver/ddl.ini \
+	templates/sqlserver/ddl.sql \
+	templates/sqlserver/dialect.ini \
+	templates/sqlserver/odbc.sql
 
 bashcompletiondir = $(datadir)/bash-completion/completions
 dist_bashcompletion_DATA = completion/partread

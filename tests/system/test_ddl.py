@@ -159,6 +159,34 @@ def test_types_and_templates_override(local):
     assert all(part in sql for part in ('"placed" DAY,', '"cents" numeric(12, 2) NOT NULL', '"note" citext'))
 
 
+def own_sql_file(text):
+    Path("own/sqlite").mkdir(parents=True)
+    Path("own/sqlite/ddl.ini").write_text(
+        "[dialect]\nversion = 1\n[sql]\n# A comment ends here: \\\ninclude = mine.sql\n"
+        "preamble = SELECT \\\n    1; -- \\\\\n"
+    )
+    if text is not None:
+        Path("own/sqlite/mine.sql").write_text(text)
+    return ["-t", "orders", "--into", "u", "--templates", "own"]
+
+
+def test_templates_in_a_sql_file(local):
+    flags = own_sql_file(
+        "-- Mine.\r\n\r\n-- name: table\r\n-- Why.\r\nCREATE \\\r\n  TABLE {table} (\r\n  -- What.\r\n"
+        "  {columns}) /* \\n */;\r\n\r\n-- name: preamble\r\nSELECT 2;\r\n-- name: primary_key"
+    )
+    sql = script(local, *flags)
+    assert sql.startswith("SELECT 1; -- \\\n")
+    assert 'CREATE TABLE "u" (\n  "id"' in sql
+    assert sql.rstrip().endswith(") /* \\n */;")
+    assert "PRIMARY KEY" not in sql
+
+
+@pytest.mark.parametrize("text", [None, "SELECT 1", "-- name:", "-- name: a = b"])
+def test_a_missing_or_damaged_sql_file_is_refused(local, text):
+    partread("ddl", local.url, *own_sql_file(text)).refused("mine.sql")
+
+
 def values(*texts):
     return ["-q", " UNION ALL ".join(f"SELECT {text} AS v" for text in texts), "--into", "u", "--by", "v"]
 

@@ -47,8 +47,8 @@ def test_the_example_driver_reads_in_parallel(plugins, frozen, monkeypatch):
 
 def test_a_dialect_beside_the_driver_comes_first(plugins, frozen):
     shutil.copy(plugins / "frozen.so", ".")
-    dialect = (PREFIX / "share/partread/templates/sqlite/dialect.ini").read_text()
-    Path("sqlite").mkdir()
+    shutil.copytree(PREFIX / "share/partread/templates/sqlite", "sqlite")
+    dialect = Path("sqlite/dialect.ini").read_text()
     Path("sqlite/dialect.ini").write_text(dialect.replace("modulus = abs(", "modulus = ABS ("))
     split = ["-t", "orders", "-k", "id", "--split", "modulus", "-n", 2, "--json"]
     plan = json.loads(with_path(Path.cwd(), "plan", frozen.url, *split).ok().out)
