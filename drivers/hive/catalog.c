@@ -153,6 +153,47 @@ partread_status hive_relation(partread_conn *conn, const char *name, const partr
     return PARTREAD_OK;
 }
 
+static int by_name(const void *one, const void *other)
+{
+    return strcmp(((const partread_table *)one)->name, ((const partread_table *)other)->name);
+}
+
+/* Only DESCRIBE tells a table from a view on every server, so each takes a statement. */
+partread_status hive_tables(partread_conn *conn, const char *schema, const partread_table **out,
+                            size_t *count, partread_error *err)
+{
+    enum { SPARK_NAME = 1, SPARK_IS_TEMPORARY };
+    g_autoptr(rowset) rows = rowset_new();
+    g_autoptr(rowset) current = rowset_new();
+
+    if (schema == NULL)
+        TRY(hive_query(conn, "SELECT current_database()", current, err));
+    schema = base_copy(&conn->base, schema != NULL ? schema : rowset_text(current, 0, 0));
+    g_autofree char *database = sql_quote('`', schema != NULL ? schema : "default");
+    g_autofree char *sql = g_strconcat("SHOW TABLES IN ", database, NULL);
+    TRY(hive_query(conn, sql, rows, err));
+
+    partread_table *tables = BASE_NEW(&conn->base, partread_table, rows->count + 1);
+    *count = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        g_autofree char *bare = cell(rows, i, rows->width > 1 ? SPARK_NAME : 0);
+        g_autofree char *quoted = sql_quote('`', bare);
+        g_autofree char *name = g_strconcat(database, ".", quoted, NULL);
+        const partread_relation *found = NULL;
+        if (!rowset_is(rows, i, SPARK_IS_TEMPORARY, "true"))
+            TRY(hive_relation(conn, name, &found, err));
+        if (found != NULL && !found->is_view)
+            tables[(*count)++] = (partread_table){.schema = schema,
+                                                  .name = found->name,
+                                                  .sql_name = found->sql_name,
+                                                  .rows = found->rows,
+                                                  .bytes = found->bytes};
+    }
+    qsort(tables, *count, sizeof *tables, by_name);
+    *out = tables;
+    return PARTREAD_OK;
+}
+
 /* Whether any SQL seen so far calls it as database.name(), which the name alone would not find. */
 static bool is_called_with_database(const partread_conn *conn, const char *name)
 {

@@ -11,7 +11,7 @@ static partread_status lead(partread_conn *conn, partread_server *server, partre
     *server =
         (partread_server){.dialect = "hive",
                           .syntax = PARTREAD_SYNTAX_BACKSLASH_ESCAPES | PARTREAD_SYNTAX_DOUBLE_QUOTED_STRINGS,
-                          .has_no_snapshots = true};
+                          .capabilities = PARTREAD_SERVER_NO_SNAPSHOTS};
     return base_is_cancelled(&conn->base) ? error_cancelled(err) : PARTREAD_OK;
 }
 
@@ -64,6 +64,7 @@ const partread_driver *partread_driver_entry(void)
         .function = hive_function,
         .partitions = partitions,
         .is_fragile = is_fragile,
+        .tables = hive_tables,
     };
     return &driver;
 }

@@ -64,6 +64,8 @@ char *hive_literal(partread_conn *conn, const partread_column *column, const par
 /* catalog.c */
 partread_status hive_relation(partread_conn *conn, const char *name, const partread_relation **out,
                               partread_error *err);
+partread_status hive_tables(partread_conn *conn, const char *schema, const partread_table **out,
+                            size_t *count, partread_error *err);
 partread_status hive_function(partread_conn *conn, const char *name, partread_function *out,
                               partread_error *err);
 

@@ -23,5 +23,5 @@ hive_la_SOURCES = \
 	drivers/hive/wire.h
 hive_la_CPPFLAGS = $(AM_CPPFLAGS) $(HIVE_CFLAGS)
 hive_la_LDFLAGS = $(DRIVER_LDFLAGS)
-hive_la_LIBADD = libdriver.la $(HIVE_LIBS)
+hive_la_LIBADD = libkit.la $(HIVE_LIBS)
 endif

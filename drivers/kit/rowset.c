@@ -75,3 +75,18 @@ void rowset_send(const rowset *rows, partread_receiver *receiver)
     for (size_t row = 0; receiver != NULL && row < rows->count; row++)
         receiver->row(receiver, rowset_row(rows, row), rows->width);
 }
+
+partread_table *rowset_tables(const rowset *rows, driver_base *base)
+{
+    enum { SCHEMA, NAME, ROWS, BYTES, SQL_NAME };
+    partread_table *tables = BASE_NEW(base, partread_table, rows->count);
+
+    for (size_t i = 0; i < rows->count; i++)
+        tables[i] = (partread_table){
+            .schema = base_copy(base, rowset_text(rows, i, SCHEMA)),
+            .name = base_copy(base, rowset_text(rows, i, NAME)),
+            .sql_name = base_copy(base, rowset_text(rows, i, SQL_NAME)),
+            .rows = rowset_text(rows, i, ROWS) != NULL ? rowset_number(rows, i, ROWS) : -1,
+            .bytes = rowset_text(rows, i, BYTES) != NULL ? rowset_number(rows, i, BYTES) : -1};
+    return tables;
+}

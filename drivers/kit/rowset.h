@@ -26,4 +26,7 @@ bool rowset_is(const rowset *rows, size_t row, size_t column, const char *text);
 /* Passes every row to the receiver, if there is one. */
 void rowset_send(const rowset *rows, partread_receiver *receiver);
 
+/* From rows of a schema, a name, the rows, the bytes and the sql_name, which the caller may add instead. */
+partread_table *rowset_tables(const rowset *rows, driver_base *base);
+
 #endif

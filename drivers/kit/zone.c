@@ -158,3 +158,9 @@ char *zone_local_text(const session_zone *zone, const partread_column *column, c
     return when.has_offset ? write_local(local, when.micros % SECOND_MICROS)
                            : g_strndup(value->data, value->size);
 }
+
+uint32_t zone_capabilities(const session_zone *zone)
+{
+    return (zone_is_utc(zone) ? 0 : PARTREAD_SERVER_LOCAL_INSTANTS) |
+           (zone->loses_instants ? PARTREAD_SERVER_LOSES_INSTANTS : 0);
+}

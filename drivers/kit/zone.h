@@ -41,4 +41,7 @@ size_t zone_offsets(const session_zone *zone, int64_t local, int64_t offsets[2])
  * no offset is local already. The caller frees it. */
 char *zone_local_text(const session_zone *zone, const partread_column *column, const partread_field *value);
 
+/* The PARTREAD_SERVER_... bits that follow from it. */
+uint32_t zone_capabilities(const session_zone *zone);
+
 #endif

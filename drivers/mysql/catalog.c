@@ -211,9 +211,10 @@ partread_status my_partitions(partread_conn *conn, const partread_relation *tabl
 
     partread_partition *partitions = BASE_NEW(&conn->base, partread_partition, rows->count);
     for (size_t i = 0; i < rows->count; i++)
-        partitions[i] = (partread_partition){base_copy(&conn->base, rowset_text(rows, i, 0)),
-                                             base_keep(&conn->base, sql_quote('`', rowset_text(rows, i, 0))),
-                                             rowset_number(rows, i, 1)};
+        partitions[i] =
+            (partread_partition){.name = base_copy(&conn->base, rowset_text(rows, i, 0)),
+                                 .selector = base_keep(&conn->base, sql_quote('`', rowset_text(rows, i, 0))),
+                                 .bytes = rowset_number(rows, i, 1)};
     *out = partitions;
     *count = rows->count;
     return PARTREAD_OK;
@@ -237,6 +238,27 @@ partread_status my_check_partitions(const partread_conn *leader, partread_conn *
                                 "the partitions of %s changed while the read was starting; run it again",
                                 table->relation.sql_name);
     }
+    return PARTREAD_OK;
+}
+
+partread_status my_tables(partread_conn *conn, const char *schema, const partread_table **out, size_t *count,
+                          partread_error *err)
+{
+    const char *database = schema != NULL ? schema : conn->database;
+    g_autofree char *quoted = database != NULL ? my_quote(conn, database) : NULL;
+    g_autoptr(rowset) rows = rowset_new();
+
+    TRY(my_query(conn, rows, err,
+                 "SELECT TABLE_SCHEMA, TABLE_NAME, TABLE_ROWS, GREATEST(DATA_LENGTH, TABLE_ROWS * 24)"
+                 " FROM information_schema.TABLES WHERE TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED')"
+                 " AND TABLE_SCHEMA %s%s ORDER BY CAST(TABLE_SCHEMA AS BINARY), CAST(TABLE_NAME AS BINARY)",
+                 quoted != NULL ? "= " : "NOT IN ",
+                 quoted != NULL ? quoted : "('mysql', 'sys', 'information_schema', 'performance_schema')"));
+    partread_table *tables = rowset_tables(rows, &conn->base);
+    for (size_t i = 0; i < rows->count; i++)
+        tables[i].sql_name = my_sql_name(conn, tables[i].schema, tables[i].name);
+    *out = tables;
+    *count = rows->count;
     return PARTREAD_OK;
 }
 

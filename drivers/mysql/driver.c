@@ -44,6 +44,8 @@ const partread_driver *partread_driver_entry(void)
         .partitions = my_partitions,
         .loader = &my_loader,
         .zone = my_zone,
+        .position = my_position,
+        .tables = my_tables,
     };
     return &driver;
 }

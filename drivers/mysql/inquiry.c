@@ -22,9 +22,8 @@ partread_status my_inquiry(partread_conn *conn, inquiry *out, partread_error *er
     const partread_settings *settings = conn->base.settings;
 
     if (conn->dialect == NULL) {
-        const partread_server server = {
-            .dialect = "mysql",
-            .syntax = conn->syntax,
+        const server_info server = {
+            .told = {.dialect = "mysql", .syntax = conn->syntax},
             .templates = settings->option != NULL ? settings->option(settings, "templates") : NULL};
         TRY(dialect_of_server(&server, &conn->dialect, err));
     }

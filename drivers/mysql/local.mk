@@ -12,6 +12,7 @@ mysql_la_SOURCES = \
 	drivers/mysql/login.c \
 	drivers/mysql/mysql_driver.h \
 	drivers/mysql/option_files.c \
+	drivers/mysql/position.c \
 	drivers/mysql/sample.c \
 	drivers/mysql/session.c \
 	drivers/mysql/snapshot.c \
@@ -23,5 +24,5 @@ mysql_la_SOURCES = \
 	drivers/mysql/values.c
 mysql_la_CPPFLAGS = $(AM_CPPFLAGS) $(MYSQL_CFLAGS)
 mysql_la_LDFLAGS = $(DRIVER_LDFLAGS)
-mysql_la_LIBADD = libinquiry.la libdriver.la $(MYSQL_LIBS)
+mysql_la_LIBADD = libkit.la $(MYSQL_LIBS)
 endif

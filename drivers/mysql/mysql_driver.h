@@ -53,6 +53,10 @@ struct partread_conn {
     size_t largest_statement;
     rowset *functions;
     GHashTable *listed; /* my_relation -> the names of the partitions that the plan may use */
+
+    /* The leader's, from share. */
+    bool needs_position;
+    partread_position position; /* MySQL's, which can be known only while the jobs start */
 };
 
 typedef struct {
@@ -179,6 +183,13 @@ partread_status my_share(partread_conn *leader, partread_conn *const *jobs, size
                          const partread_scope *scope, bool *joined, const char **refusal,
                          partread_error *err);
 
+/* position.c */
+/* For MySQL, at a time when no commit can reach the scope. The file and the offset need a privilege. */
+partread_status my_note_log_file(partread_conn *leader, partread_error *err);
+void my_note_gtids(partread_conn *leader, const char *gtids);
+partread_status my_position(partread_conn *leader, partread_conn *job, partread_position *out,
+                            partread_error *err);
+
 /* catalog.c */
 partread_status my_relation_named(partread_conn *conn, const char *name, const partread_relation **out,
                                   partread_error *err);
@@ -186,6 +197,8 @@ partread_status my_function(partread_conn *conn, const char *name, partread_func
                             partread_error *err);
 partread_status my_partitions(partread_conn *conn, const partread_relation *table,
                               const partread_partition **out, size_t *count, partread_error *err);
+partread_status my_tables(partread_conn *conn, const char *schema, const partread_table **out, size_t *count,
+                          partread_error *err);
 /* Fails with a conflict if a list that my_partitions gave on the leader is no longer true. */
 partread_status my_check_partitions(const partread_conn *leader, partread_conn *job, partread_error *err);
 

@@ -135,12 +135,12 @@ partread_status my_start_session(partread_conn *conn, partread_error *err)
 partread_status my_lead(partread_conn *conn, partread_server *server, partread_error *err)
 {
     /* Where the left column cannot be NULL, MySQL takes a NULL on the right for some value read before. */
-    *server = (partread_server){.dialect = "mysql",
-                                .syntax = conn->syntax,
-                                .has_local_instants = !zone_is_utc(&conn->zone),
-                                .loses_instants = conn->zone.loses_instants,
-                                .has_slow_logins = my_tls_is_slow(conn->mysql),
-                                .has_fragile_sets = !conn->is_mariadb};
+    *server =
+        (partread_server){.dialect = "mysql",
+                          .syntax = conn->syntax,
+                          .capabilities = zone_capabilities(&conn->zone) |
+                                          (my_tls_is_slow(conn->mysql) ? PARTREAD_SERVER_SLOW_LOGINS : 0) |
+                                          (conn->is_mariadb ? 0 : PARTREAD_SERVER_FRAGILE_SETS)};
     return my_begin(conn, err);
 }
 

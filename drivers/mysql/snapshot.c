@@ -42,12 +42,14 @@ static partread_status run_on_jobs(const group *all, const char *sql, partread_e
 /* A table that is open to this user only through a view is locked with that view. */
 static partread_status hold_metadata(const group *all, const partread_scope *scope, partread_error *err)
 {
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+
     TRY(my_query(all->leader, NULL, err, "START TRANSACTION READ ONLY"));
     for (size_t i = 0; i < scope->table_count; i++) {
         const char *name = scope->tables[i]->sql_name;
         g_autofree char *sql = g_strdup_printf("SELECT 1 FROM %s LIMIT 0", name);
 
-        if (g_ptr_array_find_with_equal_func(all->tables, name, g_str_equal, NULL))
+        if (!g_hash_table_add(seen, (void *)name))
             continue;
         TRY(my_try_query(all->leader, NULL, err, sql));
         if (all->leader->last_error == 0)
@@ -68,7 +70,7 @@ static partread_status pass_metadata_to_jobs(const group *all, partread_error *e
 
 /* A position that misses some commits always looks unchanged: one of a log that is off, filtered, or
  * not written by replication. */
-static partread_status find_proof(partread_conn *leader, my_proof *proof, partread_error *err)
+static partread_status find_proof(partread_conn *leader, my_proof *proof, bool *has_log, partread_error *err)
 {
     enum { LOG_INCLUDES = 2, LOG_EXCLUDES };
     g_autoptr(rowset) rows = rowset_new();
@@ -80,7 +82,8 @@ static partread_status find_proof(partread_conn *leader, my_proof *proof, partre
             ? "SELECT @@log_bin AND NOT EXISTS (SELECT 1 FROM information_schema.GLOBAL_VARIABLES"
               " WHERE @@log_bin AND VARIABLE_NAME = 'WSREP_ON' AND VARIABLE_VALUE = 'ON'),"
               " @@log_slave_updates"
-            : "SELECT @@log_bin AND @@gtid_mode = 'ON', 1"));
+            : "SELECT @@log_bin AND @@gtid_mode = 'ON', 1, @@log_bin"));
+    *has_log = rowset_flag(rows, 0, 2);
     if (!rowset_flag(rows, 0, 0))
         return PARTREAD_OK;
     if (!rowset_flag(rows, 0, 1)) {
@@ -123,19 +126,44 @@ static partread_status try_gtid(const group *all, bool *is_shared, partread_erro
 
     TRY(my_query(all->leader, before, err, "SELECT @@global.gtid_executed"));
     TRY(run_on_jobs(all, START_SNAPSHOT, err));
+    if (all->leader->needs_position)
+        TRY(my_note_log_file(all->leader, err));
     TRY(my_query(all->leader, owned, err, "SELECT @@global.gtid_owned"));
     TRY(my_query(all->leader, after, err, "SELECT @@global.gtid_executed"));
     *is_shared = rowset_is(owned, 0, 0, "") && rowset_is(after, 0, 0, rowset_text(before, 0, 0));
+    if (*is_shared)
+        my_note_gtids(all->leader, rowset_text(after, 0, 0));
+    else
+        all->leader->position = (partread_position){0};
     return PARTREAD_OK;
 }
 
-static partread_status start_lock_free(const group *all, my_proof proof, bool *is_shared, partread_error *err)
+/* Such jobs agree whenever they start, and need a proof or a lock only for MySQL's position. */
+static bool agree_anyway(const group *all)
 {
-    *is_shared = all->count == 1 || all->tables->len == 0;
-    if (*is_shared)
-        return run_on_jobs(all, START_SNAPSHOT, err);
+    return all->count == 1 || all->tables->len == 0;
+}
+
+static partread_status start_lock_free(const group *all, my_proof proof, bool has_log, bool *is_shared,
+                                       partread_error *err)
+{
+    if (agree_anyway(all) && !(has_log && all->leader->needs_position && all->tables->len > 0)) {
+        TRY(proof == MY_PROOF_GTID ? try_gtid(all, is_shared, err) : run_on_jobs(all, START_SNAPSHOT, err));
+        *is_shared = true;
+    }
     for (int tries = 0; proof != MY_PROOF_NONE && tries < LOCK_FREE_TRIES && !*is_shared; tries++)
         TRY(proof == MY_PROOF_BINLOG ? try_binlog(all, is_shared, err) : try_gtid(all, is_shared, err));
+    return PARTREAD_OK;
+}
+
+/* A writer keeps its locks on the tables until its commit is in the log and its GTID counts. */
+static partread_status note_locked_position(partread_conn *leader, partread_error *err)
+{
+    g_autoptr(rowset) rows = rowset_new();
+
+    TRY(my_note_log_file(leader, err));
+    TRY(my_try_query(leader, rows, err, "SELECT IF(@@gtid_mode = 'ON', @@global.gtid_executed, NULL)"));
+    my_note_gtids(leader, rowset_text(rows, 0, 0));
     return PARTREAD_OK;
 }
 
@@ -219,20 +247,32 @@ static partread_status share_on_one_server(partread_conn *leader, partread_conn 
         g_strdup_printf("SET SESSION lock_wait_timeout = %d", whole_seconds(base_ddl_seconds(&leader->base)));
     const char *obstacle = NULL;
     my_proof proof = MY_PROOF_NONE;
+    bool has_log = false; /* MySQL's, whose position has to be caught */
     bool is_shared = false;
 
+    leader->needs_position = scope->needs_position;
+    leader->position = (partread_position){0};
     TRY(run_on_jobs(&all, patience, err));
-    TRY(find_proof(leader, &proof, err));
+    TRY(find_proof(leader, &proof, &has_log, err));
     TRY(hold_metadata(&all, scope, err));
-    TRY(start_lock_free(&all, proof, &is_shared, err));
+    TRY(start_lock_free(&all, proof, has_log, &is_shared, err));
 
     const bool tries_lock = !is_shared && leader->base.settings->lock_timeout > 0;
     if (tries_lock)
         TRY(start_locked(&all, &obstacle, err));
     else if (!is_shared)
         obstacle = "--lock-timeout 0 forbids locking the tables";
+    if (tries_lock && obstacle == NULL && has_log)
+        TRY(note_locked_position(leader, err));
+    /* A lone job reads without a position, rather than not at all. */
+    const bool starts_late = obstacle != NULL && agree_anyway(&all);
     TRY(obstacle == NULL ? pass_metadata_to_jobs(&all, err) : run_on_jobs(&all, "COMMIT", err));
     TRY(release_leader(leader, tries_lock, err));
+    if (starts_late)
+        return share_on_one_server(
+            leader, jobs, count,
+            &(partread_scope){.tables = scope->tables, .table_count = scope->table_count}, joined, refusal,
+            err);
 
     for (size_t i = 0; i < count; i++)
         joined[i] = obstacle == NULL;

@@ -203,6 +203,26 @@ partread_status odbc_relation_named(partread_conn *conn, const char *name, const
     return PARTREAD_OK;
 }
 
+partread_status odbc_tables(partread_conn *conn, const char *schema, const partread_table **out,
+                            size_t *count, partread_error *err)
+{
+    g_autoptr(rowset) rows = rowset_new();
+
+    TRY(profile_entry(conn, "tables", NULL) != NULL
+            ? odbc_run(conn, "tables", FIELDS("schema", odbc_string(conn, schema)), rows, err)
+            : listed_tables(conn, schema, rows, err));
+    partread_table *tables = rowset_tables(rows, &conn->base);
+    for (size_t i = 0; i < rows->count; i++) {
+        const char *const parts[] = {tables[i].schema, tables[i].name, NULL};
+        if (tables[i].name == NULL)
+            return error_input(err, "tables of the dialect %s gives no name", conn->server.dialect);
+        tables[i].sql_name = base_keep(&conn->base, name_to_sql(conn->dialect, parts + (parts[0] == NULL)));
+    }
+    *out = tables;
+    *count = rows->count;
+    return PARTREAD_OK;
+}
+
 /* Replaces a body that the catalog may have garbled, with NULL if the true one cannot be had. */
 static partread_status correct_body(partread_conn *conn, const char *schema, const char *name, char **body,
                                     partread_error *err)
@@ -267,9 +287,9 @@ partread_status odbc_partitions(partread_conn *conn, const partread_relation *ta
     for (size_t i = 0; i < rows->count; i++) {
         if (rowset_text(rows, i, 1) == NULL)
             return error_input(err, "partitions of the dialect %s gives no selector", conn->server.dialect);
-        partitions[i] =
-            (partread_partition){base_copy(&conn->base, rowset_text(rows, i, 0)),
-                                 base_copy(&conn->base, rowset_text(rows, i, 1)), rowset_number(rows, i, 2)};
+        partitions[i] = (partread_partition){.name = base_copy(&conn->base, rowset_text(rows, i, 0)),
+                                             .selector = base_copy(&conn->base, rowset_text(rows, i, 1)),
+                                             .bytes = rowset_number(rows, i, 2)};
     }
     *out = partitions;
     *count = rows->count;

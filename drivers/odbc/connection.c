@@ -76,8 +76,7 @@ static partread_status learn_zone(partread_conn *conn, partread_error *err)
         return PARTREAD_OK;
     TRY(zone_learn(&server, &conn->zone, err));
     conn->has_own_zone = false;
-    conn->server.has_local_instants = !zone_is_utc(&conn->zone);
-    conn->server.loses_instants = conn->zone.loses_instants;
+    conn->server.capabilities |= zone_capabilities(&conn->zone);
     return PARTREAD_OK;
 }
 
@@ -101,10 +100,11 @@ static partread_status start_session(partread_conn *conn, partread_error *err)
     if (rowset_flag(session, 0, SESSION_QUOTED_STRINGS))
         conn->server.syntax |= PARTREAD_SYNTAX_DOUBLE_QUOTED_STRINGS;
     conn->has_own_zone = rowset_flag(session, 0, SESSION_OWN_ZONE);
-    conn->server.has_fragile_sets = rowset_flag(session, 0, SESSION_FRAGILE_SETS);
+    conn->server.capabilities |=
+        rowset_flag(session, 0, SESSION_FRAGILE_SETS) ? PARTREAD_SERVER_FRAGILE_SETS : 0;
     conn->server.sql_warning = base_copy(&conn->base, rowset_text(session, 0, SESSION_WARNING));
     g_clear_pointer(&conn->dialect, dialect_free);
-    TRY(dialect_of_server(&conn->server, &conn->dialect, err));
+    TRY(profile_load_dialect(conn, err));
     TRY(learn_zone(conn, err));
     conn->commits_by_hand = profile_flag(conn, "manual_commit");
     return conn->commits_by_hand ? odbc_call(conn, step_commit_by_hand, NULL, err) : PARTREAD_OK;

@@ -32,6 +32,7 @@ const partread_driver *partread_driver_entry(void)
         .partitions = odbc_partitions,
         .loader = &odbc_loader,
         .zone = odbc_zone,
+        .tables = odbc_tables,
     };
     return &driver;
 }

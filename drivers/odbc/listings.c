@@ -31,6 +31,28 @@ static const char *pattern_for(partread_conn *conn, const char *name)
     return base_keep(&conn->base, g_string_free(pattern, FALSE));
 }
 
+static bool is_base_table(const rowset *found, size_t row)
+{
+    return rowset_is(found, row, TABLES_TYPE, "TABLE") || rowset_is(found, row, TABLES_TYPE, "BASE TABLE");
+}
+
+partread_status listed_tables(partread_conn *conn, const char *schema, rowset *rows, partread_error *err)
+{
+    g_autoptr(rowset) found = rowset_new();
+
+    TRY(odbc_list(conn, LIST_TABLES,
+                  (const char *[]){NULL, schema != NULL ? pattern_for(conn, schema) : NULL, "%"}, found,
+                  err));
+    for (size_t i = 0; i < found->count; i++) {
+        const partread_field row[] = {text_field(rowset_text(found, i, TABLES_SCHEMA)),
+                                      text_field(rowset_text(found, i, TABLES_NAME))};
+        if (is_base_table(found, i) &&
+            (schema == NULL || dialect_same_name(conn->dialect, row[0].data, schema)))
+            rows->receiver.row(&rows->receiver, row, G_N_ELEMENTS(row));
+    }
+    return PARTREAD_OK;
+}
+
 /* The name keeps the parts that it was written with, since only the server knows where it looks for one
  * without a schema. If several tables have the name, the result is a view unless all are plain tables. */
 partread_status listed_table(partread_conn *conn, char *const *parts, rowset *rows, partread_error *err)
@@ -51,8 +73,7 @@ partread_status listed_table(partread_conn *conn, char *const *parts, rowset *ro
              !dialect_same_name(conn->dialect, rowset_text(found, i, TABLES_SCHEMA), qualifier)))
             continue;
         matches++;
-        is_view = is_view || !(rowset_is(found, i, TABLES_TYPE, "TABLE") ||
-                               rowset_is(found, i, TABLES_TYPE, "BASE TABLE"));
+        is_view = is_view || !is_base_table(found, i);
         row[0] =
             text_field(profile_flag(conn, "needs_schema") ? rowset_text(found, i, TABLES_SCHEMA) : qualifier);
         row[TABLE_WIDTH - 1] = text_field(rowset_text(found, i, TABLES_CATALOG));

@@ -85,7 +85,7 @@ static const char *template_for(partread_conn *conn, const partread_column *colu
 static char *plain_literal(partread_conn *conn, const partread_column *column, const partread_field *value,
                            bool typed)
 {
-    const bool is_tagged = conn->server.tags_values;
+    const bool is_tagged = conn->tags_values;
     const bool is_exact = column->kind == PARTREAD_KIND_INTEGER || column->kind == PARTREAD_KIND_DECIMAL;
 
     if (value->form == PARTREAD_FIELD_NULL)

@@ -48,8 +48,8 @@ static partread_status execute(partread_conn *conn, const char *sql, partread_re
                                partread_error *err)
 {
     TRY(leave_transaction(conn, err));
-    TRY(receiver != NULL && conn->server.tags_values ? odbc_read(conn, sql, receiver, err)
-                                                     : odbc_execute(conn, sql, receiver, err));
+    TRY(receiver != NULL && conn->tags_values ? odbc_read(conn, sql, receiver, err)
+                                              : odbc_execute(conn, sql, receiver, err));
     if (strcmp(sql, "COMMIT") == 0 || strcmp(sql, "ROLLBACK") == 0) {
         conn->has_ended_transaction = conn->is_in_transaction;
         conn->is_in_transaction = false;
@@ -226,9 +226,8 @@ static partread_status load(partread_conn *conn, const partread_load *rows, uint
     run r = {conn, rows, held, columns, conn->link->is_wide};
     for (uint64_t row = 0, first = 0; row <= rows->rows; row++) {
         if (row < rows->rows)
-            row_text_read(&at, rows->data + rows->size, conn->server.tags_values, fields, rows->width,
-                          scratch);
-        if (row < rows->rows && !conn->server.tags_values)
+            row_text_read(&at, rows->data + rows->size, conn->tags_values, fields, rows->width, scratch);
+        if (row < rows->rows && !conn->tags_values)
             decode_bytes(rows, fields, bytes);
         if (held->count > 0 && (row == rows->rows || !fits(&r, fields))) {
             const partread_status status = send_run(&r, sql, culprit, err);

@@ -29,5 +29,5 @@ odbc_la_SOURCES = \
 	drivers/odbc/wide.c
 odbc_la_CPPFLAGS = $(AM_CPPFLAGS) $(ODBC_CFLAGS)
 odbc_la_LDFLAGS = $(DRIVER_LDFLAGS)
-odbc_la_LIBADD = libinquiry.la libdriver.la $(ODBC_LIBS)
+odbc_la_LIBADD = libkit.la $(ODBC_LIBS)
 endif

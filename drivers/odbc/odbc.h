@@ -33,6 +33,7 @@ struct partread_conn {
     session_zone zone;
     bool is_lost; /* then a step may still have the link */
     partread_server server;
+    bool tags_values;
     const char *quirks; /* of the ODBC driver */
     GKeyFile *entries;
     sql_dialect *dialect;
@@ -65,6 +66,7 @@ partread_status profile_options(partread_conn *conn, const char *driver, const c
                                 partread_error *err);
 /* Picks the dialect of the server that the link leads to, and loads its entries. */
 partread_status profile_load(partread_conn *conn, partread_error *err);
+partread_status profile_load_dialect(partread_conn *conn, partread_error *err);
 /* An [odbc] entry, or NULL if it is absent or empty. The variant may be NULL. */
 const char *profile_entry(partread_conn *conn, const char *key, const char *variant);
 bool profile_lists(partread_conn *conn, const char *key, const char *word);
@@ -162,13 +164,16 @@ partread_status odbc_relation_named(partread_conn *conn, const char *name, const
 /* Runs an entry with the fields that name a table, and more, which may be NULL. */
 partread_status odbc_ask_about(partread_conn *conn, const char *key, const partread_relation *table,
                                const char *const *more, rowset *rows, partread_error *err);
+partread_status odbc_tables(partread_conn *conn, const char *schema, const partread_table **out,
+                            size_t *count, partread_error *err);
 partread_status odbc_function(partread_conn *conn, const char *name, partread_function *out,
                               partread_error *err);
 partread_status odbc_partitions(partread_conn *conn, const partread_relation *table,
                                 const partread_partition **out, size_t *count, partread_error *err);
 
-/* listings.c: what ODBC's own catalog functions tell, as rows like those of the entries table and indexes. */
+/* listings.c: what ODBC's catalog functions tell, as rows like those of table, tables and indexes. */
 partread_status listed_table(partread_conn *conn, char *const *parts, rowset *rows, partread_error *err);
+partread_status listed_tables(partread_conn *conn, const char *schema, rowset *rows, partread_error *err);
 partread_status listed_indexes(partread_conn *conn, const char *const names[3], rowset *rows,
                                double *row_count, partread_error *err);
 

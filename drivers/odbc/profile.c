@@ -94,7 +94,7 @@ static void heed_quirks(partread_conn *conn)
     odbc_link *link = conn->link;
 
     conn->can_cancel = !has_quirk(conn, "never_cancel");
-    conn->server.buffers_results = has_quirk(conn, "buffers");
+    conn->server.capabilities |= has_quirk(conn, "buffers") ? PARTREAD_SERVER_BUFFERS_RESULTS : 0;
     link->is_wide = !has_quirk(conn, "narrow");
     link->lacks_arrays = has_quirk(conn, "no_arrays");
     link->hides_errors = has_quirk(conn, "hides_errors");
@@ -112,19 +112,26 @@ partread_status profile_load(partread_conn *conn, partread_error *err)
     g_autofree char *name = g_strdup(option(conn, "dialect"));
     odbc_link *link = conn->link;
 
-    conn->server.templates = option(conn, "templates");
     if (name == NULL)
-        TRY(find_in(conn->server.templates, link->server_name, &name, err));
+        TRY(find_in(option(conn, "templates"), link->server_name, &name, err));
     if (name == NULL)
         TRY(find_in(PARTREAD_TEMPLATE_DIR, link->server_name, &name, err));
     conn->server.dialect = g_intern_string(name != NULL ? name : GENERIC);
-    TRY(dialect_file_load(NULL, conn->server.templates, conn->server.dialect, &conn->entries, err));
+    TRY(dialect_file_load(NULL, option(conn, "templates"), conn->server.dialect, &conn->entries, err));
     ask_about_names(conn);
-    TRY(dialect_of_server(&conn->server, &conn->dialect, err));
+    TRY(profile_load_dialect(conn, err));
 
-    conn->server.tags_values = profile_entry(conn, "read", "json") != NULL;
+    conn->tags_values = profile_entry(conn, "read", "json") != NULL;
+    conn->server.capabilities = conn->tags_values ? PARTREAD_SERVER_TAGS_VALUES : 0;
     heed_quirks(conn);
     return PARTREAD_OK;
+}
+
+partread_status profile_load_dialect(partread_conn *conn, partread_error *err)
+{
+    const server_info server = {.told = conn->server, .templates = option(conn, "templates")};
+
+    return dialect_of_server(&server, &conn->dialect, err);
 }
 
 const char *profile_entry(partread_conn *conn, const char *key, const char *variant)

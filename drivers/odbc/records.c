@@ -75,7 +75,7 @@ void record_reader_init(record_reader *reader, partread_conn *conn, partread_rec
     *reader = (record_reader){.receiver.row = take_record,
                               .next = next,
                               .width = width,
-                              .is_json = conn->server.tags_values,
+                              .is_json = conn->tags_values,
                               .modes = g_new(fetch_mode, width),
                               .fields = g_new(partread_field, width),
                               .scratch = g_string_new(NULL)};

@@ -53,8 +53,8 @@ static char *table_list(partread_conn *conn, const partread_scope *scope)
     return g_string_free(list, FALSE);
 }
 
-/* A statement with {table} is run for each table and view, and one with {stored} for each table. The rows
- * are those of the last statement that gives any. */
+/* A statement with {table} is run for each table and view, one with {stored} for each table, and one
+ * with {query} for each query. The rows are those of the last statement that gives any. */
 static partread_status run(partread_conn *conn, const char *variant, const partread_scope *scope,
                            const char *snapshot, rowset *rows, partread_error *err)
 {
@@ -64,19 +64,22 @@ static partread_status run(partread_conn *conn, const char *variant, const partr
     g_autofree char *seconds = g_strdup_printf("%.0f", MIN(ceil(patience), 1e6));
     g_autofree char *milliseconds = g_strdup_printf("%.0f", MIN(ceil(1000 * patience), 1e9));
     g_autofree char *tables = table_list(conn, scope);
+    const char *name = odbc_string(conn, snapshot);
 
     for (char **each = statements; *each != NULL; each++) {
         const bool is_for_stored = strstr(*each, "{stored}") != NULL;
         const bool is_for_each = is_for_stored || strstr(*each, "{table}") != NULL;
+        const size_t queries = strstr(*each, "{query}") != NULL ? scope->query_count : 1;
         if (scope->table_count == 0 && strstr(*each, "{tables}") != NULL)
             continue;
-        for (size_t i = 0; i < (is_for_each ? scope->table_count : 1); i++) {
-            const char *table = is_for_each ? scope->tables[i]->sql_name : "";
-            if (!is_for_stored || !scope->tables[i]->is_view)
+        for (size_t i = 0; i < (is_for_each ? scope->table_count : 1) * queries; i++) {
+            const partread_relation *relation = is_for_each ? scope->tables[i / queries] : NULL;
+            const char *table = is_for_each ? relation->sql_name : "";
+            const char *query = scope->query_count > 0 ? scope->queries[i % queries] : "";
+            if (!is_for_stored || !relation->is_view)
                 TRY(run_statement(conn, *each,
-                                  FIELDS("query", scope->sql, "snapshot", odbc_string(conn, snapshot),
-                                         "table", table, "stored", table, "tables", tables, "seconds",
-                                         seconds, "milliseconds", milliseconds),
+                                  FIELDS("query", query, "snapshot", name, "table", table, "stored", table,
+                                         "tables", tables, "seconds", seconds, "milliseconds", milliseconds),
                                   rows, err));
         }
     }

@@ -185,7 +185,7 @@ static partread_status read_prepared(partread_conn *conn, const char *sql, partr
     const size_t width = conn->link->columns->len;
     g_autofree char *safe = safe_form(conn, sql);
 
-    if (safe != NULL && (conn->server.tags_values || profile_flag(conn, "read.record")))
+    if (safe != NULL && (conn->tags_values || profile_flag(conn, "read.record")))
         return read_records(conn, safe, receiver, err);
     TRY(odbc_call(conn, safe != NULL ? step_execute_directly : step_execute, safe, err));
     if (conn->link->columns->len != width)

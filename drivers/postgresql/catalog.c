@@ -270,10 +270,35 @@ partread_status pg_partitions(partread_conn *conn, const partread_relation *tabl
 
     partread_partition *partitions = BASE_NEW(&conn->base, partread_partition, rows->count);
     for (size_t i = 0; i < rows->count; i++)
-        partitions[i] =
-            (partread_partition){base_copy(&conn->base, rowset_text(rows, i, 0)),
-                                 base_copy(&conn->base, rowset_text(rows, i, 1)), rowset_number(rows, i, 2)};
+        partitions[i] = (partread_partition){.name = base_copy(&conn->base, rowset_text(rows, i, 0)),
+                                             .selector = base_copy(&conn->base, rowset_text(rows, i, 1)),
+                                             .bytes = rowset_number(rows, i, 2)};
     *out = partitions;
+    *count = rows->count;
+    return PARTREAD_OK;
+}
+
+/* Without statistics, a row is taken to have 100 bytes. A table that is dropped meanwhile has no size. */
+partread_status pg_tables(partread_conn *conn, const char *schema, const partread_table **out, size_t *count,
+                          partread_error *err)
+{
+    g_autofree char *quoted = schema != NULL ? pg_quote(schema) : NULL;
+    g_autoptr(rowset) rows = rowset_new();
+
+    TRY(pg_query(
+        conn, rows, err,
+        "WITH RECURSIVE tree(schema, name, id) AS (SELECT nspname, relname, c.oid"
+        "  FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace"
+        "  WHERE relkind IN ('r', 'p') AND NOT relispartition AND nspname %s%s"
+        " UNION ALL SELECT schema, name, inhrelid FROM tree JOIN pg_catalog.pg_inherits ON inhparent = id"
+        "  JOIN pg_catalog.pg_class c ON c.oid = inhrelid AND relispartition)"
+        " SELECT schema, name, pg_catalog.sum(bytes * CASE WHEN reltuples > 0 AND relpages > 0"
+        "  THEN reltuples / relpages / pg_catalog.current_setting('block_size')::float8 ELSE 0.01 END),"
+        " pg_catalog.sum(bytes), pg_catalog.quote_ident(schema) || '.' || pg_catalog.quote_ident(name)"
+        " FROM tree JOIN pg_catalog.pg_class c ON c.oid = id, pg_catalog.pg_relation_size(id) bytes"
+        " GROUP BY schema, name ORDER BY schema, name",
+        schema != NULL ? "= " : "!~ ", schema != NULL ? quoted : "'^(pg_|information_schema$)'"));
+    *out = rowset_tables(rows, &conn->base);
     *count = rows->count;
     return PARTREAD_OK;
 }

@@ -146,6 +146,7 @@ partread_conn *pg_open(const partread_settings *settings)
     base_init(&conn->base, settings);
     conn->kinds = g_hash_table_new(NULL, NULL);
     conn->listed_roots = g_string_new(NULL);
+    conn->listed_tree = g_string_new(NULL);
     return conn;
 }
 
@@ -188,7 +189,7 @@ void pg_close(partread_conn *conn)
     PQfinish(conn->pg);
     g_strfreev(conn->imported);
     g_free(conn->block);
-    g_free(conn->listed_tree);
+    g_string_free(conn->listed_tree, TRUE);
     g_string_free(conn->listed_roots, TRUE);
     g_hash_table_unref(conn->kinds);
     base_clear(&conn->base);

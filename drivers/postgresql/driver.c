@@ -49,6 +49,8 @@ const partread_driver *partread_driver_entry(void)
         .partitions = pg_partitions,
         .loader = &pg_loader,
         .binary_edition = pg_binary_edition,
+        .position = pg_position,
+        .tables = pg_tables,
     };
     return &driver;
 }

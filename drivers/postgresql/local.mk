@@ -23,5 +23,5 @@ postgresql_la_SOURCES = \
 	drivers/postgresql/value_type.c
 postgresql_la_CPPFLAGS = $(AM_CPPFLAGS) $(POSTGRESQL_CFLAGS)
 postgresql_la_LDFLAGS = $(DRIVER_LDFLAGS)
-postgresql_la_LIBADD = libdriver.la $(POSTGRESQL_LIBS)
+postgresql_la_LIBADD = libkit.la $(POSTGRESQL_LIBS)
 endif

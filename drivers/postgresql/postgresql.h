@@ -41,7 +41,7 @@ struct partread_conn {
     bool is_short_of_locks;
     const char *snapshot;
     GString *listed_roots; /* the OIDs of the tables whose partitions the plan may name */
-    char *listed_tree;
+    GString *listed_tree;
 
     partread_conn *next_leader; /* transaction.c's, under its lock */
 };
@@ -179,6 +179,8 @@ partread_status pg_join(partread_conn *leader, partread_conn *job, const partrea
                         partread_error *err);
 partread_status pg_check(partread_conn *leader, partread_conn *job, const partread_scope *scope,
                          partread_error *err);
+partread_status pg_position(partread_conn *leader, partread_conn *job, partread_position *out,
+                            partread_error *err);
 /* Notes the table's present partitions, so that share can tell if a list of them has gone stale. */
 partread_status pg_watch_partitions(partread_conn *leader, Oid table, partread_error *err);
 
@@ -201,6 +203,8 @@ partread_status pg_function(partread_conn *conn, const char *name, partread_func
                             partread_error *err);
 partread_status pg_partitions(partread_conn *conn, const partread_relation *table,
                               const partread_partition **out, size_t *count, partread_error *err);
+partread_status pg_tables(partread_conn *conn, const char *schema, const partread_table **out, size_t *count,
+                          partread_error *err);
 
 /* load.c */
 extern const partread_loader pg_loader;

@@ -14,11 +14,19 @@ enum { NAME_ID, NAME_HOLDER, NAME_CONTENT, NAME_ROOTS, NAME_SERVER };
 #define NAME_PATTERN "^[0-9A-F-]+;-?[0-9]+/[0-9]+;[0-9:,]+;(,[0-9]{1,10})*(;[0-9a-f.-]+)?\\z"
 
 /* LOCK TABLE would refuse materialized views, and users who have only column grants. */
+static partread_status send_queries(partread_conn *conn, const partread_scope *scope, const char *ending,
+                                    partread_error *err)
+{
+    g_autoptr(GString) sql = g_string_new(NULL);
+
+    for (size_t i = 0; i < scope->query_count; i++)
+        g_string_append_printf(sql, "SELECT * FROM (%s\n) q LIMIT 0;", scope->queries[i]);
+    return pg_send(conn, g_string_append(sql, ending)->str, err);
+}
+
 static partread_status send_locking(partread_conn *job, const partread_scope *scope, partread_error *err)
 {
-    g_autofree char *sql = g_strdup_printf("SELECT * FROM (%s\n) q LIMIT 0;" PG_SAVEPOINT, scope->sql);
-
-    return pg_send(job, sql, err);
+    return send_queries(job, scope, PG_SAVEPOINT, err);
 }
 
 static partread_status finish_locking(partread_conn *job, partread_error *err)
@@ -28,17 +36,21 @@ static partread_status finish_locking(partread_conn *job, partread_error *err)
     return PARTREAD_OK;
 }
 
-/* The tables below the roots, as the connection's snapshot has them. */
+/* The tables below the roots, as the connection's snapshot has them. The text for several roots is that for
+ * each in turn. */
 static partread_status read_tree(partread_conn *conn, const char *roots, char **tree, partread_error *err)
 {
     g_autoptr(rowset) rows = rowset_new();
 
-    TRY(pg_query(conn, rows, err,
-                 "WITH RECURSIVE tree(id, version) AS ("
-                 " SELECT inhrelid, xmin::text FROM pg_catalog.pg_inherits WHERE inhparent IN (0%s) UNION"
-                 " SELECT inhrelid, i.xmin::text FROM pg_catalog.pg_inherits i JOIN tree ON inhparent = id)"
-                 " SELECT pg_catalog.array_agg(id::text || '/' || version ORDER BY id, version) FROM tree",
-                 roots));
+    TRY(pg_query(
+        conn, rows, err,
+        "WITH RECURSIVE tree(place, id, version) AS (SELECT place, inhrelid, i.xmin::text"
+        " FROM pg_catalog.unnest('{0%s}'::pg_catalog.oid[]) WITH ORDINALITY r(root, place)"
+        " JOIN pg_catalog.pg_inherits i ON inhparent = root UNION"
+        " SELECT place, inhrelid, i.xmin::text FROM pg_catalog.pg_inherits i JOIN tree ON inhparent = id)"
+        " SELECT COALESCE(pg_catalog.string_agg(id::text || '/' || version || ' ', ''"
+        " ORDER BY place, id, version), '') FROM tree",
+        roots));
     g_free(*tree);
     *tree = g_strdup(rowset_text(rows, 0, 0));
     return PARTREAD_OK;
@@ -58,30 +70,30 @@ static partread_status expect_tree(partread_conn *conn, const char *roots, const
 
 partread_status pg_watch_partitions(partread_conn *leader, Oid table, partread_error *err)
 {
-    if (leader->listed_roots->len > 0)
-        TRY(expect_tree(leader, leader->listed_roots->str, leader->listed_tree, err));
-    g_string_append_printf(leader->listed_roots, ", %u", table);
-    return read_tree(leader, leader->listed_roots->str, &leader->listed_tree, err);
+    g_autofree char *root = g_strdup_printf(", %u", table);
+    g_autofree char *tree = NULL;
+
+    TRY(read_tree(leader, root, &tree, err));
+    g_string_append(leader->listed_roots, root);
+    g_string_append(leader->listed_tree, tree);
+    return PARTREAD_OK;
 }
 
-static partread_status lock_leader(partread_conn *leader, const partread_scope *scope, PGresult **shape,
+/* Appends what tells the queries' columns from any others. */
+static partread_status lock_leader(partread_conn *leader, const partread_scope *scope, GString *shapes,
                                    partread_error *err)
 {
-    g_autofree char *sql =
-        g_strdup_printf("SELECT * FROM (%s\n) q LIMIT 0; RELEASE " PG_SAVEPOINT ";" PG_SAVEPOINT, scope->sql);
-
-    TRY(pg_send(leader, sql, err));
-    return pg_finish(leader, shape, err);
-}
-
-static bool is_same_shape(const PGresult *one, const PGresult *other)
-{
-    bool is_same = PQnfields(one) == PQnfields(other);
-
-    for (int i = 0; is_same && i < PQnfields(one); i++)
-        is_same = strcmp(PQfname(one, i), PQfname(other, i)) == 0 && PQftype(one, i) == PQftype(other, i) &&
-                  PQfmod(one, i) == PQfmod(other, i) && PQftable(one, i) == PQftable(other, i);
-    return is_same;
+    TRY(send_queries(leader, scope, "RELEASE " PG_SAVEPOINT ";" PG_SAVEPOINT, err));
+    for (size_t n = 0; n < scope->query_count; n++) {
+        g_autoptr(PGresult) shape = NULL;
+        TRY(pg_next_result(leader, &shape, err));
+        if (shape != NULL && PQresultStatus(shape) == PGRES_FATAL_ERROR)
+            return pg_fail(leader, shape, err);
+        for (int i = 0; i < PQnfields(shape); i++)
+            g_string_append_printf(shapes, "%zu %u %d %u %s\n", n, PQftype(shape, i), PQfmod(shape, i),
+                                   PQftable(shape, i), PQfname(shape, i));
+    }
+    return pg_finish(leader, NULL, err);
 }
 
 /* A subtransaction cannot export, so a failure ends the leader's transaction, and frees its locks. */
@@ -101,10 +113,10 @@ static partread_status try_export(partread_conn *leader, partread_error *err)
 static partread_status lock_and_export(partread_conn *leader, const partread_scope *scope,
                                        partread_error *err)
 {
-    g_autoptr(PGresult) planned = NULL;
-    g_autoptr(PGresult) found = NULL;
+    g_autoptr(GString) planned = g_string_new(NULL);
+    g_autoptr(GString) found = g_string_new(NULL);
 
-    TRY(lock_leader(leader, scope, &planned, err));
+    TRY(lock_leader(leader, scope, planned, err));
     if (leader->no_export != NULL || try_export(leader, err) == PARTREAD_OK)
         return PARTREAD_OK;
     if (err->cause != PARTREAD_CAUSE_OTHER || pg_check_usable(leader, &(partread_error){0}) != PARTREAD_OK)
@@ -113,10 +125,10 @@ static partread_status lock_and_export(partread_conn *leader, const partread_sco
     leader->no_export =
         base_keep(&leader->base, g_strdup_printf("the server cannot export one (%s)", err->message));
     TRY(pg_lead_again(leader, err));
-    TRY(lock_leader(leader, scope, &found, err));
-    return is_same_shape(planned, found) ? PARTREAD_OK
-                                         : error_system(err, PARTREAD_CAUSE_CONFLICT,
-                                                        "the table was altered while the read was starting");
+    TRY(lock_leader(leader, scope, found, err));
+    return g_string_equal(planned, found) ? PARTREAD_OK
+                                          : error_system(err, PARTREAD_CAUSE_CONFLICT,
+                                                         "the table was altered while the read was starting");
 }
 
 typedef struct {
@@ -236,8 +248,30 @@ partread_status pg_share(partread_conn *leader, partread_conn *const *jobs, size
         return refuse(PG_SEVERAL_SERVERS, refusal, err);
     TRY(lock_together(&all, scope, err));
     if (leader->listed_roots->len > 0)
-        TRY(expect_tree(leader, leader->listed_roots->str, leader->listed_tree, err));
+        TRY(expect_tree(leader, leader->listed_roots->str, leader->listed_tree->str, err));
     return conclude(leader, &all, refusal, err);
+}
+
+/* Only a replication slot makes a snapshot at an exact LSN. Any other sees no commit past the log's present
+ * end, and a standby none past what it has replayed. A server that only speaks the protocol has no position.
+ */
+partread_status pg_position(partread_conn *leader, partread_conn *job, partread_position *out,
+                            partread_error *err)
+{
+    g_autoptr(rowset) rows = rowset_new();
+    const partread_status status =
+        pg_query(job, rows, err,
+                 "SELECT lsn, lsn - '0/0', pg_catalog.txid_current_snapshot() FROM (SELECT CASE"
+                 " WHEN pg_catalog.pg_is_in_recovery() THEN pg_catalog.pg_last_wal_replay_lsn()"
+                 " ELSE pg_catalog.pg_current_wal_insert_lsn() END AS lsn OFFSET 0) l WHERE lsn IS NOT NULL");
+
+    *out = (partread_position){0};
+    if (status != PARTREAD_OK || rows->count == 0)
+        return status == PARTREAD_ERR_INPUT ? PARTREAD_OK : status;
+    out->text = base_copy(&leader->base, rowset_text(rows, 0, 0));
+    out->offset = g_ascii_strtoull(rowset_text(rows, 0, 1), NULL, 10);
+    out->transactions = base_copy(&leader->base, rowset_text(rows, 0, 2));
+    return PARTREAD_OK;
 }
 
 partread_status pg_export(partread_conn *leader, partread_conn *job, const char **name, partread_error *err)

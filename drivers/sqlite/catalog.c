@@ -294,6 +294,30 @@ partread_status lite_relation_named(partread_conn *conn, const char *name, const
     return PARTREAD_OK;
 }
 
+/* Virtual tables, and the shadow tables that hold their rows, are no base tables. */
+partread_status lite_tables(partread_conn *conn, const char *schema, const partread_table **out,
+                            size_t *count, partread_error *err)
+{
+    g_autoptr(rowset) rows = rowset_new();
+
+    TRY(lite_query(
+        conn, rows, err,
+        "SELECT schema, name FROM pragma_table_list WHERE schema = ifnull(%Q, 'main') COLLATE NOCASE"
+        " AND type = 'table' AND name NOT LIKE 'sqlite!_%%' ESCAPE '!' ORDER BY name",
+        schema));
+    partread_table *tables = rowset_tables(rows, &conn->base);
+    for (size_t i = 0; i < rows->count; i++) {
+        const partread_relation *found = NULL;
+        tables[i].sql_name = lite_sql_name(conn, tables[i].schema, tables[i].name);
+        TRY(lite_relation_named(conn, tables[i].sql_name, &found, err));
+        tables[i].rows = found != NULL ? found->rows : -1;
+        tables[i].bytes = found != NULL ? found->bytes : -1;
+    }
+    *out = tables;
+    *count = rows->count;
+    return PARTREAD_OK;
+}
+
 partread_status lite_function(partread_conn *conn, const char *name, partread_function *out,
                               partread_error *err)
 {

@@ -39,6 +39,7 @@ const partread_driver *partread_driver_entry(void)
         .estimate = lite_estimate,
         .sample = lite_sample,
         .loader = &lite_loader,
+        .tables = lite_tables,
     };
     return &driver;
 }

@@ -6,7 +6,7 @@
 static partread_status become_target(G_GNUC_UNUSED partread_conn *conn, partread_server *server,
                                      G_GNUC_UNUSED partread_error *err)
 {
-    *server = (partread_server){.dialect = "sqlite"};
+    *server = (partread_server){.dialect = "sqlite", .capabilities = PARTREAD_SERVER_TAGS_VALUES};
     return PARTREAD_OK;
 }
 
@@ -84,4 +84,4 @@ static partread_status load(partread_conn *conn, const partread_load *rows, uint
 }
 
 const partread_loader lite_loader = {
-    .tags_values = true, .become_target = become_target, .begin = begin, .execute = execute, .load = load};
+    .become_target = become_target, .begin = begin, .execute = execute, .load = load};

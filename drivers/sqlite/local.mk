@@ -14,5 +14,5 @@ sqlite_la_SOURCES = \
 	drivers/sqlite/types.c
 sqlite_la_CPPFLAGS = $(AM_CPPFLAGS) $(SQLITE_CFLAGS)
 sqlite_la_LDFLAGS = $(DRIVER_LDFLAGS)
-sqlite_la_LIBADD = libdriver.la $(SQLITE_LIBS)
+sqlite_la_LIBADD = libkit.la $(SQLITE_LIBS)
 endif

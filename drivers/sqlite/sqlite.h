@@ -91,6 +91,8 @@ partread_status lite_begin(partread_conn *conn, partread_error *err);
 /* catalog.c */
 partread_status lite_relation_named(partread_conn *conn, const char *name, const partread_relation **out,
                                     partread_error *err);
+partread_status lite_tables(partread_conn *conn, const char *schema, const partread_table **out,
+                            size_t *count, partread_error *err);
 partread_status lite_function(partread_conn *conn, const char *name, partread_function *out,
                               partread_error *err);
 

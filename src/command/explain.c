@@ -30,7 +30,7 @@ static partread_status write_script(partread_run *run, partread_conn *leader, GS
 {
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     g_auto(result_shape) shape = {0};
-    partread_server server;
+    server_info server;
 
     TRY(run_lead(run, leader, &server, err));
     TRY(result_describe(run->request, (database){run->driver, leader}, &server, &shape, err));

@@ -109,7 +109,7 @@ static partread_status describe(partread_run *run, partread_conn *leader, struct
     g_auto(result_shape) shape = {0};
     g_autoptr(step_plan) steps = NULL;
     g_autoptr(batch_schema) schema = NULL;
-    partread_server server;
+    server_info server;
 
     TRY(run_lead(run, leader, &server, err));
     TRY(step_plan_open(run->request, (database){run->driver, leader}, &server, &steps, err));

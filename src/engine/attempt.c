@@ -160,7 +160,7 @@ partread_status run_copy(partread_run *run, partread_error *err)
     TRY(run_load_driver(run, PURPOSE_COPY, err));
     if (drivers_find(run->request->target, &url, &driver, err) != PARTREAD_OK)
         return error_prefix(err, "the target");
-    if (driver == &csv_driver)
+    if (PARTREAD_CAPABLE(driver, PARTREAD_DRIVER_READS_FILES))
         return error_input(err, "a file cannot be the target of copy; write it with partread read -o");
     TRY(load_open(run->request, driver, url, &sink, err));
     return run_into(run, sink, err);

@@ -14,7 +14,7 @@ static bool is_stopping(void *context)
     return stops;
 }
 
-partread_status crew_plan(partread_run *run, crew *team, const partread_server *server, bool explains,
+partread_status crew_plan(partread_run *run, crew *team, const server_info *server, bool explains,
                           partread_error *err)
 {
     team->planner = planner_new(&team->narrowed.request, (database){run->driver, team->leader}, explains);
@@ -25,20 +25,20 @@ partread_status crew_plan(partread_run *run, crew *team, const partread_server *
 partread_status crew_lead(partread_run *run, crew *team, bool explains, partread_error *err)
 {
     g_autofree char *filter = NULL;
-    partread_server server;
+    server_info server;
 
     run->settings.is_planning = true;
     TRY(run_connect(run, &team->leader, err));
     TRY(run_lead(run, team->leader, &server, err));
-    team->dialect = server.dialect;
-    team->has_no_snapshots = server.has_no_snapshots;
-    run->is_source_spent = server.is_read_once;
+    team->dialect = server.told.dialect;
+    team->has_no_snapshots = server_has(&server, PARTREAD_SERVER_NO_SNAPSHOTS);
+    run->is_source_spent = server_has(&server, PARTREAD_SERVER_READ_ONCE);
 
     const database db = {run->driver, team->leader};
     TRY(step_plan_open(run->request, db, &server, &team->steps, err));
     const step_plan *steps = team->steps;
-    if (team->is_holding &&
-        (server.is_read_once || (steps != NULL && steps->request.query != run->request->query)))
+    if (team->is_holding && (server_has(&server, PARTREAD_SERVER_READ_ONCE) ||
+                             (steps != NULL && steps->request.query != run->request->query)))
         return error_input(err, "a saved plan cannot have hints, SORT BY or DISTRIBUTE BY, or read a pipe; "
                                 "read it as one stream");
     if (run->sink != NULL && run->sink->type->prepare != NULL) {

@@ -29,7 +29,7 @@ struct crew {
 /* Connects the leader, and prepares the plan. */
 partread_status crew_lead(partread_run *run, crew *team, bool explains, partread_error *err);
 /* The last part of that: gives the crew its planner, for its narrowed request. */
-partread_status crew_plan(partread_run *run, crew *team, const partread_server *server, bool explains,
+partread_status crew_plan(partread_run *run, crew *team, const server_info *server, bool explains,
                           partread_error *err);
 partread_status crew_fit_steps(const partread_run *run, const crew *team, partread_error *err);
 /* All that comes before the jobs read. */

@@ -33,7 +33,8 @@ static json_t *checksum_of(json_t *plan)
 /* Null unless the source is one CSV file. Its time would not do, since a node may have a copy. */
 static json_t *source_bytes(const partread_run *run)
 {
-    g_autofree char *path = run->driver == &csv_driver ? local_source_path(run->source) : NULL;
+    g_autofree char *path =
+        PARTREAD_CAPABLE(run->driver, PARTREAD_DRIVER_READS_FILES) ? local_source_path(run->source) : NULL;
     struct stat status;
 
     return path != NULL && stat(path, &status) == 0 && S_ISREG(status.st_mode) ? json_integer(status.st_size)
@@ -157,7 +158,7 @@ partread_status node_open_plan(partread_run *run, request_purpose purpose, partr
     return PARTREAD_OK;
 }
 
-static partread_status open_session(partread_run *run, partread_conn *conn, partread_server *server,
+static partread_status open_session(partread_run *run, partread_conn *conn, server_info *server,
                                     partread_error *err)
 {
     const plan_context *setting = &run->saved->setting;
@@ -169,9 +170,9 @@ static partread_status open_session(partread_run *run, partread_conn *conn, part
     else
         return error_input(err,
                            "this source cannot join the plan's snapshot; give the source that was planned");
-    if (strcmp(server->dialect, setting->dialect) != 0)
+    if (strcmp(server->told.dialect, setting->dialect) != 0)
         return error_input(err, "the plan is for %s, and the source is %s; give the source that was planned",
-                           setting->dialect, server->dialect);
+                           setting->dialect, server->told.dialect);
     return PARTREAD_OK;
 }
 
@@ -220,7 +221,7 @@ partread_status node_enter(partread_run *run, crew *team, partread_error *err)
     const saved_slice *saved = run->saved;
     plan_slice *slice = saved->plan->slices->pdata[0];
     result_shape *shape = &team->shape;
-    partread_server server = {0};
+    server_info server = {0};
 
     TRY(check_source(run, err));
     TRY(run_connect(run, &team->leader, err));
@@ -230,7 +231,7 @@ partread_status node_enter(partread_run *run, crew *team, partread_error *err)
     request_replace(&slice->sql, g_strdup(shape->sql));
     team->plan = saved->plan;
     team->columns = saved->setting.columns;
-    team->scope = (partread_scope){.sql = slice->sql};
+    team->scope = (partread_scope){.queries = (const char *const *)&slice->sql, .query_count = 1};
 
     run->snapshot = saved->setting.snapshot != NULL ? OBTAINED_SHARED
                     : saved->slice_count == 1       ? OBTAINED_SINGLE

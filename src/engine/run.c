@@ -130,26 +130,26 @@ partread_status run_connect(partread_run *run, partread_conn **out, partread_err
     return status;
 }
 
-static partread_status place_dialect(const partread_run *run, partread_server *server, partread_error *err)
+static partread_status place_dialect(const partread_run *run, server_info *server, partread_error *err)
 {
     server->templates = run->request->templates;
     server->dialect_folder = run->driver_folder;
-    return server->dialect != NULL ? PARTREAD_OK : error_input(err, "the driver names no dialect");
+    return server->told.dialect != NULL ? PARTREAD_OK : error_input(err, "the driver names no dialect");
 }
 
-partread_status run_lead(const partread_run *run, partread_conn *conn, partread_server *server,
+partread_status run_lead(const partread_run *run, partread_conn *conn, server_info *server,
                          partread_error *err)
 {
-    *server = (partread_server){0};
-    TRY(run->driver->lead(conn, server, err));
+    *server = (server_info){0};
+    TRY(run->driver->lead(conn, &server->told, err));
     return place_dialect(run, server, err);
 }
 
 partread_status run_import(const partread_run *run, partread_conn *conn, const char *snapshot,
-                           partread_server *server, partread_error *err)
+                           server_info *server, partread_error *err)
 {
-    *server = (partread_server){0};
-    TRY(run->driver->import_snapshot(conn, snapshot, server, err));
+    *server = (server_info){0};
+    TRY(run->driver->import_snapshot(conn, snapshot, &server->told, err));
     return place_dialect(run, server, err);
 }
 

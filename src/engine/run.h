@@ -80,10 +80,10 @@ void run_warn_for_driver(const partread_settings *settings, const char *message)
 /* On failure *out is NULL. */
 partread_status run_connect(partread_run *run, partread_conn **out, partread_error *err);
 /* The driver's lead and import_snapshot, with the library's part of *server. */
-partread_status run_lead(const partread_run *run, partread_conn *conn, partread_server *server,
+partread_status run_lead(const partread_run *run, partread_conn *conn, server_info *server,
                          partread_error *err);
 partread_status run_import(const partread_run *run, partread_conn *conn, const char *snapshot,
-                           partread_server *server, partread_error *err);
+                           server_info *server, partread_error *err);
 void run_disconnect(partread_run *run, partread_conn *conn);
 /* Ends the attempt: cancels every connection and wakes every wait. Call it with the lock held. */
 void run_stop(partread_run *run);

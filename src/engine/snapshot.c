@@ -111,7 +111,8 @@ static partread_status check_columns(const partread_run *run, const crew *team, 
 {
     column_list columns;
 
-    TRY(database_describe((database){run->driver, team->connections->pdata[0]}, scope->sql, &columns, err));
+    TRY(database_describe((database){run->driver, team->connections->pdata[0]}, scope->queries[0], &columns,
+                          err));
     const bool is_same = columns_have_same_names(columns, planner_columns(team->planner));
     return is_same ? PARTREAD_OK
                    : error_system(err, PARTREAD_CAUSE_CONFLICT,

@@ -13,14 +13,15 @@ partread_status run_load_driver(partread_run *run, request_purpose purpose, part
         TRY(node_open_plan(run, purpose, err));
     if (request->source != NULL)
         drivers_find(request->source, &run->source, &run->driver, &missing);
-    /* A file is its own table. */
-    if (run->driver == &csv_driver && request->table == NULL && request->query == NULL)
-        request->table = csv_source_stem(run->source);
     if (missing.status != PARTREAD_OK)
         return (*err = missing).status;
+    /* A file is its own table. */
+    if (run->driver != NULL && PARTREAD_CAPABLE(run->driver, PARTREAD_DRIVER_READS_FILES) &&
+        request->table == NULL && request->query == NULL)
+        request->table = csv_source_stem(run->source);
     TRY(request_check(request, err));
     TRY(request_check_routing(request, purpose, err));
-    if (run->driver != &csv_driver)
+    if (!PARTREAD_CAPABLE(run->driver, PARTREAD_DRIVER_PARSES_TEXT))
         TRY(request_refuse_file_options(request, err));
     run->driver_folder = drivers_folder(run->driver);
     g_ptr_array_extend(run->setup, request->setup, NULL, NULL);
@@ -31,7 +32,7 @@ partread_status run_load_driver(partread_run *run, request_purpose purpose, part
                                         .lock_timeout = request->lock_timeout,
                                         .interpolate = interpolate,
                                         .option = database_option,
-                                        .request = request,
+                                        .context = request,
                                         .warn = run_warn_for_driver};
     return PARTREAD_OK;
 }

@@ -12,11 +12,13 @@
  *
  * A statement that the server refuses leaves the leader usable, since the planner falls back.
  *
- * Within one PARTREAD_DRIVER_ABI, members are added only at the end of partread_driver, and of the structs
- * that the library passes in singly and zeroes first. Any other change takes a new number. */
+ * Within one PARTREAD_DRIVER_ABI, partread_driver grows at its end, and every other struct but partread_field
+ * grows into its reserved room, so no size or stride changes. Whoever makes a struct zeroes all of it, and a
+ * later member that is zero means what its absence did. Bits that are not known are ignored. */
 #ifndef PARTREAD_DRIVER_H
 #define PARTREAD_DRIVER_H
 #include "partread.h"
+#include "partread_arrow.h"
 #include "partread_type.h"
 
 #include <stdbool.h>
@@ -25,7 +27,7 @@
 extern "C" {
 #endif
 
-#define PARTREAD_DRIVER_ABI 2
+#define PARTREAD_DRIVER_ABI 3
 #define PARTREAD_BLOCK_ROWS 256
 
 typedef struct partread_conn partread_conn;
@@ -55,6 +57,7 @@ typedef struct {
     const char *origin_table;  /* the sql_name of the table or view it comes from; NULL if unknown */
     const char *origin_column; /* unquoted */
     partread_type value_type;
+    uint64_t reserved[4];
 } partread_column;
 
 typedef enum {
@@ -89,6 +92,11 @@ struct partread_receiver {
     bool (*rows)(partread_receiver *self, const partread_field *fields, const uint64_t *origins, size_t count,
                  size_t width);
     uint64_t culprit; /* after a stop, the origin of the row that was refused; or 0 */
+    /* When set, a driver may pass typed rows at any time, if binary_types has its columns' types: a struct
+     * array with a child for each column, in the layout that docs/formats.md gives the type. None is a list.
+     * Each value is what row would make of its text. The array is only lent, so nobody releases it. */
+    bool (*batch)(partread_receiver *self, const struct ArrowArray *rows);
+    uint64_t reserved[4];
 };
 
 /* An index that keeps every row in the order of plain columns. */
@@ -97,6 +105,7 @@ typedef struct {
     size_t column_count;
     bool is_primary;
     bool is_unique;
+    uint64_t reserved[4];
 } partread_index;
 
 typedef struct {
@@ -113,13 +122,38 @@ typedef struct {
     size_t leaf_count;             /* the tables that store its rows: 1 unless it is partitioned */
     const partread_index *indexes; /* the primary key first, then by name */
     size_t index_count;
+    uint64_t reserved[4];
 } partread_relation;
 
 typedef struct {
     const char *name;
     const char *selector; /* fills the dialect's partition template: a condition or a quoted name */
     double bytes;
+    uint64_t reserved[4];
 } partread_partition;
+
+/* A base table, as it is listed. */
+typedef struct {
+    const char *schema;   /* unquoted; NULL where there are none */
+    const char *name;     /* unquoted */
+    const char *sql_name; /* relation finds it by this, and gives the same */
+    double rows;          /* estimates, of all its partitions; negative when unknown */
+    double bytes;
+    uint64_t reserved[4];
+} partread_table;
+
+/* Where a snapshot stands in the server's log of changes. */
+typedef struct {
+    const char *text; /* for people: 0/16B3748, binlog.000003:1542 or GTIDs; NULL if there is no position */
+    const char *log_file; /* a binary log's name, or NULL */
+    uint64_t offset;      /* in that file, or else an LSN; 0 if it is not known */
+    /* Those that the snapshot sees, as GTIDs or as PostgreSQL's xmin:xmax:running; or NULL. */
+    const char *transactions;
+    /* The snapshot sees no commit past the position. With this, it also sees each one before it to the
+     * scope's tables; without, only transactions tells which. */
+    bool is_exact;
+    uint64_t reserved[4];
+} partread_position;
 
 /* What is true of any function of one name. The dialect lists the built-in ones that no catalog does. */
 typedef struct {
@@ -132,12 +166,14 @@ typedef struct {
     bool returns_rows;  /* all that its query gives, and not only the first */
     const char *schema; /* as SQL, where the body's tables are if they name none; NULL as in the session, and
                            "" if that is not known */
+    uint64_t reserved[4];
 } partread_function;
 
 typedef struct {
     double rows;    /* in the result; negative when unknown */
     double cost;    /* of reading all of it; comparable between statements on one connection */
     bool is_lookup; /* indexes lead to the few rows that it reads */
+    uint64_t reserved[4];
 } partread_estimate;
 
 /* Lexical rules that a session's settings can switch, or that only the server can tell. */
@@ -153,25 +189,28 @@ enum {
     PARTREAD_ZONE_REPEATS = 2 /* some local times stand for two instants */
 };
 
-typedef struct {
-    const char *dialect;     /* a folder with dialect.ini: beside the module, or else an installed one */
-    uint32_t syntax;         /* PARTREAD_SYNTAX_... in force after the set-up SQL */
-    const char *sql_warning; /* NULL, or a warning for a user who gave SQL of their own */
-    bool has_fragile_sets;   /* what EXCEPT and INTERSECT return can change with a filter on their inputs */
-    const char *dialect_folder; /* the library's, which sets it to the module's folder */
-    bool has_no_snapshots; /* the source knows none, as Hive and files: its slices are read side by side */
-    char name_quote;       /* in place of the dialect's, or '\0' */
-    bool buffers_results;  /* the client library holds all of a statement's rows, so slices must be small */
-    bool tags_values;      /* of a target: as if its loader said so */
-    const char *templates; /* the library's, which sets it to the user's own folder or NULL */
-    bool
-        has_written_values; /* its text is as people wrote it, and is cast where a number or date is needed */
-    bool is_read_once;      /* as a pipe is, so a failed read cannot start again */
+/* What a source or a target turns out to be, once it is connected. */
+enum {
+    PARTREAD_SERVER_NO_SNAPSHOTS = 1 << 0,    /* as Hive and files: its slices are read side by side */
+    PARTREAD_SERVER_READ_ONCE = 1 << 1,       /* as a pipe is, so a failed read cannot start again */
+    PARTREAD_SERVER_BUFFERS_RESULTS = 1 << 2, /* the client holds all of a result, so slices must be small */
+    PARTREAD_SERVER_SLOW_LOGINS = 1 << 3,     /* each takes the client tens of milliseconds of CPU */
+    PARTREAD_SERVER_FRAGILE_SETS = 1 << 4,    /* a filter on their inputs can change EXCEPT and INTERSECT */
+    PARTREAD_SERVER_WRITTEN_VALUES = 1 << 5,  /* its text is as people wrote it, and is cast where need be */
     /* SQL reads a time in a zone other than UTC. literal takes an instant with its offset, and gives none for
      * one whose local time comes twice. */
-    bool has_local_instants;
-    bool loses_instants;  /* it can mix two such instants up, in all but a table's own column */
-    bool has_slow_logins; /* each connection takes the client tens of milliseconds of CPU */
+    PARTREAD_SERVER_LOCAL_INSTANTS = 1 << 6,
+    PARTREAD_SERVER_LOSES_INSTANTS = 1 << 7, /* it can mix two such up, in all but a table's own column */
+    PARTREAD_SERVER_TAGS_VALUES = 1 << 8     /* a loaded value starts with n, t or b: number, text or bytes */
+};
+
+typedef struct {
+    const char *dialect;     /* a folder with dialect.ini: beside the module, or else an installed one */
+    uint32_t capabilities;   /* PARTREAD_SERVER_... */
+    uint32_t syntax;         /* PARTREAD_SYNTAX_... in force after the set-up SQL */
+    const char *sql_warning; /* NULL, or a warning for a user who gave SQL of their own */
+    char name_quote;         /* in place of the dialect's, or '\0' */
+    uint64_t reserved[4];
 } partread_server;
 
 /* Outlives every connection that is opened with it. */
@@ -189,22 +228,35 @@ struct partread_settings {
     /* The text of a request's option, by its flag's name, or NULL. On a target, "dialect" is the option
      * "target-dialect". */
     const char *(*option)(const partread_settings *self, const char *name);
-    const partread_request *request; /* for option alone */
+
     /* From any thread. A warning is given once, however often it is told. NULL on a target. */
     void (*warn)(const partread_settings *self, const char *message);
     bool is_planning; /* for now the statements are the library's own, so their warnings are not the user's */
+    const void *context; /* of the functions above, and opaque to a driver */
+    uint64_t reserved[4];
 };
 
 /* What the jobs are going to read. */
 typedef struct {
-    const char *sql;                        /* the unsplit query, without a closing semicolon */
-    const partread_relation *const *tables; /* every table and view under it, from the leader */
+    const char *const *queries; /* each unsplit, and without a closing semicolon */
+    size_t query_count;
+    const partread_relation *const *tables; /* every table and view under them, from the leader */
     size_t table_count;
+    /* The position is to be as full as the server can make it, even at the price of a lock or a search. */
+    bool needs_position;
+    uint64_t reserved[4];
 } partread_scope;
+
+/* What is known of a driver's sources before any connection. */
+enum {
+    PARTREAD_DRIVER_READS_FILES = 1 << 0, /* one table, named after its local path, and never a target */
+    PARTREAD_DRIVER_PARSES_TEXT = 1 << 1  /* it takes the options that say how text is laid out */
+};
 
 typedef struct {
     uint32_t abi_version;        /* PARTREAD_DRIVER_ABI */
     uint32_t size;               /* sizeof(partread_driver) as the module was compiled */
+    uint64_t capabilities;       /* PARTREAD_DRIVER_... */
     const char *(*client)(void); /* the client library and its version */
 
     /* open does no I/O, so that connect can be cancelled. */
@@ -301,7 +353,17 @@ typedef struct {
     uint32_t (*zone)(partread_conn *conn);
     /* Numbers the meaning of a type's binary form on this server. Values are packed only between equals. */
     uint32_t (*binary_edition)(partread_conn *conn, const partread_type *type);
+    /* After share, with a job that has joined: where that snapshot stands. */
+    partread_status (*position)(partread_conn *leader, partread_conn *job, partread_position *out,
+                                partread_error *err);
+    /* The base tables of an unquoted schema, or with NULL those of the source's database outside the system's
+     * schemas, by schema and name. A partitioned table comes once, without its partitions. */
+    partread_status (*tables)(partread_conn *conn, const char *schema, const partread_table **out,
+                              size_t *count, partread_error *err);
 } partread_driver;
+
+/* For a partread_driver or a partread_server. */
+#define PARTREAD_CAPABLE(of, bit) (((of)->capabilities & (bit)) != 0)
 
 #define PARTREAD_DRIVER_HAS(driver, member)                                                                  \
     ((driver)->size > offsetof(partread_driver, member) && (driver)->member != NULL)

@@ -19,13 +19,13 @@ typedef struct {
     uint64_t rows;
     bool is_packed; /* as the same driver gave them to a receiver's binary */
     bool is_fresh;  /* this transaction has made the table, and holds all of its rows */
+    uint64_t reserved[4];
 } partread_load;
 
 enum { PARTREAD_WATCH_ROOM = 48 };
 
 struct partread_loader {
-    /* Each value but NULL starts with n, t or b, for a number, text or bytes. */
-    bool tags_values;
+
     /* Follows connect. describe works from then on. */
     partread_status (*become_target)(partread_conn *conn, partread_server *server, partread_error *err);
     /* Starts a transaction that writes, unless one is open. */
@@ -42,6 +42,7 @@ struct partread_loader {
     /* One such value of a packed row as text, which may be written into room. */
     partread_field (*watch)(const char *row, size_t column, const partread_type *type,
                             char room[PARTREAD_WATCH_ROOM]);
+    uint64_t reserved[4];
 };
 
 #endif

@@ -41,6 +41,7 @@ typedef struct {
     bool is_array;           /* of all the above */
     bool is_not_null;        /* its table says so; a query's outer join may still give NULL */
     const char *declaration; /* as any server of the same kind spells the type, or NULL */
+    uint64_t reserved[1];    /* zero; see partread_driver.h */
 } partread_type;
 
 #endif

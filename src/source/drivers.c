@@ -59,10 +59,11 @@ static partread_status load(const char *name, const char *path, const partread_d
     if (driver == NULL)
         return error_input(err, "%s gives no driver", path);
     if (driver->abi_version != PARTREAD_DRIVER_ABI)
-        return error_input(err,
-                           "%s is for version %" PRIu32 " of the driver interface, and this partread has "
-                           "version %d; build it again with this partread's headers",
-                           path, driver->abi_version, PARTREAD_DRIVER_ABI);
+        return error_input(
+            err,
+            "%s is for version %" PRIu32 " of the driver interface, and this partread has "
+            "version %d; build it again with this partread's headers, as its CHANGELOG.md says",
+            path, driver->abi_version, PARTREAD_DRIVER_ABI);
     const char *missing = missing_function(driver);
     if (missing != NULL)
         return error_input(err, "%s lacks the driver function %s; see partread_driver.h", path, missing);
@@ -150,9 +151,11 @@ partread_status drivers_find(const char *given, char **source, const partread_dr
 
 char *drivers_folder(const partread_driver *driver)
 {
-    Dl_info module;
+    Dl_info module, own;
 
-    if (driver == &csv_driver || dladdr(*(void *const *)&driver->open, &module) == 0)
+    /* One that is built in has none. */
+    if (dladdr(*(void *const *)&driver->open, &module) == 0 || dladdr(known, &own) == 0 ||
+        module.dli_fbase == own.dli_fbase)
         return NULL;
     return g_path_get_dirname(module.dli_fname);
 }

@@ -130,6 +130,37 @@ SELECT
     (SELECT pg_catalog.count(*) FROM leaves)
 FROM found
 
+-- name: tables
+-- A partitioned table has the size of its partitions. Without statistics, a row is taken to have 100 bytes.
+WITH RECURSIVE tree (schema, name, id) AS (
+    SELECT nspname, relname, c.oid
+    FROM pg_catalog.pg_class c
+    JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
+    WHERE relkind IN ('r', 'p')
+        AND NOT relispartition
+        AND COALESCE(nspname = {schema}, nspname !~ '^(pg_|information_schema$)')
+    UNION ALL
+    SELECT schema, name, inhrelid
+    FROM tree
+    JOIN pg_catalog.pg_inherits ON inhparent = id
+    JOIN pg_catalog.pg_class c ON c.oid = inhrelid AND relispartition
+)
+SELECT
+    schema, name,
+    pg_catalog.sum(
+        bytes * CASE
+            WHEN reltuples > 0 AND relpages > 0
+                THEN reltuples / relpages / pg_catalog.current_setting('block_size')::float8
+            ELSE 0.01
+        END
+    ),
+    pg_catalog.sum(bytes)
+FROM tree
+JOIN pg_catalog.pg_class c ON c.oid = id,
+    pg_catalog.pg_relation_size(id) bytes
+GROUP BY schema, name
+ORDER BY schema, name
+
 -- name: indexes
 SELECT
     c.relname, indisprimary, indisunique,

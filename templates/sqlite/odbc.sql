@@ -48,6 +48,14 @@ WHERE t.schema = ifnull({schema}, t.schema) COLLATE NOCASE
 ORDER BY t.schema <> 'temp', d.seq
 LIMIT 1
 
+-- name: tables
+SELECT schema, name
+FROM pragma_table_list
+WHERE schema = ifnull({schema}, 'main') COLLATE NOCASE
+    AND type = 'table'
+    AND name NOT LIKE 'sqlite!_%' ESCAPE '!'
+ORDER BY name
+
 -- name: indexes
 -- A primary key that needs no index is the row id.
 SELECT '', 1, 1, name, 0

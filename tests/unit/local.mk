@@ -23,4 +23,4 @@ tests_unit_run_SOURCES = \
 	tests/unit/request_test.c
 tests_unit_run_CPPFLAGS = $(AM_CPPFLAGS) -DSOURCE_DIR='"$(abs_top_srcdir)"'
 tests_unit_run_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
-tests_unit_run_LDADD = libcli.la libcore.la libinquiry.la libdriver.la $(CHECK_LIBS)
+tests_unit_run_LDADD = libcli.la libcore.la libkit.la $(CHECK_LIBS)

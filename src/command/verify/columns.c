@@ -57,7 +57,7 @@ static void match_cut_names(const column_matcher *m, bool *is_taken)
     partread_error ignored;
     size_t place = 0;
 
-    if (target_load(m->all->sides[SIDE_TARGET].server.dialect, m->all->request->templates, &target,
+    if (target_load(m->all->sides[SIDE_TARGET].server.told.dialect, m->all->request->templates, &target,
                     &ignored) != PARTREAD_OK)
         return;
     for (size_t n = 0; n < source.count; n++) {

@@ -20,7 +20,7 @@ typedef struct {
     comparison *all;
     side_name name;
     partread_run *run;
-    partread_server server;
+    server_info server;
     crew team;    /* its shape has every column, though only the needed ones are read */
     char *filter; /* on the shape's columns, or NULL */
     bool is_planned;

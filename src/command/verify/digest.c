@@ -94,7 +94,8 @@ static bool have_same_types(const comparison *all)
 /* A digest reads its values through a subquery. */
 static bool may_miss_an_hour(const side *self)
 {
-    for (size_t n = 0; self->server.loses_instants && n < self->form.count; n++) {
+    for (size_t n = 0; server_has(&self->server, PARTREAD_SERVER_LOSES_INSTANTS) && n < self->form.count;
+         n++) {
         if (type_of_cell(self, n)->id == PARTREAD_TYPE_INSTANT)
             return true;
     }
@@ -125,7 +126,7 @@ static partread_status count_buckets(comparison *all, partread_error *err)
     partread_estimate size = {.rows = table != NULL && !table->is_view ? table->rows : -1};
 
     if (size.rows < 0)
-        TRY(database_estimate(side_leader(source), source->team.scope.sql, &size, err));
+        TRY(database_estimate(side_leader(source), source->team.scope.queries[0], &size, err));
     if (size.rows >= 0 && size.rows < FEWEST_ROWS)
         return PARTREAD_OK;
     const double bytes = MAX(size.rows, FEWEST_ROWS) * (double)source->form.count * BYTES_PER_CELL;
@@ -139,8 +140,9 @@ partread_status digest_choose(comparison *all, partread_error *err)
 {
     side *const sides = all->sides;
 
-    if (all->request->never_digests || strcmp(sides[0].server.dialect, sides[1].server.dialect) != 0 ||
-        !can_digest(&sides[0]) || !can_digest(&sides[1]) || !have_same_types(all))
+    if (all->request->never_digests ||
+        strcmp(sides[0].server.told.dialect, sides[1].server.told.dialect) != 0 || !can_digest(&sides[0]) ||
+        !can_digest(&sides[1]) || !have_same_types(all))
         return PARTREAD_OK;
     TRY(count_buckets(all, err));
     for (size_t n = 0; n < SIDE_COUNT && all->bucket_count > 0; n++) {

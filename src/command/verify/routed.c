@@ -42,8 +42,8 @@ static partread_status find_home(search *s, partread_error *err)
     g_autofree char *name_case = NULL;
 
     named.into = named.target_table;
-    if (s->target->run->driver == &csv_driver ||
-        target_load(s->target->server.dialect, named.templates, &tables->target, err) != PARTREAD_OK ||
+    if (PARTREAD_CAPABLE(s->target->run->driver, PARTREAD_DRIVER_READS_FILES) ||
+        target_load(s->target->server.told.dialect, named.templates, &tables->target, err) != PARTREAD_OK ||
         target_entry(&tables->target, "load", "tables", NULL) == NULL)
         return error_input(err, "its tables cannot be listed; verify each with --target-table and --where");
     TRY(home_read(&named, &s->all->sides[SIDE_SOURCE].team.shape, &tables->target, &tables->home, err));
@@ -310,8 +310,11 @@ partread_status routed_plan(side *target, partread_error *err)
     run_announce(target->run, plan);
     if (relations->len == 0)
         return PARTREAD_OK;
-    target->team.scope = (partread_scope){((const plan_slice *)plan->slices->pdata[0])->sql,
-                                          (const partread_relation *const *)relations->pdata, relations->len};
+    target->team.scope =
+        (partread_scope){.queries = (const char *const *)&((const plan_slice *)plan->slices->pdata[0])->sql,
+                         .query_count = 1,
+                         .tables = (const partread_relation *const *)relations->pdata,
+                         .table_count = relations->len};
     return snapshot_enter(target->run, &target->team, MIN(request_jobs(target->run->request), relations->len),
                           err);
 }

@@ -55,7 +55,7 @@ static bool is_file(const char *given)
     g_autofree char *source = NULL;
 
     return drivers_find(given, &source, &driver, &(partread_error){0}) == PARTREAD_OK &&
-           driver == &csv_driver;
+           PARTREAD_CAPABLE(driver, PARTREAD_DRIVER_READS_FILES);
 }
 
 static void pass_message(void *context, partread_log_level level, const char *message)
@@ -207,7 +207,8 @@ static bool takes_sources_name(const side *self)
     const partread_request *given = self->all->request;
 
     return self->name == SIDE_TARGET && given->target_table == NULL && given->target_query == NULL &&
-           self->all->sides[SIDE_SOURCE].team.shape.select->table != NULL && self->run->driver != &csv_driver;
+           self->all->sides[SIDE_SOURCE].team.shape.select->table != NULL &&
+           !PARTREAD_CAPABLE(self->run->driver, PARTREAD_DRIVER_READS_FILES);
 }
 
 /* It takes the name of the source's table, without its schema, unless the user gave one. */
@@ -266,9 +267,9 @@ partread_status side_open(side *self, partread_error *err)
 
     TRY(run_connect(self->run, &self->team.leader, err));
     TRY(run_lead(self->run, self->team.leader, &self->server, err));
-    self->team.dialect = self->server.dialect;
-    self->team.has_no_snapshots = self->server.has_no_snapshots;
-    self->run->is_source_spent = self->server.is_read_once;
+    self->team.dialect = self->server.told.dialect;
+    self->team.has_no_snapshots = server_has(&self->server, PARTREAD_SERVER_NO_SNAPSHOTS);
+    self->run->is_source_spent = server_has(&self->server, PARTREAD_SERVER_READ_ONCE);
     if (self->name == SIDE_TARGET) {
         TRY(name_target(self, err));
         TRY(routed_find(self->all, err));

@@ -2,21 +2,21 @@
 
 #include "plan/sql/names.h"
 
-partread_status result_build(const partread_request *request, database db, const partread_server *server,
+partread_status result_build(const partread_request *request, database db, const server_info *server,
                              result_shape *out, partread_error *err)
 {
     *out = (result_shape){.db = db,
-                          .dialect_name = server->dialect,
-                          .has_written_values = server->has_written_values,
-                          .has_local_instants = server->has_local_instants,
-                          .loses_instants = server->loses_instants};
+                          .dialect_name = server->told.dialect,
+                          .has_written_values = server_has(server, PARTREAD_SERVER_WRITTEN_VALUES),
+                          .has_local_instants = server_has(server, PARTREAD_SERVER_LOCAL_INSTANTS),
+                          .loses_instants = server_has(server, PARTREAD_SERVER_LOSES_INSTANTS)};
     TRY(dialect_of_server(server, &out->dialect, err));
     TRY(statement_build(request, db, out->dialect, &out->select, err));
     out->sql = sql_render(out->select->text, out->select->span);
     return PARTREAD_OK;
 }
 
-partread_status result_describe(const partread_request *request, database db, const partread_server *server,
+partread_status result_describe(const partread_request *request, database db, const server_info *server,
                                 result_shape *out, partread_error *err)
 {
     TRY(result_build(request, db, server, out, err));

@@ -267,7 +267,7 @@ partread_status database_blame(database db, uint64_t origin, partread_error *err
 
 const char *database_option(const partread_settings *settings, const char *name)
 {
-    return request_text(settings->request,
+    return request_text(settings->context,
                         settings->is_target && strcmp(name, "dialect") == 0 ? "target-dialect" : name);
 }
 

@@ -113,10 +113,12 @@ column_list planner_columns(const planner *p)
 
 partread_scope planner_scope(const planner *p)
 {
-    if (p->catalog == NULL)
-        return (partread_scope){p->unsplit_sql, NULL, 0};
-    return (partread_scope){p->unsplit_sql, (const partread_relation *const *)p->catalog->relations->pdata,
-                            p->catalog->relations->len};
+    const GPtrArray *tables = p->catalog != NULL ? p->catalog->relations : NULL;
+
+    return (partread_scope){.queries = (const char *const *)&p->unsplit_sql,
+                            .query_count = 1,
+                            .tables = tables != NULL ? (const partread_relation *const *)tables->pdata : NULL,
+                            .table_count = tables != NULL ? tables->len : 0};
 }
 
 static size_t key_place(const planner *p, size_t n)
@@ -321,13 +323,14 @@ static void note_what_is_not_promised(const planner *p)
                   "the slices share no snapshot, so a concurrent write can be seen by some of them only");
 }
 
-static partread_status read_statement(planner *p, const partread_server *server, partread_error *err)
+static partread_status read_statement(planner *p, const server_info *server, partread_error *err)
 {
-    p->dialect_name = server->dialect;
-    p->has_fragile_sets = server->has_fragile_sets;
-    p->has_snapshots = !server->has_no_snapshots && p->request->snapshot != SNAPSHOT_OFF;
-    p->buffers_results = server->buffers_results;
-    p->has_slow_logins = server->has_slow_logins;
+    p->dialect_name = server->told.dialect;
+    p->has_fragile_sets = server_has(server, PARTREAD_SERVER_FRAGILE_SETS);
+    p->has_snapshots =
+        !server_has(server, PARTREAD_SERVER_NO_SNAPSHOTS) && p->request->snapshot != SNAPSHOT_OFF;
+    p->buffers_results = server_has(server, PARTREAD_SERVER_BUFFERS_RESULTS);
+    p->has_slow_logins = server_has(server, PARTREAD_SERVER_SLOW_LOGINS);
     TRY(dialect_of_server(server, &p->dialect, err));
     TRY(statement_build(p->request, p->db, p->dialect, &p->select, err));
     TRY(settle_method(p, err));
@@ -336,20 +339,20 @@ static partread_status read_statement(planner *p, const partread_server *server,
     p->plan->whole_sql = g_strdup(p->unsplit_sql);
     TRY(database_describe(p->db, p->unsplit_sql, &p->columns, err));
     TRY(check_styles(p, err));
-    if (server->sql_warning != NULL && p->select->has_users_sql)
-        plan_warn(p->plan, "%s", server->sql_warning);
+    if (server->told.sql_warning != NULL && p->select->has_users_sql)
+        plan_warn(p->plan, "%s", server->told.sql_warning);
     note_what_is_not_promised(p);
     return PARTREAD_OK;
 }
 
-partread_status planner_prepare(planner *p, const partread_server *server, partread_error *err)
+partread_status planner_prepare(planner *p, const server_info *server, partread_error *err)
 {
     TRY(read_statement(p, server, err));
     if (p->method == METHOD_CUSTOM &&
         (PARTREAD_DRIVER_HAS(p->db.driver, pieces) || dialect_template(p->dialect, "token") != NULL))
         return error_input(err, "this source cannot look up a program's keys; choose another --split");
     if (PARTREAD_DRIVER_HAS(p->db.driver, pieces))
-        return split_by_pieces(p, server->is_read_once, err);
+        return split_by_pieces(p, server_has(server, PARTREAD_SERVER_READ_ONCE), err);
     if (wish_for_one_slice(p) != NULL) {
         plan_use_one_slice(p->plan, wish_for_one_slice(p));
         return PARTREAD_OK;

@@ -16,7 +16,7 @@ void planner_free(planner *p);
 /* How a wait for the program of --split-with learns that the run is over. Any thread may ask. */
 void planner_heed(planner *p, bool (*is_stopping)(void *context), void *context);
 
-partread_status planner_prepare(planner *p, const partread_server *server, partread_error *err);
+partread_status planner_prepare(planner *p, const server_info *server, partread_error *err);
 bool planner_cuts_in_snapshot(const planner *p);
 partread_status planner_cut(planner *p, database db, bool is_in_snapshot, partread_error *err);
 

@@ -112,18 +112,18 @@ partread_status dialect_load(const char *folder, const char *name, uint32_t sess
     return load(folder, NULL, name, session_syntax, out, err);
 }
 
-partread_status dialect_of_server(const partread_server *server, sql_dialect **out, partread_error *err)
+partread_status dialect_of_server(const server_info *server, sql_dialect **out, partread_error *err)
 {
-    if (!dialect_file_exists(server->dialect_folder, server->dialect) &&
-        !dialect_file_exists(PARTREAD_TEMPLATE_DIR, server->dialect) &&
-        !dialect_file_exists(server->templates, server->dialect))
+    if (!dialect_file_exists(server->dialect_folder, server->told.dialect) &&
+        !dialect_file_exists(PARTREAD_TEMPLATE_DIR, server->told.dialect) &&
+        !dialect_file_exists(server->templates, server->told.dialect))
         return error_input(err,
                            "there is no %s/dialect.ini beside the driver or in %s; install the driver again",
-                           server->dialect, PARTREAD_TEMPLATE_DIR);
-    TRY(load(server->dialect_folder, server->templates, server->dialect, server->syntax, out, err));
-    if (server->name_quote != '\0') {
+                           server->told.dialect, PARTREAD_TEMPLATE_DIR);
+    TRY(load(server->dialect_folder, server->templates, server->told.dialect, server->told.syntax, out, err));
+    if (server->told.name_quote != '\0') {
         g_autofree char *others = (*out)->name_quotes;
-        (*out)->name_quotes = g_strdup_printf("%c%s", server->name_quote, others);
+        (*out)->name_quotes = g_strdup_printf("%c%s", server->told.name_quote, others);
     }
     return PARTREAD_OK;
 }

@@ -229,7 +229,7 @@ partread_status load_open(const partread_request *request, const partread_driver
                                            .setup = (const char *const *)self->setup->pdata,
                                            .timeout = request->timeout,
                                            .option = database_option,
-                                           .request = request,
+                                           .context = request,
                                            .is_target = true,
                                            .makes_target = !request->is_dry_run},
                               .lock = PTHREAD_MUTEX_INITIALIZER,

@@ -28,7 +28,7 @@ static partread_status open_hand(target_db *place, bool is_last, target_conn **o
         return err->status == PARTREAD_ERR_CANCELLED ? err->status : error_prefix(err, "the target");
     if (place->dialect == NULL) {
         place->dialect = g_intern_string(server.dialect);
-        place->tags_values = place->driver->loader->tags_values || server.tags_values;
+        place->tags_values = PARTREAD_CAPABLE(&server, PARTREAD_SERVER_TAGS_VALUES);
     }
     if (place->target.entries != NULL)
         target_refresh(h);

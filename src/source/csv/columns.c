@@ -49,7 +49,7 @@ static void set_type(csv_table *table, partread_column *column, value_type type)
 static partread_status apply_types(csv_table *table, partread_column *columns, bool *is_typed,
                                    partread_error *err)
 {
-    for (const char *items = table->settings->request->in_types; items != NULL;) {
+    for (const char *items = table->request->in_types; items != NULL;) {
         g_autofree char *name = NULL;
         const char *text = NULL;
         value_type type;
@@ -76,7 +76,7 @@ static partread_status apply_types(csv_table *table, partread_column *columns, b
 
 partread_status columns_choose(csv_table *table, partread_error *err)
 {
-    const partread_request *request = table->settings->request;
+    const partread_request *request = table->request;
     const csv_header *header = &FILE_AT(table, 0)->header;
     partread_column *columns = arena_alloc(&table->memory, header->names->len * sizeof *columns);
     g_autofree bool *is_typed = g_new0(bool, header->names->len);

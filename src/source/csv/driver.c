@@ -42,10 +42,10 @@ static void cancel(partread_conn *conn)
 
 static partread_status lead(partread_conn *conn, partread_server *server, G_GNUC_UNUSED partread_error *err)
 {
-    *server = (partread_server){.dialect = "csv",
-                                .has_no_snapshots = true,
-                                .has_written_values = true,
-                                .is_read_once = conn->table->is_pipe};
+    *server =
+        (partread_server){.dialect = "csv",
+                          .capabilities = PARTREAD_SERVER_NO_SNAPSHOTS | PARTREAD_SERVER_WRITTEN_VALUES |
+                                          (conn->table->is_pipe ? PARTREAD_SERVER_READ_ONCE : 0)};
     return PARTREAD_OK;
 }
 
@@ -90,7 +90,7 @@ static char *locate(partread_conn *conn, uint64_t origin)
 static partread_status read_rows(partread_conn *conn, const char *sql, partread_receiver *receiver,
                                  partread_error *err)
 {
-    const partread_request *request = conn->settings->request;
+    const partread_request *request = conn->table->request;
     g_auto(csv_query) query = {0};
 
     TRY(query_read(conn->table, sql, &query, err));
@@ -157,7 +157,8 @@ static partread_status pieces(partread_conn *conn, size_t wanted, bool is_exact,
         for (uint32_t n = from.file; n < to.file; n++)
             bytes += (double)FILE_AT(table, n)->status.st_size;
         query_print_bytes(sql, table, from, to);
-        runs[*count] = (partread_partition){FILE_AT(table, from.file)->name, keep(conn, sql->str), bytes};
+        runs[*count] = (partread_partition){
+            .name = FILE_AT(table, from.file)->name, .selector = keep(conn, sql->str), .bytes = bytes};
     }
     *out = runs;
     return PARTREAD_OK;
@@ -166,6 +167,7 @@ static partread_status pieces(partread_conn *conn, size_t wanted, bool is_exact,
 /* With pieces, and without snapshots, it is asked for neither share nor function. */
 const partread_driver csv_driver = {.abi_version = PARTREAD_DRIVER_ABI,
                                     .size = sizeof(partread_driver),
+                                    .capabilities = PARTREAD_DRIVER_READS_FILES | PARTREAD_DRIVER_PARSES_TEXT,
                                     .client = client,
                                     .open = open_files,
                                     .connect = connect_files,

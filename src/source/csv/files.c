@@ -29,7 +29,8 @@ const char *csv_source_path(const char *source)
 
 char *csv_source_stem(const char *source)
 {
-    g_autofree char *name = g_path_get_basename(csv_source_path(source));
+    const char *path = csv_source_path(source);
+    g_autofree char *name = g_path_get_basename(path != NULL ? path : source + strcspn(source, ":") + 1);
 
     name[strcspn(name, ".")] = '\0';
     return g_utf8_make_valid(name[0] != '\0' && strcmp(name, "-") != 0 ? name : "rows", -1);
@@ -65,7 +66,7 @@ static void add_file(csv_table *table, char *path, const struct stat *status)
     g_array_append_vals(table->files,
                         &(csv_file){path, name, *status, packing,
                                     .is_cuttable = !table->is_pipe && packing == PACKING_NONE &&
-                                                   encoding_of(table->settings->request) == NULL},
+                                                   encoding_of(table->request) == NULL},
                         1);
 }
 
@@ -77,7 +78,7 @@ static int by_name(const void *a, const void *b)
 /* Without --match, hidden files and those that start with _ are left out, as Hive and Spark do. */
 static partread_status list_folder(csv_table *table, const char *folder, partread_error *err)
 {
-    const char *pattern = table->settings->request->match;
+    const char *pattern = table->request->match;
     g_autoptr(GRegex) wanted =
         g_regex_new(pattern != NULL ? pattern : "(?i)^[^._].*" ENDINGS, G_REGEX_RAW, 0, NULL);
     int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -128,7 +129,7 @@ partread_status source_list(csv_table *table, partread_error *err)
                                : disk_error(err, errno, "read", path);
     if (S_ISDIR(status.st_mode))
         return list_folder(table, path, err);
-    if (table->settings->request->match != NULL)
+    if (table->request->match != NULL)
         return error_input(
             err, "--match chooses among the files of a folder, and the source is none; leave it out");
     add_file(table, is_input ? NULL : g_strdup(path), &status);
@@ -163,7 +164,7 @@ partread_status file_reopen(const csv_file *file, int *fd, partread_error *err)
 partread_status file_input(const csv_table *table, const csv_file *file, uint64_t offset,
                            const atomic_bool *is_cancelled, csv_input **out, partread_error *err)
 {
-    const input_options options = {file_label(file), file->packing, encoding_of(table->settings->request),
+    const input_options options = {file_label(file), file->packing, encoding_of(table->request),
                                    table->settings->timeout, is_cancelled};
     int fd = -1;
 

@@ -34,7 +34,7 @@ static void table_free(csv_table *table)
 static partread_status read_header(csv_table *table, csv_file *file, const atomic_bool *is_cancelled,
                                    partread_error *err)
 {
-    const partread_request *request = table->settings->request;
+    const partread_request *request = table->request;
     g_autoptr(csv_input) input = NULL;
     g_auto(byte_buffer) head = {0};
     size_t wanted = HEAD_BYTES;
@@ -129,12 +129,12 @@ static void note_renaming(const csv_table *table, const csv_file *file)
 /* --table is the file's own stem, unless the user gave it. A schema is dropped, as that of any source is. */
 static char *table_name(const csv_table *table)
 {
-    const char *given = table->settings->request->table;
+    const char *given = table->request->table;
     g_autofree char *stem = csv_source_stem(table->settings->source);
     g_autoptr(sql_dialect) dialect = NULL;
 
     if (given == NULL || strcmp(given, stem) == 0 ||
-        dialect_of_server(&(partread_server){.dialect = "csv"}, &dialect, &(partread_error){0}) !=
+        dialect_of_server(&(server_info){.told.dialect = "csv"}, &dialect, &(partread_error){0}) !=
             PARTREAD_OK)
         return g_steal_pointer(&stem);
     g_auto(GStrv) parts = name_parse(dialect, given);
@@ -184,7 +184,7 @@ static partread_status load(csv_table *table, const atomic_bool *is_cancelled, p
     }
     if (kept == 0)
         return error_input(err, "%s has no header and no rows%s", file_label(FILE_AT(table, 0)),
-                           table->settings->request->in_skip > 0 ? " after the lines of --in-skip" : "");
+                           table->request->in_skip > 0 ? " after the lines of --in-skip" : "");
     g_array_set_size(table->files, kept);
     describe_relation(table);
     return PARTREAD_OK;
@@ -204,8 +204,9 @@ partread_status table_join(const partread_settings *settings, const atomic_bool 
     if ((*out = table) != NULL)
         return PARTREAD_OK;
 
-    table = g_memdup2(&(csv_table){settings, 1, .files = g_array_new(FALSE, FALSE, sizeof(csv_file))},
-                      sizeof *table);
+    table = g_memdup2(
+        &(csv_table){settings, settings->context, 1, .files = g_array_new(FALSE, FALSE, sizeof(csv_file))},
+        sizeof *table);
     g_array_set_clear_func(table->files, clear_file);
     if (load(table, is_cancelled, err) != PARTREAD_OK) {
         table_free(table);

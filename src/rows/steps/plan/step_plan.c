@@ -3,7 +3,7 @@
 #include "plan/catalog/narrow.h"
 #include "rows/steps/plan/pushdown.h"
 
-static partread_status take_hints(step_plan *steps, const partread_server *server, partread_error *err)
+static partread_status take_hints(step_plan *steps, const server_info *server, partread_error *err)
 {
     g_autoptr(sql_dialect) dialect = NULL;
 
@@ -15,7 +15,7 @@ static partread_status take_hints(step_plan *steps, const partread_server *serve
 }
 
 /* *count is that of the query's own columns, which the ones that only hints name follow. */
-static partread_status describe_source(step_plan *steps, database db, const partread_server *server,
+static partread_status describe_source(step_plan *steps, database db, const server_info *server,
                                        size_t *count, partread_error *err)
 {
     bool is_changed = false;
@@ -110,9 +110,8 @@ static partread_status narrow_table(step_plan *steps, partread_error *err)
     return PARTREAD_OK;
 }
 
-partread_status step_plan_open_slice(const partread_request *request, database db,
-                                     const partread_server *server, column_list planned, step_plan **out,
-                                     partread_error *err)
+partread_status step_plan_open_slice(const partread_request *request, database db, const server_info *server,
+                                     column_list planned, step_plan **out, partread_error *err)
 {
     step_plan *steps = *out = g_new0(step_plan, 1);
 
@@ -127,7 +126,7 @@ partread_status step_plan_open_slice(const partread_request *request, database d
     return PARTREAD_OK;
 }
 
-partread_status step_plan_open(const partread_request *request, database db, const partread_server *server,
+partread_status step_plan_open(const partread_request *request, database db, const server_info *server,
                                step_plan **out, partread_error *err)
 {
     size_t own_count = 0;

@@ -25,12 +25,11 @@ typedef struct {
 } step_plan;
 
 /* *out is NULL if the request has no steps. Free it whatever this returns. db is a leader. */
-partread_status step_plan_open(const partread_request *request, database db, const partread_server *server,
+partread_status step_plan_open(const partread_request *request, database db, const server_info *server,
                                step_plan **out, partread_error *err);
 /* The same for a saved plan's slice, whose SQL may have renamed these columns. */
-partread_status step_plan_open_slice(const partread_request *request, database db,
-                                     const partread_server *server, column_list planned, step_plan **out,
-                                     partread_error *err);
+partread_status step_plan_open_slice(const partread_request *request, database db, const server_info *server,
+                                     column_list planned, step_plan **out, partread_error *err);
 void step_plan_free(step_plan *steps);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(step_plan, step_plan_free)
 
