@@ -125,7 +125,7 @@ static char *put_clock(const partread_field *value, const moment *read, char *to
         return moment_write_time(read->micros, to);
     if (point == NULL || read->digits > MOMENT_ROOM)
         return NULL;
-    if (read->micros < 0 && read->micros > -SECOND_MICROS)
+    if (value->data[0] == '-' && read->micros <= 0 && read->micros > -SECOND_MICROS)
         *to++ = '-';
     to = moment_write_time(read->micros / SECOND_MICROS * SECOND_MICROS, to);
     return mempcpy(to, point, read->digits + 1);
