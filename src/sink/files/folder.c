@@ -198,6 +198,9 @@ static int move_in(const folder *self, int target, written_slice *const *slices,
     const staged_folder *place = &self->place;
     g_autoptr(json_t) earlier = manifest_load(target);
 
+    /* A manifest that could not be read would lose the other nodes' entries. */
+    if (earlier == NULL && faccessat(target, MANIFEST_NAME, F_OK, 0) == 0)
+        return EIO;
     manifest_merge(self->manifest, earlier);
     int code = manifest_save(self->manifest, place->built);
     if (code == 0)
