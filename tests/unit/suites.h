@@ -5,20 +5,36 @@
 #include <glib.h>
 
 #define SUITES(X)                                                                                            \
-    X(arguments)                                                                                             \
     X(batch)                                                                                                 \
+    X(request)                                                                                               \
     X(cuts)                                                                                                  \
     X(flow)                                                                                                  \
     X(lexer)                                                                                                 \
-    X(warnings)                                                                                              \
-    X(watermark)                                                                                             \
-    X(zone)                                                                                                  \
-    X(encoder)                                                                                               \
-    X(output)                                                                                                \
-    X(render)                                                                                                \
+    X(planner)                                                                                               \
     X(routine)                                                                                               \
+    X(calendar)                                                                                              \
+    X(canonical)                                                                                             \
+    X(encoder)                                                                                               \
+    X(expression)                                                                                            \
+    X(steps)                                                                                                 \
+    X(csv)                                                                                                   \
     X(scan)                                                                                                  \
-    X(request)
+    X(convert)                                                                                               \
+    X(ddl)                                                                                                   \
+    X(formats)                                                                                               \
+    X(increment)                                                                                             \
+    X(load)                                                                                                  \
+    X(output)                                                                                                \
+    X(routed)                                                                                                \
+    X(watermark)                                                                                             \
+    X(faults)                                                                                                \
+    X(nodes)                                                                                                 \
+    X(schedule)                                                                                              \
+    X(verify)                                                                                                \
+    X(arguments)                                                                                             \
+    X(render)                                                                                                \
+    X(warnings)                                                                                              \
+    X(zone)
 
 #define DECLARE_SUITE(name) Suite *name##_suite(void);
 SUITES(DECLARE_SUITE)

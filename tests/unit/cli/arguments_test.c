@@ -1,6 +1,6 @@
 #include "cli/arguments.h"
-#include "options.h"
 #include "suites.h"
+#include "support/options.h"
 
 #include <string.h>
 

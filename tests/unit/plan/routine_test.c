@@ -1,8 +1,8 @@
 #include "plan/sql/groups.h"
 #include "plan/sql/parser.h"
 #include "plan/sql/routine.h"
-#include "sql.h"
 #include "suites.h"
+#include "support/sql.h"
 
 /* One letter for each query's use: Result, First row, Only row, Expressions. NULL if it cannot be read. */
 static const struct {

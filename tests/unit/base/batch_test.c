@@ -3,8 +3,8 @@
 #include "base/value/moment.h"
 #include "base/value/type_name.h"
 #include "base/value/utf8.h"
-#include "options.h"
 #include "suites.h"
+#include "support/options.h"
 
 static batch_schema *schema;
 static row_encoder *builder;

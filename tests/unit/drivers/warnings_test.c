@@ -1,6 +1,6 @@
 #include "../../drivers/kit/warnings.h"
-#include "sql.h"
 #include "suites.h"
+#include "support/sql.h"
 
 #define TRUNCATED "Truncated incorrect DOUBLE value: 'x'"
 

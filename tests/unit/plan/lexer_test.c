@@ -1,7 +1,7 @@
 #include "base/limits.h"
 #include "plan/sql/names.h"
-#include "sql.h"
 #include "suites.h"
+#include "support/sql.h"
 
 /* One letter for each token: word, name, quoted, string, digits, other symbol, code mark, placeholder. */
 static char *token_letters(const sql_text *text)

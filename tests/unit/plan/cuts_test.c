@@ -1,7 +1,7 @@
 #include "plan/split/cuts.h"
 #include "plan/split/interpolate.h"
-#include "sql.h"
 #include "suites.h"
+#include "support/sql.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "base/limits.h"
-#include "options.h"
 #include "suites.h"
+#include "support/options.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
-#include "options.h"
 #include "rows/format/writer.h"
 #include "sink/files/output.h"
 #include "suites.h"
+#include "support/options.h"
 
 #include <string.h>
 #include <zlib.h>

@@ -1,7 +1,7 @@
 #include "plan/sql/flow.h"
 #include "plan/sql/order.h"
-#include "sql.h"
 #include "suites.h"
+#include "support/sql.h"
 
 #define P "[[range-part-expr]]"
 

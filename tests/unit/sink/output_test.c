@@ -1,8 +1,8 @@
 #include "base/store/disk.h"
-#include "options.h"
 #include "rows/format/manifest.h"
 #include "sink/files/output.h"
 #include "suites.h"
+#include "support/options.h"
 
 #include <fcntl.h>
 #include <ftw.h>
