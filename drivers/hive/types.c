@@ -1,41 +1,39 @@
 /* types.c - from a result's description to partread's columns. */
+#include "../kit/kinds.h"
 #include "reply.h"
 
 enum { MICROSECOND_DIGITS = 6, MOST_DECIMAL_DIGITS = 38 };
 
 typedef struct {
     const char *name;
-    partread_kind kind;
     partread_type_id id;
 } hive_type;
 
-#define AS_TEXT PARTREAD_KIND_OTHER, PARTREAD_TYPE_OTHER
-
 /* By the protocol's number. Nested values look like JSON, but their strings are not escaped. */
 static const hive_type types[] = {
-    {"boolean", PARTREAD_KIND_ORDERED, PARTREAD_TYPE_BOOLEAN},
-    {"tinyint", PARTREAD_KIND_INTEGER, PARTREAD_TYPE_INT8},
-    {"smallint", PARTREAD_KIND_INTEGER, PARTREAD_TYPE_INT16},
-    {"int", PARTREAD_KIND_INTEGER, PARTREAD_TYPE_INT32},
-    {"bigint", PARTREAD_KIND_INTEGER, PARTREAD_TYPE_INT64},
-    {"float", PARTREAD_KIND_FLOAT, PARTREAD_TYPE_FLOAT32},
-    {"double", PARTREAD_KIND_FLOAT, PARTREAD_TYPE_FLOAT64},
-    {"string", PARTREAD_KIND_TEXT, PARTREAD_TYPE_TEXT},
-    {"timestamp", PARTREAD_KIND_TIMESTAMP, PARTREAD_TYPE_TIMESTAMP},
-    {"binary", PARTREAD_KIND_BINARY, PARTREAD_TYPE_BINARY},
-    {"array", AS_TEXT},
-    {"map", AS_TEXT},
-    {"struct", AS_TEXT},
-    {"uniontype", AS_TEXT},
-    {"user-defined", AS_TEXT},
-    {"decimal", PARTREAD_KIND_DECIMAL, PARTREAD_TYPE_DECIMAL},
-    {"void", AS_TEXT},
-    {"date", PARTREAD_KIND_DATE, PARTREAD_TYPE_DATE},
-    {"varchar", PARTREAD_KIND_TEXT, PARTREAD_TYPE_TEXT},
-    {"char", PARTREAD_KIND_TEXT, PARTREAD_TYPE_TEXT},
-    {"interval year to month", AS_TEXT},
-    {"interval day to second", AS_TEXT},
-    {"timestamp with local time zone", AS_TEXT},
+    {"boolean", PARTREAD_TYPE_BOOLEAN},
+    {"tinyint", PARTREAD_TYPE_INT8},
+    {"smallint", PARTREAD_TYPE_INT16},
+    {"int", PARTREAD_TYPE_INT32},
+    {"bigint", PARTREAD_TYPE_INT64},
+    {"float", PARTREAD_TYPE_FLOAT32},
+    {"double", PARTREAD_TYPE_FLOAT64},
+    {"string", PARTREAD_TYPE_TEXT},
+    {"timestamp", PARTREAD_TYPE_TIMESTAMP},
+    {"binary", PARTREAD_TYPE_BINARY},
+    {"array", PARTREAD_TYPE_OTHER},
+    {"map", PARTREAD_TYPE_OTHER},
+    {"struct", PARTREAD_TYPE_OTHER},
+    {"uniontype", PARTREAD_TYPE_OTHER},
+    {"user-defined", PARTREAD_TYPE_OTHER},
+    {"decimal", PARTREAD_TYPE_DECIMAL},
+    {"void", PARTREAD_TYPE_OTHER},
+    {"date", PARTREAD_TYPE_DATE},
+    {"varchar", PARTREAD_TYPE_TEXT},
+    {"char", PARTREAD_TYPE_TEXT},
+    {"interval year to month", PARTREAD_TYPE_OTHER},
+    {"interval day to second", PARTREAD_TYPE_OTHER},
+    {"timestamp with local time zone", PARTREAD_TYPE_OTHER},
 };
 
 /* 0 if the type has no such qualifier. */
@@ -57,7 +55,8 @@ static partread_column describe_column(driver_base *base, thrift_value descripti
     thrift_items entries = thrift_items_of(thrift_field(thrift_field(description, 2), 1));
     const thrift_value primitive = thrift_field(thrift_next(&entries), 1);
     const uint64_t number = (uint64_t)thrift_integer(thrift_field(primitive, 1), -1);
-    const hive_type known = number < G_N_ELEMENTS(types) ? types[number] : (hive_type){"", AS_TEXT};
+    const hive_type known =
+        number < G_N_ELEMENTS(types) ? types[number] : (hive_type){"", PARTREAD_TYPE_OTHER};
     partread_type type = {.id = known.id, .is_padded = strcmp(known.name, "char") == 0};
 
     if (type.id == PARTREAD_TYPE_TEXT)
@@ -72,7 +71,7 @@ static partread_column describe_column(driver_base *base, thrift_value descripti
     }
     return (partread_column){.name = base_keep(base, thrift_text(thrift_field(description, 1))),
                              .type = known.name,
-                             .kind = known.kind,
+                             .kind = kind_of_type(type.id),
                              .value_type = type};
 }
 

@@ -20,7 +20,6 @@ mysql_la_SOURCES = \
 	drivers/mysql/stream.c \
 	drivers/mysql/tls.c \
 	drivers/mysql/types.c \
-	drivers/mysql/value_type.c \
 	drivers/mysql/values.c
 mysql_la_CPPFLAGS = $(AM_CPPFLAGS) $(MYSQL_CFLAGS)
 mysql_la_LDFLAGS = $(DRIVER_LDFLAGS)

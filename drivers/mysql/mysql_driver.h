@@ -49,14 +49,13 @@ struct partread_conn {
     sql_dialect *dialect; /* loaded when it is first needed */
     uint32_t syntax;
     const char *database;
-    bool takes_files; /* a target's server allows LOAD DATA LOCAL */
+    bool needs_position; /* the leader's, from share */
+    bool takes_files;    /* a target's server allows LOAD DATA LOCAL */
     size_t largest_statement;
     rowset *functions;
     GHashTable *listed; /* my_relation -> the names of the partitions that the plan may use */
 
-    /* The leader's, from share. */
-    bool needs_position;
-    partread_position position; /* MySQL's, which can be known only while the jobs start */
+    partread_position position; /* the leader's on MySQL, which knows it only while the jobs start */
 };
 
 typedef struct {
@@ -175,7 +174,6 @@ partread_status my_describe(partread_conn *conn, const char *sql, const partread
                             size_t *count, partread_error *err);
 partread_status my_check_header(const partread_conn *conn, const char *sql, MYSQL_RES *shape,
                                 partread_error *err);
-partread_type my_value_type(partread_conn *conn, const MYSQL_FIELD *field, const partread_column *column);
 const char *my_sql_name(partread_conn *conn, const char *schema, const char *table);
 
 /* snapshot.c */

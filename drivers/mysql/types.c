@@ -1,43 +1,57 @@
 /* types.c - describe a result's columns. */
+#include "../kit/kinds.h"
 #include "../kit/sqltext.h"
 #include "mysql_driver.h"
 
+enum { UTF8MB4_BYTES = 4, MICROSECOND_DIGITS = 6 };
+
 typedef struct {
     enum enum_field_types code;
-    partread_kind kind;
+    partread_type_id id; /* if it is signed; TEXT is BINARY in the binary character set */
     const char *name;
     const char *binary_name; /* for a string type, in the binary character set */
 } type_info;
 
 static const type_info types[] = {
-    {MYSQL_TYPE_TINY, PARTREAD_KIND_INTEGER, "tinyint", NULL},
-    {MYSQL_TYPE_SHORT, PARTREAD_KIND_INTEGER, "smallint", NULL},
-    {MYSQL_TYPE_INT24, PARTREAD_KIND_INTEGER, "mediumint", NULL},
-    {MYSQL_TYPE_LONG, PARTREAD_KIND_INTEGER, "int", NULL},
-    {MYSQL_TYPE_LONGLONG, PARTREAD_KIND_INTEGER, "bigint", NULL},
-    {MYSQL_TYPE_DECIMAL, PARTREAD_KIND_DECIMAL, "decimal", NULL},
-    {MYSQL_TYPE_NEWDECIMAL, PARTREAD_KIND_DECIMAL, "decimal", NULL},
-    {MYSQL_TYPE_FLOAT, PARTREAD_KIND_FLOAT, "float", NULL},
-    {MYSQL_TYPE_DOUBLE, PARTREAD_KIND_FLOAT, "double", NULL},
-    {MYSQL_TYPE_DATE, PARTREAD_KIND_DATE, "date", NULL},
-    {MYSQL_TYPE_NEWDATE, PARTREAD_KIND_DATE, "date", NULL},
-    {MYSQL_TYPE_TIME, PARTREAD_KIND_TIME, "time", NULL},
-    {MYSQL_TYPE_DATETIME, PARTREAD_KIND_TIMESTAMP, "datetime", NULL},
-    {MYSQL_TYPE_TIMESTAMP, PARTREAD_KIND_TIMESTAMP, "timestamp", NULL},
-    {MYSQL_TYPE_YEAR, PARTREAD_KIND_ORDINAL, "year", NULL},
-    {MYSQL_TYPE_BIT, PARTREAD_KIND_ORDINAL, "bit", NULL},
-    {MYSQL_TYPE_ENUM, PARTREAD_KIND_ORDINAL, "enum", NULL},
-    {MYSQL_TYPE_SET, PARTREAD_KIND_ORDINAL, "set", NULL},
-    {MYSQL_TYPE_STRING, PARTREAD_KIND_TEXT, "char", "binary"},
-    {MYSQL_TYPE_VAR_STRING, PARTREAD_KIND_TEXT, "varchar", "varbinary"},
-    {MYSQL_TYPE_VARCHAR, PARTREAD_KIND_TEXT, "varchar", "varbinary"},
-    {MYSQL_TYPE_TINY_BLOB, PARTREAD_KIND_TEXT, "text", "blob"},
-    {MYSQL_TYPE_BLOB, PARTREAD_KIND_TEXT, "text", "blob"},
-    {MYSQL_TYPE_MEDIUM_BLOB, PARTREAD_KIND_TEXT, "text", "blob"},
-    {MYSQL_TYPE_LONG_BLOB, PARTREAD_KIND_TEXT, "text", "blob"},
-    {MYSQL_TYPE_JSON, PARTREAD_KIND_OTHER, "json", NULL},
-    {MYSQL_TYPE_GEOMETRY, PARTREAD_KIND_OTHER, "geometry", NULL},
+    {MYSQL_TYPE_TINY, PARTREAD_TYPE_INT8, "tinyint", NULL},
+    {MYSQL_TYPE_SHORT, PARTREAD_TYPE_INT16, "smallint", NULL},
+    {MYSQL_TYPE_INT24, PARTREAD_TYPE_INT32, "mediumint", NULL},
+    {MYSQL_TYPE_LONG, PARTREAD_TYPE_INT32, "int", NULL},
+    {MYSQL_TYPE_LONGLONG, PARTREAD_TYPE_INT64, "bigint", NULL},
+    {MYSQL_TYPE_DECIMAL, PARTREAD_TYPE_DECIMAL, "decimal", NULL},
+    {MYSQL_TYPE_NEWDECIMAL, PARTREAD_TYPE_DECIMAL, "decimal", NULL},
+    {MYSQL_TYPE_FLOAT, PARTREAD_TYPE_FLOAT32, "float", NULL},
+    {MYSQL_TYPE_DOUBLE, PARTREAD_TYPE_FLOAT64, "double", NULL},
+    {MYSQL_TYPE_DATE, PARTREAD_TYPE_DATE, "date", NULL},
+    {MYSQL_TYPE_NEWDATE, PARTREAD_TYPE_DATE, "date", NULL},
+    {MYSQL_TYPE_TIME, PARTREAD_TYPE_TIME, "time", NULL},
+    {MYSQL_TYPE_DATETIME, PARTREAD_TYPE_TIMESTAMP, "datetime", NULL},
+    {MYSQL_TYPE_TIMESTAMP, PARTREAD_TYPE_INSTANT, "timestamp", NULL},
+    {MYSQL_TYPE_YEAR, PARTREAD_TYPE_INT16, "year", NULL},
+    {MYSQL_TYPE_BIT, PARTREAD_TYPE_BITS, "bit", NULL},
+    {MYSQL_TYPE_ENUM, PARTREAD_TYPE_TEXT, "enum", NULL},
+    {MYSQL_TYPE_SET, PARTREAD_TYPE_TEXT, "set", NULL},
+    {MYSQL_TYPE_STRING, PARTREAD_TYPE_TEXT, "char", "binary"},
+    {MYSQL_TYPE_VAR_STRING, PARTREAD_TYPE_TEXT, "varchar", "varbinary"},
+    {MYSQL_TYPE_VARCHAR, PARTREAD_TYPE_TEXT, "varchar", "varbinary"},
+    {MYSQL_TYPE_TINY_BLOB, PARTREAD_TYPE_TEXT, "text", "blob"},
+    {MYSQL_TYPE_BLOB, PARTREAD_TYPE_TEXT, "text", "blob"},
+    {MYSQL_TYPE_MEDIUM_BLOB, PARTREAD_TYPE_TEXT, "text", "blob"},
+    {MYSQL_TYPE_LONG_BLOB, PARTREAD_TYPE_TEXT, "text", "blob"},
+    {MYSQL_TYPE_JSON, PARTREAD_TYPE_JSON, "json", NULL},
+    {MYSQL_TYPE_GEOMETRY, PARTREAD_TYPE_TEXT, "geometry", NULL},
 };
+
+static const type_info *type_with_code(enum enum_field_types code)
+{
+    static const type_info unknown = {MYSQL_TYPE_NULL, PARTREAD_TYPE_TEXT, "", NULL};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
+        if (types[i].code == code)
+            return &types[i];
+    }
+    return &unknown;
+}
 
 /* MariaDB sends UUID, INET4 and INET6 as strings, although they neither sort nor parse as text. */
 static const char *plugin_type(partread_conn *conn, const MYSQL_FIELD *field)
@@ -52,25 +66,67 @@ static const char *plugin_type(partread_conn *conn, const MYSQL_FIELD *field)
     return (field->flags & UNSIGNED_FLAG) != 0 ? "" : NULL;
 }
 
+static partread_type_id id_of(const MYSQL_FIELD *field, const char *plugin)
+{
+    const partread_type_id id = type_with_code(field->type)->id;
+    const bool needs_sign_bit = (field->flags & UNSIGNED_FLAG) != 0 && field->type != MYSQL_TYPE_INT24 &&
+                                field->type != MYSQL_TYPE_YEAR;
+
+    if (id >= PARTREAD_TYPE_INT8 && id <= PARTREAD_TYPE_INT64 && needs_sign_bit)
+        return (partread_type_id)(id - PARTREAD_TYPE_INT8 + PARTREAD_TYPE_UINT8);
+    if (g_strcmp0(plugin, "uuid") == 0)
+        return PARTREAD_TYPE_UUID;
+    return id == PARTREAD_TYPE_TEXT && field->charsetnr == MY_BINARY_CHARSET ? PARTREAD_TYPE_BINARY : id;
+}
+
+static partread_kind kind_of(enum enum_field_types code, partread_type_id id)
+{
+    if (code == MYSQL_TYPE_YEAR || code == MYSQL_TYPE_BIT || code == MYSQL_TYPE_ENUM ||
+        code == MYSQL_TYPE_SET)
+        return PARTREAD_KIND_ORDINAL;
+    return code == MYSQL_TYPE_GEOMETRY || code == MYSQL_TYPE_NULL ? PARTREAD_KIND_OTHER : kind_of_type(id);
+}
+
+static partread_type value_type(partread_conn *conn, const MYSQL_FIELD *field, partread_type_id id)
+{
+    partread_type type = {.id = id, .is_not_null = (field->flags & NOT_NULL_FLAG) != 0};
+    const uint32_t length = (uint32_t)field->length;
+    const bool is_bounded = field->type == MYSQL_TYPE_STRING || field->type == MYSQL_TYPE_VAR_STRING ||
+                            field->type == MYSQL_TYPE_BIT;
+
+    if (type.id == PARTREAD_TYPE_DECIMAL) {
+        /* The length counts the point and the sign. */
+        const uint32_t marks = (uint32_t)(field->decimals > 0) + ((field->flags & UNSIGNED_FLAG) == 0);
+        type.scale = field->decimals;
+        type.precision = MAX(length - MIN(marks, length), MAX(type.scale, 1));
+    }
+    /* FLOAT(M,D) rounds what it is given. */
+    if ((type.id == PARTREAD_TYPE_FLOAT32 || type.id == PARTREAD_TYPE_FLOAT64) &&
+        field->decimals < MY_UNFIXED_DECIMALS) {
+        type.precision = MAX(length, field->decimals);
+        type.scale = field->decimals;
+    }
+    type.is_padded = type.id == PARTREAD_TYPE_BINARY && field->type == MYSQL_TYPE_STRING;
+    if (is_bounded)
+        type.length = type.id == PARTREAD_TYPE_TEXT ? length / UTF8MB4_BYTES : length;
+    if (type.id >= PARTREAD_TYPE_TIME && type.id <= PARTREAD_TYPE_INSTANT)
+        type.precision = MIN(field->decimals, MICROSECOND_DIGITS);
+    if (type.id == PARTREAD_TYPE_INSTANT)
+        type.declaration = base_keep(&conn->base, g_strdup_printf("timestamp(%u)", type.precision));
+    return type;
+}
+
 static void set_type(partread_conn *conn, const MYSQL_FIELD *field, partread_column *column)
 {
-    const enum enum_field_types code = (field->flags & ENUM_FLAG) != 0  ? MYSQL_TYPE_ENUM
-                                       : (field->flags & SET_FLAG) != 0 ? MYSQL_TYPE_SET
-                                                                        : field->type;
+    const type_info *info = type_with_code((field->flags & ENUM_FLAG) != 0  ? MYSQL_TYPE_ENUM
+                                           : (field->flags & SET_FLAG) != 0 ? MYSQL_TYPE_SET
+                                                                            : field->type);
+    const char *plugin = plugin_type(conn, field);
+    const bool is_binary = info->binary_name != NULL && field->charsetnr == MY_BINARY_CHARSET;
 
-    column->type = plugin_type(conn, field);
-    column->kind = PARTREAD_KIND_ORDERED;
-    if (column->type != NULL)
-        return;
-    column->type = "";
-    column->kind = PARTREAD_KIND_OTHER;
-    for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
-        const bool is_binary = types[i].binary_name != NULL && field->charsetnr == MY_BINARY_CHARSET;
-        if (types[i].code == code) {
-            column->type = is_binary ? types[i].binary_name : types[i].name;
-            column->kind = is_binary ? PARTREAD_KIND_BINARY : types[i].kind;
-        }
-    }
+    column->type = plugin != NULL ? plugin : is_binary ? info->binary_name : info->name;
+    column->value_type = value_type(conn, field, id_of(field, plugin));
+    column->kind = plugin != NULL ? PARTREAD_KIND_ORDERED : kind_of(info->code, column->value_type.id);
 }
 
 /* g_utf8_strdown would follow the process's locale, and a Turkish I is not an i. */
@@ -107,7 +163,6 @@ partread_status my_describe(partread_conn *conn, const char *sql, const partread
         const MYSQL_FIELD *field = &fields[i];
         described[i].name = base_copy(&conn->base, field->name);
         set_type(conn, field, &described[i]);
-        described[i].value_type = my_value_type(conn, field, &described[i]);
         if (field->db[0] != '\0' && field->org_table[0] != '\0' && field->org_name[0] != '\0') {
             described[i].origin_table = my_sql_name(conn, field->db, field->org_table);
             described[i].origin_column = base_copy(&conn->base, field->org_name);

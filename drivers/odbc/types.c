@@ -1,4 +1,5 @@
 /* types.c - describe a result's columns: by ODBC's types, unless the dialect knows a type's name. */
+#include "../kit/kinds.h"
 #include "odbc.h"
 
 enum { MICROSECOND_DIGITS = 6, MOST_DIGITS = 1000, MOST_LENGTH = 10485760 };
@@ -13,25 +14,25 @@ static const char *const type_names[] = {
 
 static const struct {
     SQLSMALLINT codes[6];
-    partread_kind kind;
     partread_type_id id;
+    bool is_ordered; /* on every server */
 } standard[] = {
-    {{SQL_BIT}, PARTREAD_KIND_OTHER, PARTREAD_TYPE_BOOLEAN},
-    {{SQL_TINYINT}, PARTREAD_KIND_INTEGER, PARTREAD_TYPE_INT8},
-    {{SQL_SMALLINT}, PARTREAD_KIND_INTEGER, PARTREAD_TYPE_INT16},
-    {{SQL_INTEGER}, PARTREAD_KIND_INTEGER, PARTREAD_TYPE_INT32},
-    {{SQL_BIGINT}, PARTREAD_KIND_INTEGER, PARTREAD_TYPE_INT64},
-    {{SQL_DECIMAL, SQL_NUMERIC}, PARTREAD_KIND_DECIMAL, PARTREAD_TYPE_DECIMAL},
-    {{SQL_REAL}, PARTREAD_KIND_FLOAT, PARTREAD_TYPE_FLOAT32},
-    {{SQL_FLOAT, SQL_DOUBLE}, PARTREAD_KIND_FLOAT, PARTREAD_TYPE_FLOAT64},
-    {{SQL_CHAR, SQL_VARCHAR, SQL_WCHAR, SQL_WVARCHAR}, PARTREAD_KIND_TEXT, PARTREAD_TYPE_TEXT},
-    {{SQL_LONGVARCHAR, SQL_WLONGVARCHAR}, PARTREAD_KIND_OTHER, PARTREAD_TYPE_TEXT},
-    {{SQL_BINARY, SQL_VARBINARY}, PARTREAD_KIND_BINARY, PARTREAD_TYPE_BINARY},
-    {{SQL_LONGVARBINARY}, PARTREAD_KIND_OTHER, PARTREAD_TYPE_BINARY},
-    {{SQL_TYPE_DATE, SQL_DATE}, PARTREAD_KIND_DATE, PARTREAD_TYPE_DATE},
-    {{SQL_TYPE_TIME, SQL_TIME}, PARTREAD_KIND_TIME, PARTREAD_TYPE_TIME},
-    {{SQL_TYPE_TIMESTAMP, SQL_TIMESTAMP}, PARTREAD_KIND_TIMESTAMP, PARTREAD_TYPE_TIMESTAMP},
-    {{SQL_GUID}, PARTREAD_KIND_OTHER, PARTREAD_TYPE_UUID},
+    {{SQL_BIT}, PARTREAD_TYPE_BOOLEAN, false},
+    {{SQL_TINYINT}, PARTREAD_TYPE_INT8, true},
+    {{SQL_SMALLINT}, PARTREAD_TYPE_INT16, true},
+    {{SQL_INTEGER}, PARTREAD_TYPE_INT32, true},
+    {{SQL_BIGINT}, PARTREAD_TYPE_INT64, true},
+    {{SQL_DECIMAL, SQL_NUMERIC}, PARTREAD_TYPE_DECIMAL, true},
+    {{SQL_REAL}, PARTREAD_TYPE_FLOAT32, true},
+    {{SQL_FLOAT, SQL_DOUBLE}, PARTREAD_TYPE_FLOAT64, true},
+    {{SQL_CHAR, SQL_VARCHAR, SQL_WCHAR, SQL_WVARCHAR}, PARTREAD_TYPE_TEXT, true},
+    {{SQL_LONGVARCHAR, SQL_WLONGVARCHAR}, PARTREAD_TYPE_TEXT, false},
+    {{SQL_BINARY, SQL_VARBINARY}, PARTREAD_TYPE_BINARY, true},
+    {{SQL_LONGVARBINARY}, PARTREAD_TYPE_BINARY, false},
+    {{SQL_TYPE_DATE, SQL_DATE}, PARTREAD_TYPE_DATE, true},
+    {{SQL_TYPE_TIME, SQL_TIME}, PARTREAD_TYPE_TIME, true},
+    {{SQL_TYPE_TIMESTAMP, SQL_TIMESTAMP}, PARTREAD_TYPE_TIMESTAMP, true},
+    {{SQL_GUID}, PARTREAD_TYPE_UUID, false},
 };
 
 /* An entry of [odbc.types]: a kind, a type, and then flags. */
@@ -66,7 +67,10 @@ static type_rule rule_for(partread_conn *conn, const char *type, SQLSMALLINT sql
     for (size_t i = 0; rule.is_standard && i < G_N_ELEMENTS(standard); i++) {
         for (const SQLSMALLINT *code = standard[i].codes; *code != 0; code++) {
             if (*code == sql_type)
-                return (type_rule){.kind = standard[i].kind, .id = standard[i].id, .is_standard = true};
+                return (type_rule){.kind = standard[i].is_ordered ? kind_of_type(standard[i].id)
+                                                                  : PARTREAD_KIND_OTHER,
+                                   .id = standard[i].id,
+                                   .is_standard = true};
         }
     }
     if (rule.is_standard)

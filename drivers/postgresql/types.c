@@ -1,4 +1,5 @@
 /* types.c - describe a result's columns, and write their values back as SQL. */
+#include "../kit/kinds.h"
 #include "../kit/sqltext.h"
 #include "oids.h"
 #include "postgresql.h"
@@ -6,39 +7,10 @@
 /* PARTREAD_KIND_OTHER where it takes the catalog to tell. */
 static partread_kind builtin_kind(Oid type)
 {
-    switch (type) {
-    case OID_INT2:
-    case OID_INT4:
-    case OID_INT8:
-        return PARTREAD_KIND_INTEGER;
-    case OID_NUMERIC:
-        return PARTREAD_KIND_DECIMAL;
-    case OID_FLOAT4:
-    case OID_FLOAT8:
-        return PARTREAD_KIND_FLOAT;
-    case OID_TEXT:
-    case OID_VARCHAR:
-    case OID_BPCHAR:
-    case OID_NAME:
-        return PARTREAD_KIND_TEXT;
-    case OID_BYTEA:
-        return PARTREAD_KIND_BINARY;
-    case OID_DATE:
-        return PARTREAD_KIND_DATE;
-    case OID_TIME:
-        return PARTREAD_KIND_TIME;
-    case OID_TIMESTAMP:
-    case OID_TIMESTAMPTZ:
-        return PARTREAD_KIND_TIMESTAMP;
-    case OID_UUID:
-        return PARTREAD_KIND_UUID;
-    case OID_BOOL:
-    case OID_TID:
-    case OID_CIDR:
-        return PARTREAD_KIND_ORDERED;
-    default:
+    if (type == OID_OID)
         return PARTREAD_KIND_OTHER;
-    }
+    return type == OID_TID || type == OID_CIDR ? PARTREAD_KIND_ORDERED
+                                               : kind_of_type(pg_value_type(type, -1).id);
 }
 
 partread_field_form pg_form(Oid type)

@@ -1,25 +1,20 @@
 /* types.c - describe a result's columns, and write their values back as SQL. */
+#include "../kit/kinds.h"
 #include "../kit/sqltext.h"
 #include "sqlite.h"
 
 enum { MICROSECOND_DIGITS = 6 };
 
-/* SQLite's own rules of affinity, in its order. */
-static partread_kind kind_of(const char *type)
+/* Only these affinities convert what is stored in a column. */
+static partread_kind kind_of(partread_type_id id)
 {
-    if (strcasestr(type, "INT"))
-        return PARTREAD_KIND_INTEGER;
-    if (strcasestr(type, "CHAR") || strcasestr(type, "CLOB") || strcasestr(type, "TEXT"))
-        return PARTREAD_KIND_TEXT;
-    if (strcasestr(type, "BLOB"))
-        return PARTREAD_KIND_ANY;
-    if (strcasestr(type, "REAL") || strcasestr(type, "FLOA") || strcasestr(type, "DOUB"))
-        return PARTREAD_KIND_FLOAT;
-    return PARTREAD_KIND_ANY;
+    return id == PARTREAD_TYPE_INT64 || id == PARTREAD_TYPE_FLOAT64 || id == PARTREAD_TYPE_TEXT
+               ? kind_of_type(id)
+               : PARTREAD_KIND_ANY;
 }
 
-/* SQLite enforces no length or precision, so none is reported. */
-static partread_type value_type_of(partread_conn *conn, sqlite3_stmt *statement, int column)
+/* SQLite's own rules of affinity come first, in its order. */
+static partread_type_id id_of(const char *declared)
 {
     static const struct {
         const char *part;
@@ -32,17 +27,25 @@ static partread_type value_type_of(partread_conn *conn, sqlite3_stmt *statement,
                  {"TIMESTAMP", PARTREAD_TYPE_TIMESTAMP}, {"DATE", PARTREAD_TYPE_DATE},
                  {"TIME", PARTREAD_TYPE_TIME},           {"DEC", PARTREAD_TYPE_NUMERIC},
                  {"NUM", PARTREAD_TYPE_NUMERIC}};
+
+    for (size_t i = 0; declared != NULL && i < G_N_ELEMENTS(rules); i++) {
+        if (strcasestr(declared, rules[i].part) != NULL)
+            return rules[i].id;
+    }
+    return PARTREAD_TYPE_OTHER;
+}
+
+/* SQLite enforces no length or precision, so none is reported. */
+static partread_type value_type_of(partread_conn *conn, sqlite3_stmt *statement, int column)
+{
     const char *declared = sqlite3_column_decltype(statement, column);
     const char *table = sqlite3_column_table_name(statement, column);
     /* BLOB converts nothing, like no declaration at all. ANY does so only in a STRICT table. */
     const bool is_any = declared == NULL || g_ascii_strcasecmp(declared, "ANY") == 0;
-    partread_type type = {.declaration = base_copy(&conn->base, is_any ? "BLOB" : declared)};
+    partread_type type = {.id = id_of(declared),
+                          .declaration = base_copy(&conn->base, is_any ? "BLOB" : declared)};
     int is_not_null = 0;
 
-    for (size_t i = 0; declared != NULL && type.id == PARTREAD_TYPE_OTHER && i < G_N_ELEMENTS(rules); i++) {
-        if (strcasestr(declared, rules[i].part) != NULL)
-            type.id = rules[i].id;
-    }
     if (type.id == PARTREAD_TYPE_TIME || type.id == PARTREAD_TYPE_TIMESTAMP)
         type.precision = MICROSECOND_DIGITS;
     if (table != NULL)
@@ -89,8 +92,8 @@ partread_status lite_describe(partread_conn *conn, const char *sql, const partre
         char *type = base_keep(&conn->base, g_strdup(declared != NULL ? declared : ""));
 
         described[i].name = base_copy(&conn->base, sqlite3_column_name(statement, i));
-        described[i].kind = kind_of(type);
         described[i].value_type = value_type_of(conn, statement, i);
+        described[i].kind = kind_of(described[i].value_type.id);
         type[strcspn(type, "(")] = '\0';
         described[i].type = g_strchomp(type);
         if (table != NULL) {
