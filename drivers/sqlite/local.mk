@@ -1,6 +1,7 @@
 if WITH_SQLITE
 driver_LTLIBRARIES += sqlite.la
 sqlite_la_SOURCES = \
+	drivers/sqlite/batch.c \
 	drivers/sqlite/catalog.c \
 	drivers/sqlite/connection.c \
 	drivers/sqlite/driver.c \

@@ -72,6 +72,18 @@ partread_status lite_execute(partread_conn *conn, const char *sql, partread_erro
 /* A number is written into room. False if memory ran out. */
 bool lite_field(sqlite3_value *value, char room[NUMBER_ROOM], partread_field *field);
 
+/* batch.c */
+typedef struct lite_batch lite_batch;
+/* NULL unless the receiver takes typed rows, and the statement's columns have types that SQLite stores. */
+lite_batch *lite_batch_new(sqlite3_stmt *statement, partread_receiver *receiver);
+void lite_batch_free(lite_batch *rows);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lite_batch, lite_batch_free)
+/* Adds the statement's row. False if a value is of another type or too long: the row must then go as text. */
+bool lite_batch_add(lite_batch *rows, sqlite3_stmt *statement);
+bool lite_batch_is_full(const lite_batch *rows);
+/* Passes on the rows that it has. False if the receiver asks for a stop. */
+bool lite_batch_send(lite_batch *rows);
+
 /* types.c */
 partread_status lite_describe(partread_conn *conn, const char *sql, const partread_column **columns,
                               size_t *count, partread_error *err);

@@ -1,6 +1,10 @@
 /* stream.c - run statements, and turn their values into text. */
 #include "sqlite.h"
 
+/* A row that cannot be typed costs what this many typed ones gain. Where such rows are common, all go as
+ * text. */
+#define MISFIT_COST INT64_C(8)
+
 static char *write_integer(int64_t value, char *end)
 {
     char *start = number_write_unsigned(value < 0 ? -(uint64_t)value : (uint64_t)value, end);
@@ -85,6 +89,17 @@ partread_status lite_step(partread_conn *conn, sqlite3_stmt *statement, bool *ha
     return *has_row || code == SQLITE_DONE ? PARTREAD_OK : lite_error(conn, err);
 }
 
+/* One call for each value, where sqlite3_column_* would take three, each with its checks. The value is
+ * unprotected, which matters only if threads share a connection. */
+static inline bool read_fields(sqlite3_stmt *statement, int width, char *room, partread_field *fields)
+{
+    for (int i = 0; i < width; i++) {
+        if (!lite_field(sqlite3_column_value(statement, i), room + i * NUMBER_ROOM, &fields[i]))
+            return false;
+    }
+    return true;
+}
+
 partread_status lite_read(partread_conn *conn, const char *sql, partread_receiver *receiver,
                           partread_error *err)
 {
@@ -99,18 +114,20 @@ partread_status lite_read(partread_conn *conn, const char *sql, partread_receive
     const int width = sqlite3_column_count(statement);
     g_autofree partread_field *fields = g_new(partread_field, (size_t)width);
     g_autofree char *room = g_malloc_n((size_t)width, NUMBER_ROOM);
-    while (has_row) {
-        /* One call for each value, where sqlite3_column_* would take three, each with its checks.
-         * The value is unprotected, which matters only if threads share a connection. */
-        for (int i = 0; i < width; i++) {
-            if (!lite_field(sqlite3_column_value(statement, i), room + i * NUMBER_ROOM, &fields[i]))
-                return error_system(err, PARTREAD_CAUSE_OTHER, "out of memory");
-        }
-        if (!receiver->row(receiver, fields, (size_t)width) || base_is_cancelled(&conn->base))
+    g_autoptr(lite_batch) typed = lite_batch_new(statement, receiver);
+    for (int64_t credit = MISFIT_COST * PARTREAD_BLOCK_ROWS; has_row;) {
+        const bool tries_typed = typed != NULL && credit > 0;
+        const bool is_typed = tries_typed && lite_batch_add(typed, statement);
+        credit += is_typed ? 1 : -MISFIT_COST;
+        if (tries_typed && (!is_typed || lite_batch_is_full(typed)) && !lite_batch_send(typed))
+            return error_cancelled(err);
+        if (!is_typed && !read_fields(statement, width, room, fields))
+            return error_system(err, PARTREAD_CAUSE_OTHER, "out of memory");
+        if ((!is_typed && !receiver->row(receiver, fields, (size_t)width)) || base_is_cancelled(&conn->base))
             return error_cancelled(err);
         TRY(lite_step(conn, statement, &has_row, err));
     }
-    return PARTREAD_OK;
+    return typed == NULL || lite_batch_send(typed) ? PARTREAD_OK : error_cancelled(err);
 }
 
 partread_status lite_query(partread_conn *conn, rowset *rows, partread_error *err, const char *format, ...)

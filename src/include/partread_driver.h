@@ -94,7 +94,8 @@ struct partread_receiver {
     uint64_t culprit; /* after a stop, the origin of the row that was refused; or 0 */
     /* When set, a driver may pass typed rows at any time, if binary_types has its columns' types: a struct
      * array with a child for each column, in the layout that docs/formats.md gives the type. None is a list.
-     * Each value is what row would make of its text. The array is only lent, so nobody releases it. */
+     * Each value is what row would make of its text, and a NULL has zeros or no bytes. The array is only
+     * lent, so nobody releases it. */
     bool (*batch)(partread_receiver *self, const struct ArrowArray *rows);
     uint64_t reserved[4];
 };

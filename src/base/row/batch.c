@@ -109,6 +109,36 @@ bool vector_grow(batch_vector *vector, size_t length)
     return true;
 }
 
+bool vector_copy(batch_vector *vector, size_t index, const struct ArrowArray *from, size_t start,
+                 size_t count)
+{
+    if (vector->layout == LAYOUT_FIXED) {
+        memcpy(vector_slot(vector, index), (const char *)from->buffers[1] + start * vector->width,
+               count * vector->width);
+    } else if (vector->layout == LAYOUT_BITS) {
+        for (size_t n = 0; n < count; n++)
+            bit_put(vector->slots, index + n, bit_is_set(from->buffers[1], start + n));
+    } else {
+        const int32_t *offsets = (const int32_t *)from->buffers[1] + start;
+        const size_t size = (size_t)(offsets[count] - offsets[0]);
+        const int32_t shift = (int32_t)vector->bytes.size - offsets[0];
+        uint8_t *to = vector_set_bytes(vector, index, size);
+        if (to == NULL)
+            return false;
+        if (size > 0)
+            memcpy(to, (const char *)from->buffers[2] + offsets[0], size);
+        for (size_t n = 1; n <= count; n++)
+            vector_offsets(vector)[index + n] = offsets[n] + shift;
+    }
+    for (size_t n = 0; from->null_count != 0 && from->buffers[0] != NULL && n < count; n++) {
+        if (bit_is_set(from->buffers[0], start + n))
+            continue;
+        bit_put(vector->validity, index + n, false);
+        vector->null_count++;
+    }
+    return true;
+}
+
 size_t vector_buffers(const batch_vector *vector, vector_buffer buffers[VECTOR_MOST_BUFFERS])
 {
     static const int32_t first_offset = 0;

@@ -46,6 +46,10 @@ void batch_clear(batch *rows);
 void batch_empty(batch *rows, size_t kept_bytes);
 /* Makes room for that many more rows. False when memory runs out. */
 bool batch_reserve(batch *rows, size_t more);
+/* Copies a column of Arrow's, which is no list, to slots that have been reserved from index on. Its first
+ * value is at start. False if there is no memory, or the offsets would overflow. */
+bool vector_copy(batch_vector *vector, size_t index, const struct ArrowArray *from, size_t start,
+                 size_t count);
 /* The size of its body: each buffer of each vector, padded to the alignment. */
 size_t batch_size(const batch *rows);
 void batch_append_body(const batch *rows, byte_buffer *to);

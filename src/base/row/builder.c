@@ -109,6 +109,27 @@ static bool take_binary(partread_receiver *receiver, const char *data, const siz
     return true;
 }
 
+static bool take_batch(partread_receiver *receiver, const struct ArrowArray *rows)
+{
+    builder *self = builder_of(receiver);
+
+    if ((size_t)rows->n_children != self->rows.vector_count)
+        return batch_refuse_shape(&self->error) == PARTREAD_OK;
+    for (size_t done = 0, step = 0; done < (size_t)rows->length; done += step) {
+        step = MIN((size_t)rows->length - done, PARTREAD_BLOCK_ROWS);
+        bool is_copied = batch_reserve(&self->rows, step);
+        for (size_t n = 0; n < self->rows.vector_count && is_copied; n++)
+            is_copied = vector_copy(&self->rows.vectors[n], self->rows.rows, rows->children[n],
+                                    (size_t)(rows->offset + rows->children[n]->offset) + done, step);
+        if (!is_copied)
+            return buffer_error(&self->error) == PARTREAD_OK;
+        self->rows.rows += step;
+        if (!measure(self))
+            return false;
+    }
+    return true;
+}
+
 static bool flush(row_encoder *base)
 {
     builder *self = (builder *)base;
@@ -157,14 +178,19 @@ row_encoder *batch_builder_new(const batch_schema *schema, size_t batch_bytes, b
                       .batch_bytes = batch_bytes,
                       .slot_bytes = 1};
     self->decoder = field_decoder_new(&self->rows);
-    self->receiver = (partread_receiver){
-        .row = take_row, .binary = take_binary, .binary_types = self->types, .binary_count = schema->count};
+    self->receiver = (partread_receiver){.row = take_row,
+                                         .binary = take_binary,
+                                         .binary_types = self->types,
+                                         .binary_count = schema->count,
+                                         .batch = take_batch};
     const batch_vector *vector = self->rows.vectors;
     for (size_t n = 0; n < schema->count; n++, vector += 1 + (vector->layout == LAYOUT_LIST)) {
         self->slot_bytes += MAX(vector->width, 1);
         self->types[n] = schema->columns[n].source;
         if (!decode_takes_binary(&schema->columns[n]))
             self->receiver.binary = NULL;
+        if (schema->columns[n].is_overridden || vector->layout == LAYOUT_LIST)
+            self->receiver.batch = NULL;
     }
     return &self->base;
 }
