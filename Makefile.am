@@ -86,7 +86,7 @@ dist_zshcompletion_DATA = completion/_partread
 
 # Another's plug-in or dialect keeps its folder.
 uninstall-hook:
-	for folder in '$(DESTDIR)$(templatedir)' '$(DESTDIR)$(driverdir)'; do \
+	for folder in '$(DESTDIR)$(templatedir)' '$(DESTDIR)$(driverdir)' '$(DESTDIR)$(pkglibexecdir)'; do \
 	    test ! -d "$$folder" || find "$$folder" -depth -type d -empty -delete; \
 	done
 

@@ -43,3 +43,4 @@ include drivers/mysql/local.mk
 include drivers/sqlite/local.mk
 include drivers/hive/local.mk
 include drivers/odbc/local.mk
+include drivers/conformance/local.mk

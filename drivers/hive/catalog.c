@@ -153,11 +153,6 @@ partread_status hive_relation(partread_conn *conn, const char *name, const partr
     return PARTREAD_OK;
 }
 
-static int by_name(const void *one, const void *other)
-{
-    return strcmp(((const partread_table *)one)->name, ((const partread_table *)other)->name);
-}
-
 /* Only DESCRIBE tells a table from a view on every server, so each takes a statement. */
 partread_status hive_tables(partread_conn *conn, const char *schema, const partread_table **out,
                             size_t *count, partread_error *err)
@@ -165,13 +160,14 @@ partread_status hive_tables(partread_conn *conn, const char *schema, const partr
     enum { SPARK_NAME = 1, SPARK_IS_TEMPORARY };
     g_autoptr(rowset) rows = rowset_new();
     g_autoptr(rowset) current = rowset_new();
+    const bool may_be_missing = schema != NULL;
 
     if (schema == NULL)
         TRY(hive_query(conn, "SELECT current_database()", current, err));
     schema = base_copy(&conn->base, schema != NULL ? schema : rowset_text(current, 0, 0));
     g_autofree char *database = sql_quote('`', schema != NULL ? schema : "default");
     g_autofree char *sql = g_strconcat("SHOW TABLES IN ", database, NULL);
-    TRY(hive_query(conn, sql, rows, err));
+    TRY((may_be_missing ? hive_try_query : hive_query)(conn, sql, rows, err));
 
     partread_table *tables = BASE_NEW(&conn->base, partread_table, rows->count + 1);
     *count = 0;
@@ -189,7 +185,7 @@ partread_status hive_tables(partread_conn *conn, const char *schema, const partr
                                                   .rows = found->rows,
                                                   .bytes = found->bytes};
     }
-    qsort(tables, *count, sizeof *tables, by_name);
+    tables_sort(tables, *count);
     *out = tables;
     return PARTREAD_OK;
 }

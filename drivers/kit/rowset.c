@@ -90,3 +90,17 @@ partread_table *rowset_tables(const rowset *rows, driver_base *base)
             .bytes = rowset_text(rows, i, BYTES) != NULL ? rowset_number(rows, i, BYTES) : -1};
     return tables;
 }
+
+static int by_schema_and_name(const void *left, const void *right)
+{
+    const partread_table *one = left, *other = right;
+    const int order = g_strcmp0(one->schema, other->schema);
+
+    return order != 0 ? order : strcmp(one->name, other->name);
+}
+
+void tables_sort(partread_table *tables, size_t count)
+{
+    if (count > 1)
+        qsort(tables, count, sizeof *tables, by_schema_and_name);
+}

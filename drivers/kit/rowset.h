@@ -28,5 +28,6 @@ void rowset_send(const rowset *rows, partread_receiver *receiver);
 
 /* From rows of a schema, a name, the rows, the bytes and the sql_name, which the caller may add instead. */
 partread_table *rowset_tables(const rowset *rows, driver_base *base);
+void tables_sort(partread_table *tables, size_t count);
 
 #endif

@@ -218,6 +218,7 @@ partread_status odbc_tables(partread_conn *conn, const char *schema, const partr
             return error_input(err, "tables of the dialect %s gives no name", conn->server.dialect);
         tables[i].sql_name = base_keep(&conn->base, name_to_sql(conn->dialect, parts + (parts[0] == NULL)));
     }
+    tables_sort(tables, rows->count);
     *out = tables;
     *count = rows->count;
     return PARTREAD_OK;

@@ -71,12 +71,14 @@ def test_unusable_modules_are_refused(local):
         """
     Path("stub.c").write_text(stub)
     build_driver("stub.c", "newer.so", "-DVERSION=999")
+    build_driver("stub.c", "older.so", "-DVERSION=2")
     build_driver("stub.c", "hollow.so", "-DVERSION=PARTREAD_DRIVER_ABI")
     Path("junk.so").write_text("no module")
     shutil.copy("newer.so", "sqlite.so")
 
     drivers = listed(Path.cwd())
-    for name, reason in [("newer", "version 999"), ("hollow", "lacks the driver"), ("junk", "cannot load")]:
+    reasons = {"newer": "version 999", "older": "version 2", "hollow": "lacks the", "junk": "cannot load"}
+    for name, reason in reasons.items():
         with_path(Path.cwd(), "read", f"{name}://host/db", "-t", "t").refused(reason)
         assert reason in drivers[name]
     # partread's own schemes cannot be taken over.

@@ -60,7 +60,7 @@ static partread_status merge_sql_file(GKeyFile *merged, const char *group, const
 
     TRY(read_lines(path, "--", &lines, err));
     for (char **line = lines;; line++) {
-        const char *start = *line != NULL ? g_strchomp(*line) + strspn(*line, " \t") : NULL;
+        const char *start = line != NULL && *line != NULL ? g_strchomp(*line) + strspn(*line, " \t") : NULL;
         const bool ends_entry = start == NULL || g_str_has_prefix(start, NAME_MARK);
         if (ends_entry && name != NULL)
             g_key_file_set_string(merged, group, name, g_strstrip(sql->str));
