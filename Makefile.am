@@ -79,11 +79,6 @@ nobase_dist_template_DATA = \
 	templates/sqlserver/dialect.ini \
 	templates/sqlserver/odbc.sql
 
-bashcompletiondir = $(datadir)/bash-completion/completions
-dist_bashcompletion_DATA = completion/partread
-zshcompletiondir = $(datadir)/zsh/site-functions
-dist_zshcompletion_DATA = completion/_partread
-
 # Another's plug-in or dialect keeps its folder.
 uninstall-hook:
 	for folder in '$(DESTDIR)$(templatedir)' '$(DESTDIR)$(driverdir)' '$(DESTDIR)$(pkglibexecdir)'; do \
@@ -106,4 +101,5 @@ include src/cli/local.mk
 include drivers/local.mk
 include tests/unit/local.mk
 include docs/local.mk
+include completion/local.mk
 include bindings/local.mk

@@ -61,6 +61,12 @@ minus sign; one that is itself a flag needs the *=*. Flags cannot be abbreviated
 A flag that names rows, the key or the output may be given once; for the others
 the last value counts.
 
+# FLAGS
+
+Each flag is listed with the commands that use it. The sections below explain them.
+
+@FLAGS@
+
 # SOURCE AND TARGET
 
 *postgresql://*..., *postgres://*...

@@ -3,6 +3,7 @@
 #define PARTREAD_BASE_BYTES_H
 #include <endian.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define INLINE static inline __attribute__((always_inline))
@@ -83,6 +84,13 @@ static inline char *hex_encode(char *to, const void *bytes, size_t size)
         *to++ = digits[byte & 15];
     }
     return to;
+}
+
+/* Frees the member's text, and takes the new one. */
+static inline void text_replace(char **member, char *text)
+{
+    free(*member);
+    *member = text;
 }
 
 #endif

@@ -8,7 +8,7 @@ enum {
     LIMIT_SLICES = 10000,
     LIMIT_PLAN_BYTES = 256 * 1024 * 1024, /* the SQL of all slices together */
     LIMIT_TABLES = 1000000,               /* the most that --max-tables can be */
-    DEFAULT_MAX_TABLES = 10000,
+    LIMIT_RUN_TABLES = 500,               /* that --table names */
     LIMIT_SCRIPT_BYTES = 256 * 1024 * 1024,
     LIMIT_STEPS = 100,
     LIMIT_PARTITIONS = 10000,

@@ -7,10 +7,12 @@ libcore_la_SOURCES += \
 	src/base/local_source.c \
 	src/base/name_index.c \
 	src/base/options/check.c \
-	src/base/options/check_routing.c \
+	src/base/options/check_target.c \
 	src/base/options/parse.c \
 	src/base/options/query_file.c \
 	src/base/options/request.c \
+	src/base/options/spec.c \
+	src/base/options/table.c \
 	src/base/parallel.c \
 	src/base/plugins.c \
 	src/base/row/batch.c \

@@ -54,7 +54,7 @@ static const char *nearest_flag(const char *word)
     const char *nearest = NULL;
     size_t least = strlen(word) > 4 ? 3 : 2;
 
-    for (const flag *f = flags; f->name != NULL; f++) {
+    for (const option *f = first_flag(); f->name != NULL; f++) {
         const size_t edits =
             strlen(word) >= 3 && g_str_has_prefix(f->name, word) ? 1 : distance(word, f->name);
         if (edits < least) {
@@ -65,18 +65,16 @@ static const char *nearest_flag(const char *word)
     return nearest;
 }
 
-static const flag *find_name(const char *name)
+static const option *find_name(const char *name)
 {
-    for (const flag *f = flags; f->name != NULL; f++) {
-        if (strcmp(f->name, name) == 0)
-            return f;
-    }
-    return NULL;
+    const option *found = option_find(name);
+
+    return found != NULL && found->help != NULL ? found : NULL;
 }
 
-static const flag *find_letter(char letter)
+static const option *find_letter(char letter)
 {
-    for (const flag *f = flags; f->name != NULL; f++) {
+    for (const option *f = first_flag(); f->name != NULL; f++) {
         if (f->letter == letter)
             return f;
     }
@@ -84,11 +82,11 @@ static const flag *find_letter(char letter)
 }
 
 /* Both set *value to what is attached to the flag, if anything is. */
-static const flag *read_long(arguments *args, const char *text, const char **value)
+static const option *read_long(arguments *args, const char *text, const char **value)
 {
     const size_t size = strcspn(text, "=");
     g_autofree char *name = g_strndup(text, size);
-    const flag *found = find_name(name);
+    const option *found = find_name(name);
 
     *value = text[size] == '=' ? text + size + 1 : NULL;
     if (found != NULL)
@@ -101,9 +99,9 @@ static const flag *read_long(arguments *args, const char *text, const char **val
     return NULL;
 }
 
-static const flag *read_short(arguments *args, const char *text, const char **value)
+static const option *read_short(arguments *args, const char *text, const char **value)
 {
-    const flag *found = find_letter(text[0]);
+    const option *found = find_letter(text[0]);
 
     *value = text[1] != '\0' ? text + 1 + (text[1] == '=') : NULL;
     if (found == NULL && find_name(text) != NULL)
@@ -128,7 +126,7 @@ static bool take_flag(arguments *args, const char *text, const char *next)
     given_flag given = {0};
     given.which =
         text[1] == '-' ? read_long(args, text + 2, &given.value) : read_short(args, text + 1, &given.value);
-    const flag *f = given.which;
+    const option *f = given.which;
 
     if (f == NULL)
         return false;
@@ -141,7 +139,7 @@ static bool take_flag(arguments *args, const char *text, const char *next)
         refuse(args, "--%s needs a value; write --%s %s", f->name, f->name, f->value);
         return false;
     }
-    if (f->only_once && arguments_value(args, f->name) != NULL)
+    if ((f->traits & OPTION_ONCE) != 0 && arguments_value(args, f->name) != NULL)
         refuse(args, "--%s was given twice; give it once", f->name);
     if (given.value == NULL)
         given.value = uses_next ? next : "true";
@@ -174,7 +172,7 @@ static void take_word(arguments *args, const char *word)
         take_command(args, word);
     else if (args->which == COMMAND_DRIVERS)
         refuse(args, "drivers takes no source; run it alone");
-    else if (command_uses(args->which, GROUP_MATCHING) && args->source != NULL && args->target == NULL)
+    else if (command_uses(args->which, option_find("target")) && args->source != NULL && args->target == NULL)
         args->target = word;
     else if (args->target != NULL)
         refuse(args,
@@ -199,11 +197,11 @@ static void check_flags(arguments *args)
         refuse(args, "--quiet and --verbose cannot go together; give one of them");
 
     for (guint n = 0; n < args->given->len && args->which != COMMAND_NONE; n++) {
-        const flag *f = g_array_index(args->given, given_flag, n).which;
+        const option *f = g_array_index(args->given, given_flag, n).which;
         const char *name = command_names[args->which];
-        if (args->which == COMMAND_VERIFY && f->group == GROUP_INTO)
+        if (args->which == COMMAND_VERIFY && f == option_find("into"))
             refuse(args, "verify has no flag --into; name the target's table with --target-table");
-        else if (!command_accepts(args->which, f->group))
+        else if (!command_accepts(args->which, f))
             refuse(args, "%s has no flag --%s; see partread %s --help", name, f->name, name);
     }
     if (args->which == COMMAND_HOLD && (args->program == NULL || args->program[0] == NULL))

@@ -6,7 +6,7 @@
 #include <glib.h>
 
 typedef struct {
-    const flag *which;
+    const option *which;
     const char *value; /* "true" for a switch */
 } given_flag;
 

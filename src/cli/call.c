@@ -45,12 +45,14 @@ partread_status call_fill_request(const arguments *args, partread_request *reque
         args->source != NULL ? partread_request_set(request, "source", args->source, err) : PARTREAD_OK;
     if (args->target != NULL && status == PARTREAD_OK)
         status = partread_request_set(request, "target", args->target, err);
-    for (guint n = 0; n < args->given->len && status == PARTREAD_OK; n++) {
+    for (guint n = 0, tables = 0; n < args->given->len && status == PARTREAD_OK; n++) {
         const given_flag *given = &g_array_index(args->given, given_flag, n);
-        const flag_group group = given->which->group;
-        const bool names_file_to_save = group == GROUP_SAVED_PLAN && args->which == COMMAND_HOLD;
-        if (group <= GROUP_SYNC && command_uses(args->which, group) && !names_file_to_save)
-            status = partread_request_set(request, given->which->name, given->value, err);
+        const option *flag = given->which;
+        const bool names_file_to_save = flag == option_find("plan") && args->which == COMMAND_HOLD;
+        if (flag->kind != AS_FLAG && command_uses(args->which, flag) && !names_file_to_save)
+            status = partread_request_set(request,
+                                          flag->kind == AS_TABLE && tables++ > 0 ? "add-table" : flag->name,
+                                          given->value, err);
     }
     return status;
 }

@@ -1,63 +1,26 @@
-/* flags.h - the commands and their flags, for both the parser and --help. */
+/* flags.h - the options of the table that are flags, and the commands that take them. */
 #ifndef PARTREAD_CLI_FLAGS_H
 #define PARTREAD_CLI_FLAGS_H
+#include "base/options/table.h"
+
 #include <stdbool.h>
-#include <stddef.h>
 
-typedef enum {
-    COMMAND_NONE,
-    COMMAND_READ,
-    COMMAND_COPY,
-    COMMAND_VERIFY,
-    COMMAND_PLAN,
-    COMMAND_HOLD,
-    COMMAND_DDL,
-    COMMAND_DRIVERS,
-    COMMAND_COUNT
-} command;
+/* The table's first entries are no flags. */
+static inline const option *first_flag(void)
+{
+    return option_find("table");
+}
 
-/* Those up to GROUP_SYNC are the library's options. */
-typedef enum {
-    GROUP_ROWS,
-    GROUP_FILES,
-    GROUP_COMPARING,
-    GROUP_SPLIT,
-    GROUP_NODE,
-    GROUP_SAVED_PLAN,
-    GROUP_STEPS,
-    GROUP_TYPES,
-    GROUP_VALUES,
-    GROUP_INTO,
-    GROUP_TABLES,
-    GROUP_SCRIPT,
-    GROUP_ROUTING,
-    GROUP_TARGET,
-    GROUP_MATCHING,
-    GROUP_LOADING,
-    GROUP_SESSION,
-    GROUP_CONNECTIONS,
-    GROUP_OUTPUT,
-    GROUP_SYNC,
-    GROUP_SUMMARY,
-    GROUP_JSON,
-    GROUP_GENERAL
-} flag_group;
+static inline bool command_uses(command which, const option *flag)
+{
+    return (flag->commands & COMMAND_BIT(which)) != 0;
+}
 
-typedef struct {
-    const char *name;
-    const char *value; /* as --help calls it; NULL for a switch */
-    const char *help;
-    flag_group group;
-    char letter;
-    bool only_once; /* where a second value would drop rows' conditions unseen */
-} flag;
-
-extern const char *const command_names[COMMAND_COUNT];
-/* Ends with a NULL name. */
-extern const flag flags[];
-
-bool command_accepts(command which, flag_group group);
-/* plan accepts read's output flags and does nothing with them, so that one word turns a read into it. */
-bool command_uses(command which, flag_group group);
+/* plan accepts read's flags and does nothing with some, so that one word turns a read into it. */
+static inline bool command_accepts(command which, const option *flag)
+{
+    return command_uses(which, flag) ||
+           (which == COMMAND_PLAN && flag != option_find("plan") && command_uses(COMMAND_READ, flag));
+}
 
 #endif

@@ -109,44 +109,17 @@ static const struct {
                          "  partread drivers --json\n"},
 };
 
-static const char *const headings[] = {
-    [GROUP_ROWS] = "Rows",
-    [GROUP_FILES] = "CSV sources",
-    [GROUP_STEPS] = "Steps",
-    [GROUP_SPLIT] = "Splitting",
-    [GROUP_CONNECTIONS] = "Connections and limits",
-    [GROUP_OUTPUT] = "Output",
-    [GROUP_SYNC] = "Output",
-    [GROUP_SUMMARY] = "Output",
-    [GROUP_JSON] = "Output",
-    [GROUP_GENERAL] = "General",
-    [GROUP_TYPES] = "Types",
-    [GROUP_VALUES] = "Types",
-    [GROUP_TABLES] = "Tables",
-    [GROUP_INTO] = "Tables",
-    [GROUP_COMPARING] = "Comparing",
-    [GROUP_MATCHING] = "The target",
-    [GROUP_NODE] = "Splitting",
-    [GROUP_SAVED_PLAN] = "Splitting",
-    [GROUP_SCRIPT] = "Tables",
-    [GROUP_ROUTING] = "Routing",
-    [GROUP_LOADING] = "Loading",
-    [GROUP_TARGET] = "Loading",
-    [GROUP_SESSION] = "Connections and limits",
-};
-
 void help_render(GString *text, command which)
 {
     const char *heading = NULL;
 
     g_string_append(text, texts[which].before);
-    for (const flag *f = flags; f->name != NULL; f++) {
-        if (!command_uses(which, f->group))
+    for (const option *f = first_flag(); f->name != NULL; f++) {
+        heading = f->heading != NULL ? f->heading : heading;
+        if (!command_uses(which, f))
             continue;
-        if (g_strcmp0(heading, headings[f->group]) != 0) {
-            heading = headings[f->group];
-            g_string_append_printf(text, "\n%s:\n", heading);
-        }
+        if (heading != NULL)
+            g_string_append_printf(text, "\n%s:\n", (const char *)g_steal_pointer(&heading));
         const char letter[] = {'-', f->letter, ',', '\0'};
         g_autofree char *usage = g_strjoin(" ", f->name, f->value, NULL);
         g_string_append_printf(text, "  %3s --%-21s %s\n", f->letter != 0 ? letter : "", usage, f->help);

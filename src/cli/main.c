@@ -213,7 +213,7 @@ int main(int argc, char **argv)
         g_string_printf(text, "partread %s", partread_version());
         return print(&screen, text);
     }
-    if (command_uses(args.which, GROUP_SUMMARY))
+    if (command_uses(args.which, option_find("summary")))
         return read_command(&args, &screen);
     if (args.mistake != NULL) {
         console_say(&screen, "error", args.mistake);

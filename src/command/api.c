@@ -1,8 +1,8 @@
 /* api.c - the public functions, apart from those of a request. */
 #include "base/host.h"
+#include "command/command.h"
 #include "command/verify/verify.h"
 #include "engine/node.h"
-#include "engine/schedule.h"
 #include "source/drivers.h"
 
 #include <stdlib.h>
@@ -41,10 +41,7 @@ partread_run *partread_run_new(const partread_request *request)
 
 void partread_run_set_log(partread_run *run, partread_log_fn log, void *context)
 {
-    pthread_mutex_lock(&run->log_lock);
-    run->log = log;
-    run->log_context = context;
-    pthread_mutex_unlock(&run->log_lock);
+    run_set_log(run, log, context);
 }
 
 /* The steps write to their error as they try things out, but the caller's is written on failure only. */
@@ -58,15 +55,28 @@ static partread_status conclude(partread_run *run, partread_status status, const
 
 static partread_status check_unused(const partread_run *run, partread_error *err)
 {
-    return run->source == NULL ? PARTREAD_OK : error_input(err, "this run has been used; make a new one");
+    return run->sessions->len == 0 ? PARTREAD_OK : error_input(err, "this run has been used; make a new one");
 }
 
 static partread_status check_can_plan(const partread_run *run, partread_error *err)
 {
     TRY(check_unused(run, err));
-    return run->saved == NULL && run->request->plan == NULL
+    return run->saved == NULL && run->request->node.plan == NULL
                ? PARTREAD_OK
                : error_input(err, "this run has a saved plan, and can only read its slice");
+}
+
+/* Rows outside --from and --to may have been read, and dropped. */
+static void count_written(partread_run *run)
+{
+    session *source = run->sessions->pdata[0];
+
+    pthread_mutex_lock(&run->lock);
+    source->rows = 0;
+    for (size_t i = 0; i < json_array_size(run->outputs); i++)
+        source->rows +=
+            (uint64_t)json_integer_value(json_object_get(json_array_get(run->outputs, i), "rows"));
+    pthread_mutex_unlock(&run->lock);
 }
 
 static partread_status timed(partread_run *run, partread_status (*work)(partread_run *, partread_error *),
@@ -78,18 +88,20 @@ static partread_status timed(partread_run *run, partread_status (*work)(partread
 
     TRY(check_unused(run, err));
     const partread_status status = work(run, &failure);
+    if (status == PARTREAD_OK && run->request->route.from != NULL)
+        count_written(run);
     run->seconds = seconds_now() - started;
     return conclude(run, status, &failure, err);
 }
 
 partread_status partread_run_read(partread_run *run, partread_error *err)
 {
-    return timed(run, run_read, err);
+    return timed(run, command_read, err);
 }
 
 partread_status partread_run_copy(partread_run *run, partread_error *err)
 {
-    return timed(run, run_copy, err);
+    return timed(run, command_copy, err);
 }
 
 partread_status partread_run_verify(partread_run *run, partread_difference_fn list, void *context,
@@ -100,7 +112,7 @@ partread_status partread_run_verify(partread_run *run, partread_difference_fn li
     SET_HOST_ASIDE();
 
     TRY(check_can_plan(run, err));
-    const partread_status status = run_verify(run, list, context, &failure);
+    const partread_status status = command_verify(run, list, context, &failure);
     run->seconds = seconds_now() - started;
     return conclude(run, status, &failure, err);
 }
@@ -112,7 +124,7 @@ partread_status partread_run_plan(partread_run *run, char **json, partread_error
     SET_HOST_ASIDE();
 
     TRY(check_can_plan(run, err));
-    TRY(conclude(run, run_plan(run, &plan, &failure), &failure, err));
+    TRY(conclude(run, command_plan(run, &plan, &failure), &failure, err));
     *json = dump(plan);
     return PARTREAD_OK;
 }
@@ -124,7 +136,7 @@ partread_status partread_run_ddl(partread_run *run, char **sql, partread_error *
     SET_HOST_ASIDE();
 
     TRY(check_can_plan(run, err));
-    TRY(conclude(run, run_ddl(run, script, &failure), &failure, err));
+    TRY(conclude(run, command_ddl(run, script, &failure), &failure, err));
     *sql = g_string_free(g_steal_pointer(&script), FALSE);
     return PARTREAD_OK;
 }
@@ -135,7 +147,7 @@ partread_status partread_run_schema(partread_run *run, struct ArrowSchema *out, 
     SET_HOST_ASIDE();
 
     TRY(check_can_plan(run, err));
-    return conclude(run, run_schema(run, out, &failure), &failure, err);
+    return conclude(run, command_schema(run, out, &failure), &failure, err);
 }
 
 partread_status partread_run_stream(partread_run *run, struct ArrowArrayStream *out, partread_error *err)
@@ -144,7 +156,7 @@ partread_status partread_run_stream(partread_run *run, struct ArrowArrayStream *
     SET_HOST_ASIDE();
 
     TRY(check_unused(run, err));
-    return conclude(run, run_stream(run, out, &failure), &failure, err);
+    return conclude(run, command_stream(run, out, &failure), &failure, err);
 }
 
 partread_status partread_run_hold(partread_run *run, char **plan, size_t *slice_count,
@@ -155,7 +167,7 @@ partread_status partread_run_hold(partread_run *run, char **plan, size_t *slice_
     SET_HOST_ASIDE();
 
     TRY(check_can_plan(run, err));
-    TRY(conclude(run, run_hold(run, &saved, schema, &failure), &failure, err));
+    TRY(conclude(run, command_hold(run, &saved, schema, &failure), &failure, err));
     *slice_count = json_array_size(json_object_get(saved, "slices"));
     *plan = dump(saved);
     return PARTREAD_OK;
@@ -172,21 +184,12 @@ partread_status partread_run_use_plan(partread_run *run, const char *plan, size_
 
 void partread_run_cancel(partread_run *run)
 {
-    pthread_mutex_lock(&run->lock);
-    run->is_cancelled = true;
-    run_stop(run);
-    if (run->sink != NULL)
-        run->sink->type->interrupt(run->sink, true);
-    pthread_mutex_unlock(&run->lock);
+    run_cancel(run);
 }
 
 void partread_run_progress(partread_run *run, uint64_t *rows, uint64_t *bytes, double *share)
 {
-    pthread_mutex_lock(&run->lock);
-    *rows = run->rows;
-    *bytes = run->bytes;
-    *share = run->schedule != NULL ? schedule_progress(run->schedule) : -1;
-    pthread_mutex_unlock(&run->lock);
+    run_progress(run, rows, bytes, share);
 }
 
 char *partread_run_summary_json(partread_run *run)
@@ -200,6 +203,5 @@ void partread_run_free(partread_run *run)
         return;
     SET_HOST_ASIDE();
     partread_run_set_log(run, NULL, NULL);
-    run_let_go(run);
     run_release(run);
 }

@@ -1,75 +1,65 @@
 /* hold.c - plan for other runs to read, and keep their snapshot. */
 #include "base/row/export.h"
+#include "command/command.h"
 #include "engine/node.h"
-#include "engine/snapshot.h"
 
-/* Closes every connection but the leader's. */
-static partread_status save(partread_run *run, crew *team, json_t **json, struct ArrowSchema *schema,
-                            partread_error *err)
+typedef struct {
+    session *source;
+    json_t **json;
+    struct ArrowSchema *schema;
+} hold_call;
+
+static partread_status save(const hold_call *call, partread_error *err)
 {
-    const partread_request *request = run->request;
+    session *s = call->source;
+    const transfer *t = TRANSFER_AT(s, 0);
     g_autoptr(batch_schema) typed = NULL;
-    g_autoptr(GArray) key_places = planner_key_places(team->planner);
-    const column_list columns = team->steps != NULL ? team->steps->shape.columns : team->columns;
-    plan_context setting = {.dialect = team->dialect,
-                            .snapshot = team->snapshot_name,
-                            .columns = team->columns,
-                            .types = request->types,
-                            .zero_dates_are_null = request->zero_dates_are_null,
-                            .setup_count = request->setup->len,
-                            .key_places = key_places};
+    g_autoptr(GArray) key_places = planner_key_places(t->now.planner);
+    const column_list columns = t->now.steps != NULL ? t->now.steps->shape.columns : t->now.columns;
+    json_auto_t *options = node_carried_options(s->run->request);
+    const plan_context setting = {.dialect = s->server.told.dialect,
+                                  .snapshot = s->snapshot_name,
+                                  .columns = t->now.columns,
+                                  .types = t->spec.types.overrides,
+                                  .zero_dates_are_null = t->spec.types.zero_dates_are_null,
+                                  .setup_count = t->spec.connection.source.setup->len,
+                                  .key_places = key_places,
+                                  .options = options};
 
     /* A warning would not reach those who read the slices. */
-    if (run->snapshot != OBTAINED_SHARED && team->plan->slices->len > 1 &&
-        request->snapshot != SNAPSHOT_OFF && !team->has_no_snapshots)
+    if (s->snapshot != OBTAINED_SHARED && t->now.plan->slices->len > 1 &&
+        t->spec.connection.snapshot != SNAPSHOT_OFF && !server_has(&s->server, PARTREAD_SERVER_NO_SNAPSHOTS))
         return error_input(err, "the query's own slices cannot share a snapshot here; read them in one run, "
                                 "or give --snapshot off");
-    TRY(batch_schema_new(request, columns.at, columns.count, &typed, err));
+    TRY(batch_schema_new(&t->spec.types, columns.at, columns.count, &typed, err));
     g_autofree char *warning = batch_schema_warning(typed);
     if (warning != NULL)
-        run_warn(run, "%s", warning);
-    TRY(plan_save(team->plan, request, &setting, json, err));
-    node_seal_plan(run, *json);
-    if (schema != NULL)
-        batch_export_schema(typed, schema);
-    crew_disconnect(run, team);
+        session_warn(s, "%s", warning);
+    TRY(plan_save(t->now.plan, &t->spec, &setting, call->json, err));
+    node_seal_plan(s, *call->json);
+    if (call->schema != NULL)
+        batch_export_schema(typed, call->schema);
     return PARTREAD_OK;
 }
 
-void run_let_go(partread_run *run)
+static partread_status attempt(G_GNUC_UNUSED partread_run *run, void *context, partread_error *err)
 {
-    if (run->holder != NULL)
-        crew_disband(run, run->holder);
-    g_clear_pointer(&run->holder, g_free);
+    const hold_call *call = context;
+    const bool is_saved = session_start(call->source, err) == PARTREAD_OK && save(call, err) == PARTREAD_OK;
+
+    (is_saved && call->source->snapshot == OBTAINED_SHARED ? session_close_jobs : session_end)(call->source);
+    return is_saved ? PARTREAD_OK : err->status;
 }
 
-static partread_status hold_once(partread_run *run, json_t **json, struct ArrowSchema *schema,
-                                 partread_error *err)
+partread_status command_hold(partread_run *run, json_t **json, struct ArrowSchema *schema,
+                             partread_error *err)
 {
-    run->holder = g_new(crew, 1);
-    *run->holder = (crew){.is_holding = true, .connections = g_ptr_array_new()};
-    TRY(crew_assemble(run, run->holder, err));
-    run_announce(run, run->holder->plan);
-    return save(run, run->holder, json, schema, err);
-}
+    hold_call call = {.json = json, .schema = schema};
 
-partread_status run_hold(partread_run *run, json_t **json, struct ArrowSchema *schema, partread_error *err)
-{
-    partread_status status = PARTREAD_OK;
-    uint32_t attempts = 0;
-
-    if (run->request->has_slice)
+    if (run->request->node.has_slice)
         return error_input(err, "a saved plan has every slice; leave --slice out");
-    if (run->request->method == METHOD_CUSTOM)
+    if (run->request->split.method == METHOD_CUSTOM)
         return error_input(err, "a saved plan cannot hold a program's buckets; choose another --split");
-    /* The slices keep the rows and columns that the steps drop, since it is their readers who run the steps.
-     */
-    run->request->never_optimizes = true;
-    TRY(run_load_for_caller(run, err));
-    do {
-        status = hold_once(run, json, schema, err);
-        if (status != PARTREAD_OK || run->snapshot != OBTAINED_SHARED)
-            run_let_go(run);
-    } while (status != PARTREAD_OK && run_restarts(run, ++attempts, err));
-    return status == PARTREAD_OK ? PARTREAD_OK : err->status;
+    TRY(open_for_caller(run, COMMAND_HOLD, &call.source, err));
+    return run_attempts(run, attempt, &call, err);
 }

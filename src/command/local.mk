@@ -1,7 +1,10 @@
 libcore_la_SOURCES += \
 	src/command/api.c \
-	src/command/explain.c \
+	src/command/copy.c \
+	src/command/ddl.c \
 	src/command/hold.c \
+	src/command/plan.c \
+	src/command/read.c \
 	src/command/stream.c \
 	src/command/verify/columns.c \
 	src/command/verify/digest.c \

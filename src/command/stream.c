@@ -1,8 +1,7 @@
 /* stream.c - a run as an ArrowArrayStream. A thread of its own leads the run, into a queue. */
 #include "base/host.h"
 #include "base/row/export.h"
-#include "engine/run.h"
-#include "rows/steps/plan/step_plan.h"
+#include "command/command.h"
 #include "sink/arrow/queue.h"
 
 #include <errno.h>
@@ -15,6 +14,11 @@ typedef struct {
     partread_error failure; /* the caller's thread's */
 } arrow_stream;
 
+static partread_status attempt(partread_run *run, G_GNUC_UNUSED void *context, partread_error *err)
+{
+    return session_transfer(run->sessions->pdata[0], err);
+}
+
 static void *lead(void *data)
 {
     const arrow_stream *self = data;
@@ -23,8 +27,10 @@ static void *lead(void *data)
     partread_error failure;
     SET_HOST_ASIDE();
 
-    if (run_into(run, queue_sink(self->queue), &failure) != PARTREAD_OK)
+    transfer_set_sink(TRANSFER_AT((session *)run->sessions->pdata[0], 0), queue_sink(self->queue));
+    if (run_attempts(run, attempt, NULL, &failure) != PARTREAD_OK)
         run->outcome = failure;
+    session_drop_sinks(run->sessions->pdata[0]);
     run->seconds = seconds_now() - started;
     queue_end(self->queue, &run->outcome);
     return NULL;
@@ -77,17 +83,31 @@ static void release(struct ArrowArrayStream *stream)
 {
     arrow_stream *self = stream->private_data;
 
-    partread_run_cancel(self->run);
+    run_cancel(self->run);
     pthread_join(self->leader, NULL);
     free_stream(self);
     stream->release = NULL;
 }
 
-partread_status run_stream(partread_run *run, struct ArrowArrayStream *out, partread_error *err)
+partread_status open_for_caller(partread_run *run, command which, session **out, partread_error *err)
 {
-    TRY(run_load_for_caller(run, err));
+    const option *stranger = request_find(run->request, OPTION_FILES, 0);
+
+    if (stranger != NULL)
+        return error_input(err, "the option %s is for files, and these rows go to the caller; leave it out",
+                           stranger->name);
+    if (run->request->tables->len > 1)
+        return error_input(err, "rows that go to the caller are those of one table; make a run for each");
+    return session_open(run, which, out, err);
+}
+
+partread_status command_stream(partread_run *run, struct ArrowArrayStream *out, partread_error *err)
+{
+    session *source = NULL;
+
+    TRY(open_for_caller(run, COMMAND_READ, &source, err));
     arrow_stream *self = g_new(arrow_stream, 1);
-    *self = (arrow_stream){.run = run_share(run), .queue = queue_new(run->request)};
+    *self = (arrow_stream){.run = run_share(run), .queue = queue_new(&run->request->types)};
 
     const int code = start_leader(self);
     if (code != 0) {
@@ -103,31 +123,27 @@ partread_status run_stream(partread_run *run, struct ArrowArrayStream *out, part
     return status;
 }
 
-static partread_status describe(partread_run *run, partread_conn *leader, struct ArrowSchema *out,
-                                partread_error *err)
+static partread_status describe(transfer *t, struct ArrowSchema *out, partread_error *err)
 {
-    g_auto(result_shape) shape = {0};
-    g_autoptr(step_plan) steps = NULL;
+    session *s = t->from;
     g_autoptr(batch_schema) schema = NULL;
-    server_info server;
 
-    TRY(run_lead(run, leader, &server, err));
-    TRY(step_plan_open(run->request, (database){run->driver, leader}, &server, &steps, err));
-    if (steps == NULL)
-        TRY(result_describe(run->request, (database){run->driver, leader}, &server, &shape, err));
-    const column_list columns = steps != NULL ? steps->shape.columns : shape.columns;
-    TRY(batch_schema_new(run->request, columns.at, columns.count, &schema, err));
+    TRY(session_lead(s, err));
+    TRY(step_plan_open(&t->spec, session_leader(s), &s->server, &t->now.steps, err));
+    if (t->now.steps == NULL)
+        TRY(result_describe(&t->spec.query, session_leader(s), &s->server, &t->now.shape, err));
+    const column_list columns = t->now.steps != NULL ? t->now.steps->shape.columns : t->now.shape.columns;
+    TRY(batch_schema_new(&t->spec.types, columns.at, columns.count, &schema, err));
     batch_export_schema(schema, out);
     return PARTREAD_OK;
 }
 
-partread_status run_schema(partread_run *run, struct ArrowSchema *out, partread_error *err)
+partread_status command_schema(partread_run *run, struct ArrowSchema *out, partread_error *err)
 {
-    partread_conn *leader = NULL;
+    session *source = NULL;
 
-    TRY(run_load_for_caller(run, err));
-    TRY(run_connect(run, &leader, err));
-    const partread_status status = describe(run, leader, out, err);
-    run_disconnect(run, leader);
+    TRY(open_for_caller(run, COMMAND_READ, &source, err));
+    const partread_status status = describe(TRANSFER_AT(source, 0), out, err);
+    session_end(source);
     return status;
 }

@@ -1,9 +1,9 @@
-/* Each job takes tasks until none is left. When it finds none to start, it looks for a straggler to
+/* jobs.c - read the slices of all of a session's transfers, with one thread for each connection.
+ *
+ * Each job takes tasks until none is left. When it finds none to start, it looks for a straggler to
  * take over. When its connection is lost, it hands the task back and tries to rejoin the snapshot;
  * failing that it ends, and the others go on, as they do when the server has no room for its statement.
  * The first failure that cannot be mended stops all. */
-#include "engine/jobs.h"
-
 #include "engine/resume.h"
 #include "sink/watermark/overlap.h"
 
@@ -14,10 +14,10 @@
 #define TURN_TAKING_BYTES (UINT64_C(32) << 20)
 
 typedef struct {
-    partread_run *run;
-    const crew *team;
-    schedule *work;
+    session *from;
     spool_budget budget;
+    guint first_open;       /* lock: the transfers before it are written */
+    guint unwritten;        /* lock: how many transfers are not */
     size_t alive;           /* lock */
     bool is_complete;       /* lock */
     partread_error failure; /* lock */
@@ -26,29 +26,30 @@ typedef struct {
 typedef struct {
     job_group *all;
     partread_conn *conn;
-    row_encoder *rows;
+    transfer *on;      /* that its task is of */
+    row_encoder *rows; /* for that transfer, or NULL */
     task *current;
     partread_error refusal; /* why deliver stopped the statement, if it was an error */
 } job;
 
-static void fail(job_group *all, const partread_error *err)
+static void fail(const job *self, const partread_error *err)
 {
-    partread_run *run = all->run;
+    job_group *all = self->all;
 
-    pthread_mutex_lock(&run->lock);
-    if (!run->is_stopping) {
+    pthread_mutex_lock(&all->from->run->lock);
+    if (!all->from->is_stopping) {
         all->failure = *err;
-        run_stop(run);
+        transfer_blame(self->on, err->status, &all->failure);
         /* Another job may be waiting for a slow reader. */
-        run->sink->type->interrupt(run->sink, false);
+        session_interrupt(all->from, false);
     }
-    pthread_mutex_unlock(&run->lock);
+    pthread_mutex_unlock(&all->from->run->lock);
 }
 
-static partread_status write_held(const job_group *all, task *t, partread_error *err)
+static partread_status write_held(const job *self, task *t, partread_error *err)
 {
     const partread_status status =
-        t->held != NULL ? spool_drain(t->held, all->run->sink, t->id, err) : PARTREAD_OK;
+        t->held != NULL ? spool_drain(t->held, self->on->front, t->id, err) : PARTREAD_OK;
 
     g_clear_pointer(&t->held, spool_free);
     return status;
@@ -56,11 +57,11 @@ static partread_status write_held(const job_group *all, task *t, partread_error 
 
 static partread_status pass_on(const job *self, const chunk *rows, bool may_write, partread_error *err)
 {
-    row_sink *sink = self->all->run->sink;
+    row_sink *sink = self->on->front;
     task *t = self->current;
 
     if (may_write) {
-        TRY(write_held(self->all, t, err));
+        TRY(write_held(self, t, err));
         return sink->type->write(sink, t->id, rows, err);
     }
     if (t->held == NULL)
@@ -71,19 +72,19 @@ static partread_status pass_on(const job *self, const chunk *rows, bool may_writ
 static bool deliver(void *context, const chunk *rows, size_t plain_size)
 {
     job *self = context;
-    partread_run *run = self->all->run;
+    session *s = self->all->from;
     task *t = self->current;
-    const bool can_retract = run->sink->type->can_retract(run->sink, t->id);
+    const bool can_retract = self->on->front->type->can_retract(self->on->front, t->id);
 
-    pthread_mutex_lock(&run->lock);
+    pthread_mutex_lock(&s->run->lock);
     t->is_irrevocable = !can_retract;
-    const bool stops = run->is_stopping || (t->successors != NULL && can_retract);
-    const bool may_write = schedule_may_write(self->all->work, t);
+    const bool stops = s->is_stopping || (t->successors != NULL && can_retract);
+    const bool may_write = schedule_may_write(self->on->work, t);
     t->rows += rows->rows;
     t->bytes += plain_size;
-    run->rows += rows->rows;
-    run->bytes += plain_size;
-    pthread_mutex_unlock(&run->lock);
+    s->rows += rows->rows;
+    s->bytes += plain_size;
+    pthread_mutex_unlock(&s->run->lock);
 
     if (stops)
         return false;
@@ -97,17 +98,20 @@ static bool deliver(void *context, const chunk *rows, size_t plain_size)
 
 static partread_status read_task(job *self, task *t, partread_error *err)
 {
+    if (self->rows == NULL)
+        self->rows = overlap_encoder(self->on->front->overlap,
+                                     self->on->front->type->new_encoder(self->on->front, deliver, self));
     self->current = t;
     self->refusal.status = PARTREAD_OK;
     self->rows->slice = t->id;
     self->rows->receiver->culprit = 0;
     self->rows->type->reset(self->rows);
 
-    const database db = {self->all->run->driver, self->conn};
+    const database db = {self->all->from->driver, self->conn};
     partread_status status = PARTREAD_OK;
     char *sql = NULL;
     for (guint n = 0;
-         status == PARTREAD_OK && (sql = plan_slice_statement(self->all->team->plan, t->slice, n)) != NULL;
+         status == PARTREAD_OK && (sql = plan_slice_statement(self->on->now.plan, t->slice, n)) != NULL;
          n++) {
         status = db.driver->read(db.conn, sql, self->rows->receiver, err);
         g_free(sql);
@@ -132,61 +136,61 @@ static partread_status read_task(job *self, task *t, partread_error *err)
 
 static partread_status check_snapshot(const job *self, partread_error *err)
 {
-    const partread_run *run = self->all->run;
-    const crew *team = self->all->team;
+    const session *s = self->all->from;
 
-    if (run->snapshot != OBTAINED_SHARED || !PARTREAD_DRIVER_HAS(run->driver, check))
+    if (s->snapshot != OBTAINED_SHARED || !PARTREAD_DRIVER_HAS(s->driver, check))
         return PARTREAD_OK;
-    return run->driver->check(team->leader, self->conn, &team->scope, err);
+    return s->driver->check(s->leader, self->conn, &s->scope, err);
 }
 
 static partread_status complete(job *self, task *t, partread_error *err)
 {
     job_group *all = self->all;
-    partread_run *run = all->run;
+    session *s = self->all->from;
     bool was_last = false;
 
-    run_detail(run, "a slice of %" PRIu64 " rows took %.3f s", t->rows, seconds_now() - t->started);
-    pthread_mutex_lock(&run->lock);
-    schedule_finish(all->work, t, seconds_now());
-    task *writing = schedule_may_write(all->work, t) ? t : NULL;
-    pthread_mutex_unlock(&run->lock);
+    run_log(s->run, PARTREAD_LOG_DETAIL, self->on->label, "a slice of %" PRIu64 " rows took %.3f s", t->rows,
+            seconds_now() - t->started);
+    pthread_mutex_lock(&s->run->lock);
+    schedule_finish(self->on->work, t, seconds_now());
+    task *writing = schedule_may_write(self->on->work, t) ? t : NULL;
+    pthread_mutex_unlock(&s->run->lock);
 
     while (writing != NULL) {
-        TRY(write_held(all, writing, err));
-        TRY(run->sink->type->finish_slice(run->sink, writing->id, err));
-        overlap_end_slice(run->sink->overlap, writing->id, true);
-        resume_keep(run, all->team, writing);
-        pthread_mutex_lock(&run->lock);
-        writing = schedule_written(all->work, writing);
-        was_last = all->work->unwritten == 0;
-        pthread_cond_broadcast(&run->changed);
-        pthread_mutex_unlock(&run->lock);
+        TRY(write_held(self, writing, err));
+        TRY(self->on->front->type->finish_slice(self->on->front, writing->id, err));
+        overlap_end_slice(self->on->front->overlap, writing->id, true);
+        resume_keep(self->on, writing);
+        pthread_mutex_lock(&s->run->lock);
+        writing = schedule_written(self->on->work, writing);
+        was_last = self->on->work->unwritten == 0 && --all->unwritten == 0;
+        pthread_cond_broadcast(&s->run->changed);
+        pthread_mutex_unlock(&s->run->lock);
     }
     if (!was_last)
         return PARTREAD_OK;
     TRY(check_snapshot(self, err));
-    pthread_mutex_lock(&run->lock);
-    all->is_complete = !run->is_stopping;
-    run_stop(run);
-    pthread_mutex_unlock(&run->lock);
+    pthread_mutex_lock(&s->run->lock);
+    all->is_complete = !s->is_stopping;
+    session_stop(s);
+    pthread_mutex_unlock(&s->run->lock);
     return PARTREAD_OK;
 }
 
-static partread_status hand_back(const job_group *all, task *t, bool has_failed, partread_error *err)
+static partread_status hand_back(const job *self, task *t, bool has_failed, partread_error *err)
 {
-    partread_run *run = all->run;
+    session *s = self->all->from;
 
-    TRY(run->sink->type->retract(run->sink, t->id, err));
-    overlap_end_slice(run->sink->overlap, t->id, false);
-    pthread_mutex_lock(&run->lock);
-    run->rows -= t->rows;
-    run->bytes -= t->bytes;
-    run->retries += has_failed;
+    TRY(self->on->front->type->retract(self->on->front, t->id, err));
+    overlap_end_slice(self->on->front->overlap, t->id, false);
+    pthread_mutex_lock(&s->run->lock);
+    s->rows -= t->rows;
+    s->bytes -= t->bytes;
+    s->run->retries += has_failed;
     t->failures += has_failed;
-    schedule_again(all->work, t);
-    pthread_cond_broadcast(&run->changed);
-    pthread_mutex_unlock(&run->lock);
+    schedule_again(self->on->work, t);
+    pthread_cond_broadcast(&s->run->changed);
+    pthread_mutex_unlock(&s->run->lock);
     return PARTREAD_OK;
 }
 
@@ -197,20 +201,20 @@ static bool is_lost(const partread_error *err)
 
 static bool rejoin(job *self, uint32_t failures)
 {
-    partread_run *run = self->all->run;
-    const crew *team = self->all->team;
+    session *s = self->all->from;
+
     partread_error err;
 
-    run_disconnect(run, g_steal_pointer(&self->conn));
-    if (run->snapshot == OBTAINED_SHARED && !PARTREAD_DRIVER_HAS(run->driver, join))
+    session_disconnect(s, g_steal_pointer(&self->conn));
+    if (s->snapshot == OBTAINED_SHARED && !PARTREAD_DRIVER_HAS(s->driver, join))
         return false;
-    for (; failures <= MAX(run->request->retries, 1) && run_back_off(run, failures); failures++) {
-        if (run_connect(run, &self->conn, &err) == PARTREAD_OK &&
-            (run->snapshot == OBTAINED_SHARED
-                 ? run->driver->join(team->leader, self->conn, &team->scope, &err)
-                 : run->driver->begin(self->conn, &err)) == PARTREAD_OK)
+    for (; failures <= MAX(s->run->request->connection.retries, 1) && session_back_off(s, failures);
+         failures++) {
+        if (session_connect(s, &self->conn, &err) == PARTREAD_OK &&
+            (s->snapshot == OBTAINED_SHARED ? s->driver->join(s->leader, self->conn, &s->scope, &err)
+                                            : s->driver->begin(self->conn, &err)) == PARTREAD_OK)
             return true;
-        run_disconnect(run, g_steal_pointer(&self->conn));
+        session_disconnect(s, g_steal_pointer(&self->conn));
         if (err.cause != PARTREAD_CAUSE_CONNECTION_LIMIT && !is_lost(&err))
             break;
     }
@@ -223,20 +227,20 @@ static bool recover(job *self, uint32_t failures, partread_error *lost)
     job_group *all = self->all;
 
     if (rejoin(self, failures)) {
-        run_warn(all->run, "a connection was lost and replaced: %s", lost->message);
+        session_warn(all->from, "a connection was lost and replaced: %s", lost->message);
         return true;
     }
-    pthread_mutex_lock(&all->run->lock);
+    pthread_mutex_lock(&all->from->run->lock);
     const bool was_last = --all->alive == 0;
-    const bool is_over = all->run->is_stopping;
-    pthread_mutex_unlock(&all->run->lock);
+    const bool is_over = all->from->is_stopping;
+    pthread_mutex_unlock(&all->from->run->lock);
     if (was_last) {
         error_prefix(lost, "no connection is left in the snapshot");
         /* A new attempt would have another snapshot, and hide that the server was down. */
         lost->cause = PARTREAD_CAUSE_OTHER;
-        fail(all, lost);
+        fail(self, lost);
     } else if (!is_over) {
-        run_warn(all->run, "a connection was lost, and the others take its work: %s", lost->message);
+        session_warn(all->from, "a connection was lost, and the others take its work: %s", lost->message);
     }
     return false;
 }
@@ -250,70 +254,69 @@ static bool is_shortage(const partread_error *err)
 static bool make_room(job *self, task *t, const partread_error *shortage)
 {
     job_group *all = self->all;
-    partread_run *run = all->run;
+    session *s = self->all->from;
     const uint32_t failures = t->failures + 1;
     partread_error other;
 
-    pthread_mutex_lock(&run->lock);
+    pthread_mutex_lock(&s->run->lock);
     const bool is_last = all->alive == 1;
     all->alive -= !is_last;
-    pthread_mutex_unlock(&run->lock);
-    if ((is_last && failures > run->request->retries) || hand_back(all, t, is_last, &other) != PARTREAD_OK) {
-        fail(all, shortage);
+    pthread_mutex_unlock(&s->run->lock);
+    if ((is_last && failures > s->run->request->connection.retries) ||
+        hand_back(self, t, is_last, &other) != PARTREAD_OK) {
+        fail(self, shortage);
         return false;
     }
     if (!is_last)
-        run_warn(run, "going on with fewer jobs, because the server has no room for all: %s",
-                 shortage->message);
-    return is_last && run_back_off(run, failures);
+        session_warn(s, "going on with fewer jobs, because the server has no room for all: %s",
+                     shortage->message);
+    return is_last && session_back_off(s, failures);
 }
 
 /* False if the job has to end. */
 static bool run_task(job *self, task *t)
 {
-    job_group *all = self->all;
-    partread_run *run = all->run;
+    session *s = self->all->from;
     partread_error err, other;
     const partread_status status = read_task(self, t, &err);
 
     if (status == PARTREAD_OK && complete(self, t, &err) == PARTREAD_OK)
         return true;
 
-    pthread_mutex_lock(&run->lock);
-    const bool is_taken_over = status == PARTREAD_ERR_CANCELLED && !run->is_stopping && t->successors != NULL;
-    pthread_mutex_unlock(&run->lock);
-    if (is_taken_over && hand_back(all, t, false, &err) == PARTREAD_OK)
+    pthread_mutex_lock(&s->run->lock);
+    const bool is_taken_over = status == PARTREAD_ERR_CANCELLED && !s->is_stopping && t->successors != NULL;
+    pthread_mutex_unlock(&s->run->lock);
+    if (is_taken_over && hand_back(self, t, false, &err) == PARTREAD_OK)
         return true;
 
     /* Where the slice alone cannot be tried again, the whole attempt may be. */
     const bool needs_restart =
-        self->refusal.status != PARTREAD_OK ||
-        (!run->sink->type->can_retract(run->sink, t->id) && run->sink->type->can_restart(run->sink));
-    const bool may_go_on = status != PARTREAD_OK && self->conn != all->team->leader && !needs_restart;
+        self->refusal.status != PARTREAD_OK || (!self->on->front->type->can_retract(self->on->front, t->id) &&
+                                                self->on->front->type->can_restart(self->on->front));
+    const bool may_go_on = status != PARTREAD_OK && self->conn != s->leader && !needs_restart;
     if (may_go_on && is_shortage(&err))
         return make_room(self, t, &err);
     if (may_go_on && is_lost(&err)) {
         const uint32_t failures = t->failures + 1;
-        if (failures > run->request->retries)
+        if (failures > s->run->request->connection.retries)
             error_hint(&err, "the slice failed %" PRIu32 " times, so see --retries", failures);
-        else if (hand_back(all, t, true, &other) == PARTREAD_OK)
+        else if (hand_back(self, t, true, &other) == PARTREAD_OK)
             return recover(self, failures, &err);
         else
             error_hint(&err, "%s", other.message);
         err.cause = PARTREAD_CAUSE_OTHER;
     }
-    fail(all, &err);
+    fail(self, &err);
     return false;
 }
 
 /* Measures the straggler's range, and asks its job to give it up if that would be quicker. */
 static bool take_over(job *self, task *straggler, const plan_slice *slice, uint64_t rows_seen, size_t jobs)
 {
-    job_group *all = self->all;
-    partread_run *run = all->run;
+    session *s = self->all->from;
     g_autoptr(GPtrArray) slices = NULL;
     partread_error err;
-    const partread_status status = planner_recut(all->team->planner, (database){run->driver, self->conn},
+    const partread_status status = planner_recut(self->on->now.planner, (database){s->driver, self->conn},
                                                  slice, (double)rows_seen, jobs, &slices, &err);
 
     if (status != PARTREAD_OK && is_lost(&err))
@@ -321,110 +324,102 @@ static bool take_over(job *self, task *straggler, const plan_slice *slice, uint6
     if (status != PARTREAD_OK && is_shortage(&err))
         return true;
     if (status != PARTREAD_OK) {
-        fail(all, &err);
+        fail(self, &err);
         return false;
     }
     const guint count = slices->len;
-    pthread_mutex_lock(&run->lock);
+    pthread_mutex_lock(&s->run->lock);
     const bool gains = straggler->slice == slice && straggler->successors == NULL &&
-                       schedule_gains_from(all->work, straggler, slices, jobs, seconds_now());
+                       schedule_gains_from(self->on->work, straggler, slices, jobs, seconds_now());
     if (gains)
         straggler->successors = g_steal_pointer(&slices);
-    pthread_mutex_unlock(&run->lock);
+    pthread_mutex_unlock(&s->run->lock);
     if (gains)
-        run_detail(run, "a slice is far behind, and is cut into %u for the idle jobs", count);
+        session_detail(s, "a slice is far behind, and is cut into %u for the idle jobs", count);
     return true;
+}
+
+static void turn_to(job *self, transfer *next)
+{
+    row_encoder *rows = next != self->on ? g_steal_pointer(&self->rows) : NULL;
+
+    if (rows != NULL)
+        rows->type->free(rows);
+    self->on = next;
+}
+
+/* The first task that the finder gives, in the order of the transfers; or NULL. Needs the lock. */
+static task *find_task(job_group *all, task *(*find)(schedule *, double), transfer **owner)
+{
+    const session *s = all->from;
+    task *found = NULL;
+
+    while (all->first_open < s->transfers->len && TRANSFER_AT(s, all->first_open)->work->unwritten == 0)
+        all->first_open++;
+    for (guint n = all->first_open; found == NULL && n < s->transfers->len; n++) {
+        *owner = TRANSFER_AT(s, n);
+        found = find((*owner)->work, seconds_now());
+    }
+    return found;
 }
 
 static void *run_job(void *data)
 {
     job *self = data;
     job_group *all = self->all;
-    partread_run *run = all->run;
+    session *s = all->from;
+    transfer *owner = NULL;
 
-    self->rows = overlap_encoder(run->sink->overlap, run->sink->type->new_encoder(run->sink, deliver, self));
-    pthread_mutex_lock(&run->lock);
-    for (bool goes_on = true; goes_on && !run->is_stopping;) {
-        task *next = schedule_take(all->work, seconds_now());
-        task *straggler = next == NULL ? schedule_straggler(all->work, seconds_now()) : NULL;
+    pthread_mutex_lock(&s->run->lock);
+    for (bool goes_on = true; goes_on && !s->is_stopping;) {
+        task *next = find_task(all, schedule_take, &owner);
+        task *straggler = next == NULL ? find_task(all, schedule_straggler, &owner) : NULL;
         if (next == NULL && straggler == NULL) {
-            run_wait(run, IDLE_SECONDS);
+            run_wait(s->run, IDLE_SECONDS);
             continue;
         }
         const task seen =
             next == NULL ? (task){.slice = straggler->slice, .rows = straggler->rows} : (task){0};
         const size_t jobs = all->alive;
-        pthread_mutex_unlock(&run->lock);
+        pthread_mutex_unlock(&s->run->lock);
+        turn_to(self, owner);
         goes_on =
             next != NULL ? run_task(self, next) : take_over(self, straggler, seen.slice, seen.rows, jobs);
-        pthread_mutex_lock(&run->lock);
+        pthread_mutex_lock(&s->run->lock);
     }
-    pthread_mutex_unlock(&run->lock);
-    self->rows->type->free(self->rows);
-    if (self->conn != all->team->leader)
-        run_disconnect(run, self->conn);
+    pthread_mutex_unlock(&s->run->lock);
+    turn_to(self, NULL);
+    if (self->conn != s->leader)
+        session_disconnect(s, self->conn);
     return NULL;
 }
 
-static partread_status report(const job_group *all, GArray *order, partread_error *err)
+partread_status session_read(session *s, partread_error *err)
 {
-    partread_run *run = all->run;
-    const uint32_t first = run->request->has_slice ? run->request->slice : 0;
-
-    for (const task *t = all->work->first; t != NULL; t = t->next) {
-        const slice_report report = {first + order->len, t->rows, t->seconds, t->is_resumed};
-        const output_slice published = {t->id, report.index, NULL};
-        g_array_append_val(run->slices, report);
-        g_array_append_val(order, published);
-    }
-    if (!all->is_complete) {
-        *err = all->failure;
-        return err->status != PARTREAD_OK ? err->status : error_cancelled(err);
-    }
-    /* A node that has no share of an unsplit query still leaves its file. */
-    if (order->len == 0)
-        g_array_append_vals(order, &(output_slice){0, first, NULL}, 1);
-    return PARTREAD_OK;
-}
-
-partread_status jobs_read(partread_run *run, crew *team, GArray *order, partread_error *err)
-{
-    const partread_request *request = run->request;
-    const read_plan *plan = team->plan;
-    const plan_slice *const *slices = (const plan_slice *const *)plan->slices->pdata;
-    const bool picks_slice = request->has_slice && run->saved == NULL;
-    const bool is_idle =
-        picks_slice ? request->slice >= plan->slices->len : run->saved != NULL && run->saved->is_idle;
-    const size_t count = is_idle ? 0 : picks_slice ? 1 : plan->slices->len;
-    const size_t job_count = MAX(team->connections->len, 1);
+    const resource_spec *resources = &s->run->request->resources;
+    const size_t job_count = MAX(s->jobs->len, 1);
     g_autofree job *jobs = g_new0(job, job_count);
-    job_group all = {.run = run, .team = team, .alive = job_count};
+    job_group all = {
+        .from = s, .alive = job_count, .budget = {.limit = resources->memory, .folder = resources->temp_dir}};
 
-    const bool in_turn =
-        run->sink->wants_turns || (plan->is_ordered && !run->sink->type->keeps_slices_apart(run->sink));
-
-    all.budget.limit = run->sink->wants_turns ? MIN(request->memory, TURN_TAKING_BYTES) : request->memory;
-    all.budget.folder = request_temp_dir(request);
-    all.work =
-        schedule_new(picks_slice && count > 0 ? slices + request->slice : slices, count, in_turn, job_count);
-    resume_adopt(run, team, all.work);
-    all.is_complete = all.work->unwritten == 0;
+    for (guint n = 0; n < s->transfers->len; n++) {
+        transfer *t = TRANSFER_AT(s, n);
+        transfer_schedule(t, job_count);
+        all.unwritten += t->work->unwritten > 0;
+        all.budget.limit = MIN(all.budget.limit, t->front->wants_turns ? TURN_TAKING_BYTES : UINT64_MAX);
+    }
+    all.is_complete = all.unwritten == 0;
     for (size_t i = 0; i < job_count; i++)
-        jobs[i] = (job){.all = &all,
-                        .conn = team->connections->len > 0 ? team->connections->pdata[i] : team->leader};
-    run->jobs = (uint32_t)job_count;
+        jobs[i] = (job){.all = &all, .conn = s->jobs->len > 0 ? s->jobs->pdata[i] : s->leader};
+    s->job_count = (uint32_t)job_count;
 
-    pthread_mutex_lock(&run->lock);
-    run->schedule = all.work;
-    pthread_mutex_unlock(&run->lock);
     const size_t started = run_in_parallel(run_job, jobs, sizeof *jobs, all.is_complete ? 0 : job_count);
-    g_ptr_array_remove_range(team->connections, 0, (guint)MIN(started, team->connections->len));
-
-    const partread_status status = report(&all, order, err);
-    run->is_crowded = run->is_crowded || is_shortage(&all.failure);
-    pthread_mutex_lock(&run->lock);
-    run->schedule = NULL;
-    pthread_mutex_unlock(&run->lock);
-    schedule_free(all.work);
-    return status;
+    g_ptr_array_remove_range(s->jobs, 0, (guint)MIN(started, s->jobs->len));
+    s->is_crowded = s->is_crowded || is_shortage(&all.failure);
+    for (guint n = 0; n < s->transfers->len; n++)
+        transfer_tally(TRANSFER_AT(s, n));
+    if (all.is_complete)
+        return PARTREAD_OK;
+    *err = all.failure;
+    return err->status != PARTREAD_OK ? err->status : error_cancelled(err);
 }

@@ -1,18 +1,17 @@
 #include "engine/node.h"
 
+#include "base/bytes.h"
+#include "base/json_text.h"
 #include "base/local_source.h"
 #include "base/options/query_file.h"
-#include "source/csv/driver.h"
+#include "engine/snapshot.h"
+#include "rows/format/digest.h"
+#include "rows/format/format.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <xxhash.h>
-
-#define SETTLED_OPTIONS                                                                                      \
-    "table query query-file param columns where exclude split slices split-with lower upper bounds-table "   \
-    "bounds-column values watermark match in-types in-delimiter in-encoding in-no-header in-skip "           \
-    "in-date-order in-decimal in-null in-empty-rows in-quote in-escape"
 
 /* Of the values, since other nodes may have the text with other line ends. */
 static uint64_t digest(const json_t *plan)
@@ -31,22 +30,33 @@ static json_t *checksum_of(json_t *plan)
 }
 
 /* Null unless the source is one CSV file. Its time would not do, since a node may have a copy. */
-static json_t *source_bytes(const partread_run *run)
+static json_t *source_bytes(const session *s)
 {
-    g_autofree char *path =
-        PARTREAD_CAPABLE(run->driver, PARTREAD_DRIVER_READS_FILES) ? local_source_path(run->source) : NULL;
+    g_autofree char *path = s->own_table != NULL ? local_source_path(s->url) : NULL;
     struct stat status;
 
     return path != NULL && stat(path, &status) == 0 && S_ISREG(status.st_mode) ? json_integer(status.st_size)
                                                                                : json_null();
 }
 
-void node_seal_plan(const partread_run *run, json_t *plan)
+json_t *node_carried_options(const partread_request *request)
+{
+    json_t *list = json_array();
+
+    for (guint n = 0; n < request->given->len; n++) {
+        const given_option *given = GIVEN_AT(request, n);
+        if ((given->which->traits & OPTION_CARRIED) != 0)
+            json_array_append_new(list, json_pack("[so]", given->which->name, text_to_json(given->value)));
+    }
+    return list;
+}
+
+void node_seal_plan(const session *s, json_t *plan)
 {
     g_autofree char *id = g_uuid_string_random();
 
     json_object_set_new(plan, "id", json_string(id));
-    json_object_set_new(plan, "source_bytes", source_bytes(run));
+    json_object_set_new(plan, "source_bytes", source_bytes(s));
     json_object_set_new(plan, "checksum", checksum_of(plan));
 }
 
@@ -64,10 +74,10 @@ static partread_status check_seal(const saved_slice *saved, partread_error *err)
 }
 
 /* A file's slices are runs of its bytes. */
-static partread_status check_source(const partread_run *run, partread_error *err)
+static partread_status check_source(const session *s, partread_error *err)
 {
-    const json_t *planned = json_object_get(run->saved->json, "source_bytes");
-    json_auto_t *own = source_bytes(run);
+    const json_t *planned = json_object_get(s->run->saved->json, "source_bytes");
+    json_auto_t *own = source_bytes(s);
 
     if (!json_is_integer(planned) || !json_is_integer(own) || json_equal(planned, own))
         return PARTREAD_OK;
@@ -78,101 +88,85 @@ static partread_status check_source(const partread_run *run, partread_error *err
 }
 
 /* The plan's steps come before the reader's own. */
-static partread_status set_options(partread_request *request, const json_t *options, partread_error *err)
+static partread_status fill_request(partread_request *request, const partread_request *own,
+                                    const saved_slice *saved, partread_error *err)
 {
-    g_autoptr(GPtrArray) own_steps = request->steps;
+    const plan_context *setting = &saved->setting;
 
-    request->steps = g_ptr_array_new_with_free_func(g_free);
-    for (size_t n = 0; n < json_array_size(options); n++) {
-        const json_t *pair = json_array_get(options, n);
+    TRY(request_take(request, own, OPTION_STEP, 0, err));
+    for (size_t n = 0; n < json_array_size(setting->options); n++) {
+        const json_t *pair = json_array_get(setting->options, n);
         TRY(partread_request_set(request, json_string_value(json_array_get(pair, 0)),
                                  json_string_value(json_array_get(pair, 1)), err));
     }
-    for (guint n = 0; n < own_steps->len; n++)
-        TRY(partread_request_set(request, "then", own_steps->pdata[n], err));
+    TRY(request_take(request, own, OPTION_STEP, OPTION_STEP, err));
+
+    /* The plan has settled the rows and their types. */
+    g_ptr_array_set_size(request->tables, 0);
+    request->query =
+        (query_spec){.sql = saved->sql, .file = request->query.file, .params = request->query.params};
+    request->types.overrides = setting->types != NULL ? setting->types : request->types.overrides;
+    request->types.zero_dates_are_null |= setting->zero_dates_are_null;
+    request->connection.snapshot = SNAPSHOT_AUTO;
+    request->split.slices = saved->node_count;
+    request->node.has_slice = true;
+    request->node.plan_digest = digest(saved->json) | 1;
     return PARTREAD_OK;
 }
 
 partread_status node_use_slice(partread_run *run, const char *text, size_t size, size_t index,
                                partread_error *err)
 {
-    partread_request *request = run->request;
+    const partread_request *request = run->request;
     g_autoptr(saved_slice) saved = NULL;
 
     if (run->saved != NULL)
         return error_input(err, "this run has a saved plan already; make a new one");
     TRY(saved_slice_load(text, size, index, &saved, err));
     const plan_context *setting = &saved->setting;
-    if (setting->setup_count != request->setup->len)
+    if (setting->setup_count != request->connection.source.setup->len)
         return error_input(
             err,
             "the plan was made with %" PRIu32
             " --setup and is read with %u; give the same ones, since a plan does not keep them",
-            setting->setup_count, request->setup->len);
-    if (request->snapshot == SNAPSHOT_REQUIRE && setting->snapshot == NULL && saved->slice_count > 1)
+            setting->setup_count, request->connection.source.setup->len);
+    if (request->connection.snapshot == SNAPSHOT_REQUIRE && setting->snapshot == NULL &&
+        saved->slice_count > 1)
         return error_input(err,
                            "the plan was made with --snapshot off; plan again, or drop --snapshot require");
-    TRY(set_options(request, saved->options, err));
 
-    /* The plan has settled the rows and their types. */
-    request_replace(&request->query, g_strdup(((const plan_slice *)saved->plan->slices->pdata[0])->sql));
-    request_replace(&request->table, NULL);
-    request_replace(&request->columns, NULL);
-    request_replace(&request->where, NULL);
-    request_replace(&request->exclude, NULL);
-    if (setting->types != NULL)
-        request_replace(&request->types, g_strdup(setting->types));
-    request->zero_dates_are_null |= setting->zero_dates_are_null;
-    request->snapshot = SNAPSHOT_AUTO;
-    request->slices = saved->node_count;
-    request->slice = (uint32_t)index;
-    request->has_slice = true;
-    request->plan_digest = digest(saved->json) | 1;
+    g_autoptr(partread_request) made = partread_request_new();
+    TRY(fill_request(made, request, saved, err));
+    made->node.slice = (uint32_t)index;
+    partread_request_free((partread_request *)request);
+    run->request = g_steal_pointer(&made);
     run->saved = g_steal_pointer(&saved);
     return PARTREAD_OK;
 }
 
-partread_status node_open_plan(partread_run *run, request_purpose purpose, partread_error *err)
+partread_status node_open_plan(partread_run *run, command which, partread_error *err)
 {
     const partread_request *request = run->request;
-    const char *settled = request->key != NULL && g_strcmp0(request->format, "buckets") != 0
-                              ? "key"
-                              : request_first_given(request, SETTLED_OPTIONS);
-    g_autofree char *own_types = g_strdup(request->types);
+    const option *settled = request->split.key != NULL && g_strcmp0(request->file.format, "buckets") != 0
+                                ? option_find("key")
+                                : request_find(request, OPTION_SETTLED, 0);
+    g_autofree char *own_types = g_strdup(request->types.overrides);
     g_autoptr(GString) text = g_string_new(NULL);
 
-    if (purpose != PURPOSE_READ && purpose != PURPOSE_COPY)
+    if (which != COMMAND_READ && which != COMMAND_COPY)
         return error_input(err, "a saved plan can only be read or copied; leave --plan out");
     if (settled != NULL)
         return error_input(
             err, "--%s cannot go with --plan, which has settled the rows and their slices; leave it out",
-            settled);
-    if (!request->has_slice)
+            settled->name);
+    if (!request->node.has_slice)
         return error_input(err, "--plan needs this node's share; add --slice I, counted from 0");
-    TRY(plan_file_read(request->plan, text, err));
-    TRY(node_use_slice(run, text->str, text->len, request->slice, err));
+    TRY(plan_file_read(request->node.plan, text, err));
+    TRY(node_use_slice(run, text->str, text->len, request->node.slice, err));
     TRY(check_seal(run->saved, err));
-    if (own_types != NULL && strcmp(own_types, request->types) != 0)
+    if (own_types != NULL && strcmp(own_types, run->request->types.overrides) != 0)
         return error_input(err,
                            "the plan has --types of its own; give them to hold or to the nodes, not to both");
-    return PARTREAD_OK;
-}
-
-static partread_status open_session(partread_run *run, partread_conn *conn, server_info *server,
-                                    partread_error *err)
-{
-    const plan_context *setting = &run->saved->setting;
-
-    if (setting->snapshot == NULL)
-        TRY(run_lead(run, conn, server, err));
-    else if (PARTREAD_DRIVER_HAS(run->driver, import_snapshot))
-        TRY(run_import(run, conn, setting->snapshot, server, err));
-    else
-        return error_input(err,
-                           "this source cannot join the plan's snapshot; give the source that was planned");
-    if (strcmp(server->told.dialect, setting->dialect) != 0)
-        return error_input(err, "the plan is for %s, and the source is %s; give the source that was planned",
-                           setting->dialect, server->told.dialect);
     return PARTREAD_OK;
 }
 
@@ -206,45 +200,97 @@ static partread_status describe(const saved_slice *saved, result_shape *shape, p
 }
 
 /* A filter that the sink offers would only spare it rows that it drops. */
-static partread_status prepare_sink(row_sink *sink, crew *team, partread_error *err)
+static partread_status show_to_sink(transfer *t, partread_error *err)
 {
     g_autofree char *filter = NULL;
 
-    if (sink->type->prepare == NULL)
+    if (t->sink->type->inspect == NULL)
         return PARTREAD_OK;
-    team->columns = team->shape.columns;
-    return sink->type->prepare(sink, team->steps != NULL ? &team->steps->shape : &team->shape, &filter, err);
+    t->now.columns = t->now.shape.columns;
+    return t->sink->type->inspect(t->sink, t->now.steps != NULL ? &t->now.steps->shape : &t->now.shape,
+                                  &filter, err);
 }
 
-partread_status node_enter(partread_run *run, crew *team, partread_error *err)
+partread_status node_start(transfer *t, partread_error *err)
 {
-    const saved_slice *saved = run->saved;
+    session *s = t->from;
+    const saved_slice *saved = s->run->saved;
     plan_slice *slice = saved->plan->slices->pdata[0];
-    result_shape *shape = &team->shape;
-    server_info server = {0};
+    result_shape *shape = &t->now.shape;
 
-    TRY(check_source(run, err));
-    TRY(run_connect(run, &team->leader, err));
-    TRY(open_session(run, team->leader, &server, err));
+    TRY(check_source(s, err));
+    TRY(session_lead(s, err));
+    if (strcmp(s->server.told.dialect, saved->setting.dialect) != 0)
+        return error_input(err, "the plan is for %s, and the source is %s; give the source that was planned",
+                           saved->setting.dialect, s->server.told.dialect);
     /* The SQL is input, so none of it is sent before it has passed the checks of any query. */
-    TRY(result_build(run->request, (database){run->driver, team->leader}, &server, shape, err));
-    request_replace(&slice->sql, g_strdup(shape->sql));
-    team->plan = saved->plan;
-    team->columns = saved->setting.columns;
-    team->scope = (partread_scope){.queries = (const char *const *)&slice->sql, .query_count = 1};
+    TRY(result_build(&t->spec.query, session_leader(s), &s->server, shape, err));
+    text_replace(&slice->sql, g_strdup(shape->sql));
+    t->now.plan = saved->plan;
+    t->now.columns = saved->setting.columns;
+    t->now.scope = (partread_scope){.queries = (const char *const *)&slice->sql, .query_count = 1};
+    snapshot_cover(s);
 
-    run->snapshot = saved->setting.snapshot != NULL ? OBTAINED_SHARED
-                    : saved->slice_count == 1       ? OBTAINED_SINGLE
-                                                    : OBTAINED_NONE;
-    if (run->snapshot == OBTAINED_SHARED)
-        TRY(run->driver->join(team->leader, team->leader, &team->scope, err));
-    const bool needs_types = run->request->steps->len > 0 || run->sink->type->prepare != NULL;
-    const bool only_counts =
-        run->snapshot == OBTAINED_SHARED && !needs_types && PARTREAD_DRIVER_HAS(run->driver, count_columns);
+    s->snapshot = saved->setting.snapshot != NULL ? OBTAINED_SHARED
+                  : saved->slice_count == 1       ? OBTAINED_SINGLE
+                                                  : OBTAINED_NONE;
+    if (s->snapshot == OBTAINED_SHARED)
+        TRY(s->driver->join(s->leader, s->leader, &s->scope, err));
+    const bool has_steps = t->spec.steps.texts->len > 0;
+    const bool only_counts = s->snapshot == OBTAINED_SHARED && !has_steps && t->sink->type->inspect == NULL &&
+                             PARTREAD_DRIVER_HAS(s->driver, count_columns);
     TRY((only_counts ? count_columns : describe)(saved, shape, err));
-    if (run->request->steps->len > 0)
-        TRY(step_plan_open_slice(run->request, shape->db, &server, saved->setting.columns, &team->steps,
+    if (has_steps)
+        TRY(step_plan_open_slice(&t->spec, shape->db, &s->server, saved->setting.columns, &t->now.steps,
                                  err));
-    TRY(crew_fit_steps(run, team, err));
-    return prepare_sink(run->sink, team, err);
+    TRY(transfer_fit_steps(t, err));
+    TRY(show_to_sink(t, err));
+    transfer_announce(t);
+    return PARTREAD_OK;
+}
+
+/* The source is left out: each node may reach it in its own way. */
+uint64_t node_fingerprint(const transfer *t, const output_spec *output)
+{
+    const read_spec *spec = &t->spec;
+    const csv_spec *csv = &t->from->context.csv;
+    output_format format = {0};
+
+    if (!spec->node.has_slice || format_choose(output, NULL, &format, &(partread_error){0}) != PARTREAD_OK)
+        return 0;
+    const char form[] = {format.delimiter, format.has_header ? 'h' : '-', format.for_spreadsheet ? 's' : '-',
+                         '\0'};
+    const char *const texts[] = {spec->query.table,
+                                 spec->node.plan_digest == 0 ? spec->query.sql : NULL,
+                                 spec->query.columns,
+                                 spec->query.where,
+                                 spec->query.exclude,
+                                 spec->split.key,
+                                 spec->split.lower,
+                                 spec->split.upper,
+                                 method_names[spec->split.method],
+                                 format.null_text,
+                                 form};
+    uint64_t hash = spec->node.plan_digest;
+
+    for (size_t n = 0; n < G_N_ELEMENTS(texts); n++)
+        hash = digest_text(hash, texts[n]);
+    /* These count only where they are given, so that earlier manifests keep their fingerprints. */
+    if (spec->types.overrides != NULL || spec->types.zero_dates_are_null)
+        hash = digest_text(digest_text(hash, spec->types.overrides),
+                           spec->types.zero_dates_are_null ? "z" : NULL);
+    for (guint n = 0; spec->split.values != NULL && n < spec->split.values->len; n++)
+        hash = digest_text(hash, spec->split.values->pdata[n]);
+    for (guint n = 0; n < spec->steps.texts->len; n++)
+        hash = digest_text(hash, spec->steps.texts->pdata[n]);
+    if (csv->match != NULL || csv->in_types != NULL)
+        hash = digest_text(digest_text(hash, csv->match), csv->in_types);
+    if (csv->has_in_quote || csv->in_escape != ESCAPES_UNSTATED)
+        hash = digest_text(hash + csv->in_escape, csv->has_in_quote ? (char[]){csv->in_quote, '\0'} : NULL);
+
+    GHashTableIter params;
+    g_hash_table_iter_init(&params, spec->query.params);
+    for (void *name, *value; g_hash_table_iter_next(&params, &name, &value);)
+        hash += digest_text(digest_text(0, name), value);
+    return hash;
 }

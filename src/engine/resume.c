@@ -8,9 +8,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define FREE_OPTIONS                                                                                         \
-    "source query query-file output resume jobs retries memory temp-dir timeout lock-timeout snapshot "      \
-    "no-sync"
 #define START_OVER "leave --resume out to start over"
 
 enum { NOTE_VERSION = 1 };
@@ -25,21 +22,21 @@ static void add_digest(json_t *digests, const char *name, const char *value)
 }
 
 /* Digests and not values, since set-up SQL can hold a password. */
-static json_t *digest_options(const partread_run *run)
+static json_t *digest_options(const transfer *t)
 {
-    const partread_request *request = run->request;
-    char *const *given = (char *const *)request->given->pdata;
+    const partread_request *request = t->from->run->request;
     g_autoptr(GRegex) password = g_regex_new(":[^/@]*(?=@)|(password|pwd)=(\\{[^}]*\\}|[^;&]*)",
                                              G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-    g_autofree char *source = g_regex_replace_literal(password, run->source, -1, 0, "", 0, NULL);
+    g_autofree char *source = g_regex_replace_literal(password, t->from->url, -1, 0, "", 0, NULL);
     json_t *digests = json_object();
 
     add_digest(digests, "source", source);
-    if (request->query != NULL)
-        add_digest(digests, "query", request->query);
-    for (guint n = 0; n < request->given->len; n += 2) {
-        if (!option_is_among(given[n], FREE_OPTIONS))
-            add_digest(digests, given[n], given[n + 1]);
+    if (request->query.sql != NULL)
+        add_digest(digests, "query", request->query.sql);
+    for (guint n = 0; n < request->given->len; n++) {
+        const given_option *given = GIVEN_AT(request, n);
+        if ((given->which->traits & OPTION_FREE) == 0)
+            add_digest(digests, given->which->name, given->value);
     }
     return digests;
 }
@@ -54,9 +51,11 @@ static const char *first_difference(json_t *a, const json_t *b)
     return NULL;
 }
 
-partread_status resume_check(const partread_run *run, row_sink *sink, partread_error *err)
+partread_status resume_check(const transfer *t, partread_error *err)
 {
-    if (!run->request->resumes)
+    row_sink *sink = t->sink;
+
+    if (!t->spec.resumes)
         return PARTREAD_OK;
     if (sink->keeper == NULL)
         return error_input(err, "--resume continues a folder; give --output DIR/");
@@ -65,9 +64,9 @@ partread_status resume_check(const partread_run *run, row_sink *sink, partread_e
         return PARTREAD_OK;
     if (json_integer_value(json_object_get(note, "version")) != NOTE_VERSION)
         return error_input(err, "the unfinished read into %s is a newer partread's; use that, or " START_OVER,
-                           run->request->output);
+                           t->from->run->request->file.path);
 
-    json_auto_t *own = digest_options(run);
+    json_auto_t *own = digest_options(t);
     json_t *earlier = json_object_get(note, "options");
     const char *name = first_difference(own, earlier);
     name = name != NULL ? name : first_difference(earlier, own);
@@ -75,7 +74,8 @@ partread_status resume_check(const partread_run *run, row_sink *sink, partread_e
         return PARTREAD_OK;
     return error_input(err,
                        "%s%s is not that of the unfinished read into %s; give the same one, or " START_OVER,
-                       option_is_among(name, "source query") ? "the " : "--", name, run->request->output);
+                       strcmp(name, "source") == 0 || strcmp(name, "query") == 0 ? "the " : "--", name,
+                       t->from->run->request->file.path);
 }
 
 static json_t *digest_columns(column_list columns)
@@ -91,18 +91,16 @@ static json_t *digest_columns(column_list columns)
 }
 
 /* Text that stays the same only while no row can have moved, or NULL. */
-static partread_status take_stamp(const partread_run *run, const crew *team, char **out, partread_error *err)
+static partread_status take_stamp(const transfer *t, char **out, partread_error *err)
 {
-    const char *sql = dialect_template(planner_dialect(team->planner), "change_stamp");
+    const char *sql = dialect_template(planner_dialect(t->now.planner), "change_stamp");
     g_autoptr(GPtrArray) rows = NULL;
 
     if (sql == NULL) {
-        *out = local_source_stamp(run->source);
+        *out = local_source_stamp(t->from->url);
         return PARTREAD_OK;
     }
-    const database db = {run->driver,
-                         team->connections->len > 0 ? team->connections->pdata[0] : team->leader};
-    TRY(database_rows(db, sql, &rows, err));
+    TRY(database_rows(session_reader(t->from), sql, &rows, err));
     *out = rows->len == 1 ? g_strdup(((const partread_field *)rows->pdata[0])->data) : NULL;
     return PARTREAD_OK;
 }
@@ -137,12 +135,12 @@ static bool has_same_cuts(const read_plan *plan, const json_t *cuts)
     return is_so;
 }
 
-static void take_cuts(crew *team, const json_t *note, split_method method)
+static void take_cuts(transfer *t, const json_t *note, split_method method)
 {
     const json_t *cuts = json_object_get(note, "slices"), *key = json_object_get(note, "key");
     g_autoptr(GPtrArray) slices = plan_slices_new();
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    read_plan *plan = planner_plan(team->planner);
+    read_plan *plan = planner_plan(t->now.planner);
 
     /* A query that can no longer be split is read whole. */
     if (plan->method == METHOD_NONE || json_array_size(cuts) == 0 || has_same_cuts(plan, cuts))
@@ -157,7 +155,7 @@ static void take_cuts(crew *team, const json_t *note, split_method method)
     for (size_t n = 0; json_is_string(json_array_get(key, n)); n++)
         g_ptr_array_add(names, g_strdup(json_string_value(json_array_get(key, n))));
     json_auto_t *own_key = strings_to_json(plan->key);
-    team->has_earlier_cuts = method != plan->method || !json_equal(own_key, key);
+    t->now.has_earlier_cuts = method != plan->method || !json_equal(own_key, key);
     plan_replace_slices(plan, method, g_steal_pointer(&names), g_steal_pointer(&slices),
                         "the cuts of the read that is resumed");
 }
@@ -171,65 +169,65 @@ static json_t *start_time(const json_t *earlier)
     return json_is_string(kept) ? json_incref(kept) : json_string(text);
 }
 
-partread_status resume_align(partread_run *run, crew *team, partread_error *err)
+partread_status resume_align(transfer *t, partread_error *err)
 {
-    row_sink *sink = run->sink;
-    const read_plan *plan = team->plan;
+    row_sink *sink = t->sink;
+    const read_plan *plan = t->now.plan;
     g_autofree char *stamp = NULL;
 
-    if (sink == NULL || sink->keeper == NULL || run->is_source_spent)
+    if (sink == NULL || sink->keeper == NULL || t->from->is_spent)
         return PARTREAD_OK;
     /* A run that starts again by itself still owes one snapshot. */
-    const json_t *earlier = run->request->resumes && (run->has_adopted || !run->has_noted)
-                                ? sink->keeper->earlier_note(sink)
-                                : NULL;
+    const json_t *earlier =
+        t->spec.resumes && (t->has_adopted || !t->has_noted) ? sink->keeper->earlier_note(sink) : NULL;
     split_method method = METHOD_NONE;
     if (earlier == NULL && plan->slices->len < 2)
         return PARTREAD_OK;
-    json_auto_t *columns = digest_columns(team->columns);
+    json_auto_t *columns = digest_columns(t->now.columns);
     if (earlier != NULL && !json_equal(columns, json_object_get(earlier, "columns")))
         return error_input(err,
                            "the result's columns have changed since the unfinished read into %s; " START_OVER,
-                           run->request->output);
+                           t->from->run->request->file.path);
     if (!split_method_find(json_string_value(json_object_get(earlier, "split")), &method))
         earlier = NULL;
     if (plan->method == METHOD_PHYSICAL || method == METHOD_PHYSICAL)
-        TRY(take_stamp(run, team, &stamp, err));
+        TRY(take_stamp(t, &stamp, err));
     if (method == METHOD_PHYSICAL &&
         (stamp == NULL || g_strcmp0(stamp, json_string_value(json_object_get(earlier, "stamp"))) != 0)) {
-        run_warn(run, "starting over: the unfinished read was cut by where rows are stored, and they may "
-                      "have moved since");
+        session_warn(t->from,
+                     "starting over: the unfinished read was cut by where rows are stored, and they may "
+                     "have moved since");
         earlier = NULL;
     }
     if (earlier != NULL)
-        take_cuts(team, earlier, method);
-    team->goes_on = earlier != NULL;
+        take_cuts(t, earlier, method);
+    t->now.goes_on = earlier != NULL;
 
-    json_auto_t *note = json_pack("{si so so sO ss so ss? so}", "version", NOTE_VERSION, "started",
-                                  start_time(earlier), "options", digest_options(run), "columns", columns,
-                                  "split", split_method_name(plan->method), "key", strings_to_json(plan->key),
-                                  "stamp", stamp, "slices", cuts_to_json(plan));
+    json_auto_t *note =
+        json_pack("{si so so sO ss so ss? so}", "version", NOTE_VERSION, "started", start_time(earlier),
+                  "options", digest_options(t), "columns", columns, "split", method_names[plan->method],
+                  "key", strings_to_json(plan->key), "stamp", stamp, "slices", cuts_to_json(plan));
     const int code = note != NULL ? sink->keeper->write_note(sink, note, earlier == NULL) : EINVAL;
-    run->has_noted = true;
-    run->has_adopted = run->has_adopted && earlier != NULL;
-    if (code != 0 && run->request->resumes)
+    t->has_noted = true;
+    t->has_adopted = t->has_adopted && earlier != NULL;
+    if (code != 0 && t->spec.resumes)
         return error_system(err, PARTREAD_CAUSE_OTHER, "could not keep what --resume needs beside %s: %s",
-                            run->request->output,
+                            t->from->run->request->file.path,
                             code == EWOULDBLOCK ? "another read is writing it" : strerror(code));
-    team->keeper = code == 0 ? sink : NULL;
+    t->now.keeps_slices = code == 0;
     return PARTREAD_OK;
 }
 
-void resume_check_steps(partread_run *run, crew *team)
+void resume_check_steps(transfer *t)
 {
-    for (guint n = 0; team->keeper != NULL && team->steps != NULL && n < team->steps->physical.work->len;
+    for (guint n = 0; t->now.keeps_slices && t->now.steps != NULL && n < t->now.steps->physical.work->len;
          n++) {
-        if (!work_ends_stage(WORK_AT(&team->steps->physical, n)))
+        if (!work_ends_stage(WORK_AT(&t->now.steps->physical, n)))
             continue;
-        team->keeper = NULL;
-        if (run->request->resumes)
-            run_warn(
-                run,
+        t->now.keeps_slices = false;
+        if (t->spec.resumes)
+            session_warn(
+                t->from,
                 "--resume has no effect: the steps need the rows of every slice before they write a file");
     }
 }
@@ -246,35 +244,35 @@ static uint64_t key_of(const read_plan *plan, const plan_slice *slice)
     return hash;
 }
 
-void resume_adopt(partread_run *run, const crew *team, schedule *work)
+void resume_adopt(transfer *t, schedule *work)
 {
     guint count = 0;
     uint64_t rows = 0;
 
-    for (task *t = work->first; t != NULL && team->keeper != NULL && run->request->resumes; t = t->next) {
-        if (!team->keeper->keeper->adopt(team->keeper, t->id, key_of(team->plan, t->slice), &rows))
+    for (task *each = work->first; each != NULL && t->now.keeps_slices && t->spec.resumes;
+         each = each->next) {
+        if (!t->sink->keeper->adopt(t->sink, each->id, key_of(t->now.plan, each->slice), &rows))
             continue;
-        schedule_skip(work, t, rows);
-        pthread_mutex_lock(&run->lock);
-        run->rows += rows;
-        pthread_mutex_unlock(&run->lock);
+        schedule_skip(work, each, rows);
+        pthread_mutex_lock(&t->from->run->lock);
+        t->from->rows += rows;
+        pthread_mutex_unlock(&t->from->run->lock);
         count++;
     }
-    run->has_adopted = count > 0;
-    if (team->keeper != NULL && team->goes_on)
-        run_warn(
-            run, "resumed with %u of %u slices from the unfinished read of %s%s", count, work->tasks->len,
-            json_string_value(json_object_get(team->keeper->keeper->earlier_note(team->keeper), "started")),
-            count > 0 ? ", so the rows are not from one snapshot" : "");
+    t->has_adopted = count > 0;
+    if (t->now.keeps_slices && t->now.goes_on)
+        session_warn(t->from, "resumed with %u of %u slices from the unfinished read of %s%s", count,
+                     work->tasks->len,
+                     json_string_value(json_object_get(t->sink->keeper->earlier_note(t->sink), "started")),
+                     count > 0 ? ", so the rows are not from one snapshot" : "");
 }
 
-void resume_keep(partread_run *run, const crew *team, const task *t)
+void resume_keep(const transfer *t, const task *done)
 {
-    const int code = team->keeper != NULL
-                         ? team->keeper->keeper->keep(team->keeper, t->id, key_of(team->plan, t->slice))
-                         : 0;
+    const int code =
+        t->now.keeps_slices ? t->sink->keeper->keep(t->sink, done->id, key_of(t->now.plan, done->slice)) : 0;
 
-    if (code != 0 && run->request->resumes && t->id == 0)
-        run_warn(run, "finished slices cannot be kept for --resume beside %s: %s", run->request->output,
-                 strerror(code));
+    if (code != 0 && t->spec.resumes && done->id == 0)
+        session_warn(t->from, "finished slices cannot be kept for --resume beside %s: %s",
+                     t->from->run->request->file.path, strerror(code));
 }

@@ -4,18 +4,17 @@
  * then adopts each finished slice whose SQL is that of one of its own. */
 #ifndef PARTREAD_ENGINE_RESUME_H
 #define PARTREAD_ENGINE_RESUME_H
-#include "engine/crew.h"
-#include "engine/schedule.h"
+#include "engine/transfer.h"
 
 /* Before any server is asked: refuses --resume where it cannot be met, or the options have changed. */
-partread_status resume_check(const partread_run *run, row_sink *sink, partread_error *err);
-/* Once the plan has its slices, which this may replace. Sets the crew's keeper. */
-partread_status resume_align(partread_run *run, crew *team, partread_error *err);
+partread_status resume_check(const transfer *t, partread_error *err);
+/* Once the plan has its slices, which this may replace. Sets keeps_slices. */
+partread_status resume_align(transfer *t, partread_error *err);
 /* Once the steps are fitted. */
-void resume_check_steps(partread_run *run, crew *team);
+void resume_check_steps(transfer *t);
 /* Before the jobs start. */
-void resume_adopt(partread_run *run, const crew *team, schedule *work);
+void resume_adopt(transfer *t, schedule *work);
 /* For a task that is in the output whole. */
-void resume_keep(partread_run *run, const crew *team, const task *t);
+void resume_keep(const transfer *t, const task *done);
 
 #endif

@@ -1,24 +1,55 @@
-/* summary.c - what a read did, as JSON. docs/output.md describes the format. */
+/* summary.c - what a run has done so far, and at its end as JSON. docs/output.md describes the format. */
 #include "base/json_text.h"
-#include "engine/run.h"
+#include "engine/transfer.h"
 
 enum { SUMMARY_FORMAT_VERSION = 1 };
 
 static const char *const snapshot_names[] = {
     [OBTAINED_NONE] = "none", [OBTAINED_SINGLE] = "single", [OBTAINED_SHARED] = "shared"};
 
+static void list_slices(const transfer *t, json_t *slices)
+{
+    for (guint n = 0; n < t->slices->len; n++) {
+        const slice_report *slice = &g_array_index(t->slices, slice_report, n);
+        json_array_append_new(slices, json_pack("{sI sI sf so* so*}", "index", (json_int_t)slice->index,
+                                                "rows", (json_int_t)slice->rows, "seconds", slice->seconds,
+                                                "resumed", slice->is_resumed ? json_true() : NULL, "table",
+                                                t->spec.is_one_of_several ? text_to_json(t->label) : NULL));
+    }
+}
+
+/* The split and the key are those of the table with the most rows. */
+json_t *session_summary(const session *source)
+{
+    json_t *slices = json_array(), *tables = json_array();
+    const transfer *most = NULL;
+
+    for (guint n = 0; source != NULL && n < source->transfers->len; n++) {
+        const transfer *t = TRANSFER_AT(source, n);
+        most = most == NULL || t->rows > most->rows ? t : most;
+        list_slices(t, slices);
+        if (t->spec.is_one_of_several)
+            json_array_append_new(
+                tables, json_pack("{so sI}", "name", text_to_json(t->label), "rows", (json_int_t)t->rows));
+    }
+    json_t *summary =
+        json_pack("{ss so sI ss so}", "split", method_names[most != NULL ? most->method : METHOD_NONE], "key",
+                  most != NULL ? strings_to_json(most->key) : json_array(), "jobs",
+                  (json_int_t)(most != NULL ? source->job_count : 0), "snapshot",
+                  snapshot_names[most == NULL || most->has_adopted ? OBTAINED_NONE : source->snapshot],
+                  "slices", slices);
+    if (json_array_size(tables) > 0)
+        json_object_set(summary, "tables", tables);
+    json_decref(tables);
+    return summary;
+}
+
 json_t *run_summary(partread_run *run)
 {
     const partread_status status = run->outcome.status;
-    json_t *slices = json_array();
+    uint64_t rows = 0, bytes = 0;
 
-    for (guint i = 0; i < run->slices->len; i++) {
-        const slice_report *slice = &g_array_index(run->slices, slice_report, i);
-        json_array_append_new(slices, json_pack("{sI sI sf}", "index", (json_int_t)slice->index, "rows",
-                                                (json_int_t)slice->rows, "seconds", slice->seconds));
-        if (slice->is_resumed)
-            json_object_set_new(json_array_get(slices, i), "resumed", json_true());
-    }
+    run_progress(run, &rows, &bytes, &(double){0});
     json_t *summary = json_pack(
         "{si ss so sI sI sf}", "version", SUMMARY_FORMAT_VERSION, "status",
         status == PARTREAD_OK              ? "ok"
@@ -28,16 +59,40 @@ json_t *run_summary(partread_run *run)
                                            : "error",
         "error",
         status == PARTREAD_OK || run->findings != NULL ? json_null() : text_to_json(run->outcome.message),
-        "rows", (json_int_t)run->rows, "bytes", (json_int_t)run->bytes, "seconds", run->seconds);
-    json_object_update_new(
-        summary, json_pack("{ss so sI ss sI so sO so}", "split", split_method_name(run->method), "key",
-                           strings_to_json(run->key), "jobs", (json_int_t)run->jobs, "snapshot",
-                           snapshot_names[run->has_adopted ? OBTAINED_NONE : run->snapshot], "retries",
-                           (json_int_t)run->retries, "slices", slices, "outputs", run->outputs, "warnings",
-                           strings_to_json(run->warnings)));
+        "rows", (json_int_t)rows, "bytes", (json_int_t)bytes, "seconds", run->seconds);
+    json_object_update_new(summary, session_summary(run->sessions->len > 0 ? run->sessions->pdata[0] : NULL));
+    json_object_update_new(summary, json_pack("{sI sO so}", "retries", (json_int_t)run->retries, "outputs",
+                                              run->outputs, "warnings", strings_to_json(run->warnings)));
     if (run->findings != NULL)
         json_object_update(summary, run->findings);
-    if (run->request->is_dry_run)
+    if (run->request->load.is_dry_run)
         json_object_set_new(summary, "dry_run", json_true());
     return summary;
+}
+
+/* Each table counts alike. */
+static double share_done(const session *source)
+{
+    double sum = 0;
+    bool is_known = false;
+
+    for (guint n = 0; n < source->transfers->len; n++) {
+        const schedule *work = TRANSFER_AT(source, n)->work;
+        const double share = work != NULL ? schedule_progress(work) : -1;
+        is_known = is_known || share >= 0;
+        sum += MAX(share, 0);
+    }
+    return is_known ? sum / source->transfers->len : -1;
+}
+
+void run_progress(partread_run *run, uint64_t *rows, uint64_t *bytes, double *share)
+{
+    pthread_mutex_lock(&run->lock);
+    session *const *sessions = (session *const *)run->sessions->pdata;
+    *rows = run->sessions->len > 0 ? sessions[0]->rows : 0;
+    *share = run->sessions->len == 1 ? share_done(sessions[0]) : -1;
+    *bytes = 0;
+    for (guint n = 0; n < run->sessions->len; n++)
+        *bytes += sessions[n]->bytes;
+    pthread_mutex_unlock(&run->lock);
 }

@@ -41,24 +41,24 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size < 3)
         return 0;
     const char *const text = (const char *)data + 2;
-    const partread_request request = {.in_no_header = (data[0] & 1) != 0,
-                                      .in_skip = data[0] >> 1 & 1,
-                                      .keeps_empty_rows = (data[0] & 4) != 0,
-                                      .has_in_quote = (data[1] & 3) != 0,
-                                      .in_quote = "\0\0\"'"[data[1] & 3],
-                                      .in_escape = (escape_style)((data[1] >> 3) % (ESCAPES_MYSQL + 1))};
+    const csv_spec spec = {.in_no_header = (data[0] & 1) != 0,
+                           .in_skip = data[0] >> 1 & 1,
+                           .keeps_empty_rows = (data[0] & 4) != 0,
+                           .has_in_quote = (data[1] & 3) != 0,
+                           .in_quote = "\0\0\"'"[data[1] & 3],
+                           .in_escape = (escape_style)((data[1] >> 3) % (ESCAPES_MYSQL + 1))};
     g_auto(csv_header) header = {0};
     partread_error err;
 
     size -= 2;
-    scan_each_way((csv_form){',', (data[0] & 8) != 0 ? '\r' : '\n', request.in_quote,
-                             request.in_escape >= ESCAPES_EITHER},
-                  text, size);
+    scan_each_way(
+        (csv_form){',', (data[0] & 8) != 0 ? '\r' : '\n', spec.in_quote, spec.in_escape >= ESCAPES_EITHER},
+        text, size);
     g_autofree char *field = g_memdup2(text, size);
     size_t length = size;
-    escape_read(request.in_escape, request.in_quote, field, &length);
+    escape_read(spec.in_escape, spec.in_quote, field, &length);
     require(length <= size);
-    if (header_read(&request, "file", (data[1] & 4) != 0, text, size, &header, &err) == PARTREAD_OK)
+    if (header_read(&spec, "file", (data[1] & 4) != 0, text, size, &header, &err) == PARTREAD_OK)
         require(header.body <= size && header.names->len <= header.width);
     for (partread_type_id id = PARTREAD_TYPE_BOOLEAN; id <= PARTREAD_TYPE_INSTANT; id++) {
         partread_field value = {text, size, PARTREAD_FIELD_TEXT};

@@ -47,7 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autofree char *text = g_strndup((const char *)data, size);
     g_auto(GStrv) lines = g_strsplit(g_utf8_validate(text, -1, NULL) ? text : "", "\n", 4);
     g_autoptr(step_chain) chain =
-        chain_new(&(partread_request){0}, (column_list){columns, G_N_ELEMENTS(columns)}, true);
+        chain_new(&(type_spec){0}, (column_list){columns, G_N_ELEMENTS(columns)}, true);
     partread_field fields[G_N_ELEMENTS(values)];
     partread_error err;
 

@@ -1,118 +1,129 @@
 /* check.c - refuse a request whose options are missing or contradict each other. */
 #include "base/error.h"
-#include "base/options/spec.h"
+#include "base/options/request.h"
 
 #include <inttypes.h>
 #include <unistd.h>
 
-static partread_status check_rows(const partread_request *request, partread_error *err)
+/* verify puts conditions and columns round a query. */
+static partread_status check_rows(const query_spec *query, bool is_file, bool can_narrow, partread_error *err)
 {
-    if (request->source == NULL)
-        return error_input(err, "no source was given; name one, such as postgresql://host/db or shop.db");
-    if (request->table == NULL && request->query == NULL)
-        return error_input(err, "nothing to read was named; give --table, --query or --query-file");
-    if (request->query == NULL)
-        return PARTREAD_OK;
+    const char *flag = query->file != NULL ? "--query-file" : "--query";
 
-    const char *query = request->query_file != NULL ? "--query-file" : "--query";
-    if (request->table != NULL)
-        return error_input(err, "--table and %s cannot go together; give one of them", query);
-    if (request->columns != NULL)
-        return error_input(err, "--columns narrows a --table, not a %s; list the columns in the SQL", query);
-    if (request->where != NULL || request->exclude != NULL)
+    if (query->table == NULL && query->sql == NULL && !is_file)
+        return error_input(err, "nothing to read was named; give --table, --query or --query-file");
+    if (query->table != NULL && query->sql != NULL)
+        return error_input(err, "--table and %s cannot go together; give one of them", flag);
+    if (query->sql == NULL || can_narrow)
+        return PARTREAD_OK;
+    if (query->columns != NULL)
+        return error_input(err, "--columns narrows a --table, not a %s; list the columns in the SQL", flag);
+    if (query->where != NULL || query->exclude != NULL)
         return error_input(err, "%s narrows a --table, not a %s; put the condition in the SQL",
-                           request->where != NULL ? "--where" : "--exclude", query);
+                           query->where != NULL ? "--where" : "--exclude", flag);
     return PARTREAD_OK;
+}
+
+static partread_status check_command(const partread_request *request, command which, partread_error *err)
+{
+    /* What plans or holds a read takes that read's request. */
+    const command like = which == COMMAND_PLAN || which == COMMAND_HOLD ? COMMAND_READ : which;
+    const option *stranger = request_find(request, OPTION_STRICT, COMMAND_BIT(like));
+    const option *single = request->tables->len > 1 ? request_find(request, OPTION_ONE_TABLE, 0) : NULL;
+    const load_mode mode = request->load.mode;
+    const char *name = command_names[like];
+
+    if (stranger != NULL)
+        return error_input(err, "%s does not take %s%s; see partread %s --help", name,
+                           stranger->help != NULL ? "--" : "a ", stranger->name, name);
+    if ((mode == MODE_UPSERT && like != COMMAND_COPY) || (mode == MODE_OVERWRITE && like != COMMAND_READ))
+        return error_input(err, "%s does not take --mode %s; see partread %s --help", name, mode_names[mode],
+                           name);
+    if (request->tables->len > 1 && which != COMMAND_READ && which != COMMAND_COPY)
+        return error_input(err, "%s takes one table; run it once for each", command_names[which]);
+    if (single != NULL)
+        return error_input(err, "--%s is for one table; leave it out, or give --table once", single->name);
+    return request_check_target(request, like, err);
 }
 
 static partread_status check_node(const partread_request *request, partread_error *err)
 {
-    if (!request->has_slice)
+    if (!request->node.has_slice)
         return PARTREAD_OK;
-    if (request->slices == 0)
+    if (request->split.slices == 0)
         return error_input(
             err,
             "--slice needs the number of slices; add --slices N, or the --plan that partread hold saved");
-    if (request->slice >= request->slices)
+    if (request->node.slice >= request->split.slices)
         return error_input(err, "there is no --slice %" PRIu32 " of %" PRIu32 "; give one from 0 to %" PRIu32,
-                           request->slice, request->slices, request->slices - 1);
-    if (request->snapshot == SNAPSHOT_REQUIRE)
+                           request->node.slice, request->split.slices, request->split.slices - 1);
+    if (request->connection.snapshot == SNAPSHOT_REQUIRE)
         return error_input(err, "nodes that each read one --slice share no snapshot; drop --snapshot "
                                 "require, or read all slices in one run");
     return PARTREAD_OK;
 }
 
-static partread_status check_method(const partread_request *request, const char *option, split_method needed,
+static partread_status check_method(const partread_request *request, const char *flag, split_method needed,
                                     partread_error *err)
 {
-    if (request->method == METHOD_AUTO || request->method == needed)
+    if (request->split.method == METHOD_AUTO || request->split.method == needed)
         return PARTREAD_OK;
-    return error_input(err, "%s does not apply to --split %s; use --split %s, or leave it out", option,
-                       split_method_name(request->method), split_method_name(needed));
+    return error_input(err, "%s does not apply to --split %s; use --split %s, or leave it out", flag,
+                       method_names[request->split.method], method_names[needed]);
 }
 
 static partread_status check_cuts(const partread_request *request, partread_error *err)
 {
-    if ((request->lower == NULL) != (request->upper == NULL))
+    if ((request->split.lower == NULL) != (request->split.upper == NULL))
         return error_input(err, "--lower and --upper go together; give both or neither");
-    if ((request->bounds_table == NULL) != (request->bounds_column == NULL))
+    if ((request->split.bounds_table == NULL) != (request->split.bounds_column == NULL))
         return error_input(err, "--bounds-table and --bounds-column go together; give both or neither");
-    if (request->lower != NULL && request->bounds_table != NULL)
+    if (request->split.lower != NULL && request->split.bounds_table != NULL)
         return error_input(err, "--lower and --bounds-table both set the bounds; give one of them");
 
-    if ((request->method == METHOD_CUSTOM) != (request->split_with != NULL))
+    if ((request->split.method == METHOD_CUSTOM) != (request->split.program != NULL))
         return error_input(err, "--split custom and --split-with go together; give both or neither");
-    if (request->key_delimiter != NULL && request->key_delimiter[0] == '\0')
+    if (request->split.key_delimiter[0] == '\0')
         return error_input(err, "--key-delimiter is empty; give text that no key holds, such as |");
 
-    if (request->lower != NULL || request->bounds_table != NULL) {
-        const char *bounds = request->lower != NULL ? "--lower" : "--bounds-table";
-        if (request->values != NULL)
+    if (request->split.lower != NULL || request->split.bounds_table != NULL) {
+        const char *bounds = request->split.lower != NULL ? "--lower" : "--bounds-table";
+        if (request->split.values != NULL)
             return error_input(err, "%s is for ranges and --values is not; give one of them", bounds);
         return check_method(request, bounds, METHOD_RANGE, err);
     }
-    return request->values != NULL ? check_method(request, "--values", METHOD_VALUE, err) : PARTREAD_OK;
+    return request->split.values != NULL ? check_method(request, "--values", METHOD_VALUE, err) : PARTREAD_OK;
 }
 
 /* Otherwise it would show only once rows spill, which may be late in a long read. */
 static partread_status check_temp_dir(const char *folder, partread_error *err)
 {
-    if (folder == NULL || (g_file_test(folder, G_FILE_TEST_IS_DIR) && access(folder, W_OK) == 0))
+    if (folder == g_get_tmp_dir() || (g_file_test(folder, G_FILE_TEST_IS_DIR) && access(folder, W_OK) == 0))
         return PARTREAD_OK;
     return error_input(err, "--temp-dir %s is not a folder that you may write to; give one that is", folder);
 }
 
-partread_status request_refuse_file_options(const partread_request *request, partread_error *err)
-{
-    const bool has_any = request->in_encoding != NULL || request->in_types != NULL ||
-                         request->in_null != NULL || request->in_delimiter != '\0' ||
-                         request->in_style.dates != DATES_UNSTATED ||
-                         request->in_style.decimals != DECIMALS_UNSTATED || request->has_in_skip ||
-                         request->has_in_quote || request->in_escape != ESCAPES_UNSTATED ||
-                         request->in_no_header || request->has_empty_rows || request->match != NULL;
-
-    return has_any
-               ? error_input(
-                     err,
-                     "--match and the --in- flags describe CSV files, and the source is none; leave them out")
-               : PARTREAD_OK;
-}
-
 static partread_status check_file_marks(const partread_request *request, partread_error *err)
 {
-    if (request->in_delimiter != '\0' && request->in_delimiter == request->in_quote)
+    if (request->csv.in_delimiter != '\0' && request->csv.in_delimiter == request->csv.in_quote)
         return error_input(err, "--in-delimiter and --in-quote are the same character; change one of them");
-    if (request->in_delimiter == '\\' && request->in_escape >= ESCAPES_EITHER)
+    if (request->csv.in_delimiter == '\\' && request->csv.in_escape >= ESCAPES_EITHER)
         return error_input(err,
                            "a backslash cannot be both --in-delimiter and --in-escape; change one of them");
     return PARTREAD_OK;
 }
 
-partread_status request_check(const partread_request *request, partread_error *err)
+partread_status request_check(const partread_request *request, command which, bool is_file, bool reads_text,
+                              partread_error *err)
 {
-    TRY(check_rows(request, err));
+    TRY(check_rows(&request->query, is_file, which == COMMAND_VERIFY, err));
     TRY(check_file_marks(request, err));
     TRY(check_node(request, err));
     TRY(check_cuts(request, err));
-    return check_temp_dir(request->temp_dir, err);
+    TRY(check_temp_dir(request->resources.temp_dir, err));
+    TRY(check_command(request, which, err));
+    if (!reads_text && request_find(request, OPTION_CSV, 0) != NULL)
+        return error_input(
+            err, "--match and the --in- flags describe CSV files, and the source is none; leave them out");
+    return PARTREAD_OK;
 }

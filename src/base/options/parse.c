@@ -99,16 +99,6 @@ partread_status parse_word(const char *option, const char *text, const char *con
     return error_input(err, "--%s cannot be %s; give %s", option, parse_shown(text), choices->str);
 }
 
-partread_status parse_switch(const char *option, const char *text, bool *out, partread_error *err)
-{
-    static const char *const words[] = {"false", "true", NULL};
-    size_t index = 0;
-
-    TRY(parse_word(option, text, words, &index, err));
-    *out = index == 1;
-    return PARTREAD_OK;
-}
-
 partread_status parse_delimiter(const char *option, const char *text, char *out, partread_error *err)
 {
     if (strcmp(text, "\\t") == 0 || g_ascii_strcasecmp(text, "tab") == 0)
@@ -177,6 +167,7 @@ partread_status parse_values(const char *text, GPtrArray **out, partread_error *
         if (*c == '\0')
             break;
     }
+    g_clear_pointer(out, g_ptr_array_unref);
     *out = g_steal_pointer(&values);
     return PARTREAD_OK;
 }

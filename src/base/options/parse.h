@@ -14,14 +14,13 @@ partread_status parse_count(const char *option, const char *text, uint32_t least
 partread_status parse_seconds(const char *option, const char *text, double *out, partread_error *err);
 /* Bytes, or K, M, G or T in powers of 1024. */
 partread_status parse_size(const char *option, const char *text, uint64_t *out, partread_error *err);
-partread_status parse_switch(const char *option, const char *text, bool *out, partread_error *err);
 /* words ends with NULL. */
 partread_status parse_word(const char *option, const char *text, const char *const *words, size_t *index,
                            partread_error *err);
 partread_status parse_delimiter(const char *option, const char *text, char *out, partread_error *err);
 /* The word none gives 0. */
 partread_status parse_quote(const char *option, const char *text, char *out, partread_error *err);
-/* One CSV line, in which the bare word NULL gives a NULL element. The caller owns *out. */
+/* One CSV line, in which the bare word NULL gives a NULL element. It replaces *out. */
 partread_status parse_values(const char *text, GPtrArray **out, partread_error *err);
 
 #endif

@@ -1,4 +1,8 @@
-/* spec.h - what the user asked for, after each value has been parsed. */
+/* spec.h - what each layer is told of a request: groups of parsed options, and the few that it needs
+ * together.
+ *
+ * A spec borrows its text and lists, so it can be copied and changed freely. Text is NULL and a count is 0
+ * where the user gave none and table.c has no default. */
 #ifndef PARTREAD_BASE_OPTIONS_SPEC_H
 #define PARTREAD_BASE_OPTIONS_SPEC_H
 #include "base/value/written.h"
@@ -26,8 +30,6 @@ typedef enum { MODE_DEFAULT, MODE_APPEND, MODE_REPLACE, MODE_OVERWRITE, MODE_UPS
 
 typedef enum { COMPRESSION_DEFAULT, COMPRESSION_SNAPPY, COMPRESSION_ZSTD, COMPRESSION_NONE } page_compression;
 
-typedef enum { PURPOSE_READ, PURPOSE_COPY, PURPOSE_DDL, PURPOSE_VERIFY } request_purpose;
-
 /* From ESCAPES_EITHER on, a backslash in a file is an escape. */
 typedef enum {
     ESCAPES_UNSTATED,
@@ -37,132 +39,169 @@ typedef enum {
     ESCAPES_MYSQL
 } escape_style;
 
-/* Text is NULL and a count is 0 where the user gave none. */
-struct partread_request {
-    GPtrArray *given; /* each option's name and then its value, as they were set */
-    char *source;     /* as given, so possibly env:NAME */
+/* Indexed by those, and ended by NULL. */
+extern const char *const method_names[], *const period_names[], *const mode_names[];
+
+typedef struct {
+    const char *url;  /* as given, so possibly env:NAME */
     GPtrArray *setup; /* of char * */
-    char *dialect;
+    const char *dialect;
+} endpoint;
 
-    char *table;
-    char *query;        /* also a query file's text, without its BOM */
-    char *query_file;   /* the path, when query came from one */
+typedef struct {
+    endpoint source, target;
+    const char *templates;
+    double timeout, lock_timeout;
+    snapshot_mode snapshot;
+    uint32_t retries;
+} connection_spec;
+
+typedef struct {
+    uint32_t jobs; /* the user's, or else the number of cores held between 2 and 8 */
+    bool has_jobs;
+    uint64_t memory;
+    const char *temp_dir;
+} resource_spec;
+
+/* Names are SQL, as they were typed. */
+typedef struct {
+    const char *table;
+    const char *sql;    /* also a query file's text, without its BOM */
+    const char *file;   /* the path, when sql came from one */
     GHashTable *params; /* name to value */
-    char *columns;      /* SQL names with commas between, as typed; so is key */
-    char *where;
-    char *exclude;
+    const char *columns, *where, *exclude;
+} query_spec;
 
-    char *match;
-    char *in_encoding;
-    char *in_types;
-    char *in_null;
-    writing_style in_style;
+typedef struct {
+    const char *match, *in_encoding, *in_types, *in_null;
     uint32_t in_skip;
     escape_style in_escape;
     char in_delimiter;
     char in_quote; /* 0 for none */
     bool has_in_quote, has_in_skip, in_no_header, has_empty_rows, keeps_empty_rows;
+} csv_spec;
 
-    GPtrArray *steps; /* of char * */
+typedef struct {
+    const char *overrides; /* col:type,... as typed */
+    writing_style style;   /* of a file's text */
+    bool zero_dates_are_null;
+} type_spec;
+
+typedef struct {
+    GPtrArray *texts; /* of char * */
     bool never_optimizes;
+} step_spec;
 
-    char *key;
+typedef struct {
     split_method method;
-    uint32_t jobs;
     uint32_t slices;
-    uint32_t slice;
-    char *plan;           /* the path */
-    uint64_t plan_digest; /* of the saved plan that the request reads a slice of, or 0 */
-    char *lower;
-    char *upper;
-    char *bounds_table;
-    char *bounds_column;
-    char *split_with;
-    char *key_delimiter;
+    const char *key, *key_delimiter, *program;
+    const char *lower, *upper, *bounds_table, *bounds_column;
     GPtrArray *values; /* of char *, with a NULL element for SQL's NULL; NULL when not given */
+} split_spec;
 
-    double lock_timeout;
-    double timeout;
-    snapshot_mode snapshot;
-    uint32_t retries;
-    uint64_t memory;
-    char *temp_dir;
+/* For a run that reads only one slice. */
+typedef struct {
+    bool has_slice;
+    uint32_t slice, count;
+    const char *plan;     /* the path */
+    uint64_t plan_digest; /* of the saved plan that it reads, or 0 */
+} node_spec;
 
-    char *output;
-    char *format;
-    char *null_text;
+typedef struct {
+    const char *path, *format, *null_text;
     page_compression compression;
     char delimiter;
+    bool no_header, for_spreadsheet, resumes, never_syncs;
+} file_spec;
 
-    char *into;  /* an SQL name, as typed */
-    char *types; /* col:type,... as typed */
-    char *target_dialect;
-    char *templates;
-    char *by; /* a column's name, as typed; so is into_field */
-    char *into_field;
-    char *zone;
-    char *from;
-    char *to;
+typedef struct {
+    const char *by, *into_field, *zone, *from, *to;
     period_unit per;
-    uint32_t ahead;
-    uint32_t partitions;
-    uint32_t max_tables;
+    uint32_t ahead, partitions, max_tables;
+    bool is_native, drops_by;
+} route_spec;
 
-    char *target;            /* as given, like source */
-    GPtrArray *target_setup; /* of char * */
-    char *match_key;
-    char *watermark;
-    char *state;
-    char *lookback;
+typedef struct {
+    const char *into, *match_key;
     load_mode mode;
+    bool verifies, never_creates, is_dry_run, allows_empty, allows_filter;
+} load_spec;
 
-    char *target_table;
-    char *target_query;
-    char *target_where;
-    char *ignore_columns;
-    char *tolerance; /* a number, as typed */
+typedef struct {
+    const char *column, *state, *lookback;
+} watermark_spec;
+
+typedef struct {
+    const char *table, *sql, *where; /* the target's */
+    const char *ignore_columns, *tolerance;
     uint32_t max_differences;
-    bool verifies, shows_values, never_digests;
+    bool shows_values, never_digests;
+} compare_spec;
 
-    bool has_slice, no_header, for_spreadsheet, is_native, drops_by, resumes;
-    bool zero_dates_are_null, never_creates, is_dry_run, allows_empty, allows_filter, never_syncs;
-};
+/* For the planner and the steps. */
+typedef struct {
+    query_spec query;
+    split_spec split;
+    node_spec node;
+    step_spec steps;
+    type_spec types;
+    resource_spec resources;
+    connection_spec connection;
+    bool resumes;
+    bool is_one_of_several; /* of a run's tables */
+} read_spec;
 
-partread_request *request_copy(const partread_request *request);
+/* For the formats, and the files that they go into. */
+typedef struct {
+    file_spec file;
+    type_spec types;
+    node_spec node;
+    resource_spec resources;
+    uint64_t fingerprint; /* of what nodes must agree on */
+    bool is_routed;
+    const char *key, *key_delimiter; /* for buckets, like the next */
+    bool has_chosen_columns;
+    const char *source, *match, *query_file; /* what must not be overwritten */
+} output_spec;
+
+/* For tables and routed folders, which hold rows from one run to the next. */
+typedef struct {
+    load_spec load;
+    route_spec route;
+    watermark_spec watermark;
+    query_spec query;
+    step_spec steps;
+    type_spec types;
+    node_spec node;
+    resource_spec resources;
+    const char *dialect, *templates;
+    const char *filter; /* the option that leaves rows of a route out, or NULL */
+    bool is_database, is_one_of_several, never_syncs;
+} target_spec;
+
+/* What stands behind a driver's settings. */
+typedef struct {
+    const partread_request *request; /* for request_text alone */
+    const char *dialect;
+    /* The rest is for the sources that are part of the library. */
+    csv_spec csv;
+    type_spec types;
+    resource_spec resources;
+    const char *table;
+    const char *date_column; /* that periods are taken from, or NULL */
+} driver_spec;
+
 /* An option that is kept as it was typed, or NULL. */
 const char *request_text(const partread_request *request, const char *name);
 
-/* The first option that was set of those in a list with a space between names, or NULL. */
-const char *request_first_given(const partread_request *request, const char *names);
-bool option_is_among(const char *name, const char *names);
-/* Frees the member's text, and takes the new one. */
-void request_replace(char **member, char *text);
-
-const char *split_method_name(split_method method);
 /* False for a name that is NULL or unknown. */
 bool split_method_find(const char *name, split_method *out);
-const char *period_unit_name(period_unit unit);
-const char *load_mode_name(load_mode mode);
-
-/* Refuses options that are missing or contradict each other. Needs no server. */
-partread_status request_check(const partread_request *request, partread_error *err);
-/* The same for the options about tables, routing and loading. */
-partread_status request_check_routing(const partread_request *request, request_purpose purpose,
-                                      partread_error *err);
-
 /* Whether a step starts with this word. */
-bool request_has_step(const partread_request *request, const char *word);
+bool steps_include(const step_spec *steps, const char *word);
 /* Refuses to replace the rows of one period or value, in the table or subfolder of this name, with filtered
  * ones. */
-partread_status request_check_filter(const partread_request *request, const char *name, uint64_t rows,
-                                     partread_error *err);
-
-/* For a source that is no file. */
-partread_status request_refuse_file_options(const partread_request *request, partread_error *err);
-
-/* The user's --jobs, or the number of cores held between 2 and 8. */
-uint32_t request_jobs(const partread_request *request);
-const char *request_temp_dir(const partread_request *request);
-const char *request_key_delimiter(const partread_request *request);
+partread_status target_check_filter(const target_spec *spec, const char *name, uint64_t rows,
+                                    partread_error *err);
 
 #endif

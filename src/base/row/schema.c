@@ -45,12 +45,12 @@ static partread_status override_types(batch_schema *schema, const char *items, c
     return PARTREAD_OK;
 }
 
-partread_status batch_schema_new(const partread_request *request, const partread_column *columns,
-                                 size_t count, batch_schema **out, partread_error *err)
+partread_status batch_schema_new(const type_spec *spec, const partread_column *columns, size_t count,
+                                 batch_schema **out, partread_error *err)
 {
     g_autoptr(batch_schema) schema = g_new(batch_schema, 1);
 
-    *schema = (batch_schema){g_new0(batch_column, count + 1), count, request->zero_dates_are_null};
+    *schema = (batch_schema){g_new0(batch_column, count + 1), count, spec->zero_dates_are_null};
     for (size_t n = 0; n < count; n++) {
         batch_column *column = &schema->columns[n];
         column->name = g_utf8_make_valid(columns[n].name, -1);
@@ -60,7 +60,7 @@ partread_status batch_schema_new(const partread_request *request, const partread
         column->is_untyped = column->source.id == PARTREAD_TYPE_NUMERIC ||
                              (column->source.id == PARTREAD_TYPE_OTHER && !has_type_name(&columns[n]));
     }
-    TRY(override_types(schema, request->types, (column_list){columns, count}, err));
+    TRY(override_types(schema, spec->overrides, (column_list){columns, count}, err));
     *out = g_steal_pointer(&schema);
     return PARTREAD_OK;
 }

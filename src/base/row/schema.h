@@ -24,9 +24,9 @@ typedef struct {
     bool zero_dates_are_null;
 } batch_schema;
 
-/* Applies the request's --types and --zero-dates. *out borrows nothing. */
-partread_status batch_schema_new(const partread_request *request, const partread_column *columns,
-                                 size_t count, batch_schema **out, partread_error *err);
+/* Applies the spec's --types and --zero-dates. *out borrows nothing. */
+partread_status batch_schema_new(const type_spec *spec, const partread_column *columns, size_t count,
+                                 batch_schema **out, partread_error *err);
 void batch_schema_free(batch_schema *schema);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(batch_schema, batch_schema_free)
 /* Refuses two columns of one name, where a format's readers would lose one of them. */
@@ -37,7 +37,7 @@ char *batch_schema_warning(const batch_schema *schema);
 /* The name of the canonical Arrow extension type that marks such values, or NULL. */
 const char *batch_extension_name(partread_type_id id);
 
-/* Whether the field is a zero date that the request turns into NULL. */
+/* Whether the field is a zero date that the spec turns into NULL. */
 bool batch_drops_date(const batch_schema *schema, const batch_column *column, const partread_field *field);
 /* The error for a value that the column's type cannot hold. */
 partread_status batch_refuse_value(const batch_column *column, const partread_field *value,

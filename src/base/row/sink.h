@@ -1,9 +1,9 @@
 /* sink.h - what a run needs of the place where its rows go: an output, tables or a caller.
  *
- * Each attempt calls prepare and begin, and then reads. A job's encoder turns a driver's rows into
- * chunks, which are written under the id of their slice. Nothing shows until publish, which comes after
- * the source's connections are closed. While the jobs read, any of them may call, though only one at a
- * time for each slice. */
+ * Each attempt calls inspect and begin, and then reads. A job's encoder turns a driver's rows into
+ * chunks, which are written under the id of their slice. Once the source's connections are closed, each sink
+ * prepares, and the command commits. Nothing shows until then. While the jobs read, any of them may call,
+ * though only one at a time for each slice. */
 #ifndef PARTREAD_BASE_ROW_SINK_H
 #define PARTREAD_BASE_ROW_SINK_H
 #include "base/row/chunk.h"
@@ -47,8 +47,8 @@ typedef struct {
 
 typedef struct {
     /* Optional. Sees the result before it is planned, and may set *filter to a condition on its columns,
-     * outside which it wants no row. The shape lives until publish would be called. */
-    partread_status (*prepare)(row_sink *self, const result_shape *shape, char **filter, partread_error *err);
+     * outside which it wants no row. The shape lives until the jobs have ended. */
+    partread_status (*inspect)(row_sink *self, const result_shape *shape, char **filter, partread_error *err);
     /* Starts with nothing written. The columns live until the jobs have ended. */
     partread_status (*begin)(row_sink *self, column_list columns, partread_error *err);
     bool (*can_restart)(row_sink *self);
@@ -65,10 +65,12 @@ typedef struct {
      * every one. */
     void (*interrupt)(row_sink *self, bool is_final);
 
-    /* Takes every finished slice, in order. Appends {"name", "rows"} to outputs for each thing written. */
-    partread_status (*publish)(row_sink *self, const output_slice *slices, size_t count, json_t *outputs,
-                               partread_error *err);
-    /* Discards whatever was not published. */
+    /* The rest are optional. This takes every finished slice, in order, and does what can be done unseen. */
+    partread_status (*prepare)(row_sink *self, const output_slice *slices, size_t count, partread_error *err);
+    /* Makes the rows visible and durable, and appends {"name", "rows"} to outputs for each thing written. A
+     * sink that is one of a set leaves this to the set. */
+    partread_status (*commit)(row_sink *self, json_t *outputs, partread_error *err);
+    /* Discards whatever was not committed. */
     void (*free)(row_sink *self);
 } sink_type;
 
@@ -81,7 +83,7 @@ struct row_sink {
     void *context;
     /* begin may set it: slices are written in turn although the query has no order. */
     bool wants_turns;
-    /* prepare may set it: the source's rows pass through this first. */
+    /* inspect may set it: the source's rows pass through this first. */
     overlap *overlap;
 };
 
@@ -90,7 +92,7 @@ bool sink_always_restarts(row_sink *self);
 bool sink_always_keeps_apart(const row_sink *self);
 
 void sink_say(const row_sink *self, partread_log_level level, const char *format, ...) G_GNUC_PRINTF(3, 4);
-/* Appends to publish's outputs. action may be NULL. */
+/* Appends to a commit's outputs. action may be NULL. */
 void output_report(json_t *outputs, const char *name, uint64_t rows, const char *action);
 /* Adds to the last of them how many earlier rows have gone. */
 void output_report_deleted(json_t *outputs, uint64_t rows);

@@ -22,12 +22,12 @@ struct sorter {
     partread_error *err;
 };
 
-sorter *sorter_new(const partread_request *request, partread_error *err)
+sorter *sorter_new(const resource_spec *resources, partread_error *err)
 {
     sorter *self = g_new(sorter, 1);
 
-    *self = (sorter){.folder = request_temp_dir(request),
-                     .limit = (size_t)CLAMP(request->memory / 4, SMALLEST_RUN, LARGEST_RUN),
+    *self = (sorter){.folder = resources->temp_dir,
+                     .limit = (size_t)CLAMP(resources->memory / 4, SMALLEST_RUN, LARGEST_RUN),
                      .err = err};
     return self;
 }

@@ -7,7 +7,7 @@
 typedef struct sorter sorter;
 
 /* The calls return false after they have filled *err, which must outlive the sorter, or when take has. */
-sorter *sorter_new(const partread_request *request, partread_error *err);
+sorter *sorter_new(const resource_spec *resources, partread_error *err);
 void sorter_free(sorter *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sorter, sorter_free)
 

@@ -30,12 +30,12 @@ struct spill_file {
     GArray *places; /* of uint32_t by pass */
 };
 
-partread_status spill_new(const partread_request *request, bool keeps_rows, spill_file **out,
+partread_status spill_new(const resource_spec *resources, bool keeps_rows, spill_file **out,
                           partread_error *err)
 {
     spill_file *rows = g_new(spill_file, 1);
 
-    *rows = (spill_file){.folder = request_temp_dir(request),
+    *rows = (spill_file){.folder = resources->temp_dir,
                          .lock = PTHREAD_MUTEX_INITIALIZER,
                          .latest = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
                          .passes = g_array_new(FALSE, TRUE, sizeof(uint32_t)),

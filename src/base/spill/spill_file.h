@@ -18,7 +18,7 @@ typedef struct {
 typedef struct spill_file spill_file;
 
 /* Without keeps_rows it only counts them. */
-partread_status spill_new(const partread_request *request, bool keeps_rows, spill_file **out,
+partread_status spill_new(const resource_spec *resources, bool keeps_rows, spill_file **out,
                           partread_error *err);
 void spill_free(spill_file *rows);
 

@@ -1,6 +1,7 @@
 /* columns.c - which columns are compared, which of them pair the rows, and how each side reads them. */
 #include "base/json_text.h"
 #include "command/verify/comparison.h"
+#include "plan/catalog/narrow.h"
 #include "plan/sql/names.h"
 #include "rows/route/routes.h"
 
@@ -34,7 +35,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(column_matcher, clear_matching)
 
 static const result_shape *shape_of(const column_matcher *m, size_t name)
 {
-    return &m->all->sides[name].team.shape;
+    return &m->all->sides[name].rows->now.shape;
 }
 
 static const char *name_of(const column_matcher *m, const column_pair *pair)
@@ -57,8 +58,8 @@ static void match_cut_names(const column_matcher *m, bool *is_taken)
     partread_error ignored;
     size_t place = 0;
 
-    if (target_load(m->all->sides[SIDE_TARGET].server.told.dialect, m->all->request->templates, &target,
-                    &ignored) != PARTREAD_OK)
+    if (target_load(m->all->sides[SIDE_TARGET].from->server.told.dialect,
+                    m->all->request->connection.templates, &target, &ignored) != PARTREAD_OK)
         return;
     for (size_t n = 0; n < source.count; n++) {
         g_autofree char *cut = target_cut_name(&target, source.at[n].name);
@@ -139,13 +140,13 @@ static partread_status choose_wanted(const column_matcher *m, partread_error *er
     const partread_request *request = m->all->request;
     g_autoptr(GPtrArray) found = g_ptr_array_new();
 
-    TRY(find_pairs(m, "--columns", request->columns, found, err));
+    TRY(find_pairs(m, "--columns", request->query.columns, found, err));
     for (guint n = 0; n < m->pairs->len; n++)
-        PAIR_AT(m, n)->is_wanted = request->columns == NULL;
+        PAIR_AT(m, n)->is_wanted = request->query.columns == NULL;
     for (guint n = 0; n < found->len; n++)
         ((column_pair *)found->pdata[n])->is_wanted = true;
-    TRY(find_pairs(m, "--ignore-columns", request->ignore_columns, found, err));
-    if (request->drops_by)
+    TRY(find_pairs(m, "--ignore-columns", request->compare.ignore_columns, found, err));
+    if (request->route.drops_by)
         g_ptr_array_add(found, PAIR_AT(m, m->all->routing));
     for (guint n = 0; n < found->len; n++) {
         ((column_pair *)found->pdata[n])->is_wanted = false;
@@ -175,7 +176,7 @@ static void try_primary_key(const column_matcher *m, size_t name)
     for (size_t k = 0; k < table->indexes[0].column_count; k++) {
         column_pair *pair = find_pair(m, table->indexes[0].columns[k]);
         /* The table's name stands in for it. */
-        if (pair != NULL && m->all->request->drops_by && pair == PAIR_AT(m, m->all->routing))
+        if (pair != NULL && m->all->request->route.drops_by && pair == PAIR_AT(m, m->all->routing))
             continue;
         if (pair == NULL || !is_common(pair) || pair->is_ignored)
             return;
@@ -189,7 +190,7 @@ static partread_status choose_key(const column_matcher *m, partread_error *err)
 {
     g_autoptr(GPtrArray) found = g_ptr_array_new();
 
-    TRY(find_pairs(m, "--match-key", m->all->request->match_key, found, err));
+    TRY(find_pairs(m, "--match-key", m->all->request->load.match_key, found, err));
     for (guint n = 0; n < found->len; n++) {
         if (!is_common(found->pdata[n]))
             return error_input(err, "only one side has %s, so it cannot pair rows; give another --match-key",
@@ -198,7 +199,7 @@ static partread_status choose_key(const column_matcher *m, partread_error *err)
     }
     try_primary_key(m, SIDE_SOURCE);
     try_primary_key(m, SIDE_TARGET);
-    if (m->key->len == 0 && m->all->request->tolerance != NULL)
+    if (m->key->len == 0 && m->all->request->compare.tolerance != NULL)
         return error_input(err, "--tolerance needs a key to pair the rows by; add --match-key");
     return PARTREAD_OK;
 }
@@ -225,11 +226,11 @@ static void report_lone_columns(const column_matcher *m)
 /* A table gives only the columns that are needed. Returns the column's place in a driver's row. */
 static size_t select_column(side *self, size_t place)
 {
-    if (self->run->request->query != NULL) {
-        self->form.width = self->team.shape.columns.count;
+    if (self->spec.query.sql != NULL) {
+        self->form.width = self->rows->now.shape.columns.count;
         return place;
     }
-    g_autofree char *name = narrow_column(&self->team.shape, place);
+    g_autofree char *name = narrow_column(&self->rows->now.shape, place);
     g_string_append(g_string_append(self->selected, self->selected->len > 0 ? ", " : ""), name);
     return self->form.width++;
 }
@@ -239,7 +240,7 @@ static compared_column view_of(const column_matcher *m, const column_pair *pair,
     const result_shape *shape = shape_of(m, name);
 
     return (compared_column){&shape->columns.at[pair->places[name]],
-                             shape->has_written_values ? &m->all->request->in_style : NULL,
+                             shape->has_written_values ? &m->all->request->types.style : NULL,
                              dialect_has(shape->dialect, TRAIT_LOOSE_TYPES)};
 }
 
@@ -250,7 +251,7 @@ static void add_cells(const column_matcher *m, const column_pair *pair)
         const cell_source made = {name_of(m, pair), select_column(self, pair->places[name]),
                                   canonical_choose(view_of(m, pair, name),
                                                    view_of(m, pair, SIDE_TARGET - name),
-                                                   m->all->request->zero_dates_are_null)};
+                                                   m->all->request->types.zero_dates_are_null)};
         g_array_append_val(self->cells, made);
         if (m->all->routing != NOT_ROUTED && pair == PAIR_AT(m, m->all->routing))
             self->rules.routing = made.field;
@@ -260,7 +261,7 @@ static void add_cells(const column_matcher *m, const column_pair *pair)
 static partread_status admit(void *context, route *made, G_GNUC_UNUSED partread_error *err)
 {
     const comparison *all = context;
-    g_autofree char *name = home_name(&all->tables.home, all->request, made);
+    g_autofree char *name = home_name(&all->tables.home, &all->request->route, made);
 
     made->place = all->tables.folds_names ? g_utf8_strdown(name, -1) : g_strdup(name);
     g_ptr_array_add(all->tables.expected, made->place);
@@ -279,17 +280,17 @@ static partread_status route_side(const column_matcher *m, side *self, partread_
     const bool has_family = m->all->tables.names != NULL;
     const size_t place = PAIR_AT(m, m->all->routing)->places[self->name];
 
-    if (has_family ? self->name == SIDE_TARGET : m->all->request->from == NULL)
+    if (has_family ? self->name == SIDE_TARGET : m->all->request->route.from == NULL)
         return PARTREAD_OK;
     if (place == ABSENT)
         return error_input(err, "the target has no column %s to take the periods from; leave --from out",
                            name_of(m, PAIR_AT(m, m->all->routing)));
-    const partread_column *column = &self->team.shape.columns.at[place];
+    const partread_column *column = &self->rows->now.shape.columns.at[place];
     const router_options options = {.admit = has_family ? admit : NULL,
                                     .context = m->all,
                                     .reads_instants = column->value_type.id == PARTREAD_TYPE_INSTANT};
-    TRY(router_new(m->all->request, column, options, &self->rules.routes, err));
-    routes_narrow(self->rules.routes, &self->team.shape, place, &self->filter);
+    TRY(router_new(&m->all->request->route, column, options, &self->rules.routes, err));
+    routes_narrow(self->rules.routes, &self->rows->now.shape, place, &self->filter);
     if (self->rules.routing == NOT_ROUTED)
         self->rules.routing = select_column(self, place);
     self->rules.route_form = has_family ? name_table : NULL;
@@ -351,12 +352,12 @@ static partread_status make_recipes(const column_matcher *m, partread_error *err
     for (size_t name = 0; name < SIDE_COUNT; name++) {
         side *self = &all->sides[name];
         self->form = (row_form){self->name, (const void *)self->cells->data, count, self->form.width,
-                                all->request->shows_values};
+                                all->request->compare.shows_values};
         self->rules.form = &self->form;
         if (m->all->routing != NOT_ROUTED)
             TRY(route_side(m, self, err));
         if (self->selected->len > 0)
-            request_replace(&self->run->request->columns, g_strdup(self->selected->str));
+            self->spec.query.columns = self->selected->str;
     }
     return PARTREAD_OK;
 }
@@ -375,7 +376,7 @@ partread_status columns_pair(comparison *all, partread_error *err)
     TRY(choose_key(&m, err));
     TRY(make_recipes(&m, err));
     report_lone_columns(&m);
-    if (all->request->tolerance != NULL)
+    if (all->request->compare.tolerance != NULL)
         check_tolerance(all);
     return PARTREAD_OK;
 }

@@ -1,11 +1,11 @@
 /* comparison.h - one attempt at a verification, and its steps.
  *
- * Each side is a run of its own, with its own connections and snapshot, whose sink is a row store.
+ * Each side is a session of its own, with one transfer whose sink is a row store.
  * The leading thread takes the steps in turn. Most are taken for both sides at once, each on a thread that
  * touches only its own side. */
 #ifndef PARTREAD_COMMAND_VERIFY_COMPARISON_H
 #define PARTREAD_COMMAND_VERIFY_COMPARISON_H
-#include "engine/jobs.h"
+#include "engine/transfer.h"
 #include "rows/compare/match.h"
 #include "sink/ddl/fields.h"
 
@@ -19,11 +19,12 @@ typedef struct {
     row_sink base; /* first, so that its address is the side's */
     comparison *all;
     side_name name;
-    partread_run *run;
-    server_info server;
-    crew team;    /* its shape has every column, though only the needed ones are read */
-    char *filter; /* on the shape's columns, or NULL */
-    bool is_planned;
+    session *from;
+    transfer *rows; /* its shape has every column, though only the needed ones are read */
+    read_spec spec; /* what it plans */
+    char *table;    /* the name that the target takes from the source, or NULL */
+    char *filter;   /* on the shape's columns, or NULL */
+
     read_plan *own_plan; /* in place of the planner's, or NULL */
 
     GArray *cells;     /* of cell_source */
@@ -61,22 +62,23 @@ struct comparison {
 };
 
 /* side.c */
-/* Gives the side its run. */
+/* Gives the run its two sessions. */
+partread_status sides_open(partread_run *run, partread_error *err);
 partread_status side_start(comparison *all, side_name name, partread_error *err);
 void side_clear(side *self);
-/* Connects, and learns the columns of all but a family. */
+/* Connects, and learns the columns of all but a routed target. */
 partread_status side_open(side *self, partread_error *err);
 /* Plans, and enters the snapshot. */
 partread_status side_plan(side *self, partread_error *err);
 partread_status side_read(side *self, partread_error *err);
-database side_leader(const side *self);
+
 /* Ends both sides' work, from any thread that holds the run's lock. */
 void sides_stop(comparison *all);
 
-/* columns.c: pairs the columns, chooses the key, and sets each side's recipe and what it selects. */
+/* columns.c: pairs the columns, chooses the key, and sets each side's form and what it selects. */
 partread_status columns_pair(comparison *all, partread_error *err);
 
-/* family.c */
+/* routed.c */
 /* Follows side_open for the source. Finds the target's tables, and the columns that they have. */
 partread_status routed_find(comparison *all, partread_error *err);
 /* In place of the planner: a slice for each table. */

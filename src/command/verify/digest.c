@@ -32,13 +32,13 @@ static const char *value_template(const sql_dialect *dialect, const partread_typ
 
 static const partread_type *type_of_cell(const side *self, size_t n)
 {
-    return &self->team.columns.at[self->form.cells[n].field].value_type;
+    return &self->rows->now.columns.at[self->form.cells[n].field].value_type;
 }
 
 /* Fills an entry whose {values} are the first cells. */
 static char *over_cells(const side *self, const char *entry, size_t count)
 {
-    const sql_dialect *dialect = self->team.shape.dialect;
+    const sql_dialect *dialect = self->rows->now.shape.dialect;
     g_autofree char *buckets = g_strdup_printf("%" PRIu32, self->all->bucket_count);
     g_autoptr(GString) values = g_string_new(NULL);
 
@@ -53,14 +53,14 @@ static char *over_cells(const side *self, const char *entry, size_t count)
 
 static char *wrap(const side *self, const char *sql, const char *outputs)
 {
-    return dialect_wrap(self->team.shape.dialect, sql, self->team.columns.at, self->team.columns.count,
-                        outputs);
+    return dialect_wrap(self->rows->now.shape.dialect, sql, self->rows->now.columns.at,
+                        self->rows->now.columns.count, outputs);
 }
 
 /* Over some of the slices from first on, at steps of stride. Moves first past them. */
 static char *digest_sql(const side *self, guint *first, guint stride)
 {
-    const GPtrArray *slices = self->team.plan->slices;
+    const GPtrArray *slices = self->rows->now.plan->slices;
     g_autofree char *bucket = over_cells(self, "digest.bucket", self->all->key_count);
     g_autofree char *hash = over_cells(self, "digest.row", self->form.count);
     g_autofree char *outputs = g_strdup_printf("%s AS b, %s AS h", bucket, hash);
@@ -71,7 +71,7 @@ static char *digest_sql(const side *self, guint *first, guint stride)
         g_string_append_printf(all, "%sSELECT * FROM (%s\n) s%u", n > 0 ? " UNION ALL " : "", sql, n);
     }
     g_autofree char *rows = wrap(self, all->str, outputs);
-    return template_fill(dialect_template(self->team.shape.dialect, "digest"), "rows", rows, NULL);
+    return template_fill(dialect_template(self->rows->now.shape.dialect, "digest"), "rows", rows, NULL);
 }
 
 static bool is_whole(partread_type_id id)
@@ -94,8 +94,8 @@ static bool have_same_types(const comparison *all)
 /* A digest reads its values through a subquery. */
 static bool may_miss_an_hour(const side *self)
 {
-    for (size_t n = 0; server_has(&self->server, PARTREAD_SERVER_LOSES_INSTANTS) && n < self->form.count;
-         n++) {
+    for (size_t n = 0;
+         server_has(&self->from->server, PARTREAD_SERVER_LOSES_INSTANTS) && n < self->form.count; n++) {
         if (type_of_cell(self, n)->id == PARTREAD_TYPE_INSTANT)
             return true;
     }
@@ -108,30 +108,28 @@ static bool can_digest(const side *self)
     static const char *const entries[] = {"digest", "digest.row", "digest.bucket", "digest.value"};
 
     for (size_t n = 0; n < G_N_ELEMENTS(entries); n++) {
-        if (dialect_template(self->team.shape.dialect, entries[n]) == NULL)
+        if (dialect_template(self->rows->now.shape.dialect, entries[n]) == NULL)
             return false;
     }
-    if (!self->is_planned || self->rules.routes != NULL || self->team.plan->method == METHOD_CUSTOM ||
-        may_miss_an_hour(self))
+    if (self->rows->now.planner == NULL || self->rules.routes != NULL ||
+        self->rows->now.plan->method == METHOD_CUSTOM || may_miss_an_hour(self))
         return false;
-    const partread_relation *table = self->team.shape.select->table;
-    return self->team.connections->len > 0 ||
-           (table != NULL && !table->is_view && table->no_snapshot == NULL);
+    const partread_relation *table = self->rows->now.shape.select->table;
+    return self->from->jobs->len > 0 || (table != NULL && !table->is_view && table->no_snapshot == NULL);
 }
 
 static partread_status count_buckets(comparison *all, partread_error *err)
 {
     const side *source = &all->sides[SIDE_SOURCE];
-    const partread_relation *table = source->team.shape.select->table;
+    const partread_relation *table = source->rows->now.shape.select->table;
     partread_estimate size = {.rows = table != NULL && !table->is_view ? table->rows : -1};
 
     if (size.rows < 0)
-        TRY(database_estimate(side_leader(source), source->team.scope.queries[0], &size, err));
+        TRY(database_estimate(session_leader(source->from), source->rows->now.scope.queries[0], &size, err));
     if (size.rows >= 0 && size.rows < FEWEST_ROWS)
         return PARTREAD_OK;
     const double bytes = MAX(size.rows, FEWEST_ROWS) * (double)source->form.count * BYTES_PER_CELL;
-    const double best =
-        sqrt(EXPECTED_DIFFERENCES * bytes / DIGEST_BYTES / MAX(source->team.connections->len, 1));
+    const double best = sqrt(EXPECTED_DIFFERENCES * bytes / DIGEST_BYTES / MAX(source->from->jobs->len, 1));
     all->bucket_count = (uint32_t)CLAMP(best, FEWEST_BUCKETS, MOST_BUCKETS) | 1;
     return PARTREAD_OK;
 }
@@ -140,20 +138,20 @@ partread_status digest_choose(comparison *all, partread_error *err)
 {
     side *const sides = all->sides;
 
-    if (all->request->never_digests ||
-        strcmp(sides[0].server.told.dialect, sides[1].server.told.dialect) != 0 || !can_digest(&sides[0]) ||
-        !can_digest(&sides[1]) || !have_same_types(all))
+    if (all->request->compare.never_digests ||
+        strcmp(sides[0].from->server.told.dialect, sides[1].from->server.told.dialect) != 0 ||
+        !can_digest(&sides[0]) || !can_digest(&sides[1]) || !have_same_types(all))
         return PARTREAD_OK;
     TRY(count_buckets(all, err));
     for (size_t n = 0; n < SIDE_COUNT && all->bucket_count > 0; n++) {
         g_autofree char *sql = digest_sql(&sides[n], &(guint){0}, G_MAXINT);
         column_list columns;
-        TRY(database_try_describe(side_leader(&sides[n]), sql, &columns, err));
+        TRY(database_try_describe(session_leader(sides[n].from), sql, &columns, err));
         if (columns.at == NULL) {
             run_detail(all->run, "every row is read, since a server refuses the digest: %s", err->message);
             all->bucket_count = 0;
-        } else if (sides[n].team.connections->len == 0) {
-            TRY(snapshot_enter(sides[n].run, &sides[n].team, 1, err));
+        } else if (sides[n].from->jobs->len == 0) {
+            TRY(snapshot_enter(sides[n].from, 1, err));
         }
     }
     return PARTREAD_OK;
@@ -191,9 +189,9 @@ static bool add_digest(partread_receiver *receiver, const partread_field *fields
         return false;
     }
     digest *total = &self->owner->digests[bucket];
-    pthread_mutex_lock(&self->owner->run->lock);
+    pthread_mutex_lock(&self->owner->all->run->lock);
     *total = (digest){total->rows + part.rows, total->low + part.low, total->high + part.high};
-    pthread_mutex_unlock(&self->owner->run->lock);
+    pthread_mutex_unlock(&self->owner->all->run->lock);
     return true;
 }
 
@@ -201,26 +199,27 @@ static void *sum_slices(void *data)
 {
     digest_reader *self = data;
     const side *owner = self->owner;
-    partread_conn *conn = owner->team.connections->pdata[self->first];
-    const partread_driver *driver = owner->run->driver;
+    partread_conn *conn = owner->from->jobs->pdata[self->first];
+    const partread_driver *driver = owner->from->driver;
     partread_status status = PARTREAD_OK;
     partread_error err;
 
-    for (guint next = self->first; status == PARTREAD_OK && next < owner->team.plan->slices->len;) {
-        g_autofree char *sql = digest_sql(owner, &next, owner->team.connections->len);
+    for (guint next = self->first; status == PARTREAD_OK && next < owner->rows->now.plan->slices->len;) {
+        g_autofree char *sql = digest_sql(owner, &next, owner->from->jobs->len);
         status = driver->read(conn, sql, &self->receiver, &err);
     }
     if (status != PARTREAD_OK && self->failure.status == PARTREAD_OK)
         self->failure = err;
+    pthread_mutex_lock(&owner->all->run->lock);
     if (status != PARTREAD_OK)
-        partread_run_cancel(owner->run);
+        session_stop(owner->from);
+    pthread_mutex_unlock(&owner->all->run->lock);
     return NULL;
 }
 
 partread_status digest_take(side *self, partread_error *err)
 {
-    const crew *team = &self->team;
-    const guint count = team->connections->len;
+    const guint count = self->from->jobs->len;
     g_autofree digest_reader *parts = g_new(digest_reader, count);
     partread_status status = PARTREAD_OK;
 
@@ -240,7 +239,7 @@ partread_status digest_take(side *self, partread_error *err)
 /* Even with no bucket one slice stays, because the snapshot is checked after the last. */
 static void narrow_plan(side *self, const char *buckets)
 {
-    const GPtrArray *slices = self->team.plan->slices;
+    const GPtrArray *slices = self->rows->now.plan->slices;
     g_autofree char *bucket = over_cells(self, "digest.bucket", self->all->key_count);
     read_plan *plan = self->own_plan = plan_new();
 
@@ -250,7 +249,7 @@ static void narrow_plan(side *self, const char *buckets)
                                        : g_strconcat(rows, " WHERE 1=0", NULL);
         g_ptr_array_add(plan->slices, plan_slice_new(sql, -1));
     }
-    self->team.plan = plan;
+    self->rows->now.plan = plan;
 }
 
 void digest_narrow(comparison *all)

@@ -2,7 +2,6 @@
 #include "command/verify/comparison.h"
 #include "engine/snapshot.h"
 #include "plan/sql/names.h"
-#include "source/csv/driver.h"
 
 typedef struct {
     comparison *all;
@@ -20,7 +19,7 @@ static partread_status ask(const search *s, const char *key, GPtrArray **rows, p
     g_autofree char *sql = template != NULL ? template_expand(template, s->fields.values) : NULL;
 
     if (sql != NULL)
-        return database_rows(side_leader(s->target), sql, rows, err);
+        return database_rows(session_leader(s->target->from), sql, rows, err);
     *rows = g_ptr_array_new();
     return PARTREAD_OK;
 }
@@ -38,15 +37,16 @@ static partread_status ask_text(const search *s, const char *key, char **text, p
 static partread_status find_home(search *s, partread_error *err)
 {
     routed_target *tables = &s->all->tables;
-    partread_request named = *s->all->request;
+    const partread_request *request = s->all->request;
     g_autofree char *name_case = NULL;
 
-    named.into = named.target_table;
-    if (PARTREAD_CAPABLE(s->target->run->driver, PARTREAD_DRIVER_READS_FILES) ||
-        target_load(s->target->server.told.dialect, named.templates, &tables->target, err) != PARTREAD_OK ||
+    if (PARTREAD_CAPABLE(s->target->from->driver, PARTREAD_DRIVER_READS_FILES) ||
+        target_load(s->target->from->server.told.dialect, request->connection.templates, &tables->target,
+                    err) != PARTREAD_OK ||
         target_entry(&tables->target, "load", "tables", NULL) == NULL)
         return error_input(err, "its tables cannot be listed; verify each with --target-table and --where");
-    TRY(home_read(&named, &s->all->sides[SIDE_SOURCE].team.shape, &tables->target, &tables->home, err));
+    TRY(home_read(request->compare.table, &s->all->sides[SIDE_SOURCE].rows->now.shape, &tables->target,
+                  &tables->home, err));
     s->fields = fields_new(&tables->target, tables->home.schema);
     fields_set_name(&s->fields, "table", tables->home.stem);
     if (tables->home.schema == NULL)
@@ -66,7 +66,7 @@ static partread_status read_limits(search *s, partread_error *err)
     g_autoptr(router) routes = NULL;
     int32_t first = 0, last = 0;
 
-    TRY(router_new(s->all->request, NULL, (router_options){0}, &routes, err));
+    TRY(router_new(&s->all->request->route, NULL, (router_options){0}, &routes, err));
     if (router_limits(routes, &first, &last)) {
         s->first = calendar_name(router_calendar(routes), first, "");
         s->last = calendar_name(router_calendar(routes), last, "");
@@ -76,9 +76,9 @@ static partread_status read_limits(search *s, partread_error *err)
 
 static bool is_suffix(const search *s, const char *suffix)
 {
-    if (s->all->request->per == PERIOD_NONE)
+    if (s->all->request->route.per == PERIOD_NONE)
         return true;
-    if (!calendar_is_name(s->all->request->per, suffix))
+    if (!calendar_is_name(s->all->request->route.per, suffix))
         return s->first == NULL && strcmp(suffix, "default") == 0;
     return s->first == NULL || (strcmp(suffix, s->first) >= 0 && strcmp(suffix, s->last) <= 0);
 }
@@ -99,27 +99,28 @@ static partread_status describe_member(const search *s, const partread_relation 
     column_list columns;
     g_autofree char *stored = NULL;
 
-    TRY(database_stored_columns(side_leader(s->target), s->target->team.shape.dialect, table, &stored, err));
+    TRY(database_stored_columns(session_leader(s->target->from), s->target->rows->now.shape.dialect, table,
+                                &stored, err));
     g_autofree char *sql = g_strdup_printf("SELECT %s FROM %s", stored, table->sql_name);
-    TRY(database_describe(side_leader(s->target), sql, &columns, err));
+    TRY(database_describe(session_leader(s->target->from), sql, &columns, err));
     g_array_append_val(s->described, columns);
     return PARTREAD_OK;
 }
 
 /* A value can be any word, so only its columns tell orders_open from orders_items. One that has lost a few is
- * still of the family if it has none that the source lacks, or has the routing column and the family's stem.
+ * still one of them if it has none that the source lacks, or has the routing column and their stem.
  */
 static bool is_member(const search *s, column_list columns, const name_index *names, size_t most)
 {
     const size_t shared = count_shared(s->source, names);
     size_t place = 0;
 
-    if (s->all->request->per != PERIOD_NONE || shared == most)
+    if (s->all->request->route.per != PERIOD_NONE || shared == most)
         return true;
     if (2 * shared <= s->source.count)
         return false;
     return shared == columns.count ||
-           (s->all->request->into_field == NULL &&
+           (s->all->request->route.into_field == NULL &&
             name_index_match(names, s->source.at[s->all->routing].name, &place) > 0);
 }
 
@@ -151,7 +152,7 @@ static void sift_members(const search *s, const column_list *described, const na
     }
 }
 
-/* The table that is most like the source gives the family its columns, but for those that another lacks. */
+/* The table that is most like the source gives the target its columns, but for those that another lacks. */
 static partread_status choose_columns(const search *s, partread_error *err)
 {
     routed_target *tables = &s->all->tables;
@@ -180,7 +181,8 @@ static partread_status choose_columns(const search *s, partread_error *err)
     if (tables->columns->len == 0)
         return error_input(
             err, "its tables have no column in common; rename or drop those that are not from this source");
-    s->target->team.shape.columns = (column_list){(const void *)tables->columns->data, tables->columns->len};
+    s->target->rows->now.shape.columns =
+        (column_list){(const void *)tables->columns->data, tables->columns->len};
     return PARTREAD_OK;
 }
 
@@ -205,12 +207,12 @@ static partread_status add_member(search *s, const char *name, char *known_as, p
     const partread_relation *table = NULL;
 
     g_ptr_array_add(tables->names, known_as);
-    if (tables->names->len > s->all->request->max_tables)
+    if (tables->names->len > s->all->request->route.max_tables)
         return error_input(err, "it has more than %u such tables; raise --max-tables",
                            tables->names->len - 1);
     fields_set_name(&s->fields, "table", name);
-    TRY(s->target->run->driver->relation(s->target->team.leader, fields_get(&s->fields, "table"), &table,
-                                         err));
+    TRY(s->target->from->driver->relation(s->target->from->leader, fields_get(&s->fields, "table"), &table,
+                                          err));
     g_ptr_array_add(tables->relations, (void *)table);
     return table != NULL
                ? describe_member(s, table, err)
@@ -221,7 +223,7 @@ static partread_status list_members(search *s, partread_error *err)
 {
     routed_target *tables = &s->all->tables;
     g_autofree char *start =
-        s->all->request->into_field != NULL ? g_strdup("") : g_strconcat(tables->home.stem, "_", NULL);
+        s->all->request->route.into_field != NULL ? g_strdup("") : g_strconcat(tables->home.stem, "_", NULL);
     g_autoptr(GPtrArray) rows = NULL;
 
     fields_set_pattern(&s->fields, start, "%");
@@ -240,7 +242,7 @@ static partread_status list_members(search *s, partread_error *err)
     }
     if (rows->len == 0)
         run_warn(s->all->run, "the target has no table whose name starts with %s", start);
-    else if (tables->names->len == 0 && s->all->request->per != PERIOD_NONE)
+    else if (tables->names->len == 0 && s->all->request->route.per != PERIOD_NONE)
         run_warn(s->all->run, "no table such as %s is named for one of these periods; check --per",
                  ((const partread_field *)rows->pdata[0])->data);
     return PARTREAD_OK;
@@ -248,16 +250,16 @@ static partread_status list_members(search *s, partread_error *err)
 
 static partread_status search_tables(search *s, partread_error *err)
 {
-    result_shape *shape = &s->target->team.shape;
+    result_shape *shape = &s->target->rows->now.shape;
     g_autoptr(GPtrArray) partitioning = NULL;
 
     TRY(find_home(s, err));
     /* The server keeps each row of a partitioned table in its place. */
     TRY(ask(s, "partitioning", &partitioning, err));
-    if (partitioning->len > 0 && s->all->request->by != NULL)
+    if (partitioning->len > 0 && s->all->request->route.by != NULL)
         return PARTREAD_OK;
     TRY(read_limits(s, err));
-    TRY(dialect_of_server(&s->target->server, &shape->dialect, err));
+    TRY(dialect_of_server(&s->target->from->server, &shape->dialect, err));
     TRY(list_members(s, err));
     return choose_columns(s, err);
 }
@@ -268,9 +270,10 @@ partread_status routed_find(comparison *all, partread_error *err)
     search s = {.described = described,
                 .all = all,
                 .target = &all->sides[SIDE_TARGET],
-                .source = all->sides[SIDE_SOURCE].team.shape.columns};
+                .source = all->sides[SIDE_SOURCE].rows->now.shape.columns};
 
-    if ((all->request->by == NULL && all->request->into_field == NULL) || all->request->is_native)
+    if ((all->request->route.by == NULL && all->request->route.into_field == NULL) ||
+        all->request->route.is_native)
         return PARTREAD_OK;
     const partread_status status = search_tables(&s, err);
     fields_clear(&s.fields);
@@ -283,14 +286,15 @@ static partread_status add_slice(side *target, guint n, partread_error *err)
 {
     const routed_target *tables = &target->all->tables;
     const partread_relation *table = tables->relations->pdata[n];
-    g_autofree char *name = database_quote(side_leader(target), tables->names->pdata[n]);
-    partread_request one = *target->run->request;
+    g_autofree char *name = database_quote(session_leader(target->from), tables->names->pdata[n]);
+    query_spec one = target->spec.query;
     g_autoptr(statement) select = NULL;
 
     if (name == NULL)
         return error_input(err, "the name of the table %s is not valid text; rename it", table->sql_name);
-    one.table = (char *)table->sql_name;
-    TRY(statement_build_over(&one, side_leader(target), target->team.shape.dialect, table, &select, err));
+    one.table = table->sql_name;
+    TRY(statement_build_over(&one, session_leader(target->from), target->rows->now.shape.dialect, table,
+                             &select, err));
     g_autofree char *whole = sql_render(select->text, select->span);
     char *sql = g_strdup_printf("SELECT %s AS partread_table,%s", name, whole + strlen("SELECT"));
     g_ptr_array_add(target->own_plan->slices, plan_slice_new(sql, table->rows));
@@ -302,21 +306,20 @@ partread_status routed_plan(side *target, partread_error *err)
     const GPtrArray *relations = target->all->tables.relations;
     read_plan *plan = target->own_plan = plan_new();
 
-    target->team.plan = plan;
+    target->rows->now.plan = plan;
     plan->method = METHOD_VALUE;
     plan->reason = g_strdup("one slice for each table");
     for (guint n = 0; n < relations->len; n++)
         TRY(add_slice(target, n, err));
-    run_announce(target->run, plan);
+    transfer_announce(target->rows);
     if (relations->len == 0)
         return PARTREAD_OK;
-    target->team.scope =
+    target->rows->now.scope =
         (partread_scope){.queries = (const char *const *)&((const plan_slice *)plan->slices->pdata[0])->sql,
                          .query_count = 1,
                          .tables = (const partread_relation *const *)relations->pdata,
                          .table_count = relations->len};
-    return snapshot_enter(target->run, &target->team, MIN(request_jobs(target->run->request), relations->len),
-                          err);
+    return snapshot_enter(target->from, MIN(target->all->request->resources.jobs, relations->len), err);
 }
 
 void routed_clear(routed_target *tables)

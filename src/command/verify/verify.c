@@ -8,17 +8,6 @@
 
 typedef partread_status (*side_step)(side *self, partread_error *err);
 
-/* Stands in the run as its sink, so that cancelling the run reaches both sides. */
-typedef struct {
-    row_sink base;
-    comparison *all;
-} relay;
-
-static void interrupt(row_sink *base, G_GNUC_UNUSED bool is_final)
-{
-    sides_stop(((relay *)base)->all);
-}
-
 static partread_status blame(side_name name, partread_error *err)
 {
     return err->status == PARTREAD_ERR_CANCELLED
@@ -59,13 +48,11 @@ static partread_status on_both(comparison *all, side_step work, partread_error *
 
 static partread_status read_both(comparison *all, partread_error *err)
 {
-    for (side_name name = SIDE_SOURCE; name < SIDE_COUNT; name++) {
-        if (side_start(all, name, err) != PARTREAD_OK)
-            return name == SIDE_TARGET ? blame(name, err) : err->status;
-    }
+    TRY(side_start(all, SIDE_SOURCE, err));
+    TRY(side_start(all, SIDE_TARGET, err));
     if (side_open(&all->sides[SIDE_SOURCE], err) != PARTREAD_OK)
         return blame(SIDE_SOURCE, err);
-    TRY(router_column(all->request, &all->sides[SIDE_SOURCE].team.shape, &all->routing, err));
+    TRY(router_column(&all->request->route, &all->sides[SIDE_SOURCE].rows->now.shape, &all->routing, err));
     if (side_open(&all->sides[SIDE_TARGET], err) != PARTREAD_OK)
         return blame(SIDE_TARGET, err);
     TRY(columns_pair(all, err));
@@ -92,19 +79,11 @@ static void sum_up(const comparison *all, const uint64_t counts[DIFFERENCE_KINDS
 {
     const side *source = &all->sides[SIDE_SOURCE], *target = &all->sides[SIDE_TARGET];
     partread_run *run = all->run;
-    json_t *theirs = run_summary(target->run);
+    json_t *theirs = session_summary(target->from);
 
     pthread_mutex_lock(&run->lock);
-    run->rows = rows_of(source);
-    run->retries += source->run->retries + target->run->retries;
+    source->from->rows = rows_of(source);
     pthread_mutex_unlock(&run->lock);
-    run->method = source->run->method;
-    run->jobs = source->run->jobs;
-    run->snapshot = source->run->snapshot;
-    g_ptr_array_unref(run->key);
-    run->key = g_ptr_array_ref(source->run->key);
-    g_array_append_vals(run->slices, source->run->slices->data, source->run->slices->len);
-
     run->findings = json_object();
     for (size_t kind = 0; kind < DIFFERENCE_KINDS; kind++)
         json_object_set_new(run->findings, difference_names[kind], json_integer((json_int_t)counts[kind]));
@@ -126,9 +105,9 @@ static partread_status compare(comparison *all, partread_difference_fn list, voi
                                .count = source->form.count,
                                .key_count = all->key_count,
                                .names_table = all->tables.names != NULL,
-                               .shows_values = all->request->shows_values,
-                               .tolerance = all->request->tolerance,
-                               .most_listed = list != NULL ? all->request->max_differences : 0,
+                               .shows_values = all->request->compare.shows_values,
+                               .tolerance = all->request->compare.tolerance,
+                               .most_listed = list != NULL ? all->request->compare.max_differences : 0,
                                .list = list,
                                .context = context,
                                .is_stopping = &all->is_stopping};
@@ -147,22 +126,21 @@ static partread_status compare(comparison *all, partread_difference_fn list, voi
     return err->status = PARTREAD_DIFFERENT;
 }
 
-static partread_status attempt(partread_run *run, partread_difference_fn list, void *context,
-                               partread_error *err)
+typedef struct {
+    partread_difference_fn list;
+    void *context;
+} listener;
+
+static partread_status attempt(partread_run *run, void *context, partread_error *err)
 {
-    static const sink_type type = {.interrupt = interrupt};
+    const listener *to = context;
     comparison all = {
         .run = run, .request = run->request, .key = json_array(), .alone = {json_array(), json_array()}};
-    relay sink = {.base.type = &type, .all = &all};
-
-    run_set_sink(run, &sink.base);
     partread_status status = read_both(&all, err);
-    if (status == PARTREAD_OK)
-        status = compare(&all, list, context, err);
-    run_set_sink(run, NULL);
 
+    if (status == PARTREAD_OK)
+        status = compare(&all, to->list, to->context, err);
     for (size_t n = SIDE_COUNT; n-- > 0;) {
-        run->is_source_spent |= all.sides[n].run != NULL && all.sides[n].run->is_source_spent;
         side_clear(&all.sides[n]);
         json_decref(all.alone[n]);
     }
@@ -171,15 +149,9 @@ static partread_status attempt(partread_run *run, partread_difference_fn list, v
     return status;
 }
 
-partread_status run_verify(partread_run *run, partread_difference_fn list, void *context, partread_error *err)
+partread_status command_verify(partread_run *run, partread_difference_fn list, void *context,
+                               partread_error *err)
 {
-    partread_status status = PARTREAD_OK;
-    uint32_t attempts = 0;
-
-    run->source = g_strdup(""); /* marks it as used, though only the sides' runs connect */
-    TRY(request_check_routing(run->request, PURPOSE_VERIFY, err));
-    do {
-        status = attempt(run, list, context, err);
-    } while (status != PARTREAD_OK && run_restarts(run, ++attempts, err));
-    return status == PARTREAD_OK ? PARTREAD_OK : err->status;
+    TRY(sides_open(run, err));
+    return run_attempts(run, attempt, &(listener){list, context}, err);
 }

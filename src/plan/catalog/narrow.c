@@ -1,22 +1,20 @@
 #include "plan/catalog/narrow.h"
 
-void narrow_request(const partread_request *request, const result_shape *shape, const char *filter,
-                    narrowed_request *out)
+char *narrow_query(query_spec *query, const result_shape *shape, const char *filter)
 {
-    *out = (narrowed_request){.request = *request};
-    if (filter == NULL)
-        return;
-    if (request->table != NULL) {
-        out->text = request->where != NULL ? g_strdup_printf("(%s\n) AND %s", request->where, filter)
-                                           : g_strdup(filter);
-        out->request.where = out->text;
-        return;
+    char *text = NULL;
+
+    if (filter != NULL && query->table != NULL) {
+        query->where = text =
+            query->where != NULL ? g_strdup_printf("(%s\n) AND %s", query->where, filter) : g_strdup(filter);
+    } else if (filter != NULL) {
+        /* The text as it was lexed still has its placeholders. */
+        const sql_text *lexed = shape->select->text;
+        query->sql = text =
+            g_strdup_printf("SELECT * FROM (%.*s\n) partread_rows WHERE %s",
+                            (int)token_at(lexed, shape->select->span.end - 1)->end, lexed->source, filter);
     }
-    /* The text as it was lexed still has its placeholders. */
-    const sql_text *text = shape->select->text;
-    out->text = g_strdup_printf("SELECT * FROM (%.*s\n) partread_rows WHERE %s",
-                                (int)token_at(text, shape->select->span.end - 1)->end, text->source, filter);
-    out->request.query = out->text;
+    return text;
 }
 
 char *narrow_column(const result_shape *shape, size_t index)

@@ -1,17 +1,11 @@
-/* narrow.h - a request for only some of a result's rows. */
+/* narrow.h - a query for only some of a result's rows. */
 #ifndef PARTREAD_PLAN_CATALOG_NARROW_H
 #define PARTREAD_PLAN_CATALOG_NARROW_H
 #include "plan/catalog/result.h"
 
-/* Borrows all but text from the request that it was made from. */
-typedef struct {
-    partread_request request;
-    char *text;
-} narrowed_request;
-
-/* filter is a condition on the result's columns by name, or NULL for all rows. */
-void narrow_request(const partread_request *request, const result_shape *shape, const char *filter,
-                    narrowed_request *out);
+/* filter is a condition on the result's columns by name, or NULL for all rows. Returns the text that the
+ * query then borrows, or NULL, to be freed with g_free. */
+char *narrow_query(query_spec *query, const result_shape *shape, const char *filter);
 /* The column as a filter names it. */
 char *narrow_column(const result_shape *shape, size_t index);
 /* Adds a condition to *filter, which may be NULL. */

@@ -2,7 +2,7 @@
 
 #include "plan/sql/names.h"
 
-partread_status result_build(const partread_request *request, database db, const server_info *server,
+partread_status result_build(const query_spec *spec, database db, const server_info *server,
                              result_shape *out, partread_error *err)
 {
     *out = (result_shape){.db = db,
@@ -11,15 +11,15 @@ partread_status result_build(const partread_request *request, database db, const
                           .has_local_instants = server_has(server, PARTREAD_SERVER_LOCAL_INSTANTS),
                           .loses_instants = server_has(server, PARTREAD_SERVER_LOSES_INSTANTS)};
     TRY(dialect_of_server(server, &out->dialect, err));
-    TRY(statement_build(request, db, out->dialect, &out->select, err));
+    TRY(statement_build(spec, db, out->dialect, &out->select, err));
     out->sql = sql_render(out->select->text, out->select->span);
     return PARTREAD_OK;
 }
 
-partread_status result_describe(const partread_request *request, database db, const server_info *server,
+partread_status result_describe(const query_spec *spec, database db, const server_info *server,
                                 result_shape *out, partread_error *err)
 {
-    TRY(result_build(request, db, server, out, err));
+    TRY(result_build(spec, db, server, out, err));
     return database_describe(db, out->sql, &out->columns, err);
 }
 

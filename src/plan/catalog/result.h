@@ -21,10 +21,10 @@ struct result_shape {
 };
 
 /* db is a leader. Clear *out whatever this returns. */
-partread_status result_describe(const partread_request *request, database db, const server_info *server,
+partread_status result_describe(const query_spec *spec, database db, const server_info *server,
                                 result_shape *out, partread_error *err);
 /* The same without the columns, so that the query is checked but not sent. */
-partread_status result_build(const partread_request *request, database db, const server_info *server,
+partread_status result_build(const query_spec *spec, database db, const server_info *server,
                              result_shape *out, partread_error *err);
 /* Gives the columns the names of those of a saved plan, which must outlive the shape. */
 partread_status result_take_names(result_shape *shape, column_list planned, partread_error *err);

@@ -48,27 +48,27 @@ static partread_status append_exclusion(GString *sql, const sql_dialect *dialect
 }
 
 /* CQL cannot negate a condition, or put several in brackets. */
-static partread_status append_plain_where(const partread_request *request, const sql_dialect *dialect,
-                                          GString *sql, partread_error *err)
+static partread_status append_plain_where(const query_spec *spec, const sql_dialect *dialect, GString *sql,
+                                          partread_error *err)
 {
     g_autoptr(GString) condition = g_string_new(NULL);
     bool has_placeholder = false;
 
-    if (request->exclude != NULL)
+    if (spec->exclude != NULL)
         return error_input(err, "this database cannot negate a condition; use --where in place of --exclude");
-    if (request->where == NULL)
+    if (spec->where == NULL)
         return PARTREAD_OK;
-    TRY(append_condition(condition, dialect, "--where", request->where, &has_placeholder, err));
+    TRY(append_condition(condition, dialect, "--where", spec->where, &has_placeholder, err));
     g_string_append_printf(sql, " WHERE %.*s", (int)condition->len - 2, condition->str + 1);
     return PARTREAD_OK;
 }
 
-static partread_status table_select(const partread_request *request, database db, const sql_dialect *dialect,
+static partread_status table_select(const query_spec *spec, database db, const sql_dialect *dialect,
                                     GString *sql, statement *select, partread_error *err)
 {
-    g_auto(GStrv) parts = name_parse(dialect, request->table);
+    g_auto(GStrv) parts = name_parse(dialect, spec->table);
     g_autofree char *name = name_to_sql(dialect, (const char *const *)parts);
-    g_autoptr(GPtrArray) columns = request->columns ? name_parse_list(dialect, request->columns) : NULL;
+    g_autoptr(GPtrArray) columns = spec->columns ? name_parse_list(dialect, spec->columns) : NULL;
     const partread_relation *table = select->table;
     bool has_placeholder = false;
 
@@ -91,14 +91,14 @@ static partread_status table_select(const partread_request *request, database db
     g_string_append_printf(sql, " FROM %s", table->sql_name);
     select->table = table;
     if (dialect_template(dialect, "token") != NULL)
-        return append_plain_where(request, dialect, sql, err);
+        return append_plain_where(spec, dialect, sql, err);
     g_string_append(sql, " WHERE ");
-    if (request->where != NULL) {
-        TRY(append_condition(sql, dialect, "--where", request->where, &has_placeholder, err));
+    if (spec->where != NULL) {
+        TRY(append_condition(sql, dialect, "--where", spec->where, &has_placeholder, err));
         g_string_append(sql, " AND ");
     }
-    if (request->exclude != NULL) {
-        TRY(append_exclusion(sql, dialect, request->exclude, &has_placeholder, err));
+    if (spec->exclude != NULL) {
+        TRY(append_exclusion(sql, dialect, spec->exclude, &has_placeholder, err));
         g_string_append(sql, " AND ");
     }
     select->has_own_slot = !has_placeholder;
@@ -106,9 +106,8 @@ static partread_status table_select(const partread_request *request, database db
     return PARTREAD_OK;
 }
 
-static partread_status lex_with_params(const partread_request *request, database db,
-                                       const sql_dialect *dialect, const char *source, sql_text **out,
-                                       partread_error *err)
+static partread_status lex_with_params(const query_spec *spec, database db, const sql_dialect *dialect,
+                                       const char *source, sql_text **out, partread_error *err)
 {
     bool has_params = false;
 
@@ -120,7 +119,7 @@ static partread_status lex_with_params(const partread_request *request, database
             continue;
         const size_t start = token->start + strlen("[[param:");
         g_autofree char *name = g_strndup(text->source + start, token->end - strlen("]]") - start);
-        const char *value = g_hash_table_lookup(request->params, name);
+        const char *value = g_hash_table_lookup(spec->params, name);
         if (value == NULL)
             return error_input(err, "[[param:%s]] has no value; add --param %s=VALUE", name, name);
         g_autofree char *literal = database_quote(db, value);
@@ -205,7 +204,7 @@ static partread_status imply(statement *select, split_method method, partread_er
 {
     if (select->implied != METHOD_AUTO && select->implied != method)
         return error_input(err, "the query has placeholders for both %s and %s; use one method",
-                           split_method_name(select->implied), split_method_name(method));
+                           method_names[select->implied], method_names[method]);
     select->implied = select->has_own_slot ? METHOD_AUTO : method;
     return PARTREAD_OK;
 }
@@ -233,24 +232,24 @@ static partread_status find_placeholders(statement *select, partread_error *err)
     return PARTREAD_OK;
 }
 
-partread_status statement_build(const partread_request *request, database db, const sql_dialect *dialect,
+partread_status statement_build(const query_spec *spec, database db, const sql_dialect *dialect,
                                 statement **out, partread_error *err)
 {
-    return statement_build_over(request, db, dialect, NULL, out, err);
+    return statement_build_over(spec, db, dialect, NULL, out, err);
 }
 
-partread_status statement_build_over(const partread_request *request, database db, const sql_dialect *dialect,
+partread_status statement_build_over(const query_spec *spec, database db, const sql_dialect *dialect,
                                      const partread_relation *table, statement **out, partread_error *err)
 {
     g_autoptr(statement) select = g_new0(statement, 1);
-    g_autoptr(GString) source = g_string_new(request->query);
+    g_autoptr(GString) source = g_string_new(spec->sql);
 
     select->table = table;
     select->slots = g_array_new(FALSE, FALSE, sizeof(slot));
-    select->has_users_sql = request->table == NULL || request->where != NULL || request->exclude != NULL;
-    if (request->table != NULL)
-        TRY(table_select(request, db, dialect, source, select, err));
-    TRY(lex_with_params(request, db, dialect, source->str, &select->text, err));
+    select->has_users_sql = spec->table == NULL || spec->where != NULL || spec->exclude != NULL;
+    if (spec->table != NULL)
+        TRY(table_select(spec, db, dialect, source, select, err));
+    TRY(lex_with_params(spec, db, dialect, source->str, &select->text, err));
     TRY(check_one_select(select, err));
     TRY(find_placeholders(select, err));
     statement_edit_unsplit(select);

@@ -23,10 +23,10 @@ typedef struct {
 } statement;
 
 /* Fills in the parameters, and refuses anything but one SELECT that only reads. */
-partread_status statement_build(const partread_request *request, database db, const sql_dialect *dialect,
+partread_status statement_build(const query_spec *spec, database db, const sql_dialect *dialect,
                                 statement **out, partread_error *err);
-/* The same where the request's table has been looked up already. */
-partread_status statement_build_over(const partread_request *request, database db, const sql_dialect *dialect,
+/* The same where the spec's table has been looked up already. */
+partread_status statement_build_over(const query_spec *spec, database db, const sql_dialect *dialect,
                                      const partread_relation *table, statement **out, partread_error *err);
 void statement_free(statement *select);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(statement, statement_free)

@@ -267,8 +267,9 @@ partread_status database_blame(database db, uint64_t origin, partread_error *err
 
 const char *database_option(const partread_settings *settings, const char *name)
 {
-    return request_text(settings->context,
-                        settings->is_target && strcmp(name, "dialect") == 0 ? "target-dialect" : name);
+    const driver_spec *spec = settings->context;
+
+    return strcmp(name, "dialect") == 0 ? spec->dialect : request_text(spec->request, name);
 }
 
 bool text_is_number(const char *text)

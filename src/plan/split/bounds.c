@@ -18,8 +18,8 @@ static char *field_text(const partread_field *field)
 /* Not every type that sorts has MIN and MAX. *out stays NULL for an empty table. */
 static partread_status read_end(const planner *p, const char *direction, char **out, partread_error *err)
 {
-    g_auto(GStrv) table_parts = name_parse(p->dialect, p->request->bounds_table);
-    g_auto(GStrv) column_parts = name_parse(p->dialect, p->request->bounds_column);
+    g_auto(GStrv) table_parts = name_parse(p->dialect, p->spec->split.bounds_table);
+    g_auto(GStrv) column_parts = name_parse(p->dialect, p->spec->split.bounds_column);
     g_autofree char *table = name_to_sql(p->dialect, (const char *const *)table_parts);
     g_autofree char *column = name_to_sql(p->dialect, (const char *const *)column_parts);
     g_autofree char *sorted = g_strdup_printf("SELECT %s FROM %s WHERE %s IS NOT NULL ORDER BY 1 %s", column,
@@ -59,17 +59,17 @@ static GPtrArray *interpolated_cuts(const planner *p, const char *low, const cha
 
 partread_status cut_bounds(planner *p, size_t parts, GPtrArray **cuts, partread_error *err)
 {
-    const partread_request *request = p->request;
+    const read_spec *spec = p->spec;
     const split_key *key = KEY_AT(p->shape->keys, 0);
-    g_autofree char *low = g_strdup(request->lower);
-    g_autofree char *high = g_strdup(request->upper);
+    g_autofree char *low = g_strdup(spec->split.lower);
+    g_autofree char *high = g_strdup(spec->split.upper);
 
-    if (request->lower == NULL) {
+    if (spec->split.lower == NULL) {
         TRY(read_end(p, "ASC", &low, err));
         TRY(read_end(p, "DESC", &high, err));
     }
     *cuts = interpolated_cuts(p, low, high, parts);
-    if (*cuts == NULL && request->lower != NULL)
+    if (*cuts == NULL && spec->split.lower != NULL)
         return error_input(
             err,
             "--lower %s and --upper %s are not two ascending values for %s, which is %s; write "

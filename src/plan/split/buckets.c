@@ -57,5 +57,5 @@ void cut_buckets(planner *p)
                                                             : -1));
     }
     if (key != NULL)
-        warn_of_scans(p, keep(p, "no index can find the rows of one %s slice", split_method_name(p->method)));
+        warn_of_scans(p, keep(p, "no index can find the rows of one %s slice", method_names[p->method]));
 }

@@ -78,7 +78,7 @@ static partread_status cut_now(planner *p, bool *rescans, partread_error *err)
     if (p->shape == NULL)
         return PARTREAD_OK;
     /* Even one slice has to apply the filter of --values. */
-    if (p->request->values != NULL)
+    if (p->spec->split.values != NULL)
         TRY(cut_values(p, p->db, false, err));
     else if (p->obstacle != NULL || p->method == METHOD_VALUE || p->method == METHOD_CUSTOM)
         return PARTREAD_OK;
@@ -174,7 +174,7 @@ static partread_status split_in_order(planner *p, const GArray *given, partread_
     bool rescans = false;
 
     p->uses_bounds = p->uses_bounds && is_same;
-    if (p->request->has_slice && !p->uses_bounds) {
+    if (p->spec->node.has_slice && !p->uses_bounds) {
         obstruct(p, "nodes can keep an ORDER BY only with --lower and --upper on its first key");
         return PARTREAD_OK;
     }
@@ -188,7 +188,7 @@ static partread_status split_in_order(planner *p, const GArray *given, partread_
     TRY(cut_now(p, &rescans, err));
     if (p->obstacle == NULL && !is_obeyed)
         plan_warn(p->plan, "splitting by range on %s instead of %s%s%s, because only that keeps the ORDER BY",
-                  KEY_AT(keys, 0)->name, asked == METHOD_AUTO ? "" : split_method_name(asked),
+                  KEY_AT(keys, 0)->name, asked == METHOD_AUTO ? "" : method_names[asked],
                   given == NULL          ? ""
                   : asked == METHOD_AUTO ? "on "
                                          : " on ",
@@ -200,13 +200,13 @@ static split_method method_for_given_keys(const planner *p)
 {
     if (p->method != METHOD_AUTO)
         return p->method;
-    return p->request->has_slice ? METHOD_HASH : METHOD_RANGE;
+    return p->spec->node.has_slice ? METHOD_HASH : METHOD_RANGE;
 }
 
 static partread_status split_on_given(planner *p, GArray *given, partread_error *err)
 {
     const candidate choice = {given, method_for_given_keys(p),
-                              p->request->key != NULL      ? "named by --key"
+                              p->spec->split.key != NULL   ? "named by --key"
                               : p->method == METHOD_CUSTOM ? "the primary key"
                               : p->uses_bounds             ? "named by --bounds-column"
                                                            : "named by the placeholder"};
@@ -214,7 +214,7 @@ static partread_status split_on_given(planner *p, GArray *given, partread_error 
 
     if (!is_sorted(p) || p->plan->user_decides)
         return try_candidate(p, &choice, &rescans, err);
-    if (p->request->values != NULL) {
+    if (p->spec->split.values != NULL) {
         obstruct(p, "--values cannot be split and still keep the ORDER BY");
         return try_candidate(p, &choice, &rescans, err);
     }
@@ -245,7 +245,7 @@ static partread_status split_somehow(planner *p, partread_error *err)
 
     if (select->has_node_number && select->implied == METHOD_AUTO)
         return split_without_keys(p, METHOD_MODULUS, "the query's own [[node-number]]", err);
-    if (p->tree == NULL && (p->request->values != NULL || p->plan->user_decides))
+    if (p->tree == NULL && (p->spec->split.values != NULL || p->plan->user_decides))
         return error_input(err, "the key cannot be found, because %s; put the filter in the query",
                            p->catalog->hazard);
     if (p->tree == NULL)
@@ -257,7 +257,7 @@ static partread_status split_somehow(planner *p, partread_error *err)
         return split_on_given(p, given, err);
     if (p->method == METHOD_CUSTOM)
         return error_input(err, "--split custom needs a key, and these rows have no primary key; add --key");
-    if (p->method == METHOD_VALUE && select->has_own_slot && p->request->values == NULL)
+    if (p->method == METHOD_VALUE && select->has_own_slot && p->spec->split.values == NULL)
         return split_without_keys(p, METHOD_VALUE, "the table's own partitions", err);
     if (p->method == METHOD_VALUE)
         return error_input(err,
@@ -288,7 +288,7 @@ partread_status choose_split(planner *p, partread_error *err)
     if (asked == METHOD_PHYSICAL && p->method != asked && p->obstacle == NULL && !is_sorted(p))
         plan_warn(p->plan,
                   "splitting by %s instead of physical, because these rows have no address to split on",
-                  split_method_name(p->method));
+                  method_names[p->method]);
     return conclude(p, err);
 }
 

@@ -17,7 +17,7 @@ enum { FEW_JUDGED = 3, MOST_JUDGED = 8, LEAST_KEYS_WEIGHED = 2 };
 
 static bool is_left_to_auto(const planner *p)
 {
-    return planner_is_free(p) && p->request->key == NULL;
+    return planner_is_free(p) && p->spec->split.key == NULL;
 }
 
 partread_status check_for_lookup(planner *p, bool *is_lookup, partread_error *err)
@@ -48,7 +48,7 @@ static double spare_work(const planner *p, size_t slices)
     /* Connections alone never keep a small source, or a large result, from being split in two. */
     const bool gets_two =
         p->catalog->rows <= SMALL_SOURCE_ROWS || (p->whole.rows >= 0 && sent > SMALL_SOURCE_ROWS);
-    const size_t connections = slices <= 2 && gets_two ? 0 : MIN(slices, request_jobs(p->request));
+    const size_t connections = slices <= 2 && gets_two ? 0 : MIN(slices, p->spec->resources.jobs);
     /* Two logins run side by side on any client. */
     const size_t logins =
         connections + (p->has_slow_logins && connections > 2 ? connections * SLOW_LOGIN : 0);
@@ -91,7 +91,7 @@ partread_status estimate_whole(planner *p, partread_error *err)
     const bool needs_slices = p->buffers_results || dialect_has(p->dialect, TRAIT_GAINS_FROM_SCANS);
 
     /* A driver that knows no rows has its costs from the tables, which it has only now been asked for. */
-    if (p->whole.rows < 0 && found->rows > WEIGHED_ROWS && !p->request->has_slice)
+    if (p->whole.rows < 0 && found->rows > WEIGHED_ROWS && !p->spec->node.has_slice)
         TRY(database_estimate(p->db, p->unsplit_sql, &p->whole, err));
     p->weighs = is_left_to_auto(p) && (needs_slices ? found->combines_rows && found->rows > SMALL_SOURCE_ROWS
                                                     : MAX(found->rows, p->whole.rows) > WEIGHED_ROWS);

@@ -32,7 +32,7 @@ static const char *key_names(const planner *p)
     const char *names = KEY_AT(p->shape->keys, 0)->name;
 
     for (guint n = 1; n < p->shape->keys->len; n++)
-        names = keep(p, "%s%s%s", names, request_key_delimiter(p->request), KEY_AT(p->shape->keys, n)->name);
+        names = keep(p, "%s%s%s", names, p->spec->split.key_delimiter, KEY_AT(p->shape->keys, n)->name);
     return names;
 }
 
@@ -40,21 +40,21 @@ static json_t *make_question(const planner *p, uint32_t count)
 {
     const partread_relation *table = p->select->table;
     g_auto(GStrv) parts = table != NULL ? name_parse(p->dialect, table->sql_name) : NULL;
-    g_autofree char *source = program_source_name(p->request->source);
+    g_autofree char *source = program_source_name(p->spec->connection.source.url);
 
     return json_pack("{so so so sI so so so so}", "interface", text_to_json(source), "schema",
                      text_to_json(parts != NULL && parts[1] != NULL ? parts[g_strv_length(parts) - 2] : ""),
                      "table", text_to_json(table != NULL ? table->name : ""), "PartitionsNum",
                      (json_int_t)count, "interfaceType", text_to_json(p->dialect_name), "customizedKey",
-                     text_to_json(key_names(p)), "delimiter", text_to_json(request_key_delimiter(p->request)),
+                     text_to_json(key_names(p)), "delimiter", text_to_json(p->spec->split.key_delimiter),
                      "excludeCondition",
-                     text_to_json(p->request->exclude != NULL ? p->request->exclude : ""));
+                     text_to_json(p->spec->query.exclude != NULL ? p->spec->query.exclude : ""));
 }
 
 static partread_status blame(const program_calls *all, uint32_t slice, partread_error *err)
 {
     return error_prefix(err, "slice %" PRIu32 " of %" PRIu32 ": %s", slice, all->count,
-                        all->p->request->split_with);
+                        all->p->spec->split.program);
 }
 
 static bool is_over(void *context)
@@ -67,7 +67,7 @@ static bool is_over(void *context)
 static void *ask_programs(void *data)
 {
     program_calls *all = *(program_calls **)data;
-    const program_call call = {all->p->request, is_over, all};
+    const program_call call = {all->p->spec, is_over, all};
     partread_error err;
 
     for (uint32_t slice; !all->has_failed && (slice = all->next++) < all->count;) {
@@ -87,7 +87,7 @@ static void *ask_programs(void *data)
 static bool split_value(const planner *p, const json_t *value, GPtrArray *parts)
 {
     if (json_is_string(value) && p->shape->keys->len > 1) {
-        g_auto(GStrv) texts = g_strsplit(json_string_value(value), request_key_delimiter(p->request), -1);
+        g_auto(GStrv) texts = g_strsplit(json_string_value(value), p->spec->split.key_delimiter, -1);
         for (char **text = texts; *text != NULL; text++)
             g_ptr_array_add(parts, g_strdup(*text));
         return true;
@@ -296,8 +296,8 @@ static partread_status make_slices(program_calls *all, coverage *seen, partread_
 
 partread_status cut_custom(planner *p, database db, partread_error *err)
 {
-    const uint32_t count = p->request->slices > 0 ? p->request->slices : request_jobs(p->request);
-    const size_t threads = MIN(count, request_jobs(p->request));
+    const uint32_t count = p->spec->split.slices > 0 ? p->spec->split.slices : p->spec->resources.jobs;
+    const size_t threads = MIN(count, p->spec->resources.jobs);
     g_autofree json_t **answers = g_new0(json_t *, count);
     g_autofree program_calls **shares = g_new(program_calls *, threads);
     g_autoptr(GHashTable) owners = g_hash_table_new_full(hash_owner, is_same_key, g_free, NULL);

@@ -40,7 +40,7 @@ static split_method method_for_keys(const planner *p)
 {
     if (p->method != METHOD_AUTO && p->method != METHOD_PHYSICAL)
         return p->method;
-    return p->request->has_slice ? METHOD_HASH : METHOD_RANGE;
+    return p->spec->node.has_slice ? METHOD_HASH : METHOD_RANGE;
 }
 
 /* Takes keys. */
@@ -49,7 +49,7 @@ static void offer(search *s, GArray *keys, split_method method, key_rank rank, c
     const partread_relation *table = keys->len > 0 ? KEY_AT(keys, 0)->table : NULL;
     ranked entry = {{keys, method, reason}, rank, 0, s->found->len};
 
-    if (table != NULL && rank != RANK_UNINDEXED && !s->p->request->has_slice)
+    if (table != NULL && rank != RANK_UNINDEXED && !s->p->spec->node.has_slice)
         entry.size_class = (int)g_bit_storage((gulong)(table->rows / SMALL_SOURCE_ROWS)) / 2;
     /* An index that only points to the rows reads them out of their order, at several times the cost. */
     if (s->p->weighs && rank == RANK_INDEXED && entry.size_class > 0)
@@ -149,11 +149,11 @@ static void offer_source(search *s, const sql_source *source, const partread_rel
     const planner *p = s->p;
     const bool is_free = p->method == METHOD_AUTO || p->method == METHOD_PHYSICAL;
     /* A key's ranges still hold after rows have moved. */
-    const bool prefers_key = (p->request->resumes || p->request->snapshot == SNAPSHOT_OFF) &&
+    const bool prefers_key = (p->spec->resumes || p->spec->connection.snapshot == SNAPSHOT_OFF) &&
                              p->method == METHOD_AUTO && table->index_count > 0 &&
                              table->indexes[0].is_primary;
 
-    if (table->row_address != NULL && is_free && !p->request->has_slice && !prefers_key) {
+    if (table->row_address != NULL && is_free && !p->spec->node.has_slice && !prefers_key) {
         split_key key = source_key(s, source, table, table->row_address);
         key.is_row_address = true;
         offer(s, only(&key), METHOD_PHYSICAL, RANK_ADDRESS,
@@ -169,7 +169,8 @@ static void offer_source(search *s, const sql_source *source, const partread_rel
     }
     if (!p->select->has_own_slot || table->leaf_count <= 1)
         return;
-    if (dialect_has(p->dialect, TRAIT_PARTITIONS_FIRST) && p->method == METHOD_AUTO && !p->request->has_slice)
+    if (dialect_has(p->dialect, TRAIT_PARTITIONS_FIRST) && p->method == METHOD_AUTO &&
+        !p->spec->node.has_slice)
         offer(s, keys_new(), METHOD_VALUE, RANK_ADDRESS, "the table's own partitions");
     else if (table->index_count == 0 && planner_is_free(p))
         offer(s, keys_new(), METHOD_VALUE, RANK_HIDDEN_INDEX, "the table's own partitions");

@@ -136,7 +136,7 @@ static partread_status compared_key(planner *p, const GArray *named, GArray *key
 
 partread_status keys_given(planner *p, GArray **out, partread_error *err)
 {
-    const char *text = p->request->key != NULL ? p->request->key : p->request->bounds_column;
+    const char *text = p->spec->split.key != NULL ? p->spec->split.key : p->spec->split.bounds_column;
     g_autoptr(GPtrArray) names = text != NULL ? name_parse_list(p->dialect, text) : g_ptr_array_new();
     g_autoptr(GArray) keys = keys_new();
 
@@ -163,7 +163,7 @@ partread_status keys_given(planner *p, GArray **out, partread_error *err)
     }
     if (keys->len > 1 && (p->method == METHOD_MODULUS || p->method == METHOD_VALUE))
         return error_input(err, "%s splits on one column, and --key names %u; name one, or use --split hash",
-                           split_method_name(p->method), keys->len);
+                           method_names[p->method], keys->len);
     for (guint i = 0; i < keys->len; i++)
         TRY(place_key(p, KEY_AT(keys, i), err));
     *out = keys->len > 0 ? g_steal_pointer(&keys) : NULL;

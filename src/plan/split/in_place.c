@@ -218,9 +218,10 @@ partread_status shape_in_place(planner *p, GArray *keys, partread_error *err)
         check_flow(p, scopes, KEY_AT(keys, i), &positions[i]);
     TRY(describe_keys(p, scopes, keys, &is_typed, &differs, err));
     if (!is_typed)
-        return p->request->values == NULL ? PARTREAD_OK
-                                          : error_input(err, "--values cannot be applied: %s", p->obstacle);
-    if (p->obstacle == NULL && !p->plan->user_decides && p->request->values == NULL) {
+        return p->spec->split.values == NULL
+                   ? PARTREAD_OK
+                   : error_input(err, "--values cannot be applied: %s", p->obstacle);
+    if (p->obstacle == NULL && !p->plan->user_decides && p->spec->split.values == NULL) {
         TRY(needs_fence(p, keys, &differs, err));
         if (differs && scopes->len == 1 && first_slot_block(p) == tree_extensible_block(p->tree))
             return shape_wrapped(p, keys, err);

@@ -22,7 +22,7 @@ static partread_status check_kind(planner *p, const split_key *key, partread_err
     if (p->method == METHOD_MODULUS && kind != PARTREAD_KIND_INTEGER && kind != PARTREAD_KIND_ANY)
         return error_input(err, "modulus needs an integer key, and %s is %s; use --split hash or range",
                            key->name, type);
-    if (p->method == METHOD_VALUE && p->request->values == NULL && !p->plan->user_decides &&
+    if (p->method == METHOD_VALUE && p->spec->split.values == NULL && !p->plan->user_decides &&
         dialect_lists_kind(p->dialect, "inexact_kinds", kind))
         obstruct(p, keep(p, "in this dialect a value of %s may not equal its own text; use --split range",
                          key->name));
@@ -35,20 +35,21 @@ static partread_status check_kind(planner *p, const split_key *key, partread_err
         obstruct(p, keep(p, "it is ordered by %s, and ranges of %s are not reliable", key->name, type));
         return PARTREAD_OK;
     }
-    if (p->request->method == METHOD_AUTO && p->select->implied == METHOD_AUTO && p->method == METHOD_RANGE &&
-        !p->uses_bounds) {
+    if (p->spec->split.method == METHOD_AUTO && p->select->implied == METHOD_AUTO &&
+        p->method == METHOD_RANGE && !p->uses_bounds) {
         p->method = p->plan->method = METHOD_HASH;
         return PARTREAD_OK;
     }
     return error_input(err,
                        "%s needs a key that can be compared, and %s is %s; use --split hash, or another key",
-                       split_method_name(p->method), key->name, type);
+                       method_names[p->method], key->name, type);
 }
 
 /* Whether the values that GROUP BY finds would not be spelt as the key's own are. */
 static bool is_regrouped(const planner *p, const split_key *key)
 {
-    return p->request->values == NULL && p->select->slots->len <= 1 && lists_type(p, "regrouped_types", key);
+    return p->spec->split.values == NULL && p->select->slots->len <= 1 &&
+           lists_type(p, "regrouped_types", key);
 }
 
 partread_status keys_finish(planner *p, GArray *keys, partread_error *err)

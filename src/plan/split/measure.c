@@ -90,7 +90,7 @@ static partread_status prefers_own_rows(const range_search *r, bool *own, partre
 {
     const catalog *found = r->p->catalog;
 
-    *own = (!reads_whole_table(r->p) && !only_adds_windows(found) && r->p->request->slices > 0) ||
+    *own = (!reads_whole_table(r->p) && !only_adds_windows(found) && r->p->spec->split.slices > 0) ||
            (found->has_set_operation && !found->combines_rows);
     return *own ? PARTREAD_OK : has_selective_filter(r, own, err);
 }
@@ -104,7 +104,8 @@ static partread_status measure_table(range_search *r, size_t depth, key_spread *
     if (first->table->rows > SMALL_SOURCE_ROWS || r->measuring.is_rough)
         TRY(spread_sample(&r->measuring, out, err));
     /* A cheap sample is never as fine as many slices, and unless their count is fixed it need not be. */
-    const size_t parts = p->request->slices > 0 ? r->measuring.parts : MIN(r->measuring.parts, SAMPLED_PARTS);
+    const size_t parts =
+        p->spec->split.slices > 0 ? r->measuring.parts : MIN(r->measuring.parts, SAMPLED_PARTS);
     if (*out != NULL && depth > 1 && is_too_coarse(*out, parts)) {
         g_clear_pointer(out, spread_free);
         r->measuring.depth = depth;

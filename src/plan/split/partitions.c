@@ -40,7 +40,7 @@ partread_status cut_partitions(planner *p, database db, partread_error *err)
                            "name one with --key",
                            table->name);
 
-    const size_t count = p->request->slices > 0 ? p->request->slices : MIN(found, (size_t)LIMIT_SLICES);
+    const size_t count = p->spec->split.slices > 0 ? p->spec->split.slices : MIN(found, (size_t)LIMIT_SLICES);
     g_autofree double *bytes = g_new(double, found);
     g_autofree size_t *starts = g_new(size_t, count);
     for (size_t i = 0; i < found; i++)

@@ -44,18 +44,18 @@ static void add_where(planner *p, const pieces *found, const char *condition)
 
 static partread_status cut_bytes(planner *p, const pieces *found, partread_error *err)
 {
-    const partread_request *request = p->request;
-    const double bytes = found->relation->bytes, jobs = request_jobs(request);
+    const read_spec *spec = p->spec;
+    const double bytes = found->relation->bytes, jobs = spec->resources.jobs;
     const size_t wanted =
-        request->slices > 0 ? request->slices
-        : bytes < TINY_BYTES && request->jobs == 0
+        spec->split.slices > 0 ? spec->split.slices
+        : bytes < TINY_BYTES && !spec->resources.has_jobs
             ? 1
             : (size_t)MIN(jobs * MAX(ceil(bytes / PIECE_BYTES / jobs), 1), LIMIT_SLICES / 2.0);
     const partread_partition *runs = NULL;
     size_t count = 0;
 
     TRY(check_plan_size(p, wanted, err));
-    TRY(p->db.driver->pieces(p->db.conn, wanted, request->slices > 0, &runs, &count, err));
+    TRY(p->db.driver->pieces(p->db.conn, wanted, spec->split.slices > 0, &runs, &count, err));
     for (size_t n = 0; n < count; n++)
         add_slice(p, found, runs[n].selector, runs[n].bytes * found->relation->rows / MAX(bytes, 1));
     p->plan->is_ordered = count > 1;
@@ -156,24 +156,24 @@ static partread_status sample_cuts(planner *p, const pieces *found, GPtrArray *c
 static partread_status space_cuts(planner *p, const pieces *found, GPtrArray *cuts, bool *are_text,
                                   partread_error *err)
 {
-    const partread_request *request = p->request;
+    const read_spec *spec = p->spec;
     const size_t count = fixed_slice_count(p);
-    const bool are_numbers = text_is_number(request->lower) && text_is_number(request->upper);
+    const bool are_numbers = text_is_number(spec->split.lower) && text_is_number(spec->split.upper);
     g_autofree char **values = g_new0(char *, count);
     partread_status status = PARTREAD_OK;
 
-    if (!interpolate(is_text(found->first) ? PARTREAD_KIND_ANY : found->first->kind, request->lower,
-                     request->upper, count, values))
+    if (!interpolate(is_text(found->first) ? PARTREAD_KIND_ANY : found->first->kind, spec->split.lower,
+                     spec->split.upper, count, values))
         return error_input(err,
                            "--lower %s and --upper %s are not two ascending values; write plain numbers, or "
                            "dates as 2024-01-31",
-                           request->lower, request->upper);
+                           spec->split.lower, spec->split.upper);
     for (size_t n = 0; n + 1 < count; free(values[n++])) {
         if (status == PARTREAD_OK)
             status = add_literal(p, are_numbers ? g_strdup(values[n]) : database_quote(p->db, values[n]),
                                  cuts, err);
     }
-    *are_text = !are_numbers && !g_regex_match_simple("^\\d{4}-\\d\\d-\\d\\d", request->lower, 0, 0);
+    *are_text = !are_numbers && !g_regex_match_simple("^\\d{4}-\\d\\d-\\d\\d", spec->split.lower, 0, 0);
     return status;
 }
 
@@ -182,10 +182,10 @@ static partread_status cut_ranges(planner *p, const pieces *found, partread_erro
     g_autoptr(GPtrArray) cuts = g_ptr_array_new_with_free_func(g_free);
     bool are_text = true;
 
-    if (p->request->bounds_table != NULL)
+    if (p->spec->split.bounds_table != NULL)
         return error_input(err, "a file has no other tables for --bounds-table; give --lower and --upper");
-    TRY(p->request->lower != NULL ? space_cuts(p, found, cuts, &are_text, err)
-                                  : sample_cuts(p, found, cuts, err));
+    TRY(p->spec->split.lower != NULL ? space_cuts(p, found, cuts, &are_text, err)
+                                     : sample_cuts(p, found, cuts, err));
     const char *key = keep(p, are_text && is_text(found->first) ? "CAST(%s AS text)" : "%s",
                            (const char *)found->names->pdata[0]);
     for (guint n = 0; n <= cuts->len; n++) {
@@ -211,14 +211,14 @@ static partread_status list_values(planner *p, const pieces *found, GPtrArray *t
     g_autoptr(GPtrArray) values = g_ptr_array_new_with_free_func(g_free);
     key_sample all = {.receiver.row = collect_value, .keys = values};
 
-    for (guint n = 0; p->request->values != NULL && n < p->request->values->len; n++) {
-        const char *text = p->request->values->pdata[n];
+    for (guint n = 0; p->spec->split.values != NULL && n < p->spec->split.values->len; n++) {
+        const char *text = p->spec->split.values->pdata[n];
         g_ptr_array_add(values,
                         row_copy(&(partread_field){text, text != NULL ? strlen(text) : 0,
                                                    text != NULL ? PARTREAD_FIELD_TEXT : PARTREAD_FIELD_NULL},
                                  1));
     }
-    if (p->request->values == NULL &&
+    if (p->spec->split.values == NULL &&
         p->db.driver->read(p->db.conn, keep(p, "SELECT DISTINCT %s FROM %s", key, found->relation->sql_name),
                            &all.receiver, err) != PARTREAD_OK)
         return values->len <= LIMIT_SLICES
@@ -235,7 +235,7 @@ static partread_status list_values(planner *p, const pieces *found, GPtrArray *t
         bool is_repeat = false;
         if (why != NULL)
             return error_input(err, "--values has %.60s, which %s", value->data, why);
-        for (guint k = 0; p->request->values != NULL && k < seen->len; k++) {
+        for (guint k = 0; p->spec->split.values != NULL && k < seen->len; k++) {
             const cell *other = &g_array_index(seen, cell, k);
             is_repeat = is_repeat || (other->form == read.form &&
                                       (read.form == CELL_NULL || cell_compare(other, &read) == 0));
@@ -257,7 +257,7 @@ static partread_status cut_by_values(planner *p, const pieces *found, partread_e
     g_autoptr(GPtrArray) tests = g_ptr_array_new_with_free_func(g_free);
 
     TRY(list_values(p, found, tests, err));
-    const guint count = p->request->slices > 0 ? p->request->slices : MAX(tests->len, 1);
+    const guint count = p->spec->split.slices > 0 ? p->spec->split.slices : MAX(tests->len, 1);
     TRY(check_plan_size(p, count, err));
     for (guint n = 0; n < count; n++) {
         g_autoptr(GString) condition = g_string_new(n < tests->len ? "" : "FALSE");
@@ -273,17 +273,17 @@ static partread_status find_keys(planner *p, pieces *found, partread_error *err)
     const slot *place = p->select->slots->len > 0 ? SLOT_AT(p->select, 0) : NULL;
     const char *given = place != NULL && !span_is_empty(place->column)
                             ? token_name(p->select->text, place->column.end - 1)
-                            : p->request->key;
+                            : p->spec->split.key;
     column_list all;
 
     if (given == NULL)
         return error_input(err, "a file has no key of its own, which --split %s needs; name one with --key",
-                           split_method_name(p->method));
+                           method_names[p->method]);
     TRY(database_describe(p->db, keep(p, "SELECT * FROM %s", found->relation->sql_name), &all, err));
     g_autoptr(GPtrArray) names = name_parse_list(p->dialect, given);
     if (names->len > (p->method == METHOD_HASH ? LIMIT_KEY_COLUMNS : 1))
         return error_input(err, "--split %s takes at most %d of a file's columns as its key",
-                           split_method_name(p->method), p->method == METHOD_HASH ? LIMIT_KEY_COLUMNS : 1);
+                           method_names[p->method], p->method == METHOD_HASH ? LIMIT_KEY_COLUMNS : 1);
     for (guint n = 0; n < names->len; n++) {
         g_autofree char *name = g_strjoinv(".", names->pdata[n]);
         size_t index = 0;
@@ -317,7 +317,7 @@ static uint32_t find_table(const sql_text *text)
 
 partread_status split_by_pieces(planner *p, bool is_read_once, partread_error *err)
 {
-    const partread_request *request = p->request;
+    const read_spec *spec = p->spec;
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     pieces found = {.table = find_table(p->select->text), .names = names};
 
@@ -325,12 +325,12 @@ partread_status split_by_pieces(planner *p, bool is_read_once, partread_error *e
         return error_input(err, "a file is split by partread alone; drop the placeholder, and see --split");
     TRY(p->db.driver->relation(p->db.conn, "rows", &found.relation, err));
     /* K2view's rules, which hash follows, take a whole number for itself. */
-    p->method = p->plan->method = p->method != METHOD_AUTO ? p->method
-                                  : request->key != NULL   ? METHOD_HASH
-                                                           : METHOD_PHYSICAL;
+    p->method = p->plan->method = p->method != METHOD_AUTO  ? p->method
+                                  : spec->split.key != NULL ? METHOD_HASH
+                                                            : METHOD_PHYSICAL;
     if (p->method != METHOD_PHYSICAL && p->method != METHOD_NONE)
         TRY(find_keys(p, &found, err));
-    if (request->values != NULL && (found.table == 0 || is_read_once))
+    if (spec->split.values != NULL && (found.table == 0 || is_read_once))
         return error_input(err,
                            "--values cannot split these rows; say the same with --where, or in the query");
     if (p->method == METHOD_NONE || found.table == 0) {
@@ -342,7 +342,7 @@ partread_status split_by_pieces(planner *p, bool is_read_once, partread_error *e
     if (p->method == METHOD_PHYSICAL || is_read_once)
         return cut_bytes(p, &found, err);
 
-    p->plan->reason = g_strdup_printf("--split %s", split_method_name(p->method));
+    p->plan->reason = g_strdup_printf("--split %s", method_names[p->method]);
     if (p->method == METHOD_HASH || p->method == METHOD_MODULUS)
         cut_remainders(p, &found);
     else

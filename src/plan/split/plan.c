@@ -128,19 +128,19 @@ void plan_fall_back(read_plan *plan, const char *reason)
     plan_warn(plan, "reading in one slice: %s", reason);
 }
 
-json_t *plan_to_json(const read_plan *plan, const partread_request *request)
+json_t *plan_to_json(const read_plan *plan, const read_spec *spec)
 {
     json_t *slices = json_array();
 
     for (guint i = 0; i < plan->slices->len; i++) {
         g_autofree char *sql = join_statements(plan, plan->slices->pdata[i]);
-        if (!request->has_slice || request->slice == i)
+        if (!spec->node.has_slice || spec->node.slice == i)
             json_array_append_new(slices,
                                   json_pack("{sIso}", "index", (json_int_t)i, "sql", text_to_json(sql)));
     }
-    const json_int_t jobs = MIN((json_int_t)request_jobs(request), (json_int_t)json_array_size(slices));
+    const json_int_t jobs = MIN((json_int_t)spec->resources.jobs, (json_int_t)json_array_size(slices));
     return json_pack("{si ss so so sI sb so s{s[]s[]s[]s[]sn} so so}", "version", PLAN_FORMAT_VERSION,
-                     "split", split_method_name(plan->method), "key", strings_to_json(plan->key), "reason",
+                     "split", method_names[plan->method], "key", strings_to_json(plan->key), "reason",
                      text_to_json(plan->reason), "jobs", jobs, "ordered", plan->is_ordered, "slices", slices,
                      "steps", "parsed", "optimized", "physical", "exchanges", "max_rows", "notes",
                      strings_to_json(plan->notes), "warnings", strings_to_json(plan->warnings));

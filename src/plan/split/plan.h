@@ -53,6 +53,6 @@ void plan_use_one_slice(read_plan *plan, const char *reason);
 /* The same, with a warning, for a read that was meant to be parallel. */
 void plan_fall_back(read_plan *plan, const char *reason);
 
-json_t *plan_to_json(const read_plan *plan, const partread_request *request);
+json_t *plan_to_json(const read_plan *plan, const read_spec *spec);
 
 #endif

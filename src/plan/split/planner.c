@@ -14,11 +14,11 @@
 #define BUFFERED_BYTES 32e6
 enum { MOST_BUFFERED_SLICES = 1024 };
 
-planner *planner_new(const partread_request *request, database leader, bool explains)
+planner *planner_new(const read_spec *spec, database leader, bool explains)
 {
     planner *p = g_new0(planner, 1);
 
-    p->request = request;
+    p->spec = spec;
     p->db = leader;
     p->explains = explains;
     p->strings = g_string_chunk_new(4096);
@@ -29,7 +29,7 @@ planner *planner_new(const partread_request *request, database leader, bool expl
 
 void planner_heed(planner *p, bool (*is_stopping)(void *context), void *context)
 {
-    p->program = (program_call){p->request, is_stopping, context};
+    p->program = (program_call){p->spec, is_stopping, context};
 }
 
 void planner_free(planner *p)
@@ -66,18 +66,18 @@ void obstruct(planner *p, const char *reason)
 
 bool planner_is_free(const planner *p)
 {
-    const partread_request *request = p->request;
-    return request->method == METHOD_AUTO && p->select->implied == METHOD_AUTO && request->slices == 0 &&
-           request->values == NULL && !p->uses_bounds && !p->plan->user_decides;
+    const read_spec *spec = p->spec;
+    return spec->split.method == METHOD_AUTO && p->select->implied == METHOD_AUTO &&
+           spec->split.slices == 0 && spec->split.values == NULL && !p->uses_bounds && !p->plan->user_decides;
 }
 
 uint32_t fixed_slice_count(const planner *p)
 {
-    const uint32_t jobs = request_jobs(p->request);
+    const uint32_t jobs = p->spec->resources.jobs;
     double bytes = 0;
 
-    if (p->request->slices > 0)
-        return p->request->slices;
+    if (p->spec->split.slices > 0)
+        return p->spec->split.slices;
     if (!p->buffers_results || p->catalog == NULL || p->catalog->combines_rows || p->plan->user_decides)
         return jobs;
     for (guint i = 0; i < p->catalog->relations->len; i++)
@@ -163,12 +163,12 @@ const char *planner_no_snapshot(const planner *p)
 /* The method that the flags and the placeholders ask for together. */
 static partread_status settle_method(planner *p, partread_error *err)
 {
-    const partread_request *request = p->request;
-    split_method flagged = request->method;
+    const read_spec *spec = p->spec;
+    split_method flagged = spec->split.method;
 
-    p->uses_bounds = request->lower != NULL || request->bounds_table != NULL;
+    p->uses_bounds = spec->split.lower != NULL || spec->split.bounds_table != NULL;
     if (flagged == METHOD_AUTO)
-        flagged = p->uses_bounds ? METHOD_RANGE : request->values != NULL ? METHOD_VALUE : METHOD_AUTO;
+        flagged = p->uses_bounds ? METHOD_RANGE : spec->split.values != NULL ? METHOD_VALUE : METHOD_AUTO;
     p->method = flagged == METHOD_AUTO ? p->select->implied : flagged;
     p->plan->user_decides = p->select->has_node_number || p->select->has_bare_value;
 
@@ -177,51 +177,52 @@ static partread_status settle_method(planner *p, partread_error *err)
     if (p->select->implied != METHOD_AUTO && p->method != p->select->implied && p->method != METHOD_NONE)
         return error_input(
             err, "the query's placeholder splits by %s, but the flags ask for %s; change one of them",
-            split_method_name(p->select->implied), split_method_name(p->method));
+            method_names[p->select->implied], method_names[p->method]);
     if (p->select->has_node_number && p->select->implied == METHOD_AUTO && p->method != METHOD_AUTO &&
         p->method != METHOD_NONE && p->method != METHOD_MODULUS)
         return error_input(
             err, "with [[node-number]] the query splits itself, so %s has no effect; drop one of them",
-            split_method_name(p->method));
+            method_names[p->method]);
 
     const bool follows_data = (p->method == METHOD_PHYSICAL && !PARTREAD_DRIVER_HAS(p->db.driver, pieces)) ||
-                              (p->method == METHOD_RANGE && request->lower == NULL) ||
-                              (p->method == METHOD_VALUE && request->values == NULL);
-    if (request->has_slice && follows_data)
+                              (p->method == METHOD_RANGE && spec->split.lower == NULL) ||
+                              (p->method == METHOD_VALUE && spec->split.values == NULL);
+    if (spec->node.has_slice && follows_data)
         return error_input(
             err,
             "--slice needs cuts that every node finds alike, but those of %s follow the data; use "
             "--split hash or modulus, --lower with --upper, or --values",
-            split_method_name(p->method));
+            method_names[p->method]);
     return PARTREAD_OK;
 }
 
 /* The reason to read in one slice that is the user's own wish, or NULL. */
 static const char *wish_for_one_slice(const planner *p)
 {
-    const partread_request *request = p->request;
+    const read_spec *spec = p->spec;
 
     if (p->method == METHOD_NONE)
         return "--split none";
-    if (p->method == METHOD_AUTO && request->key == NULL && fixed_slice_count(p) == 1)
-        return request->slices == 1 ? "--slices 1" : "--jobs 1";
+    if (p->method == METHOD_AUTO && spec->split.key == NULL && fixed_slice_count(p) == 1)
+        return spec->split.slices == 1 ? "--slices 1" : "--jobs 1";
     return NULL;
 }
 
 static bool is_tiny(const planner *p)
 {
     const catalog *found = p->catalog;
-    return planner_is_free(p) && p->request->key == NULL && p->request->jobs == 0 && found->hazard == NULL &&
-           !found->has_generated_rows && !found->has_recursion && found->rows < TINY_SOURCE_ROWS;
+    return planner_is_free(p) && p->spec->split.key == NULL && !p->spec->resources.has_jobs &&
+           found->hazard == NULL && !found->has_generated_rows && !found->has_recursion &&
+           found->rows < TINY_SOURCE_ROWS;
 }
 
 /* Whether the set-up SQL does more than assign constants. */
 static bool setup_may_vary(const planner *p)
 {
-    for (guint n = 0; n < p->request->setup->len; n++) {
+    for (guint n = 0; n < p->spec->connection.source.setup->len; n++) {
         g_autoptr(sql_text) text = NULL;
         partread_error unused;
-        if (sql_lex(p->dialect, p->request->setup->pdata[n], &text, &unused) != PARTREAD_OK ||
+        if (sql_lex(p->dialect, p->spec->connection.source.setup->pdata[n], &text, &unused) != PARTREAD_OK ||
             clock_find(text, false) != UINT32_MAX)
             return true;
         for (uint32_t i = 0; i < text->count; i++)
@@ -236,8 +237,9 @@ static bool setup_may_vary(const planner *p)
 
 bool setup_matches(const planner *p, const char *pattern)
 {
-    for (guint n = 0; n < p->request->setup->len; n++)
-        if (g_regex_match_simple(pattern, p->request->setup->pdata[n], G_REGEX_RAW | G_REGEX_CASELESS, 0))
+    for (guint n = 0; n < p->spec->connection.source.setup->len; n++)
+        if (g_regex_match_simple(pattern, p->spec->connection.source.setup->pdata[n],
+                                 G_REGEX_RAW | G_REGEX_CASELESS, 0))
             return true;
     return false;
 }
@@ -310,15 +312,15 @@ static partread_status find_obstacles(planner *p, partread_error *err)
 
 static void note_what_is_not_promised(const planner *p)
 {
-    const partread_request *request = p->request;
+    const read_spec *spec = p->spec;
 
-    if (request->values != NULL)
+    if (spec->split.values != NULL)
         plan_note(p->plan, "--values is a filter: rows with other values are not read");
     if (p->plan->user_decides)
         plan_note(p->plan,
                   "the query's own SQL decides which rows each slice holds, so partread cannot promise "
                   "that they add up to the unsplit query");
-    if (request->snapshot == SNAPSHOT_OFF || request->has_slice)
+    if (spec->connection.snapshot == SNAPSHOT_OFF || spec->node.has_slice)
         plan_note(p->plan,
                   "the slices share no snapshot, so a concurrent write can be seen by some of them only");
 }
@@ -328,11 +330,11 @@ static partread_status read_statement(planner *p, const server_info *server, par
     p->dialect_name = server->told.dialect;
     p->has_fragile_sets = server_has(server, PARTREAD_SERVER_FRAGILE_SETS);
     p->has_snapshots =
-        !server_has(server, PARTREAD_SERVER_NO_SNAPSHOTS) && p->request->snapshot != SNAPSHOT_OFF;
+        !server_has(server, PARTREAD_SERVER_NO_SNAPSHOTS) && p->spec->connection.snapshot != SNAPSHOT_OFF;
     p->buffers_results = server_has(server, PARTREAD_SERVER_BUFFERS_RESULTS);
     p->has_slow_logins = server_has(server, PARTREAD_SERVER_SLOW_LOGINS);
     TRY(dialect_of_server(server, &p->dialect, err));
-    TRY(statement_build(p->request, p->db, p->dialect, &p->select, err));
+    TRY(statement_build(&p->spec->query, p->db, p->dialect, &p->select, err));
     TRY(settle_method(p, err));
     p->unsplit_sql = sql_render(p->select->text, p->select->span);
     TRY(check_plan_size(p, fixed_slice_count(p), err));
@@ -345,6 +347,15 @@ static partread_status read_statement(planner *p, const server_info *server, par
     return PARTREAD_OK;
 }
 
+/* The catalog is spared, unless a snapshot has to cover these tables together with others. */
+static partread_status read_whole(planner *p, const char *reason, partread_error *err)
+{
+    plan_use_one_slice(p->plan, reason);
+    return p->spec->is_one_of_several
+               ? catalog_load(p->db, p->select->text, p->select->span, &p->catalog, err)
+               : PARTREAD_OK;
+}
+
 partread_status planner_prepare(planner *p, const server_info *server, partread_error *err)
 {
     TRY(read_statement(p, server, err));
@@ -353,17 +364,13 @@ partread_status planner_prepare(planner *p, const server_info *server, partread_
         return error_input(err, "this source cannot look up a program's keys; choose another --split");
     if (PARTREAD_DRIVER_HAS(p->db.driver, pieces))
         return split_by_pieces(p, server_has(server, PARTREAD_SERVER_READ_ONCE), err);
-    if (wish_for_one_slice(p) != NULL) {
-        plan_use_one_slice(p->plan, wish_for_one_slice(p));
-        return PARTREAD_OK;
-    }
+    if (wish_for_one_slice(p) != NULL)
+        return read_whole(p, wish_for_one_slice(p), err);
 
     bool is_lookup = false;
     TRY(check_for_lookup(p, &is_lookup, err));
-    if (is_lookup) {
-        plan_use_one_slice(p->plan, "an index leads to the query's few rows");
-        return PARTREAD_OK;
-    }
+    if (is_lookup)
+        return read_whole(p, "an index leads to the query's few rows", err);
     TRY(catalog_load(p->db, p->select->text, p->select->span, &p->catalog, err));
     p->tree = DOCUMENT_AT(p->catalog, 0)->tree;
     if (is_tiny(p)) {

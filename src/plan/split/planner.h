@@ -11,7 +11,7 @@ typedef struct planner planner;
 
 /* The request and the leader's connection must outlive the planner. With explains, the plan also
  * gets the warnings that would be noise in a read. */
-planner *planner_new(const partread_request *request, database leader, bool explains);
+planner *planner_new(const read_spec *spec, database leader, bool explains);
 void planner_free(planner *p);
 /* How a wait for the program of --split-with learns that the run is over. Any thread may ask. */
 void planner_heed(planner *p, bool (*is_stopping)(void *context), void *context);

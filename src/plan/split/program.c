@@ -48,7 +48,7 @@ static bool gives_away(const char *given, const char *name, const char *value)
     return strcmp(value, password) == 0 || g_strcmp0(value, decoded) == 0;
 }
 
-static GStrv safe_environment(const partread_request *request)
+static GStrv safe_environment(const read_spec *spec)
 {
     g_auto(GStrv) names = g_listenv();
     GStrv kept = g_get_environ();
@@ -57,7 +57,8 @@ static GStrv safe_environment(const partread_request *request)
         const char *value = g_getenv(*name);
         if (value == NULL || g_regex_match_simple(SECRET_NAME, *name, G_REGEX_CASELESS | G_REGEX_RAW, 0) ||
             g_regex_match_simple(SECRET_VALUE, value, G_REGEX_CASELESS | G_REGEX_RAW, 0) ||
-            gives_away(request->source, *name, value) || gives_away(request->target, *name, value))
+            gives_away(spec->connection.source.url, *name, value) ||
+            gives_away(spec->connection.target.url, *name, value))
             kept = g_environ_unsetenv(kept, *name);
     }
     return kept;
@@ -102,7 +103,8 @@ static void serve_pipe(child *c, size_t n)
 /* Leaves it unreaped, so that its group's number is still its own. */
 static partread_status await_child(const program_call *call, child *c, siginfo_t *end, partread_error *err)
 {
-    const double allowed = call->request->timeout > 0 ? call->request->timeout : DEFAULT_SILENCE_SECONDS;
+    const double allowed =
+        call->spec->connection.timeout > 0 ? call->spec->connection.timeout : DEFAULT_SILENCE_SECONDS;
     gint64 heard = g_get_monotonic_time();
 
     for (;;) {
@@ -149,8 +151,8 @@ static partread_status read_answer(const child *c, const siginfo_t *end, json_t 
 partread_status program_ask(const program_call *call, const json_t *question, json_t **answer,
                             partread_error *err)
 {
-    g_autofree char *path = g_find_program_in_path(call->request->split_with);
-    g_auto(GStrv) environment = safe_environment(call->request);
+    g_autofree char *path = g_find_program_in_path(call->spec->split.program);
+    g_auto(GStrv) environment = safe_environment(call->spec);
     g_autoptr(GString) output = g_string_new(NULL);
     g_autoptr(GString) complaints = g_string_new(NULL);
     g_autoptr(GError) refusal = NULL;

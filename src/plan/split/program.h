@@ -6,7 +6,7 @@
 #include <jansson.h>
 
 typedef struct {
-    const partread_request *request;
+    const read_spec *spec;
     bool (*is_stopping)(void *context);
     void *context;
 } program_call;

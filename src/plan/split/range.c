@@ -37,8 +37,8 @@ static void add_slices(const planner *p, const GPtrArray *cuts, const GArray *ro
     const range_set in_query = {p->dialect, KEY_AT(shape->keys, 0), cuts,
                                 order_is_uncertain || cuts_may_be_misread(p, cuts)};
     const range_set in_key_rows = {p->dialect, KEY_AT(aliased, 0), cuts, false};
-    const size_t count = p->request->slices > 0 ? p->request->slices : cuts->len + 1;
-    const bool may_be_recut = p->request->slices == 0 && !p->plan->user_decides;
+    const size_t count = p->spec->split.slices > 0 ? p->spec->split.slices : cuts->len + 1;
+    const bool may_be_recut = p->spec->split.slices == 0 && !p->plan->user_decides;
 
     for (size_t i = 0; i < count; i++) {
         g_autofree char *own = i <= cuts->len ? range_predicate(&in_query, i) : g_strdup("1=0");
@@ -62,7 +62,7 @@ static size_t slice_count(const planner *p, double rows)
     const partread_relation *table = KEY_AT(p->shape->keys, 0)->table;
     const size_t jobs = fixed_slice_count(p);
 
-    if (p->request->slices > 0 || p->plan->user_decides || !reaches_rows_directly(p) ||
+    if (p->spec->split.slices > 0 || p->plan->user_decides || !reaches_rows_directly(p) ||
         strlen(p->unsplit_sql) > LONG_SQL_BYTES)
         return jobs;
     const double bytes = rows * table->bytes / MAX(table->rows, 1);
@@ -216,7 +216,7 @@ partread_status cut_range(planner *p, bool *rescans, partread_error *err)
 
     TRY(p->weighs && !reads_each_row_once(p) ? cut_if_affordable(&r, &spread, err)
                                              : cut_as_asked(&r, &spread, rescans, err));
-    if (p->obstacle == NULL && p->request->key == NULL)
+    if (p->obstacle == NULL && p->spec->split.key == NULL)
         g_array_set_size(keys, spread != NULL ? (guint)spread->depth : 1);
     return PARTREAD_OK;
 }

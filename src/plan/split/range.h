@@ -20,7 +20,7 @@ partread_status measure_own_rows(range_search *r, key_spread **out, partread_err
 /* Whether an index finds the query's rows, so that its table's spread says little of theirs. */
 partread_status has_selective_filter(const range_search *r, bool *out, partread_error *err);
 /* From as many of the keys as it takes. The rest is as for spread_measure. */
-partread_status measure_deep_enough(spread_request *request, size_t most_depth, const char *key_rows,
+partread_status measure_deep_enough(spread_request *spec, size_t most_depth, const char *key_rows,
                                     const char *filter, double rows, key_spread **out, partread_error *err);
 
 /* literals.c */

@@ -127,12 +127,12 @@ static partread_status check_blocks(planner *p, const document *doc, partread_er
 /* Such a value has no literal, and would be refused later with no word of the way out. */
 static partread_status check_values(const planner *p, partread_error *err)
 {
-    const GPtrArray *values = p->request->values;
+    const GPtrArray *values = p->spec->split.values;
     bool has_instants = false;
 
-    for (size_t i = 0; values != NULL && p->request->key != NULL && i < p->columns.count; i++)
+    for (size_t i = 0; values != NULL && p->spec->split.key != NULL && i < p->columns.count; i++)
         has_instants |= p->columns.at[i].value_type.id == PARTREAD_TYPE_INSTANT &&
-                        dialect_same_name(p->dialect, p->columns.at[i].name, p->request->key);
+                        dialect_same_name(p->dialect, p->columns.at[i].name, p->spec->split.key);
     for (guint i = 0; has_instants && i < values->len; i++)
         if (values->pdata[i] != NULL && database_time_is_doubtful(p->db, values->pdata[i]))
             return error_input(err,
@@ -152,8 +152,8 @@ partread_status check_repeated_hours(planner *p, partread_error *err)
         check_literals(p, i == 0 ? p->unsplit_sql : doc->text->source, doc->label);
         TRY(check_blocks(p, doc, err));
     }
-    for (guint i = 0; i < p->request->setup->len; i++)
+    for (guint i = 0; i < p->spec->connection.source.setup->len; i++)
         if (p->catalog->reads_settings)
-            check_literals(p, p->request->setup->pdata[i], "--setup");
+            check_literals(p, p->spec->connection.source.setup->pdata[i], "--setup");
     return PARTREAD_OK;
 }

@@ -1,14 +1,10 @@
 #include "plan/split/saved_plan.h"
 
 #include "base/json_text.h"
+#include "base/options/table.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-/* They say how the slices' rows are parsed, and what becomes of them. */
-#define CARRIED_OPTIONS                                                                                      \
-    "then dialect match in-types in-delimiter in-encoding in-no-header in-skip in-date-order in-decimal "    \
-    "in-null in-empty-rows in-quote in-escape"
 
 static const char *snapshot_word(const char *snapshot, size_t slices)
 {
@@ -31,18 +27,6 @@ static json_t *columns_to_json(column_list columns)
     return list;
 }
 
-static json_t *options_to_json(const partread_request *request)
-{
-    char *const *given = (char *const *)request->given->pdata;
-    json_t *list = json_array();
-
-    for (guint n = 0; n < request->given->len; n += 2) {
-        if (option_is_among(given[n], CARRIED_OPTIONS))
-            json_array_append_new(list, json_pack("[so]", given[n], text_to_json(given[n + 1])));
-    }
-    return list;
-}
-
 static json_t *places_to_json(const GArray *places)
 {
     json_t *list = json_array();
@@ -52,10 +36,10 @@ static json_t *places_to_json(const GArray *places)
     return list;
 }
 
-partread_status plan_save(const read_plan *plan, const partread_request *request, const plan_context *setting,
+partread_status plan_save(const read_plan *plan, const read_spec *spec, const plan_context *setting,
                           json_t **out, partread_error *err)
 {
-    json_auto_t *json = plan_to_json(plan, request);
+    json_auto_t *json = plan_to_json(plan, spec);
 
     for (guint i = 0; i < plan->slices->len; i++) {
         const plan_slice *slice = plan->slices->pdata[i];
@@ -74,9 +58,9 @@ partread_status plan_save(const read_plan *plan, const partread_request *request
                                      setting->types, "zero_dates_null", setting->zero_dates_are_null,
                                      "setup_count", (json_int_t)setting->setup_count));
     json_object_update_new(json, json_pack("{sI so so}", "node_count",
-                                           (json_int_t)MAX(request->slices, plan->slices->len), "key_columns",
-                                           places_to_json(setting->key_places), "options",
-                                           options_to_json(request)));
+                                           (json_int_t)MAX(spec->split.slices, plan->slices->len),
+                                           "key_columns", places_to_json(setting->key_places), "options",
+                                           json_incref(setting->options)));
     *out = g_steal_pointer(&json);
     return PARTREAD_OK;
 }
@@ -124,7 +108,7 @@ static partread_status load_columns(const json_t *list, column_list *out, partre
     return json_is_array(list) ? PARTREAD_OK : refuse(err, "its columns are not a list");
 }
 
-static partread_status load_slice(const json_t *list, size_t index, read_plan *plan, partread_error *err)
+static partread_status load_slice(const json_t *list, size_t index, saved_slice *saved, partread_error *err)
 {
     for (size_t n = 0; n < json_array_size(list); n++) {
         json_int_t number = 0, rows = -1;
@@ -137,10 +121,11 @@ static partread_status load_slice(const json_t *list, size_t index, read_plan *p
         if (number == (json_int_t)index) {
             plan_slice *slice = plan_slice_new(g_strdup(sql), (double)rows);
             slice->is_counted = rows >= 0;
-            g_ptr_array_add(plan->slices, slice);
+            saved->sql = sql;
+            g_ptr_array_add(saved->plan->slices, slice);
         }
     }
-    return plan->slices->len == 1 ? PARTREAD_OK : refuse(err, "it does not hold that slice once");
+    return saved->plan->slices->len == 1 ? PARTREAD_OK : refuse(err, "it does not hold that slice once");
 }
 
 static partread_status load_split(const char *name, const json_t *key, read_plan *plan, partread_error *err)
@@ -172,8 +157,8 @@ static partread_status check_options(const json_t *list, partread_error *err)
 {
     for (size_t n = 0; n < json_array_size(list); n++) {
         const char *name = NULL, *value = NULL;
-        if (json_unpack(json_array_get(list, n), "[ss!]", &name, &value) != 0 ||
-            !option_is_among(name, CARRIED_OPTIONS))
+        if (json_unpack(json_array_get(list, n), "[ss!]", &name, &value) != 0 || option_find(name) == NULL ||
+            (option_find(name)->traits & OPTION_CARRIED) == 0)
             return refuse(err, "it has an option that no plan has");
     }
     return list == NULL || json_is_array(list) ? PARTREAD_OK : refuse(err, "its options are not a list");
@@ -200,7 +185,7 @@ static partread_status load(saved_slice *saved, size_t index, partread_error *er
     saved->slice_count = (uint32_t)slice_count;
     saved->node_count = (uint32_t)MAX(node_count, slice_count);
     saved->is_idle = index >= saved->slice_count;
-    saved->options = json_object_get(saved->json, "options");
+    setting->options = json_object_get(saved->json, "options");
     setting->snapshot = json_string_value(name);
     setting->types = json_string_value(types);
     setting->zero_dates_are_null = zero_dates_are_null;
@@ -215,8 +200,8 @@ static partread_status load(saved_slice *saved, size_t index, partread_error *er
     TRY(load_split(split, key, saved->plan, err));
     TRY(load_columns(columns, &setting->columns, err));
     TRY(load_key_places(json_object_get(saved->json, "key_columns"), setting, err));
-    TRY(check_options(saved->options, err));
-    return load_slice(slices, saved->is_idle ? 0 : index, saved->plan, err);
+    TRY(check_options(setting->options, err));
+    return load_slice(slices, saved->is_idle ? 0 : index, saved, err);
 }
 
 partread_status saved_slice_load(const char *text, size_t size, size_t index, saved_slice **out,

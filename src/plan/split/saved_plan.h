@@ -15,6 +15,7 @@ typedef struct {
     bool zero_dates_are_null;
     uint32_t setup_count;
     GArray *key_places; /* as planner_key_places gives them, or NULL */
+    json_t *options;    /* a [name, value] for each that the plan carries; or NULL */
 } plan_context;
 
 /* One slice of a saved plan. */
@@ -22,13 +23,13 @@ typedef struct {
     plan_context setting;
     read_plan *plan; /* with that slice alone */
     uint32_t slice_count;
-    uint32_t node_count;   /* at least as many */
-    bool is_idle;          /* this node is past the last slice; the plan has the first, for its columns */
-    const json_t *options; /* pairs of name and value that a reader has to set, or NULL */
-    json_t *json;          /* owns the setting's strings */
+    uint32_t node_count; /* at least as many */
+    bool is_idle;        /* this node is past the last slice; the plan has the first, for its columns */
+    const char *sql;     /* of the slice, as it was saved */
+    json_t *json;        /* owns the setting's strings */
 } saved_slice;
 
-partread_status plan_save(const read_plan *plan, const partread_request *request, const plan_context *setting,
+partread_status plan_save(const read_plan *plan, const read_spec *spec, const plan_context *setting,
                           json_t **out, partread_error *err);
 
 /* Checks the form of the text, but not its SQL. */

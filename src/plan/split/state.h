@@ -15,7 +15,7 @@
 #define SMALL_SOURCE_ROWS 50000.0
 
 struct planner {
-    const partread_request *request;
+    const read_spec *spec;
     database db;
     bool explains;
     GStringChunk *strings;

@@ -36,7 +36,8 @@ static const char *find_key(const planner *p, const partread_index **key)
 {
     const sql_block *block = query_first_block(p->tree->root);
 
-    if (p->request->key != NULL || p->method == METHOD_MODULUS || p->method == METHOD_VALUE || p->uses_bounds)
+    if (p->spec->split.key != NULL || p->method == METHOD_MODULUS || p->method == METHOD_VALUE ||
+        p->uses_bounds)
         return "this database is split by the token of its partition key only; leave --key and --split out";
     if (p->tree->blocks->len != 1 || block->sources->len != 1 || p->catalog->combines_rows ||
         !span_is_empty(p->tree->root->order_by))
@@ -85,10 +86,11 @@ static char *slice_sql(const planner *p, const char *token, uint32_t index, uint
 partread_status split_by_tokens(planner *p, partread_error *err)
 {
     const uint32_t jobs = fixed_slice_count(p);
-    const uint32_t count = p->request->slices > 0 ? jobs : MAX(jobs, MIN(jobs * SLICES_PER_JOB, MOST_SLICES));
+    const uint32_t count =
+        p->spec->split.slices > 0 ? jobs : MAX(jobs, MIN(jobs * SLICES_PER_JOB, MOST_SLICES));
     const partread_index *key = NULL;
 
-    if (p->select->slots->len > 0 || p->plan->user_decides || p->request->values != NULL)
+    if (p->select->slots->len > 0 || p->plan->user_decides || p->spec->split.values != NULL)
         return error_input(err,
                            "this database is split by token ranges, which partread adds by itself; leave "
                            "the placeholders and --values out");

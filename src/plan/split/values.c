@@ -24,7 +24,7 @@ static void add_value(value_list *values, char *literal, double rows)
 static partread_status given_values(const planner *p, value_list *values, partread_error *err)
 {
     const split_key *key = KEY_AT(p->shape->keys, 0);
-    const GPtrArray *given = p->request->values;
+    const GPtrArray *given = p->spec->split.values;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 
     for (guint i = 0; i < given->len; i++) {
@@ -50,7 +50,7 @@ static char *list_test(const planner *p, const value_list *values, const char *c
                        size_t end)
 {
     const bool is_untyped =
-        p->request->values != NULL && KEY_AT(p->shape->keys, 0)->column.kind == PARTREAD_KIND_ANY;
+        p->spec->split.values != NULL && KEY_AT(p->shape->keys, 0)->column.kind == PARTREAD_KIND_ANY;
     const double longest = dialect_number(p->dialect, "longest_list");
     g_autoptr(GString) list = g_string_new(NULL);
     size_t count = 0;
@@ -123,7 +123,7 @@ static partread_status found_values(planner *p, database db, bool is_in_snapshot
                                     partread_error *err)
 {
     const split_key *key = KEY_AT(p->shape->keys, 0);
-    const guint most = p->request->slices > 0 ? MOST_DEALT_VALUES : LIMIT_SLICES;
+    const guint most = p->spec->split.slices > 0 ? MOST_DEALT_VALUES : LIMIT_SLICES;
     g_autofree char *grouped =
         g_strdup_printf("SELECT k1, count(*) FROM (%s)%sr GROUP BY k1 ORDER BY k1%s", p->shape->key_rows,
                         dialect_before_alias(p->dialect), key->is_descending ? " DESC" : "");
@@ -135,7 +135,8 @@ static partread_status found_values(planner *p, database db, bool is_in_snapshot
     TRY(database_first_rows(db, p->dialect, grouped, most + 1, &rows, err));
     if (rows->len > most)
         return error_input(err, "%s has more than the limit of %u values; use --split range or hash%s",
-                           key->name, most, p->request->slices > 0 ? "" : ", or deal them out with --slices");
+                           key->name, most,
+                           p->spec->split.slices > 0 ? "" : ", or deal them out with --slices");
     for (guint i = 0; i < rows->len; i++) {
         const partread_field *row = rows->pdata[i];
         /* An ENUM's error value is spelled as its empty member, and an index finds only one of the two. */
@@ -248,7 +249,7 @@ partread_status cut_values(planner *p, database db, bool is_in_snapshot, partrea
     g_autoptr(GPtrArray) literals = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(double));
     value_list values = {.literals = literals, .rows = rows};
-    const bool is_given = p->request->values != NULL;
+    const bool is_given = p->spec->split.values != NULL;
 
     TRY(is_given ? given_values(p, &values, err) : found_values(p, db, is_in_snapshot, &values, err));
     if (is_given && !p->plan->user_decides) {
@@ -256,7 +257,7 @@ partread_status cut_values(planner *p, database db, bool is_in_snapshot, partrea
         p->plan->whole_sql = one_statement(p, &values, 0, literals->len, 0, 1);
     }
 
-    const size_t count = p->request->slices > 0 ? p->request->slices : MAX(literals->len, 1U);
+    const size_t count = p->spec->split.slices > 0 ? p->spec->split.slices : MAX(literals->len, 1U);
     TRY(check_plan_size(p, p->select->has_bare_value ? MAX(count, literals->len) : count, err));
     g_autofree size_t *starts = g_new(size_t, count);
     const size_t runs = cuts_deal((const void *)rows->data, rows->len, NULL, count, starts);

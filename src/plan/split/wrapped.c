@@ -119,7 +119,7 @@ static partread_status choose_fence(planner *p, GArray *keys, bool *is_fenced, p
 
 static partread_status give_up(planner *p, const char *reason, partread_error *err)
 {
-    if (p->request->values != NULL)
+    if (p->spec->split.values != NULL)
         return error_input(err, "--values cannot be applied, because %s; put the filter in the query",
                            reason);
     obstruct(p, reason);

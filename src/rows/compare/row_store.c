@@ -18,7 +18,7 @@ typedef struct {
 } tally;
 
 struct row_store {
-    const partread_request *request;
+    const resource_spec *resources;
     spill_file *rows;
     pthread_mutex_t lock;
     GHashTable *open; /* lock: a slice to its tally */
@@ -26,13 +26,13 @@ struct row_store {
     tally total;      /* lock */
 };
 
-partread_status row_store_new(const partread_request *request, row_store **out, partread_error *err)
+partread_status row_store_new(const resource_spec *resources, row_store **out, partread_error *err)
 {
     spill_file *rows = NULL;
 
-    TRY(spill_new(request, true, &rows, err));
+    TRY(spill_new(resources, true, &rows, err));
     row_store *book = *out = g_new0(row_store, 1);
-    book->request = request;
+    book->resources = resources;
     book->rows = rows;
     pthread_mutex_init(&book->lock, NULL);
     book->open = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -130,7 +130,7 @@ partread_status row_store_unsettled(row_store *const books[SIDE_COUNT], record_f
                                     const _Atomic bool *is_stopping, partread_error *err)
 {
     const bin *source = books[SIDE_SOURCE]->total.bins, *target = books[SIDE_TARGET]->total.bins;
-    g_autoptr(sorter) sorted = sorter_new(books[SIDE_SOURCE]->request, err);
+    g_autoptr(sorter) sorted = sorter_new(books[SIDE_SOURCE]->resources, err);
     bin_filter sieve = {.sorted = sorted, .is_stopping = is_stopping};
     bool has_any = false;
 

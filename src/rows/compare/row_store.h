@@ -14,7 +14,7 @@ typedef enum { SIDE_SOURCE, SIDE_TARGET, SIDE_COUNT } side_name;
 
 typedef struct row_store row_store;
 
-partread_status row_store_new(const partread_request *request, row_store **out, partread_error *err);
+partread_status row_store_new(const resource_spec *resources, row_store **out, partread_error *err);
 void row_store_free(row_store *book);
 
 /* The chunk is records, as one piece for a spill file. */

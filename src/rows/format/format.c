@@ -52,13 +52,13 @@ static const known_format *find_format(const char *word, bool is_ending)
     return NULL;
 }
 
-static partread_status identify(const partread_request *request, const char *path,
-                                const known_format **format, codec_kind *codec, partread_error *err)
+static partread_status identify(const output_spec *spec, const char *path, const known_format **format,
+                                codec_kind *codec, partread_error *err)
 {
     g_autofree char *name = g_ascii_strdown(path != NULL ? path : "", -1);
 
     *codec = take_codec(name);
-    if (request->format == NULL) {
+    if (spec->file.format == NULL) {
         const char *dot = strrchr(name, '.'), *ending = dot != NULL ? dot + 1 : "";
         if (g_strv_contains(unsupported, ending))
             return error_input(err, ".%s output is not supported; use " CHOICES, ending);
@@ -67,39 +67,39 @@ static partread_status identify(const partread_request *request, const char *pat
         return PARTREAD_OK;
     }
 
-    g_autofree char *named = g_ascii_strdown(request->format, -1);
+    g_autofree char *named = g_ascii_strdown(spec->file.format, -1);
     const codec_kind named_codec = take_codec(named);
     const known_format *found = find_format(named, false);
     if (found == NULL)
-        return error_input(err, "--format cannot be %s; give " CHOICES, parse_shown(request->format));
+        return error_input(err, "--format cannot be %s; give " CHOICES, parse_shown(spec->file.format));
     if (named_codec != CODEC_NONE && *codec != CODEC_NONE && named_codec != *codec)
         return error_input(err, "--format %s contradicts the ending of %s; change one of them",
-                           request->format, path);
+                           spec->file.format, path);
     *codec = named_codec != CODEC_NONE ? named_codec : *codec;
     *format = found;
     return PARTREAD_OK;
 }
 
-static partread_status check_options(const partread_request *request, const char *name,
-                                     const output_format *format, partread_error *err)
+static partread_status check_options(const output_spec *spec, const char *name, const output_format *format,
+                                     partread_error *err)
 {
     const bool is_csv = format->writer == &csv_writer;
-    const char *csv_flag = request->delimiter != '\0'   ? "--delimiter"
-                           : request->null_text != NULL ? "--null"
-                           : request->no_header         ? "--no-header"
-                           : request->for_spreadsheet   ? "--for-spreadsheet"
-                                                        : NULL;
+    const char *csv_flag = spec->file.delimiter != '\0'   ? "--delimiter"
+                           : spec->file.null_text != NULL ? "--null"
+                           : spec->file.no_header         ? "--no-header"
+                           : spec->file.for_spreadsheet   ? "--for-spreadsheet"
+                                                          : NULL;
 
     if (!is_csv && csv_flag != NULL)
         return error_input(err, "%s is for CSV and TSV, not for %s; leave it out", csv_flag, name);
-    if (is_csv && request->types != NULL)
+    if (is_csv && spec->types.overrides != NULL)
         return error_input(err, "%s has no types; leave --types out, or write jsonl, arrow or parquet", name);
-    if (format->writer == &buckets_writer && request->by != NULL)
+    if (format->writer == &buckets_writer && spec->is_routed)
         return error_input(err, "buckets cannot be routed; leave --by out");
     if ((format->is_binary || format->writer == &buckets_writer) && format->codec != CODEC_NONE)
         return error_input(err, "%s cannot be compressed as a whole; leave %s out, or see --compression",
                            name, codec_endings[format->codec]);
-    if (format->writer != &parquet_writer && request->compression != COMPRESSION_DEFAULT)
+    if (format->writer != &parquet_writer && spec->file.compression != COMPRESSION_DEFAULT)
         return error_input(err, "--compression is for parquet, not for %s; %s", name,
                            format->is_binary ? "leave it out" : "add .gz or .zst to the file or the format");
     if (strpbrk(format->null_text, "\"\r\n") != NULL || strchr(format->null_text, format->delimiter) != NULL)
@@ -108,7 +108,7 @@ static partread_status check_options(const partread_request *request, const char
     return PARTREAD_OK;
 }
 
-partread_status format_choose(const partread_request *request, const char *path, output_format *out,
+partread_status format_choose(const output_spec *spec, const char *path, output_format *out,
                               partread_error *err)
 {
     static const codec_kind page_codecs[] = {[COMPRESSION_DEFAULT] = CODEC_SNAPPY,
@@ -118,22 +118,22 @@ partread_status format_choose(const partread_request *request, const char *path,
     const known_format *format = &formats[0];
     codec_kind codec = CODEC_NONE;
 
-    TRY(identify(request, path, &format, &codec, err));
+    TRY(identify(spec, path, &format, &codec, err));
     *out = (output_format){
         .writer = format->writer,
         .is_binary = format->writer != &csv_writer && format->writer != &jsonl_writer &&
                      format->writer != &buckets_writer,
         .codec = codec,
-        .page_codec = page_codecs[request->compression],
-        .jobs = request_jobs(request),
-        .delimiter = request->delimiter,
-        .null_text = request->null_text != NULL ? request->null_text : "",
-        .key_delimiter = request_key_delimiter(request),
-        .has_header = !request->no_header,
-        .for_spreadsheet = request->for_spreadsheet,
+        .page_codec = page_codecs[spec->file.compression],
+        .jobs = spec->resources.jobs,
+        .delimiter = spec->file.delimiter,
+        .null_text = spec->file.null_text != NULL ? spec->file.null_text : "",
+        .key_delimiter = spec->key_delimiter,
+        .has_header = !spec->file.no_header,
+        .for_spreadsheet = spec->file.for_spreadsheet,
     };
     if (out->delimiter == '\0')
         out->delimiter = format->delimiter;
     g_snprintf(out->ending, sizeof out->ending, "%s%s", format->endings[0], codec_endings[codec]);
-    return check_options(request, format->name, out, err);
+    return check_options(spec, format->name, out, err);
 }

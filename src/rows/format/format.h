@@ -16,7 +16,7 @@ typedef struct {
     codec_kind page_codec; /* inside a Parquet file */
     uint32_t jobs;         /* how many encoders share the memory */
     char delimiter;
-    const char *null_text; /* borrowed from the request */
+    const char *null_text; /* borrowed from the spec */
     bool has_header;
     bool for_spreadsheet;
     const char *key_delimiter; /* these three are for buckets */
@@ -25,7 +25,7 @@ typedef struct {
 } output_format;
 
 /* path is NULL where its ending says nothing: for a folder or standard output. */
-partread_status format_choose(const partread_request *request, const char *path, output_format *out,
+partread_status format_choose(const output_spec *spec, const char *path, output_format *out,
                               partread_error *err);
 
 #endif

@@ -1,7 +1,6 @@
 #include "rows/format/manifest.h"
 
 #include "base/store/disk.h"
-#include "rows/format/digest.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -26,55 +25,14 @@ const char *manifest_file_name(const json_t *file)
     return text_of(file, "name");
 }
 
-/* Covers what nodes must agree on. The source is left out: each may reach it in its own way. */
-static uint64_t fingerprint(const partread_request *request, const output_format *format)
-{
-    const char form[] = {format->delimiter, format->has_header ? 'h' : '-',
-                         format->for_spreadsheet ? 's' : '-', '\0'};
-    const char *const texts[] = {request->table,
-                                 request->plan_digest == 0 ? request->query : NULL,
-                                 request->columns,
-                                 request->where,
-                                 request->exclude,
-                                 request->key,
-                                 request->lower,
-                                 request->upper,
-                                 split_method_name(request->method),
-                                 format->null_text,
-                                 form};
-    uint64_t hash = request->plan_digest;
-
-    for (size_t n = 0; n < G_N_ELEMENTS(texts); n++)
-        hash = digest_text(hash, texts[n]);
-    /* These count only where they are given, so that earlier manifests keep their fingerprints. */
-    if (request->types != NULL || request->zero_dates_are_null)
-        hash = digest_text(digest_text(hash, request->types), request->zero_dates_are_null ? "z" : NULL);
-    for (guint n = 0; request->values != NULL && n < request->values->len; n++)
-        hash = digest_text(hash, request->values->pdata[n]);
-
-    for (guint n = 0; n < request->steps->len; n++)
-        hash = digest_text(hash, request->steps->pdata[n]);
-    if (request->match != NULL || request->in_types != NULL)
-        hash = digest_text(digest_text(hash, request->match), request->in_types);
-    if (request->has_in_quote || request->in_escape != ESCAPES_UNSTATED)
-        hash = digest_text(hash + request->in_escape,
-                           request->has_in_quote ? (char[]){request->in_quote, '\0'} : NULL);
-
-    GHashTableIter params;
-    g_hash_table_iter_init(&params, request->params);
-    for (void *name, *value; g_hash_table_iter_next(&params, &name, &value);)
-        hash += digest_text(digest_text(0, name), value);
-    return hash;
-}
-
-json_t *manifest_new(const partread_request *request, const output_format *format)
+json_t *manifest_new(const output_spec *spec, const output_format *format)
 {
     json_t *manifest = json_pack("{sisssssbsi}", "version", MANIFEST_VERSION, "writer", "partread", "format",
                                  format->ending, "complete", false, "rows", 0);
 
-    if (request->has_slice) {
-        json_object_set_new(manifest, "slices", json_integer(request->slices));
-        json_object_set_new(manifest, "read", json_sprintf("%016" PRIx64, fingerprint(request, format)));
+    if (spec->node.has_slice) {
+        json_object_set_new(manifest, "slices", json_integer(spec->node.count));
+        json_object_set_new(manifest, "read", json_sprintf("%016" PRIx64, spec->fingerprint));
     }
     json_object_set_new(manifest, "files", json_array());
     return manifest;

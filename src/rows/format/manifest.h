@@ -14,7 +14,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 char *manifest_part_name(uint32_t number, const char *ending);
 
 /* With no files. A node's also says which read it is part of. */
-json_t *manifest_new(const partread_request *request, const output_format *format);
+json_t *manifest_new(const output_spec *spec, const output_format *format);
 void manifest_add(json_t *manifest, const char *name, uint64_t rows, uint64_t bytes, uint64_t checksum);
 /* The name in an element of "files"; never NULL. */
 const char *manifest_file_name(const json_t *file);

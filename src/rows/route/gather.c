@@ -89,11 +89,11 @@ static void sort_rows(const gatherer *self)
 static bool flush(row_encoder *base)
 {
     gatherer *self = gatherer_of(base);
-    const GString *made = self->rules->is_for_heap ? self->sorted : self->text;
+    const GString *made = self->rules->is_for_spill ? self->sorted : self->text;
     bool goes_on = self->error.status == PARTREAD_OK;
 
     if (goes_on && self->rows > 0) {
-        if (self->rules->is_for_heap)
+        if (self->rules->is_for_spill)
             sort_rows(self);
         goes_on = self->deliver(self->context, &(chunk){made->str, made->len, self->rows}, self->text->len);
     }
@@ -107,7 +107,7 @@ static inline bool start_row(gatherer *self, const partread_field *value, route 
     if (finder_find(self->finder, value, to, &self->error) != PARTREAD_OK)
         return false;
     self->rows++;
-    if (*to != NULL && self->rules->is_for_heap) {
+    if (*to != NULL && self->rules->is_for_spill) {
         append(self->marks, &(row_mark){(*to)->id, (uint32_t)self->text->len}, sizeof(row_mark));
         self->route_count = MAX(self->route_count, (*to)->id + 1);
     }
@@ -198,7 +198,7 @@ row_encoder *gather_new(const gather_rules *rules, chunk_fn deliver, void *conte
                        .finder = finder_new(rules->routes),
                        .deliver = deliver,
                        .context = context,
-                       .limit = rules->is_for_heap && rules->column != NOT_ROUTED
+                       .limit = rules->is_for_spill && rules->column != NOT_ROUTED
                                     ? CLAMP(SORTED_BYTES / rules->jobs, STREAMED_BYTES, 4 * STREAMED_BYTES)
                                     : STREAMED_BYTES,
                        .text = g_string_new(NULL),

@@ -9,7 +9,7 @@
 enum { LONGEST_VALUE = 1024, SHOWN_BYTES = 60, REMEMBERED = 16384 };
 
 struct router {
-    const partread_request *request;
+    const route_spec *spec;
     router_options options;
     char *name; /* of the column */
     partread_type type;
@@ -70,34 +70,34 @@ static GTimeZone *zone_named(const char *name)
 
 static partread_status read_limits(router *routes, partread_error *err)
 {
-    if (!calendar_read_limit(&routes->cal, routes->request->from, false, &routes->first))
+    if (!calendar_read_limit(&routes->cal, routes->spec->from, false, &routes->first))
         return error_input(err, "--from is not a date; write it as 2024-01-31, 2024-01 or 2024");
-    if (!calendar_read_limit(&routes->cal, routes->request->to, true, &routes->last))
+    if (!calendar_read_limit(&routes->cal, routes->spec->to, true, &routes->last))
         return error_input(err, "--to is not a date; write it as 2024-01-31, 2024-01 or 2024");
     return routes->first <= routes->last ? PARTREAD_OK : error_input(err, "--from is after --to; swap them");
 }
 
-partread_status router_new(const partread_request *request, const partread_column *column,
-                           router_options options, router **out, partread_error *err)
+partread_status router_new(const route_spec *spec, const partread_column *column, router_options options,
+                           router **out, partread_error *err)
 {
     g_autoptr(router) routes = g_new(router, 1);
 
-    *routes = (router){
-        .request = request,
-        .options = options,
-        .cal = {MAX(request->per, PERIOD_DAY), zone_named(options.ignores_zone ? NULL : request->zone)},
-        .last = INT32_MAX,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .all = g_ptr_array_new_with_free_func(route_free),
-        .by_text = g_hash_table_new(g_str_hash, g_str_equal)};
+    *routes =
+        (router){.spec = spec,
+                 .options = options,
+                 .cal = {MAX(spec->per, PERIOD_DAY), zone_named(options.ignores_zone ? NULL : spec->zone)},
+                 .last = INT32_MAX,
+                 .lock = PTHREAD_MUTEX_INITIALIZER,
+                 .all = g_ptr_array_new_with_free_func(route_free),
+                 .by_text = g_hash_table_new(g_str_hash, g_str_equal)};
     if (routes->cal.zone == NULL)
         return error_input(err, "--zone is not a known zone; give one such as Europe/Berlin or +02:00");
     if (column != NULL) {
-        TRY(check_type(column, request->per, err));
+        TRY(check_type(column, spec->per, err));
         routes->name = g_strdup(column->name);
         routes->type = column->value_type;
     }
-    if (request->from != NULL)
+    if (spec->from != NULL)
         TRY(read_limits(routes, err));
     *out = g_steal_pointer(&routes);
     return PARTREAD_OK;
@@ -129,21 +129,20 @@ bool router_limits(const router *routes, int32_t *first, int32_t *last)
 {
     *first = routes->first;
     *last = routes->last;
-    return routes->request->from != NULL;
+    return routes->spec->from != NULL;
 }
 
 static partread_status add(router *routes, const char *text, int32_t period, route **out, partread_error *err)
 {
-    const partread_request *request = routes->request;
-    const bool is_period = text != NULL && request->per != PERIOD_NONE;
+    const route_spec *spec = routes->spec;
+    const bool is_period = text != NULL && spec->per != PERIOD_NONE;
     char *(*const start)(const calendar *, int32_t) =
         routes->options.reads_instants ? calendar_first_instant : calendar_first_day;
 
-    if (routes->all->len >= request->max_tables)
+    if (routes->all->len >= spec->max_tables)
         return error_input(err, "%s has more than %" PRIu32 " %s; route by %s, or raise --max-tables",
-                           routes->name, request->max_tables,
-                           request->per != PERIOD_NONE ? "periods" : "values",
-                           request->per != PERIOD_NONE ? "a longer period" : "another column");
+                           routes->name, spec->max_tables, spec->per != PERIOD_NONE ? "periods" : "values",
+                           spec->per != PERIOD_NONE ? "a longer period" : "another column");
     route *made = g_new(route, 1);
     *made = (route){.id = routes->all->len,
                     .period = period,
@@ -224,7 +223,7 @@ static partread_status refuse(const router *routes, const partread_field *value,
 
 static partread_status find_default(route_finder *finder, route **out, partread_error *err)
 {
-    if (finder->fallback == NULL && finder->routes->request->from == NULL)
+    if (finder->fallback == NULL && finder->routes->spec->from == NULL)
         TRY(router_default(finder->routes, &finder->fallback, err));
     *out = finder->fallback;
     return PARTREAD_OK;
@@ -289,16 +288,15 @@ partread_status finder_find(route_finder *finder, const partread_field *value, r
 {
     if (value->form == PARTREAD_FIELD_NULL)
         return find_default(finder, out, err);
-    return (finder->routes->request->per != PERIOD_NONE ? find_period : find_value)(finder, value, out, err);
+    return (finder->routes->spec->per != PERIOD_NONE ? find_period : find_value)(finder, value, out, err);
 }
 
-partread_status router_column(const partread_request *request, const result_shape *shape, size_t *index,
+partread_status router_column(const route_spec *spec, const result_shape *shape, size_t *index,
                               partread_error *err)
 {
     *index = NOT_ROUTED;
-    if (request->by != NULL)
-        return result_find_column(shape, "--by", request->by, index, err);
-    return request->into_field != NULL
-               ? result_find_column(shape, "--into-field", request->into_field, index, err)
-               : PARTREAD_OK;
+    if (spec->by != NULL)
+        return result_find_column(shape, "--by", spec->by, index, err);
+    return spec->into_field != NULL ? result_find_column(shape, "--into-field", spec->into_field, index, err)
+                                    : PARTREAD_OK;
 }

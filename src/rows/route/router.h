@@ -29,8 +29,8 @@ typedef struct {
 } router_options;
 
 /* column is NULL where nothing is routed, which leaves only the default. */
-partread_status router_new(const partread_request *request, const partread_column *column,
-                           router_options options, router **out, partread_error *err);
+partread_status router_new(const route_spec *spec, const partread_column *column, router_options options,
+                           router **out, partread_error *err);
 void router_free(router *routes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(router, router_free)
 
@@ -52,7 +52,7 @@ partread_status finder_find(route_finder *finder, const partread_field *value, r
 
 /* The column of --by or --into-field, or NOT_ROUTED. */
 #define NOT_ROUTED SIZE_MAX
-partread_status router_column(const partread_request *request, const result_shape *shape, size_t *index,
+partread_status router_column(const route_spec *spec, const result_shape *shape, size_t *index,
                               partread_error *err);
 
 #endif

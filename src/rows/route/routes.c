@@ -37,20 +37,20 @@ static partread_status read_column(router *routes, const result_shape *shape, si
 }
 
 /* Makes a route for each of these periods, and for those of --ahead. */
-static partread_status routes_fill(const partread_request *request, router *routes, int32_t first,
-                                   int32_t last, partread_error *err)
+static partread_status routes_fill(const route_spec *spec, router *routes, int32_t first, int32_t last,
+                                   partread_error *err)
 {
     const calendar *cal = router_calendar(routes);
-    const int64_t end = (int64_t)last + request->ahead, count = end - first + 1;
+    const int64_t end = (int64_t)last + spec->ahead, count = end - first + 1;
     g_autofree char *from = calendar_name(cal, first, "-");
     g_autofree char *to = calendar_name(cal, last, "-");
     route *ignored = NULL;
 
-    if (count > request->max_tables)
+    if (count > spec->max_tables)
         return error_input(err,
                            "%s to %s makes %" PRId64 " tables, over the limit of %" PRIu32
                            "; narrow it with --from and --to, or raise --max-tables",
-                           from, to, count, request->max_tables);
+                           from, to, count, spec->max_tables);
     if (end > calendar_last(cal))
         return error_input(err, "the periods from %s run past the year 9999; give --from and --to", from);
     for (int32_t period = first; period <= end; period++)
@@ -58,17 +58,17 @@ static partread_status routes_fill(const partread_request *request, router *rout
     return PARTREAD_OK;
 }
 
-partread_status routes_survey(const partread_request *request, const result_shape *shape, size_t column,
+partread_status routes_survey(const route_spec *spec, const result_shape *shape, size_t column,
                               router *routes, partread_error *err)
 {
     int32_t first = 0, last = 0;
 
     if (router_limits(routes, &first, &last))
-        return routes_fill(request, routes, first, last, err);
+        return routes_fill(spec, routes, first, last, err);
     TRY(read_column(routes, shape, column, err));
 
     g_autoptr(GPtrArray) found = router_list(routes);
-    if (request->per == PERIOD_NONE)
+    if (spec->per == PERIOD_NONE)
         return found->len > 0
                    ? PARTREAD_OK
                    : error_input(err, "the result has no rows, so %s has no values; check the query",
@@ -78,7 +78,7 @@ partread_status routes_survey(const partread_request *request, const result_shap
         last = ((const route *)found->pdata[i])->period;
         first = i == 0 ? last : first;
     }
-    return routes_fill(request, routes, first, last, err);
+    return routes_fill(spec, routes, first, last, err);
 }
 
 /* bound is in UTC. */

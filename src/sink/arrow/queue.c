@@ -10,7 +10,7 @@ enum { QUEUE_BYTES = 4 * 1024 * 1024 };
 
 struct batch_queue {
     row_sink base;
-    const partread_request *request;
+    const type_spec *spec;
 
     pthread_mutex_t lock; /* over all below; the run's lock may be held around it, but never inside */
     pthread_cond_t has_room, has_news;
@@ -43,7 +43,7 @@ static partread_status begin(row_sink *base, column_list columns, partread_error
     batch_queue *self = (batch_queue *)base;
     g_autoptr(batch_schema) schema = NULL;
 
-    TRY(batch_schema_new(self->request, columns.at, columns.count, &schema, err));
+    TRY(batch_schema_new(self->spec, columns.at, columns.count, &schema, err));
     /* The caller has the first attempt's schema already. */
     if (self->schema != NULL && !is_same_schema(self->schema, schema))
         return error_system(err, PARTREAD_CAUSE_OTHER,
@@ -135,18 +135,7 @@ static void interrupt(row_sink *base, bool is_final)
     pthread_mutex_unlock(&self->lock);
 }
 
-static partread_status publish(G_GNUC_UNUSED row_sink *base, G_GNUC_UNUSED const output_slice *slices,
-                               G_GNUC_UNUSED size_t count, G_GNUC_UNUSED json_t *outputs,
-                               G_GNUC_UNUSED partread_error *err)
-{
-    return PARTREAD_OK;
-}
-
-static void leave(G_GNUC_UNUSED row_sink *base)
-{
-}
-
-batch_queue *queue_new(const partread_request *request)
+batch_queue *queue_new(const type_spec *spec)
 {
     static const sink_type type = {.begin = begin,
                                    .can_restart = can_restart,
@@ -156,12 +145,10 @@ batch_queue *queue_new(const partread_request *request)
                                    .finish_slice = finish_slice,
                                    .can_retract = can_retract,
                                    .retract = retract,
-                                   .interrupt = interrupt,
-                                   .publish = publish,
-                                   .free = leave};
+                                   .interrupt = interrupt};
     batch_queue *self = g_new(batch_queue, 1);
 
-    *self = (batch_queue){.base.type = &type, .request = request, .started = g_hash_table_new(NULL, NULL)};
+    *self = (batch_queue){.base.type = &type, .spec = spec, .started = g_hash_table_new(NULL, NULL)};
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->has_room, NULL);
     pthread_cond_init(&self->has_news, NULL);

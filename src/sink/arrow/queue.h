@@ -10,11 +10,11 @@
 
 typedef struct batch_queue batch_queue;
 
-/* The request must outlive it. */
-batch_queue *queue_new(const partread_request *request);
+/* The spec must outlive it. */
+batch_queue *queue_new(const type_spec *spec);
 void queue_free(batch_queue *queue);
 
-/* For the run. Freeing the sink leaves the queue. */
+/* For the run. It has nothing to commit. */
 row_sink *queue_sink(batch_queue *queue);
 /* The run is over, and this is how it went. */
 void queue_end(batch_queue *queue, const partread_error *outcome);

@@ -4,16 +4,16 @@
 
 #include <string.h>
 
-partread_status home_read(const partread_request *request, const result_shape *shape,
-                          const ddl_target *target, table_home *out, partread_error *err)
+partread_status home_read(const char *into, const result_shape *shape, const ddl_target *target,
+                          table_home *out, partread_error *err)
 {
     g_autoptr(GHashTable) schemas = target_names_new();
 
-    if (request->into == NULL) {
+    if (into == NULL) {
         out->stem = g_strdup(shape->select->table != NULL ? shape->select->table->name : "rows");
         return PARTREAD_OK;
     }
-    g_auto(GStrv) parts = name_parse(target->dialect, request->into);
+    g_auto(GStrv) parts = name_parse(target->dialect, into);
     const guint count = g_strv_length(parts);
     if (count > 2)
         return error_input(err, "--into has more than two parts; write TABLE or SCHEMA.TABLE");
@@ -28,12 +28,12 @@ void home_clear(table_home *home)
     g_clear_pointer(&home->stem, g_free);
 }
 
-char *home_name(const table_home *home, const partread_request *request, const route *r)
+char *home_name(const table_home *home, const route_spec *spec, const route *r)
 {
-    if (request->by == NULL && request->into_field == NULL)
+    if (spec->by == NULL && spec->into_field == NULL)
         return g_strdup(home->stem);
-    return request->into_field != NULL && r->text != NULL ? g_strdup(r->text)
-                                                          : g_strconcat(home->stem, "_", r->suffix, NULL);
+    return spec->into_field != NULL && r->text != NULL ? g_strdup(r->text)
+                                                       : g_strconcat(home->stem, "_", r->suffix, NULL);
 }
 
 partread_status home_claim(const ddl_target *target, GHashTable *claimed, const char *name,

@@ -15,12 +15,12 @@ typedef struct {
     char *stem;
 } table_home;
 
-partread_status home_read(const partread_request *request, const result_shape *shape,
-                          const ddl_target *target, table_home *out, partread_error *err);
+partread_status home_read(const char *into, const result_shape *shape, const ddl_target *target,
+                          table_home *out, partread_error *err);
 void home_clear(table_home *home);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(table_home, home_clear)
 /* The name of a route's table or partition. */
-char *home_name(const table_home *home, const partread_request *request, const route *r);
+char *home_name(const table_home *home, const route_spec *spec, const route *r);
 /* Refuses a table's name as target_claim_name does, with a hint. */
 partread_status home_claim(const ddl_target *target, GHashTable *claimed, const char *name,
                            partread_error *err);

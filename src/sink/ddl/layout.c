@@ -10,7 +10,7 @@
 #define SEPARATOR ",\n    "
 
 typedef struct {
-    const partread_request *request;
+    const target_spec *spec;
     const result_shape *shape;
     const ddl_target *target;
     size_t routing;
@@ -35,7 +35,7 @@ static partread_status choose_types(const layout_builder *draft, partread_error 
     const bool is_same_kind = strcmp(shape->dialect_name, draft->target->name) == 0;
     g_autofree partread_type *wanted = g_new0(partread_type, shape->columns.count + 1);
 
-    TRY(type_overrides(draft->request->types, shape, draft->types, err));
+    TRY(type_overrides(draft->spec->types.overrides, shape, draft->types, err));
     for (size_t n = 0; n < shape->columns.count; n++) {
         draft->is_given[n] = draft->types[n] != NULL;
         if (!draft->is_given[n])
@@ -45,7 +45,8 @@ static partread_status choose_types(const layout_builder *draft, partread_error 
         TRY(loose_dates_retype(shape, wanted, err));
     for (size_t n = 0; n < shape->columns.count; n++) {
         const partread_type *type = &wanted[n];
-        const bool is_range = draft->is_native && n == draft->routing && draft->request->per != PERIOD_NONE;
+        const bool is_range =
+            draft->is_native && n == draft->routing && draft->spec->route.per != PERIOD_NONE;
         if (draft->types[n] != NULL)
             continue;
         if (is_range && (type->id == PARTREAD_TYPE_TEXT || type->id == PARTREAD_TYPE_OTHER))
@@ -91,7 +92,7 @@ static char *choose_key(const layout_builder *draft)
         while (n < columns.count && !dialect_same_name(draft->shape->dialect, columns.at[n].name, name))
             n++;
         /* In a table for one value, the rest of the key is unique too. */
-        if (n == draft->routing && draft->omits_routing && draft->request->per == PERIOD_NONE)
+        if (n == draft->routing && draft->omits_routing && draft->spec->route.per == PERIOD_NONE)
             continue;
         if (n == columns.count || !is_source_column(draft->shape, n) ||
             (n == draft->routing && draft->omits_routing))
@@ -165,9 +166,8 @@ static char *spell_key(const layout_builder *draft)
                          NULL);
 }
 
-partread_status layout_make(const partread_request *request, const result_shape *shape,
-                            const ddl_target *target, size_t routing, const char *partitioning,
-                            table_layout *out, partread_error *err)
+partread_status layout_make(const target_spec *spec, const result_shape *shape, const ddl_target *target,
+                            size_t routing, const char *partitioning, table_layout *out, partread_error *err)
 {
     g_autoptr(GPtrArray) types = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) key = g_array_new(FALSE, FALSE, sizeof(size_t));
@@ -177,12 +177,12 @@ partread_status layout_make(const partread_request *request, const result_shape 
         partitioning != NULL && target_entry(target, "sql", "declares_column", partitioning) != NULL;
 
     g_ptr_array_set_size(types, (gint)shape->columns.count);
-    const layout_builder draft = {request,
+    const layout_builder draft = {spec,
                                   shape,
                                   target,
                                   routing,
                                   partitioning != NULL,
-                                  request->drops_by || stands_apart,
+                                  spec->route.drops_by || stands_apart,
                                   (char **)types->pdata,
                                   is_given,
                                   key};

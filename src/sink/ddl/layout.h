@@ -12,9 +12,8 @@ typedef struct {
 } table_layout;
 
 /* partitioning is range, list or hash for a native table, and otherwise NULL. */
-partread_status layout_make(const partread_request *request, const result_shape *shape,
-                            const ddl_target *target, size_t routing, const char *partitioning,
-                            table_layout *out, partread_error *err);
+partread_status layout_make(const target_spec *spec, const result_shape *shape, const ddl_target *target,
+                            size_t routing, const char *partitioning, table_layout *out, partread_error *err);
 /* The SQL between a table's brackets. */
 char *layout_definitions(const table_layout *layout, bool has_key);
 void layout_clear(table_layout *layout);

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 typedef struct {
-    const partread_request *request;
+    const target_spec *spec;
     const ddl_target *target;
     const partread_column *routing; /* or NULL */
     const char *partitioning;       /* or NULL */
@@ -55,7 +55,7 @@ static partread_status write_tables(const writer *w, const GPtrArray *routes, pa
         return write_statement(w, entry(w, "table", NULL), "table", err);
     }
     for (guint i = 0; i < routes->len; i++) {
-        g_autofree char *name = home_name(w->home, w->request, routes->pdata[i]);
+        g_autofree char *name = home_name(w->home, &w->spec->route, routes->pdata[i]);
         TRY(set_name(w, "table", name, err));
         TRY(write_statement(w, entry(w, "table", NULL), "table", err));
     }
@@ -87,7 +87,9 @@ static partread_status set_partition(const writer *w, const GPtrArray *routes, g
         r != NULL &&
         (r->text == NULL ||
          (r->text[0] == '\0' && g_strcmp0(entry(w, "empty_is_null", w->partitioning), "true") == 0));
-    *variant = !is_null ? w->partitioning : w->request->per != PERIOD_NONE ? "range_default" : "list_default";
+    *variant = !is_null                            ? w->partitioning
+               : w->spec->route.per != PERIOD_NONE ? "range_default"
+                                                   : "list_default";
     if (r != NULL)
         fields_set_route(w->fields, r, w->routing->value_type.id);
     fields_set(w->fields, "index", g_strdup(number));
@@ -97,13 +99,13 @@ static partread_status set_partition(const writer *w, const GPtrArray *routes, g
 
 static partread_status write_partitions(const writer *w, const GPtrArray *routes, partread_error *err)
 {
-    const guint count = routes != NULL ? routes->len : w->request->partitions;
+    const guint count = routes != NULL ? routes->len : w->spec->route.partitions;
     const uint32_t most =
-        MIN(target_limit(w->target, "dialect", "most_partitions", NULL), w->request->max_tables);
+        MIN(target_limit(w->target, "dialect", "most_partitions", NULL), w->spec->route.max_tables);
 
     if (count > most)
         return error_input(err, "%u partitions are over the limit of %" PRIu32 " that %s sets; ask for fewer",
-                           count, most, most == w->request->max_tables ? "--max-tables" : w->target->name);
+                           count, most, most == w->spec->route.max_tables ? "--max-tables" : w->target->name);
     TRY(set_name(w, "table", w->home->stem, err));
     fields_set(w->fields, "count", g_strdup_printf("%u", count));
     for (guint i = 0; i < count; i++) {
@@ -123,7 +125,7 @@ static void set_constants(const writer *w, const table_layout *layout)
     fields_set(w->fields, "columns", layout_definitions(layout, true));
     if (w->routing == NULL)
         return;
-    g_autofree char *period = g_strconcat(w->routing->name, "_", period_unit_name(w->request->per), NULL);
+    g_autofree char *period = g_strconcat(w->routing->name, "_", period_names[w->spec->route.per], NULL);
     fields_set(w->fields, "column", target_quote_name(w->target, w->routing->name));
     fields_set(w->fields, "period_column", target_quote_name(w->target, period));
     fields_set(w->fields, "type", g_strdup(layout->routing_type));
@@ -135,7 +137,7 @@ static void warn(GPtrArray *warnings, const char *text)
         g_ptr_array_add(warnings, g_strdup(text));
 }
 
-partread_status ddl_script(const partread_request *request, const result_shape *shape, GString *sql,
+partread_status ddl_script(const target_spec *spec, const result_shape *shape, GString *sql,
                            GPtrArray *warnings, partread_error *err)
 {
     g_auto(ddl_target) target = {0};
@@ -144,29 +146,31 @@ partread_status ddl_script(const partread_request *request, const result_shape *
     g_autoptr(router) found = NULL;
     g_autoptr(GPtrArray) routes = NULL;
     g_autoptr(GHashTable) claimed = target_names_new();
-    writer w = {.request = request, .target = &target, .home = &home, .claimed = claimed, .sql = sql};
+    writer w = {.spec = spec, .target = &target, .home = &home, .claimed = claimed, .sql = sql};
     size_t routing = NOT_ROUTED;
 
-    if (request->target_dialect == NULL && shape->has_written_values)
+    if (spec->dialect == NULL && shape->has_written_values)
         return error_input(err, "a file has no tables of its own; name the database with --target-dialect");
-    TRY(target_load(request->target_dialect != NULL ? request->target_dialect : shape->dialect_name,
-                    request->templates, &target, err));
-    TRY(home_read(request, shape, &target, &home, err));
-    TRY(router_column(request, shape, &routing, err));
+    TRY(target_load(spec->dialect != NULL ? spec->dialect : shape->dialect_name, spec->templates, &target,
+                    err));
+    TRY(home_read(spec->load.into, shape, &target, &home, err));
+    TRY(router_column(&spec->route, shape, &routing, err));
     w.routing = routing != NOT_ROUTED ? &shape->columns.at[routing] : NULL;
-    if (request->partitions > 0 || request->is_native) {
-        w.partitioning = request->partitions > 0 ? "hash" : request->per != PERIOD_NONE ? "range" : "list";
+    if (spec->route.partitions > 0 || spec->route.is_native) {
+        w.partitioning = spec->route.partitions > 0       ? "hash"
+                         : spec->route.per != PERIOD_NONE ? "range"
+                                                          : "list";
         if (entry(&w, "parent", w.partitioning) == NULL)
             return error_input(err, "%s has no %s partitions; leave %s out for plain tables", target.name,
-                               w.partitioning, request->partitions > 0 ? "--partitions" : "--native");
+                               w.partitioning, spec->route.partitions > 0 ? "--partitions" : "--native");
         warn(warnings, entry(&w, "warning", w.partitioning));
     }
-    TRY(layout_make(request, shape, &target, routing, w.partitioning, &layout, err));
+    TRY(layout_make(spec, shape, &target, routing, w.partitioning, &layout, err));
     warn(warnings, layout.warning);
-    if (w.routing != NULL && request->partitions == 0) {
+    if (w.routing != NULL && spec->route.partitions == 0) {
         const router_options options = {.reads_instants = w.routing->value_type.id == PARTREAD_TYPE_INSTANT};
-        TRY(router_new(request, w.routing, options, &found, err));
-        TRY(routes_survey(request, shape, routing, found, err));
+        TRY(router_new(&spec->route, w.routing, options, &found, err));
+        TRY(routes_survey(&spec->route, shape, routing, found, err));
         routes = router_list(found);
     }
 

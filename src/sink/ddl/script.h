@@ -4,7 +4,7 @@
 #include "plan/catalog/result.h"
 
 /* Appends to sql, and adds each warning to warnings, which frees them. */
-partread_status ddl_script(const partread_request *request, const result_shape *shape, GString *sql,
+partread_status ddl_script(const target_spec *spec, const result_shape *shape, GString *sql,
                            GPtrArray *warnings, partread_error *err);
 
 #endif

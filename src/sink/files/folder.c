@@ -285,9 +285,9 @@ static const output_kind_type folder_type = {
     .free = folder_free,
 };
 
-static partread_status prepare(folder *self, const partread_request *request, partread_error *err)
+static partread_status prepare(folder *self, const output_spec *spec, partread_error *err)
 {
-    TRY(staged_folder_locate(request, &self->place, err));
+    TRY(staged_folder_locate(spec, &self->place, err));
     TRY(check_target(self, err));
     TRY(staged_folder_stage(&self->place, err));
     if (self->is_node)
@@ -298,20 +298,20 @@ static partread_status prepare(folder *self, const partread_request *request, pa
     return PARTREAD_OK;
 }
 
-partread_status folder_open(const partread_request *request, const output_format *format, output_kind **out,
+partread_status folder_open(const output_spec *spec, const output_format *format, output_kind **out,
                             partread_error *err)
 {
     folder *self = g_new(folder, 1);
 
     *self = (folder){
-        .base = {.type = &folder_type, .path = request->output},
+        .base = {.type = &folder_type, .path = spec->file.path},
         .ending = format->ending,
-        .is_node = request->has_slice,
-        .leaves_journal = request->resumes,
-        .syncs_journal = request->resumes && !request->never_syncs,
-        .manifest = manifest_new(request, format),
+        .is_node = spec->node.has_slice,
+        .leaves_journal = spec->file.resumes,
+        .syncs_journal = spec->file.resumes && !spec->file.never_syncs,
+        .manifest = manifest_new(spec, format),
     };
-    const partread_status status = prepare(self, request, err);
+    const partread_status status = prepare(self, spec, err);
     if (status == PARTREAD_OK)
         *out = &self->base;
     else

@@ -63,7 +63,7 @@ int stream_descriptor(const char *path);
 partread_status stream_open(const char *path, const output_format *format, output_kind **out,
                             partread_error *err);
 partread_status file_open(const char *path, output_kind **out, partread_error *err);
-partread_status folder_open(const partread_request *request, const output_format *format, output_kind **out,
+partread_status folder_open(const output_spec *spec, const output_format *format, output_kind **out,
                             partread_error *err);
 
 #endif

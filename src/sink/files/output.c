@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 struct output {
-    const partread_request *request;
+    const output_spec *spec;
     const char *path;
     output_format format;
     bool is_folder;
@@ -29,6 +29,7 @@ struct output {
     pthread_mutex_t lock;
     GHashTable *slices; /* id to sink_slice, from its first chunk or its finish */
     atomic_bool has_written;
+    written_slice **order; /* once prepared */
 };
 
 static bool is_file(const char *path, const struct stat *wanted)
@@ -39,44 +40,44 @@ static bool is_file(const char *path, const struct stat *wanted)
 }
 
 /* Whether the output is one of the files that a source folder is read from. */
-static bool is_in_source(const partread_request *request, const char *source)
+static bool is_in_source(const output_spec *spec, const char *source)
 {
-    g_autofree char *folder = realpath(source, NULL), *file = realpath(request->output, NULL);
+    g_autofree char *folder = realpath(source, NULL), *file = realpath(spec->file.path, NULL);
 
     if (folder == NULL || file == NULL || !g_str_has_prefix(file, folder) || file[strlen(folder)] != '/')
         return false;
-    return g_regex_match_simple(request->match != NULL ? request->match : "(?i)\\.[ct]sv(\\.gz|\\.zst)?$",
+    return g_regex_match_simple(spec->match != NULL ? spec->match : "(?i)\\.[ct]sv(\\.gz|\\.zst)?$",
                                 strrchr(file, '/') + 1, G_REGEX_RAW, 0);
 }
 
-static partread_status refuse_own_input(const partread_request *request, const struct stat *existing,
+static partread_status refuse_own_input(const output_spec *spec, const struct stat *existing,
                                         partread_error *err)
 {
-    g_autofree char *source = local_source_path(request->source);
+    g_autofree char *source = local_source_path(spec->source);
     const bool is_source = is_file(source, existing);
 
-    if (source != NULL && S_ISREG(existing->st_mode) && is_in_source(request, source))
+    if (source != NULL && S_ISREG(existing->st_mode) && is_in_source(spec, source))
         return error_input(err,
                            "the output %s is one of the source's files; choose a path outside that folder",
-                           request->output);
-    if (is_source || is_file(request->query_file, existing))
-        return error_input(err, "the output %s is the %s itself; choose another path", request->output,
+                           spec->file.path);
+    if (is_source || is_file(spec->query_file, existing))
+        return error_input(err, "the output %s is the %s itself; choose another path", spec->file.path,
                            is_source ? "source" : "query file");
     return PARTREAD_OK;
 }
 
-static partread_status open_sink(output *out, const partread_request *request, partread_error *err)
+static partread_status open_sink(output *out, const output_spec *spec, partread_error *err)
 {
     struct stat status;
     const bool is_inherited = stream_descriptor(out->path) >= 0;
     const bool exists = !is_inherited && stat(out->path, &status) == 0;
 
     out->is_folder = !is_inherited && disk_names_folder(out->path);
-    TRY(format_choose(request, is_inherited || out->is_folder ? NULL : out->path, &out->format, err));
+    TRY(format_choose(spec, is_inherited || out->is_folder ? NULL : out->path, &out->format, err));
     if (exists && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
-        TRY(refuse_own_input(request, &status, err));
+        TRY(refuse_own_input(spec, &status, err));
     if (out->is_folder)
-        return folder_open(request, &out->format, &out->target, err);
+        return folder_open(spec, &out->format, &out->target, err);
     if (is_inherited || (exists && !S_ISREG(status.st_mode)))
         return stream_open(out->path, &out->format, &out->target, err);
     return file_open(out->path, &out->target, err);
@@ -87,25 +88,25 @@ static void clear_file(void *file)
     g_free((char *)((output_file *)file)->name);
 }
 
-partread_status output_open(const partread_request *request, output **out, partread_error *err)
+partread_status output_open(const output_spec *spec, output **out, partread_error *err)
 {
     output *made = g_new0(output, 1);
 
-    made->path = request->output != NULL ? request->output : "-";
-    made->request = request;
+    made->path = spec->file.path != NULL ? spec->file.path : "-";
+    made->spec = spec;
     made->files = g_array_new(FALSE, FALSE, sizeof(output_file));
     g_array_set_clear_func(made->files, clear_file);
     made->slices = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, g_free);
     pthread_mutex_init(&made->lock, NULL);
     pthread_mutex_init(&made->turn, NULL);
 
-    const partread_status status = open_sink(made, request, err);
+    const partread_status status = open_sink(made, spec, err);
     if (status != PARTREAD_OK) {
         output_free(made);
         return status;
     }
     made->target->header = &made->header;
-    made->target->syncs = request->never_syncs ? SYNC_NONE : SYNC_WHOLE;
+    made->target->syncs = spec->file.never_syncs ? SYNC_NONE : SYNC_WHOLE;
     *out = made;
     return PARTREAD_OK;
 }
@@ -136,6 +137,7 @@ void output_free(output *out)
     batch_schema_free(out->schema);
     buffer_clear(&out->header);
     g_array_unref(out->files);
+    g_free(out->order);
     pthread_mutex_destroy(&out->lock);
     pthread_mutex_destroy(&out->turn);
     g_free(out);
@@ -174,8 +176,8 @@ partread_status output_choose_key(output *out, const result_shape *shape, partre
     const partread_index *primary =
         table != NULL && table->index_count > 0 && table->indexes[0].is_primary ? table->indexes : NULL;
     g_autoptr(GPtrArray) given =
-        out->request->key != NULL ? name_parse_list(shape->dialect, out->request->key) : NULL;
-    const bool has_chosen_columns = out->request->query != NULL || out->request->columns != NULL;
+        out->spec->key != NULL ? name_parse_list(shape->dialect, out->spec->key) : NULL;
+    const bool has_chosen_columns = out->spec->has_chosen_columns;
     const size_t count = given != NULL        ? given->len
                          : primary != NULL    ? primary->column_count
                          : has_chosen_columns ? shape->columns.count
@@ -205,7 +207,7 @@ partread_status output_begin(output *out, const partread_column *columns, size_t
     out->opener = NULL;
     g_clear_pointer(&out->schema, batch_schema_free);
     buffer_clear(&out->header);
-    TRY(batch_schema_new(out->request, columns, count, &out->schema, err));
+    TRY(batch_schema_new(&out->spec->types, columns, count, &out->schema, err));
     TRY(out->format.writer->begin(&out->format, out->schema, &out->header, err));
     if (out->header.has_failed)
         return buffer_error(err);
@@ -373,7 +375,7 @@ void output_cancel(output *out)
 
 bool output_would_displace(const output *out)
 {
-    return out->request->has_slice && out->request->slices > 1 && stream_descriptor(out->path) < 0 &&
+    return out->spec->node.has_slice && out->spec->node.count > 1 && stream_descriptor(out->path) < 0 &&
            g_file_test(out->path, G_FILE_TEST_IS_REGULAR);
 }
 
@@ -395,9 +397,9 @@ static void list_files(output *out, written_slice *const *slices, size_t count)
     }
 }
 
-partread_status output_publish(output *out, const output_slice *slices, size_t count, partread_error *err)
+partread_status output_prepare(output *out, const output_slice *slices, size_t count, partread_error *err)
 {
-    g_autofree written_slice **entries = g_new(written_slice *, count + 1);
+    written_slice **entries = out->order = g_renew(written_slice *, out->order, count + 1);
 
     TRY(check_cancel(out, err));
     for (size_t n = 0; n < count; n++) {
@@ -415,9 +417,15 @@ partread_status output_publish(output *out, const output_slice *slices, size_t c
     const partread_status status =
         out->is_folder ? PARTREAD_OK : write_footer(out, entries, count, &ending, err);
     forget_slice(NULL, &ending, out->target);
-    TRY(status);
-    TRY(out->target->type->publish(out->target, entries, count, err));
-    list_files(out, entries, count);
+    return status;
+}
+
+partread_status output_commit(output *out, partread_error *err)
+{
+    const size_t count = g_hash_table_size(out->slices);
+
+    TRY(out->target->type->publish(out->target, out->order, count, err));
+    list_files(out, out->order, count);
     return PARTREAD_OK;
 }
 

@@ -1,8 +1,8 @@
 /* output.h - where a read's bytes go: a stream, one file or a folder.
  *
  * Jobs write chunks of whole rows, each under the id of its slice. Chunks land in the order of the
- * calls. A file or a folder shows nothing until output_publish. Between output_begin and
- * output_publish any thread may call, though only one at a time for each slice. */
+ * calls. A file or a folder shows nothing until output_commit. Between output_begin and
+ * output_commit any thread may call, though only one at a time for each slice. */
 #ifndef PARTREAD_SINK_FILES_OUTPUT_H
 #define PARTREAD_SINK_FILES_OUTPUT_H
 #include "base/options/spec.h"
@@ -19,7 +19,7 @@ typedef struct {
 } output_file;
 
 /* Checks the path and the format before any server is asked. */
-partread_status output_open(const partread_request *request, output **out, partread_error *err);
+partread_status output_open(const output_spec *spec, output **out, partread_error *err);
 /* Discards whatever was not published. */
 void output_free(output *out);
 /* For a file in a staged folder, which is synced as a whole: publishing the file then does not wait. */
@@ -53,10 +53,11 @@ bool output_adopt(output *out, uint32_t slice, uint64_t key, uint64_t *rows);
 /* From any thread: a write that waits for a slow reader, and every later one, fails as cancelled. */
 void output_cancel(output *out);
 
-/* Whether output_publish would put a node's one slice in the place of an existing file. */
+/* Whether output_commit would put a node's one slice in the place of an existing file. */
 bool output_would_displace(const output *out);
 /* Takes every finished slice, in order. */
-partread_status output_publish(output *out, const output_slice *slices, size_t count, partread_error *err);
+partread_status output_prepare(output *out, const output_slice *slices, size_t count, partread_error *err);
+partread_status output_commit(output *out, partread_error *err);
 /* What was published. The array belongs to the output. */
 const output_file *output_files(const output *out, size_t *count);
 

@@ -5,6 +5,7 @@
 typedef struct {
     row_sink base;
     sink_type type;
+    output_spec spec;
     output *out;
 } output_sink;
 
@@ -18,7 +19,7 @@ static row_encoder *new_encoder(row_sink *self, chunk_fn deliver, void *context)
     return encoder_new(output_of(self), deliver, context);
 }
 
-static partread_status prepare(row_sink *self, const result_shape *shape, G_GNUC_UNUSED char **filter,
+static partread_status inspect(row_sink *self, const result_shape *shape, G_GNUC_UNUSED char **filter,
                                partread_error *err)
 {
     return output_choose_key(output_of(self), shape, err);
@@ -70,12 +71,17 @@ static void interrupt(row_sink *self, bool is_final)
         output_cancel(output_of(self));
 }
 
-static partread_status publish(row_sink *self, const output_slice *slices, size_t count, json_t *outputs,
-                               partread_error *err)
+static partread_status prepare(row_sink *self, const output_slice *slices, size_t count, partread_error *err)
 {
+    return output_prepare(output_of(self), slices, count, err);
+}
+
+static partread_status commit(row_sink *self, json_t *outputs, partread_error *err)
+{
+    size_t count = 0;
     const bool displaces = output_would_displace(output_of(self));
 
-    TRY(output_publish(output_of(self), slices, count, err));
+    TRY(output_commit(output_of(self), err));
     const output_file *files = output_files(output_of(self), &count);
     if (displaces)
         sink_say(self, PARTREAD_LOG_WARNING,
@@ -113,7 +119,7 @@ static bool adopt(row_sink *self, uint32_t slice, uint64_t key, uint64_t *rows)
     return output_adopt(output_of(self), slice, key, rows);
 }
 
-partread_status output_sink_open(const partread_request *request, row_sink **out, partread_error *err)
+partread_status output_sink_open(const output_spec *spec, row_sink **out, partread_error *err)
 {
     static const sink_type type = {.begin = begin,
                                    .can_restart = can_restart,
@@ -124,17 +130,20 @@ partread_status output_sink_open(const partread_request *request, row_sink **out
                                    .can_retract = can_retract,
                                    .retract = retract,
                                    .interrupt = interrupt,
-                                   .publish = publish,
+                                   .prepare = prepare,
+                                   .commit = commit,
                                    .free = free_sink};
     static const keeper_type keeper = {earlier_note, write_note, keep, adopt};
-    output *opened = NULL;
-
-    TRY(output_open(request, &opened, err));
     output_sink *self = g_new(output_sink, 1);
-    *self = (output_sink){.base.type = &self->type, .type = type, .out = opened};
+
+    *self = (output_sink){.base.type = &self->type, .type = type, .spec = *spec};
+    if (output_open(&self->spec, &self->out, err) != PARTREAD_OK) {
+        g_free(self);
+        return err->status;
+    }
     /* It costs a round trip. */
-    self->type.prepare = output_needs_key(opened) ? prepare : NULL;
-    self->base.keeper = output_journal(opened) != NULL ? &keeper : NULL;
+    self->type.inspect = output_needs_key(self->out) ? inspect : NULL;
+    self->base.keeper = output_journal(self->out) != NULL ? &keeper : NULL;
     *out = &self->base;
     return PARTREAD_OK;
 }

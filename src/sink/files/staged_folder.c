@@ -34,10 +34,10 @@ static partread_status check_replaceable(const staged_folder *place, partread_er
     return PARTREAD_OK;
 }
 
-partread_status staged_folder_locate(const partread_request *request, staged_folder *out, partread_error *err)
+partread_status staged_folder_locate(const output_spec *spec, staged_folder *out, partread_error *err)
 {
     *out =
-        (staged_folder){.path = request->output, .parent = -1, .built = -1, .syncs = !request->never_syncs};
+        (staged_folder){.path = spec->file.path, .parent = -1, .built = -1, .syncs = !spec->file.never_syncs};
     TRY(staged_folder_error(out, disk_locate(out->path, &out->parent, &out->name), err));
     return check_replaceable(out, err);
 }

@@ -19,8 +19,7 @@ typedef struct {
 
 /* Finds the output's place, and refuses one that cannot be replaced whole. Clear *out whatever this returns.
  */
-partread_status staged_folder_locate(const partread_request *request, staged_folder *out,
-                                     partread_error *err);
+partread_status staged_folder_locate(const output_spec *spec, staged_folder *out, partread_error *err);
 /* Starts an empty folder in staging, in place of any that was started before. */
 partread_status staged_folder_stage(staged_folder *place, partread_error *err);
 void staged_folder_clear(staged_folder *place);

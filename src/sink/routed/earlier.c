@@ -11,15 +11,15 @@
 
 json_t *earlier_layout(const routed_folder *routed, const char *column)
 {
-    const partread_request *request = routed->request;
+    const target_spec *spec = routed->spec;
     const output_format *format = &routed->format;
     json_t *columns = json_array();
 
     for (size_t n = 0; n < routed->columns.count; n++)
         json_array_append_new(columns, text_to_json(routed->columns.at[n].name));
     return json_pack("{so ss? ss so ss# ss sb}", "by", text_to_json(column), "per",
-                     request->per != PERIOD_NONE ? period_unit_name(request->per) : NULL, "zone",
-                     request->zone != NULL ? request->zone : "UTC", "columns", columns, "delimiter",
+                     spec->route.per != PERIOD_NONE ? period_names[spec->route.per] : NULL, "zone",
+                     spec->route.zone != NULL ? spec->route.zone : "UTC", "columns", columns, "delimiter",
                      &format->delimiter, format->delimiter != '\0', "null",
                      format->null_text != NULL ? format->null_text : "", "header", format->has_header);
 }
@@ -31,7 +31,7 @@ partread_status earlier_add_types(const routed_folder *routed, partread_error *e
 
     if (!routed->format.is_binary)
         return PARTREAD_OK;
-    TRY(batch_schema_new(routed->request, routed->columns.at, routed->columns.count, &schema, err));
+    TRY(batch_schema_new(&routed->spec->types, routed->columns.at, routed->columns.count, &schema, err));
     json_t *types = json_array();
     for (size_t n = 0; n < schema->count; n++) {
         g_autofree char *name = type_name_of(&schema->columns[n].type);
@@ -108,7 +108,7 @@ static partread_status check_layout(const routed_folder *routed, const json_t *m
 static partread_status check_folder(const routed_folder *routed, int target, json_t **manifest,
                                     partread_error *err)
 {
-    const load_mode mode = routed->request->mode;
+    const load_mode mode = routed->spec->load.mode;
     g_auto(GStrv) names = disk_list(target);
 
     if (names == NULL || faccessat(target, ".", W_OK, AT_EACCESS) != 0)

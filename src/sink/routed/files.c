@@ -33,13 +33,13 @@ static char *staged_path(const routed_folder *routed, const char *folder)
     return g_build_filename(built != NULL ? built : link, folder, NEW_FILE, NULL);
 }
 
-/* The request must outlive *out. */
-static partread_status open_file(const routed_folder *routed, partread_request *request, char *path,
-                                 output **out, partread_error *err)
+/* The spec must outlive *out. */
+static partread_status open_file(const routed_folder *routed, output_spec *spec, char *path, output **out,
+                                 partread_error *err)
 {
-    *request = *routed->request;
-    request->output = path;
-    TRY(output_open(request, out, err));
+    *spec = routed->output;
+    spec->file.path = path;
+    TRY(output_open(spec, out, err));
     output_defer_sync(*out);
     return output_begin(*out, routed->columns.at, routed->columns.count, err);
 }
@@ -47,10 +47,10 @@ static partread_status open_file(const routed_folder *routed, partread_request *
 partread_status files_try(const routed_folder *routed, partread_error *err)
 {
     g_autofree char *path = staged_path(routed, "");
-    partread_request request;
+    output_spec spec;
     g_autoptr(output) out = NULL;
 
-    TRY(open_file(routed, &request, path, &out, err));
+    TRY(open_file(routed, &spec, path, &out, err));
     g_autofree char *warning = output_warning(out);
     if (warning != NULL)
         sink_say(&routed->base, PARTREAD_LOG_WARNING, "%s", warning);
@@ -110,7 +110,7 @@ static partread_status write_file(file_job *self, subfolder *each, partread_erro
 {
     const routed_folder *routed = self->routed;
     g_autofree char *path = staged_path(routed, each->name);
-    partread_request request;
+    output_spec spec;
     g_autoptr(output) out = NULL;
 
     if (mkdirat(routed->place.built, each->name, 0777) != 0)
@@ -119,14 +119,15 @@ static partread_status write_file(file_job *self, subfolder *each, partread_erro
                                              "routing values in a query",
                                              each->name)
                                : staged_folder_error(&routed->place, errno, err);
-    TRY(open_file(routed, &request, path, &out, err));
+    TRY(open_file(routed, &spec, path, &out, err));
     g_autoptr(encoder) enc = encoder_new(out, write_chunk, self);
     self->out = out;
     self->enc = enc;
     TRY(spill_read(routed->waiting, each->from->id, encode_rows, self, err));
     if (!encoder_flush(enc))
         return explain(self, err);
-    TRY(output_publish(out, &(output_slice){0}, 1, err));
+    TRY(output_prepare(out, &(output_slice){0}, 1, err));
+    TRY(output_commit(out, err));
     return staged_folder_error(&routed->place, measure(path, each), err);
 }
 
@@ -146,7 +147,7 @@ static void *run_scribe(void *data)
 
 partread_status files_write(routed_folder *routed, const GPtrArray *list, partread_error *err)
 {
-    const size_t count = MIN(request_jobs(routed->request), list->len);
+    const size_t count = MIN(routed->spec->resources.jobs, list->len);
     g_autofree file_job *scribes = g_new(file_job, count + 1);
     atomic_uint next = 0;
 

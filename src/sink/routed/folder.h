@@ -25,7 +25,9 @@ typedef struct {
 
 typedef struct {
     row_sink base;
-    const partread_request *request;
+    const target_spec *spec; /* is own_spec */
+    target_spec own_spec;
+    output_spec output;
     output_format format;
     staged_folder place;
     watermark *mark;
@@ -40,6 +42,7 @@ typedef struct {
     json_t *layout; /* what every run into this folder must agree on */
     gather_rules rules;
     spill_file *waiting;
+    GPtrArray *changed; /* of subfolder, once prepared */
     uint32_t seen_runs; /* of the watermark's state in the manifest */
     json_t *checkpoint; /* the watermark's, to take its place; or NULL */
     json_t *others;     /* for a replace, the manifest's watermarks as they are to be; or NULL */
@@ -71,7 +74,7 @@ partread_status files_write(routed_folder *routed, const GPtrArray *list, partre
 
 /* naming.c; release each name with g_free. */
 /* What stands before the value in each subfolder's name. */
-char *naming_prefix(const partread_request *request, const char *column);
+char *naming_prefix(const route_spec *spec, const char *column);
 /* The text is NULL for NULL's subfolder. Sets *name whatever this returns. */
 partread_status naming_subfolder(const routed_folder *routed, const char *text, char **name,
                                  partread_error *err);

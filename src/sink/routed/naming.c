@@ -18,12 +18,11 @@ static char *escape(const char *text, bool is_value)
     return g_string_free(escaped, FALSE);
 }
 
-char *naming_prefix(const partread_request *request, const char *column)
+char *naming_prefix(const route_spec *spec, const char *column)
 {
     g_autofree char *name = escape(column, false);
 
-    return g_strconcat(name, request->per != PERIOD_NONE ? "_" : "", period_unit_name(request->per), "=",
-                       NULL);
+    return g_strconcat(name, spec->per != PERIOD_NONE ? "_" : "", period_names[spec->per], "=", NULL);
 }
 
 /* A folder that has the empty string's subfolder already has readers that can open it. */
@@ -31,7 +30,7 @@ static bool goes_on_with(const routed_folder *routed, const char *name)
 {
     g_autofree char *path = g_build_filename(routed->place.path, name, NULL);
 
-    return routed->request->mode != MODE_OVERWRITE && g_file_test(path, G_FILE_TEST_IS_DIR);
+    return routed->spec->load.mode != MODE_OVERWRITE && g_file_test(path, G_FILE_TEST_IS_DIR);
 }
 
 partread_status naming_subfolder(const routed_folder *routed, const char *text, char **name,

@@ -21,9 +21,9 @@ static bool is_emptied(const routed_folder *routed, const char *name)
     const calendar *cal = router_calendar(routed->rules.routes);
     int32_t first = 0, last = 0, period = 0;
 
-    if (routed->request->mode == MODE_OVERWRITE)
+    if (routed->spec->load.mode == MODE_OVERWRITE)
         return true;
-    return routed->request->mode == MODE_REPLACE && router_limits(routed->rules.routes, &first, &last) &&
+    return routed->spec->load.mode == MODE_REPLACE && router_limits(routed->rules.routes, &first, &last) &&
            g_str_has_prefix(name, routed->prefix) &&
            calendar_read_limit(cal, name + strlen(routed->prefix), false, &period) && period >= first &&
            period <= last;
@@ -55,7 +55,7 @@ static partread_status take_earlier_file(const folder_merge *join, json_t *file,
     }
     if (each != NULL)
         each->exists = true;
-    if (each != NULL && routed->request->mode != MODE_APPEND) {
+    if (each != NULL && routed->spec->load.mode != MODE_APPEND) {
         each->deleted += (uint64_t)json_integer_value(json_object_get(file, "rows"));
         return PARTREAD_OK;
     }
@@ -68,7 +68,7 @@ static partread_status take_earlier_file(const folder_merge *join, json_t *file,
     json_object_set_new(file, "name", json_string(path));
     json_array_append(json_object_get(join->manifest, "files"), file);
 
-    const int code = routed->request->is_dry_run ? 0 : link_file(join, folder, earlier, path);
+    const int code = routed->spec->load.is_dry_run ? 0 : link_file(join, folder, earlier, path);
     return code == 0
                ? PARTREAD_OK
                : disk_error(err, code, "keep, by a hard link, the earlier files of", routed->place.path);
@@ -119,7 +119,7 @@ static void carry_checkpoints(const folder_merge *join, const json_t *earlier)
 {
     const routed_folder *routed = join->routed;
     const json_t *before =
-        routed->request->mode != MODE_OVERWRITE ? json_object_get(earlier, "watermarks") : NULL;
+        routed->spec->load.mode != MODE_OVERWRITE ? json_object_get(earlier, "watermarks") : NULL;
     g_autoptr(json_t) checkpoints = json_is_object(before) ? json_deep_copy(before) : json_object();
 
     const char *id = NULL;
@@ -138,22 +138,22 @@ static void carry_checkpoints(const folder_merge *join, const json_t *earlier)
 }
 
 /* Adds this node's slice to those of its plan that the folder has. False if it is among them already. */
-static bool note_node(const partread_request *request, const json_t *earlier, json_t *manifest)
+static bool note_node(const target_spec *spec, const json_t *earlier, json_t *manifest)
 {
-    const json_t *before = request->mode != MODE_OVERWRITE ? json_object_get(earlier, "plans") : NULL;
+    const json_t *before = spec->load.mode != MODE_OVERWRITE ? json_object_get(earlier, "plans") : NULL;
     g_autoptr(json_t) plans = json_is_object(before) ? json_deep_copy(before) : json_object();
-    g_autofree char *digest = g_strdup_printf("%016" PRIx64, request->plan_digest);
+    g_autofree char *digest = g_strdup_printf("%016" PRIx64, spec->node.plan_digest);
 
-    if (request->plan_digest != 0) {
+    if (spec->node.plan_digest != 0) {
         if (json_object_get(plans, digest) == NULL)
             json_object_set_new(plans, digest,
-                                json_pack("{sI s[]}", "slices", (json_int_t)request->slices, "done"));
+                                json_pack("{sI s[]}", "slices", (json_int_t)spec->node.count, "done"));
         json_t *done = json_object_get(json_object_get(plans, digest), "done");
         for (size_t n = 0; n < json_array_size(done); n++) {
-            if (json_integer_value(json_array_get(done, n)) == request->slice)
+            if (json_integer_value(json_array_get(done, n)) == spec->node.slice)
                 return false;
         }
-        json_array_append_new(done, json_integer(request->slice));
+        json_array_append_new(done, json_integer(spec->node.slice));
     }
     if (json_object_size(plans) > 0)
         json_object_set(manifest, "plans", plans);
@@ -176,10 +176,10 @@ static partread_status join_files(folder_merge *join, const json_t *earlier, par
     for (guint i = 0; i < join->list->len; i++) {
         const subfolder *each = join->list->pdata[i];
         if (each->deleted > 0)
-            TRY(request_check_filter(routed->request, each->name, each->deleted, err));
+            TRY(target_check_filter(routed->spec, each->name, each->deleted, err));
     }
-    if (routed->request->is_dry_run || (join->list->len == 0 && earlier != NULL &&
-                                        routed->request->plan_digest == 0 && routed->checkpoint == NULL))
+    if (routed->spec->load.is_dry_run || (join->list->len == 0 && earlier != NULL &&
+                                          routed->spec->node.plan_digest == 0 && routed->checkpoint == NULL))
         return PARTREAD_OK;
     return staged_folder_error(&routed->place, put_in_place(join), err);
 }
@@ -188,7 +188,7 @@ partread_status routed_publish(routed_folder *routed, GPtrArray *list, json_t *o
 {
     g_auto(folder_lock) lock = {0};
     g_autoptr(json_t) earlier = NULL;
-    g_autoptr(json_t) manifest = manifest_new(routed->request, &routed->format);
+    g_autoptr(json_t) manifest = manifest_new(&routed->output, &routed->format);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
 
     TRY(earlier_lock(routed, &lock, err));
@@ -196,10 +196,10 @@ partread_status routed_publish(routed_folder *routed, GPtrArray *list, json_t *o
     if (routed->mark != NULL && state_runs(earlier_checkpoint(routed, earlier)) != routed->seen_runs)
         return error_system(err, PARTREAD_CAUSE_CONFLICT,
                             "another run with this --state has changed %s meanwhile", routed->place.path);
-    if (!note_node(routed->request, earlier, manifest)) {
+    if (!note_node(routed->spec, earlier, manifest)) {
         sink_say(&routed->base, PARTREAD_LOG_WARNING,
                  "%s has slice %" PRIu32 " of this plan already, so nothing is added", routed->place.path,
-                 routed->request->slice);
+                 routed->spec->node.slice);
         return PARTREAD_OK;
     }
 
@@ -212,10 +212,10 @@ partread_status routed_publish(routed_folder *routed, GPtrArray *list, json_t *o
             each->rows > 0 ? manifest_part_name(each->number, routed->format.ending) : NULL;
         g_autofree char *path = g_build_filename(routed->place.path, each->name, part, NULL);
         output_report(outputs, path, each->rows,
-                      !each->exists                          ? "create"
-                      : routed->request->mode == MODE_APPEND ? "append"
-                                                             : "replace");
-        if (routed->request->mode == MODE_REPLACE || routed->request->mode == MODE_OVERWRITE)
+                      !each->exists                            ? "create"
+                      : routed->spec->load.mode == MODE_APPEND ? "append"
+                                                               : "replace");
+        if (routed->spec->load.mode == MODE_REPLACE || routed->spec->load.mode == MODE_OVERWRITE)
             output_report_deleted(outputs, each->deleted);
     }
     return status;

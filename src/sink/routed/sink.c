@@ -27,6 +27,7 @@ static partread_status put_row(void *context, G_GNUC_UNUSED const route *to, con
 
 static void end_attempt(routed_folder *routed)
 {
+    g_clear_pointer(&routed->changed, g_ptr_array_unref);
     g_clear_pointer(&routed->waiting, spill_free);
     g_clear_pointer(&routed->rules.routes, router_free);
     g_clear_pointer(&routed->layout, json_decref);
@@ -69,15 +70,15 @@ static partread_status look_at_earlier(const routed_folder *routed, json_t **man
 
 static partread_status choose_routes(routed_folder *routed, const result_shape *shape, partread_error *err)
 {
-    const partread_request *request = routed->request;
+    const target_spec *spec = routed->spec;
     gather_rules *rules = &routed->rules;
 
     *rules =
-        (gather_rules){.put = put_row, .context = routed, .is_for_heap = true, .jobs = request_jobs(request)};
-    TRY(router_column(request, shape, &rules->column, err));
+        (gather_rules){.put = put_row, .context = routed, .is_for_spill = true, .jobs = spec->resources.jobs};
+    TRY(router_column(&spec->route, shape, &rules->column, err));
     const partread_column *column = &shape->columns.at[rules->column];
-    routed->prefix = naming_prefix(request, column->name);
-    routed->omitted = request->drops_by || request->per == PERIOD_NONE ? rules->column : NOT_ROUTED;
+    routed->prefix = naming_prefix(&spec->route, column->name);
+    routed->omitted = spec->route.drops_by || spec->route.per == PERIOD_NONE ? rules->column : NOT_ROUTED;
     routed->columns = columns_copy(shape->columns, routed->omitted, routed->owned);
     if (routed->columns.count == 0)
         return error_input(
@@ -88,10 +89,10 @@ static partread_status choose_routes(routed_folder *routed, const result_shape *
 
     const router_options options = {
         .admit = admit, .context = routed, .reads_instants = column->value_type.id == PARTREAD_TYPE_INSTANT};
-    return router_new(request, column, options, &rules->routes, err);
+    return router_new(&spec->route, column, options, &rules->routes, err);
 }
 
-static partread_status prepare(row_sink *base, const result_shape *shape, char **filter, partread_error *err)
+static partread_status inspect(row_sink *base, const result_shape *shape, char **filter, partread_error *err)
 {
     routed_folder *routed = (routed_folder *)base;
     g_autoptr(json_t) manifest = NULL;
@@ -105,9 +106,9 @@ static partread_status prepare(row_sink *base, const result_shape *shape, char *
     if (routed->mark != NULL)
         TRY(narrow_to_new_rows(routed, manifest, filter, err));
     routes_narrow(routed->rules.routes, shape, routed->rules.column, filter);
-    if (routed->request->mode == MODE_REPLACE)
+    if (routed->spec->load.mode == MODE_REPLACE)
         TRY(note_watermarks(routed, manifest, err));
-    return spill_new(routed->request, !routed->request->is_dry_run, &routed->waiting, err);
+    return spill_new(&routed->spec->resources, !routed->spec->load.is_dry_run, &routed->waiting, err);
 }
 
 static partread_status begin(row_sink *self, column_list columns, partread_error *err)
@@ -148,13 +149,12 @@ static void interrupt(row_sink *self, bool is_final)
         atomic_store(&((routed_folder *)self)->is_cancelled, true);
 }
 
-static partread_status publish(row_sink *self, const output_slice *slices, size_t count, json_t *outputs,
-                               partread_error *err)
+static partread_status prepare(row_sink *self, const output_slice *slices, size_t count, partread_error *err)
 {
     routed_folder *routed = (routed_folder *)self;
-    const partread_request *request = routed->request;
+    const target_spec *spec = routed->spec;
     g_autoptr(GPtrArray) routes = router_list(routed->rules.routes);
-    g_autoptr(GPtrArray) list = g_ptr_array_new();
+    GPtrArray *list = routed->changed = g_ptr_array_new();
 
     spill_seal(routed->waiting, slices, count);
     for (guint i = 0; i < routes->len; i++) {
@@ -163,22 +163,27 @@ static partread_status publish(row_sink *self, const output_slice *slices, size_
         if (each->rows > 0)
             g_ptr_array_add(list, each);
     }
-    if (list->len == 0 && !request->allows_empty &&
-        (request->mode == MODE_REPLACE || request->mode == MODE_OVERWRITE))
+    if (list->len == 0 && !spec->load.allows_empty &&
+        (spec->load.mode == MODE_REPLACE || spec->load.mode == MODE_OVERWRITE))
         return error_input(
             err,
             "the result has no rows to replace the folder's with; check the query, or add --allow-empty");
     if (routed->mark != NULL)
         TRY(watermark_finish(routed->mark, list->len > 0, &routed->checkpoint, err));
-    if (!request->is_dry_run)
-        TRY(files_write(routed, list, err));
-    TRY(routed_publish(routed, list, outputs, err));
+    return spec->load.is_dry_run ? PARTREAD_OK : files_write(routed, list, err);
+}
+
+static partread_status commit(row_sink *self, json_t *outputs, partread_error *err)
+{
+    routed_folder *routed = (routed_folder *)self;
+
+    TRY(routed_publish(routed, routed->changed, outputs, err));
     if (routed->mark != NULL)
         watermark_save(routed->mark, self);
     return PARTREAD_OK;
 }
 
-static void free_tree(row_sink *self)
+static void free_folder(row_sink *self)
 {
     routed_folder *routed = (routed_folder *)self;
 
@@ -191,23 +196,24 @@ static void free_tree(row_sink *self)
 
 static partread_status open_parts(routed_folder *routed, partread_error *err)
 {
-    const partread_request *request = routed->request;
+    const target_spec *spec = routed->spec;
 
-    TRY(staged_folder_locate(request, &routed->place, err));
-    TRY(format_choose(request, NULL, &routed->format, err));
-    if (request->state != NULL) {
-        g_autofree char *state = g_canonicalize_filename(request->state, NULL);
-        g_autofree char *folder = g_canonicalize_filename(request->output, NULL);
+    TRY(staged_folder_locate(&routed->output, &routed->place, err));
+    TRY(format_choose(&routed->output, NULL, &routed->format, err));
+    if (spec->watermark.state != NULL) {
+        g_autofree char *state = g_canonicalize_filename(spec->watermark.state, NULL);
+        g_autofree char *folder = g_canonicalize_filename(routed->output.file.path, NULL);
         if (g_str_has_prefix(state, folder) && state[strlen(folder)] == '/')
             return error_input(
                 err, "--state is inside the output folder, which holds nothing else; put it beside it");
     }
-    return watermark_open(request, &routed->mark, err);
+    return watermark_open(spec, &routed->mark, err);
 }
 
-partread_status routed_folder_open(const partread_request *request, row_sink **out, partread_error *err)
+partread_status routed_folder_open(const target_spec *spec, const output_spec *output, row_sink **out,
+                                   partread_error *err)
 {
-    static const sink_type type = {.prepare = prepare,
+    static const sink_type type = {.inspect = inspect,
                                    .begin = begin,
                                    .can_restart = sink_always_restarts,
                                    .keeps_slices_apart = sink_always_keeps_apart,
@@ -217,16 +223,20 @@ partread_status routed_folder_open(const partread_request *request, row_sink **o
                                    .can_retract = can_retract,
                                    .retract = retract,
                                    .interrupt = interrupt,
-                                   .publish = publish,
-                                   .free = free_tree};
+                                   .prepare = prepare,
+                                   .commit = commit,
+                                   .free = free_folder};
 
-    if (!disk_names_folder(request->output))
+    if (!disk_names_folder(output->file.path))
         return error_input(err, "--by writes a folder for each period or value; add -o DIR/, with the slash");
     routed_folder *routed = g_new(routed_folder, 1);
-    *routed = (routed_folder){
-        .base.type = &type, .request = request, .owned = g_ptr_array_new_with_free_func(g_free)};
+    *routed = (routed_folder){.base.type = &type,
+                              .spec = &routed->own_spec,
+                              .own_spec = *spec,
+                              .output = *output,
+                              .owned = g_ptr_array_new_with_free_func(g_free)};
     if (open_parts(routed, err) != PARTREAD_OK) {
-        free_tree(&routed->base);
+        free_folder(&routed->base);
         return err->status;
     }
     *out = &routed->base;

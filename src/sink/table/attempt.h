@@ -1,9 +1,10 @@
-/* attempt.h - one attempt at a load, and its steps.
+/* attempt.h - one attempt at a run's loads, and its steps.
  *
- * The committer is the connection whose commit publishes everything. Where any table exists already, the
- * committer writes every row itself, in place. Where all are new, other connections fill staging tables, and
- * the committer renames them. An unrouted load streams; any other keeps its rows in a spill file until it
- * knows its tables. docs/loading.md gives the reasons.
+ * A load is one result's way into its tables. The loads share the committer, which is the connection whose
+ * commit publishes everything. Where any of a load's tables exists already, the committer writes every row
+ * itself, in place. Where all are new, other connections fill staging tables, and the committer renames them.
+ * An unrouted load writes as it reads, unless it would share the committer with another. Any other keeps its
+ * rows in a spill file until the source is read. docs/loading.md gives the reasons.
  *
  * While the jobs read, they see only the forms, and touch the placements through the router's lock. */
 #ifndef PARTREAD_SINK_TABLE_ATTEMPT_H
@@ -11,6 +12,7 @@
 #include "base/spill/spill_file.h"
 #include "rows/route/gather.h"
 #include "sink/table/form.h"
+#include "sink/table/load.h"
 #include "sink/watermark/watermark.h"
 
 /* When a missing table is made: in the committer's transaction, as staging that it renames, or before it. */
@@ -56,9 +58,26 @@ typedef struct {
 typedef struct direct_load direct_load;
 typedef struct load_audit load_audit;
 
+struct load_set {
+    target_db place;
+    GPtrArray *sinks;
+
+    /* The present attempt's. */
+    GPtrArray *loads; /* of load_attempt */
+    target_conn *committer;
+    GHashTable *claimed; /* the names of all the loads' tables */
+    GPtrArray *fillers,
+        *idle;          /* the target's lock: the connections that fill staging tables as rows are read */
+    bool is_full;       /* likewise: the server has no further connection */
+    GPtrArray *renames; /* the parts of the one statement that publishes, where that is no commit */
+    bool is_in_doubt;
+};
+
 typedef struct {
-    const partread_request *request;
+    const target_spec *spec;
     row_sink *owner;
+    load_set *set;
+    table_home home;
     target_db *place;
     watermark *mark; /* or NULL */
     target_conn *committer;
@@ -70,7 +89,6 @@ typedef struct {
     uint32_t name_case;  /* 0: names differ by case; 1: they are put in lower case; 2: kept, but alike */
     GHashTable *forms;   /* signature to table_form; "" for a table that is to be made */
     GHashTable *sources; /* the folded names of the tables in its schema that the query reads */
-    GHashTable *claimed;
     table_layout layout;
 
     const char *partitioning;  /* range or list where the routes are partitions of one table; else NULL */
@@ -92,9 +110,12 @@ typedef struct {
     GArray *others;     /* of ticket_row: other loads' for these tables, as they are to be; or NULL */
     json_t *checkpoint; /* to be committed with the rows, or NULL */
     bool is_repeated;   /* a node whose rows the target has */
-    bool has_staging, is_in_doubt;
+    GPtrArray *changed; /* the placements that the commit changes, once the load is prepared */
+    bool is_staged;     /* they are renamed, and not written in place */
+    bool has_staging;
 } load_attempt;
 
+#define STATE_TABLE "partread_state"
 #define PLACEMENT_AT(list, i) ((placement *)(list)->pdata[i])
 
 /* survey.c: what the target holds. */
@@ -108,9 +129,13 @@ partread_status survey_ask_loaded(const load_attempt *load, const char *key, GPt
 partread_status survey_tables(load_attempt *load, partread_error *err);
 char *survey_fold(const load_attempt *load, const char *name);
 const known_table *survey_find(const load_attempt *load, const char *name);
+/* NULL unless the table is there, and can take this load's rows. */
+const table_form *survey_form(const load_attempt *load, const known_table *table);
+partread_status survey_has_rows(const load_attempt *load, const known_table *table, bool *out,
+                                partread_error *err);
 partread_status survey_sources(load_attempt *load, const result_shape *shape, partread_error *err);
 
-/* placing.c: from routes to tables. */
+/* placement.c: from routes to tables. */
 partread_status placement_prepare(load_attempt *load, const result_shape *shape, partread_error *err);
 /* Takes the lock that loads into these tables share, and fails with a conflict if one has changed. */
 partread_status placement_confirm(load_attempt *load, const GPtrArray *list, partread_error *err);
@@ -135,7 +160,8 @@ void staging_finish(const load_attempt *load);
 partread_status staging_explain(partread_status status, partread_error *err);
 
 /* create.c */
-/* Starts the committer's transaction, with every table and partition in the list there. */
+/* Makes each table and partition in the list that is missing. write_begin follows, after those of all loads.
+ */
 partread_status create_missing(load_attempt *load, const GPtrArray *list, partread_error *err);
 
 /* partitions.c */
@@ -179,6 +205,7 @@ partread_status removal_run(const load_attempt *load, placement *p, const char *
                             partread_error *err);
 
 /* write.c: one table, in the committer's transaction. */
+partread_status write_begin(const load_attempt *load, partread_error *err);
 partread_status write_open(const load_attempt *load, placement *p, partread_error *err);
 partread_status write_rows(const load_attempt *load, placement *p, const chunk *rows, partread_error *err);
 partread_status write_close(load_attempt *load, placement *p, partread_error *err);
@@ -222,25 +249,25 @@ partread_status circular_merge(const load_attempt *load, placement *p, bool upda
 /* sequences.c */
 partread_status sequences_advance(const load_attempt *load, const GPtrArray *list, partread_error *err);
 
-/* streamed.c */
+/* direct.c */
 partread_status direct_begin(load_attempt *load, partread_error *err);
 partread_status direct_write(load_attempt *load, uint32_t slice, const chunk *rows, partread_error *err);
 partread_status direct_end_slice(load_attempt *load, uint32_t slice, bool keeps, partread_error *err);
 bool direct_can_retract(load_attempt *load, uint32_t slice);
-partread_status direct_publish(load_attempt *load, GPtrArray *list, partread_error *err);
+partread_status direct_commit_fillers(const load_set *set, partread_error *err);
 void direct_free(direct_load *stream);
 
-/* spooled.c: fills list with the placements that change. */
-partread_status spooled_publish(load_attempt *load, GPtrArray *list, partread_error *err);
+/* spooled.c: the first fills changed, and the second decides between the other two. */
+partread_status spooled_list(const load_attempt *load, partread_error *err);
+partread_status spooled_confirm(load_attempt *load, partread_error *err);
+partread_status spooled_stage(load_attempt *load, partread_error *err);
+partread_status spooled_write(load_attempt *load, partread_error *err);
 
 /* commit.c */
 /* Whether these tables can all be staged, and then renamed in one step. */
 bool commit_can_rename(const load_attempt *load, const GPtrArray *list);
-partread_status commit_check_rows(const load_attempt *load, const GPtrArray *list, partread_error *err);
-partread_status commit_in_place(load_attempt *load, const GPtrArray *list, partread_error *err);
-partread_status commit_staged(load_attempt *load, const GPtrArray *list, partread_error *err);
 
-/* ticket.c: the record in the target of a watermark or a node. */
+/* checkpoint.c: the record in the target of a watermark or a node. */
 bool checkpoint_is_needed(const load_attempt *load);
 /* Narrows the read to a watermark's rows. */
 partread_status checkpoint_start(load_attempt *load, const result_shape *shape, char **filter,

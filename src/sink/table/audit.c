@@ -71,7 +71,7 @@ static void add_form(const load_attempt *load, const result_shape *shape, table_
             (cell_source){.name = name, .field = NO_FIELD};
         if (pair == NULL)
             continue;
-        const bool drops_zero_dates = load->request->zero_dates_are_null;
+        const bool drops_zero_dates = load->spec->types.zero_dates_are_null;
         const compared_column from = {&audit->columns.at[place], load->traits.written,
                                       dialect_has(shape->dialect, TRAIT_LOOSE_TYPES)};
         const compared_column to = {pair->to, NULL, load->traits.is_tagged};
@@ -98,7 +98,7 @@ partread_status audit_start(load_attempt *load, const result_shape *shape, partr
 {
     GHashTableIter forms;
 
-    if (!load->request->verifies)
+    if (!load->spec->load.verifies)
         return PARTREAD_OK;
     load_audit *audit = load->audit = g_new0(load_audit, 1);
     audit->kept = g_ptr_array_new_with_free_func(g_free);
@@ -114,8 +114,8 @@ partread_status audit_start(load_attempt *load, const result_shape *shape, partr
         add_form(load, shape, form);
     /* Packed rows show no values. */
     load->rules.packer = NULL;
-    TRY(row_store_new(load->request, &audit->audit[SIDE_SOURCE], err));
-    return row_store_new(load->request, &audit->audit[SIDE_TARGET], err);
+    TRY(row_store_new(&load->spec->resources, &audit->audit[SIDE_SOURCE], err));
+    return row_store_new(&load->spec->resources, &audit->audit[SIDE_TARGET], err);
 }
 
 void audit_free(load_audit *audit)

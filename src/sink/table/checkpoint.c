@@ -1,6 +1,7 @@
 /* checkpoint.c - a row of partread_state, committed with the rows: a watermark's next state, or a node's
  * slice.
  */
+#include "base/bytes.h"
 #include "plan/sql/names.h"
 #include "sink/table/attempt.h"
 #include "sink/watermark/level.h"
@@ -9,17 +10,15 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
-#define TABLE_NAME "partread_state"
-
 /* Any other mode doubles nothing when it is run again. */
-static bool is_appending_node(const partread_request *request)
+static bool is_appending_node(const target_spec *spec)
 {
-    return request->plan_digest != 0 && request->mode != MODE_UPSERT;
+    return spec->node.plan_digest != 0 && spec->load.mode != MODE_UPSERT;
 }
 
 bool checkpoint_is_needed(const load_attempt *load)
 {
-    return load->mark != NULL || is_appending_node(load->request) || load->others != NULL;
+    return load->mark != NULL || is_appending_node(load->spec) || load->others != NULL;
 }
 
 static partread_status has_table(const load_attempt *load, const char *name, bool *exists,
@@ -39,16 +38,15 @@ static void set_string(const load_attempt *load, const char *field, const char *
 
 static char *node_id(const load_attempt *load)
 {
-    const partread_request *request = load->request;
-    g_autofree char *routing = start_routing(request);
-    g_autoptr(GString) work =
-        g_string_append(g_string_append_c(g_string_new(routing), ' '), load->place->home.stem);
+    const target_spec *spec = load->spec;
+    g_autofree char *routing = start_routing(spec);
+    g_autoptr(GString) work = g_string_append(g_string_append_c(g_string_new(routing), ' '), load->home.stem);
 
-    for (guint n = 0; n < request->steps->len; n++)
-        g_string_append(g_string_append_c(work, '\n'), request->steps->pdata[n]);
+    for (guint n = 0; n < spec->steps.texts->len; n++)
+        g_string_append(g_string_append_c(work, '\n'), spec->steps.texts->pdata[n]);
 
-    return g_strdup_printf("node %016" PRIx64 " %" PRIu32, XXH64(work->str, work->len, request->plan_digest),
-                           request->slice);
+    return g_strdup_printf("node %016" PRIx64 " %" PRIu32,
+                           XXH64(work->str, work->len, spec->node.plan_digest), spec->node.slice);
 }
 
 static char *own_id(const load_attempt *load)
@@ -58,7 +56,7 @@ static char *own_id(const load_attempt *load)
 
 static void set_checkpoint(const load_attempt *load, const char *id)
 {
-    fields_set_name(&load->committer->fields, "tickets", TABLE_NAME);
+    fields_set_name(&load->committer->fields, "tickets", STATE_TABLE);
     set_string(load, "id", id);
 }
 
@@ -86,7 +84,7 @@ static partread_status read_checkpoint(load_attempt *load, partread_error *err)
     bool exists = false;
 
     load->seen.id = own_id(load);
-    TRY(has_table(load, TABLE_NAME, &exists, err));
+    TRY(has_table(load, STATE_TABLE, &exists, err));
     if (!exists)
         return PARTREAD_OK;
     set_checkpoint(load, load->seen.id);
@@ -97,30 +95,7 @@ static partread_status read_checkpoint(load_attempt *load, partread_error *err)
     load->seen = row_at(rows, 0, id);
     return load->seen.state != NULL
                ? PARTREAD_OK
-               : error_input(err, "this load's row of " TABLE_NAME " is damaged; restore it, or delete it");
-}
-
-/* NULL unless the table is there, and can take this load's rows. */
-static const table_form *form_of(const load_attempt *load, const known_table *table)
-{
-    const table_form *form =
-        table != NULL && table->signature != NULL ? g_hash_table_lookup(load->forms, table->signature) : NULL;
-
-    return form != NULL && form->refusal.status == PARTREAD_OK && strcmp(table->name, TABLE_NAME) != 0 ? form
-                                                                                                       : NULL;
-}
-
-static partread_status has_rows(const load_attempt *load, const known_table *table, bool *out,
-                                partread_error *err)
-{
-    g_autofree char *row = NULL;
-
-    if (form_of(load, table) != NULL) {
-        fields_set_name(&load->committer->fields, "table", table->name);
-        TRY(target_ask_text(load->committer, "ticket", "any_row", &row, err));
-    }
-    *out = row != NULL;
-    return PARTREAD_OK;
+               : error_input(err, "this load's row of " STATE_TABLE " is damaged; restore it, or delete it");
 }
 
 /* The highest value of the watermark's column in a table, and how many rows have it. */
@@ -143,7 +118,7 @@ static partread_status ask_top(const load_attempt *load, const char *table, cons
 
     if (form == NULL || load->mark == NULL)
         return PARTREAD_OK;
-    g_auto(GStrv) name = name_parse(load->place->target.dialect, load->request->watermark);
+    g_auto(GStrv) name = name_parse(load->place->target.dialect, load->spec->watermark.column);
     if (form_find(form, name[0], &place) != 1)
         return PARTREAD_OK;
     fields_set_name(&load->committer->fields, "table", table);
@@ -163,9 +138,9 @@ static partread_status check_witness(const load_attempt *load, bool *has_lost_ro
     g_auto(table_top) now = {0};
     bool has_any = false;
 
-    TRY(has_rows(load, table, &has_any, err));
+    TRY(survey_has_rows(load, table, &has_any, err));
     if (has_any && json_is_object(then))
-        TRY(ask_top(load, table->name, form_of(load, table), &now, err));
+        TRY(ask_top(load, table->name, survey_form(load, table), &now, err));
     const int order = now.value != NULL ? level_compare_texts(now.value, state_text(then, "highest")) : 1;
     *has_lost_rows = load->seen.witness[0] != '\0' && !json_is_null(then) &&
                      (!has_any || order < 0 ||
@@ -177,7 +152,7 @@ static partread_status look_at_tables(const load_attempt *load, bool wants_highe
                                       table_top *top, partread_error *err)
 {
     const bool is_family = load->rules.column != NOT_ROUTED && load->parent == NULL;
-    const known_table *stem = survey_find(load, load->place->home.stem);
+    const known_table *stem = survey_find(load, load->home.stem);
     GHashTableIter tables;
 
     *is_empty = true;
@@ -186,15 +161,15 @@ static partread_status look_at_tables(const load_attempt *load, bool wants_highe
         const known_table *table = each;
         g_auto(table_top) own = {0};
         bool has_any = false;
-        if (load->request->into_field != NULL || (table == stem) != is_family)
-            TRY(has_rows(load, table, &has_any, err));
+        if (load->spec->route.into_field != NULL || (table == stem) != is_family)
+            TRY(survey_has_rows(load, table, &has_any, err));
         *is_empty = *is_empty && !has_any;
         if (has_any && wants_highest)
-            TRY(ask_top(load, table->name, form_of(load, table), &own, err));
+            TRY(ask_top(load, table->name, survey_form(load, table), &own, err));
         const int order = level_compare_texts(own.value, top->value);
         top->rows = (order <= 0 ? top->rows : 0) + (order >= 0 ? own.rows : 0);
         if (order > 0)
-            request_replace(&top->value, g_steal_pointer(&own.value));
+            text_replace(&top->value, g_steal_pointer(&own.value));
     }
     return PARTREAD_OK;
 }
@@ -206,7 +181,7 @@ static partread_status note_others(load_attempt *load, const result_shape *shape
     bool exists = false;
 
     if (g_hash_table_size(load->known) > 0)
-        TRY(has_table(load, TABLE_NAME, &exists, err));
+        TRY(has_table(load, STATE_TABLE, &exists, err));
     if (!exists)
         return PARTREAD_OK;
     set_checkpoint(load, "");
@@ -217,7 +192,7 @@ static partread_status note_others(load_attempt *load, const result_shape *shape
                                                  : err->status;
     TRY(target_run(load->committer, "savepoint", "keep", err));
     for (guint i = 0; i < rows->len; i++) {
-        if (form_of(load, survey_find(load, answer_text(rows, i, WITNESS))) == NULL)
+        if (survey_form(load, survey_find(load, answer_text(rows, i, WITNESS))) == NULL)
             continue;
         if (load->others == NULL)
             g_array_set_clear_func(load->others = g_array_new(FALSE, FALSE, sizeof(checkpoint_row)),
@@ -225,7 +200,7 @@ static partread_status note_others(load_attempt *load, const result_shape *shape
         const checkpoint_row row = row_at(rows, i, answer_text(rows, i, ID));
         g_array_append_val(load->others, row);
         TRY(overtake_note(row.state, shape, load->rules.routes, load->rules.column, err));
-        if (load->request->mode == MODE_REPLACE)
+        if (load->spec->load.mode == MODE_REPLACE)
             json_object_set_new(row.state, "loaded", json_null());
     }
     return PARTREAD_OK;
@@ -234,12 +209,11 @@ static partread_status note_others(load_attempt *load, const result_shape *shape
 partread_status checkpoint_start(load_attempt *load, const result_shape *shape, char **filter,
                                  partread_error *err)
 {
-    target_record record = {.name =
-                                load->request->into_field != NULL ? "the target" : load->place->home.stem};
+    target_record record = {.name = load->spec->route.into_field != NULL ? "the target" : load->home.stem};
     g_auto(table_top) top = {0};
 
     if (!checkpoint_is_needed(load))
-        return load->request->mode == MODE_REPLACE || load->request->mode == MODE_UPSERT
+        return load->spec->load.mode == MODE_REPLACE || load->spec->load.mode == MODE_UPSERT
                    ? note_others(load, shape, err)
                    : PARTREAD_OK;
     TRY(read_checkpoint(load, err));
@@ -251,7 +225,7 @@ partread_status checkpoint_start(load_attempt *load, const result_shape *shape, 
         if (load->is_repeated)
             sink_say(load->owner, PARTREAD_LOG_WARNING,
                      "%s has slice %" PRIu32 " of this plan already, so nothing is added", record.name,
-                     load->request->slice);
+                     load->spec->node.slice);
         return PARTREAD_OK;
     }
     TRY(look_at_tables(load, watermark_needs_highest(load->mark, record.checkpoint), &record.is_empty, &top,
@@ -279,8 +253,8 @@ partread_status checkpoint_finish(load_attempt *load, const GPtrArray *list, par
     if (load->mark != NULL) {
         TRY(watermark_finish(load->mark, last_filled(list) != NULL, &state, err));
         load->checkpoint = state != NULL ? json_copy(state) : NULL;
-    } else if (is_appending_node(load->request) && last_filled(list) != NULL) {
-        load->checkpoint = json_pack("{si sI}", "version", 1, "slice", (json_int_t)load->request->slice);
+    } else if (is_appending_node(load->spec) && last_filled(list) != NULL) {
+        load->checkpoint = json_pack("{si sI}", "version", 1, "slice", (json_int_t)load->spec->node.slice);
     }
     return PARTREAD_OK;
 }
@@ -290,12 +264,12 @@ partread_status checkpoint_make_table(const load_attempt *load, partread_error *
     bool exists = !checkpoint_is_needed(load);
 
     if (!exists)
-        TRY(has_table(load, TABLE_NAME, &exists, err));
+        TRY(has_table(load, STATE_TABLE, &exists, err));
     if (exists)
         return PARTREAD_OK;
     set_checkpoint(load, "");
     if (staging_explain(target_run(load->committer, "ticket", "table", err), err) != PARTREAD_OK)
-        return error_prefix(err, "cannot make " TABLE_NAME ", which %s needs",
+        return error_prefix(err, "cannot make " STATE_TABLE ", which %s needs",
                             load->mark != NULL ? "--watermark" : "a node that appends");
     return PARTREAD_OK;
 }
@@ -311,9 +285,9 @@ static partread_status choose_witness(const load_attempt *load, const GPtrArray 
     bool stays = false;
 
     if (filled == NULL)
-        TRY(has_rows(load, earlier, &stays, err));
+        TRY(survey_has_rows(load, earlier, &stays, err));
     name = stays ? earlier->name : name;
-    const table_form *form = filled != NULL ? filled->form : stays ? form_of(load, earlier) : NULL;
+    const table_form *form = filled != NULL ? filled->form : stays ? survey_form(load, earlier) : NULL;
     TRY(ask_top(load, name, form, &top, err));
     if (top.value != NULL)
         json_object_set_new(load->checkpoint, "loaded",
@@ -341,7 +315,7 @@ static partread_status write_row(const load_attempt *load, const checkpoint_row 
         return PARTREAD_OK;
     if (has_moved || (err->status == PARTREAD_ERR_INPUT && g_str_has_prefix(err->sqlstate, "23")))
         return error_system(err, PARTREAD_CAUSE_CONFLICT, "another run of this load has committed meanwhile");
-    return error_prefix(err, "cannot write to " TABLE_NAME);
+    return error_prefix(err, "cannot write to " STATE_TABLE);
 }
 
 partread_status checkpoint_write(const load_attempt *load, const GPtrArray *list, partread_error *err)

@@ -1,55 +1,141 @@
-/* commit.c - the one step that publishes a load, and how to learn its outcome if the answer is lost. */
+/* commit.c - the last steps of all of a run's loads, the one statement that publishes them, and how to learn
+ * its outcome if the answer is lost.
+ *
+ * Each step is taken for every load before the next, because making a table commits on some servers. */
 #include "sink/table/audit.h"
+
+#include <string.h>
 
 enum { OUTCOME_TRIES = 40, OUTCOME_PAUSE_MICROSECONDS = 250 * 1000 };
 
-bool commit_can_rename(const load_attempt *load, const GPtrArray *list)
+static bool are_all_new(const load_attempt *load, const GPtrArray *list)
 {
     for (guint i = 0; i < list->len; i++) {
         if (!PLACEMENT_AT(list, i)->is_missing)
             return false;
     }
     /* A checkpoint must be in the transaction that publishes. */
-    return load->creates != CREATES_INSIDE && load->parent == NULL && !load_merges(load) &&
+    return list->len > 0 && load->creates != CREATES_INSIDE && load->parent == NULL && !load_merges(load) &&
            (load->creates == CREATES_STAGED || !checkpoint_is_needed(load));
 }
 
-partread_status commit_check_rows(const load_attempt *load, const GPtrArray *list, partread_error *err)
+/* Where a rename commits by itself, it is the one step only if no other load writes in place. */
+bool commit_can_rename(const load_attempt *load, const GPtrArray *list)
 {
-    for (guint i = 0; i < list->len; i++) {
-        if (PLACEMENT_AT(list, i)->rows > 0)
-            return PARTREAD_OK;
+    const GPtrArray *loads = load->set->loads;
+
+    for (guint n = 0; load->creates != CREATES_STAGED && n < loads->len; n++) {
+        const load_attempt *other = loads->pdata[n];
+        if (other != load && !are_all_new(other, other->placements))
+            return false;
     }
-    if (load->request->mode != MODE_REPLACE || load->request->allows_empty)
+    return are_all_new(load, list);
+}
+
+/* Under the lock that loads into these tables share. One that writes as it reads has had it from the start.
+ */
+static partread_status confirm(load_attempt *load, partread_error *err)
+{
+    if (load->waiting != NULL)
+        return spooled_confirm(load, err);
+    return load->is_staged ? placement_confirm(load, load->changed, err) : PARTREAD_OK;
+}
+
+static partread_status make_tables(load_attempt *load, partread_error *err)
+{
+    if (load->waiting == NULL)
+        return load->is_staged ? staging_add_key(load, load->changed->pdata[0], load->committer, err)
+                               : PARTREAD_OK;
+    return load->is_staged ? spooled_stage(load, err) : create_missing(load, load->changed, err);
+}
+
+static partread_status write_in_place(load_attempt *load, partread_error *err)
+{
+    return load->waiting != NULL && !load->is_staged ? spooled_write(load, err) : PARTREAD_OK;
+}
+
+static partread_status check_rows(load_attempt *load, partread_error *err)
+{
+    return audit_check(load, load->changed, load->is_staged, err);
+}
+
+static partread_status finish(load_attempt *load, partread_error *err)
+{
+    const bool renames_at_once = load->is_staged && target_db_entry(load->place, "rename", "all") != NULL;
+
+    for (guint i = 0; load->is_staged && i < load->changed->len; i++) {
+        staging_set_names(load->changed->pdata[i], load->committer);
+        if (renames_at_once)
+            g_ptr_array_add(load->set->renames, template_expand(target_db_entry(load->place, "rename", NULL),
+                                                                load->committer->fields.values));
+        else
+            TRY(staging_explain(target_run(load->committer, "rename", NULL, err), err));
+    }
+    if (renames_at_once)
         return PARTREAD_OK;
-    return error_input(
-        err, "the result has no rows to replace the target's with; check the query, or add --allow-empty");
+    if (load->is_staged)
+        TRY(checkpoint_make_table(load, err));
+    TRY(sequences_advance(load, load->changed, err));
+    return checkpoint_write(load, load->changed, err);
+}
+
+static bool writes(const load_attempt *load)
+{
+    return !load->is_repeated && !load->spec->load.is_dry_run &&
+           (load->changed->len > 0 || load->checkpoint != NULL);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp((*(load_attempt *const *)a)->home.stem, (*(load_attempt *const *)b)->home.stem);
+}
+
+partread_status load_set_prepare(load_set *set, partread_error *err)
+{
+    static partread_status (*const steps[])(load_attempt *, partread_error *) = {make_tables, write_in_place,
+                                                                                 check_rows, finish};
+    /* Two runs that lock their tables in one order cannot wait for each other. */
+    g_autoptr(GPtrArray) sorted = g_ptr_array_copy(set->loads, NULL, NULL);
+
+    g_ptr_array_sort(sorted, compare_names);
+    TRY(direct_commit_fillers(set, err));
+    for (guint n = 0; n < sorted->len; n++) {
+        if (!((load_attempt *)sorted->pdata[n])->is_repeated)
+            TRY(confirm(sorted->pdata[n], err));
+    }
+    for (size_t step = 0; step < G_N_ELEMENTS(steps); step++) {
+        for (guint n = 0; n < set->loads->len; n++) {
+            if (writes(set->loads->pdata[n]))
+                TRY(steps[step](set->loads->pdata[n], err));
+        }
+    }
+    return PARTREAD_OK;
 }
 
 /* "committed", "aborted", or else nothing yet. */
-static char *ask_outcome(target_db *place, const char *transaction)
+static char *ask_outcome(const load_attempt *load, const char *transaction)
 {
     g_autoptr(target_conn) last = NULL;
     char *outcome = NULL;
     partread_error ignored;
 
-    if (target_open_last(place, &last, &ignored) != PARTREAD_OK)
+    if (target_open_last(load->place, load->home.schema, &last, &ignored) != PARTREAD_OK)
         return NULL;
-    fields_set(&last->fields, "transaction", target_quote_string(&place->target, transaction));
+    fields_set(&last->fields, "transaction", target_quote_string(&load->place->target, transaction));
     target_ask_text(last, "outcome", NULL, &outcome, &ignored);
     return outcome;
 }
 
-static partread_status resolve(load_attempt *load, const char *transaction, const placement *witness,
-                               partread_error *err)
+static partread_status resolve(const load_attempt *load, const char *transaction, partread_error *err)
 {
     const gint64 until = g_get_monotonic_time() + (gint64)OUTCOME_TRIES * OUTCOME_PAUSE_MICROSECONDS;
+    const placement *witness = load->changed->pdata[load->changed->len - 1];
     const partread_error lost = *err;
 
-    g_clear_pointer(&load->committer, target_close);
+    g_clear_pointer(&load->set->committer, target_close);
     while (transaction != NULL && target_db_entry(load->place, "outcome", NULL) != NULL &&
            g_get_monotonic_time() < until) {
-        g_autofree char *outcome = ask_outcome(load->place, transaction);
+        g_autofree char *outcome = ask_outcome(load, transaction);
         if (g_strcmp0(outcome, "aborted") == 0)
             return err->status;
         if (g_strcmp0(outcome, "committed") == 0) {
@@ -59,7 +145,7 @@ static partread_status resolve(load_attempt *load, const char *transaction, cons
         }
         g_usleep(OUTCOME_PAUSE_MICROSECONDS);
     }
-    load->is_in_doubt = true;
+    load->set->is_in_doubt = true;
     error_system(
         err, lost.cause,
         "the commit was sent, but no answer came (%s); the target has all of the load or none of it, so look "
@@ -68,59 +154,64 @@ static partread_status resolve(load_attempt *load, const char *transaction, cons
     return err->status = PARTREAD_ERR_IN_DOUBT;
 }
 
-static partread_status commit_with(load_attempt *load, const char *sql, const GPtrArray *list,
-                                   partread_error *err)
+/* witness is the load by whose rows the user can tell the outcome. */
+static partread_status send_commit(const load_attempt *witness, const char *sql, partread_error *err)
 {
     g_autofree char *transaction = NULL;
 
     /* It also shows that the connection is alive, so that one lost earlier leaves no doubt. */
-    TRY(target_ask_text(load->committer, "transaction", NULL, &transaction, err));
-    const partread_status status = target_publish(load->committer, sql, err);
+    TRY(target_ask_text(witness->committer, "transaction", NULL, &transaction, err));
+    const partread_status status = target_publish(witness->committer, sql, err);
     if (status == PARTREAD_OK || status == PARTREAD_ERR_CANCELLED)
         return status;
-    if (err->status == PARTREAD_ERR_SYSTEM && list->len > 0 &&
+    if (err->status == PARTREAD_ERR_SYSTEM && witness->changed->len > 0 &&
         (err->cause == PARTREAD_CAUSE_CONNECTION_LOST || err->cause == PARTREAD_CAUSE_TIMEOUT))
-        return resolve(load, transaction, list->pdata[list->len - 1], err);
+        return resolve(witness, transaction, err);
     return error_prefix(err, "cannot commit the load");
 }
 
-partread_status commit_in_place(load_attempt *load, const GPtrArray *list, partread_error *err)
+static partread_status send_renames(const load_attempt *witness, partread_error *err)
 {
-    TRY(audit_check(load, list, false, err));
-    TRY(sequences_advance(load, list, err));
-    TRY(checkpoint_write(load, list, err));
-    TRY(commit_with(load, target_db_entry(load->place, "commit", NULL), list, err));
+    g_ptr_array_add(witness->set->renames, NULL);
+    g_autofree char *all = g_strjoinv(", ", (char **)witness->set->renames->pdata);
+    g_autofree char *sql =
+        template_fill(target_db_entry(witness->place, "rename", "all"), "renames", all, NULL);
+
+    return staging_explain(send_commit(witness, sql, err), err);
+}
+
+static void report(load_attempt *load, json_t *outputs)
+{
+    const load_mode mode = load->spec->load.mode;
 
     /* Only a partition that was not attached is still under its staging name. */
     load->has_staging = false;
-    for (guint i = 0; i < list->len; i++)
-        load->has_staging = load->has_staging ||
-                            (PLACEMENT_AT(list, i)->staging != NULL && !PLACEMENT_AT(list, i)->is_missing);
-    return PARTREAD_OK;
+    for (guint i = 0; i < load->changed->len; i++) {
+        const placement *p = load->changed->pdata[i];
+        load->has_staging = load->has_staging || (p->staging != NULL && !p->is_missing);
+        output_report(outputs, p->name, p->rows,
+                      p->is_missing ? "create" : mode_names[MAX(mode, MODE_APPEND)]);
+        if (mode == MODE_REPLACE)
+            output_report_deleted(outputs, p->deleted);
+    }
+    if (load->mark != NULL && !load->is_repeated)
+        watermark_save(load->mark, load->owner);
 }
 
-partread_status commit_staged(load_attempt *load, const GPtrArray *list, partread_error *err)
+partread_status load_set_commit(load_set *set, json_t *outputs, partread_error *err)
 {
-    const char *all_at_once = target_db_entry(load->place, "rename", "all");
-    g_autoptr(GString) renames = g_string_new(NULL);
+    const load_attempt *witness = NULL;
 
-    TRY(audit_check(load, list, true, err));
-    for (guint i = 0; i < list->len; i++) {
-        staging_set_names(list->pdata[i], load->committer);
-        if (all_at_once == NULL) {
-            TRY(staging_explain(target_run(load->committer, "rename", NULL, err), err));
-            continue;
-        }
-        g_autofree char *item =
-            template_expand(target_db_entry(load->place, "rename", NULL), load->committer->fields.values);
-        g_string_append_printf(renames, "%s%s", i > 0 ? ", " : "", item);
+    for (guint n = 0; n < set->loads->len; n++) {
+        const load_attempt *load = set->loads->pdata[n];
+        if (writes(load) &&
+            (witness == NULL || (load->changed->len > 0 && PLACEMENT_AT(load->changed, 0)->rows > 0)))
+            witness = load;
     }
-    if (all_at_once == NULL) {
-        TRY(checkpoint_make_table(load, err));
-        return commit_in_place(load, list, err);
-    }
-    g_autofree char *sql = template_fill(all_at_once, "renames", renames->str, NULL);
-    TRY(staging_explain(commit_with(load, sql, list, err), err));
-    load->has_staging = false;
+    if (witness != NULL)
+        TRY(set->renames->len > 0 ? send_renames(witness, err)
+                                  : send_commit(witness, target_db_entry(&set->place, "commit", NULL), err));
+    for (guint n = 0; n < set->loads->len; n++)
+        report(set->loads->pdata[n], outputs);
     return PARTREAD_OK;
 }

@@ -26,7 +26,7 @@ static partread_status create_staged(load_attempt *load, const GPtrArray *tables
 {
     g_autoptr(target_conn) maker = NULL;
 
-    TRY(target_open(load->place, &maker, err));
+    TRY(target_open(load->place, load->home.schema, &maker, err));
     for (guint i = 0; i < tables->len; i++) {
         placement *p = tables->pdata[i];
         staging_name(load, p);
@@ -53,7 +53,7 @@ partread_status create_missing(load_attempt *load, const GPtrArray *list, partre
         if (PLACEMENT_AT(list, i)->is_missing && load->parent == NULL)
             g_ptr_array_add(tables, list->pdata[i]);
     }
-    if (load->parent != NULL && load->parent->is_missing)
+    if (load->parent != NULL && load->parent->is_missing && list->len > 0)
         g_ptr_array_add(tables, load->parent);
     lacks_any = lacks_any || tables->len > 0;
 
@@ -63,7 +63,5 @@ partread_status create_missing(load_attempt *load, const GPtrArray *list, partre
         TRY(create_staged(load, tables, list, err));
     else if (lacks_any)
         TRY(load->parent != NULL ? partitions_add(load, list, err) : create_directly(load, tables, err));
-    TRY(checkpoint_make_table(load, err));
-    TRY(target_begin(load->committer, err));
-    return target_run(load->committer, "write", "begin", err);
+    return checkpoint_make_table(load, err);
 }

@@ -8,13 +8,9 @@
 
 struct direct_load {
     placement *only;
-    bool is_staged;
     pthread_mutex_t turn;
     partread_error failure; /* turn */
     GHashTable *slices;     /* id to stream_slice, from its first rows to its end */
-    GPtrArray *conns;
-    GPtrArray *idle;
-    bool is_full; /* the server has no further connection */
 };
 
 typedef struct {
@@ -22,16 +18,20 @@ typedef struct {
     uint64_t rows;
 } stream_slice;
 
-static partread_status begin_staged(load_attempt *load, direct_load *stream, partread_error *err)
+static partread_status begin_staged(load_attempt *load, placement *only, partread_error *err)
 {
+    load_set *set = load->set;
     target_conn *first = NULL;
 
-    TRY(target_open(load->place, &first, err));
-    g_ptr_array_add(stream->conns, first);
-    g_ptr_array_add(stream->idle, first);
-    staging_name(load, stream->only);
-    TRY(staging_create(load, stream->only, target_entry(&load->place->target, "sql", "table", NULL), first,
-                       err));
+    if (set->fillers->len == 0) {
+        TRY(target_open(load->place, NULL, &first, err));
+        g_ptr_array_add(set->fillers, first);
+        g_ptr_array_add(set->idle, first);
+    }
+    first = set->fillers->pdata[0];
+    target_refresh(first, load->home.schema);
+    staging_name(load, only);
+    TRY(staging_create(load, only, target_entry(&load->place->target, "sql", "table", NULL), first, err));
     TRY(target_run(first, "commit", NULL, err));
     /* Only within a transaction is it safe from the server's limit on idle time. */
     return target_begin(first, err);
@@ -40,56 +40,56 @@ static partread_status begin_staged(load_attempt *load, direct_load *stream, par
 partread_status direct_begin(load_attempt *load, partread_error *err)
 {
     const GPtrArray *list = load->placements;
-    const load_mode mode = load->request->mode;
+    const load_mode mode = load->spec->load.mode;
     direct_load *stream = load->stream = g_new(direct_load, 1);
 
     *stream = (direct_load){.only = list->pdata[0],
-                            .is_staged = commit_can_rename(load, list),
                             .turn = PTHREAD_MUTEX_INITIALIZER,
-                            .slices = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                            .conns = g_ptr_array_new_with_free_func((GDestroyNotify)target_close),
-                            .idle = g_ptr_array_new()};
+                            .slices = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     /* An index grows fastest, and stays smallest, when its keys come in order. */
-    load->owner->wants_turns = !stream->is_staged;
-    if (stream->is_staged)
-        return begin_staged(load, stream, err);
+    load->owner->wants_turns = !load->is_staged;
+    if (load->is_staged)
+        return begin_staged(load, stream->only, err);
     /* Loads that only add to one table need not wait for each other. */
     if (stream->only->is_missing || mode == MODE_REPLACE || mode == MODE_UPSERT)
         TRY(placement_confirm(load, list, err));
     TRY(replace_count(load, list, err));
     TRY(create_missing(load, list, err));
+    TRY(write_begin(load, err));
     TRY(write_open(load, stream->only, err));
     return audit_note_kept(load, stream->only, err);
 }
 
-static target_conn *take_idle(target_db *place, direct_load *stream)
+static target_conn *take_idle(load_set *set)
 {
+    target_db *place = &set->place;
+
     pthread_mutex_lock(&place->lock);
-    while (stream->is_full && stream->idle->len == 0 && !place->is_interrupted)
+    while (set->is_full && set->idle->len == 0 && !place->is_interrupted)
         pthread_cond_wait(&place->changed, &place->lock);
-    target_conn *h =
-        stream->idle->len > 0 ? g_ptr_array_steal_index(stream->idle, stream->idle->len - 1) : NULL;
+    target_conn *h = set->idle->len > 0 ? g_ptr_array_steal_index(set->idle, set->idle->len - 1) : NULL;
     pthread_mutex_unlock(&place->lock);
     return h;
 }
 
 static partread_status borrow(load_attempt *load, target_conn **out, partread_error *err)
 {
-    direct_load *stream = load->stream;
+    load_set *set = load->set;
 
-    while ((*out = take_idle(load->place, stream)) == NULL) {
-        if (target_open(load->place, out, err) != PARTREAD_OK &&
+    while ((*out = take_idle(set)) == NULL) {
+        if (target_open(load->place, load->home.schema, out, err) != PARTREAD_OK &&
             err->cause != PARTREAD_CAUSE_CONNECTION_LIMIT)
             return err->status;
         pthread_mutex_lock(&load->place->lock);
-        stream->is_full = stream->is_full || *out == NULL;
+        set->is_full = set->is_full || *out == NULL;
         if (*out != NULL)
-            g_ptr_array_add(stream->conns, *out);
+            g_ptr_array_add(set->fillers, *out);
         pthread_mutex_unlock(&load->place->lock);
         if (*out != NULL)
             break;
         sink_say(load->owner, PARTREAD_LOG_WARNING, "writing on fewer connections: %s", err->message);
     }
+    target_refresh(*out, load->home.schema);
     TRY(target_begin(*out, err));
     return target_run(*out, "savepoint", NULL, err);
 }
@@ -110,7 +110,7 @@ partread_status direct_write(load_attempt *load, uint32_t slice, const chunk *ro
     stream_slice *entry = find_slice(load, slice, true);
 
     entry->rows += rows->rows;
-    if (stream->is_staged) {
+    if (load->is_staged) {
         if (entry->borrowed == NULL)
             TRY(borrow(load, &entry->borrowed, err));
         return write_staged(load, stream->only, entry->borrowed, rows, err);
@@ -128,7 +128,7 @@ partread_status direct_write(load_attempt *load, uint32_t slice, const chunk *ro
 
 bool direct_can_retract(load_attempt *load, uint32_t slice)
 {
-    return load->stream->is_staged || find_slice(load, slice, false) == NULL;
+    return load->is_staged || find_slice(load, slice, false) == NULL;
 }
 
 partread_status direct_end_slice(load_attempt *load, uint32_t slice, bool keeps, partread_error *err)
@@ -138,18 +138,18 @@ partread_status direct_end_slice(load_attempt *load, uint32_t slice, bool keeps,
 
     if (entry == NULL)
         return PARTREAD_OK;
-    if (!keeps && !stream->is_staged)
+    if (!keeps && !load->is_staged)
         return error_system(err, PARTREAD_CAUSE_CONFLICT,
                             "a slice's rows cannot be taken back from the target");
     if (!keeps)
         TRY(target_run(entry->borrowed, "savepoint", "undo", err));
-    if (stream->is_staged)
+    if (load->is_staged)
         TRY(target_run(entry->borrowed, "savepoint", "keep", err));
 
     pthread_mutex_lock(&load->place->lock);
     stream->only->rows += keeps ? entry->rows : 0;
-    if (stream->is_staged)
-        g_ptr_array_add(stream->idle, entry->borrowed);
+    if (load->is_staged)
+        g_ptr_array_add(load->set->idle, entry->borrowed);
     g_hash_table_remove(stream->slices, GUINT_TO_POINTER(slice));
     pthread_cond_broadcast(&load->place->changed);
     pthread_mutex_unlock(&load->place->lock);
@@ -161,7 +161,7 @@ typedef struct {
     partread_error failure;
 } commit_job;
 
-static void *commit_hand(void *data)
+static void *commit_filler(void *data)
 {
     commit_job *call = data;
     partread_error err;
@@ -170,15 +170,15 @@ static void *commit_hand(void *data)
     return NULL;
 }
 
-static partread_status commit_hands(const direct_load *stream, partread_error *err)
+partread_status direct_commit_fillers(const load_set *set, partread_error *err)
 {
-    const size_t count = stream->conns->len;
+    const size_t count = set->fillers->len;
     g_autofree commit_job *calls = g_new(commit_job, count);
 
     for (size_t i = 0; i < count; i++)
-        calls[i].h = stream->conns->pdata[i];
-    for (size_t i = run_in_parallel(commit_hand, calls, sizeof *calls, count); i < count; i++)
-        commit_hand(&calls[i]);
+        calls[i].h = set->fillers->pdata[i];
+    for (size_t i = run_in_parallel(commit_filler, calls, sizeof *calls, count); i < count; i++)
+        commit_filler(&calls[i]);
     for (size_t i = 0; i < count; i++) {
         if (calls[i].failure.status != PARTREAD_OK)
             return (*err = calls[i].failure).status;
@@ -186,30 +186,11 @@ static partread_status commit_hands(const direct_load *stream, partread_error *e
     return PARTREAD_OK;
 }
 
-partread_status direct_publish(load_attempt *load, GPtrArray *list, partread_error *err)
-{
-    const direct_load *stream = load->stream;
-
-    g_ptr_array_add(list, stream->only);
-    TRY(commit_check_rows(load, list, err));
-    TRY(checkpoint_finish(load, list, err));
-    if (!stream->is_staged) {
-        TRY(write_close(load, stream->only, err));
-        return commit_in_place(load, list, err);
-    }
-    TRY(commit_hands(stream, err));
-    TRY(placement_confirm(load, list, err));
-    TRY(staging_add_key(load, stream->only, load->committer, err));
-    return commit_staged(load, list, err);
-}
-
 void direct_free(direct_load *stream)
 {
     if (stream == NULL)
         return;
     g_hash_table_unref(stream->slices);
-    g_ptr_array_unref(stream->idle);
-    g_ptr_array_unref(stream->conns);
     pthread_mutex_destroy(&stream->turn);
     g_free(stream);
 }

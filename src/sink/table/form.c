@@ -221,8 +221,8 @@ partread_status form_describe(target_conn *h, column_list *out, partread_error *
     return database_try_describe((database){h->place->driver, h->conn}, sql->str, out, err);
 }
 
-partread_status form_make(target_conn *h, const partread_request *request, const result_shape *shape,
-                          size_t routing, table_form **out, partread_error *err)
+partread_status form_make(target_conn *h, const target_spec *spec, const result_shape *shape, size_t routing,
+                          table_form **out, partread_error *err)
 {
     column_list table;
 
@@ -239,15 +239,15 @@ partread_status form_make(target_conn *h, const partread_request *request, const
                target_quote_string(form->target, fields_get(&h->fields, "table")));
     TRY(target_ask(h, "oddities", NULL, &form->oddities, err));
     TRY(target_ask(h, "parts", NULL, &form->parts, err));
-    if (pair_columns(form, h, shape, request->drops_by ? routing : NOT_ROUTED, table, &form->refusal) !=
+    if (pair_columns(form, h, shape, spec->route.drops_by ? routing : NOT_ROUTED, table, &form->refusal) !=
         PARTREAD_OK)
         return PARTREAD_OK;
     for (guint i = 0; i < form->pairs->len; i++)
         TRY(limits_confirm_labels(form->limits->pdata[i], h, form->names->pdata[i], err));
     choose_key(form, shape);
     form->can_pack = can_pack(form, h, shape, routing);
-    return request->mode == MODE_UPSERT || request->match_key != NULL
-               ? ask_collation(form, h, request->match_key, shape, err)
+    return spec->load.mode == MODE_UPSERT || spec->load.match_key != NULL
+               ? ask_collation(form, h, spec->load.match_key, shape, err)
                : PARTREAD_OK;
 }
 

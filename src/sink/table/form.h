@@ -22,8 +22,8 @@ typedef struct {
 partread_status form_describe(target_conn *h, column_list *out, partread_error *err);
 /* Describes the connection's {table}. What is wrong with it goes into the form's refusal. The connection must
  * outlive *out. */
-partread_status form_make(target_conn *h, const partread_request *request, const result_shape *shape,
-                          size_t routing, table_form **out, partread_error *err);
+partread_status form_make(target_conn *h, const target_spec *spec, const result_shape *shape, size_t routing,
+                          table_form **out, partread_error *err);
 table_form *form_refused(const partread_error *why);
 void form_free(table_form *form);
 

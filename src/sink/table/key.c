@@ -5,8 +5,8 @@
 
 bool load_merges(const load_attempt *load)
 {
-    return load->request->mode == MODE_UPSERT ||
-           (load->request->mode == MODE_REPLACE && load->request->match_key != NULL);
+    return load->spec->load.mode == MODE_UPSERT ||
+           (load->spec->load.mode == MODE_REPLACE && load->spec->load.match_key != NULL);
 }
 
 partread_status key_survey(load_attempt *load, const result_shape *shape, partread_error *err)
@@ -42,7 +42,7 @@ static partread_status add_to_key(const load_attempt *load, const placement *p, 
 
     if (form_find(p->form, name, &place) == 1)
         place = g_array_index(p->form->pairs, conversion, place).source;
-    else if (load->request->drops_by && g_ascii_strcasecmp(name, load->routing_name) == 0)
+    else if (load->spec->route.drops_by && g_ascii_strcasecmp(name, load->routing_name) == 0)
         place = load->rules.column;
     else
         return error_input(err,
@@ -64,16 +64,17 @@ static void follow_source(const load_attempt *load, GArray *key)
     const GArray *own = load->source_keys->pdata[0];
     const GArray *longer = key->len > own->len ? key : own, *shorter = longer == key ? own : key;
     if (longer->len == shorter->len + 1 && key_includes(longer, shorter) && key_has(longer, routing) &&
-        !key_has(shorter, routing) && (longer == key ? load->parent != NULL : load->request->drops_by))
+        !key_has(shorter, routing) && (longer == key ? load->parent != NULL : load->spec->route.drops_by))
         g_array_append_vals(g_array_set_size(key, 0), own->data, own->len);
 }
 
 partread_status key_find(const load_attempt *load, placement *p, partread_error *err)
 {
     g_autoptr(GPtrArray) primary = NULL;
-    g_autoptr(GPtrArray) given = load->request->match_key != NULL
-                                     ? name_parse_list(load->place->target.dialect, load->request->match_key)
-                                     : NULL;
+    g_autoptr(GPtrArray) given =
+        load->spec->load.match_key != NULL
+            ? name_parse_list(load->place->target.dialect, load->spec->load.match_key)
+            : NULL;
 
     p->key = g_array_new(FALSE, FALSE, sizeof(size_t));
     p->key_names = g_ptr_array_new();

@@ -5,26 +5,20 @@
 
 typedef struct {
     row_sink base;
-    const partread_request *request;
-    char *url;
-    GPtrArray *setup;
-    target_db place;
+    target_spec spec;
+    load_set *set;
     watermark *mark;
     const result_shape *shape;
     load_attempt *load; /* the present attempt */
-} target_tables;
+} table_sink;
 
 static load_attempt *load_of(const row_sink *self)
 {
-    return ((const target_tables *)self)->load;
+    return ((const table_sink *)self)->load;
 }
 
-static void end_attempt(target_tables *self)
+static void free_load(load_attempt *load)
 {
-    g_autofree load_attempt *load = g_steal_pointer(&self->load);
-
-    if (load == NULL)
-        return;
     direct_free(load->stream);
     target_close(load->committer);
     staging_finish(load);
@@ -39,31 +33,66 @@ static void end_attempt(target_tables *self)
     g_clear_pointer(&load->known, g_hash_table_unref);
     g_hash_table_unref(load->forms);
     g_hash_table_unref(load->sources);
-    g_hash_table_unref(load->claimed);
+    g_ptr_array_unref(load->changed);
     layout_clear(&load->layout);
-    home_clear(&self->place.home);
-    target_clear(&self->place.target);
-    self->place.target = (ddl_target){0};
+    home_clear(&load->home);
+    g_free(load);
 }
 
-static load_attempt *start_attempt(target_tables *self)
+static void end_attempt(load_set *set)
 {
-    load_attempt *load = g_new(load_attempt, 1);
+    g_ptr_array_set_size(set->idle, 0);
+    g_ptr_array_set_size(set->fillers, 0);
+    g_clear_pointer(&set->committer, target_close);
+    for (guint n = 0; n < set->loads->len; n++)
+        free_load(set->loads->pdata[n]);
+    g_ptr_array_set_size(set->loads, 0);
+    g_ptr_array_set_size(set->renames, 0);
+    g_hash_table_remove_all(set->claimed);
+    set->is_full = false;
+    target_clear(&set->place.target);
+    set->place.target = (ddl_target){0};
+}
 
-    end_attempt(self);
-    pthread_mutex_lock(&self->place.lock);
-    self->place.is_interrupted = self->place.is_cancelled;
-    pthread_mutex_unlock(&self->place.lock);
+static partread_status start_attempt(load_set *set, partread_error *err)
+{
+    end_attempt(set);
+    pthread_mutex_lock(&set->place.lock);
+    set->place.is_interrupted = set->place.is_cancelled;
+    pthread_mutex_unlock(&set->place.lock);
+    return target_open(&set->place, NULL, &set->committer, err);
+}
+
+static load_attempt *new_load(table_sink *self)
+{
+    load_attempt *load = self->load = g_new(load_attempt, 1);
+
     *load = (load_attempt){
-        .request = self->request,
+        .spec = &self->spec,
         .owner = &self->base,
-        .place = &self->place,
+        .set = self->set,
+        .place = &self->set->place,
         .mark = self->mark,
+        .committer = target_share(self->set->committer),
         .forms = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)form_free),
         .sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .claimed = target_names_new(),
-        .placements = g_ptr_array_new_with_free_func((GDestroyNotify)placement_free)};
-    return self->load = load;
+        .placements = g_ptr_array_new_with_free_func((GDestroyNotify)placement_free),
+        .changed = g_ptr_array_new()};
+    g_ptr_array_add(self->set->loads, load);
+    return load;
+}
+
+/* Running such a copy twice would double a whole database. */
+static partread_status require_mode(const load_attempt *load, partread_error *err)
+{
+    const known_table *table = survey_find(load, load->home.stem);
+    bool has_any = false;
+
+    if (load->spec->is_one_of_several && load->spec->load.mode == MODE_DEFAULT && table != NULL)
+        TRY(survey_has_rows(load, table, &has_any, err));
+    return has_any ? error_input(err, "the target's table has rows; say what becomes of them with --mode "
+                                      "append, replace or upsert")
+                   : PARTREAD_OK;
 }
 
 static partread_status read_rules(load_attempt *load, partread_error *err)
@@ -78,23 +107,24 @@ static partread_status read_rules(load_attempt *load, partread_error *err)
     load->creates = g_strcmp0(creates, "staged") == 0   ? CREATES_STAGED
                     : g_strcmp0(creates, "before") == 0 ? CREATES_BEFORE
                                                         : CREATES_INSIDE;
-    load->traits = traits_of(load->place, load->request);
+    load->traits = traits_of(load->place, load->spec);
     return PARTREAD_OK;
 }
 
-static partread_status prepare(row_sink *base, const result_shape *shape, char **filter, partread_error *err)
+static partread_status inspect(row_sink *base, const result_shape *shape, char **filter, partread_error *err)
 {
-    target_tables *self = (target_tables *)base;
-    load_attempt *load = start_attempt(self);
-    const partread_request *request = load->request;
+    table_sink *self = (table_sink *)base;
 
+    if (self == self->set->sinks->pdata[0])
+        TRY(start_attempt(self->set, err));
+    load_attempt *load = new_load(self);
     self->shape = shape;
-    TRY(target_open(load->place, &load->committer, err));
     TRY(survey_home(load, shape, err));
     TRY(read_rules(load, err));
-    load->traits.written = shape->has_written_values ? &request->in_style : NULL;
+    load->traits.written = shape->has_written_values ? &self->spec.types.style : NULL;
     TRY(survey_sources(load, shape, err));
     TRY(placement_prepare(load, shape, err));
+    TRY(require_mode(load, err));
     TRY(key_survey(load, shape, err));
     TRY(staging_start(load, err));
     routes_narrow(load->rules.routes, shape, load->rules.column, filter);
@@ -102,21 +132,22 @@ static partread_status prepare(row_sink *base, const result_shape *shape, char *
     /* An overlap reads each row's text. */
     if (base->overlap != NULL)
         load->rules.packer = NULL;
-    TRY(audit_start(load, shape, err));
-
-    /* A database with one writer is kept locked no longer than the writing takes. */
-    const bool keeps_rows = !request->is_dry_run && !load->is_repeated;
-    load->rules.is_for_heap =
-        load->rules.column != NOT_ROUTED || load->creates == CREATES_INSIDE || !keeps_rows;
-    return load->rules.is_for_heap ? spill_new(request, keeps_rows, &load->waiting, err) : PARTREAD_OK;
+    return audit_start(load, shape, err);
 }
 
 static partread_status begin(row_sink *base, column_list columns, partread_error *err)
 {
-    const target_tables *self = (target_tables *)base;
+    const table_sink *self = (table_sink *)base;
+    load_attempt *load = self->load;
+    const bool keeps_rows = !self->spec.load.is_dry_run && !load->is_repeated;
 
     TRY(result_check_columns(self->shape, columns, err));
-    return self->load->waiting == NULL ? direct_begin(self->load, err) : PARTREAD_OK;
+    load->is_staged = commit_can_rename(load, load->placements);
+    /* A database with one writer is kept locked no longer than the writing takes. */
+    load->rules.is_for_spill = load->rules.column != NOT_ROUTED || load->creates == CREATES_INSIDE ||
+                               !keeps_rows || (self->spec.is_one_of_several && !load->is_staged);
+    return load->rules.is_for_spill ? spill_new(&self->spec.resources, keeps_rows, &load->waiting, err)
+                                    : direct_begin(load, err);
 }
 
 static row_encoder *new_encoder(row_sink *self, chunk_fn deliver, void *context)
@@ -154,50 +185,42 @@ static partread_status retract(row_sink *self, uint32_t slice, partread_error *e
 
 static void interrupt(row_sink *self, bool is_final)
 {
-    target_db_interrupt(&((target_tables *)self)->place, is_final);
+    target_db_interrupt(&((table_sink *)self)->set->place, is_final);
 }
 
-static partread_status publish(row_sink *self, const output_slice *slices, size_t count, json_t *outputs,
-                               partread_error *err)
+static partread_status check_rows(const load_attempt *load, partread_error *err)
 {
-    g_autoptr(GPtrArray) list = g_ptr_array_new();
+    for (guint i = 0; i < load->changed->len; i++) {
+        if (PLACEMENT_AT(load->changed, i)->rows > 0)
+            return PARTREAD_OK;
+    }
+    if (load->spec->load.mode != MODE_REPLACE || load->spec->load.allows_empty)
+        return PARTREAD_OK;
+    return error_input(
+        err, "the result has no rows to replace the target's with; check the query, or add --allow-empty");
+}
+
+static partread_status prepare(row_sink *self, const output_slice *slices, size_t count, partread_error *err)
+{
     load_attempt *load = load_of(self);
 
     if (load->is_repeated)
         return PARTREAD_OK;
-    if (load->waiting != NULL)
+    if (load->waiting != NULL) {
         spill_seal(load->waiting, slices, count);
-    TRY(load->waiting != NULL ? spooled_publish(load, list, err) : direct_publish(load, list, err));
-    for (guint i = 0; i < list->len; i++) {
-        const placement *p = list->pdata[i];
-        output_report(outputs, p->name, p->rows,
-                      p->is_missing ? "create" : load_mode_name(MAX(load->request->mode, MODE_APPEND)));
-        if (load->request->mode == MODE_REPLACE)
-            output_report_deleted(outputs, p->deleted);
+        TRY(spooled_list(load, err));
+    } else {
+        g_ptr_array_add(load->changed, load->placements->pdata[0]);
     }
-    if (load->mark != NULL)
-        watermark_save(load->mark, self);
-    return PARTREAD_OK;
+    TRY(check_rows(load, err));
+    TRY(checkpoint_finish(load, load->changed, err));
+    return load->waiting == NULL && !load->is_staged ? write_close(load, load->changed->pdata[0], err)
+                                                     : PARTREAD_OK;
 }
 
-static void free_tables(row_sink *base)
+partread_status load_set_add(load_set *set, const target_spec *spec, row_sink **out, partread_error *err)
 {
-    target_tables *self = (target_tables *)base;
-
-    end_attempt(self);
-    watermark_free(self->mark);
-    g_ptr_array_unref(self->place.connections);
-    pthread_cond_destroy(&self->place.changed);
-    pthread_mutex_destroy(&self->place.lock);
-    g_ptr_array_unref(self->setup);
-    g_free(self->url);
-    g_free(self);
-}
-
-partread_status load_open(const partread_request *request, const partread_driver *driver, const char *url,
-                          row_sink **out, partread_error *err)
-{
-    static const sink_type type = {.prepare = prepare,
+    static const sink_type type = {.inspect = inspect,
                                    .begin = begin,
                                    .can_restart = sink_always_restarts,
                                    .keeps_slices_apart = sink_always_keeps_apart,
@@ -207,34 +230,48 @@ partread_status load_open(const partread_request *request, const partread_driver
                                    .can_retract = can_retract,
                                    .retract = retract,
                                    .interrupt = interrupt,
-                                   .publish = publish,
-                                   .free = free_tables};
-    watermark *mark = NULL;
+                                   .prepare = prepare};
+    table_sink *self = g_new(table_sink, 1);
 
-    if (!PARTREAD_DRIVER_HAS(driver, loader))
-        return error_input(err, "the target's driver only reads; give a PostgreSQL, MySQL or SQLite target, "
-                                "by its URL or through ODBC");
-    TRY(watermark_open(request, &mark, err));
-
-    target_tables *self = g_new(target_tables, 1);
-    *self = (target_tables){.base.type = &type,
-                            .request = request,
-                            .url = g_strdup(url),
-                            .setup = g_ptr_array_new(),
-                            .mark = mark};
-    g_ptr_array_extend(self->setup, request->target_setup, NULL, NULL);
-    g_ptr_array_add(self->setup, NULL);
-    self->place = (target_db){.driver = driver,
-                              .settings = {.source = self->url,
-                                           .setup = (const char *const *)self->setup->pdata,
-                                           .timeout = request->timeout,
-                                           .option = database_option,
-                                           .context = request,
-                                           .is_target = true,
-                                           .makes_target = !request->is_dry_run},
-                              .lock = PTHREAD_MUTEX_INITIALIZER,
-                              .changed = PTHREAD_COND_INITIALIZER,
-                              .connections = g_ptr_array_new()};
+    *self = (table_sink){.base.type = &type, .spec = *spec, .set = set};
+    g_ptr_array_add(set->sinks, self);
     *out = &self->base;
-    return PARTREAD_OK;
+    return watermark_open(&self->spec, &self->mark, err);
+}
+
+static void free_sink(void *sink)
+{
+    watermark_free(((table_sink *)sink)->mark);
+    g_free(sink);
+}
+
+load_set *load_set_new(const partread_driver *driver, const partread_settings *settings)
+{
+    load_set *set = g_new(load_set, 1);
+
+    *set = (load_set){.place = {.driver = driver,
+                                .settings = *settings,
+                                .lock = PTHREAD_MUTEX_INITIALIZER,
+                                .changed = PTHREAD_COND_INITIALIZER,
+                                .connections = g_ptr_array_new()},
+                      .sinks = g_ptr_array_new_with_free_func(free_sink),
+                      .loads = g_ptr_array_new(),
+                      .claimed = target_names_new(),
+                      .fillers = g_ptr_array_new_with_free_func((GDestroyNotify)target_close),
+                      .idle = g_ptr_array_new(),
+                      .renames = g_ptr_array_new_with_free_func(g_free)};
+    return set;
+}
+
+void load_set_free(load_set *set)
+{
+    end_attempt(set);
+    GPtrArray *const lists[] = {set->sinks, set->loads,   set->fillers,
+                                set->idle,  set->renames, set->place.connections};
+    for (size_t n = 0; n < G_N_ELEMENTS(lists); n++)
+        g_ptr_array_unref(lists[n]);
+    g_hash_table_unref(set->claimed);
+    pthread_cond_destroy(&set->place.changed);
+    pthread_mutex_destroy(&set->place.lock);
+    g_free(set);
 }

@@ -111,14 +111,14 @@ static partread_status describe(const load_attempt *load, key_names *out, partre
 /* NULL if the name is not of this family. */
 static const char *suffix_of(const load_attempt *load, const char *name)
 {
-    g_autofree char *start = g_strconcat(load->place->home.stem, "_", NULL);
+    g_autofree char *start = g_strconcat(load->home.stem, "_", NULL);
     g_autofree char *wanted = survey_fold(load, start), *folded = survey_fold(load, name);
     const char *suffix = g_str_has_prefix(folded, wanted) ? name + MIN(strlen(start), strlen(name)) : NULL;
 
-    if (load->request->into_field != NULL)
+    if (load->spec->route.into_field != NULL)
         return g_str_has_prefix(folded, "partread_") ? NULL : name;
-    return suffix == NULL || load->request->per == PERIOD_NONE ||
-                   calendar_is_name(load->request->per, suffix) || strcmp(suffix, "default") == 0
+    return suffix == NULL || load->spec->route.per == PERIOD_NONE ||
+                   calendar_is_name(load->spec->route.per, suffix) || strcmp(suffix, "default") == 0
                ? suffix
                : NULL;
 }
@@ -193,7 +193,7 @@ static partread_status choose_own_rows(const load_attempt *load, const known_tab
 static partread_status take_out(const load_attempt *load, const known_table *table, const key_names *names,
                                 partread_error *err)
 {
-    const bool is_by_value = load->request->per == PERIOD_NONE;
+    const bool is_by_value = load->spec->route.per == PERIOD_NONE;
     g_autoptr(GPtrArray) found = NULL;
     bool has_any = true;
 
@@ -205,7 +205,7 @@ static partread_status take_out(const load_attempt *load, const known_table *tab
         return PARTREAD_OK;
     /* With no routing column, only a name and the very same columns speak for a table. */
     const bool is_doubtful = is_by_value && names->routing == NULL &&
-                             (load->request->into_field != NULL || !names->has_all || names->has_others);
+                             (load->spec->route.into_field != NULL || !names->has_all || names->has_others);
     if (is_doubtful || !key_is_sources(load, load->keyed->key)) {
         g_autofree char *where = g_strdup_printf("is in %s already, %s", table->name,
                                                  is_doubtful ? "which may not be one of this load's tables"
@@ -239,8 +239,8 @@ static partread_status search_table(const load_attempt *load, const known_table 
     /* An older table may lack a column, or a user may have added one; one with both differences is another's.
      */
     const bool is_like =
-        (names->has_all || !names->has_others) && (names->routing == NULL) == load->request->drops_by;
-    if (names->key == NULL || (load->request->per == PERIOD_NONE && !is_like))
+        (names->has_all || !names->has_others) && (names->routing == NULL) == load->spec->route.drops_by;
+    if (names->key == NULL || (load->spec->route.per == PERIOD_NONE && !is_like))
         return PARTREAD_OK;
     set_join(load, names, own);
     return take_out(load, table, names, err);

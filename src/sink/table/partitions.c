@@ -6,9 +6,9 @@
 
 static const char *variant_of(const load_attempt *load, const placement *p)
 {
-    return p->from->text != NULL               ? load->partitioning
-           : load->request->per != PERIOD_NONE ? "range_default"
-                                               : "list_default";
+    return p->from->text != NULL                  ? load->partitioning
+           : load->spec->route.per != PERIOD_NONE ? "range_default"
+                                                  : "list_default";
 }
 
 static void set_column(const load_attempt *load, target_conn *h)
@@ -121,7 +121,7 @@ static partread_status add_parent(const load_attempt *load, const GPtrArray *lis
     route *first = (route *)PLACEMENT_AT(list, 0)->from;
 
     /* It cannot be without a partition, and NULL has no range. */
-    if (first->text == NULL && load->request->per != PERIOD_NONE)
+    if (first->text == NULL && load->spec->route.per != PERIOD_NONE)
         TRY(router_period(load->rules.routes, calendar_today(router_calendar(load->rules.routes)), &first,
                           err));
     set_partition(load, first->place, committer);

@@ -23,7 +23,7 @@ static partread_status check_existing(const load_attempt *load, const char *name
                                       partread_error *err)
 {
     const size_t stem =
-        load->request->into_field != NULL ? 0 : MIN(strlen(load->place->home.stem), strlen(table->name));
+        load->spec->route.into_field != NULL ? 0 : MIN(strlen(load->home.stem), strlen(table->name));
 
     if (!is_usable(table))
         return error_input(err, "%s is %s, which cannot be loaded all or nothing; choose another --into",
@@ -32,7 +32,8 @@ static partread_status check_existing(const load_attempt *load, const char *name
         return error_input(
             err, "the table names '%s' and '%s' would collide; change the routing values in a query",
             table->name, name);
-    return load->request->mode == MODE_REPLACE ? removal_check(table, "use --mode upsert", err) : PARTREAD_OK;
+    return load->spec->load.mode == MODE_REPLACE ? removal_check(table, "use --mode upsert", err)
+                                                 : PARTREAD_OK;
 }
 
 static partread_status refuse_creating(const char *name, partread_error *err)
@@ -43,7 +44,7 @@ static partread_status refuse_creating(const char *name, partread_error *err)
 
 static partread_status find_form(const load_attempt *load, placement *p, partread_error *err)
 {
-    const partread_request *request = load->request;
+    const target_spec *spec = load->spec;
     const known_table *table = survey_find(load, p->name);
     g_autofree char *folded = survey_fold(load, p->name);
 
@@ -55,7 +56,7 @@ static partread_status find_form(const load_attempt *load, placement *p, partrea
                            p->name);
     if (table != NULL)
         TRY(check_existing(load, p->name, table, err));
-    else if (request->never_creates)
+    else if (spec->load.never_creates)
         return refuse_creating(p->name, err);
 
     p->is_missing = table == NULL;
@@ -65,7 +66,7 @@ static partread_status find_form(const load_attempt *load, placement *p, partrea
         *err = p->form->refusal;
         return error_prefix(err, "cannot %s %s", table != NULL ? "load" : "make", p->name);
     }
-    if (table == NULL && request->mode == MODE_UPSERT && request->match_key == NULL &&
+    if (table == NULL && spec->load.mode == MODE_UPSERT && spec->load.match_key == NULL &&
         load->layout.key == NULL)
         return error_input(err, "%s would have no primary key to match rows by; add --match-key", p->name);
     if (table == NULL && load->layout.warning != NULL)
@@ -79,12 +80,12 @@ static partread_status add_placement(const load_attempt *load, char *name, place
     *out = g_new0(placement, 1);
     (*out)->name = name;
     g_ptr_array_add(load->placements, *out);
-    return home_claim(&load->place->target, load->claimed, name, err);
+    return home_claim(&load->place->target, load->set->claimed, name, err);
 }
 
 bool placement_is_for_null(const load_attempt *load, const char *name)
 {
-    g_autofree char *for_null = g_strconcat(load->place->home.stem, "_default", NULL);
+    g_autofree char *for_null = g_strconcat(load->home.stem, "_default", NULL);
     g_autofree char *wanted = survey_fold(load, for_null), *folded = survey_fold(load, name);
 
     return strcmp(wanted, folded) == 0;
@@ -95,9 +96,9 @@ static partread_status admit(void *context, route *made, partread_error *err)
     const load_attempt *load = context;
     placement *p = NULL;
 
-    TRY(add_placement(load, home_name(&load->place->home, load->request, made), &p, err));
+    TRY(add_placement(load, home_name(&load->home, &load->spec->route, made), &p, err));
     p->from = made;
-    if (load->request->drops_by && made->text != NULL && placement_is_for_null(load, p->name))
+    if (load->spec->route.drops_by && made->text != NULL && placement_is_for_null(load, p->name))
         return error_input(err,
                            "%s is the table for NULL, so the value %s could not be told from that; leave "
                            "--drop-by out, or change the value in a query",
@@ -134,29 +135,29 @@ static partread_status keep_partitions(load_attempt *load, partread_error *err)
 /* An existing parent may be partitioned in any way, since rows go in and out through it. */
 static partread_status choose_partitioning(load_attempt *load, const result_shape *shape, partread_error *err)
 {
-    const partread_request *request = load->request;
-    const char *wanted = request->per != PERIOD_NONE ? "range" : "list", *stem = load->place->home.stem;
+    const target_spec *spec = load->spec;
+    const char *wanted = spec->route.per != PERIOD_NONE ? "range" : "list", *stem = load->home.stem;
     g_autoptr(GPtrArray) rows = NULL;
 
-    if (request->by == NULL)
+    if (spec->route.by == NULL)
         return PARTREAD_OK;
-    if (request->is_native && target_entry(&load->place->target, "sql", "parent", wanted) == NULL)
+    if (spec->route.is_native && target_entry(&load->place->target, "sql", "parent", wanted) == NULL)
         return error_input(err, "%s has no %s partitions; leave --native out for plain tables",
                            load->place->dialect, wanted);
     fields_set_name(&load->committer->fields, "table", stem);
     TRY(target_ask(load->committer, "partitioning", NULL, &rows, err));
-    if (rows->len == 0 && request->is_native && survey_find(load, stem) != NULL)
+    if (rows->len == 0 && spec->route.is_native && survey_find(load, stem) != NULL)
         return error_input(
             err, "%s exists, and is not partitioned; leave --native out, or choose another --into", stem);
-    if (rows->len == 0 && !request->is_native)
+    if (rows->len == 0 && !spec->route.is_native)
         return PARTREAD_OK;
-    if (request->drops_by)
+    if (spec->route.drops_by)
         return error_input(err, "%s is partitioned, and needs its routing column; leave --drop-by out", stem);
 
     const char *column = rows->len > 0 ? answer_text(rows, 0, 1) : NULL;
     g_autofree char *by = target_cut_name(&load->place->target, shape->columns.at[load->rules.column].name);
     load->partitioning = wanted;
-    load->adds_partitions = !request->never_creates &&
+    load->adds_partitions = !spec->load.never_creates &&
                             (rows->len == 0 || (g_strcmp0(answer_text(rows, 0, 0), wanted) == 0 &&
                                                 column != NULL && g_ascii_strcasecmp(column, by) == 0));
     return rows->len > 0 && load->adds_partitions ? keep_partitions(load, err) : PARTREAD_OK;
@@ -169,7 +170,7 @@ static partread_status make_new_form(load_attempt *load, const result_shape *sha
     target_conn *committer = load->committer;
     partread_error refusal;
 
-    if (layout_make(load->request, shape, &load->place->target, load->rules.column, load->partitioning,
+    if (layout_make(load->spec, shape, &load->place->target, load->rules.column, load->partitioning,
                     &load->layout, &refusal) != PARTREAD_OK) {
         *out = form_refused(&refusal);
         return PARTREAD_OK;
@@ -179,7 +180,7 @@ static partread_status make_new_form(load_attempt *load, const result_shape *sha
     if (target_run(committer, "probe", NULL, err) == PARTREAD_OK) {
         fields_set_name(&committer->fields, "table", "partread_probe");
         fields_set(&committer->fields, "table", g_strdup(fields_get(&committer->fields, "work")));
-        TRY(form_make(committer, load->request, shape, load->rules.column, out, err));
+        TRY(form_make(committer, load->spec, shape, load->rules.column, out, err));
     } else if (err->status == PARTREAD_ERR_INPUT) {
         *out = form_refused(err);
     } else {
@@ -199,7 +200,7 @@ static partread_status add_form(load_attempt *load, const result_shape *shape, c
     if (table != NULL)
         fields_set_name(&load->committer->fields, "table", table->name);
     const partread_status status =
-        table != NULL ? form_make(load->committer, load->request, shape, load->rules.column, &form, err)
+        table != NULL ? form_make(load->committer, load->spec, shape, load->rules.column, &form, err)
                       : make_new_form(load, shape, &form, err);
     if (form == NULL)
         return status;
@@ -211,7 +212,7 @@ static partread_status add_form(load_attempt *load, const result_shape *shape, c
 
 static partread_status add_forms(load_attempt *load, const result_shape *shape, partread_error *err)
 {
-    const known_table *stem = survey_find(load, load->place->home.stem);
+    const known_table *stem = survey_find(load, load->home.stem);
     const bool has_one_table = load->rules.column == NOT_ROUTED || load->partitioning != NULL;
     GHashTableIter tables;
 
@@ -223,25 +224,25 @@ static partread_status add_forms(load_attempt *load, const result_shape *shape, 
         return add_form(load, shape, stem, err);
     g_hash_table_iter_init(&tables, load->known);
     for (void *table; g_hash_table_iter_next(&tables, NULL, &table);) {
-        if (table != stem || load->request->into_field != NULL)
+        if (table != stem || load->spec->route.into_field != NULL)
             TRY(add_form(load, shape, table, err));
     }
-    return load->request->never_creates ? PARTREAD_OK : add_form(load, shape, NULL, err);
+    return load->spec->load.never_creates ? PARTREAD_OK : add_form(load, shape, NULL, err);
 }
 
 /* A partition's period must be the one that the server sees in the stored value. */
 static partread_status place_parent(load_attempt *load, router_options *options, partread_error *err)
 {
-    TRY(add_placement(load, g_strdup(load->place->home.stem), &load->parent, err));
+    TRY(add_placement(load, g_strdup(load->home.stem), &load->parent, err));
     TRY(find_form(load, load->parent, err));
     load->routing = form_pair(load->parent->form, load->rules.column);
 
     const partread_type_id id =
         load->routing != NULL ? load->routing->to->value_type.id : PARTREAD_TYPE_OTHER;
-    if (load->routing == NULL || (load->request->per != PERIOD_NONE && id != PARTREAD_TYPE_DATE &&
+    if (load->routing == NULL || (load->spec->route.per != PERIOD_NONE && id != PARTREAD_TYPE_DATE &&
                                   id != PARTREAD_TYPE_TIMESTAMP && id != PARTREAD_TYPE_INSTANT))
         return error_input(err, "%s is partitioned, but has no plain %scolumn for --by; leave --by out",
-                           load->parent->name, load->request->per != PERIOD_NONE ? "date " : "");
+                           load->parent->name, load->spec->route.per != PERIOD_NONE ? "date " : "");
     options->reads_instants =
         id == PARTREAD_TYPE_INSTANT || (options->reads_instants && id == PARTREAD_TYPE_TIMESTAMP);
     options->ignores_zone = !options->reads_instants;
@@ -253,8 +254,8 @@ partread_status placement_prepare(load_attempt *load, const result_shape *shape,
     gather_rules *rules = &load->rules;
     router_options options = {.admit = admit, .context = load};
 
-    *rules = (gather_rules){.put = put_row, .context = load, .jobs = request_jobs(load->request)};
-    TRY(router_column(load->request, shape, &rules->column, err));
+    *rules = (gather_rules){.put = put_row, .context = load, .jobs = load->spec->resources.jobs};
+    TRY(router_column(&load->spec->route, shape, &rules->column, err));
     const partread_column *column = rules->column != NOT_ROUTED ? &shape->columns.at[rules->column] : NULL;
     options.reads_instants = rules->column != NOT_ROUTED &&
                              shape->columns.at[rules->column].value_type.id == PARTREAD_TYPE_INSTANT;
@@ -268,7 +269,7 @@ partread_status placement_prepare(load_attempt *load, const result_shape *shape,
     TRY(add_forms(load, shape, err));
     if (load->partitioning != NULL)
         TRY(place_parent(load, &options, err));
-    TRY(router_new(load->request, column, options, &rules->routes, err));
+    TRY(router_new(&load->spec->route, column, options, &rules->routes, err));
 
     route *only = NULL;
     return rules->column == NOT_ROUTED ? router_default(rules->routes, &only, err) : PARTREAD_OK;
@@ -311,12 +312,12 @@ static partread_status confirm_partitions(const load_attempt *load, const GPtrAr
 
 partread_status placement_confirm(load_attempt *load, const GPtrArray *list, partread_error *err)
 {
-    const table_home *home = &load->place->home;
+    const table_home *home = &load->home;
     g_autofree char *full =
-        g_strconcat(home->schema, ".", load->request->into_field != NULL ? "" : home->stem, NULL);
+        g_strconcat(home->schema, ".", load->spec->route.into_field != NULL ? "" : home->stem, NULL);
     g_autofree char *name = g_utf8_strdown(full, -1);
 
-    if (!load->request->is_dry_run) {
+    if (!load->spec->load.is_dry_run) {
         target_name_lock(load->committer, name);
         TRY(target_run(load->committer, "lock", NULL, err));
         if (load->creates == CREATES_INSIDE)

@@ -27,7 +27,7 @@ static partread_status check_own_rows(const load_attempt *load, const placement 
     target_conn *committer = load->committer;
     uint64_t own = 0;
 
-    if (load->parent != NULL || load->request->per != PERIOD_NONE || routing == NULL || !may_share ||
+    if (load->parent != NULL || load->spec->route.per != PERIOD_NONE || routing == NULL || !may_share ||
         routing->to->value_type.id == PARTREAD_TYPE_DATE)
         return PARTREAD_OK;
     fields_set(&committer->fields, "column", target_quote_name(&load->place->target, routing->to->name));
@@ -44,7 +44,7 @@ static partread_status check_own_rows(const load_attempt *load, const placement 
 
 partread_status replace_count(const load_attempt *load, const GPtrArray *list, partread_error *err)
 {
-    for (guint i = 0; load->request->mode == MODE_REPLACE && i < list->len; i++) {
+    for (guint i = 0; load->spec->load.mode == MODE_REPLACE && i < list->len; i++) {
         placement *p = list->pdata[i];
         if ((load->parent != NULL ? load->parent : p)->is_missing)
             continue;
@@ -52,7 +52,7 @@ partread_status replace_count(const load_attempt *load, const GPtrArray *list, p
             return error_prefix(err, "cannot replace the rows of %s", p->name);
         if (p->deleted == 0)
             continue;
-        TRY(request_check_filter(load->request, p->name, p->deleted, err));
+        TRY(target_check_filter(load->spec, p->name, p->deleted, err));
         TRY(check_own_rows(load, p, err));
     }
     return PARTREAD_OK;

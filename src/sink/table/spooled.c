@@ -17,16 +17,16 @@ typedef struct {
     const placement *current;
 } filler;
 
-static partread_status list_placements(const load_attempt *load, GPtrArray *list, partread_error *err)
+partread_status spooled_list(const load_attempt *load, partread_error *err)
 {
-    const bool empties = load->request->mode == MODE_REPLACE && load->request->from != NULL;
+    const bool empties = load->spec->load.mode == MODE_REPLACE && load->spec->route.from != NULL;
     router *routes = load->rules.routes;
     int32_t first = 0, last = 0;
 
     if (empties && router_limits(routes, &first, &last)) {
         for (int32_t period = first; period <= last; period++) {
             g_autofree char *suffix = calendar_name(router_calendar(routes), period, "");
-            g_autofree char *name = g_strconcat(load->place->home.stem, "_", suffix, NULL);
+            g_autofree char *name = g_strconcat(load->home.stem, "_", suffix, NULL);
             route *ignored = NULL;
             if (load->parent != NULL ? !load->parent->is_missing : survey_find(load, name) != NULL)
                 TRY(router_period(routes, period, &ignored, err));
@@ -37,7 +37,7 @@ static partread_status list_placements(const load_attempt *load, GPtrArray *list
         placement *p = ((const route *)all->pdata[i])->place;
         TRY(spill_count(load->waiting, p->from->id, &p->rows, err));
         if (p->rows > 0 || load->rules.column == NOT_ROUTED || (empties && !p->is_missing))
-            g_ptr_array_add(list, p);
+            g_ptr_array_add(load->changed, p);
     }
     return PARTREAD_OK;
 }
@@ -65,7 +65,7 @@ static partread_status fill_tables(filler *self, partread_error *err)
     const load_attempt *load = self->all->load;
     const char *template = target_entry(&load->place->target, "sql", "table", NULL);
 
-    if (self->h == NULL && target_open(load->place, &self->h, err) != PARTREAD_OK) {
+    if (self->h == NULL && target_open(load->place, load->home.schema, &self->h, err) != PARTREAD_OK) {
         if (err->cause != PARTREAD_CAUSE_CONNECTION_LIMIT)
             return err->status;
         sink_say(load->owner, PARTREAD_LOG_WARNING, "writing on fewer connections: %s", err->message);
@@ -98,9 +98,10 @@ static void *run_filler(void *data)
     return NULL;
 }
 
-static partread_status write_all_staged(load_attempt *load, const GPtrArray *list, partread_error *err)
+partread_status spooled_stage(load_attempt *load, partread_error *err)
 {
-    const size_t count = MIN(request_jobs(load->request), list->len);
+    const GPtrArray *list = load->changed;
+    const size_t count = MIN(load->spec->resources.jobs, list->len);
     g_autofree filler *fillers = g_new0(filler, count);
     fill_queue all = {.load = load, .list = list};
 
@@ -109,11 +110,9 @@ static partread_status write_all_staged(load_attempt *load, const GPtrArray *lis
     for (size_t i = 0; i < count; i++)
         fillers[i] = (filler){.all = &all};
     /* It must not lose the server's last connection to one of those that the load can do without. */
-    TRY(target_open(load->place, &fillers[0].h, err));
+    TRY(target_open(load->place, load->home.schema, &fillers[0].h, err));
     run_in_parallel(run_filler, fillers, sizeof *fillers, count);
-    if (all.failure.status != PARTREAD_OK)
-        return (*err = all.failure).status;
-    return commit_staged(load, list, err);
+    return all.failure.status != PARTREAD_OK ? (*err = all.failure).status : PARTREAD_OK;
 }
 
 typedef struct {
@@ -132,7 +131,8 @@ static partread_status take_in_place(void *context, const chunk *rows, partread_
 static partread_status write_parent(load_attempt *load, const GPtrArray *list, partread_error *err)
 {
     TRY(write_open(load, load->parent, err));
-    for (guint i = 0; load->request->mode == MODE_REPLACE && !load->parent->is_missing && i < list->len; i++)
+    for (guint i = 0; load->spec->load.mode == MODE_REPLACE && !load->parent->is_missing && i < list->len;
+         i++)
         TRY(replace_clear(load, list->pdata[i], err));
     TRY(audit_note_kept(load, load->parent, err));
     for (guint i = 0; i < list->len; i++)
@@ -141,9 +141,13 @@ static partread_status write_parent(load_attempt *load, const GPtrArray *list, p
     return write_close(load, load->parent, err);
 }
 
-static partread_status write_all_in_place(load_attempt *load, const GPtrArray *list, partread_error *err)
+partread_status spooled_write(load_attempt *load, partread_error *err)
 {
-    TRY(create_missing(load, list, err));
+    const GPtrArray *list = load->changed;
+
+    TRY(write_begin(load, err));
+    if (list->len == 0)
+        return PARTREAD_OK;
     if (load->parent != NULL)
         TRY(write_parent(load, list, err));
     for (guint i = 0; load->parent == NULL && i < list->len; i++) {
@@ -153,25 +157,13 @@ static partread_status write_all_in_place(load_attempt *load, const GPtrArray *l
         TRY(spill_read(load->waiting, p->from->id, take_in_place, &(table_writer){load, p}, err));
         TRY(write_close(load, p, err));
     }
-    TRY(moves_finish(load, list, err));
-    return commit_in_place(load, list, err);
+    return moves_finish(load, list, err);
 }
 
-partread_status spooled_publish(load_attempt *load, GPtrArray *list, partread_error *err)
+partread_status spooled_confirm(load_attempt *load, partread_error *err)
 {
-    TRY(list_placements(load, list, err));
-    TRY(commit_check_rows(load, list, err));
-    TRY(checkpoint_finish(load, list, err));
-    TRY(check_locks(load, list, err));
-    TRY(placement_confirm(load, list, err));
-    TRY(replace_count(load, list, err));
-    if (load->request->is_dry_run || (list->len == 0 && load->checkpoint == NULL))
-        return PARTREAD_OK;
-    if (list->len == 0) {
-        TRY(checkpoint_make_table(load, err));
-        TRY(target_begin(load->committer, err));
-        return commit_in_place(load, list, err);
-    }
-    return commit_can_rename(load, list) ? write_all_staged(load, list, err)
-                                         : write_all_in_place(load, list, err);
+    TRY(check_locks(load, load->changed, err));
+    TRY(placement_confirm(load, load->changed, err));
+    load->is_staged = commit_can_rename(load, load->changed);
+    return replace_count(load, load->changed, err);
 }

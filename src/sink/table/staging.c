@@ -45,7 +45,7 @@ static partread_status sweep(load_attempt *load, partread_error *err)
             is_dead = answer != NULL;
         }
         if (is_dead && sweeper == NULL)
-            TRY(target_open(load->place, &sweeper, err));
+            TRY(target_open(load->place, load->home.schema, &sweeper, err));
         if (!is_dead)
             continue;
         /* It may be another user's. */
@@ -65,7 +65,7 @@ partread_status staging_start(load_attempt *load, partread_error *err)
 {
     g_autofree char *random = g_uuid_string_random();
 
-    if (load->creates == CREATES_INSIDE || load->request->is_dry_run)
+    if (load->creates == CREATES_INSIDE || load->spec->load.is_dry_run)
         return PARTREAD_OK;
     g_snprintf(load->id, sizeof load->id, "%.8s%.8s", random, strrchr(random, '-') + 1);
     target_name_lock(load->committer, load->id);
@@ -130,9 +130,9 @@ void staging_finish(const load_attempt *load)
     g_autoptr(target_conn) last = NULL;
     partread_error err;
 
-    if (!load->has_staging || load->is_in_doubt)
+    if (!load->has_staging || load->set->is_in_doubt)
         return;
-    bool goes_on = target_open_last(load->place, &last, &err) == PARTREAD_OK &&
+    bool goes_on = target_open_last(load->place, load->home.schema, &last, &err) == PARTREAD_OK &&
                    survey_ask(last, "tables", prefix, "%", &tables, &err) == PARTREAD_OK;
     for (guint i = 0; goes_on && i < tables->len; i++)
         goes_on = drop(last, answer_text(tables, i, 0), &err) == PARTREAD_OK;

@@ -5,23 +5,24 @@
 
 partread_status survey_home(load_attempt *load, const result_shape *shape, partread_error *err)
 {
-    const partread_request *request = load->request;
+    const target_spec *spec = load->spec;
     target_db *place = load->place;
     g_autofree char *name_case = NULL;
 
-    TRY(target_load(request->target_dialect != NULL ? request->target_dialect : place->dialect,
-                    request->templates, &place->target, err));
-    if (request->target_dialect != NULL && strcmp(request->target_dialect, place->dialect) != 0)
+    if (place->target.entries == NULL)
+        TRY(target_load(spec->dialect != NULL ? spec->dialect : place->dialect, spec->templates,
+                        &place->target, err));
+    if (spec->dialect != NULL && strcmp(spec->dialect, place->dialect) != 0)
         return error_input(err, "the target speaks %s; leave --target-dialect out", place->dialect);
-    TRY(home_read(request, shape, &place->target, &place->home, err));
-    target_refresh(load->committer);
-    fields_set_name(&load->committer->fields, "table", place->home.stem);
-    if (place->home.schema == NULL)
-        TRY(target_ask_text(load->committer, "schema", NULL, &place->home.schema, err));
-    if (place->home.schema == NULL)
+    TRY(home_read(spec->load.into, shape, &place->target, &load->home, err));
+    target_refresh(load->committer, load->home.schema);
+    fields_set_name(&load->committer->fields, "table", load->home.stem);
+    if (load->home.schema == NULL)
+        TRY(target_ask_text(load->committer, "schema", NULL, &load->home.schema, err));
+    if (load->home.schema == NULL)
         return error_input(
             err, "the target names no database or schema; add one to its URL, or write --into SCHEMA.TABLE");
-    target_refresh(load->committer);
+    target_refresh(load->committer, load->home.schema);
     TRY(target_ask_text(load->committer, "name_case", NULL, &name_case, err));
     load->name_case = name_case != NULL ? (uint32_t)(name_case[0] - '0') : 0;
     return PARTREAD_OK;
@@ -39,7 +40,7 @@ partread_status survey_ask_loaded(const load_attempt *load, const char *key, GPt
 {
     const bool is_one_table = load->parent != NULL || load->rules.column == NOT_ROUTED;
 
-    return survey_ask(load->committer, key, load->request->into_field != NULL ? "" : load->place->home.stem,
+    return survey_ask(load->committer, key, load->spec->route.into_field != NULL ? "" : load->home.stem,
                       is_one_table ? "" : "%", rows, err);
 }
 
@@ -69,11 +70,11 @@ static void known_free(void *data)
 /* Each row has a table's name, and the text for one of its members. */
 static partread_status note_tables(load_attempt *load, const char *key, size_t member, partread_error *err)
 {
-    const partread_request *request = load->request;
-    const bool is_routed = request->by != NULL || request->into_field != NULL;
+    const target_spec *spec = load->spec;
+    const bool is_routed = spec->route.by != NULL || spec->route.into_field != NULL;
     g_autoptr(GPtrArray) rows = NULL;
 
-    TRY(survey_ask(load->committer, key, request->into_field != NULL ? "" : load->place->home.stem,
+    TRY(survey_ask(load->committer, key, spec->route.into_field != NULL ? "" : load->home.stem,
                    is_routed ? "%" : "", &rows, err));
     for (guint i = 0; i < rows->len; i++) {
         const char *name = answer_text(rows, i, 0);
@@ -95,7 +96,7 @@ partread_status survey_tables(load_attempt *load, partread_error *err)
     load->known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, known_free);
     TRY(note_tables(load, "tables", offsetof(known_table, kind), err));
     TRY(note_tables(load, "signatures", offsetof(known_table, signature), err));
-    return load->request->mode == MODE_REPLACE || load->request->mode == MODE_UPSERT
+    return load->spec->load.mode == MODE_REPLACE || load->spec->load.mode == MODE_UPSERT
                ? note_tables(load, "dependants", offsetof(known_table, dependant), err)
                : PARTREAD_OK;
 }
@@ -118,7 +119,7 @@ static partread_status is_same_database(const load_attempt *load, const result_s
 static void note_source(const load_attempt *load, const char *schema, const char *name)
 {
     g_autofree char *theirs = survey_fold(load, schema);
-    g_autofree char *ours = survey_fold(load, load->place->home.schema);
+    g_autofree char *ours = survey_fold(load, load->home.schema);
 
     if (strcmp(theirs, ours) == 0)
         g_hash_table_add(load->sources, survey_fold(load, name));
@@ -145,5 +146,28 @@ partread_status survey_sources(load_attempt *load, const result_shape *shape, pa
         for (guint r = 0; r < relatives->len; r++)
             note_source(load, answer_text(relatives, r, 0), answer_text(relatives, r, 1));
     }
+    return PARTREAD_OK;
+}
+
+const table_form *survey_form(const load_attempt *load, const known_table *table)
+{
+    const table_form *form =
+        table != NULL && table->signature != NULL ? g_hash_table_lookup(load->forms, table->signature) : NULL;
+
+    return form != NULL && form->refusal.status == PARTREAD_OK && strcmp(table->name, STATE_TABLE) != 0
+               ? form
+               : NULL;
+}
+
+partread_status survey_has_rows(const load_attempt *load, const known_table *table, bool *out,
+                                partread_error *err)
+{
+    g_autofree char *row = NULL;
+
+    if (survey_form(load, table) != NULL) {
+        fields_set_name(&load->committer->fields, "table", table->name);
+        TRY(target_ask_text(load->committer, "ticket", "any_row", &row, err));
+    }
+    *out = row != NULL;
     return PARTREAD_OK;
 }

@@ -29,9 +29,15 @@ static partread_status make_work(const load_attempt *load, const placement *p, p
     return PARTREAD_OK;
 }
 
+partread_status write_begin(const load_attempt *load, partread_error *err)
+{
+    TRY(target_begin(load->committer, err));
+    return target_run(load->committer, "write", "begin", err);
+}
+
 partread_status write_open(const load_attempt *load, placement *p, partread_error *err)
 {
-    const load_mode mode = load->request->mode;
+    const load_mode mode = load->spec->load.mode;
 
     set_table(load, p);
     if (mode == MODE_REPLACE || mode == MODE_UPSERT)

@@ -3,10 +3,11 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
-static const double LAST_HAND_SECONDS = 5;
+static const double TIDYING_SECONDS = 5;
 enum { PUBLISH_GRACE_SECONDS = 2 };
 
-static partread_status open_hand(target_db *place, bool is_last, target_conn **out, partread_error *err)
+static partread_status open_connection(target_db *place, const char *schema, bool is_last, target_conn **out,
+                                       partread_error *err)
 {
     g_autoptr(target_conn) h = g_new0(target_conn, 1);
     partread_server server = {0};
@@ -14,7 +15,7 @@ static partread_status open_hand(target_db *place, bool is_last, target_conn **o
     *out = NULL;
     h->place = place;
     h->settings = place->settings;
-    h->settings.timeout = is_last ? LAST_HAND_SECONDS : h->settings.timeout;
+    h->settings.timeout = is_last ? TIDYING_SECONDS : h->settings.timeout;
     h->conn = place->driver->open(&h->settings);
     pthread_mutex_lock(&place->lock);
     if (!is_last)
@@ -31,19 +32,19 @@ static partread_status open_hand(target_db *place, bool is_last, target_conn **o
         place->tags_values = PARTREAD_CAPABLE(&server, PARTREAD_SERVER_TAGS_VALUES);
     }
     if (place->target.entries != NULL)
-        target_refresh(h);
+        target_refresh(h, schema);
     *out = g_steal_pointer(&h);
     return PARTREAD_OK;
 }
 
-partread_status target_open(target_db *place, target_conn **out, partread_error *err)
+partread_status target_open(target_db *place, const char *schema, target_conn **out, partread_error *err)
 {
-    return open_hand(place, false, out, err);
+    return open_connection(place, schema, false, out, err);
 }
 
-partread_status target_open_last(target_db *place, target_conn **out, partread_error *err)
+partread_status target_open_last(target_db *place, const char *schema, target_conn **out, partread_error *err)
 {
-    return open_hand(place, true, out, err);
+    return open_connection(place, schema, true, out, err);
 }
 
 /* From now on no interruption cancels it. False if one has come. */
@@ -60,16 +61,23 @@ void target_close(target_conn *h)
 {
     if (h == NULL)
         return;
-    shield(h);
-    h->place->driver->close(h->conn);
+    if (!h->is_shared) {
+        shield(h);
+        h->place->driver->close(h->conn);
+    }
     fields_clear(&h->fields);
     g_free(h);
 }
 
-void target_refresh(target_conn *h)
+target_conn *target_share(const target_conn *h)
+{
+    return g_memdup2(&(target_conn){.place = h->place, .conn = h->conn, .is_shared = true}, sizeof *h);
+}
+
+void target_refresh(target_conn *h, const char *schema)
 {
     fields_clear(&h->fields);
-    h->fields = fields_new(&h->place->target, h->place->home.schema);
+    h->fields = fields_new(&h->place->target, schema);
 }
 
 typedef struct {
@@ -77,7 +85,7 @@ typedef struct {
     bool has_ended; /* the target's lock */
 } commit_watch;
 
-static void *watch_publishing(void *data)
+static void *watch_commit(void *data)
 {
     commit_watch *call = data;
     target_db *place = call->h->place;
@@ -104,7 +112,7 @@ partread_status target_publish(target_conn *h, const char *sql, partread_error *
 
     if (!shield(h))
         return error_cancelled(err);
-    const bool is_watched = pthread_create(&watcher, NULL, watch_publishing, &call) == 0;
+    const bool is_watched = pthread_create(&watcher, NULL, watch_commit, &call) == 0;
     const partread_status status = h->place->driver->loader->execute(h->conn, sql, NULL, err);
     pthread_mutex_lock(&h->place->lock);
     call.has_ended = true;

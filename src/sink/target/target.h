@@ -15,7 +15,7 @@ typedef struct {
     const char *dialect; /* known once a connection is open */
     bool tags_values;    /* the same */
     ddl_target target;
-    table_home home;
+
     pthread_mutex_t lock;
     pthread_cond_t changed;
     GPtrArray *connections; /* lock: those that an interruption cancels */
@@ -28,17 +28,21 @@ typedef struct {
     partread_conn *conn;
     partread_settings settings;
     ddl_fields fields;
+    bool is_shared; /* conn is another's */
 } target_conn;
 
-/* On failure *out is NULL. */
-partread_status target_open(target_db *place, target_conn **out, partread_error *err);
+/* schema, which may be NULL, must outlive *out. On failure *out is NULL. */
+partread_status target_open(target_db *place, const char *schema, target_conn **out, partread_error *err);
 /* The same for a connection that tidies up: nothing interrupts it, and it soon gives up on a silent server.
  */
-partread_status target_open_last(target_db *place, target_conn **out, partread_error *err);
+partread_status target_open_last(target_db *place, const char *schema, target_conn **out,
+                                 partread_error *err);
 void target_close(target_conn *h);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(target_conn, target_close)
-/* Gives it new fields, after the target's target or schema has changed. */
-void target_refresh(target_conn *h);
+/* The same connection with fields of its own, for as long as h is open. */
+target_conn *target_share(const target_conn *h);
+/* Gives it new fields, for this schema. */
+void target_refresh(target_conn *h, const char *schema);
 /* Runs the statement that publishes, unless the target has been interrupted. An interruption then gives it a
  * few seconds to end; past those, it fails as a lost connection. */
 partread_status target_publish(target_conn *h, const char *sql, partread_error *err);

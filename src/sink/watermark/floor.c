@@ -1,5 +1,6 @@
 #include "sink/watermark/floor.h"
 
+#include "base/bytes.h"
 #include "base/value/moment.h"
 #include "plan/catalog/instant.h"
 #include "sink/watermark/state.h"
@@ -25,7 +26,7 @@ static bool is_below(const char *a, const char *b)
 static void lower_to(char **floor, const char *other)
 {
     if (is_below(other, *floor))
-        request_replace(floor, g_strdup(other));
+        text_replace(floor, g_strdup(other));
 }
 
 static bool is_after(const char *text, int64_t now)
@@ -116,7 +117,7 @@ static char *lower_for(const char *latest, const open_transactions *open, bool i
     return floor;
 }
 
-partread_status floor_find(const watermark_source *source, const partread_request *request, bool is_counter,
+partread_status floor_find(const watermark_source *source, const target_spec *spec, bool is_counter,
                            const json_t *last, json_t *next, const row_sink *sink, partread_error *err)
 {
     const char *low = floor_of(last), *high = state_text(next, "value");
@@ -138,7 +139,7 @@ partread_status floor_find(const watermark_source *source, const partread_reques
     json_object_set_new(next, "open", open.names != NULL ? open.names : json_array());
     TRY(status);
     /* The user has given a margin of their own. */
-    if (request->lookback != NULL)
+    if (spec->watermark.lookback != NULL)
         open = (open_transactions){.names = open.names, .oldest = open.oldest};
 
     g_autofree char *floor =

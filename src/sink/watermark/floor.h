@@ -10,7 +10,7 @@ bool floor_is_in_future(const json_t *state);
 
 /* Waits for the source's writers, and sets the floor and the open transactions of next, which has its value.
  */
-partread_status floor_find(const watermark_source *source, const partread_request *request, bool is_counter,
+partread_status floor_find(const watermark_source *source, const target_spec *spec, bool is_counter,
                            const json_t *last, json_t *next, const row_sink *sink, partread_error *err);
 
 #endif

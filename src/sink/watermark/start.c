@@ -5,17 +5,17 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
-char *start_routing(const partread_request *request)
+char *start_routing(const target_spec *spec)
 {
-    const char *column = request->by != NULL ? request->by : request->into_field;
+    const char *column = spec->route.by != NULL ? spec->route.by : spec->route.into_field;
 
-    return g_strstrip(g_strconcat(period_unit_name(request->per), " ", column, NULL));
+    return g_strstrip(g_strconcat(period_names[spec->route.per], " ", column, NULL));
 }
 
-char *start_filter(const partread_request *request)
+char *start_filter(const target_spec *spec)
 {
     g_autofree char *text =
-        g_strconcat(request->where != NULL ? request->where : "", "\n", request->exclude, NULL);
+        g_strconcat(spec->query.where != NULL ? spec->query.where : "", "\n", spec->query.exclude, NULL);
 
     return text[1] == '\0' ? g_strdup("")
                            : g_strdup_printf("%016" PRIx64, (uint64_t)XXH64(text, strlen(text), 0));
@@ -25,7 +25,7 @@ bool start_needs_highest(const state_file *file, const json_t *checkpoint)
 {
     const json_t *state = checkpoint != NULL ? checkpoint : file->state;
 
-    return (checkpoint != NULL) != (file->request->mode == MODE_UPSERT) && state_runs(state) > 0 &&
+    return (checkpoint != NULL) != (file->spec->load.mode == MODE_UPSERT) && state_runs(state) > 0 &&
            json_object_get(state, "floor") == NULL;
 }
 
@@ -47,7 +47,7 @@ static json_t *follow_checkpoint(const state_file *file, const target_record *re
     const int order = level_compare_texts(state_text(file->state, "value"), state_text(checkpoint, "value"));
     const bool is_behind = state_runs(file->state) < state_runs(checkpoint);
 
-    if (order < 0 && !is_behind && file->request->mode == MODE_UPSERT)
+    if (order < 0 && !is_behind && file->spec->load.mode == MODE_UPSERT)
         return go_back(checkpoint, json_object_get(file->state, "value"));
     if (order != 0 || is_behind)
         sink_say(sink, PARTREAD_LOG_WARNING,
@@ -81,7 +81,7 @@ static bool differs(const json_t *checkpoint, const char *member, char *wanted)
 /* Why the target's state does not hold for this run, or NULL. */
 static const char *objection_to(const state_file *file, const target_record *record)
 {
-    const partread_request *request = file->request;
+    const target_spec *spec = file->spec;
     const json_t *state = record->checkpoint != NULL ? record->checkpoint : file->state;
 
     if (record->checkpoint == NULL &&
@@ -89,11 +89,11 @@ static const char *objection_to(const state_file *file, const target_record *rec
         return "no record of the runs that the state file counts";
     if (record->has_lost_rows)
         return "not all that the last run loaded";
-    if (differs(state, "routing", start_routing(request)) || differs(state, "filter", start_filter(request)))
+    if (differs(state, "routing", start_routing(spec)) || differs(state, "filter", start_filter(spec)))
         return "from runs with another routing, --where or --exclude";
     if (json_object_get(state, "floor") == NULL && floor_is_in_future(state))
         return "from runs that stopped at a date in the future";
-    if (request->mode != MODE_UPSERT && json_object_get(state, "is_overtaken") != NULL)
+    if (spec->load.mode != MODE_UPSERT && json_object_get(state, "is_overtaken") != NULL)
         return "also newer ones from a load with no watermark";
     return NULL;
 }
@@ -101,14 +101,14 @@ static const char *objection_to(const state_file *file, const target_record *rec
 static partread_status start_again(const state_file *file, const target_record *record, const char *objection,
                                    const row_sink *sink, partread_error *err)
 {
-    const partread_request *request = file->request;
+    const target_spec *spec = file->spec;
 
-    if (!record->is_empty && request->mode != MODE_UPSERT)
+    if (!record->is_empty && spec->load.mode != MODE_UPSERT)
         return error_input(err,
                            "%s has rows, but %s, so an append would skip rows or double them; %s, or set "
                            "\"runs\" to 0 in %s, and \"value\" to the one to go on from",
                            record->name, objection,
-                           request->target != NULL ? "use --mode upsert, or empty it" : "give a new folder",
+                           spec->is_database ? "use --mode upsert, or empty it" : "give a new folder",
                            file->path);
     if (state_runs(file->state) > 0)
         sink_say(sink, PARTREAD_LOG_WARNING,
@@ -128,7 +128,7 @@ partread_status start_choose(const state_file *file, const target_record *record
     const char *objection = objection_to(file, record);
     if (!has_run && state_text(file->state, "value") != NULL) {
         *out = follow_given_value(file, record);
-    } else if (!has_run && (checkpoint == NULL || file->request->mode == MODE_UPSERT)) {
+    } else if (!has_run && (checkpoint == NULL || file->spec->load.mode == MODE_UPSERT)) {
         *out = state_first(file);
     } else if (objection != NULL) {
         TRY(start_again(file, record, objection, sink, err));

@@ -16,9 +16,9 @@ typedef struct {
 } target_record;
 
 /* The routing that a state names, so that new tables do not pass for those that were filled. */
-char *start_routing(const partread_request *request);
+char *start_routing(const target_spec *spec);
 /* The same for --where and --exclude, as a checksum. */
-char *start_filter(const partread_request *request);
+char *start_filter(const target_spec *spec);
 /* A state with no floor has no fingerprints either and, if it is an upsert's, no checkpoint. The target's own
  * rows then have to vouch for it. */
 bool start_needs_highest(const state_file *file, const json_t *checkpoint);

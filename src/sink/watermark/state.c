@@ -23,14 +23,14 @@ static json_t *optional_text(const char *text)
     return text != NULL ? text_to_json(text) : json_null();
 }
 
-static json_t *first_state(const partread_request *request)
+static json_t *first_state(const target_spec *spec)
 {
-    g_autofree char *slice = g_strdup_printf("%" PRIu32 " of %" PRIu32, request->slice, request->slices);
-    g_autofree char *path = g_canonicalize_filename(request->state, NULL);
-    json_t *state =
-        json_pack("{si so so so so}", "version", STATE_VERSION, "column", text_to_json(request->watermark),
-                  "table", optional_text(request->table), "into", optional_text(request->into), "slice",
-                  optional_text(request->has_slice ? slice : NULL));
+    g_autofree char *slice = g_strdup_printf("%" PRIu32 " of %" PRIu32, spec->node.slice, spec->node.count);
+    g_autofree char *path = g_canonicalize_filename(spec->watermark.state, NULL);
+    json_t *state = json_pack("{si so so so so}", "version", STATE_VERSION, "column",
+                              text_to_json(spec->watermark.column), "table", optional_text(spec->query.table),
+                              "into", optional_text(spec->load.into), "slice",
+                              optional_text(spec->node.has_slice ? slice : NULL));
     g_autofree char *text = json_dumps(state, JSON_COMPACT);
     const uint64_t id = XXH64(text, strlen(text), XXH64(path, strlen(path), 0));
 
@@ -41,7 +41,7 @@ static json_t *first_state(const partread_request *request)
 
 json_t *state_first(const state_file *file)
 {
-    json_t *state = first_state(file->request);
+    json_t *state = first_state(file->spec);
 
     json_object_set(state, "id", json_object_get(file->state, "id"));
     return state;
@@ -109,10 +109,10 @@ static partread_status read_file(state_file *file, partread_error *err)
     return take_text(file, text, err);
 }
 
-partread_status state_open(const partread_request *request, state_file *out, partread_error *err)
+partread_status state_open(const target_spec *spec, state_file *out, partread_error *err)
 {
     *out = (state_file){
-        .request = request, .path = request->state, .folder = -1, .lock = -1, .state = first_state(request)};
+        .spec = spec, .path = spec->watermark.state, .folder = -1, .lock = -1, .state = first_state(spec)};
 
     int code = disk_locate(out->path, &out->folder, &out->name);
     if (code == 0) {
@@ -141,7 +141,7 @@ int state_save(const state_file *file, const json_t *state)
     g_autofree char *name = g_strconcat(".", file->name, ".new", NULL);
     g_autofree char *json = json_dumps(state, JSON_INDENT(2));
     g_autofree char *text = g_strconcat(json, "\n", NULL);
-    const bool syncs = !file->request->never_syncs;
+    const bool syncs = !file->spec->never_syncs;
     int fd = openat(file->folder, name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
     int code = fd < 0 ? errno : disk_inherit(fd, file->folder, file->name);
 

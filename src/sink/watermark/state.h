@@ -6,7 +6,7 @@
 #include <jansson.h>
 
 typedef struct {
-    const partread_request *request;
+    const target_spec *spec;
     const char *path;
     int folder, lock;
     char *name, *lock_name;
@@ -14,7 +14,7 @@ typedef struct {
 } state_file;
 
 /* Clear *out whatever this returns. */
-partread_status state_open(const partread_request *request, state_file *out, partread_error *err);
+partread_status state_open(const target_spec *spec, state_file *out, partread_error *err);
 void state_clear(state_file *file);
 
 /* The state of this load before its first run. */

@@ -11,7 +11,7 @@
 enum { MOST_LOOKBACK = 100 * 1000 * 1000 };
 
 struct watermark {
-    const partread_request *request;
+    const target_spec *spec;
     state_file file;
 
     /* The present attempt's. */
@@ -23,14 +23,14 @@ struct watermark {
     overlap *rows;         /* or NULL */
 };
 
-partread_status watermark_open(const partread_request *request, watermark **out, partread_error *err)
+partread_status watermark_open(const target_spec *spec, watermark **out, partread_error *err)
 {
     *out = NULL;
-    if (request->watermark == NULL)
+    if (spec->watermark.column == NULL)
         return PARTREAD_OK;
     watermark *mark = g_new0(watermark, 1);
-    mark->request = request;
-    if (state_open(request, &mark->file, err) != PARTREAD_OK) {
+    mark->spec = spec;
+    if (state_open(spec, &mark->file, err) != PARTREAD_OK) {
         watermark_free(mark);
         return err->status;
     }
@@ -46,7 +46,7 @@ static void end_attempt(watermark *mark)
     json_decref(mark->next);
     g_free(mark->column);
     g_free(mark->low);
-    *mark = (watermark){.request = mark->request, .file = mark->file};
+    *mark = (watermark){.spec = mark->spec, .file = mark->file};
 }
 
 void watermark_free(watermark *mark)
@@ -85,7 +85,7 @@ static bool read_duration(const char *text, int64_t *seconds)
 static partread_status read_lookback(const watermark *mark, level_kind kind, int64_t *seconds,
                                      partread_error *err)
 {
-    const char *lookback = mark->request->lookback;
+    const char *lookback = mark->spec->watermark.lookback;
 
     if (lookback == NULL || kind == LEVEL_NONE)
         return PARTREAD_OK;
@@ -102,8 +102,8 @@ static partread_status find_highest(watermark *mark, partread_error *err)
 {
     const char *saved = state_text(mark->last, "value");
     const level before = level_of_text(saved);
-    g_autofree char *routing = start_routing(mark->request);
-    g_autofree char *filter = start_filter(mark->request);
+    g_autofree char *routing = start_routing(mark->spec);
+    g_autofree char *filter = start_filter(mark->spec);
     g_autofree char *found = NULL;
 
     if (saved != NULL && before.kind == LEVEL_NONE)
@@ -132,9 +132,9 @@ static partread_status find_key(const watermark *mark, GArray **key, partread_er
     const result_shape *shape = mark->source.shape;
 
     *key = result_primary_key(shape, mark->source.reads);
-    if (mark->request->match_key == NULL || mark->request->mode == MODE_UPSERT)
+    if (mark->spec->load.match_key == NULL || mark->spec->load.mode == MODE_UPSERT)
         return PARTREAD_OK;
-    g_autoptr(GPtrArray) names = name_parse_list(shape->dialect, mark->request->match_key);
+    g_autoptr(GPtrArray) names = name_parse_list(shape->dialect, mark->spec->load.match_key);
     g_array_set_size(*key, names->len);
     for (guint i = 0; i < names->len; i++)
         TRY(columns_find(&shape->columns, "--match-key", ((char **)names->pdata[i])[0],
@@ -173,9 +173,9 @@ static partread_status narrow_past_last(const watermark *mark, const char *name,
 static partread_status narrow_with_overlap(watermark *mark, const char *name, bool has_no_levels,
                                            int64_t seconds, char **filter, partread_error *err)
 {
-    const partread_request *request = mark->request;
+    const target_spec *spec = mark->spec;
     const char *low = floor_of(mark->last), *high = state_text(mark->next, "value");
-    const bool looks_back = request->lookback != NULL && low != NULL;
+    const bool looks_back = spec->watermark.lookback != NULL && low != NULL;
     const bool subtracts = looks_back && level_of_text(low).kind == LEVEL_NUMBER;
     g_autofree char *condition = NULL;
     g_autoptr(GArray) key = NULL;
@@ -184,10 +184,10 @@ static partread_status narrow_with_overlap(watermark *mark, const char *name, bo
     TRY(source_filter(&mark->source, name, mark->low, high, has_no_levels, &condition, err));
     narrow_filter(filter, "%s", condition);
     if (subtracts)
-        narrow_filter(filter, "%s >= %s - %s OR %s IS NULL", name, low, request->lookback, name);
+        narrow_filter(filter, "%s >= %s - %s OR %s IS NULL", name, low, spec->watermark.lookback, name);
     TRY(find_key(mark, &key, err));
 
-    const bool is_upsert = request->mode == MODE_UPSERT;
+    const bool is_upsert = spec->load.mode == MODE_UPSERT;
     const overlap_rules rules = {
         .source = &mark->source,
         .low = mark->low,
@@ -197,7 +197,8 @@ static partread_status narrow_with_overlap(watermark *mark, const char *name, bo
         .is_first = state_runs(mark->last) == 0 && low == NULL,
         .has_no_levels = has_no_levels,
         .may_repeat = is_upsert,
-        .must_repeat = is_upsert && (request->lookback != NULL || request_has_step(request, "aggregate")),
+        .must_repeat =
+            is_upsert && (spec->watermark.lookback != NULL || steps_include(&spec->steps, "aggregate")),
         .counts_groups = !mark->source.shape->has_written_values || level_of_text(high).kind == LEVEL_NUMBER,
         .key = key,
         .rows_at_last = mark->rows_at_last,
@@ -208,7 +209,7 @@ static partread_status narrow_with_overlap(watermark *mark, const char *name, bo
 /* A group is whole only if all of its rows have one value, since those are read again together. */
 static partread_status check_groups(const watermark *mark, const result_shape *shape, partread_error *err)
 {
-    if (mark->request->mode != MODE_UPSERT || !request_has_step(mark->request, "aggregate"))
+    if (mark->spec->load.mode != MODE_UPSERT || !steps_include(&mark->spec->steps, "aggregate"))
         return PARTREAD_OK;
     for (size_t n = 0; n < shape->columns.count; n++) {
         if (shape->places_before[n] == mark->source.index)
@@ -230,29 +231,29 @@ partread_status watermark_narrow(watermark *mark, const target_record *record, c
 
     end_attempt(mark);
     sink->overlap = NULL;
-    TRY(source_open(shape, mark->request->watermark, source, err));
+    TRY(source_open(shape, mark->spec->watermark.column, source, err));
     mark->column = g_strdup(source->column->name);
     TRY(check_groups(mark, shape, err));
     TRY(start_choose(&mark->file, record, sink, &mark->last, err));
-    if (record->checkpoint != NULL && state_runs(mark->last) > 0 && mark->request->steps->len == 0 &&
-        !mark->request->has_slice &&
+    if (record->checkpoint != NULL && state_runs(mark->last) > 0 && mark->spec->steps.texts->len == 0 &&
+        !mark->spec->node.has_slice &&
         level_compare_texts(record->highest, state_text(mark->last, "value")) == 0)
         mark->rows_at_last = record->highest_rows;
     TRY(find_highest(mark, err));
     TRY(read_lookback(mark, level_of_text(state_text(mark->next, "value")).kind, &seconds, err));
     TRY(source_lacks_levels(source, &has_no_levels, err));
     const bool counts = is_counter(source);
-    TRY(floor_find(source, mark->request, counts, mark->last, mark->next, sink, err));
+    TRY(floor_find(source, mark->spec, counts, mark->last, mark->next, sink, err));
 
     g_autofree char *name = narrow_column(source->shape, source->index);
-    if (has_no_levels && mark->request->mode != MODE_UPSERT && record->checkpoint != NULL &&
+    if (has_no_levels && mark->spec->load.mode != MODE_UPSERT && record->checkpoint != NULL &&
         state_runs(mark->last) > 0 && json_object_get(record->checkpoint, "floor") == NULL)
         sink_say(sink, PARTREAD_LOG_WARNING,
                  "the state does not say which rows with no %s were loaded, so all count as loaded; "
                  "compare the two sides once",
                  mark->column);
     /* An upsert has to see a last number that was deleted, and given to another row. */
-    if (counts && !has_no_levels && mark->request->mode != MODE_UPSERT && is_settled(mark->last) &&
+    if (counts && !has_no_levels && mark->spec->load.mode != MODE_UPSERT && is_settled(mark->last) &&
         is_settled(mark->next))
         return narrow_past_last(mark, name, filter, err);
     TRY(narrow_with_overlap(mark, name, has_no_levels, seconds, filter, err));
@@ -267,8 +268,8 @@ static partread_status refuse_unsure(const watermark *mark, partread_error *err)
         "the rows at or near the last run's highest %s have changed, and the new ones cannot be told "
         "from those that were loaded; %s",
         mark->column,
-        mark->request->target != NULL ? "use --mode upsert, with --match-key if the target has no primary key"
-                                      : "export into a new folder, and select the primary key of each table");
+        mark->spec->is_database ? "use --mode upsert, with --match-key if the target has no primary key"
+                                : "export into a new folder, and select the primary key of each table");
 }
 
 static bool has_same(const watermark *mark, const char *member)
@@ -308,7 +309,7 @@ void watermark_save(const watermark *mark, const row_sink *sink)
     json_object_del(state, "overlap");
     json_object_del(state, "loaded");
     json_object_del(state, "is_overtaken");
-    const int code = mark->request->is_dry_run ? 0 : state_save(&mark->file, state);
+    const int code = mark->spec->load.is_dry_run ? 0 : state_save(&mark->file, state);
     if (code != 0)
         sink_say(sink, PARTREAD_LOG_WARNING,
                  "the rows are in place, but %s could not be written: %s; the next run will not double them",

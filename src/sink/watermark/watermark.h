@@ -9,8 +9,8 @@
 
 typedef struct watermark watermark;
 
-/* Locks and reads the state file. *out is NULL where the request has no watermark. */
-partread_status watermark_open(const partread_request *request, watermark **out, partread_error *err);
+/* Locks and reads the state file. *out is NULL where the spec has no watermark. */
+partread_status watermark_open(const target_spec *spec, watermark **out, partread_error *err);
 void watermark_free(watermark *mark);
 
 /* The same for every run with this state file, also the first. */

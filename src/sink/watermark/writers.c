@@ -1,5 +1,6 @@
 #include "sink/watermark/writers.h"
 
+#include "base/bytes.h"
 #include "include/partread_loader.h"
 
 /* Most transactions end within the short wait, which spares the next run reading their time again. */
@@ -51,7 +52,7 @@ static partread_status look_at_transactions(writer_wait *wait, GHashTable *still
         g_hash_table_add(still, g_strdup(text_at(rows, i, NAME)));
         json_array_append_new(wait->left->names, json_string(text_at(rows, i, NAME)));
         if (is_prepared || strcmp(role, "writer") == 0)
-            request_replace(&wait->writer, g_strdup_printf(" (%s)", text_at(rows, i, SHOWN)));
+            text_replace(&wait->writer, g_strdup_printf(" (%s)", text_at(rows, i, SHOWN)));
         wait->left->oldest = age->form == PARTREAD_FIELD_NULL || wait->left->oldest < 0
                                  ? -1
                                  : MAX(wait->left->oldest, field_number(age));
@@ -101,7 +102,7 @@ static partread_status look_at_rows(writer_wait *wait, GHashTable *still, partre
         const partread_field *now = after->pdata[i], *seen = g_hash_table_lookup(by_bucket, now[BUCKET].data);
         if (g_hash_table_contains(still, now[BUCKET].data) &&
             (seen == NULL || field_number(&now[COUNT]) > field_number(&seen[COUNT])))
-            request_replace(&wait->writer, g_strdup(""));
+            text_replace(&wait->writer, g_strdup(""));
     }
     return PARTREAD_OK;
 }

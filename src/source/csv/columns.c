@@ -49,7 +49,7 @@ static void set_type(csv_table *table, partread_column *column, value_type type)
 static partread_status apply_types(csv_table *table, partread_column *columns, bool *is_typed,
                                    partread_error *err)
 {
-    for (const char *items = table->request->in_types; items != NULL;) {
+    for (const char *items = table->spec->csv.in_types; items != NULL;) {
         g_autofree char *name = NULL;
         const char *text = NULL;
         value_type type;
@@ -76,11 +76,11 @@ static partread_status apply_types(csv_table *table, partread_column *columns, b
 
 partread_status columns_choose(csv_table *table, partread_error *err)
 {
-    const partread_request *request = table->request;
+    const driver_spec *spec = table->spec;
     const csv_header *header = &FILE_AT(table, 0)->header;
     partread_column *columns = arena_alloc(&table->memory, header->names->len * sizeof *columns);
     g_autofree bool *is_typed = g_new0(bool, header->names->len);
-    g_autofree char *by = g_strdup(request->per != PERIOD_NONE ? request->by : NULL);
+    g_autofree char *by = g_strdup(spec->date_column);
     size_t index = 0;
 
     for (guint n = 0; n < header->names->len; n++)

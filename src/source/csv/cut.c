@@ -109,7 +109,7 @@ static partread_status settle_cuts(const csv_table *table, csv_place *cuts, size
     for (size_t n = 0; n < LIMIT_JOBS; n++)
         threads[n] = &all;
     if (all.file->header.form.quote != '\0')
-        run_in_parallel(survey_spans, threads, sizeof(survey *), MIN(request_jobs(table->request), count));
+        run_in_parallel(survey_spans, threads, sizeof(survey *), MIN(table->spec->resources.jobs, count));
     latest = 0;
     for (size_t n = 0; n < count; cuts[n++].offset = latest) {
         is_inside = spans[n].after[is_inside] == IN_QUOTES;

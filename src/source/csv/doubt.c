@@ -86,15 +86,14 @@ static void weigh_row(csv_doubts *doubts, csv_form form, const char *text, const
         doubts->quotes_may_be_text = false;
 }
 
-csv_doubts doubts_find(const partread_request *request, csv_form form, bool is_crlf, const char *text,
-                       size_t size)
+csv_doubts doubts_find(const csv_spec *spec, csv_form form, bool is_crlf, const char *text, size_t size)
 {
     if (form.has_escapes)
-        return (csv_doubts){.text_may_be_quoted = !request->has_in_quote && form.quote == '\0'};
+        return (csv_doubts){.text_may_be_quoted = !spec->has_in_quote && form.quote == '\0'};
 
     /* Commas and semicolons always come with quotes, and CRLF comes from a spreadsheet. */
-    const bool may_be_dump = form.delimiter == '\t' && request->in_escape == ESCAPES_UNSTATED;
-    csv_doubts doubts = {.quotes_may_be_text = !request->has_in_quote && strchr(",;", form.delimiter) == NULL,
+    const bool may_be_dump = form.delimiter == '\t' && spec->in_escape == ESCAPES_UNSTATED;
+    csv_doubts doubts = {.quotes_may_be_text = !spec->has_in_quote && strchr(",;", form.delimiter) == NULL,
                          .may_have_nulls = may_be_dump,
                          .may_have_escapes = may_be_dump && !is_crlf};
     if (!doubts_touch(doubts, text, size))

@@ -16,8 +16,7 @@ typedef struct {
 } csv_doubts;
 
 /* The text is the start of the file, from its header on. */
-csv_doubts doubts_find(const partread_request *request, csv_form form, bool is_crlf, const char *text,
-                       size_t size);
+csv_doubts doubts_find(const csv_spec *spec, csv_form form, bool is_crlf, const char *text, size_t size);
 /* False if no row in this text needs doubts_check. */
 bool doubts_touch(csv_doubts doubts, const char *text, size_t size);
 /* For a row as scan_rows ends its fields, with ends[-1] before it. null is the text of --in-null, or NULL. */

@@ -90,7 +90,7 @@ static char *locate(partread_conn *conn, uint64_t origin)
 static partread_status read_rows(partread_conn *conn, const char *sql, partread_receiver *receiver,
                                  partread_error *err)
 {
-    const partread_request *request = conn->table->request;
+    const driver_spec *spec = conn->table->spec;
     g_auto(csv_query) query = {0};
 
     TRY(query_read(conn->table, sql, &query, err));
@@ -98,7 +98,8 @@ static partread_status read_rows(partread_conn *conn, const char *sql, partread_
     g_autoptr(GArray) ids = chain_needs(query.chain, true);
     chain_lay_out(query.chain, ids, true);
 
-    lane home = {request, query.chain->rules, request->memory / 2, true, .is_stopping = &conn->is_cancelled};
+    lane home = {&spec->resources, query.chain->rules, spec->resources.memory / 2, true,
+                 .is_stopping = &conn->is_cancelled};
     worker *first = outlet_new(&home, receiver);
     for (guint n = query.chain->steps->len; n-- > 0;)
         first = worker_new(&home, &(work_item){.kind = WORK_STEP, .step = STEP_AT(query.chain, n)}, first);

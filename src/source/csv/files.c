@@ -46,10 +46,11 @@ bool file_is_tsv(const csv_file *file)
     return matches("\\.tsv(\\.gz|\\.zst)?\\z", file->name);
 }
 
-static const char *encoding_of(const partread_request *request)
+static const char *encoding_of(const driver_spec *spec)
 {
-    return request->in_encoding == NULL || matches("^utf-?8\\z", request->in_encoding) ? NULL
-                                                                                       : request->in_encoding;
+    return spec->csv.in_encoding == NULL || matches("^utf-?8\\z", spec->csv.in_encoding)
+               ? NULL
+               : spec->csv.in_encoding;
 }
 
 /* Takes the path. */
@@ -66,7 +67,7 @@ static void add_file(csv_table *table, char *path, const struct stat *status)
     g_array_append_vals(table->files,
                         &(csv_file){path, name, *status, packing,
                                     .is_cuttable = !table->is_pipe && packing == PACKING_NONE &&
-                                                   encoding_of(table->request) == NULL},
+                                                   encoding_of(table->spec) == NULL},
                         1);
 }
 
@@ -78,7 +79,7 @@ static int by_name(const void *a, const void *b)
 /* Without --match, hidden files and those that start with _ are left out, as Hive and Spark do. */
 static partread_status list_folder(csv_table *table, const char *folder, partread_error *err)
 {
-    const char *pattern = table->request->match;
+    const char *pattern = table->spec->csv.match;
     g_autoptr(GRegex) wanted =
         g_regex_new(pattern != NULL ? pattern : "(?i)^[^._].*" ENDINGS, G_REGEX_RAW, 0, NULL);
     int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -129,7 +130,7 @@ partread_status source_list(csv_table *table, partread_error *err)
                                : disk_error(err, errno, "read", path);
     if (S_ISDIR(status.st_mode))
         return list_folder(table, path, err);
-    if (table->request->match != NULL)
+    if (table->spec->csv.match != NULL)
         return error_input(
             err, "--match chooses among the files of a folder, and the source is none; leave it out");
     add_file(table, is_input ? NULL : g_strdup(path), &status);
@@ -164,7 +165,7 @@ partread_status file_reopen(const csv_file *file, int *fd, partread_error *err)
 partread_status file_input(const csv_table *table, const csv_file *file, uint64_t offset,
                            const atomic_bool *is_cancelled, csv_input **out, partread_error *err)
 {
-    const input_options options = {file_label(file), file->packing, encoding_of(table->request),
+    const input_options options = {file_label(file), file->packing, encoding_of(table->spec),
                                    table->settings->timeout, is_cancelled};
     int fd = -1;
 

@@ -11,18 +11,18 @@
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 /* COPY's text has tabs and no quotes, and so has MySQL's unless it is told otherwise. */
-static csv_form form_with(const partread_request *request, char delimiter, char newline)
+static csv_form form_with(const csv_spec *spec, char delimiter, char newline)
 {
-    csv_form form = {delimiter, newline, '"', request->in_escape >= ESCAPES_EITHER};
+    csv_form form = {delimiter, newline, '"', spec->in_escape >= ESCAPES_EITHER};
 
-    if (request->has_in_quote || (form.has_escapes && delimiter == '\t'))
-        form.quote = request->in_quote;
+    if (spec->has_in_quote || (form.has_escapes && delimiter == '\t'))
+        form.quote = spec->in_quote;
     return form;
 }
 
-char header_newline(const partread_request *request, const char *text, size_t size)
+char header_newline(const csv_spec *spec, const char *text, size_t size)
 {
-    const csv_form form = form_with(request, ',', '\n');
+    const csv_form form = form_with(spec, ',', '\n');
     bool is_quoted = false;
 
     /* MySQL leaves a return in a value as it is. */
@@ -36,9 +36,9 @@ char header_newline(const partread_request *request, const char *text, size_t si
     return '\n';
 }
 
-bool header_is_within(const partread_request *request, const char *text, size_t size)
+bool header_is_within(const csv_spec *spec, const char *text, size_t size)
 {
-    return count_bytes(text, size, header_newline(request, text, size)) > (uint64_t)request->in_skip + 2;
+    return count_bytes(text, size, header_newline(spec, text, size)) > (uint64_t)spec->in_skip + 2;
 }
 
 static const char *delimiter_name(char delimiter)
@@ -78,17 +78,16 @@ static partread_status refuse_titles(const csv_sample *found, char usual, uint64
                        lines, more);
 }
 
-static partread_status choose_delimiter(const partread_request *request, csv_form usual, const char *others,
+static partread_status choose_delimiter(const csv_spec *spec, csv_form usual, const char *others,
                                         const char *text, size_t size, csv_sample *best, partread_error *err)
 {
     char rival = '\0';
 
-    *best = sample_take(request, usual, text, size);
+    *best = sample_take(spec, usual, text, size);
     for (; *others != '\0'; others++) {
-        if (*others == usual.delimiter || *others == request->in_quote || memchr(text, *others, size) == NULL)
+        if (*others == usual.delimiter || *others == spec->in_quote || memchr(text, *others, size) == NULL)
             continue;
-        g_auto(csv_sample) other =
-            sample_take(request, form_with(request, *others, usual.newline), text, size);
+        g_auto(csv_sample) other = sample_take(spec, form_with(spec, *others, usual.newline), text, size);
         if (other.agreeing > best->agreeing) {
             sample_clear(best);
             *best = other;
@@ -138,7 +137,7 @@ static void number_repeats(csv_header *out)
 }
 
 /* Spreadsheets save columns that were once used, with no name and no value. */
-static partread_status take_names(const partread_request *request, const csv_sample *found, csv_header *out,
+static partread_status take_names(const csv_spec *spec, const csv_sample *found, csv_header *out,
                                   partread_error *err)
 {
     const sample_row *row = ROW_AT(found->rows, found->header);
@@ -146,13 +145,13 @@ static partread_status take_names(const partread_request *request, const csv_sam
 
     if (MAX(row->width, found->width) > LIMIT_COLUMNS)
         return error_input(err, "it has more columns than the limit of %d", LIMIT_COLUMNS);
-    while (!request->in_no_header && count > 1 && !sample_has_text_in(found, count - 1))
+    while (!spec->in_no_header && count > 1 && !sample_has_text_in(found, count - 1))
         count--;
-    if (!request->in_no_header && !request->has_in_skip && count >= row->filled + 2)
+    if (!spec->in_no_header && !spec->has_in_skip && count >= row->filled + 2)
         return error_input(err, "its first row names only some of the columns; give --in-skip with the "
                                 "number of lines above the header, which may be 0");
     for (size_t n = 0; n < count; n++)
-        g_ptr_array_add(out->names, !request->in_no_header && row->cells[n][0] != '\0'
+        g_ptr_array_add(out->names, !spec->in_no_header && row->cells[n][0] != '\0'
                                         ? g_utf8_make_valid(row->cells[n], -1)
                                         : g_strdup_printf("column%zu", n + 1));
     number_repeats(out);
@@ -160,13 +159,13 @@ static partread_status take_names(const partread_request *request, const csv_sam
 }
 
 /* Past a byte order mark, --in-skip, and the line in which Excel names the delimiter. */
-static size_t skip_preamble(const partread_request *request, const char *text, size_t size, csv_form *form)
+static size_t skip_preamble(const csv_spec *spec, const char *text, size_t size, csv_form *form)
 {
     size_t at = size >= strlen(BYTE_ORDER_MARK) && memcmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0
                     ? strlen(BYTE_ORDER_MARK)
                     : 0;
 
-    for (uint32_t n = 0; n < request->in_skip && at < size; n++) {
+    for (uint32_t n = 0; n < spec->in_skip && at < size; n++) {
         const char *end = memchr(text + at, form->newline, size - at);
         at = end != NULL ? (size_t)(end + 1 - text) : size;
     }
@@ -215,21 +214,21 @@ static partread_status check_header(const csv_header *header, const char *text, 
     return doubts_check(doubts, header->form, NULL, text, scan.ends, scan.fields, err);
 }
 
-static partread_status take_sample(const partread_request *request, const csv_sample *found, const char *text,
+static partread_status take_sample(const csv_spec *spec, const csv_sample *found, const char *text,
                                    size_t size, csv_header *out, partread_error *err)
 {
     const sample_row *header = ROW_AT(found->rows, found->header);
     const bool has_crlf = is_crlf(found, text, size);
 
     TRY(check_text(text, header->end, err));
-    TRY(take_names(request, found, out, err));
+    TRY(take_names(spec, found, out, err));
     out->width = found->width;
-    out->doubts = doubts_find(request, out->form, has_crlf, text + header->start, size - header->start);
+    out->doubts = doubts_find(spec, out->form, has_crlf, text + header->start, size - header->start);
     out->keeps_returns = out->form.has_escapes && !has_crlf;
-    out->is_spaced = !request->in_no_header && !out->form.has_escapes && sample_is_spaced(found, text);
+    out->is_spaced = !spec->in_no_header && !out->form.has_escapes && sample_is_spaced(found, text);
     out->titles = found->header > 0 ? count_bytes(text, header[-1].end, out->form.newline) : 0;
-    out->body = request->in_no_header ? header->start : header->end;
-    for (guint n = found->header + !request->in_no_header; n < found->rows->len; n++) {
+    out->body = spec->in_no_header ? header->start : header->end;
+    for (guint n = found->header + !spec->in_no_header; n < found->rows->len; n++) {
         if (ROW_AT(found->rows, n)->width == out->width)
             g_ptr_array_add(out->sample, g_steal_pointer(&ROW_AT(found->rows, n)->cells));
     }
@@ -238,11 +237,11 @@ static partread_status take_sample(const partread_request *request, const csv_sa
     return check_header(out, text + header->start, header->end - header->start, err);
 }
 
-static partread_status read_rows(const partread_request *request, bool is_tsv, uint64_t skipped,
-                                 const char *text, size_t size, csv_header *out, partread_error *err)
+static partread_status read_rows(const csv_spec *spec, bool is_tsv, uint64_t skipped, const char *text,
+                                 size_t size, csv_header *out, partread_error *err)
 {
     /* A database leaves the commas in a tab-separated value as they are, also where it is the only one. */
-    const bool is_known = out->form.delimiter != '\0' || (is_tsv && request->in_escape >= ESCAPES_EITHER);
+    const bool is_known = out->form.delimiter != '\0' || (is_tsv && spec->in_escape >= ESCAPES_EITHER);
     const char *const first_end = memchr(text, out->form.newline, size);
     g_auto(csv_sample) found = {0};
 
@@ -250,7 +249,7 @@ static partread_status read_rows(const partread_request *request, bool is_tsv, u
         TRY(check_text(text, (size_t)(first_end - text), err));
     if (out->form.delimiter == '\0')
         out->form.delimiter = is_tsv ? '\t' : ',';
-    TRY(choose_delimiter(request, form_with(request, out->form.delimiter, out->form.newline),
+    TRY(choose_delimiter(spec, form_with(spec, out->form.delimiter, out->form.newline),
                          is_known ? "" : "\t,;|", text, size, &found, err));
     if (sample_has_doubtful_titles(&found, out->form.delimiter, text))
         return refuse_titles(&found, out->form.delimiter, skipped, text, size, err);
@@ -258,24 +257,24 @@ static partread_status read_rows(const partread_request *request, bool is_tsv, u
     if (out->form.delimiter == out->form.quote)
         return error_input(err, "--in-quote is its delimiter; give another, or --in-delimiter");
     if (found.rows->len > 0)
-        return take_sample(request, &found, text, size, out, err);
+        return take_sample(spec, &found, text, size, out, err);
     return out->form.quote == '\0' || memchr(text, out->form.quote, size) == NULL
                ? PARTREAD_OK
                : error_input(err, "its first row has a quote that is not closed at the end of its field; "
                                   "see --in-skip, --in-delimiter, --in-quote and --in-escape");
 }
 
-partread_status header_read(const partread_request *request, const char *label, bool is_tsv, const char *text,
+partread_status header_read(const csv_spec *spec, const char *label, bool is_tsv, const char *text,
                             size_t size, csv_header *out, partread_error *err)
 {
-    *out = (csv_header){
-        .form = {.delimiter = request->in_delimiter, .newline = header_newline(request, text, size)},
-        .names = g_ptr_array_new_with_free_func(g_free),
-        .sample = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev)};
-    const size_t start = skip_preamble(request, text, size, &out->form);
+    *out =
+        (csv_header){.form = {.delimiter = spec->in_delimiter, .newline = header_newline(spec, text, size)},
+                     .names = g_ptr_array_new_with_free_func(g_free),
+                     .sample = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev)};
+    const size_t start = skip_preamble(spec, text, size, &out->form);
     const uint64_t skipped = count_bytes(text, start, out->form.newline);
 
-    if (read_rows(request, is_tsv, skipped, text + start, size - start, out, err) != PARTREAD_OK)
+    if (read_rows(spec, is_tsv, skipped, text + start, size - start, out, err) != PARTREAD_OK)
         return error_prefix(err, "%s, line %" PRIu64, label, skipped + 1);
     out->body += start;
     out->titles += out->titles > 0 ? skipped : 0;

@@ -19,14 +19,14 @@ typedef struct {
 } csv_header;
 
 /* Whether the text is enough for header_read, if the file goes on after it. */
-bool header_is_within(const partread_request *request, const char *text, size_t size);
+bool header_is_within(const csv_spec *spec, const char *text, size_t size);
 /* The text ends with a line break if it is the whole file. Clear *out whatever this returns. */
-partread_status header_read(const partread_request *request, const char *label, bool is_tsv, const char *text,
+partread_status header_read(const csv_spec *spec, const char *label, bool is_tsv, const char *text,
                             size_t size, csv_header *out, partread_error *err);
 void header_clear(csv_header *header);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(csv_header, header_clear)
 
 /* A line feed, unless the first line ends with a return alone. */
-char header_newline(const partread_request *request, const char *text, size_t size);
+char header_newline(const csv_spec *spec, const char *text, size_t size);
 
 #endif

@@ -148,7 +148,7 @@ static void refuse_groups(word_reader *words)
 
 partread_status query_read(const csv_table *table, const char *sql, csv_query *out, partread_error *err)
 {
-    *out = (csv_query){chain_new(table->request, table->columns, true),
+    *out = (csv_query){chain_new(&table->spec->types, table->columns, true),
                        .to = {table->files->len - 1, UINT64_MAX}};
     parser self = {table, reader_start((quoted_text){"the query", sql}, &out->chain->memory), out};
 

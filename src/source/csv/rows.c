@@ -68,7 +68,7 @@ static partread_status blame(const reader *self, uint64_t origin)
 static partread_status convert_column(reader *self, guint n)
 {
     const partread_column *column = &self->table->columns.at[ID_AT(self->ids, n)];
-    const writing_style style = self->table->request->in_style;
+    const writing_style style = self->table->spec->types.style;
 
     for (size_t row = 0; row < self->count && column->value_type.id != PARTREAD_TYPE_TEXT; row++) {
         partread_field *field = &self->fields[row * self->ids->len + n];
@@ -101,7 +101,7 @@ static partread_status push_rows(reader *self)
 
 static bool is_null_text(const reader *self, const char *data, size_t size)
 {
-    const char *null = self->table->request->in_null;
+    const char *null = self->table->spec->csv.in_null;
 
     return null != NULL && strlen(null) == size && memcmp(null, data, size) == 0;
 }
@@ -146,7 +146,7 @@ INLINE void take_fields(reader *self, char *text, const uint32_t *ends)
 /* As take_fields. Here an empty field is the empty string. */
 static partread_status take_escaped_fields(reader *self, char *text, const uint32_t *ends)
 {
-    const escape_style style = self->table->request->in_escape;
+    const escape_style style = self->table->spec->csv.in_escape;
     const char quote = self->file->header.form.quote;
     partread_field *const to = self->fields + self->count++ * self->ids->len;
 
@@ -181,10 +181,10 @@ static partread_status check_odd_row(reader *self, const char *row, size_t size,
 {
     const csv_header *header = &self->file->header;
     const partread_settings *settings = self->table->settings;
-    const partread_request *request = self->table->request;
+    const driver_spec *spec = self->table->spec;
 
     *is_kept = width == header->width &&
-               (request->has_empty_rows ? request->keeps_empty_rows : header->form.has_escapes);
+               (spec->csv.has_empty_rows ? spec->csv.keeps_empty_rows : header->form.has_escapes);
     if (width != header->width && !has_only(row, size, header->form.delimiter))
         return error_input(
             self->err,
@@ -193,7 +193,7 @@ static partread_status check_odd_row(reader *self, const char *row, size_t size,
             width, width == 1 ? "" : "s", header->width, header->width == 1 ? "is" : "are",
             memchr(row, '"', size) != NULL ? "--in-quote, " : "",
             header->form.delimiter == '\t' || memchr(row, '\\', size) != NULL ? "--in-escape, " : "");
-    if (width == header->width && !*is_kept && !self->has_warned && !request->has_empty_rows) {
+    if (width == header->width && !*is_kept && !self->has_warned && !spec->csv.has_empty_rows) {
         settings->warn(settings,
                        "rows with no value were skipped; --in-empty-rows keep reads them as rows of NULL");
         self->has_warned = true;
@@ -228,7 +228,7 @@ static partread_status check_end(reader *self, const char *row, size_t size, uin
 {
     const bool is_late = self->has_ended;
 
-    self->has_ended = escape_is_end(self->table->request->in_escape, row, size);
+    self->has_ended = escape_is_end(self->table->spec->csv.in_escape, row, size);
     *is_kept = !self->has_ended;
     if (is_late || (self->has_ended && self->file->is_cuttable &&
                     self->offset + end + 1 < (uint64_t)self->file->status.st_size))
@@ -253,7 +253,7 @@ static __attribute__((noinline)) partread_status take_odd_row(reader *self, char
     if (header->form.has_escapes)
         TRY(check_end(self, text + start, ends[width - 1] - start, end, &is_kept));
     if (checks.doubts)
-        TRY(doubts_check(header->doubts, header->form, self->table->request->in_null, text, ends, width,
+        TRY(doubts_check(header->doubts, header->form, self->table->spec->csv.in_null, text, ends, width,
                          self->err));
     if (is_kept)
         TRY(check_row(self, text, ends, width, checks.text, &is_kept));
@@ -362,7 +362,7 @@ static partread_status open_at(reader *self, csv_table *table, uint64_t start, c
             file_label(file));
     TRY(input_read(*input, file->is_cuttable ? 0 : file->header.body, &self->text, self->err));
     self->text.size = self->count = 0;
-    self->has_own_marks = file->header.is_spaced || table->request->in_null != NULL;
+    self->has_own_marks = file->header.is_spaced || table->spec->csv.in_null != NULL;
     self->has_ended = false;
     self->offset = start;
     self->line = file->header.line;

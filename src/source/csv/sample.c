@@ -34,9 +34,9 @@ static char *cell_of(escape_style style, csv_form form, const char *text, size_t
 }
 
 /* Rows with no text are left out, unless the first of them could be data. */
-static GArray *split_rows(const partread_request *request, csv_form form, const char *text, size_t size)
+static GArray *split_rows(const csv_spec *spec, csv_form form, const char *text, size_t size)
 {
-    const bool keeps_empty = request->in_no_header && (request->keeps_empty_rows || form.has_escapes);
+    const bool keeps_empty = spec->in_no_header && (spec->keeps_empty_rows || form.has_escapes);
     g_autofree uint32_t *room = g_new(uint32_t, 2 * size + 1);
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(sample_row));
     csv_scan scan = {.ends = room, .row_ends = room + size};
@@ -49,13 +49,13 @@ static GArray *split_rows(const partread_request *request, csv_form form, const 
         for (size_t n = 0; n < row.width; n++, at = scan.ends[field++] + 1) {
             if (n >= LIMIT_COLUMNS)
                 continue;
-            row.cells[n] = cell_of(request->in_escape, form, text + at, scan.ends[field] - at);
+            row.cells[n] = cell_of(spec->in_escape, form, text + at, scan.ends[field] - at);
             row.filled += row.cells[n][0] != '\0';
         }
         row.end = at;
         const size_t length = at - 1 - row.start - (at - row.start > 1 && text[at - 2] == '\r');
         if ((row.filled > 0 || keeps_empty) &&
-            !(form.has_escapes && escape_is_end(request->in_escape, text + row.start, length)))
+            !(form.has_escapes && escape_is_end(spec->in_escape, text + row.start, length)))
             g_array_append_val(rows, row);
         else
             clear_row(&row);
@@ -141,16 +141,15 @@ static guint count_titles(const GArray *rows)
                : 0;
 }
 
-csv_sample sample_take(const partread_request *request, csv_form form, const char *text, size_t size)
+csv_sample sample_take(const csv_spec *spec, csv_form form, const char *text, size_t size)
 {
-    csv_sample found = {form, .rows = split_rows(request, form, text, size)};
+    csv_sample found = {form, .rows = split_rows(spec, form, text, size)};
 
     if (found.rows->len == 0)
         return found;
-    if (!request->has_in_skip && !request->in_no_header && !form.has_escapes)
+    if (!spec->has_in_skip && !spec->in_no_header && !form.has_escapes)
         found.header = count_titles(found.rows);
-    found.width =
-        request->in_no_header ? ROW_AT(found.rows, 0)->width : width_under(found.rows, found.header);
+    found.width = spec->in_no_header ? ROW_AT(found.rows, 0)->width : width_under(found.rows, found.header);
     if (ROW_AT(found.rows, found.header)->width > 1)
         found.agreeing = count_agreeing(found.rows, found.header, found.width);
     return found;

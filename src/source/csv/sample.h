@@ -20,7 +20,7 @@ typedef struct {
     guint agreeing; /* rows that fit it; 0 where the delimiter does not */
 } csv_sample;
 
-csv_sample sample_take(const partread_request *request, csv_form form, const char *text, size_t size);
+csv_sample sample_take(const csv_spec *spec, csv_form form, const char *text, size_t size);
 void sample_clear(csv_sample *found);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(csv_sample, sample_clear)
 

@@ -34,7 +34,7 @@ static void table_free(csv_table *table)
 static partread_status read_header(csv_table *table, csv_file *file, const atomic_bool *is_cancelled,
                                    partread_error *err)
 {
-    const partread_request *request = table->request;
+    const csv_spec *spec = &table->spec->csv;
     g_autoptr(csv_input) input = NULL;
     g_auto(byte_buffer) head = {0};
     size_t wanted = HEAD_BYTES;
@@ -42,7 +42,7 @@ static partread_status read_header(csv_table *table, csv_file *file, const atomi
     TRY(file_input(table, file, 0, is_cancelled, &input, err));
     for (;; wanted *= 2) {
         TRY(input_read(input, wanted - head.size, &head, err));
-        if (head.size < wanted || header_is_within(request, (const char *)head.data, head.size))
+        if (head.size < wanted || header_is_within(spec, (const char *)head.data, head.size))
             break;
         if (wanted >= LIMIT_ROW_BYTES)
             return error_input(err, "%s: its first lines are longer than the limit of %d MiB",
@@ -53,11 +53,11 @@ static partread_status read_header(csv_table *table, csv_file *file, const atomi
         return error_input(err, "%s, line %" PRIu64 ": %s", file_label(file),
                            count_bytes((const char *)head.data, size, '\n') + 1, input_damage(input));
     if (size < wanted)
-        buffer_append_byte(&head, (uint8_t)header_newline(request, (const char *)head.data, size));
+        buffer_append_byte(&head, (uint8_t)header_newline(spec, (const char *)head.data, size));
     if (head.has_failed)
         return buffer_error(err);
     /* partread writes no titles. */
-    partread_request stated = *request;
+    csv_spec stated = *spec;
     stated.has_in_skip = stated.has_in_skip || table->is_own_output;
     TRY(header_read(&stated, file_label(file), file_is_tsv(file), (const char *)head.data, head.size,
                     &file->header, err));
@@ -129,7 +129,7 @@ static void note_renaming(const csv_table *table, const csv_file *file)
 /* --table is the file's own stem, unless the user gave it. A schema is dropped, as that of any source is. */
 static char *table_name(const csv_table *table)
 {
-    const char *given = table->request->table;
+    const char *given = table->spec->table;
     g_autofree char *stem = csv_source_stem(table->settings->source);
     g_autoptr(sql_dialect) dialect = NULL;
 
@@ -184,7 +184,7 @@ static partread_status load(csv_table *table, const atomic_bool *is_cancelled, p
     }
     if (kept == 0)
         return error_input(err, "%s has no header and no rows%s", file_label(FILE_AT(table, 0)),
-                           table->request->in_skip > 0 ? " after the lines of --in-skip" : "");
+                           table->spec->csv.in_skip > 0 ? " after the lines of --in-skip" : "");
     g_array_set_size(table->files, kept);
     describe_relation(table);
     return PARTREAD_OK;

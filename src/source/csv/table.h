@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     const partread_settings *settings;
-    const partread_request *request;
+    const driver_spec *spec;
     uint32_t users;
     GArray *files; /* of csv_file, by name; each has a header */
     bool is_pipe;

@@ -1,3 +1,4 @@
+#include "base/options/request.h"
 #include "base/row/export.h"
 #include "base/row/quick.h"
 #include "base/value/moment.h"
@@ -24,7 +25,7 @@ static void start(const char *type)
     partread_error err = {0};
 
     ck_assert(type_name_parse(type, &column.value_type));
-    ck_assert_int_eq(batch_schema_new(request, &column, 1, &schema, &err), PARTREAD_OK);
+    ck_assert_int_eq(batch_schema_new(&request->types, &column, 1, &schema, &err), PARTREAD_OK);
     builder = batch_encoder_new(schema, collect, NULL);
     partread_request_free(request);
 }

@@ -1,4 +1,5 @@
 #include "base/limits.h"
+#include "base/options/request.h"
 #include "suites.h"
 #include "support/options.h"
 
@@ -9,12 +10,12 @@ START_TEST(defaults_are_the_documented_ones)
 {
     partread_request *request = options_request("");
 
-    ck_assert_double_eq(request->lock_timeout, 2);
-    ck_assert_double_eq(request->timeout, 0);
-    ck_assert_uint_eq(request->retries, 3);
-    ck_assert_uint_eq(request->memory, 256 << 20);
-    ck_assert_int_eq(request->method, METHOD_AUTO);
-    ck_assert(request_jobs(request) >= 2 && request_jobs(request) <= 8);
+    ck_assert_double_eq(request->connection.lock_timeout, 2);
+    ck_assert_double_eq(request->connection.timeout, 0);
+    ck_assert_uint_eq(request->connection.retries, 3);
+    ck_assert_uint_eq(request->resources.memory, 256 << 20);
+    ck_assert_int_eq(request->split.method, METHOD_AUTO);
+    ck_assert(request->resources.jobs >= 2 && request->resources.jobs <= 8);
     partread_request_free(request);
 }
 END_TEST
@@ -26,18 +27,18 @@ START_TEST(values_are_parsed)
                         "lock-timeout=0 memory=1.5GiB delimiter=\\t no-header=true lower=-5 param=a=b=c "
                         "param=e= setup=one setup=two");
 
-    ck_assert_uint_eq(request_jobs(request), 256);
-    ck_assert(request->has_slice && request->slice == 0 && request->slices == 10000);
-    ck_assert_str_eq(split_method_name(request->method), "hash");
-    ck_assert_int_eq(request->snapshot, SNAPSHOT_OFF);
-    ck_assert_double_eq(request->timeout, 0.5);
-    ck_assert_double_eq(request->lock_timeout, 0);
-    ck_assert_uint_eq(request->memory, 1536U << 20);
-    ck_assert(request->delimiter == '\t' && request->no_header);
-    ck_assert_str_eq(request->lower, "-5");
-    ck_assert_str_eq(g_hash_table_lookup(request->params, "a"), "b=c");
-    ck_assert_str_eq(g_hash_table_lookup(request->params, "e"), "");
-    ck_assert_uint_eq(request->setup->len, 2);
+    ck_assert_uint_eq(request->resources.jobs, 256);
+    ck_assert(request->node.has_slice && request->node.slice == 0 && request->split.slices == 10000);
+    ck_assert_str_eq(method_names[request->split.method], "hash");
+    ck_assert_int_eq(request->connection.snapshot, SNAPSHOT_OFF);
+    ck_assert_double_eq(request->connection.timeout, 0.5);
+    ck_assert_double_eq(request->connection.lock_timeout, 0);
+    ck_assert_uint_eq(request->resources.memory, 1536U << 20);
+    ck_assert(request->file.delimiter == '\t' && request->file.no_header);
+    ck_assert_str_eq(request->split.lower, "-5");
+    ck_assert_str_eq(g_hash_table_lookup(request->query.params, "a"), "b=c");
+    ck_assert_str_eq(g_hash_table_lookup(request->query.params, "e"), "");
+    ck_assert_uint_eq(request->connection.source.setup->len, 2);
     partread_request_free(request);
 }
 END_TEST
@@ -47,9 +48,9 @@ START_TEST(value_list_is_a_csv_line)
     static const char *const expected[] = {"a", NULL, "NULL", "", "b,\"c\"", "null"};
     partread_request *request = options_request("values=a,NULL,\"NULL\",\"\",\"b,\"\"c\"\"\",null");
 
-    ck_assert_uint_eq(request->values->len, G_N_ELEMENTS(expected));
+    ck_assert_uint_eq(request->split.values->len, G_N_ELEMENTS(expected));
     for (size_t n = 0; n < G_N_ELEMENTS(expected); n++)
-        ck_assert_pstr_eq(request->values->pdata[n], expected[n]);
+        ck_assert_pstr_eq(request->split.values->pdata[n], expected[n]);
     partread_request_free(request);
 }
 END_TEST
@@ -63,7 +64,6 @@ static const struct {
     {TABLE "split=none slices=4", NULL},
     {TABLE "lower=1 upper=2 split=range slices=2 slice=1", NULL},
     {TABLE "values=1 split=value", NULL},
-    {"table=t", "no source"},
     {"source=a.db", "--table"},
     {"source=", "source is empty"},
     {"jobs=0", "from 1 to 256"},
@@ -130,7 +130,7 @@ START_TEST(requests_are_checked)
     partread_error err = {0};
 
     if (options_set(request, requests[_i].options, &err) == PARTREAD_OK)
-        request_check(request, &err);
+        request_check(request, COMMAND_READ, false, false, &err);
     ck_assert_msg(err.status == (requests[_i].message != NULL ? PARTREAD_ERR_INPUT : PARTREAD_OK) &&
                       strstr(err.message, requests[_i].message != NULL ? requests[_i].message : "") != NULL &&
                       strstr(err.message, "secret") == NULL,
@@ -158,7 +158,7 @@ START_TEST(query_file_is_utf8_within_the_limit)
     partread_error err = {0};
 
     ck_assert_int_eq(set_query_file(request, "\xEF\xBB\xBFSELECT 1\r\n", 13, &err), PARTREAD_OK);
-    ck_assert_str_eq(request->query, "SELECT 1\r\n");
+    ck_assert_str_eq(request->query.sql, "SELECT 1\r\n");
     ck_assert_int_eq(partread_request_set(request, "query", "SELECT 2", &err), PARTREAD_ERR_INPUT);
     ck_assert_int_eq(set_query_file(request, "S\0E\0", 4, &err), PARTREAD_ERR_INPUT);
     ck_assert_ptr_nonnull(strstr(err.message, "UTF-16"));

@@ -73,12 +73,12 @@ END_TEST
 
 START_TEST(the_library_knows_each_of_its_flags)
 {
-    for (const flag *f = flags; f->name != NULL; f++) {
+    for (const option *f = first_flag(); f->name != NULL; f++) {
         partread_request *request = partread_request_new();
         partread_error err = {0};
 
         partread_request_set(request, f->name, "", &err);
-        ck_assert_msg((strstr(err.message, "not an option") == NULL) == (f->group <= GROUP_SYNC), "%s: %s",
+        ck_assert_msg((strstr(err.message, "not an option") == NULL) == (f->kind != AS_FLAG), "%s: %s",
                       f->name, err.message);
         partread_request_free(request);
     }

@@ -1,3 +1,4 @@
+#include "base/options/request.h"
 #include "rows/format/writer.h"
 #include "sink/files/output.h"
 #include "suites.h"
@@ -50,8 +51,9 @@ static void start_with(const char *options, const partread_column *columns, size
     memset(&got, 0, sizeof got);
     got.bytes = g_string_new(NULL);
     request = options_request(options);
-    ck_assert_int_eq(format_choose(request, NULL, &format, &err), PARTREAD_OK);
-    ck_assert_int_eq(batch_schema_new(request, columns, count, &schema, &err), PARTREAD_OK);
+    const output_spec spec = request_output_spec(request, &request->query);
+    ck_assert_int_eq(format_choose(&spec, NULL, &format, &err), PARTREAD_OK);
+    ck_assert_int_eq(batch_schema_new(&request->types, columns, count, &schema, &err), PARTREAD_OK);
     enc = format.writer->new_encoder(&format, schema, collect, NULL);
     receiver = encoder_receiver(enc);
 }

@@ -20,7 +20,7 @@ static const struct {
      "jsonl"
      " --types j:json,t:boolean,a:int32[],s:text[]",
      "{\"j\":{\"a\": 1},\"t\":true,\"a\":[1,null],\"s\":[\"x y\"]}\n"},
-    {"--table lines --where order_id = 0 --format buckets",
+    {"--table lines --where order_id = 0 --format buckets --split none",
      "[\n{\"order_id|line\": \"0|1\"},\n{\"order_id|line\": \"0|2\"}\n]\n"},
 };
 

@@ -1,3 +1,4 @@
+#include "base/options/request.h"
 #include "base/store/disk.h"
 #include "rows/format/manifest.h"
 #include "sink/files/output.h"
@@ -26,8 +27,17 @@ static char *scratch;
 
 typedef struct {
     partread_request *request;
+    output_spec *spec;
     output *out;
 } opened;
+
+static output_spec spec_of(const partread_request *request)
+{
+    output_spec spec = request_output_spec(request, &request->query);
+
+    spec.fingerprint = spec.key != NULL ? g_str_hash(spec.key) : 0;
+    return spec;
+}
 
 static void enter_scratch(void)
 {
@@ -81,7 +91,8 @@ static partread_status try_open(const char *options)
 {
     partread_request *request = options_request(options);
     output *out = NULL;
-    const partread_status status = output_open(request, &out, &err);
+    const output_spec spec = spec_of(request);
+    const partread_status status = output_open(&spec, &out, &err);
 
     output_free(out);
     partread_request_free(request);
@@ -92,7 +103,9 @@ static opened begin(const char *options)
 {
     opened o = {.request = options_request(options)};
 
-    OK(output_open(o.request, &o.out, &err));
+    const output_spec spec = spec_of(o.request);
+    o.spec = g_memdup2(&spec, sizeof spec);
+    OK(output_open(o.spec, &o.out, &err));
     OK(output_begin(o.out, &(partread_column){.name = "h"}, 1, &err));
     return o;
 }
@@ -100,6 +113,7 @@ static opened begin(const char *options)
 static void end(opened o)
 {
     output_free(o.out);
+    g_free(o.spec);
     partread_request_free(o.request);
 }
 
@@ -114,10 +128,11 @@ static partread_status publish(opened o, uint32_t count)
     output_slice slices[8];
 
     for (uint32_t n = 0; n < count; n++) {
-        slices[n] = (output_slice){n, o.request->slice + n, NULL};
+        slices[n] = (output_slice){n, o.spec->node.slice + n, NULL};
         OK(output_finish_slice(o.out, n, &err));
     }
-    return output_publish(o.out, slices, count, &err);
+    return output_prepare(o.out, slices, count, &err) == PARTREAD_OK ? output_commit(o.out, &err)
+                                                                     : err.status;
 }
 
 static void write_whole(const char *options, const char *line)
@@ -157,7 +172,8 @@ START_TEST(the_format_follows_the_ending_and_the_flag)
 {
     partread_request *request = options_request(formats[_i].options);
     output_format format;
-    const partread_status status = format_choose(request, formats[_i].path, &format, &err);
+    const output_spec spec = spec_of(request);
+    const partread_status status = format_choose(&spec, formats[_i].path, &format, &err);
 
     ck_assert_pstr_eq(status == PARTREAD_OK ? format.ending : NULL, formats[_i].ending);
     partread_request_free(request);

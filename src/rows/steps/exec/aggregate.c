@@ -130,7 +130,7 @@ static bool spill(aggregator *self)
     lane *home = self->base.home;
 
     if (self->spilled == NULL) {
-        if (spill_new(home->request, true, &self->spilled, &home->fault.error) != PARTREAD_OK)
+        if (spill_new(home->resources, true, &self->spilled, &home->fault.error) != PARTREAD_OK)
             return false;
         self->spill = exchange_new(home, partitioner_of_groups(SPILL_ROUTES, self->depth + 2), 0, NULL,
                                    (chunk_outlet){write_spilled, self});

@@ -178,13 +178,13 @@ static GArray *find_stretches(const stage *s, uint32_t lanes)
 bool pool_run(const stage *s, stage_input input, uint32_t threads, atomic_bool *is_stopping,
               stage_outcome *out)
 {
-    const partread_request *request = s->model.request;
+    const resource_spec *resources = s->model.resources;
     g_autoptr(GArray) stretches = find_stretches(s, input.routes->len);
     pool all = {s,
                 input,
                 stretches,
                 stage_end(s) == NULL && (s->sink->wants_turns || !s->sink->type->keeps_slices_apart(s->sink)),
-                {.limit = MIN(request->memory, SPOOLED_BYTES), .folder = request_temp_dir(request)},
+                {.limit = MIN(resources->memory, SPOOLED_BYTES), .folder = resources->temp_dir},
                 is_stopping,
                 PTHREAD_MUTEX_INITIALIZER,
                 PTHREAD_COND_INITIALIZER,

@@ -23,7 +23,7 @@ static partread_status begin(row_sink *base, G_GNUC_UNUSED column_list columns, 
 
     TRY(sink->type->begin(sink, self->steps->shape.columns, err));
     if (stage_end(&self->first) != NULL)
-        return spill_new(self->first.model.request, true, &self->waiting, err);
+        return spill_new(self->first.model.resources, true, &self->waiting, err);
     base->wants_turns =
         sink->wants_turns || (self->steps->physical.sorts_slices && !sink->type->keeps_slices_apart(sink));
     return PARTREAD_OK;
@@ -108,16 +108,17 @@ row_sink *steps_sink(const step_plan *steps, row_sink *sink)
                                    .interrupt = interrupt,
                                    .free = free_lanes};
     lanes *self = g_new0(lanes, 1);
-    const lane model = {.request = &steps->request,
+    const lane model = {.resources = &steps->spec.resources,
                         .rules = steps->chain->rules,
                         .has_origins = PARTREAD_DRIVER_HAS(steps->source.db.driver, locate),
                         .is_stopping = &self->is_stopping};
 
-    self->base = (row_sink){.type = &type, .say = sink->say, .context = sink->context};
+    self->base =
+        (row_sink){.type = &type, .say = sink->say, .context = sink->context, .overlap = sink->overlap};
     self->steps = steps;
     self->sink = sink;
-    self->first = stage_at(&steps->physical, 0, &model,
-                           CLAMP(steps->slice_count, 1, request_jobs(model.request)), sink);
+    self->first =
+        stage_at(&steps->physical, 0, &model, CLAMP(steps->slice_count, 1, model.resources->jobs), sink);
     return &self->base;
 }
 
@@ -142,7 +143,7 @@ static bool run_next(lanes *self, stage *s, GArray *order, stage_outcome *out)
 {
     const physical_plan *plan = &self->steps->physical;
     const work_item *end = stage_end(s);
-    const uint32_t threads = request_jobs(s->model.request);
+    const uint32_t threads = s->model.resources->jobs;
     g_autoptr(GArray) routes = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     lane home = s->model;
 
@@ -153,7 +154,8 @@ static bool run_next(lanes *self, stage *s, GArray *order, stage_outcome *out)
     *s = stage_at(plan, (size_t)(end + 1 - WORK_AT(plan, 0)), &home, threads, self->sink);
     s->bounds = bounds;
     if ((end->kind == WORK_SAMPLE && bounds == NULL) ||
-        (stage_end(s) != NULL && spill_new(home.request, true, &out->rows, &out->fault.error) != PARTREAD_OK))
+        (stage_end(s) != NULL &&
+         spill_new(home.resources, true, &out->rows, &out->fault.error) != PARTREAD_OK))
         return false;
 
     const bool is_done =
@@ -170,7 +172,7 @@ static bool run_next(lanes *self, stage *s, GArray *order, stage_outcome *out)
     return is_done;
 }
 
-partread_status lanes_complete(row_sink *base, GArray *order, uint64_t *rows, partread_error *err)
+partread_status steps_finish(row_sink *base, GArray *order, uint64_t *rows, partread_error *err)
 {
     lanes *self = lanes_of(base);
     stage s = self->first;

@@ -78,7 +78,7 @@ static bool spill(sorter *self)
     lane *home = self->base.home;
 
     if (self->runs == NULL)
-        self->runs = runs_open(request_temp_dir(home->request), &home->fault.error);
+        self->runs = runs_open(home->resources->temp_dir, &home->fault.error);
     return self->runs != NULL && drain(self, write_record, self->runs) && runs_end_run(self->runs);
 }
 

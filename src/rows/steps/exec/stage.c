@@ -12,7 +12,7 @@ stage stage_at(const physical_plan *plan, size_t first, const lane *model, uint3
         holders +=
             work_ends_stage(work) || work->step->kind == STEP_SORT || work->step->kind == STEP_AGGREGATE;
     }
-    s.model.memory = MAX(model->request->memory / MAX(threads, 1) / MAX(holders, 1), LEAST_MEMORY);
+    s.model.memory = MAX(model->resources->memory / MAX(threads, 1) / MAX(holders, 1), LEAST_MEMORY);
     return s;
 }
 

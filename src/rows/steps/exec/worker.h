@@ -9,7 +9,7 @@
 
 /* What the workers of a lane share. One thread at a time uses it. */
 typedef struct {
-    const partread_request *request;
+    const resource_spec *resources;
     value_rules rules;
     uint64_t memory; /* for each worker that holds rows */
     bool has_origins;

@@ -42,7 +42,7 @@ void step_expressions(step *s, void (*visit)(expression **tree, void *context), 
     }
 }
 
-step_chain *chain_new(const partread_request *request, column_list source, bool is_written)
+step_chain *chain_new(const type_spec *spec, column_list source, bool is_written)
 {
     step_chain *chain = g_new(step_chain, 1);
 
@@ -51,7 +51,7 @@ step_chain *chain_new(const partread_request *request, column_list source, bool 
                           .source_count = source.count,
                           .outputs = g_array_new(FALSE, FALSE, sizeof(bound_column)),
                           .warnings = g_ptr_array_new_with_free_func(g_free),
-                          .rules = {request->in_style, request->zero_dates_are_null}};
+                          .rules = {spec->style, spec->zero_dates_are_null}};
     g_array_append_vals(chain->columns, source.at, (guint)source.count);
     for (uint32_t n = 0; n < source.count; n++) {
         const bound_column column = {source.at[n].name, n, type_of_column(&source.at[n], is_written)};

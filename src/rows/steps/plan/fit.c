@@ -26,7 +26,7 @@ static bool is_cut_by_value(const step_plan *steps, uint32_t id, split_method me
     if (type_is_plain(&type))
         return true;
     return column->kind == type_kind(&type) && type.class != CLASS_ANY &&
-           !steps->request.zero_dates_are_null && (type.class == CLASS_DATE || method == METHOD_RANGE);
+           !steps->spec.types.zero_dates_are_null && (type.class == CLASS_DATE || method == METHOD_RANGE);
 }
 
 static GArray *find_key_ids(const step_plan *steps, const planned_slices *slices)
@@ -123,7 +123,7 @@ static partread_status check_node(const step_plan *steps, partread_error *err)
 partread_status step_plan_fit(step_plan *steps, const planned_slices *slices, database db,
                               partread_error *err)
 {
-    const partread_request *request = &steps->request;
+    const read_spec *spec = &steps->spec;
     read_plan *plan = slices->plan;
 
     TRY(check_columns(steps, slices->columns, err));
@@ -131,7 +131,7 @@ partread_status step_plan_fit(step_plan *steps, const planned_slices *slices, da
     if (steps->chain->is_empty) {
         plan_use_one_slice(plan, "a filter is never true, so nothing is read");
         g_ptr_array_set_size(plan->slices, 0);
-    } else if (!steps->is_narrowed && !request->never_optimizes) {
+    } else if (!steps->is_narrowed && !spec->steps.never_optimizes) {
         TRY(narrow_slices(steps, plan, db, err));
     }
     for (guint n = 0; n < steps->chain->warnings->len; n++)
@@ -140,10 +140,10 @@ partread_status step_plan_fit(step_plan *steps, const planned_slices *slices, da
         plan_warn(plan, "a hint to repartition has no effect under ORDER BY; use SORT BY, or --then");
 
     steps->slice_count = steps->chain->is_empty ? 0 : slices->slice_count;
-    chain_lay_out(steps->chain, steps->read, !request->never_optimizes);
-    steps->physical = physical_make(steps->chain, &(lane_facts){steps->slice_count, request->slices > 0,
+    chain_lay_out(steps->chain, steps->read, !spec->steps.never_optimizes);
+    steps->physical = physical_make(steps->chain, &(lane_facts){steps->slice_count, spec->split.slices > 0,
                                                                 key_ids, plan->method == METHOD_MODULUS,
-                                                                request_jobs(request), slices->writes_files});
+                                                                spec->resources.jobs, slices->writes_files});
     return slices->is_for_nodes ? check_node(steps, err) : PARTREAD_OK;
 }
 

@@ -84,7 +84,7 @@ step *step_new(step_kind kind, quoted_text source);
 void step_free(step *s);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(step, step_free)
 /* The source's columns must outlive it. */
-step_chain *chain_new(const partread_request *request, column_list source, bool is_written);
+step_chain *chain_new(const type_spec *spec, column_list source, bool is_written);
 void chain_free(step_chain *chain);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(step_chain, chain_free)
 /* Binds a parsed step to the chain's outputs, and appends it. It takes the step in any case. */

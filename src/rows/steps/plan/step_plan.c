@@ -8,9 +8,9 @@ static partread_status take_hints(step_plan *steps, const server_info *server, p
     g_autoptr(sql_dialect) dialect = NULL;
 
     TRY(dialect_of_server(server, &dialect, err));
-    TRY(hints_take(dialect, steps->request.query, &steps->hints, err));
+    TRY(hints_take(dialect, steps->spec.query.sql, &steps->hints, err));
     if (steps->hints.steps->len > 0 || steps->hints.drops_hints)
-        steps->request.query = steps->hints.query;
+        steps->spec.query.sql = steps->hints.query;
     return PARTREAD_OK;
 }
 
@@ -20,24 +20,24 @@ static partread_status describe_source(step_plan *steps, database db, const serv
 {
     bool is_changed = false;
 
-    TRY(result_describe(&steps->request, db, server, &steps->source, err));
+    TRY(result_describe(&steps->spec.query, db, server, &steps->source, err));
     *count = steps->source.columns.count;
     if (steps->hints.steps != NULL && steps->hints.steps->len > 0)
         TRY(hints_add_columns(steps->source.dialect, &steps->hints, steps->source.columns, &is_changed, err));
     if (!is_changed)
         return PARTREAD_OK;
-    steps->request.query = steps->hints.query;
+    steps->spec.query.sql = steps->hints.query;
     result_clear(&steps->source);
-    if (result_describe(&steps->request, db, server, &steps->source, err) != PARTREAD_OK)
+    if (result_describe(&steps->spec.query, db, server, &steps->source, err) != PARTREAD_OK)
         return error_prefix(err, "a hint or a closing clause names a column that the query does not select");
     return PARTREAD_OK;
 }
 
 static partread_status bind_steps(step_plan *steps, size_t own_count, partread_error *err)
 {
-    const GPtrArray *texts = steps->request.steps;
+    const GPtrArray *texts = steps->spec.steps.texts;
     step_chain *chain = steps->chain =
-        chain_new(&steps->request, steps->source.columns, steps->source.has_written_values);
+        chain_new(&steps->spec.types, steps->source.columns, steps->source.has_written_values);
 
     while (steps->hints.steps != NULL && steps->hints.steps->len > 0)
         TRY(chain_add(chain, g_ptr_array_steal_index(steps->hints.steps, 0), err));
@@ -92,33 +92,30 @@ static char *list_columns(const result_shape *source, const GArray *ids)
 static partread_status narrow_table(step_plan *steps, partread_error *err)
 {
     g_auto(pushed_filter) pushed = {0};
-    narrowed_request narrowed;
 
     TRY(pushdown_find(steps->chain, &steps->source, false, &pushed, err));
     pushdown_apply(steps->chain, &pushed);
-    narrow_request(&steps->request, &steps->source, pushed.sql, &narrowed);
-    steps->request = narrowed.request;
-    steps->where = narrowed.text;
+    steps->where = narrow_query(&steps->spec.query, &steps->source, pushed.sql);
 
     g_autoptr(GArray) needed = chain_needs(steps->chain, true);
     steps->columns = needed->len < steps->read->len ? list_columns(&steps->source, needed) : NULL;
     if (steps->columns != NULL) {
-        steps->request.columns = steps->columns;
+        steps->spec.query.columns = steps->columns;
         g_array_append_vals(g_array_set_size(steps->read, 0), needed->data, needed->len);
     }
     steps->is_narrowed = true;
     return PARTREAD_OK;
 }
 
-partread_status step_plan_open_slice(const partread_request *request, database db, const server_info *server,
+partread_status step_plan_open_slice(const read_spec *spec, database db, const server_info *server,
                                      column_list planned, step_plan **out, partread_error *err)
 {
     step_plan *steps = *out = g_new0(step_plan, 1);
 
-    steps->request = *request;
+    steps->spec = *spec;
     /* Narrowing the slice would take a look at the catalog. */
-    steps->request.never_optimizes = true;
-    TRY(result_describe(request, db, server, &steps->source, err));
+    steps->spec.steps.never_optimizes = true;
+    TRY(result_describe(&spec->query, db, server, &steps->source, err));
     TRY(result_take_names(&steps->source, planned, err));
     TRY(bind_steps(steps, planned.count, err));
     describe_outputs(steps);
@@ -126,19 +123,19 @@ partread_status step_plan_open_slice(const partread_request *request, database d
     return PARTREAD_OK;
 }
 
-partread_status step_plan_open(const partread_request *request, database db, const server_info *server,
-                               step_plan **out, partread_error *err)
+partread_status step_plan_open(const read_spec *spec, database db, const server_info *server, step_plan **out,
+                               partread_error *err)
 {
     size_t own_count = 0;
 
     *out = NULL;
-    if (request->steps->len == 0 && !hints_may_be_in(request->query))
+    if (spec->steps.texts->len == 0 && !hints_may_be_in(spec->query.sql))
         return PARTREAD_OK;
     step_plan *steps = *out = g_new0(step_plan, 1);
-    steps->request = *request;
-    if (hints_may_be_in(request->query))
+    steps->spec = *spec;
+    if (hints_may_be_in(spec->query.sql))
         TRY(take_hints(steps, server, err));
-    if (request->steps->len == 0 && steps->request.query == request->query) {
+    if (spec->steps.texts->len == 0 && steps->spec.query.sql == spec->query.sql) {
         g_clear_pointer(out, step_plan_free);
         return PARTREAD_OK;
     }
@@ -146,16 +143,14 @@ partread_status step_plan_open(const partread_request *request, database db, con
     TRY(bind_steps(steps, own_count, err));
     describe_outputs(steps);
     steps->read = chain_needs(steps->chain, false);
-    /* A watermark sees the source's rows whole, before the steps. */
-    steps->request.never_optimizes = request->never_optimizes || request->watermark != NULL;
-    if (steps->request.never_optimizes)
+    if (steps->spec.steps.never_optimizes)
         return PARTREAD_OK;
 
     chain_optimize(steps->chain);
     const statement *select = steps->source.select;
     /* This spares the planner its look at the rows. */
     if (steps->chain->is_empty && !select->has_bare_value)
-        steps->request.method = METHOD_NONE;
+        steps->spec.split.method = METHOD_NONE;
     return select->table != NULL && !select->table->is_view ? narrow_table(steps, err) : PARTREAD_OK;
 }
 

@@ -10,7 +10,7 @@
 #include "rows/steps/plan/physical.h"
 
 typedef struct {
-    partread_request request; /* what is to be planned; it borrows from the user's */
+    read_spec spec; /* what is to be planned; it borrows from the user's */
     result_shape source;
     result_shape shape; /* of the rows after the steps; it borrows from the source's */
     step_chain *chain;
@@ -24,11 +24,11 @@ typedef struct {
     bool is_narrowed;
 } step_plan;
 
-/* *out is NULL if the request has no steps. Free it whatever this returns. db is a leader. */
-partread_status step_plan_open(const partread_request *request, database db, const server_info *server,
-                               step_plan **out, partread_error *err);
+/* *out is NULL if the spec has no steps. Free it whatever this returns. db is a leader. */
+partread_status step_plan_open(const read_spec *spec, database db, const server_info *server, step_plan **out,
+                               partread_error *err);
 /* The same for a saved plan's slice, whose SQL may have renamed these columns. */
-partread_status step_plan_open_slice(const partread_request *request, database db, const server_info *server,
+partread_status step_plan_open_slice(const read_spec *spec, database db, const server_info *server,
                                      column_list planned, step_plan **out, partread_error *err);
 void step_plan_free(step_plan *steps);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(step_plan, step_plan_free)

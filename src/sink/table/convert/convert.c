@@ -6,7 +6,7 @@
 
 enum { UUID_BYTES = 16, UUID_CHARACTERS = 36 };
 
-target_traits traits_of(const target_db *place, const partread_request *request)
+target_traits traits_of(const target_db *place, const target_spec *spec)
 {
     const char *holds = target_db_entry(place, "holds", NULL),
                *rounds = target_db_entry(place, "rounds", NULL);
@@ -22,7 +22,7 @@ target_traits traits_of(const target_db *place, const partread_request *request)
                            .rounds_json = LISTS(rounds, "json"),
                            .rounds_numerics = LISTS(rounds, "numeric"),
                            .is_tagged = place->tags_values,
-                           .zero_dates_are_null = request->zero_dates_are_null,
+                           .zero_dates_are_null = spec->types.zero_dates_are_null,
                            .utc_suffix = suffix != NULL && strlen(suffix) < MOMENT_ROOM ? suffix : ""};
 #undef LISTS
 }

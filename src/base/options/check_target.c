@@ -1,0 +1,135 @@
+/* check_target.c - refuse options about tables, routing and loading that are missing or contradict each
+ * other, or would lose rows. */
+#include "base/error.h"
+#include "base/options/request.h"
+#include "base/value/numeral.h"
+
+#include <string.h>
+
+static partread_status check_names(const partread_request *request, command which, partread_error *err)
+{
+    if ((which == COMMAND_COPY || which == COMMAND_VERIFY) && request->connection.target.url == NULL)
+        return error_input(err, "no target was given; write partread %s SOURCE TARGET", command_names[which]);
+    if ((which == COMMAND_DDL || (which == COMMAND_COPY && request->route.into_field == NULL)) &&
+        request->load.into == NULL && request->query.sql != NULL)
+        return error_input(err, "a query's table has no name; add --into TABLE");
+    return PARTREAD_OK;
+}
+
+static const char *period_option(const partread_request *request)
+{
+    return request->route.from != NULL || request->route.to != NULL ? "--from and --to"
+           : request->route.zone != NULL                            ? "--zone"
+           : request->route.ahead > 0                               ? "--ahead"
+                                                                    : NULL;
+}
+
+static const char *by_option(const partread_request *request)
+{
+    return request->route.per != PERIOD_NONE ? "--per"
+           : request->route.partitions > 0   ? "--partitions"
+           : request->route.is_native        ? "--native"
+                                             : NULL;
+}
+
+static partread_status check_routes(const partread_request *request, partread_error *err)
+{
+    if (request->route.by != NULL && request->route.into_field != NULL)
+        return error_input(err, "--by and --into-field cannot go together; give one of them");
+    if (request->route.by == NULL && by_option(request) != NULL)
+        return error_input(err, "%s needs the column to route by; add --by COL", by_option(request));
+    if (request->route.per == PERIOD_NONE && period_option(request) != NULL)
+        return error_input(err, "%s can only go with periods; add --by COL --per day, month or year",
+                           period_option(request));
+    if ((request->route.from == NULL) != (request->route.to == NULL))
+        return error_input(err, "--from and --to go together; give both, with the same date for one period");
+    if (request->route.partitions > 0 && request->route.per != PERIOD_NONE)
+        return error_input(err, "--partitions and --per cannot go together; give one of them");
+    if (request->route.drops_by && request->route.by == NULL && request->route.into_field == NULL)
+        return error_input(err, "--drop-by needs the column to route by; add --by COL");
+    if (request->route.drops_by && (request->route.is_native || request->route.partitions > 0))
+        return error_input(err, "a partitioned table needs its routing column; leave --drop-by out");
+    return PARTREAD_OK;
+}
+
+static partread_status check_mode(const partread_request *request, partread_error *err)
+{
+    const bool wipes = request->load.mode == MODE_REPLACE || request->load.mode == MODE_OVERWRITE;
+
+    if (wipes && (request->watermark.column != NULL || request->node.has_slice))
+        return error_input(err, "--mode %s with %s would keep only a part of the rows; use --mode append%s",
+                           mode_names[request->load.mode],
+                           request->node.has_slice ? "--slice" : "--watermark",
+                           request->connection.target.url != NULL ? " or upsert" : "");
+    if ((request->watermark.column == NULL) != (request->watermark.state == NULL))
+        return error_input(err, "--watermark and --state go together; give both or neither");
+    if (request->watermark.column != NULL && (request->route.from != NULL || request->split.values != NULL))
+        return error_input(err, "--watermark would move past the rows that %s leaves out; give one of them",
+                           request->route.from != NULL ? "--from" : "--values");
+    if (request->watermark.lookback != NULL && request->watermark.column == NULL)
+        return error_input(err, "--lookback needs a watermark; add --watermark COL --state FILE");
+    if (request->watermark.lookback != NULL && request->load.mode != MODE_UPSERT)
+        return error_input(err, "--lookback reads rows again, which would double them; add --mode upsert");
+    if (request->load.verifies && request->load.is_dry_run)
+        return error_input(err, "--dry-run stages no rows for --verify to check; give one of them");
+    if (request->load.match_key != NULL && request->load.mode != MODE_UPSERT &&
+        request->watermark.column == NULL &&
+        (request->load.mode != MODE_REPLACE ||
+         (request->route.by == NULL && request->route.into_field == NULL)))
+        return error_input(
+            err, "--match-key is for an upsert, a watermark or a routed replace; add --mode upsert");
+    return PARTREAD_OK;
+}
+
+static partread_status check_resume(const partread_request *request, partread_error *err)
+{
+    if (request->route.by != NULL)
+        return error_input(err, "--resume cannot continue a routed folder; read the periods that are missing "
+                                "with --from and --to");
+    if (request->node.has_slice)
+        return error_input(
+            err, "--resume has nothing to continue in one --slice; leave it out, and read that slice again");
+    if (request->connection.snapshot == SNAPSHOT_REQUIRE)
+        return error_input(err, "a resumed read has no one snapshot; drop --resume or --snapshot require");
+    return PARTREAD_OK;
+}
+
+static partread_status check_folder(const partread_request *request, partread_error *err)
+{
+    const char *flag = request->load.mode != MODE_DEFAULT  ? "--mode"
+                       : request->watermark.column != NULL ? "--watermark"
+                       : request->load.is_dry_run          ? "--dry-run"
+                       : request->load.allows_empty        ? "--allow-empty"
+                       : request->load.allows_filter       ? "--allow-filter"
+                                                           : NULL;
+
+    if (request->route.by == NULL && flag != NULL)
+        return error_input(err, "read takes %s for a routed folder only; add --by COL -o DIR/", flag);
+    return request->file.resumes ? check_resume(request, err) : PARTREAD_OK;
+}
+
+static partread_status check_comparison(const partread_request *request, partread_error *err)
+{
+    const char *tolerance = request->compare.tolerance;
+    numeral number;
+
+    if (request->compare.table != NULL && request->compare.sql != NULL)
+        return error_input(err, "--target-table and --target-query cannot go together; give one of them");
+    if (request->compare.sql != NULL && (request->route.by != NULL || request->route.into_field != NULL))
+        return error_input(err, "routed rows are in tables, not in a --target-query; give --target-table");
+    if (request->split.values != NULL && (request->route.by != NULL || request->route.into_field != NULL))
+        return error_input(err, "--values cannot narrow routed tables; use --where");
+    if (tolerance != NULL &&
+        (numeral_read(tolerance, strlen(tolerance), &number) != NUMERAL_FINITE || number.is_negative))
+        return error_input(err,
+                           "--tolerance is the most by which two numbers may differ; give one such as 0.01");
+    return PARTREAD_OK;
+}
+
+partread_status request_check_target(const partread_request *request, command which, partread_error *err)
+{
+    TRY(check_names(request, which, err));
+    TRY(check_routes(request, err));
+    TRY((which == COMMAND_VERIFY ? check_comparison : check_mode)(request, err));
+    return which == COMMAND_READ ? check_folder(request, err) : PARTREAD_OK;
+}

@@ -1,0 +1,24 @@
+/* command.h - what each command does with a run that is new. api.c gives them their public names. */
+#ifndef PARTREAD_COMMAND_COMMAND_H
+#define PARTREAD_COMMAND_COMMAND_H
+#include "engine/transfer.h"
+
+/* read.c and copy.c */
+partread_status command_read(partread_run *run, partread_error *err);
+partread_status command_copy(partread_run *run, partread_error *err);
+
+/* hold.c: the snapshot lasts until the run is freed. */
+partread_status command_hold(partread_run *run, json_t **json, struct ArrowSchema *schema,
+                             partread_error *err);
+
+/* plan.c and ddl.c */
+partread_status command_plan(partread_run *run, json_t **json, partread_error *err);
+partread_status command_ddl(partread_run *run, GString *sql, partread_error *err);
+
+/* stream.c */
+/* As session_open, for one table whose rows go to no file. */
+partread_status open_for_caller(partread_run *run, command which, session **out, partread_error *err);
+partread_status command_schema(partread_run *run, struct ArrowSchema *out, partread_error *err);
+partread_status command_stream(partread_run *run, struct ArrowArrayStream *out, partread_error *err);
+
+#endif

@@ -1,0 +1,58 @@
+/* copy.c - rows into the tables of a target, with one commit for them all. */
+#include "command/command.h"
+#include "sink/table/load.h"
+#include "source/drivers.h"
+
+static partread_status add_loads(const session *source, load_set *loads, partread_error *err)
+{
+    for (guint n = 0; n < source->transfers->len; n++) {
+        transfer *t = TRANSFER_AT(source, n);
+        const target_spec spec = request_target_spec(source->run->request, &t->spec.query);
+        row_sink *sink = NULL;
+        TRY(load_set_add(loads, &spec, &sink, err));
+        transfer_set_sink(t, sink);
+    }
+    return PARTREAD_OK;
+}
+
+static partread_status attempt(partread_run *run, void *loads, partread_error *err)
+{
+    TRY(session_transfer(run->sessions->pdata[0], err));
+    TRY(load_set_prepare(loads, err));
+    return load_set_commit(loads, run->outputs, err);
+}
+
+partread_status command_copy(partread_run *run, partread_error *err)
+{
+    const partread_driver *driver = NULL;
+    g_autofree char *url = NULL;
+    session *source = NULL;
+
+    TRY(session_open(run, COMMAND_COPY, &source, err));
+    const connection_spec *connection = &run->request->connection;
+    if (drivers_find(connection->target.url, &url, &driver, err) != PARTREAD_OK)
+        return error_prefix(err, "the target");
+    if (PARTREAD_CAPABLE(driver, PARTREAD_DRIVER_READS_FILES))
+        return error_input(err, "a file cannot be the target of copy; write it with partread read -o");
+    if (!PARTREAD_DRIVER_HAS(driver, loader))
+        return error_input(err, "the target's driver only reads; give a PostgreSQL, MySQL or SQLite target, "
+                                "by its URL or through ODBC");
+
+    const driver_spec context = request_driver_spec(run->request, &connection->target);
+    g_autoptr(GPtrArray) setup = g_ptr_array_copy(connection->target.setup, NULL, NULL);
+    g_ptr_array_add(setup, NULL);
+    load_set *loads =
+        load_set_new(driver, &(partread_settings){.source = url,
+                                                  .setup = (const char *const *)setup->pdata,
+                                                  .timeout = connection->timeout,
+                                                  .is_target = true,
+                                                  .makes_target = !run->request->load.is_dry_run,
+                                                  .option = database_option,
+                                                  .context = &context});
+    partread_status status = add_loads(source, loads, err);
+    if (status == PARTREAD_OK)
+        status = run_attempts(run, attempt, loads, err);
+    session_drop_sinks(source);
+    load_set_free(loads);
+    return status;
+}

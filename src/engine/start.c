@@ -1,0 +1,106 @@
+/* start.c - the order of an attempt's steps, which every command shares. */
+#include "engine/node.h"
+#include "engine/resume.h"
+#include "engine/snapshot.h"
+
+partread_status session_open(partread_run *run, command which, session **out, partread_error *err)
+{
+    if (run->request->node.plan != NULL)
+        TRY(node_open_plan(run, which, err));
+    const partread_request *request = run->request;
+    read_spec spec = request_read_spec(request);
+
+    TRY(session_new(run, &request->connection.source, NULL, out, err));
+    session *s = *out;
+    if (s->own_table != NULL && spec.is_one_of_several)
+        return error_input(err, "a file is one table; give --table once");
+    TRY(request_check(request, which, s->own_table != NULL,
+                      PARTREAD_CAPABLE(s->driver, PARTREAD_DRIVER_PARSES_TEXT), err));
+    s->is_holding = which == COMMAND_HOLD;
+    /* The slices keep the rows and columns that the steps drop, since it is their readers who run the steps.
+     */
+    spec.steps.never_optimizes |= s->is_holding;
+    transfer_new(s, &spec);
+    for (guint n = 1; n < request->tables->len; n++) {
+        spec.query.table = request->tables->pdata[n];
+        transfer_new(s, &spec);
+    }
+    return PARTREAD_OK;
+}
+
+static partread_status settle(transfer *t, partread_error *err)
+{
+    const session *s = t->from;
+    const bool is_shared = s->snapshot == OBTAINED_SHARED;
+
+    TRY(planner_cut(t->now.planner, is_shared ? session_reader(s) : session_leader(s), is_shared, err));
+    TRY(resume_align(t, err));
+    TRY(transfer_fit_steps(t, err));
+    resume_check_steps(t);
+    transfer_announce(t);
+    return PARTREAD_OK;
+}
+
+partread_status session_enter(session *s, partread_error *err)
+{
+    guint slices = 0;
+
+    TRY(snapshot_assemble(s, err));
+    for (guint n = 0; n < s->transfers->len; n++) {
+        TRY(transfer_blame(TRANSFER_AT(s, n), settle(TRANSFER_AT(s, n), err), err));
+        slices += MAX(TRANSFER_AT(s, n)->now.plan->slices->len, 1);
+    }
+    while (s->jobs->len > slices)
+        session_disconnect(s, g_ptr_array_remove_index(s->jobs, s->jobs->len - 1));
+    if (slices == 1 && s->jobs->len == 0 && !s->run->request->node.has_slice &&
+        !server_has(&s->server, PARTREAD_SERVER_NO_SNAPSHOTS))
+        s->snapshot = OBTAINED_SINGLE;
+    s->settings.is_planning = false;
+    return PARTREAD_OK;
+}
+
+partread_status session_start(session *s, partread_error *err)
+{
+    if (s->run->saved != NULL)
+        return node_start(TRANSFER_AT(s, 0), err);
+    s->settings.is_planning = true;
+    TRY(session_lead(s, err));
+    for (guint n = 0; n < s->transfers->len; n++)
+        TRY(transfer_blame(TRANSFER_AT(s, n), transfer_plan(TRANSFER_AT(s, n), false, err), err));
+    return session_enter(s, err);
+}
+
+static partread_status for_each(const session *s, partread_status (*work)(transfer *, partread_error *),
+                                partread_error *err)
+{
+    for (guint n = 0; n < s->transfers->len; n++)
+        TRY(transfer_blame(TRANSFER_AT(s, n), work(TRANSFER_AT(s, n), err), err));
+    return PARTREAD_OK;
+}
+
+static partread_status prepare(transfer *t, partread_error *err)
+{
+    return t->sink->type->prepare != NULL
+               ? t->sink->type->prepare(t->sink, (const void *)t->order->data, t->order->len, err)
+               : PARTREAD_OK;
+}
+
+partread_status session_transfer(session *s, partread_error *err)
+{
+    const bool has_read =
+        session_start(s, err) == PARTREAD_OK && for_each(s, transfer_begin, err) == PARTREAD_OK &&
+        session_read(s, err) == PARTREAD_OK && for_each(s, transfer_finish, err) == PARTREAD_OK;
+
+    session_end(s);
+    return has_read ? for_each(s, prepare, err) : err->status;
+}
+
+void session_drop_sinks(session *s)
+{
+    for (guint n = 0; n < s->transfers->len; n++) {
+        row_sink *sink = TRANSFER_AT(s, n)->sink;
+        transfer_set_sink(TRANSFER_AT(s, n), NULL);
+        if (sink != NULL && sink->type->free != NULL)
+            sink->type->free(sink);
+    }
+}
