@@ -1,0 +1,154 @@
+"""Several tables in one run: one snapshot, and one commit."""
+
+
+import pytest
+from command import Running, partread, read
+from loading import contents, copy, outputs, rows_of, tables
+from test_snapshots import writer
+
+ROWS = 3000
+BOTH = ("-t", "a", "-t", "b")
+ALL_WAYS = [[], ["-j", 1], ["-j", 4, "-n", 6], ["--split", "hash", "-k", "id"], ["--split", "none"]]
+
+
+def make_accounts(db):
+    for name in "ab":
+        db.execute(
+            f"CREATE TABLE {name} (id integer PRIMARY KEY, amount integer NOT NULL)",
+            f"INSERT INTO {name} SELECT n, 100 FROM {db.numbers(ROWS)}",
+        )
+
+
+def move(step):
+    """The total stays, and that of each table tells the step."""
+    return (
+        f"BEGIN; UPDATE a SET amount = amount - 1 WHERE id = {step * 7919 % ROWS + 1};"
+        f"UPDATE b SET amount = amount + 1 WHERE id = {step * 104729 % ROWS + 1}; COMMIT"
+    )
+
+
+def moved(first, second):
+    """How many steps these rows have seen, which must be the same for both tables."""
+    assert len(first) == len(second) == ROWS
+    taken, given = (sum(int(row[1]) - 100 for row in rows) for rows in (first, second))
+    assert taken + given == 0
+    return given
+
+
+@pytest.fixture
+def target(connect, engine):
+    return connect(engine).create("several")
+
+
+def start_writing(db):
+    make_accounts(db)
+    if db.family == "sqlite":
+        db.execute("PRAGMA journal_mode = WAL")
+    return writer(db, move)
+
+
+@pytest.mark.quick
+@pytest.mark.threads
+def test_a_copy_beside_a_writer_is_one_state(db, target):
+    steps = set()
+    with start_writing(db):
+        for n, way in enumerate(ALL_WAYS * 2):
+            if n % 3 != 1:
+                target.execute("DROP TABLE IF EXISTS b", *["DROP TABLE IF EXISTS a"] * (n % 3 == 0))
+            outcome = partread("copy", db.url, target.url, *BOTH, "--mode", "replace", *way).ok()
+            assert outcome.summary["snapshot"] == "shared"
+            assert outcome.summary["tables"] == [{"name": name, "rows": ROWS} for name in "ab"]
+            steps.add(moved(*(rows_of(target, f"SELECT * FROM {name}") for name in "ab")))
+    assert len(steps) > 1, "the writer made no progress"
+    assert tables(target) == {"a", "b"}
+
+
+@pytest.mark.parametrize("existing", ["", "a", "b", "ab"])
+@pytest.mark.parametrize("order", [BOTH, ("-t", "b", "-t", "a")], ids=["last", "first"])
+def test_a_table_that_fails_leaves_the_other_as_it_was(db, target, existing, order):
+    make_accounts(db)
+    db.execute("UPDATE b SET amount = 1000000 WHERE id = 2999")
+    for name in existing:
+        target.execute(
+            f"CREATE TABLE {name} (id integer PRIMARY KEY, amount integer CHECK (amount < 1000))",
+            f"INSERT INTO {name} VALUES (-1, 1)",
+        )
+    before = contents(target)
+    narrow = [] if "b" in existing else ["--then", "select id, cast(amount as smallint) as amount"]
+    copy(db, target, *order, "--mode", "replace", *narrow).failed(2, r"\bb\b")
+    # MySQL cannot take a CREATE TABLE back.
+    assert {name: rows for name, rows in contents(target).items() if rows} == before
+
+
+@pytest.mark.parametrize("existing", ["", "a", "ab"])
+def test_a_reader_sees_all_tables_or_none(db, target, existing):
+    make_accounts(db)
+    for name in existing:
+        target.execute(f"CREATE TABLE {name} (id integer PRIMARY KEY, amount integer)")
+    if target.family == "sqlite":
+        target.execute("PRAGMA journal_mode = WAL")
+    with Running("copy", db.url, target.url, *BOTH) as running:
+        while running.process.poll() is None:
+            present = tables(target) & {"a", "b"}
+            assert existing or len(present) != 1
+            if len(present) == 2:
+                counts = target.query("SELECT (SELECT count(*) FROM a), (SELECT count(*) FROM b)").rows[0]
+                assert counts[0] == counts[1]
+        running.finish().ok()
+    assert contents(target) == contents(db)
+
+
+def test_each_mode_and_the_check(db, target):
+    make_accounts(db)
+    assert outputs(copy(db, target, *BOTH, "--dry-run").ok()) == dict.fromkeys("ab", ("create", ROWS))
+    assert tables(target) == set()
+    partread("copy", db.url, target.url, *BOTH, "--verify").ok()
+    before = contents(target)
+    copy(db, target, *BOTH).refused("a: the target's table has rows.*--mode")
+    assert contents(target) == before
+
+    db.execute("UPDATE a SET amount = 1 WHERE id < 9", "INSERT INTO b VALUES (0, 0)")
+    outcome = copy(db, target, *BOTH, "--mode", "upsert", "--verify").ok()
+    assert outputs(outcome) == {"a": ("upsert", ROWS), "b": ("upsert", ROWS + 1)}
+    assert contents(target) == contents(db)
+
+    db.execute("INSERT INTO a VALUES (9001, 1)", "INSERT INTO b VALUES (9002, 2)")
+    copy(db, target, *BOTH, "--mode", "append", "--where", "id > 9000").ok()
+    assert contents(target) == contents(db)
+
+
+def test_many_tables_share_a_few_connections(db, target):
+    names = [f"t{n}" for n in range(120)]
+    db.execute(*(f"CREATE TABLE {name} AS SELECT {n} AS n" for n, name in enumerate(names)))
+    partread("copy", db.url, target.url, *(word for name in names for word in ("-t", name))).ok()
+    assert contents(target) == contents(db)
+
+
+def test_what_is_for_one_table_is_refused(db, target):
+    make_accounts(db)
+    copy(db, target, "-t", "a", "-t", "a").refused("collide|twice")
+    copy(db, target, *BOTH, "-t", "nothing").refused("nothing")
+    for flags in (["--into", "c"], ["--by", "id"], ["--watermark", "id", "--state", "s"]):
+        copy(db, target, *BOTH, *flags).refused(f"{flags[0]} is for one table")
+    partread("verify", db.url, target.url, *BOTH).refused("verify takes one table")
+    for command in ("plan", "ddl"):
+        partread(command, db.url, *BOTH).refused(f"{command} takes one table")
+    assert tables(target) == set()
+
+
+@pytest.mark.only("mysql")
+def test_a_table_without_snapshots_is_refused(db, target):
+    make_accounts(db)
+    db.execute("ALTER TABLE b ENGINE = MyISAM")
+    for way in ALL_WAYS:
+        copy(db, target, *BOTH, *way).refused("MyISAM.*--snapshot off")
+    outcome = partread("copy", db.url, target.url, *BOTH, "--snapshot", "off").ok()
+    assert outcome.summary["snapshot"] == "none"
+    assert contents(target) == contents(db)
+
+
+@pytest.mark.only("postgresql", "mariadb-binlog")
+def test_the_snapshot_has_a_place_in_the_log(db):
+    make_accounts(db)
+    outcome = read(db, "-t", "a", "-n", 2, "-v").ok()
+    assert outcome.err.count("in the server's log") == 1
