@@ -58,8 +58,8 @@ partread runs one slice, says why on standard error, and exits 0.
 
 A value follows its flag as the next argument or after *=*, and may start with a
 minus sign; one that is itself a flag needs the *=*. Flags cannot be abbreviated.
-A flag that names rows, the key or the output may be given once; for the others
-the last value counts.
+Apart from *--table*, a flag that names rows, the key or the output may be given
+once; for the others the last value counts.
 
 # FLAGS
 
@@ -106,7 +106,10 @@ effect. A password never appears in a message, a plan, a summary or a manifest.
 
 *-t*, *--table* [_OWNER_.]_NAME_
 	A table or view, with every stored column, INVISIBLE ones too. The name
-	follows the database's rules of quoting and case.
+	follows the database's rules of quoting and case. For *read* and *copy* it may be
+	repeated: up to 500 tables are then read in one snapshot and published in one
+	step, and the other flags apply to each. A target table that has rows then needs
+	*--mode*.
 
 *-q*, *--query* _SQL_
 	One SELECT of up to 4 MB, with or without placeholders.

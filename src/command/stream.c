@@ -96,7 +96,7 @@ partread_status open_for_caller(partread_run *run, command which, session **out,
     if (stranger != NULL)
         return error_input(err, "the option %s is for files, and these rows go to the caller; leave it out",
                            stranger->name);
-    if (run->request->tables->len > 1)
+    if (run->request->tables->len > 1 && which != COMMAND_HOLD)
         return error_input(err, "rows that go to the caller are those of one table; make a run for each");
     return session_open(run, which, out, err);
 }

@@ -140,13 +140,15 @@ partread_status transfer_fit_steps(const transfer *t, partread_error *err)
 void transfer_announce(transfer *t)
 {
     const read_plan *plan = t->now.plan;
+    const bool is_split = plan->method != METHOD_NONE;
 
     for (guint n = 0; n < plan->warnings->len; n++)
         say(t, PARTREAD_LOG_WARNING, plan->warnings->pdata[n]);
     for (guint n = 0; n < plan->notes->len; n++)
         say(t, PARTREAD_LOG_DETAIL, plan->notes->pdata[n]);
-    run_log(t->from->run, PARTREAD_LOG_DETAIL, t->label, "%u slice%s, by the method %s: %s",
-            plan->slices->len, plan->slices->len == 1 ? "" : "s", method_names[plan->method], plan->reason);
+    run_log(t->from->run, PARTREAD_LOG_DETAIL, t->label, "%u slice%s%s%s: %s", plan->slices->len,
+            plan->slices->len == 1 ? "" : "s", is_split ? " by " : "",
+            is_split ? method_names[plan->method] : "", plan->reason);
     t->method = plan->method;
     g_ptr_array_unref(t->key);
     t->key = g_ptr_array_ref(plan->key);

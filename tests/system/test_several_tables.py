@@ -65,7 +65,8 @@ def test_a_copy_beside_a_writer_is_one_state(db, target):
 
 @pytest.mark.parametrize("existing", ["", "a", "b", "ab"])
 @pytest.mark.parametrize("order", [BOTH, ("-t", "b", "-t", "a")], ids=["last", "first"])
-def test_a_table_that_fails_leaves_the_other_as_it_was(db, target, existing, order):
+@pytest.mark.parametrize("mode", ["replace", "upsert"])
+def test_a_table_that_fails_leaves_the_other_as_it_was(db, target, existing, order, mode):
     make_accounts(db)
     db.execute("UPDATE b SET amount = 1000000 WHERE id = 2999")
     for name in existing:
@@ -75,7 +76,7 @@ def test_a_table_that_fails_leaves_the_other_as_it_was(db, target, existing, ord
         )
     before = contents(target)
     narrow = [] if "b" in existing else ["--then", "select id, cast(amount as smallint) as amount"]
-    copy(db, target, *order, "--mode", "replace", *narrow).failed(2, r"\bb\b")
+    copy(db, target, *order, "--mode", mode, *narrow).failed(2, r"\bb\b")
     # MySQL cannot take a CREATE TABLE back.
     assert {name: rows for name, rows in contents(target).items() if rows} == before
 
@@ -126,11 +127,12 @@ def test_many_tables_share_a_few_connections(db, target):
 
 def test_what_is_for_one_table_is_refused(db, target):
     make_accounts(db)
-    copy(db, target, "-t", "a", "-t", "a").refused("collide|twice")
+    copy(db, target, "-t", "a", "-t", "a").refused("name each table once")
     copy(db, target, *BOTH, "-t", "nothing").refused("nothing")
     for flags in (["--into", "c"], ["--by", "id"], ["--watermark", "id", "--state", "s"]):
         copy(db, target, *BOTH, *flags).refused(f"{flags[0]} is for one table")
     partread("verify", db.url, target.url, *BOTH).refused("verify takes one table")
+    partread("hold", db.url, *BOTH, "--", "true").refused("hold takes one table")
     for command in ("plan", "ddl"):
         partread(command, db.url, *BOTH).refused(f"{command} takes one table")
     assert tables(target) == set()

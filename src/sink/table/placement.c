@@ -80,7 +80,11 @@ static partread_status add_placement(const load_attempt *load, char *name, place
     *out = g_new0(placement, 1);
     (*out)->name = name;
     g_ptr_array_add(load->placements, *out);
-    return home_claim(&load->place->target, load->set->claimed, name, err);
+    if (!load->spec->is_one_of_several)
+        return home_claim(&load->place->target, load->set->claimed, name, err);
+    if (target_claim_name(&load->place->target, load->set->claimed, "table", name, err) != PARTREAD_OK)
+        return error_hint(err, "name each table once, or copy this one by itself with --into");
+    return PARTREAD_OK;
 }
 
 bool placement_is_for_null(const load_attempt *load, const char *name)
