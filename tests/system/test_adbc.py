@@ -14,7 +14,7 @@ from installed import ADBC_DRIVER
 from readers import readers_python
 from samples import ORDERS
 
-pytestmark = pytest.mark.release
+pytestmark = [pytest.mark.release, pytest.mark.conda]
 
 START = """
 import threading

@@ -4,6 +4,8 @@ import pytest
 from command import check, check_query, plan, read
 from results import Result
 
+pytestmark = pytest.mark.newest
+
 LATEST = (
     "SELECT * FROM (SELECT id, customer, row_number() OVER (PARTITION BY customer ORDER BY id DESC) AS place "
     "FROM orders) numbered WHERE place = 1"

@@ -7,6 +7,8 @@ import pytest
 from command import check, plan, unsplit
 from results import Result
 
+pytestmark = pytest.mark.newest
+
 
 def check_case(db, path):
     head, setup = path.read_text().split("\n\n", 1)
@@ -32,7 +34,11 @@ def check_case(db, path):
 
 def cases(family):
     paths = sorted(Path(__file__).parent.glob(f"cases/{family}-*.sql"))
-    return pytest.mark.parametrize("path", paths, ids=lambda path: path.stem.removeprefix(f"{family}-"))
+    marked = [
+        pytest.param(path, marks=[pytest.mark.odbc] if "\n-- odbc: yes\n" in path.read_text() else [])
+        for path in paths
+    ]
+    return pytest.mark.parametrize("path", marked, ids=lambda path: path.stem.removeprefix(f"{family}-"))
 
 
 @pytest.mark.only("postgresql")

@@ -10,6 +10,8 @@ from databases import ENVIRONMENT, ROOT
 from installed import PREFIX, build_driver
 from readers import pyarrow
 
+pytestmark = pytest.mark.newest
+
 PROGRAM = PREFIX / "libexec/partread/conformance"
 ALWAYS = {"describe", "read", "stop", "cancel", "literal", "relation"}
 ROWS = [(1, "plain", 0.1), (-2, "it's é", -1e300), (3, "", None), (2**62, None, 2.0)]
@@ -47,6 +49,7 @@ def fill(db):
     db.insert("things", ROWS)
 
 
+@pytest.mark.odbc
 @pytest.mark.only("postgresql", "mysql", "sqlite", "mariadb-binlog", "odbc")
 def test_a_database(db, engine):
     fill(db)
@@ -61,6 +64,7 @@ def test_a_database(db, engine):
         assert checks["share"] == ("joined" if "odbc" in engine else "joined, imported")
 
 
+@pytest.mark.odbc
 @pytest.mark.only("odbc-sqlite")
 def test_the_generic_dialect(db):
     fill(db)
@@ -98,6 +102,7 @@ def test_the_example_passes_and_fails_once_it_is_broken(db):
     assert run(f"deaf:{db.path}", "things", env=env)["stop"][0] == "FAILED"
 
 
+@pytest.mark.odbc
 @pytest.mark.only("postgresql", "odbc-postgresql")
 def test_a_partitioned_table_is_listed_once_with_all_its_rows(db):
     db.execute(
@@ -134,6 +139,7 @@ def test_a_position_is_exact_beside_a_writer(db):
     assert len({difference for _, difference in seen}) == 1
 
 
+@pytest.mark.conda
 @pytest.mark.only("sqlite")
 @pytest.mark.parametrize("misfits", [0, 97, 2])
 def test_typed_batches_equal_the_text_path(db, misfits):

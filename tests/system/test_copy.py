@@ -8,6 +8,8 @@ import pytest
 from command import partread
 from loading import MONTHS, by_suffix, contents, copy, outputs, rows_in, rows_of, tables
 
+pytestmark = pytest.mark.newest
+
 SERVER = pytest.mark.only("postgresql", "mysql")
 SPRING = ("-t", "orders", "--where", "placed BETWEEN '2023-02-01' AND '2023-04-30' OR placed IS NULL")
 ODD_VALUES = ["it's", 'a"b`c', "x; DROP TABLE t", "../up", "a.b", "żółć", "{table}", "100%"]
@@ -21,6 +23,7 @@ def spring(shop):
     return rows_of(shop, f"SELECT * FROM orders WHERE {SPRING[3]}")
 
 
+@pytest.mark.odbc
 @pytest.mark.quick
 @pytest.mark.threads
 def test_append_replace_and_upsert_one_table(shop, db):
@@ -44,6 +47,7 @@ def test_append_replace_and_upsert_one_table(shop, db):
     )
 
 
+@pytest.mark.odbc
 @pytest.mark.threads
 def test_months_are_made_replaced_and_reloaded(shop, db):
     expected = by_suffix(spring(shop), month)

@@ -95,6 +95,7 @@ def loaded(db):
     return rows_of(db, " UNION ALL ".join(f"SELECT * FROM {db.quote(name)}" for name in names))
 
 
+@pytest.mark.slow
 @SERVER
 @pytest.mark.parametrize("kind", LOADS)
 def test_a_kill_at_any_stage_changes_nothing(shop, db, kind):

@@ -5,6 +5,8 @@ from command import partread
 from loading import contents, copy, rows_of
 from targets import global_settings, requiring_keys, sqlite_source
 
+pytestmark = [pytest.mark.newest, pytest.mark.odbc]
+
 UPSERT = ("--mode", "upsert")
 MYSQL = pytest.mark.only("mysql")
 

@@ -4,6 +4,8 @@ import pytest
 from command import PARTREAD, partread
 from loading import MONTHS, contents, ids, rows_of, tables
 
+pytestmark = pytest.mark.newest
+
 SERVER = pytest.mark.only("postgresql", "mysql")
 UPSERT = ("--mode", "upsert")
 ROWS = [(1, "2024-01-10", "new"), (2, "2024-01-20", "new"), (3, "2024-02-05", "paid")]

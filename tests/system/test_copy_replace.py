@@ -6,6 +6,8 @@ import pytest
 from command import partread
 from loading import MONTHS, contents, ids
 
+pytestmark = pytest.mark.newest
+
 REPLACE = ("--mode", "replace")
 MYSQL = pytest.mark.only("mysql")
 

@@ -4,6 +4,8 @@ import pytest
 from loading import copy
 from targets import sqlite_source
 
+pytestmark = [pytest.mark.newest, pytest.mark.odbc]
+
 POSTGRESQL = pytest.mark.only("postgresql")
 PARTITIONED = "PARTITION BY LIST (v); CREATE TABLE rest PARTITION OF t DEFAULT"
 NEXT = "DEFAULT nextval('s')"

@@ -10,6 +10,8 @@ from loading import contents, copy, rows_of, tables
 from odbc_databases import OdbcPostgreSQL
 from targets import global_settings, requiring_keys, sqlite_source
 
+pytestmark = [pytest.mark.newest, pytest.mark.odbc]
+
 MYSQL = pytest.mark.only("mysql")
 POSTGRESQL = pytest.mark.only("postgresql")
 UPSERT = ("--mode", "upsert")

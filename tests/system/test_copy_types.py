@@ -74,7 +74,13 @@ def make_common(db):
     db.execute(f"CREATE TABLE back (id integer PRIMARY KEY, {definitions})")
 
 
-@pytest.mark.parametrize(("source", "target"), itertools.product(ENGINES, ENGINES))
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        pytest.param(*pair, marks=[pytest.mark.conda] if "mysql" in pair else [])
+        for pair in itertools.product(ENGINES, ENGINES)
+    ],
+)
 def test_every_common_type_goes_there_and_back(connect, source, target):
     here, there = connect(source).create("here"), connect(target).create("there")
     make_common(here)

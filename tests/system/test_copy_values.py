@@ -5,6 +5,8 @@ from databases import literal
 from loading import contents, copy, rows_of, tables
 from targets import sqlite_source
 
+pytestmark = [pytest.mark.newest, pytest.mark.odbc]
+
 POSTGRESQL = pytest.mark.only("postgresql")
 UUID = "7c1d00e2-5b3a-4f6e-9a01-44c8d2f7b300"
 

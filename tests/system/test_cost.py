@@ -5,6 +5,8 @@ import functools
 import pytest
 from command import check, check_query, plan
 
+pytestmark = pytest.mark.newest
+
 ROWS = 60_000
 
 REPEATED = {

@@ -163,6 +163,7 @@ def test_flags_say_what_a_file_cannot():
     assert read("tags\na;b\n", "--in-skip", 0).ok().result.rows == [("a;b",)]
 
 
+@pytest.mark.conda
 def test_typed_columns_take_written_values():
     text = "n;d;t;b\n007;01.02.2024;1 Feb 2024 9:05 PM;Yes\n 1.234,5 ;2024/2/3;2024-02-03T04:05:06.5;0\n"
     flags = ["--in-types", "n:decimal(6,2),d:date,t:timestamp,b:boolean", "--in-decimal", "comma"]

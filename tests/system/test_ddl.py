@@ -9,6 +9,8 @@ import pytest
 from command import partread
 from loading import MONTHS, rows_in, tables
 
+pytestmark = pytest.mark.newest
+
 NATIVE = pytest.mark.only("postgresql", "mysql")
 ODD_VALUES = ["it's", 'a"b`c', "x; DROP TABLE t", "../up", "a.b", "żółć", "{table}"]
 

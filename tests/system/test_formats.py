@@ -33,6 +33,7 @@ def assert_big(big, path, ordered=True):
     assert is_same, f"{len(rows)} rows"
 
 
+@pytest.mark.conda
 @pytest.mark.only("sqlite")
 @pytest.mark.parametrize("ending", ["jsonl", "jsonl.gz", "jsonl.zst", "arrow", "arrows", "parquet"])
 def test_a_file_a_folder_and_a_pipe_keep_the_order(shop, ending):
@@ -52,6 +53,7 @@ def test_a_file_a_folder_and_a_pipe_keep_the_order(shop, ending):
     assert duckdb(f"out.{ending}")["id"] == [int(row[0]) for row in expected]
 
 
+@pytest.mark.conda
 @pytest.mark.parametrize("ending", ["jsonl.gz", "arrow", "arrows", "parquet"])
 def test_an_empty_result_is_a_valid_file(local, ending):
     args = ["-t", "regions", "--where", "region_id < 0", "--format", ending.replace("arrows", "arrow-stream")]
@@ -62,6 +64,7 @@ def test_an_empty_result_is_a_valid_file(local, ending):
         assert "jsonl" in ending or pyarrow(path).types == ["int64", "string", "int64"]
 
 
+@pytest.mark.conda
 @pytest.mark.threads
 @pytest.mark.only("mariadb")
 @pytest.mark.parametrize("path", ["out.arrow", "out.parquet"])
@@ -73,6 +76,7 @@ def test_jobs_write_one_file_at_once(big, path):
     assert duckdb(path, "id = 150000").rows == [(150000, big.expected.rows[149999][1])]
 
 
+@pytest.mark.conda
 @pytest.mark.threads
 @pytest.mark.only("postgresql")
 @pytest.mark.parametrize(
@@ -97,6 +101,7 @@ def test_a_retried_slice_leaves_no_trace(big, rows, output):
     assert_big(big, output[-1], rows is ORDERED)
 
 
+@pytest.mark.conda
 @pytest.mark.threads
 @pytest.mark.only("postgresql")
 @pytest.mark.parametrize("path", ["out.arrow", "out.parquet"])
@@ -125,6 +130,7 @@ PATTERNS = {
 }
 
 
+@pytest.mark.conda
 @pytest.mark.only("postgresql")
 def test_parquet_encodings(shop):
     count = 100_000
@@ -144,6 +150,7 @@ def test_parquet_encodings(shop):
     assert chunks["distinct"][1] < count * 8.7
 
 
+@pytest.mark.conda
 @pytest.mark.parametrize(("compression", "codec"), [("zstd", "ZSTD"), ("none", "UNCOMPRESSED")])
 def test_many_row_groups(local, compression, codec):
     sql = "SELECT * FROM orders ORDER BY id"
@@ -153,6 +160,7 @@ def test_many_row_groups(local, compression, codec):
     assert duckdb("out.parquet", "id BETWEEN -3 AND 40")["id"] == list(range(-3, 41))
 
 
+@pytest.mark.conda
 @pytest.mark.only("postgresql")
 @pytest.mark.parametrize("other", ["1", "1.0"], ids=["binary", "text"])
 def test_values_larger_than_a_block_or_a_batch(shop, other):
@@ -164,6 +172,7 @@ def test_values_larger_than_a_block_or_a_batch(shop, other):
         assert [(len(value), value.strip("v")) for value in pyarrow(path)["v"]] == [(n, "") for n in sizes]
 
 
+@pytest.mark.conda
 @pytest.mark.only("postgresql")
 def test_a_result_without_columns(shop):
     args = ["-q", "SELECT FROM regions"]

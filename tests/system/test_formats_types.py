@@ -12,6 +12,8 @@ import pytest
 from command import read, tree
 from readers import duckdb, pyarrow
 
+pytestmark = pytest.mark.newest
+
 UUID = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
 AWKWARD = 'tab\t "quote", {line}\n żółć 🦉'
 LONG = "long" * 100
@@ -213,6 +215,7 @@ def assert_reads_back(path, columns, rows):
             assert exactly(second[name]) == expected, f"DuckDB, {path}: {column.declaration}"
 
 
+@pytest.mark.conda
 @pytest.mark.parametrize("path", ["out.arrow", "out.parquet"])
 def test_every_type_reads_back(db, path):
     columns = make_table(db)
@@ -291,6 +294,7 @@ UNFIT = {
 }
 
 
+@pytest.mark.conda
 def test_a_value_that_its_type_cannot_hold_is_an_error_with_a_way_out(db):
     cases = UNFIT[db.family]
     db.execute(
@@ -310,6 +314,7 @@ def test_a_value_that_its_type_cannot_hold_is_an_error_with_a_way_out(db):
     assert pyarrow("out.parquet").rows == [tuple(value for _, value in cases)]
 
 
+@pytest.mark.conda
 @pytest.mark.only("mysql")
 def test_zero_dates_can_be_null(db):
     db.execute(
@@ -325,6 +330,7 @@ def test_zero_dates_can_be_null(db):
     assert read(db, *as_null, "--format", "jsonl").ok().out == b'{"d":null,"s":null,"note":"0000-00-00"}\n'
 
 
+@pytest.mark.conda
 @pytest.mark.only("mysql")
 def test_a_time_in_the_users_own_zone_is_the_same_instant(db):
     db.execute("CREATE TABLE t (at timestamp NULL)", "INSERT INTO t VALUES (FROM_UNIXTIME(86400))")
@@ -355,6 +361,7 @@ OVERRIDES = {
 }
 
 
+@pytest.mark.conda
 def test_types_overrides_the_map(local):
     sql = "SELECT " + ", ".join(f'{value} AS "C,{n}"' for n, (value, _, _) in enumerate(OVERRIDES.values()))
     types = ", ".join(f'"c,{n}": {name}' for n, name in enumerate(OVERRIDES))

@@ -3,6 +3,8 @@
 import pytest
 from command import check, check_query, plan, read
 
+pytestmark = [pytest.mark.newest, pytest.mark.odbc]
+
 
 def make_table(db):
     db.execute(

@@ -9,6 +9,8 @@ import pytest
 from loading import copy, ids
 from targets import global_settings
 
+pytestmark = pytest.mark.newest
+
 SERVERS = pytest.mark.only("postgresql", "mysql")
 MODES = pytest.mark.parametrize("mode", ["append", "upsert"])
 ADD = "INSERT INTO e (note) VALUES ('a')"
@@ -38,6 +40,7 @@ def add_many(db):
     db.execute(f"INSERT INTO e (note) SELECT 'many' FROM {db.numbers(300)}")
 
 
+@pytest.mark.odbc
 @SERVERS
 @MODES
 @pytest.mark.parametrize("column", ["id", "changed"])
@@ -55,6 +58,7 @@ def test_a_writer_is_waited_for(db, target, mode, column):
     assert ids(target) == ids(db)
 
 
+@pytest.mark.slow
 @SERVERS
 @pytest.mark.release
 def test_a_writer_that_stays_open_is_exit_3(db, target):
@@ -79,6 +83,7 @@ def test_readers_and_other_tables_writers_do_not_stop_it(db, target):
             assert ids(target, column) == ids(db)
 
 
+@pytest.mark.slow
 @pytest.mark.only("postgresql")
 @MODES
 @pytest.mark.parametrize("is_privileged", [True, False])

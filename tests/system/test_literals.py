@@ -3,6 +3,8 @@
 import pytest
 from command import check, check_table, plan
 
+pytestmark = [pytest.mark.newest, pytest.mark.odbc]
+
 # Characters that each set has twice, or that Unicode has no place for.
 AWKWARD = {
     "cp932": ["81E0", "8790", "81E6", "879A", "FA5B", "EEF9", "FA54", "82A0", "41"],

@@ -188,6 +188,7 @@ def test_an_example_runs_on_hive(engine, connect, warehouse, example):
     assert "2 rows" in done.stderr
 
 
+@pytest.mark.conda
 @pytest.mark.only("postgresql")
 def test_the_adbc_example(shop):
     [example] = blocks(ROOT / "docs/library.md", "python")

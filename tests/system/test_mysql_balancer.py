@@ -8,7 +8,7 @@ import pytest
 from command import PROMPT, Running, read, wait_until
 from proxy import Proxy
 
-pytestmark = [pytest.mark.only("mariadb"), pytest.mark.quick]
+pytestmark = [pytest.mark.only("mariadb"), pytest.mark.quick, pytest.mark.odbc]
 
 ROWS = 2000
 KILLS = "SELECT variable_value FROM information_schema.global_status WHERE variable_name = 'COM_KILL'"

@@ -6,7 +6,7 @@ import pytest
 from command import check_query, partread, read
 from query_settings import Setting
 
-pytestmark = [pytest.mark.quick, pytest.mark.only("mysql")]
+pytestmark = [pytest.mark.quick, pytest.mark.only("mysql"), pytest.mark.newest, pytest.mark.odbc]
 
 
 @pytest.fixture

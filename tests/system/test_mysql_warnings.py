@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from command import check_query, read
 
-pytestmark = pytest.mark.only("mysql")
+pytestmark = [pytest.mark.only("mysql"), pytest.mark.newest, pytest.mark.odbc]
 
 SHORT = ("--setup", "SET group_concat_max_len = 20")
 # A FLOAT makes the native driver take the other protocol.

@@ -10,7 +10,7 @@ from loading import copy, outputs, rows_of
 from query_settings import BERLIN, Setting
 from verifying import expect, verify
 
-pytestmark = pytest.mark.only("mysql")
+pytestmark = [pytest.mark.only("mysql"), pytest.mark.newest, pytest.mark.odbc]
 
 SPRING, AUTUMN = 1711846800, 1729990800  # when Berlin's clocks change
 SECONDS = [change + 900 * step for change in (SPRING, AUTUMN) for step in range(-12, 12)]

@@ -12,7 +12,7 @@ import pytest
 from command import PARTREAD, partread
 from loading import MONTHS, tables
 
-pytestmark = pytest.mark.release
+pytestmark = [pytest.mark.release, pytest.mark.slow, pytest.mark.pairs]
 SEED = int(os.environ.get("PARTREAD_SEED", "1"))
 NIGHTS = 30
 

@@ -15,7 +15,7 @@ from proxy import Proxy
 from samples import BIG
 from verifying import expect, verify
 
-pytestmark = pytest.mark.only("odbc")
+pytestmark = [pytest.mark.only("odbc"), pytest.mark.odbc]
 SERVERS = pytest.mark.only("odbc-postgresql", "odbc-mariadb")
 POSTGRESQL = pytest.mark.only("odbc-postgresql")
 
@@ -201,6 +201,7 @@ def test_a_signal_ends_the_statement(shop):
     assert not Path("out.csv").exists()
 
 
+@pytest.mark.slow
 @SERVERS
 def test_a_server_that_falls_silent_or_drops_a_job(big):
     args = ["-t", "big", "-k", "id", "-n", 4, "-j", 2, "-o", "out.csv"]

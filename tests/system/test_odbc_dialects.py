@@ -12,6 +12,8 @@ from databases import Refusal
 from query_generator import Generator
 from test_random import Series, small_shop  # noqa: F401
 
+pytestmark = pytest.mark.odbc
+
 POSTGRESQL = pytest.mark.only("odbc-postgresql")
 GENERIC = ["--dialect", "generic", "--snapshot", "off"]
 QUERY = "SELECT o.id, o.placed, c.name FROM orders o LEFT JOIN customers c ON c.customer_id = o.customer"
@@ -88,6 +90,7 @@ def test_an_enum_passes_for_text(db, flags):
     check_query(db, "SELECT * FROM t ORDER BY e, id", "-n", 3, *flags, ordered=True).fell_back()
 
 
+@pytest.mark.slow
 @pytest.mark.only("odbc-mariadb")
 def test_generated_queries_in_the_generic_dialect(small_shop, request):  # noqa: F811
     db, series, parallel = small_shop, Series(request, "--queries"), 0

@@ -11,6 +11,8 @@ import pytest
 from command import Running, check, check_table, output_of, read, tree
 from results import from_csv
 
+pytestmark = pytest.mark.newest
+
 ORDERED = ["-q", "SELECT * FROM orders ORDER BY id", "-n", 4]
 
 

@@ -24,6 +24,7 @@ def numbers(count, *steps, flags=()):
     return [[int(row[0]) for row in rows] for rows in parts().values()]
 
 
+@pytest.mark.slow
 @pytest.mark.only("postgresql")
 @pytest.mark.parametrize("partitioner", ["spark", "remainder"])
 def test_every_vector_holds(db, partitioner):

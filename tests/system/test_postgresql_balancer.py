@@ -11,6 +11,8 @@ from samples import make_big
 from test_nodes import holding, node, read_all
 from test_snapshots import await_replay
 
+pytestmark = pytest.mark.newest
+
 ROWS = 20_000
 PASSWORD = "same-on-both-servers"
 FOUR_JOBS = ["-t", "t", "-n", 4, "-j", 4]

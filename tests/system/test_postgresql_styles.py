@@ -3,7 +3,7 @@
 import pytest
 from command import check_query, read
 
-pytestmark = pytest.mark.only("postgresql")
+pytestmark = [pytest.mark.only("postgresql"), pytest.mark.newest]
 
 CHANGED = {
     "DateStyle = 'SQL, DMY'": [

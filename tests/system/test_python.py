@@ -15,7 +15,7 @@ from installed import PREFIX
 from readers import readers_python
 from samples import ORDERS
 
-pytestmark = pytest.mark.release
+pytestmark = [pytest.mark.release, pytest.mark.conda]
 
 SLOW = "SELECT count(*) FROM orders slow_marker, orders b, orders c WHERE slow_marker.id + b.id > c.id"
 

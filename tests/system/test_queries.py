@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from command import check, check_query, plan, read
 
+pytestmark = pytest.mark.newest
+
 JOIN = "orders o JOIN customers c ON c.customer_id = o.customer"
 LEFT_JOIN = "customers c LEFT JOIN orders o ON c.customer_id = o.customer"
 

@@ -14,6 +14,8 @@ from query_settings import Setting
 from query_themes import generator_for
 from samples import load_shop
 
+pytestmark = pytest.mark.newest
+
 # Queries that share the server's settings, and whose answers come from one run of the client.
 BATCH = 20
 

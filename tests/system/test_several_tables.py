@@ -1,10 +1,11 @@
 """Several tables in one run: one snapshot, and one commit."""
 
-
 import pytest
 from command import Running, partread, read
 from loading import contents, copy, outputs, rows_of, tables
 from test_snapshots import writer
+
+pytestmark = pytest.mark.newest
 
 ROWS = 3000
 BOTH = ("-t", "a", "-t", "b")

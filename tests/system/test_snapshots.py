@@ -11,6 +11,8 @@ from command import PROMPT, Running, check, check_table, output_of, partread, re
 from proxy import Proxy
 from samples import BIG, make_big
 
+pytestmark = pytest.mark.newest
+
 ROWS = 4000
 
 
@@ -85,12 +87,14 @@ def assert_shared(outcomes):
         assert outcome.is_parallel, outcome
 
 
+@pytest.mark.odbc
 @pytest.mark.quick
 @pytest.mark.threads
 def test_every_read_is_one_committed_state(db):
     assert_shared(read_beside_a_writer(db, lambda: db))
 
 
+@pytest.mark.odbc
 @pytest.mark.only("sqlite")
 def test_sqlite_with_a_write_ahead_log(db):
     db.execute("PRAGMA journal_mode = WAL")
@@ -115,6 +119,7 @@ def test_snapshot_off_says_so(shop):
     assert check_table(shop, "orders", "-n", 4, "--snapshot", "require").summary["snapshot"] == "shared"
 
 
+@pytest.mark.odbc
 @pytest.mark.only("mysql")
 def test_myisam_is_read_with_one_statement(db):
     db.execute(

@@ -15,7 +15,7 @@ from host import WITH_PACKAGE, Host, manual_examples
 from test_snapshots import ROWS, move, moved_by, writer
 
 # One cluster serves all the tests, so they go with PostgreSQL's. They need a MariaDB server too.
-pytestmark = [pytest.mark.release, pytest.mark.only("postgresql")]
+pytestmark = [pytest.mark.release, pytest.mark.only("postgresql"), pytest.mark.conda]
 
 START = """
 from partread.spark import PartreadDataSource

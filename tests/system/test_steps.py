@@ -266,6 +266,7 @@ def test_hints_and_closing_clauses_are_steps(sales):
     read(sales, "-q", "SELECT id FROM sales SORT BY id DISTRIBUTE BY id").refused("must end with")
 
 
+@pytest.mark.conda
 def test_copy_and_typed_files_take_the_steps_columns(sales):
     steps = then("aggregate sum(paid) as total, min(id) as id by sold")
     partread(

@@ -3,6 +3,8 @@
 import pytest
 from command import check, check_table, partread
 
+pytestmark = [pytest.mark.newest, pytest.mark.odbc]
+
 HIDING = "(id integer PRIMARY KEY, secret integer INVISIBLE, name varchar(9))"
 EVERY_COLUMN = "SELECT id, secret, name FROM {}"
 

@@ -28,11 +28,13 @@ def rename_subfolder(name, spelling):
     manifest.write_text(manifest.read_text().replace(name + "/", spelling + "/"))
 
 
+@pytest.mark.conda
 def test_the_word_null_is_read_back_as_text():
     route(enumerate(WORDS)).ok()
     assert read_back() == list(enumerate(WORDS))
 
 
+@pytest.mark.conda
 @pytest.mark.parametrize(
     ("mode", "value", "expected"),
     [
@@ -48,6 +50,7 @@ def test_a_folder_with_the_bare_word_goes_on(mode, value, expected):
     assert read_back() == expected
 
 
+@pytest.mark.conda
 def test_the_empty_string_is_refused():
     route([(1, "Oak")]).ok()
     before = tree()
@@ -57,6 +60,7 @@ def test_the_empty_string_is_refused():
     assert read_back() == [(1, "Oak"), (2, "Elm")]
 
 
+@pytest.mark.conda
 @pytest.mark.parametrize(("mode", "expected"), [("append", [(1, ""), (2, "")]), ("replace", [(2, "")])])
 def test_a_folder_that_has_the_empty_string_goes_on(mode, expected):
     route([(1, "gone")]).ok()

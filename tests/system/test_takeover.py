@@ -6,7 +6,7 @@ import pytest
 from command import output_of, read
 from proxy import Proxy
 
-pytestmark = [pytest.mark.threads, pytest.mark.only("postgresql", "mysql")]
+pytestmark = [pytest.mark.threads, pytest.mark.only("postgresql", "mysql"), pytest.mark.slow]
 
 # Equal widths between these put every row into the first slice.
 STALE_BOUNDS = ["-k", "id", "--lower", 0, "--upper", 10**9, "-j", 4]

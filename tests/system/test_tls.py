@@ -6,7 +6,7 @@ import pytest
 from command import partread
 from mysql_greeter import Greeter, own_address
 
-pytestmark = [pytest.mark.quick, pytest.mark.only("mysql")]
+pytestmark = [pytest.mark.quick, pytest.mark.only("mysql"), pytest.mark.newest]
 
 PASSWORD = b"Sesame-123"
 

@@ -8,6 +8,8 @@ import pytest
 from command import partread
 from loading import copy, ids, rows_of, tables
 
+pytestmark = pytest.mark.newest
+
 STATE = Path("state.json")
 BY_ID = ("--watermark", "id", "--state", STATE)
 BY_TIME = ("--watermark", "changed", "--state", STATE)
