@@ -34,7 +34,7 @@ libcore_la_SOURCES += \
 	src/rows/steps/exec/groups.c \
 	src/rows/steps/exec/hop.c \
 	src/rows/steps/exec/keys.c \
-	src/rows/steps/exec/packed.c \
+	src/rows/steps/exec/row_bytes.c \
 	src/rows/steps/exec/partitioners.c \
 	src/rows/steps/exec/pool.c \
 	src/rows/steps/exec/range.c \

@@ -2,7 +2,7 @@
  *
  * sources: src/base/error.c src/base/value/moment.c src/base/value/numeral.c src/base/value/utf8.c
  * sources: src/base/value/written.c src/source/csv/doubt.c src/source/csv/escape.c src/source/csv/header.c
- * sources: src/source/csv/sample.c src/source/csv/scan.c
+ * sources: src/source/csv/sample.c src/source/csv/scan.c src/base/value/plain.c -ljansson
  */
 #include "source/csv/escape.h"
 #include "source/csv/header.h"

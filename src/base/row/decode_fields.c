@@ -9,7 +9,7 @@
 #include "base/value/moment.h"
 #include "base/value/plain.h"
 
-enum { MICRO_DIGITS = 6, KEPT_SCRATCH = 1024 * 1024 };
+enum { KEPT_SCRATCH = 1024 * 1024 };
 
 /* The commonest types, whose usual values take a short way. */
 typedef enum {

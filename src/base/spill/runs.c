@@ -66,8 +66,10 @@ static bool write_pending(run_file *runs)
     return succeeds(runs, code);
 }
 
-bool runs_append(run_file *runs, const sort_record *record)
+bool runs_append(void *file, const sort_record *record)
 {
+    run_file *runs = file;
+
     buffer_append(&runs->pending, record, record_size(record));
     return runs->pending.size < 2 * BLOCK_BYTES || write_pending(runs);
 }
@@ -163,11 +165,6 @@ static bool merge(const run_file *runs, const extent *extents, size_t total, rec
     return goes_on;
 }
 
-static bool append_again(void *runs, const sort_record *record)
-{
-    return runs_append(runs, record);
-}
-
 bool runs_merge(run_file *runs, record_fn take, void *context)
 {
     while (runs->runs->len > MOST_MERGED) {
@@ -175,7 +172,7 @@ bool runs_merge(run_file *runs, record_fn take, void *context)
         runs->runs = g_array_new(FALSE, FALSE, sizeof(extent));
         for (guint n = 0; n < earlier->len; n += MOST_MERGED) {
             if (!merge(runs, &g_array_index(earlier, extent, n), MIN(earlier->len - n, MOST_MERGED),
-                       append_again, runs) ||
+                       runs_append, runs) ||
                 !runs_end_run(runs))
                 return false;
         }

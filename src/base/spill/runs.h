@@ -27,7 +27,8 @@ typedef bool (*record_fn)(void *context, const sort_record *record);
 /* Each of these returns false after it has filled *err, which must outlive the file, or when take has. */
 run_file *runs_open(const char *folder, partread_error *err);
 void runs_free(run_file *runs);
-bool runs_append(run_file *runs, const sort_record *record);
+/* A record_fn, whose context is the file. */
+bool runs_append(void *file, const sort_record *record);
 bool runs_end_run(run_file *runs);
 /* Equal keys come in the order in which they were appended. */
 bool runs_merge(run_file *runs, record_fn take, void *context);

@@ -1,93 +1,103 @@
 #include "base/spill/sorter.h"
 
-#include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/value/sort_key.h"
 
-#include <stdlib.h>
-
-/* A larger run sorts more slowly, since it fits no cache. */
-enum { SMALLEST_RUN = 64 * 1024, LARGEST_RUN = 32 * 1024 * 1024 };
+enum { FEW_ENTRIES = 12 };
 
 typedef struct {
-    uint64_t start[2]; /* of the key, which settles most comparisons */
+    uint64_t start; /* of its key, which settles most comparisons */
     const sort_record *record;
 } entry;
 
 struct sorter {
     const char *folder;
-    size_t limit, count;
-    byte_buffer held;
-    run_file *runs; /* NULL until some have had to go there */
+    size_t memory;
     partread_error *err;
+    arena records;
+    byte_buffer entries;
+    run_file *runs; /* NULL until some have had to go there */
 };
 
-sorter *sorter_new(const resource_spec *resources, partread_error *err)
+sorter *sorter_new(const char *temp_dir, size_t memory, partread_error *err)
 {
-    sorter *self = g_new(sorter, 1);
-
-    *self = (sorter){.folder = resources->temp_dir,
-                     .limit = (size_t)CLAMP(resources->memory / 4, SMALLEST_RUN, LARGEST_RUN),
-                     .err = err};
-    return self;
+    return g_memdup2(&(sorter){temp_dir, memory, .err = err}, sizeof(sorter));
 }
 
 void sorter_free(sorter *self)
 {
-    g_clear_pointer(&self->runs, runs_free);
-    buffer_clear(&self->held);
+    arena_clear(&self->records);
+    buffer_clear(&self->entries);
+    runs_free(self->runs);
     g_free(self);
 }
 
-static int compare_entries(const void *first, const void *second)
+static inline bool is_before(const entry *a, const entry *b)
 {
-    const entry *a = first, *b = second;
+    return a->start != b->start ? a->start < b->start
+                                : sort_key_compare(record_key(a->record), a->record->key_size,
+                                                   record_key(b->record), b->record->key_size) < 0;
+}
 
-    if (a->start[0] != b->start[0])
-        return a->start[0] < b->start[0] ? -1 : 1;
-    if (a->start[1] != b->start[1])
-        return a->start[1] < b->start[1] ? -1 : 1;
-    return sort_key_compare(record_key(a->record), a->record->key_size, record_key(b->record),
-                            b->record->key_size);
+/* spare has room for half of them. */
+static void merge_sort(entry *entries, size_t count, entry *spare)
+{
+    if (count <= FEW_ENTRIES) {
+        for (size_t n = 1, place; n < count; n++) {
+            const entry moved = entries[n];
+            for (place = n; place > 0 && is_before(&moved, &entries[place - 1]); place--)
+                entries[place] = entries[place - 1];
+            entries[place] = moved;
+        }
+        return;
+    }
+    const size_t half = count / 2;
+    merge_sort(entries, half, spare);
+    merge_sort(entries + half, count - half, spare);
+    if (!is_before(&entries[half], &entries[half - 1]))
+        return;
+    memcpy(spare, entries, half * sizeof *entries);
+    for (size_t left = 0, right = half, to = 0; left < half; to++)
+        entries[to] =
+            right < count && is_before(&entries[right], &spare[left]) ? entries[right++] : spare[left++];
 }
 
 static bool drain(sorter *self, record_fn take, void *context)
 {
-    g_autofree entry *entries = g_new(entry, self->count + 1);
-    const uint8_t *at = self->held.data;
-    bool goes_on = !self->held.has_failed || buffer_error(self->err) == PARTREAD_OK;
+    const size_t count = self->entries.size / sizeof(entry);
 
-    for (size_t n = 0; goes_on && n < self->count; n++) {
-        const sort_record *record = (const sort_record *)at;
-        uint8_t start[sizeof entries->start] = {0};
-        memcpy(start, record_key(record), MIN(record->key_size, sizeof start));
-        entries[n] = (entry){{load_be64(start), load_be64(start + sizeof(uint64_t))}, record};
-        at += record_size(record);
+    if (buffer_room(&self->entries, self->entries.size / 2 + sizeof(entry)) == NULL ||
+        self->entries.has_failed)
+        return buffer_error(self->err) == PARTREAD_OK;
+    entry *const entries = (entry *)(void *)self->entries.data;
+    merge_sort(entries, count, entries + count);
+    for (size_t n = 0; n < count; n++) {
+        __builtin_prefetch(entries[MIN(n + 8, count - 1)].record);
+        if (!take(context, entries[n].record))
+            return false;
     }
-    qsort(entries, goes_on ? self->count : 0, sizeof *entries, compare_entries);
-    for (size_t n = 0; goes_on && n < self->count; n++)
-        goes_on = take(context, entries[n].record);
-    self->held.size = self->count = 0;
-    return goes_on;
-}
-
-static bool append(void *runs, const sort_record *record)
-{
-    return runs_append(runs, record);
+    arena_clear(&self->records);
+    self->entries.size = 0;
+    return true;
 }
 
 static bool spill(sorter *self)
 {
     if (self->runs == NULL)
         self->runs = runs_open(self->folder, self->err);
-    return self->runs != NULL && drain(self, append, self->runs) && runs_end_run(self->runs);
+    return self->runs != NULL && drain(self, runs_append, self->runs) && runs_end_run(self->runs);
 }
 
 bool sorter_add(sorter *self, const sort_record *record)
 {
-    buffer_append(&self->held, record, record_size(record));
-    /* qsort may take as much again for the entries. */
-    return self->held.size + ++self->count * 2 * sizeof(entry) < self->limit || spill(self);
+    uint8_t start[sizeof(uint64_t)] = {0};
+    const sort_record *kept =
+        memcpy(arena_bytes(&self->records, record_size(record)), record, record_size(record));
+
+    copy_bytes(start, record_key(record), MIN(record->key_size, sizeof start));
+    buffer_append(&self->entries, &(entry){load_be64(start), kept}, sizeof(entry));
+    return (self->records.size + 2 * self->entries.size <= self->memory && !self->entries.has_failed) ||
+           spill(self);
 }
 
 bool sorter_finish(sorter *self, record_fn take, void *context)
@@ -96,6 +106,6 @@ bool sorter_finish(sorter *self, record_fn take, void *context)
         return drain(self, take, context);
     if (!spill(self))
         return false;
-    buffer_clear(&self->held);
+    buffer_clear(&self->entries);
     return runs_merge(self->runs, take, context);
 }

@@ -12,7 +12,7 @@
 
 #define ENDLESS ((wide)1 << 100)
 
-enum { MICRO_DIGITS = 6, WRITE_ROOM = 64 };
+enum { WRITE_ROOM = 64 };
 
 static const char *read_real(const value_type *type, const partread_field *field, cell *out)
 {

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_DIGITS = 10, MICRO_DIGITS = 6 };
+enum { MOST_DIGITS = 10 };
 
 static bool is_unit(const char *word, size_t size, const char *unit)
 {

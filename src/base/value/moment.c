@@ -5,7 +5,6 @@
 enum {
     ERA_DAYS = 146097,      /* 400 years */
     EPOCH_IN_ERAS = 719468, /* 1970-01-01, counted from 1 March of the year 0 */
-    MICRO_DIGITS = 6,
     MOST_YEAR_DIGITS = 7
 };
 

@@ -12,6 +12,7 @@
 enum {
     FIRST_COMMON_DAY = -719162, /* 0001-01-01 */
     LAST_COMMON_DAY = 2932896,  /* 9999-12-31 */
+    MICRO_DIGITS = 6,
     MOMENT_ROOM = 32
 };
 

@@ -5,19 +5,15 @@
 #include <glib.h>
 #include <jansson.h>
 
-static bool spells(const partread_field *field, const char *word)
-{
-    return field->size == strlen(word) && g_ascii_strncasecmp(field->data, word, field->size) == 0;
-}
-
 bool plain_read_boolean(const partread_field *field, bool *out)
 {
-    if (field->size == 1) {
-        *out = field->data[0] == 't' || field->data[0] == '1';
-        return *out || field->data[0] == 'f' || field->data[0] == '0';
-    }
-    *out = spells(field, "true");
-    return *out || spells(field, "false");
+    const int first = field->size > 0 ? g_ascii_tolower(field->data[0]) : 0;
+
+    *out = first == 't' || first == '1';
+    if (field->size == 1)
+        return *out || first == 'f' || first == '0';
+    const char *word = *out ? "true" : "false";
+    return field->size == strlen(word) && g_ascii_strncasecmp(field->data, word, field->size) == 0;
 }
 
 bool plain_read_uuid(const partread_field *field, uint8_t out[UUID_BYTES])

@@ -5,7 +5,7 @@
 
 enum { UUID_BYTES = 16 };
 
-/* t, true or 1; f, false or 0. */
+/* t, true or 1; f, false or 0; in any letter case. */
 bool plain_read_boolean(const partread_field *field, bool *out);
 /* 32 hex digits with or without the usual hyphens, or 16 raw bytes. */
 bool plain_read_uuid(const partread_field *field, uint8_t out[UUID_BYTES]);

@@ -1,6 +1,7 @@
 #include "base/value/written.h"
 
 #include "base/value/moment.h"
+#include "base/value/plain.h"
 
 #include <glib.h>
 #include <string.h>
@@ -25,16 +26,6 @@ static bool take(cursor *text, const char *word)
     return is_there;
 }
 
-static bool is_one_of(const partread_field *value, const char *const *words)
-{
-    for (; *words != NULL; words++) {
-        cursor text = {value->data, value->data + value->size};
-        if (take(&text, *words) && text.at == text.end)
-            return true;
-    }
-    return false;
-}
-
 static void become(partread_field *value, const char *start, const char *end)
 {
     value->data = start;
@@ -43,11 +34,12 @@ static void become(partread_field *value, const char *start, const char *end)
 
 static void respell_truth(partread_field *value)
 {
-    const char *word = is_one_of(value, (const char *const[]){"true", "t", "yes", "y", "1", NULL})   ? "true"
-                       : is_one_of(value, (const char *const[]){"false", "f", "no", "n", "0", NULL}) ? "false"
-                                                                                                     : NULL;
-    if (word != NULL)
-        become(value, word, word + strlen(word));
+    cursor text = {value->data, value->data + value->size};
+    bool truth = take(&text, "yes") || take(&text, "y");
+    const bool is_answer = (truth || take(&text, "no") || take(&text, "n")) && text.at == text.end;
+
+    if (is_answer || plain_read_boolean(value, &truth))
+        *value = (partread_field){truth ? "true" : "false", strlen(truth ? "true" : "false"), value->form};
 }
 
 static bool take_digits(cursor *text, date_part *part)

@@ -244,15 +244,15 @@ static compared_column view_of(const column_matcher *m, const column_pair *pair,
                              dialect_has(shape->dialect, TRAIT_LOOSE_TYPES)};
 }
 
-static void add_cells(const column_matcher *m, const column_pair *pair)
+static void add_items(const column_matcher *m, const column_pair *pair)
 {
     for (size_t name = 0; name < SIDE_COUNT; name++) {
         side *self = &m->all->sides[name];
-        const cell_source made = {name_of(m, pair), select_column(self, pair->places[name]),
-                                  canonical_choose(view_of(m, pair, name),
-                                                   view_of(m, pair, SIDE_TARGET - name),
-                                                   m->all->request->types.zero_dates_are_null)};
-        g_array_append_val(self->cells, made);
+        const compared_field made = {name_of(m, pair), select_column(self, pair->places[name]),
+                                     canonical_choose(view_of(m, pair, name),
+                                                      view_of(m, pair, SIDE_TARGET - name),
+                                                      m->all->request->types.zero_dates_are_null)};
+        g_array_append_val(self->items, made);
         if (m->all->routing != NOT_ROUTED && pair == PAIR_AT(m, m->all->routing))
             self->rules.routing = made.field;
     }
@@ -316,7 +316,7 @@ static void check_tolerance(const comparison *all)
     const row_form *row = &all->sides[SIDE_SOURCE].form;
 
     for (size_t n = all->key_count; n < row->count; n++) {
-        if (canonical_takes_tolerance(&row->cells[n].rule))
+        if (canonical_takes_tolerance(&row->items[n].rule))
             return;
     }
     run_warn(all->run, "--tolerance has no effect, since no column outside the key is a number; a file's "
@@ -330,28 +330,28 @@ static partread_status make_recipes(const column_matcher *m, partread_error *err
 
     for (size_t name = 0; name < SIDE_COUNT; name++) {
         /* A family's slices start with their table's name. */
-        const cell_source table = {.name = "table", .field = name == SIDE_TARGET ? 0 : NO_FIELD};
-        g_array_append_vals(all->sides[name].cells, &table, (guint)tables);
+        const compared_field table = {.name = "table", .field = name == SIDE_TARGET ? 0 : NO_FIELD};
+        g_array_append_vals(all->sides[name].items, &table, (guint)tables);
         all->sides[name].form.width = name == SIDE_TARGET ? tables : 0;
         all->sides[name].rules.routing = NOT_ROUTED;
     }
     for (guint n = 0; n < m->key->len; n++) {
         const column_pair *pair = PAIR_AT(m, g_array_index(m->key, guint, n));
         json_array_append_new(all->key, text_to_json(name_of(m, pair)));
-        add_cells(m, pair);
+        add_items(m, pair);
     }
     for (guint n = 0; n < m->pairs->len; n++) {
         if (PAIR_AT(m, n)->is_wanted && is_common(PAIR_AT(m, n)) && !PAIR_AT(m, n)->is_key)
-            add_cells(m, PAIR_AT(m, n));
+            add_items(m, PAIR_AT(m, n));
     }
-    const size_t count = all->sides[SIDE_SOURCE].cells->len;
+    const size_t count = all->sides[SIDE_SOURCE].items->len;
     if (count == tables)
         return refuse_strangers(m, err);
     all->key_count = m->key->len > 0 ? m->key->len + tables : count;
 
     for (size_t name = 0; name < SIDE_COUNT; name++) {
         side *self = &all->sides[name];
-        self->form = (row_form){self->name, (const void *)self->cells->data, count, self->form.width,
+        self->form = (row_form){self->name, (const void *)self->items->data, count, self->form.width,
                                 all->request->compare.shows_values};
         self->rules.form = &self->form;
         if (m->all->routing != NOT_ROUTED)

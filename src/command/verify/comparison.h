@@ -27,11 +27,11 @@ typedef struct {
 
     read_plan *own_plan; /* in place of the planner's, or NULL */
 
-    GArray *cells;     /* of cell_source */
+    GArray *items;     /* of compared_field */
     GString *selected; /* the columns that a table gives for those */
     row_form form;
     recorder_rules rules;
-    row_store *book;
+    row_store *stored;
     digest *digests; /* one for each bucket, or NULL */
 } side;
 
@@ -39,7 +39,7 @@ typedef struct {
 typedef struct {
     ddl_target target;
     table_home home;
-    GPtrArray *names;     /* of the members, as the rows' cells have them; NULL if the target is one table */
+    GPtrArray *names;     /* of the members, as the rows' items have them; NULL if the target is one table */
     GPtrArray *relations; /* theirs */
     GPtrArray *expected;  /* owns the names of the routes' tables */
     GArray *columns;      /* of partread_column: those that the members have in common */

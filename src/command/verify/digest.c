@@ -10,7 +10,7 @@
 #include <math.h>
 
 #define FEWEST_ROWS 5000.0
-#define BYTES_PER_CELL 10.0
+#define BYTES_PER_ITEM 10.0
 /* The count of buckets that sends least for this many differences, given the size of a digest as text. */
 #define EXPECTED_DIFFERENCES 10.0
 #define DIGEST_BYTES 55.0
@@ -30,22 +30,22 @@ static const char *value_template(const sql_dialect *dialect, const partread_typ
     return own != NULL ? own : dialect_template(dialect, "digest.value");
 }
 
-static const partread_type *type_of_cell(const side *self, size_t n)
+static const partread_type *type_of_item(const side *self, size_t n)
 {
-    return &self->rows->now.columns.at[self->form.cells[n].field].value_type;
+    return &self->rows->now.columns.at[self->form.items[n].field].value_type;
 }
 
-/* Fills an entry whose {values} are the first cells. */
-static char *over_cells(const side *self, const char *entry, size_t count)
+/* Fills an entry whose {values} are the first items. */
+static char *over_items(const side *self, const char *entry, size_t count)
 {
     const sql_dialect *dialect = self->rows->now.shape.dialect;
     g_autofree char *buckets = g_strdup_printf("%" PRIu32, self->all->bucket_count);
     g_autoptr(GString) values = g_string_new(NULL);
 
     for (size_t n = 0; n < count; n++) {
-        g_autofree char *column = g_strdup_printf("q.c%zu", self->form.cells[n].field + 1);
+        g_autofree char *column = g_strdup_printf("q.c%zu", self->form.items[n].field + 1);
         g_autofree char *value =
-            template_fill(value_template(dialect, type_of_cell(self, n)), "value", column, NULL);
+            template_fill(value_template(dialect, type_of_item(self, n)), "value", column, NULL);
         g_string_append_printf(values, "%s%s", n > 0 ? ", " : "", value);
     }
     return template_fill(dialect_template(dialect, entry), "values", values->str, "count", buckets, NULL);
@@ -61,8 +61,8 @@ static char *wrap(const side *self, const char *sql, const char *outputs)
 static char *digest_sql(const side *self, guint *first, guint stride)
 {
     const GPtrArray *slices = self->rows->now.plan->slices;
-    g_autofree char *bucket = over_cells(self, "digest.bucket", self->all->key_count);
-    g_autofree char *hash = over_cells(self, "digest.row", self->form.count);
+    g_autofree char *bucket = over_items(self, "digest.bucket", self->all->key_count);
+    g_autofree char *hash = over_items(self, "digest.row", self->form.count);
     g_autofree char *outputs = g_strdup_printf("%s AS b, %s AS h", bucket, hash);
     g_autoptr(GString) all = g_string_new(NULL);
 
@@ -83,7 +83,7 @@ static bool is_whole(partread_type_id id)
 static bool have_same_types(const comparison *all)
 {
     for (size_t n = 0; n < all->sides[SIDE_SOURCE].form.count; n++) {
-        const partread_type *a = type_of_cell(&all->sides[0], n), *b = type_of_cell(&all->sides[1], n);
+        const partread_type *a = type_of_item(&all->sides[0], n), *b = type_of_item(&all->sides[1], n);
         if (a->is_array != b->is_array ||
             ((a->id != b->id || a->scale != b->scale) && !(is_whole(a->id) && is_whole(b->id))))
             return false;
@@ -96,7 +96,7 @@ static bool may_miss_an_hour(const side *self)
 {
     for (size_t n = 0;
          server_has(&self->from->server, PARTREAD_SERVER_LOSES_INSTANTS) && n < self->form.count; n++) {
-        if (type_of_cell(self, n)->id == PARTREAD_TYPE_INSTANT)
+        if (type_of_item(self, n)->id == PARTREAD_TYPE_INSTANT)
             return true;
     }
     return false;
@@ -128,7 +128,7 @@ static partread_status count_buckets(comparison *all, partread_error *err)
         TRY(database_estimate(session_leader(source->from), source->rows->now.scope.queries[0], &size, err));
     if (size.rows >= 0 && size.rows < FEWEST_ROWS)
         return PARTREAD_OK;
-    const double bytes = MAX(size.rows, FEWEST_ROWS) * (double)source->form.count * BYTES_PER_CELL;
+    const double bytes = MAX(size.rows, FEWEST_ROWS) * (double)source->form.count * BYTES_PER_ITEM;
     const double best = sqrt(EXPECTED_DIFFERENCES * bytes / DIGEST_BYTES / MAX(source->from->jobs->len, 1));
     all->bucket_count = (uint32_t)CLAMP(best, FEWEST_BUCKETS, MOST_BUCKETS) | 1;
     return PARTREAD_OK;
@@ -240,7 +240,7 @@ partread_status digest_take(side *self, partread_error *err)
 static void narrow_plan(side *self, const char *buckets)
 {
     const GPtrArray *slices = self->rows->now.plan->slices;
-    g_autofree char *bucket = over_cells(self, "digest.bucket", self->all->key_count);
+    g_autofree char *bucket = over_items(self, "digest.bucket", self->all->key_count);
     read_plan *plan = self->own_plan = plan_new();
 
     for (guint n = 0; n < (buckets[0] != '\0' ? slices->len : 1); n++) {

@@ -53,12 +53,12 @@ static row_encoder *new_encoder(row_sink *base, chunk_fn deliver, void *context)
 
 static partread_status write_chunk(row_sink *base, uint32_t slice, const chunk *rows, partread_error *err)
 {
-    return row_store_write(((side *)base)->book, slice, rows, err);
+    return row_store_write(((side *)base)->stored, slice, rows, err);
 }
 
 static partread_status finish_slice(row_sink *base, uint32_t slice, G_GNUC_UNUSED partread_error *err)
 {
-    row_store_finish_slice(((side *)base)->book, slice);
+    row_store_finish_slice(((side *)base)->stored, slice);
     return PARTREAD_OK;
 }
 
@@ -69,7 +69,7 @@ static bool can_retract(G_GNUC_UNUSED row_sink *base, G_GNUC_UNUSED uint32_t sli
 
 static partread_status retract(row_sink *base, uint32_t slice, G_GNUC_UNUSED partread_error *err)
 {
-    row_store_retract(((side *)base)->book, slice);
+    row_store_retract(((side *)base)->stored, slice);
     return PARTREAD_OK;
 }
 
@@ -99,10 +99,10 @@ partread_status side_start(comparison *all, side_name name, partread_error *err)
                    .from = from,
                    .rows = TRANSFER_AT(from, 0),
                    .spec = TRANSFER_AT(from, 0)->spec,
-                   .cells = g_array_new(FALSE, FALSE, sizeof(cell_source)),
+                   .items = g_array_new(FALSE, FALSE, sizeof(compared_field)),
                    .selected = g_string_new(NULL)};
     transfer_set_sink(self->rows, &self->base);
-    return row_store_new(&all->request->resources, &self->book, err);
+    return row_store_new(&all->request->resources, &self->stored, err);
 }
 
 void side_clear(side *self)
@@ -113,8 +113,8 @@ void side_clear(side *self)
     session_drop_sinks(self->from);
     g_clear_pointer(&self->own_plan, plan_free);
     router_free(self->rules.routes);
-    row_store_free(self->book);
-    g_array_unref(self->cells);
+    row_store_free(self->stored);
+    g_array_unref(self->items);
     g_string_free(self->selected, TRUE);
     g_free(self->digests);
     g_free(self->filter);

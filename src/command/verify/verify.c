@@ -71,7 +71,7 @@ static uint64_t rows_of(const side *self)
 
     for (uint32_t n = 0; n < self->all->bucket_count; n++)
         rows += self->digests[n].rows;
-    return self->all->bucket_count > 0 ? rows : row_store_rows(self->book);
+    return self->all->bucket_count > 0 ? rows : row_store_rows(self->stored);
 }
 
 /* The usual members of the summary are the source's. */
@@ -101,7 +101,7 @@ static partread_status compare(comparison *all, partread_difference_fn list, voi
                                partread_error *err)
 {
     const side *source = &all->sides[SIDE_SOURCE];
-    const match_rules rules = {.cells = source->form.cells,
+    const match_rules rules = {.items = source->form.items,
                                .count = source->form.count,
                                .key_count = all->key_count,
                                .names_table = all->tables.names != NULL,
@@ -114,7 +114,7 @@ static partread_status compare(comparison *all, partread_difference_fn list, voi
     const size_t lacked = json_array_size(all->alone[SIDE_SOURCE]);
     uint64_t counts[DIFFERENCE_KINDS];
 
-    TRY(pair_rows(&rules, (row_store *const[]){source->book, all->sides[SIDE_TARGET].book}, counts, err));
+    TRY(pair_rows(&rules, (row_store *const[]){source->stored, all->sides[SIDE_TARGET].stored}, counts, err));
     sum_up(all, counts);
     if (counts[ROW_MISSING] + counts[ROW_EXTRA] + counts[ROW_CHANGED] + lacked == 0)
         return PARTREAD_OK;

@@ -1,6 +1,8 @@
 /* Each type maps its two ends to whole numbers, and the numbers between back to text. */
 #include "plan/split/interpolate.h"
 
+#include "base/value/exact.h"
+#include "base/value/moment.h"
 #include "plan/db/database.h"
 
 #include <inttypes.h>
@@ -8,10 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-__extension__ typedef __int128 wide;
-
 enum { MOST_DIGITS = 33, EXTRA_DECIMALS = 3, TEXT_PLACES = 8, HEX_PLACES = 15, PRINTABLE = '~' - ' ' + 1 };
-#define DAY_MICROSECONDS (G_GINT64_CONSTANT(86400) * G_USEC_PER_SEC)
 
 typedef struct {
     const char *low, *high;
@@ -38,37 +37,25 @@ static size_t decimals_of(const char *number)
     return point != NULL ? strlen(point + 1) : 0;
 }
 
+/* Nodes cut by themselves, so which numbers go this way must not change. */
 static bool parse_scaled(const char *number, size_t scale, wide *out)
 {
-    size_t digits = scale - decimals_of(number);
+    const char *digits = number + strspn(number, "+-");
+    cell value = {0};
+    const bool is_read = strpbrk(number, "eE") == NULL && strcspn(digits, ".") + scale <= MOST_DIGITS &&
+                         exact_read(number, strlen(number), &value) && exact_rescale(&value, (int32_t)scale);
 
-    *out = 0;
-    for (const char *c = number + strspn(number, "+-"); *c != '\0'; c++) {
-        if (*c != '.' && (!g_ascii_isdigit(*c) || ++digits > MOST_DIGITS))
-            return false;
-        if (*c != '.')
-            *out = *out * 10 + (*c - '0');
-    }
-    for (size_t i = decimals_of(number); i < scale; i++)
-        *out *= 10;
-    *out = number[0] == '-' ? -*out : *out;
-    return true;
+    *out = value.digits;
+    return is_read;
 }
 
-static char *format_scaled(wide value, size_t scale)
+static char *format_scaled(wide digits, size_t scale)
 {
-    GString *text = g_string_new(NULL);
+    char room[EXACT_ROOM + 1] = "";
+    cell value = cell_exact(digits, (int32_t)scale);
 
-    for (wide rest = value < 0 ? -value : value, place = 0; rest > 0 || place <= (wide)scale;
-         rest /= 10, place++) {
-        if (place == (wide)scale && text->len > 0)
-            g_string_prepend_c(text, '.');
-        if (place >= (wide)scale || text->len > 0 || rest % 10 != 0)
-            g_string_prepend_c(text, (char)('0' + (int)(rest % 10)));
-    }
-    if (value < 0)
-        g_string_prepend_c(text, '-');
-    return g_string_free(text, FALSE);
+    exact_trim(&value, 0);
+    return g_strdup(exact_write(&value, room + EXACT_ROOM));
 }
 
 static bool cut_numbers(const job *j, bool is_whole)
@@ -99,84 +86,51 @@ static bool cut_numbers(const job *j, bool is_whole)
 }
 
 typedef struct {
-    int64_t local;  /* microseconds on its own clock since the day before 0001-01-01, or since midnight */
+    int64_t local;  /* microseconds on its own clock since 0001-01-01, or since midnight */
     int64_t offset; /* microseconds east */
     bool has_date, has_time;
-    char separator;
-    char zone[8]; /* as written */
-} moment;
+    const char *separator, *zone; /* as written */
+} bound;
 
-static int64_t matched_number(const GMatchInfo *match, int group)
+static bool parse_moment(const char *text, bound *out)
 {
-    g_autofree char *text = g_match_info_fetch(match, group);
-    return text != NULL ? g_ascii_strtoll(text, NULL, 10) : 0;
-}
+    const char *time = strchr(text, ':');
+    moment local = {0}, utc = {0};
 
-static bool parse_moment(const char *text, moment *out)
-{
-    g_autoptr(GRegex) pattern =
-        g_regex_new("^(?:(\\d{4})-(\\d\\d)-(\\d\\d))?([ "
-                    "T])?(?:(\\d\\d):(\\d\\d)(?::(\\d\\d)(\\.\\d+)?)?(Z|([-+]\\d\\d):?(\\d\\d)?)?)?\\z",
-                    G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    GDate date;
-
-    if (!g_regex_match(pattern, text, 0, &match))
+    *out = (bound){.has_date = strlen(text) >= 10 && text[4] == '-',
+                   .has_time = time != NULL,
+                   .separator = strchr(text, 'T') != NULL ? "T" : " ",
+                   .zone = time != NULL ? time + strcspn(time, "Z+-") : ""};
+    if (!g_regex_match_simple(
+            "^(\\d{4}-\\d\\d-\\d\\d)?[ T]?(\\d\\d:\\d\\d[\\d:.]*(Z|[-+]\\d\\d(:?\\d\\d)?)?)?\\z", text,
+            G_REGEX_RAW, 0))
         return false;
-    g_autofree char *fraction = g_match_info_fetch(match, 8);
-    g_autofree char *zone = g_match_info_fetch(match, 9);
-    *out = (moment){.has_date = strlen(text) >= 10 && text[4] == '-',
-                    .has_time = strchr(text, ':') != NULL,
-                    .separator = strchr(text, 'T') != NULL ? 'T' : ' '};
-    g_strlcpy(out->zone, zone != NULL ? zone : "", sizeof out->zone);
-    out->offset =
-        (matched_number(match, 10) * 60 + matched_number(match, 11) * (out->zone[0] == '-' ? -1 : 1)) * 60 *
-        G_USEC_PER_SEC;
-    out->local =
-        ((matched_number(match, 5) * 60 + matched_number(match, 6)) * 60 + matched_number(match, 7)) *
-            G_USEC_PER_SEC +
-        (fraction != NULL ? llround(g_ascii_strtod(fraction, NULL) * G_USEC_PER_SEC) : 0);
-    if (!out->has_date)
-        return out->has_time;
-
-    const GDateDay day = (GDateDay)matched_number(match, 3);
-    const GDateMonth month = (GDateMonth)matched_number(match, 2);
-    const GDateYear year = (GDateYear)matched_number(match, 1);
-    if (!g_date_valid_dmy(day, month, year))
+    g_autofree char *midnight = g_strconcat("1970-01-01 00:00", out->zone, NULL);
+    const size_t size = strlen(text) - strlen(out->zone);
+    if (moment_read(midnight, strlen(midnight), &utc) != MOMENT_FINITE ||
+        !(out->has_date ? moment_read(text, size, &local) == MOMENT_FINITE
+                        : moment_read_time(text, size, &local)))
         return false;
-    g_date_clear(&date, 1);
-    g_date_set_dmy(&date, day, month, year);
-    out->local += g_date_get_julian(&date) * DAY_MICROSECONDS;
+    out->offset = -(utc.days * DAY_MICROS + utc.micros);
+    out->local = (out->has_date ? local.days - FIRST_COMMON_DAY : 0) * DAY_MICROS + local.micros;
     return true;
 }
 
-static char *format_moment(const moment *like, int64_t local, bool with_time)
+static char *format_moment(const bound *like, int64_t local, bool with_time)
 {
-    const int64_t time = like->has_date ? local % DAY_MICROSECONDS : local, seconds = time / G_USEC_PER_SEC;
-    GString *text = g_string_new(NULL);
-    GDate date;
+    char date[MOMENT_ROOM] = "", time[MOMENT_ROOM] = "";
 
-    if (like->has_date) {
-        g_date_clear(&date, 1);
-        g_date_set_julian(&date, (guint32)(local / DAY_MICROSECONDS));
-        g_string_printf(text, "%04d-%02d-%02d", g_date_get_year(&date), (int)g_date_get_month(&date),
-                        g_date_get_day(&date));
-    }
-    if (with_time && like->has_date)
-        g_string_append_c(text, like->separator);
-    if (with_time) {
-        g_string_append_printf(text, "%02" PRId64 ":%02" PRId64 ":%02" PRId64, seconds / 3600,
-                               seconds / 60 % 60, seconds % 60);
-        if (time % G_USEC_PER_SEC != 0)
-            g_string_append_printf(text, ".%06" PRId64, time % G_USEC_PER_SEC);
-        g_string_append(text, like->zone);
-    }
-    return g_string_free(text, FALSE);
+    if (like->has_date)
+        moment_write_date(MIN(FIRST_COMMON_DAY + local / DAY_MICROS, LAST_COMMON_DAY), date);
+    if (with_time)
+        moment_write_time(like->has_date ? local % DAY_MICROS : local, time);
+    return g_strconcat(date, with_time && like->has_date ? like->separator : "", time,
+                       with_time ? like->zone : "", NULL);
 }
 
 static bool cut_moments(const job *j, partread_kind kind)
 {
-    moment low, high;
+    bound low, high;
 
     if (!parse_moment(j->low, &low) || !parse_moment(j->high, &high) || low.has_date != high.has_date ||
         (kind == PARTREAD_KIND_TIME && low.has_date) ||
@@ -187,7 +141,7 @@ static bool cut_moments(const job *j, partread_kind kind)
     const bool with_time =
         kind == PARTREAD_KIND_TIMESTAMP || (kind != PARTREAD_KIND_DATE && (low.has_time || high.has_time));
     /* Whole seconds read better, where the span is wide enough for them. */
-    const int64_t unit = !with_time ? DAY_MICROSECONDS
+    const int64_t unit = !with_time ? DAY_MICROS
                          : (high.local - low.local) / G_USEC_PER_SEC > 100 * (int64_t)j->parts
                              ? G_USEC_PER_SEC
                              : 1;

@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-enum { SPELLING_ROOM = 128, DATE_SIZE = 10, TIMESTAMP_SIZE = 19, MICRO_DIGITS = 6, LONGEST_TIME_DAYS = 41 };
+enum { SPELLING_ROOM = 128, DATE_SIZE = 10, TIMESTAMP_SIZE = 19, LONGEST_TIME_DAYS = 41 };
 
 static partread_type_id id_of(compared_column side)
 {
@@ -89,16 +89,11 @@ canonical_form canonical_choose(compared_column own, compared_column other, bool
                             .written_as = b};
 }
 
-static bool spells(const partread_field *value, const char *word)
-{
-    return value->size == strlen(word) && g_ascii_strncasecmp(value->data, word, value->size) == 0;
-}
-
 static bool put_truth(const canonical_form *rule, const partread_field *value, byte_buffer *to)
 {
-    const bool is_true = spells(value, "t") || spells(value, "true");
+    bool is_true = false;
 
-    if (!is_true && !spells(value, "f") && !spells(value, "false"))
+    if (!plain_read_boolean(value, &is_true))
         return canonical_put_number(rule, value->data, value->size, to);
     buffer_append_byte(to, is_true ? '1' : '0');
     return true;

@@ -1,7 +1,7 @@
 /* difference.c - one differing row as JSON. docs/verify.md describes the format. */
 #include "base/json_text.h"
+#include "base/row/field_bytes.h"
 #include "base/value/utf8.h"
-#include "rows/compare/cells.h"
 #include "rows/compare/match.h"
 
 const char *const difference_names[DIFFERENCE_KINDS] = {
@@ -9,22 +9,22 @@ const char *const difference_names[DIFFERENCE_KINDS] = {
 
 static const char *const side_names[SIDE_COUNT] = {[SIDE_SOURCE] = "source", [SIDE_TARGET] = "target"};
 
-bool difference_in_cell(const match_rules *rules, size_t n, const partread_field *a, const partread_field *b)
+bool difference_in_item(const match_rules *rules, size_t n, const partread_field *a, const partread_field *b)
 {
     if (a->form == b->form && a->size == b->size && memcmp(a->data, b->data, a->size) == 0)
         return false;
-    return rules->tolerance == NULL || !canonical_takes_tolerance(&rules->cells[n].rule) ||
+    return rules->tolerance == NULL || !canonical_takes_tolerance(&rules->items[n].rule) ||
            !canonical_is_near(a, b, rules->tolerance);
 }
 
-static void set_value(json_t *object, const cell_source *cell, const partread_field *value)
+static void set_value(json_t *object, const compared_field *item, const partread_field *value)
 {
-    g_autofree char *name = g_utf8_make_valid(cell->name, -1);
+    g_autofree char *name = g_utf8_make_valid(item->name, -1);
     json_t *shown = NULL;
 
     if (value->form == PARTREAD_FIELD_NULL) {
         shown = json_null();
-    } else if (cell->rule.kind != MEANS_BYTES && utf8_is_valid(value->data, value->size)) {
+    } else if (item->rule.kind != MEANS_BYTES && utf8_is_valid(value->data, value->size)) {
         shown = json_stringn(value->data, value->size);
     } else {
         g_autofree char *hex = g_malloc(2 * value->size + 2);
@@ -33,9 +33,9 @@ static void set_value(json_t *object, const cell_source *cell, const partread_fi
     json_object_set_new(object, name, shown);
 }
 
-/* The cells that are compared, and the values as the side gave them. */
+/* The items that are compared, and the values as the side gave them. */
 typedef struct {
-    const uint8_t *cells, *given;
+    const uint8_t *items, *given;
     json_t *values;
 } row_reader;
 
@@ -55,20 +55,20 @@ char *difference_to_json(const match_rules *rules, const sort_record *const rows
                                      rules->shows_values && rows[side] != NULL ? json_object() : NULL};
     }
     for (size_t n = 0; n < rules->count; n++) {
-        const cell_source *cell = &rules->cells[n];
-        const partread_field both[] = {cells_next(&readers[0].cells), cells_next(&readers[1].cells)};
-        const bool differs = difference_in_cell(rules, n, &both[0], &both[1]);
+        const compared_field *item = &rules->items[n];
+        const partread_field both[] = {field_next(&readers[0].items), field_next(&readers[1].items)};
+        const bool differs = difference_in_item(rules, n, &both[0], &both[1]);
 
         if (n < rules->key_count)
-            set_value(n == 0 && rules->names_table ? line : key, cell, &both[0]);
+            set_value(n == 0 && rules->names_table ? line : key, item, &both[0]);
         if (differs)
-            json_array_append_new(columns, text_to_json(cell->name));
+            json_array_append_new(columns, text_to_json(item->name));
         for (size_t side = 0; side < SIDE_COUNT; side++) {
             if (readers[side].values == NULL)
                 continue;
-            const partread_field given = cells_next(&readers[side].given);
+            const partread_field given = field_next(&readers[side].given);
             if (differs || (kind != ROW_CHANGED && n >= rules->key_count))
-                set_value(readers[side].values, cell, cell->rule.kind == MEANS_BYTES ? &both[side] : &given);
+                set_value(readers[side].values, item, item->rule.kind == MEANS_BYTES ? &both[side] : &given);
         }
     }
     for (size_t side = 0; side < SIDE_COUNT; side++) {

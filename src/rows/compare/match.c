@@ -1,8 +1,8 @@
-/* The rows come sorted by all of their cells, so equal rows are neighbours and cancel at once. The others
+/* The rows come sorted by all of their items, so equal rows are neighbours and cancel at once. The others
  * wait until their key's last row, and are then paired in their order. */
 #include "rows/compare/match.h"
 
-#include "rows/compare/cells.h"
+#include "base/row/field_bytes.h"
 
 #include <stdlib.h>
 
@@ -52,8 +52,8 @@ static bool is_near(const match_rules *rules, const sort_record *source, const s
     const uint8_t *a = record_key(source), *b = record_key(target);
 
     for (size_t n = 0; n < rules->count; n++) {
-        const partread_field first = cells_next(&a), second = cells_next(&b);
-        if (difference_in_cell(rules, n, &first, &second))
+        const partread_field first = field_next(&a), second = field_next(&b);
+        if (difference_in_item(rules, n, &first, &second))
             return false;
     }
     return true;
@@ -146,30 +146,33 @@ static bool is_present_row(const matcher *m, const sort_record *record)
 static bool take(void *context, const sort_record *record)
 {
     matcher *m = context;
-    const uint8_t *cells = record_key(record);
-    const size_t side = cells[record->key_size];
+    const uint8_t *items = record_key(record);
+    const size_t side = items[record->key_size];
 
     if (*m->rules->is_stopping)
         return error_cancelled(m->err) == PARTREAD_OK;
     if (!is_present_row(m, record)) {
-        const size_t size = (size_t)(cells_skip(cells, m->rules->key_count) - cells);
-        const bool is_new_key = size != m->key.size || memcmp(cells, m->key.data, size) != 0;
+        const uint8_t *end = items;
+        for (size_t n = 0; n < m->rules->key_count; n++)
+            field_next(&end);
+        const size_t size = (size_t)(end - items);
+        const bool is_new_key = size != m->key.size || memcmp(items, m->key.data, size) != 0;
         if (!end_row(m) || (is_new_key && !end_key(m)))
             return false;
-        keep(&m->key, cells, size);
+        keep(&m->key, items, size);
     }
     if (m->copies[side]++ == 0)
         keep(&m->latest[side], record, record_size(record));
     return (!m->key.has_failed && !m->latest[side].has_failed) || buffer_error(m->err) == PARTREAD_OK;
 }
 
-partread_status pair_rows(const match_rules *rules, row_store *const books[SIDE_COUNT],
+partread_status pair_rows(const match_rules *rules, row_store *const stores[SIDE_COUNT],
                           uint64_t counts[DIFFERENCE_KINDS], partread_error *err)
 {
     matcher m = {.rules = rules, .counts = counts, .err = err};
 
     memset(counts, 0, DIFFERENCE_KINDS * sizeof *counts);
-    const bool is_done = row_store_unsettled(books, take, &m, rules->is_stopping, err) == PARTREAD_OK &&
+    const bool is_done = row_store_unsettled(stores, take, &m, rules->is_stopping, err) == PARTREAD_OK &&
                          end_row(&m) && end_key(&m);
     buffer_clear(&m.key);
     for (size_t side = 0; side < SIDE_COUNT; side++) {

@@ -1,7 +1,7 @@
 #include "rows/compare/recorder.h"
 
+#include "base/row/field_bytes.h"
 #include "base/spill/spill_file.h"
-#include "rows/compare/cells.h"
 
 enum { CHUNK_BYTES = 256 * 1024, KEPT_CAPACITY = 8 * CHUNK_BYTES, DATE_SIZE = 10, SHOWN_BYTES = 60 };
 
@@ -18,6 +18,13 @@ typedef struct {
     canonical_room room;
     partread_error error;
 } recorder;
+
+/* As text, so that equal values are equal bytes. */
+INLINE void append_text(byte_buffer *to, partread_field value)
+{
+    value.form = value.form != PARTREAD_FIELD_NULL ? PARTREAD_FIELD_TEXT : PARTREAD_FIELD_NULL;
+    field_append(to, &value);
+}
 
 static recorder *recorder_of(const row_encoder *base)
 {
@@ -63,12 +70,12 @@ INLINE bool settle_quickly(const canonical_form *rule, partread_field *value)
     return rule->kind == MEANS_PADDED_TEXT && (value->size == 0 || value->data[value->size - 1] != ' ');
 }
 
-static bool refuse_value(recorder *self, const cell_source *cell, const partread_field *value,
+static bool refuse_value(recorder *self, const compared_field *item, const partread_field *value,
                          const char *why)
 {
     g_autofree char *shown = g_utf8_make_valid(value->data, (gssize)MIN(value->size, SHOWN_BYTES));
 
-    error_input(&self->error, "%s has '%s', which %s", cell->name, shown, why);
+    error_input(&self->error, "%s has '%s', which %s", item->name, shown, why);
     return false;
 }
 
@@ -83,25 +90,25 @@ static bool put_row(recorder *self, const row_form *form, const partread_field *
 
     buffer_append(to, &header, sizeof header);
     for (size_t n = 0; n < form->count; n++) {
-        const cell_source *cell = &form->cells[n];
-        partread_field value = cell->field != NO_FIELD ? fields[cell->field] : n == 0 ? *first : no_value;
+        const compared_field *item = &form->items[n];
+        partread_field value = item->field != NO_FIELD ? fields[item->field] : n == 0 ? *first : no_value;
         const char *why =
-            settle_quickly(&cell->rule, &value) ? NULL : canonical_apply(&cell->rule, &value, &self->room);
+            settle_quickly(&item->rule, &value) ? NULL : canonical_apply(&item->rule, &value, &self->room);
         if (G_UNLIKELY(why != NULL))
-            return refuse_value(self, cell, &fields[cell->field], why);
-        cells_append(to, &value);
+            return refuse_value(self, item, &fields[item->field], why);
+        append_text(to, value);
     }
-    const size_t cells_end = to->size;
+    const size_t items_end = to->size;
     buffer_append_byte(to, (uint8_t)form->side);
     for (size_t n = 0; form->keeps_values && n < form->count; n++)
-        cells_append(to, form->cells[n].field != NO_FIELD ? &fields[form->cells[n].field] : &no_value);
+        append_text(to, form->items[n].field != NO_FIELD ? fields[form->items[n].field] : no_value);
 
     if (G_UNLIKELY(to->has_failed))
         return buffer_error(&self->error) == PARTREAD_OK;
     if (G_UNLIKELY(to->size - start > UINT32_MAX))
         return error_input(&self->error, "a row is over the limit of 4 GB; see --ignore-columns") ==
                PARTREAD_OK;
-    header = (sort_record){(uint32_t)(cells_end - start - sizeof header), (uint32_t)(to->size - cells_end)};
+    header = (sort_record){(uint32_t)(items_end - start - sizeof header), (uint32_t)(to->size - items_end)};
     memcpy(to->data + start, &header, sizeof header);
     self->held++;
     return to->size < CHUNK_BYTES || flush(&self->base);

@@ -10,14 +10,14 @@
 
 typedef struct {
     const char *name;
-    size_t field; /* its place in a driver's row; with NO_FIELD the cell is NULL */
+    size_t field; /* its place in a driver's row; with NO_FIELD the item is NULL */
     canonical_form rule;
-} cell_source;
+} compared_field;
 
-/* How one side's rows become cells. */
+/* How one side's rows become items. */
 typedef struct {
     side_name side;
-    const cell_source *cells;
+    const compared_field *items;
     size_t count;
     size_t width; /* of a driver's row */
     bool keeps_values;
@@ -28,7 +28,7 @@ typedef struct {
     /* When set, rows outside --from and --to are dropped, by this field. */
     router *routes;
     size_t routing;
-    /* When set, it gives a route's own recipe, and may fill in the value of the first cell. */
+    /* When set, it gives a route's own recipe, and may fill in the value of the first item. */
     const row_form *(*route_form)(void *context, const route *to, partread_field *first);
     void *context;
 } recorder_rules;

@@ -31,24 +31,24 @@ partread_status row_store_new(const resource_spec *resources, row_store **out, p
     spill_file *rows = NULL;
 
     TRY(spill_new(resources, true, &rows, err));
-    row_store *book = *out = g_new0(row_store, 1);
-    book->resources = resources;
-    book->rows = rows;
-    pthread_mutex_init(&book->lock, NULL);
-    book->open = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    book->finished = g_array_new(FALSE, FALSE, sizeof(output_slice));
+    row_store *stored = *out = g_new0(row_store, 1);
+    stored->resources = resources;
+    stored->rows = rows;
+    pthread_mutex_init(&stored->lock, NULL);
+    stored->open = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    stored->finished = g_array_new(FALSE, FALSE, sizeof(output_slice));
     return PARTREAD_OK;
 }
 
-void row_store_free(row_store *book)
+void row_store_free(row_store *stored)
 {
-    if (book == NULL)
+    if (stored == NULL)
         return;
-    spill_free(book->rows);
-    g_hash_table_unref(book->open);
-    g_array_unref(book->finished);
-    pthread_mutex_destroy(&book->lock);
-    g_free(book);
+    spill_free(stored->rows);
+    g_hash_table_unref(stored->open);
+    g_array_unref(stored->finished);
+    pthread_mutex_destroy(&stored->lock);
+    g_free(stored);
 }
 
 static inline XXH128_hash_t hash_of(const sort_record *record)
@@ -56,15 +56,15 @@ static inline XXH128_hash_t hash_of(const sort_record *record)
     return XXH3_128bits(record_key(record), record->key_size);
 }
 
-partread_status row_store_write(row_store *book, uint32_t slice, const chunk *rows, partread_error *err)
+partread_status row_store_write(row_store *stored, uint32_t slice, const chunk *rows, partread_error *err)
 {
     const char *at = rows->data, *const end = at + rows->size - sizeof(spill_piece) - sizeof(uint64_t);
 
-    pthread_mutex_lock(&book->lock);
-    tally *own = g_hash_table_lookup(book->open, GUINT_TO_POINTER(slice));
+    pthread_mutex_lock(&stored->lock);
+    tally *own = g_hash_table_lookup(stored->open, GUINT_TO_POINTER(slice));
     if (own == NULL)
-        g_hash_table_insert(book->open, GUINT_TO_POINTER(slice), own = g_new0(tally, 1));
-    pthread_mutex_unlock(&book->lock);
+        g_hash_table_insert(stored->open, GUINT_TO_POINTER(slice), own = g_new0(tally, 1));
+    pthread_mutex_unlock(&stored->lock);
 
     for (; at < end; at += record_size((const sort_record *)at)) {
         const XXH128_hash_t hash = hash_of((const sort_record *)at);
@@ -73,39 +73,42 @@ partread_status row_store_write(row_store *book, uint32_t slice, const chunk *ro
         into->low += hash.low64;
         into->high += hash.high64;
     }
-    return spill_add(book->rows, slice, rows, err);
+    return spill_add(stored->rows, slice, rows, err);
 }
 
-void row_store_finish_slice(row_store *book, uint32_t slice)
+void row_store_finish_slice(row_store *stored, uint32_t slice)
 {
-    pthread_mutex_lock(&book->lock);
-    const tally *own = g_hash_table_lookup(book->open, GUINT_TO_POINTER(slice));
+    pthread_mutex_lock(&stored->lock);
+    const tally *own = g_hash_table_lookup(stored->open, GUINT_TO_POINTER(slice));
     for (size_t n = 0; own != NULL && n < BINS; n++) {
-        book->total.bins[n].rows += own->bins[n].rows;
-        book->total.bins[n].low += own->bins[n].low;
-        book->total.bins[n].high += own->bins[n].high;
+        stored->total.bins[n].rows += own->bins[n].rows;
+        stored->total.bins[n].low += own->bins[n].low;
+        stored->total.bins[n].high += own->bins[n].high;
     }
-    if (g_hash_table_remove(book->open, GUINT_TO_POINTER(slice)))
-        g_array_append_vals(book->finished, &(output_slice){.id = slice}, 1);
-    pthread_mutex_unlock(&book->lock);
+    if (g_hash_table_remove(stored->open, GUINT_TO_POINTER(slice)))
+        g_array_append_vals(stored->finished, &(output_slice){.id = slice}, 1);
+    pthread_mutex_unlock(&stored->lock);
 }
 
-void row_store_retract(row_store *book, uint32_t slice)
+void row_store_retract(row_store *stored, uint32_t slice)
 {
-    pthread_mutex_lock(&book->lock);
-    g_hash_table_remove(book->open, GUINT_TO_POINTER(slice));
-    pthread_mutex_unlock(&book->lock);
-    spill_retract(book->rows, slice);
+    pthread_mutex_lock(&stored->lock);
+    g_hash_table_remove(stored->open, GUINT_TO_POINTER(slice));
+    pthread_mutex_unlock(&stored->lock);
+    spill_retract(stored->rows, slice);
 }
 
-uint64_t row_store_rows(const row_store *book)
+uint64_t row_store_rows(const row_store *stored)
 {
     uint64_t rows = 0;
 
     for (size_t n = 0; n < BINS; n++)
-        rows += book->total.bins[n].rows;
+        rows += stored->total.bins[n].rows;
     return rows;
 }
+
+/* A larger run sorts more slowly, since it fits no cache. */
+enum { SMALLEST_RUN = 64 * 1024, LARGEST_RUN = 32 * 1024 * 1024 };
 
 typedef struct {
     bool differs[BINS];
@@ -115,34 +118,36 @@ typedef struct {
 
 static partread_status sift(void *context, const chunk *rows, partread_error *err)
 {
-    const bin_filter *sieve = context;
+    const bin_filter *filter = context;
 
     for (const char *at = rows->data, *const end = at + rows->size; at < end;) {
         const sort_record *record = (const sort_record *)at;
-        if (sieve->differs[hash_of(record).low64 % BINS] && !sorter_add(sieve->sorted, record))
+        if (filter->differs[hash_of(record).low64 % BINS] && !sorter_add(filter->sorted, record))
             return err->status;
         at += record_size(record);
     }
-    return *sieve->is_stopping ? error_cancelled(err) : PARTREAD_OK;
+    return *filter->is_stopping ? error_cancelled(err) : PARTREAD_OK;
 }
 
-partread_status row_store_unsettled(row_store *const books[SIDE_COUNT], record_fn take, void *context,
+partread_status row_store_unsettled(row_store *const stores[SIDE_COUNT], record_fn take, void *context,
                                     const _Atomic bool *is_stopping, partread_error *err)
 {
-    const bin *source = books[SIDE_SOURCE]->total.bins, *target = books[SIDE_TARGET]->total.bins;
-    g_autoptr(sorter) sorted = sorter_new(books[SIDE_SOURCE]->resources, err);
-    bin_filter sieve = {.sorted = sorted, .is_stopping = is_stopping};
+    const bin *source = stores[SIDE_SOURCE]->total.bins, *target = stores[SIDE_TARGET]->total.bins;
+    const resource_spec *resources = stores[SIDE_SOURCE]->resources;
+    g_autoptr(sorter) sorted =
+        sorter_new(resources->temp_dir, CLAMP(resources->memory / 4, SMALLEST_RUN, LARGEST_RUN), err);
+    bin_filter filter = {.sorted = sorted, .is_stopping = is_stopping};
     bool has_any = false;
 
     for (size_t n = 0; n < BINS; n++) {
-        sieve.differs[n] = memcmp(&source[n], &target[n], sizeof(bin)) != 0;
-        has_any = has_any || sieve.differs[n];
+        filter.differs[n] = memcmp(&source[n], &target[n], sizeof(bin)) != 0;
+        has_any = has_any || filter.differs[n];
     }
     for (size_t side = 0; has_any && side < SIDE_COUNT; side++) {
-        row_store *book = books[side];
-        spill_seal(book->rows, (const void *)book->finished->data, book->finished->len);
-        TRY(spill_read(book->rows, 0, sift, &sieve, err));
-        g_clear_pointer(&book->rows, spill_free);
+        row_store *stored = stores[side];
+        spill_seal(stored->rows, (const void *)stored->finished->data, stored->finished->len);
+        TRY(spill_read(stored->rows, 0, sift, &filter, err));
+        g_clear_pointer(&stored->rows, spill_free);
     }
     return sorter_finish(sorted, take, context) ? PARTREAD_OK : err->status;
 }

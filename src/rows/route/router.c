@@ -1,5 +1,7 @@
 #include "rows/route/router.h"
 
+#include "base/value/plain.h"
+
 #include <inttypes.h>
 #include <pthread.h>
 #include <string.h>
@@ -258,12 +260,13 @@ static partread_status find_value(route_finder *finder, const partread_field *va
     const char *data = value->data;
     size_t size = value->size;
     int32_t day = 0;
+    bool truth = false;
 
     while (routes->type.is_padded && size > 0 && data[size - 1] == ' ')
         size--;
-    if (routes->type.id == PARTREAD_TYPE_BOOLEAN && size == 1 && data[0] != '\0' &&
-        strchr("t1f0", data[0]) != NULL) {
-        data = data[0] == 't' || data[0] == '1' ? "true" : "false";
+    if (routes->type.id == PARTREAD_TYPE_BOOLEAN && size == 1 && !g_ascii_isupper(*data) &&
+        plain_read_boolean(value, &truth)) {
+        data = truth ? "true" : "false";
         size = strlen(data);
     }
     if (value->form == PARTREAD_FIELD_BINARY || size > LONGEST_VALUE)

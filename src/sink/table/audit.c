@@ -7,7 +7,7 @@ enum { OWN_SLICE = 0 };
 
 /* The source's rows for one form of table, and that table's own. */
 typedef struct {
-    cell_source *cells[SIDE_COUNT];
+    compared_field *items[SIDE_COUNT];
     row_form recipes[SIDE_COUNT];
 } audited_form;
 
@@ -27,8 +27,8 @@ static void free_form(void *data)
 {
     audited_form *form = data;
 
-    g_free(form->cells[SIDE_SOURCE]);
-    g_free(form->cells[SIDE_TARGET]);
+    g_free(form->items[SIDE_SOURCE]);
+    g_free(form->items[SIDE_TARGET]);
     g_free(form);
 }
 
@@ -59,27 +59,27 @@ static void add_form(const load_attempt *load, const result_shape *shape, table_
     audited_form *made = g_new(audited_form, 1);
 
     for (side_name name = SIDE_SOURCE; name < SIDE_COUNT; name++) {
-        made->cells[name] = g_new(cell_source, count + 1);
+        made->items[name] = g_new(compared_field, count + 1);
         made->recipes[name] =
-            (row_form){name, made->cells[name], count, name == SIDE_SOURCE ? count : form->pairs->len, false};
+            (row_form){name, made->items[name], count, name == SIDE_SOURCE ? count : form->pairs->len, false};
     }
     for (size_t n = 0; n < count; n++) {
         const size_t place = g_array_index(audit->order, size_t, n);
         const conversion *pair = form_pair(form, place);
         const char *name = audit->columns.at[place].name;
-        made->cells[SIDE_SOURCE][n] = made->cells[SIDE_TARGET][n] =
-            (cell_source){.name = name, .field = NO_FIELD};
+        made->items[SIDE_SOURCE][n] = made->items[SIDE_TARGET][n] =
+            (compared_field){.name = name, .field = NO_FIELD};
         if (pair == NULL)
             continue;
         const bool drops_zero_dates = load->spec->types.zero_dates_are_null;
         const compared_column from = {&audit->columns.at[place], load->traits.written,
                                       dialect_has(shape->dialect, TRAIT_LOOSE_TYPES)};
         const compared_column to = {pair->to, NULL, load->traits.is_tagged};
-        made->cells[SIDE_SOURCE][n] =
-            (cell_source){name, place, canonical_choose(from, to, drops_zero_dates)};
-        made->cells[SIDE_TARGET][n] =
-            (cell_source){name, (size_t)(pair - &g_array_index(form->pairs, conversion, 0)),
-                          canonical_choose(to, from, drops_zero_dates)};
+        made->items[SIDE_SOURCE][n] =
+            (compared_field){name, place, canonical_choose(from, to, drops_zero_dates)};
+        made->items[SIDE_TARGET][n] =
+            (compared_field){name, (size_t)(pair - &g_array_index(form->pairs, conversion, 0)),
+                             canonical_choose(to, from, drops_zero_dates)};
     }
     g_hash_table_insert(audit->forms, form, made);
 }
@@ -135,7 +135,7 @@ typedef struct {
     partread_receiver receiver; /* first, so that its address is the tee's */
     row_encoder base;
     row_encoder *loaded, *recorded;
-    row_store *book;
+    row_store *stored;
     partread_error error;
 } row_tee;
 
@@ -148,7 +148,7 @@ static bool keep_records(void *context, const chunk *rows, G_GNUC_UNUSED size_t 
 {
     row_tee *self = context;
 
-    return row_store_write(self->book, self->loaded != NULL ? self->base.slice + 1 : OWN_SLICE, rows,
+    return row_store_write(self->stored, self->loaded != NULL ? self->base.slice + 1 : OWN_SLICE, rows,
                            &self->error) == PARTREAD_OK;
 }
 
@@ -209,7 +209,7 @@ row_encoder *audit_encoder(load_audit *audit, row_encoder *rows)
                       .base = {.type = &type, .receiver = &self->receiver},
                       .loaded = rows,
                       .recorded = recorder_new(&audit->rules, keep_records, self),
-                      .book = audit->audit[SIDE_SOURCE]};
+                      .stored = audit->audit[SIDE_SOURCE]};
     return &self->base;
 }
 
@@ -224,7 +224,7 @@ static partread_status read_table(const load_attempt *load, const placement *p, 
 {
     row_form layout = form_of(load->audit, p)->recipes[SIDE_TARGET];
     const recorder_rules rules = {.form = &layout};
-    row_tee to = {.book = load->audit->audit[into]};
+    row_tee to = {.stored = load->audit->audit[into]};
     g_autoptr(GString) sql = g_string_new("SELECT ");
 
     layout.side = into;
@@ -277,7 +277,7 @@ partread_status audit_check(const load_attempt *load, const GPtrArray *list, boo
     row_store_finish_slice(audit->audit[SIDE_SOURCE], OWN_SLICE);
     row_store_finish_slice(audit->audit[SIDE_TARGET], OWN_SLICE);
 
-    const match_rules rules = {.cells = form_of(audit, list->pdata[0])->cells[SIDE_SOURCE],
+    const match_rules rules = {.items = form_of(audit, list->pdata[0])->items[SIDE_SOURCE],
                                .count = audit->columns.count,
                                .key_count = audit->key_count,
                                .ignores_extra = load_merges(load),

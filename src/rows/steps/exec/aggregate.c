@@ -7,7 +7,7 @@
 #include "rows/steps/exec/exchange.h"
 #include "rows/steps/exec/groups.h"
 #include "rows/steps/exec/keys.h"
-#include "rows/steps/exec/packed.h"
+#include "rows/steps/exec/row_bytes.h"
 #include "rows/steps/exec/totals.h"
 
 enum {
@@ -41,11 +41,8 @@ size_t partial_width(const step *s)
 
 static void pack_texts(byte_buffer *to, const partread_field *fields, size_t count)
 {
-    for (size_t n = 0; n < count; n++) {
-        uint8_t *room =
-            buffer_room(to, PACKED_HEAD_ROOM + (fields[n].form != PARTREAD_FIELD_NULL ? fields[n].size : 0));
-        to->size += room != NULL ? (size_t)(packed_put(room, &fields[n]) - room) : 0;
-    }
+    for (size_t n = 0; n < count; n++)
+        field_append(to, &fields[n]);
 }
 
 /* Fills KEY_FIELDS for each row. */
@@ -89,7 +86,7 @@ static bool write_group(aggregator *self, const group *entry, bool is_partial, p
         *to++ = (partread_field){key + entry->key_size, entry->spelling_size, PARTREAD_FIELD_BINARY};
     }
     for (guint n = 0; !is_partial && n < s->keys->len; n++)
-        spelling = packed_get(spelling, to++);
+        *to++ = field_next(&spelling);
     for (guint n = 0; n < s->items->len; state += total_size(STEP_ITEM(s->items, n++)), to++) {
         if (is_partial)
             *to = total_partial(STEP_ITEM(s->items, n), state);

@@ -1,6 +1,6 @@
 #include "rows/steps/exec/exchange.h"
 
-#include "rows/steps/exec/packed.h"
+#include "rows/steps/exec/row_bytes.h"
 
 enum { LEAST_BYTES = 256 * 1024, MOST_BYTES = 16 * 1024 * 1024, PIECE_BYTES = 32 * 1024 };
 
@@ -75,7 +75,7 @@ static bool push(worker *base, const row_batch *rows)
         return false;
     for (size_t row = 0; row < rows->count; row++) {
         const size_t start = self->rows.size;
-        packed_append(&self->rows, base->home, rows, row, self->places);
+        row_bytes_append(&self->rows, base->home, rows, row, self->places);
         const row_note note = {self->rows.size - start, answers[row]};
         buffer_append(&self->notes, &note, sizeof note);
         self->pieces[note.answer].size += note.size;
@@ -125,7 +125,7 @@ static partread_status unpack(void *context, const chunk *rows, partread_error *
 {
     const row_unpacker *job = context;
 
-    return packed_push(job->to, rows, job->width) ? PARTREAD_OK : error_cancelled(err);
+    return row_bytes_push(job->to, rows, job->width) ? PARTREAD_OK : error_cancelled(err);
 }
 
 bool exchange_read(const spill_file *rows, uint32_t route, size_t width, worker *to)

@@ -19,7 +19,7 @@ typedef struct {
 } chunk_outlet;
 
 /* exchange.c */
-/* Takes the partitioner; with none, all rows go to first_route. places is as for packed_append. */
+/* Takes the partitioner; with none, all rows go to first_route. places is as for row_bytes_append. */
 worker *exchange_new(lane *home, partitioner *rule, uint32_t first_route, const GArray *places,
                      chunk_outlet to);
 /* Pushes the rows of a route to a worker. */

@@ -1,5 +1,6 @@
 /* number.c - the rules for columns of numbers and truth values. */
 #include "base/value/numeral.h"
+#include "base/value/plain.h"
 #include "sink/table/convert/rules.h"
 
 #include <float.h>
@@ -12,13 +13,9 @@ enum { FIRST_YEAR = 1901, LAST_YEAR = 2155 }; /* of MySQL's YEAR */
 
 int truth_of(const partread_field *value)
 {
-    static const char *const words[] = {"0", "1", "f", "t", "false", "true"};
+    bool truth = false;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
-        if (value->size == strlen(words[i]) && g_ascii_strncasecmp(value->data, words[i], value->size) == 0)
-            return (int)(i % 2);
-    }
-    return -1;
+    return plain_read_boolean(value, &truth) ? truth : -1;
 }
 
 const char *to_boolean(value_check *p)

@@ -1,12 +1,13 @@
-#include "rows/steps/exec/packed.h"
+#include "rows/steps/exec/row_bytes.h"
 
-void packed_append(byte_buffer *to, const lane *home, const row_batch *rows, size_t row, const GArray *places)
+void row_bytes_append(byte_buffer *to, const lane *home, const row_batch *rows, size_t row,
+                      const GArray *places)
 {
     const partread_field *const fields = rows->fields + row * rows->width;
     const uint32_t *const chosen =
         places != NULL && places->len != rows->width ? (const void *)places->data : NULL;
     const size_t count = places != NULL ? places->len : rows->width;
-    size_t size = sizeof(uint64_t) + count * PACKED_HEAD_ROOM;
+    size_t size = sizeof(uint64_t) + count * FIELD_HEAD_ROOM;
 
     for (size_t n = 0; n < count; n++) {
         const partread_field *field = &fields[chosen != NULL ? chosen[n] : n];
@@ -20,11 +21,11 @@ void packed_append(byte_buffer *to, const lane *home, const row_batch *rows, siz
         at += sizeof(uint64_t);
     }
     for (size_t n = 0; n < count; n++)
-        at = packed_put(at, &fields[chosen != NULL ? chosen[n] : n]);
+        at = field_put(at, &fields[chosen != NULL ? chosen[n] : n]);
     to->size += (size_t)(at - start);
 }
 
-bool packed_push(worker *to, const chunk *rows, size_t width)
+bool row_bytes_push(worker *to, const chunk *rows, size_t width)
 {
     g_autofree partread_field *fields = g_new(partread_field, MIN(rows->rows, BATCH_ROWS) * width + 1);
     uint64_t origins[BATCH_ROWS];
@@ -39,7 +40,7 @@ bool packed_push(worker *to, const chunk *rows, size_t width)
                 at += sizeof(uint64_t);
             }
             for (size_t n = 0; n < width; n++)
-                at = packed_get(at, &fields[row * width + n]);
+                fields[row * width + n] = field_next(&at);
         }
         if (!lane_goes_on(to->home) || !to->push(to, &made))
             return false;
