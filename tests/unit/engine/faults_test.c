@@ -94,6 +94,8 @@ static const scenario scenarios[] = {
     {COPY, COPY "--mode replace --verify", "mart.db"},
     {COPY "--by day --per month", COPY "--by day --per month --mode upsert", "mart.db"},
     {COPY WATERMARK, COPY WATERMARK, "mart.db"},
+    {COPY, COPY "--table v --mode replace", "mart.db"},
+    {"read " SOURCE "--table v --output out/", "read " SOURCE "--table v --output out/", "out"},
 };
 
 static void make_source(void)
