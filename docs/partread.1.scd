@@ -361,6 +361,9 @@ each also with *[]*, and their usual SQL spellings. _docs/formats.md_ has the ta
 	folder. With *--slice*, a node adds only its own file and entry; the manifest
 	says *"complete": true* once every slice is there.
 
+	Several tables need a folder. Each gets such a folder inside it, named after
+	the table, and all of them appear in one step.
+
 	A named pipe, a device or _/dev/fd/N_ is written as a stream.
 
 *--format* _FORMAT_

@@ -31,8 +31,9 @@ libcore_la_SOURCES += \
 	src/base/spill/spill_file.c \
 	src/base/spill/spool.c \
 	src/base/store/disk.c \
+	src/base/store/posix.c \
 	src/base/store/scratch.c \
-	src/base/store/sync.c \
+	src/base/store/store.c \
 	src/base/store/work_folder.c \
 	src/base/value/array_text.c \
 	src/base/value/cell.c \

@@ -3,9 +3,11 @@
 #include "engine/node.h"
 #include "engine/resume.h"
 #include "sink/files/sink.h"
+#include "sink/files/tables.h"
 #include "sink/routed/sink.h"
 
-static partread_status open_sink(transfer *t, partread_error *err)
+/* folders is NULL for one table. */
+static partread_status open_sink(transfer *t, table_folders *folders, partread_error *err)
 {
     const partread_request *request = t->from->run->request;
     output_spec output = request_output_spec(request, &t->spec.query);
@@ -13,30 +15,39 @@ static partread_status open_sink(transfer *t, partread_error *err)
     row_sink *sink = NULL;
 
     output.fingerprint = node_fingerprint(t, &output);
-    TRY(output.is_routed ? routed_folder_open(&target, &output, &sink, err)
-                         : output_sink_open(&output, &sink, err));
+    TRY(folders != NULL    ? table_folders_add(folders, &output, t->spec.query.table, &sink, err)
+        : output.is_routed ? routed_folder_open(&target, &output, &sink, err)
+                           : output_sink_open(&output, &sink, err));
     transfer_set_sink(t, sink);
     return resume_check(t, err);
 }
 
-static partread_status attempt(partread_run *run, void *source, partread_error *err)
+static partread_status attempt(partread_run *run, void *folders, partread_error *err)
 {
-    row_sink *sink = TRANSFER_AT((session *)source, 0)->sink;
+    session *source = run->sessions->pdata[0];
+    row_sink *sink = TRANSFER_AT(source, 0)->sink;
 
     TRY(session_transfer(source, err));
-    return sink->type->commit(sink, run->outputs, err);
+    if (folders == NULL)
+        return sink->type->commit(sink, run->outputs, err);
+    TRY(table_folders_prepare(folders, err));
+    return table_folders_commit(folders, run->outputs, err);
 }
 
 partread_status command_read(partread_run *run, partread_error *err)
 {
     session *source = NULL;
+    table_folders *folders = NULL;
 
     TRY(session_open(run, COMMAND_READ, &source, err));
-    if (source->transfers->len > 1)
-        return error_input(err, "read takes one table; give --table once");
-    partread_status status = open_sink(TRANSFER_AT(source, 0), err);
+    const output_spec output = request_output_spec(run->request, &run->request->query);
+    partread_status status =
+        source->transfers->len > 1 ? table_folders_open(&output, &folders, err) : PARTREAD_OK;
+    for (guint n = 0; status == PARTREAD_OK && n < source->transfers->len; n++)
+        status = open_sink(TRANSFER_AT(source, n), folders, err);
     if (status == PARTREAD_OK)
-        status = run_attempts(run, attempt, source, err);
+        status = run_attempts(run, attempt, folders, err);
     session_drop_sinks(source);
+    g_clear_pointer(&folders, table_folders_free);
     return status;
 }

@@ -11,13 +11,15 @@ libcore_la_SOURCES += \
 	src/sink/files/folder.c \
 	src/sink/files/journal.c \
 	src/sink/files/output.c \
+	src/sink/files/parts.c \
 	src/sink/files/pipe.c \
 	src/sink/files/sink.c \
 	src/sink/files/staged_folder.c \
+	src/sink/files/tables.c \
 	src/sink/routed/earlier.c \
 	src/sink/routed/files.c \
+	src/sink/routed/merge.c \
 	src/sink/routed/naming.c \
-	src/sink/routed/publish.c \
 	src/sink/routed/sink.c \
 	src/sink/table/audit.c \
 	src/sink/table/checkpoint.c \

@@ -51,6 +51,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/sink/load_test.c \
 	tests/unit/sink/output_test.c \
 	tests/unit/sink/routed_test.c \
+	tests/unit/sink/tables_test.c \
 	tests/unit/sink/watermark_test.c \
 	tests/unit/source/csv_test.c \
 	tests/unit/source/scan_test.c

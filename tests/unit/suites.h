@@ -26,15 +26,7 @@
     X(load)                                                                                                  \
     X(output)                                                                                                \
     X(routed)                                                                                                \
-    X(watermark)                                                                                             \
-    X(faults)                                                                                                \
-    X(nodes)                                                                                                 \
-    X(schedule)                                                                                              \
-    X(verify)                                                                                                \
-    X(arguments)                                                                                             \
-    X(render)                                                                                                \
-    X(warnings)                                                                                              \
-    X(zone)
+    X(tables) X(watermark) X(faults) X(nodes) X(schedule) X(verify) X(arguments) X(render) X(warnings) X(zone)
 
 #define DECLARE_SUITE(name) Suite *name##_suite(void);
 SUITES(DECLARE_SUITE)

@@ -1,112 +1,105 @@
 #include "base/store/work_folder.h"
 
-#include "base/store/disk.h"
-
 #include <errno.h>
-#include <fcntl.h>
-#include <glib.h>
 #include <inttypes.h>
-#include <string.h>
 #include <unistd.h>
 
-#define PREFIX ".partread-staging-"
+#define STAGING ".partread-staging-"
 #define LOCK "lock"
 
-enum { ID_DIGITS = 12, MOST_ATTEMPTS = 100, DEEPEST = 3 };
+enum { STAGING_DIGITS = 12, MOST_ATTEMPTS = 100, DEEPEST = 3 };
 
-static int open_folder(int parent, const char *name)
+/* Staging holds a folder of tables, any of which may be routed. Anything deeper is not ours, and stays. */
+static void remove_contents(const store *folder, int depth)
 {
-    return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-}
+    g_auto(GStrv) names = NULL;
 
-/* Staging holds folders of folders, in which files may have staging of their own. Anything deeper is not
- * ours, and stays. */
-static void remove_contents(int folder, int depth)
-{
-    g_auto(GStrv) names = disk_list(folder);
-
-    for (char **name = names; name != NULL && *name != NULL; name++) {
-        if ((depth == 0 && strcmp(*name, LOCK) == 0) || unlinkat(folder, *name, 0) == 0 || depth == DEEPEST)
-            continue;
-        int inner = open_folder(folder, *name);
-        if (inner < 0)
-            continue;
-        remove_contents(inner, depth + 1);
-        disk_close(&inner);
-        unlinkat(folder, *name, AT_REMOVEDIR);
+    store_list(folder, "", &names);
+    for (char **name = names; *name != NULL; name++) {
+        g_autoptr(store) inner = NULL;
+        if (store_names_folder(*name) && depth < DEEPEST && store_enter(folder, *name, &inner) == 0)
+            remove_contents(inner, depth + 1);
+        if (depth > 0 || strcmp(*name, LOCK) != 0)
+            store_remove(folder, *name);
     }
 }
 
-static void discard(work_folder *stage)
+void work_folder_empty(const work_folder *work)
 {
-    if (stage->fd >= 0) {
-        remove_contents(stage->fd, 0);
-        unlinkat(stage->fd, LOCK, 0);
-    }
-    disk_close(&stage->lock);
-    disk_close(&stage->fd);
-    unlinkat(stage->parent, stage->name, AT_REMOVEDIR);
+    remove_contents(work->folder, 0);
 }
 
-static int create(work_folder *stage)
+void work_folder_close(work_folder *work, bool removes)
+{
+    removes = removes && work->folder != NULL;
+    if (removes)
+        work_folder_empty(work);
+    if (removes && work->lock == NULL)
+        store_remove(work->folder, LOCK);
+    g_clear_pointer(&work->lock, store_unlock);
+    g_clear_pointer(&work->folder, store_free);
+    if (removes)
+        store_remove(work->parent, work->name);
+}
+
+static int create(work_folder *work)
 {
     const uint64_t id = ((uint64_t)getpid() << 24 ^ (uint64_t)g_get_real_time()) & 0xFFFFFFFFFFFF;
 
-    g_snprintf(stage->name, sizeof stage->name, PREFIX "%0*" PRIx64, ID_DIGITS, id);
-    if (mkdirat(stage->parent, stage->name, 0700) != 0)
-        return errno;
-    stage->fd = open_folder(stage->parent, stage->name);
-    const int code = stage->fd < 0 ? errno : disk_lock(stage->fd, LOCK, &stage->lock);
-    /* Where the file system has no locks, no sweep gets one either. */
-    if (code == 0 || code == ENOLCK || code == ENOSYS || code == EOPNOTSUPP)
-        return 0;
-    discard(stage);
-    return code;
-}
-
-int work_folder_new(int parent, work_folder **out)
-{
-    g_autofree work_folder *stage = g_new(work_folder, 1);
-    int code = 0;
-
-    /* Another run's sweep can take the folder before it is locked. */
-    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-        *stage = (work_folder){.parent = parent, .fd = -1, .lock = -1};
-        code = create(stage);
-        if (code != EEXIST && code != ENOENT && code != EWOULDBLOCK)
-            break;
-    }
+    g_snprintf(work->name, sizeof work->name, STAGING "%0*" PRIx64, STAGING_DIGITS, id);
+    int code = store_make_folder(work->parent, work->name, true);
+    if (code == 0 && (code = store_enter(work->parent, work->name, &work->folder)) != 0)
+        store_remove(work->parent, work->name);
     if (code == 0)
-        *out = g_steal_pointer(&stage);
+        code = store_take_lock(work->folder, LOCK, NULL, &work->lock);
+    /* Where the store has no locks, no sweep gets one either. */
+    if (code == 0 || (code == ENOTSUP && work->folder != NULL))
+        return 0;
+    work_folder_close(work, true);
     return code;
 }
 
-void work_folder_free(work_folder *stage)
+int work_folder_stage(const store *parent, work_folder *out)
 {
-    if (stage != NULL)
-        discard(stage);
-    g_free(stage);
+    int code = EEXIST;
+
+    *out = (work_folder){.parent = parent};
+    /* Another run's sweep can take the folder before it is locked. */
+    for (int n = 0; n < MOST_ATTEMPTS && (code == EEXIST || code == ENOENT || code == EWOULDBLOCK); n++)
+        code = create(out);
+    return code;
 }
 
-static bool is_staging_name(const char *name)
+int work_folder_open(work_folder *work, int64_t unchanged_seconds)
 {
-    return g_str_has_prefix(name, PREFIX) && strlen(name) == strlen(PREFIX) + ID_DIGITS &&
-           strspn(name + strlen(PREFIX), "0123456789abcdef") == ID_DIGITS;
+    int code = store_enter(work->parent, work->name, &work->folder);
+
+    if (code == 0)
+        code = store_is_own(work->folder, unchanged_seconds)
+                   ? store_take_lock(work->folder, LOCK, NULL, &work->lock)
+                   : EPERM;
+    if (code != 0)
+        work_folder_close(work, false);
+    return code;
 }
 
-void work_folder_sweep(int parent)
+void work_folder_sweep(const store *parent, const char *prefix, size_t digits, int64_t unchanged_seconds)
 {
-    g_auto(GStrv) names = disk_list(parent);
+    g_auto(GStrv) names = NULL;
 
-    for (char **name = names; name != NULL && *name != NULL; name++) {
-        if (!is_staging_name(*name))
+    store_list(parent, "", &names);
+    for (char **name = names; *name != NULL; name++) {
+        const char *id = g_str_has_prefix(*name, prefix) ? *name + strlen(prefix) : "";
+        if (strspn(id, "0123456789abcdef") != digits || strcmp(id + digits, "/") != 0)
             continue;
-        work_folder stale = {.parent = parent, .fd = open_folder(parent, *name), .lock = -1};
-        struct stat status;
-        g_strlcpy(stale.name, *name, sizeof stale.name);
-        if (stale.fd >= 0 && fstat(stale.fd, &status) == 0 && status.st_uid == geteuid() &&
-            disk_lock(stale.fd, LOCK, &stale.lock) == 0)
-            discard(&stale);
-        disk_close(&stale.fd);
+        work_folder left = {.parent = parent};
+        g_strlcpy(left.name, *name, sizeof left.name);
+        if (work_folder_open(&left, unchanged_seconds) == 0)
+            work_folder_close(&left, true);
     }
+}
+
+void work_folder_sweep_staging(const store *parent)
+{
+    work_folder_sweep(parent, STAGING, STAGING_DIGITS, 0);
 }

@@ -1,7 +1,5 @@
 #include "rows/format/manifest.h"
 
-#include "base/store/disk.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,14 +44,27 @@ void manifest_add(json_t *manifest, const char *name, uint64_t rows, uint64_t by
                                     json_sprintf("xxh64:%016" PRIx64, checksum)));
 }
 
-/* The set borrows its names from the manifest. */
+void manifest_add_table(json_t *manifest, const char *name, const char *folder, uint64_t rows)
+{
+    json_array_append_new(json_object_get(manifest, "tables"),
+                          json_pack("{sssssI}", "name", name, "folder", folder, "rows", (json_int_t)rows));
+}
+
+folder_kind manifest_kind(const json_t *manifest)
+{
+    return json_object_get(manifest, "tables") != NULL    ? FOLDER_TABLES
+           : json_object_get(manifest, "routing") != NULL ? FOLDER_ROUTED
+           : json_object_get(manifest, "slices") != NULL  ? FOLDER_OF_NODES
+                                                          : FOLDER_PLAIN;
+}
+
 static GHashTable *file_names(const json_t *manifest)
 {
     const json_t *files = json_object_get(manifest, "files");
-    GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     for (size_t n = 0; n < json_array_size(files); n++)
-        g_hash_table_add(names, (char *)text_of(json_array_get(files, n), "name"));
+        g_hash_table_add(names, g_strdup(text_of(json_array_get(files, n), "name")));
     return names;
 }
 
@@ -90,26 +101,75 @@ static bool is_nodes_part(const json_t *manifest, const char *name)
     return number < json_integer_value(json_object_get(manifest, "slices")) && strcmp(name, expected) == 0;
 }
 
-const char *manifest_find_stranger(const json_t *manifest, char *const *names)
+/* What an output has and does not list. A read into one table's folder works beside that. */
+static bool is_implied(const json_t *manifest, const char *name)
 {
-    g_autoptr(GHashTable) listed = file_names(manifest);
-
-    for (; *names != NULL; names++) {
-        if (strcmp(*names, MANIFEST_NAME) != 0 && strcmp(*names, MANIFEST_LOCK) != 0 &&
-            !g_hash_table_contains(listed, *names) && !is_nodes_part(manifest, *names))
-            return *names;
-    }
-    return NULL;
+    return strcmp(name, MANIFEST_NAME) == 0 || strcmp(name, MANIFEST_LOCK) == 0 ||
+           is_nodes_part(manifest, name) ||
+           (manifest_kind(manifest) == FOLDER_TABLES &&
+            g_regex_match_simple("^\\.partread-(staging|resume|lock)-", name, G_REGEX_RAW, 0));
 }
 
-json_t *manifest_load(int folder)
+static bool is_tables_folder(const json_t *manifest, const char *name)
 {
-    g_autoptr(json_t) manifest = disk_load_json(folder, MANIFEST_NAME);
+    const json_t *tables = json_object_get(manifest, "tables");
 
-    if (strcmp(text_of(manifest, "writer"), "partread") != 0 ||
-        json_integer_value(json_object_get(manifest, "version")) != MANIFEST_VERSION)
-        return NULL;
-    return g_steal_pointer(&manifest);
+    for (size_t n = 0; n < json_array_size(tables); n++) {
+        const char *folder = text_of(json_array_get(tables, n), "folder");
+        if (g_str_has_prefix(name, folder) && strcmp(name + strlen(folder), "/") == 0)
+            return true;
+    }
+    return false;
+}
+
+static int survey_table(const store *folder, const char *name, char **stranger)
+{
+    g_autoptr(store) table = NULL;
+    g_autoptr(json_t) manifest = NULL;
+    g_autofree char *inside = NULL;
+    int code = store_enter(folder, name, &table);
+
+    if (code == 0 && (code = manifest_survey(table, &manifest, &inside)) == 0 && inside != NULL)
+        *stranger = g_strconcat(name, inside, NULL);
+    return code;
+}
+
+/* Takes the files that it finds out of unseen. */
+static int find_stranger(const store *folder, const char *inside, const json_t *manifest, GHashTable *unseen,
+                         char **stranger)
+{
+    g_auto(GStrv) names = NULL;
+    int code = store_list(folder, inside, &names);
+
+    for (char **name = names; code == 0 && *stranger == NULL && *name != NULL; name++) {
+        g_autofree char *path = g_strconcat(inside, *name, NULL);
+        if (manifest_kind(manifest) == FOLDER_ROUTED && inside[0] == '\0' && store_names_folder(path))
+            code = find_stranger(folder, path, manifest, unseen, stranger);
+        else if (is_tables_folder(manifest, path))
+            code = survey_table(folder, path, stranger);
+        else if (manifest == NULL || !(g_hash_table_remove(unseen, path) || is_implied(manifest, path)))
+            *stranger = g_steal_pointer(&path);
+    }
+    return code;
+}
+
+int manifest_survey(const store *folder, json_t **manifest, char **stranger)
+{
+    int code = store_load_json(folder, MANIFEST_NAME, manifest);
+
+    if (strcmp(text_of(*manifest, "writer"), "partread") != 0 ||
+        json_integer_value(json_object_get(*manifest, "version")) != MANIFEST_VERSION)
+        g_clear_pointer(manifest, json_decref);
+    g_autoptr(GHashTable) unseen = file_names(*manifest);
+    if (code == 0)
+        code = find_stranger(folder, "", *manifest, unseen, stranger);
+
+    json_t *files = manifest_kind(*manifest) == FOLDER_ROUTED ? json_object_get(*manifest, "files") : NULL;
+    for (size_t n = json_array_size(files); n-- > 0;) {
+        if (g_hash_table_contains(unseen, manifest_file_name(json_array_get(files, n))))
+            json_array_remove(files, n);
+    }
+    return code;
 }
 
 static int compare_files(const void *a, const void *b)
@@ -134,7 +194,7 @@ static bool has_every_node(const json_t *manifest)
 
 static void add_up(json_t *manifest)
 {
-    const json_t *files = json_object_get(manifest, "files");
+    const json_t *files = json_object_get(manifest, "files"), *tables = json_object_get(manifest, "tables");
     const json_int_t expected = json_integer_value(json_object_get(manifest, "slices"));
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
     json_t *sorted = json_array();
@@ -147,14 +207,16 @@ static void add_up(json_t *manifest)
         rows += (uint64_t)json_integer_value(json_object_get(entries->pdata[n], "rows"));
         json_array_append(sorted, entries->pdata[n]);
     }
+    for (size_t n = 0; n < json_array_size(tables); n++)
+        rows += (uint64_t)json_integer_value(json_object_get(json_array_get(tables, n), "rows"));
     json_object_set_new(manifest, "complete",
                         json_boolean(entries->len >= expected && has_every_node(manifest)));
     json_object_set_new(manifest, "rows", json_integer((json_int_t)rows));
     json_object_set_new(manifest, "files", sorted);
 }
 
-int manifest_save(json_t *manifest, int folder)
+int manifest_save(json_t *manifest, const store *folder)
 {
     add_up(manifest);
-    return disk_save_json(folder, MANIFEST_NAME, manifest);
+    return store_save_json(folder, MANIFEST_NAME, manifest);
 }

@@ -1,18 +1,11 @@
 /* file.c - one file that all jobs write at once, and that has no name until it is whole.
  *
  * A job takes its offset under the lock, and writes outside it. An unfinished slice remembers where
- * its bytes are. Taking it back turns those places into holes, which publish closes. */
-#include "base/error.h"
-#include "base/store/disk.h"
-#include "base/store/sync.h"
+ * its bytes are. Taking it back turns those places into holes, which prepare closes. */
 #include "base/store/work_folder.h"
-#include "sink/files/kind.h"
+#include "sink/files/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <pthread.h>
-#include <stdio.h>
-#include <unistd.h>
 
 #define STAGED "output"
 #define EARLIER "earlier"
@@ -25,31 +18,28 @@ typedef struct {
 } extent;
 
 typedef struct {
-    output_kind base;
-    int parent;
+    output base;
+    store *parent;
     char *name;
-    int fd;
-    char unnamed[32]; /* the path through /proc, or empty if the file is in stage */
-    work_folder *stage;
-    bool is_final;        /* it has replaced a file that cannot be put back */
+    store_file *content;
+    work_folder stage;    /* has the content, unless that is unnamed */
     pthread_mutex_t lock; /* over size and holes */
     uint64_t size;
     GArray *holes; /* of extent */
 } file;
 
-static int file_begin(output_kind *base)
+static int file_begin(output *base)
 {
     file *self = (file *)base;
+    /* Not without need: ext4 flushes a file on close once it has been truncated. */
+    const int code = self->size > 0 ? store_truncate(self->content, 0) : 0;
 
     g_array_set_size(self->holes, 0);
-    /* Not without need: ext4 flushes a file on close once it has been truncated. */
-    if (self->size > 0 && ftruncate(self->fd, 0) != 0)
-        return errno;
-    self->size = base->header->size;
-    return disk_write_at(self->fd, base->header->data, base->header->size, 0);
+    self->size = base->header.size;
+    return code != 0 ? code : store_write(self->content, base->header.data, base->header.size, 0);
 }
 
-static int file_write(output_kind *base, written_slice *slice, const void *data, size_t size)
+static int file_write(output *base, written_slice *slice, const void *data, size_t size)
 {
     file *self = (file *)base;
 
@@ -59,42 +49,34 @@ static int file_write(output_kind *base, written_slice *slice, const void *data,
     pthread_mutex_unlock(&self->lock);
 
     slice->place = place.start;
-    if (slice->state == NULL)
+    if (slice->state == NULL && !slice->is_finished)
         slice->state = g_array_new(FALSE, FALSE, sizeof(extent));
     GArray *places = slice->state;
-    if (places->len > 0 && g_array_index(places, extent, places->len - 1).end == place.start)
+    if (places != NULL && places->len > 0 &&
+        g_array_index(places, extent, places->len - 1).end == place.start)
         g_array_index(places, extent, places->len - 1).end = place.end;
-    else
+    else if (places != NULL)
         g_array_append_val(places, place);
-    const int code = disk_write_at(self->fd, data, size, place.start);
-    if (base->syncs != SYNC_NONE)
-        sync_behind(self->fd, place.start, size);
-    return code;
+    return store_write(self->content, data, size, place.start);
 }
 
-static void file_forget(G_GNUC_UNUSED output_kind *base, written_slice *slice)
+static int file_finish(G_GNUC_UNUSED output *base, written_slice *slice)
 {
     if (slice->state != NULL)
         g_array_unref(g_steal_pointer(&slice->state));
-}
-
-static int file_finish(output_kind *base, written_slice *slice)
-{
-    file_forget(base, slice);
     return 0;
 }
 
-static int file_retract(output_kind *base, written_slice *slice)
+static void file_discard(output *base, written_slice *slice)
 {
     file *self = (file *)base;
-    const GArray *places = slice->state;
+    g_autoptr(GArray) places = g_steal_pointer(&slice->state);
 
     if (places != NULL) {
         pthread_mutex_lock(&self->lock);
         g_array_append_vals(self->holes, places->data, places->len);
         pthread_mutex_unlock(&self->lock);
     }
-    return 0;
 }
 
 static int compare_extents(const void *a, const void *b)
@@ -106,20 +88,16 @@ static int compare_extents(const void *a, const void *b)
 
 static int move_down(file *self, extent kept, uint64_t *to, char *block)
 {
-    while (kept.start < kept.end) {
-        if (atomic_load(&self->base.is_cancelled))
-            return ECANCELED;
-        const ssize_t size =
-            pread(self->fd, block, MIN(kept.end - kept.start, MOVE_BYTES), (off_t)kept.start);
-        if (size <= 0)
-            return size == 0 ? EIO : errno;
-        const int code = disk_write_at(self->fd, block, (size_t)size, *to);
-        if (code != 0)
-            return code;
-        kept.start += (uint64_t)size;
-        *to += (uint64_t)size;
+    int code = 0;
+
+    for (size_t size; code == 0 && (size = MIN(kept.end - kept.start, MOVE_BYTES)) > 0; kept.start += size) {
+        code = atomic_load(&self->base.is_cancelled) ? ECANCELED
+                                                     : store_read(self->content, block, size, kept.start);
+        if (code == 0)
+            code = store_write(self->content, block, size, *to);
+        *to += size;
     }
-    return 0;
+    return code;
 }
 
 static int close_holes(file *self)
@@ -138,122 +116,101 @@ static int close_holes(file *self)
         if (code != 0)
             return code;
     }
-    return ftruncate(self->fd, (off_t)to) == 0 ? 0 : errno;
+    return store_truncate(self->content, to);
 }
 
-static int link_unnamed(const file *self, int folder, const char *name)
+static partread_status file_prepare(row_sink *sink, const output_slice *slices, size_t count,
+                                    partread_error *err)
 {
-    return linkat(AT_FDCWD, self->unnamed, folder, name, AT_SYMLINK_FOLLOW) == 0 ? 0 : errno;
+    file *self = (file *)sink;
+
+    TRY(output_finish(&self->base, slices, count, err));
+    TRY(output_error(&self->base, close_holes(self), err));
+    TRY(output_error(&self->base, store_inherit(self->content, self->parent, self->name), err));
+    return output_error(&self->base, store_sync_file(self->content), err);
 }
 
-static int give_name(file *self)
+/* Keeps a file that it replaces as EARLIER. Where the store has no links, that one is gone for good. */
+static int give_name(file *self, bool *displaces, bool *is_final)
 {
     int code = 0;
 
-    if (self->unnamed[0] != '\0') {
+    if (self->stage.folder == NULL) {
         /* A link cannot replace a file, so that case goes through staging. */
-        code = link_unnamed(self, self->parent, self->name);
+        code = store_name(self->content, self->parent, self->name);
         if (code != EEXIST)
             return code;
-        code = work_folder_new(self->parent, &self->stage);
+        code = work_folder_stage(self->parent, &self->stage);
         if (code == 0)
-            code = link_unnamed(self, self->stage->fd, STAGED);
+            code = store_name(self->content, self->stage.folder, STAGED);
     }
-    if (code == 0)
-        code = disk_close(&self->fd);
-    /* For take_back. Where the file system has no links, the earlier file is gone with the rename. */
-    if (code == 0 && self->base.syncs == SYNC_WHOLE)
-        self->is_final =
-            linkat(self->parent, self->name, self->stage->fd, EARLIER, 0) != 0 && errno != ENOENT;
-    return code != 0 ? code : disk_move(self->stage->fd, STAGED, self->parent, self->name);
+    if (code != 0 || (code = store_close(&self->content)) != 0)
+        return code;
+    code = store_link(self->parent, self->name, self->stage.folder, EARLIER);
+    *displaces = code != ENOENT;
+    *is_final = *displaces && code != 0;
+    return store_move(self->stage.folder, STAGED, self->parent, self->name);
 }
 
-/* Leaves the place as it was before give_name. */
-static void take_back(const file *self)
+static partread_status file_commit(row_sink *sink, json_t *outputs, partread_error *err)
 {
-    if (!self->is_final &&
-        (self->stage == NULL || disk_move(self->stage->fd, EARLIER, self->parent, self->name) == ENOENT))
-        unlinkat(self->parent, self->name, 0);
+    file *self = (file *)sink;
+    const node_spec *node = &self->base.spec.node;
+    bool displaces = false, is_final = false;
+    int code = atomic_load(&self->base.is_cancelled) ? ECANCELED : give_name(self, &displaces, &is_final);
+
+    /* A name that cannot be synced is taken back. */
+    if (code == 0 && (code = store_sync(self->parent, ".")) != 0 && !is_final) {
+        if (displaces)
+            store_move(self->stage.folder, EARLIER, self->parent, self->name);
+        else
+            store_remove(self->parent, self->name);
+    }
+    TRY(output_error(&self->base, code, err));
+    if (displaces && node->has_slice && node->count > 1)
+        sink_say(sink, PARTREAD_LOG_WARNING,
+                 "this one slice has replaced the file %s; nodes that share a path need -o DIR/, with "
+                 "the slash, or only the last one's rows are left",
+                 self->base.path);
+    output_report(outputs, self->base.path, self->base.rows, NULL);
+    return PARTREAD_OK;
 }
 
-static partread_status file_publish(output_kind *base, G_GNUC_UNUSED written_slice *const *slices,
-                                    G_GNUC_UNUSED size_t count, partread_error *err)
+static void file_free(row_sink *sink)
 {
-    file *self = (file *)base;
-    int code = close_holes(self);
+    file *self = (file *)sink;
 
-    if (code == 0)
-        code = disk_inherit(self->fd, self->parent, self->name);
-    if (code == 0 && base->syncs == SYNC_BEGUN)
-        sync_start(self->fd);
-    if (code == 0 && base->syncs == SYNC_WHOLE)
-        code = sync_file(self->fd);
-    if (code == 0)
-        code = atomic_load(&base->is_cancelled) ? ECANCELED : give_name(self);
-    if (code == 0 && base->syncs == SYNC_WHOLE && (code = sync_named(self->parent, ".")) != 0)
-        take_back(self);
-    g_clear_pointer(&self->stage, work_folder_free);
-    return code == 0 ? PARTREAD_OK : disk_error(err, code, "write to", base->path);
-}
-
-static void file_free(output_kind *base)
-{
-    file *self = (file *)base;
-
-    disk_close(&self->fd);
-    work_folder_free(self->stage);
-    disk_close(&self->parent);
+    output_clear(&self->base);
+    store_close(&self->content);
+    work_folder_close(&self->stage, true);
+    store_free(self->parent);
     g_free(self->name);
     g_array_unref(self->holes);
-    pthread_mutex_destroy(&self->lock);
     g_free(self);
 }
 
-static const output_kind_type file_type = {
-    .begin = file_begin,
-    .write = file_write,
-    .finish = file_finish,
-    .retract = file_retract,
-    .forget = file_forget,
-    .publish = file_publish,
-    .free = file_free,
-};
-
-static int create(file *self)
+static int create(file *self, const file_spec *spec)
 {
-    if (faccessat(self->parent, self->name, W_OK, AT_EACCESS) != 0 && errno != ENOENT)
-        return errno;
-    work_folder_sweep(self->parent);
+    int code = store_locate(spec->path, !spec->never_syncs, &self->parent, &self->name);
 
-    self->fd = openat(self->parent, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
-    g_snprintf(self->unnamed, sizeof self->unnamed, "/proc/self/fd/%d", self->fd);
-    if (self->fd >= 0 && access(self->unnamed, F_OK) == 0)
-        return 0;
-
-    disk_close(&self->fd);
-    self->unnamed[0] = '\0';
-    const int code = work_folder_new(self->parent, &self->stage);
-    if (code != 0)
+    if (code != 0 || (code = store_check_writable(self->parent, self->name)) != 0)
         return code;
-    self->fd = openat(self->stage->fd, STAGED, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
-    return self->fd < 0 ? errno : 0;
+    work_folder_sweep_staging(self->parent);
+    code = store_create(self->parent, NULL, &self->content);
+    if (code == ENOTSUP && (code = work_folder_stage(self->parent, &self->stage)) == 0)
+        code = store_create(self->stage.folder, STAGED, &self->content);
+    return code;
 }
 
-partread_status file_open(const char *path, output_kind **out, partread_error *err)
+partread_status file_open(const output_spec *spec, row_sink **out, partread_error *err)
 {
+    static const output_kind kind = {
+        .begin = file_begin, .write = file_write, .finish = file_finish, .discard = file_discard};
+    static const sink_type own = {.prepare = file_prepare, .commit = file_commit, .free = file_free};
     file *self = g_new(file, 1);
 
-    *self = (file){.base = {.type = &file_type, .path = path}, .parent = -1, .fd = -1};
-    self->holes = g_array_new(FALSE, FALSE, sizeof(extent));
-    pthread_mutex_init(&self->lock, NULL);
-
-    int code = disk_locate(path, &self->parent, &self->name);
-    if (code == 0)
-        code = create(self);
-    if (code != 0) {
-        file_free(&self->base);
-        return disk_error(err, code, "write to", path);
-    }
-    *out = &self->base;
-    return PARTREAD_OK;
+    *self = (file){.lock = PTHREAD_MUTEX_INITIALIZER, .holes = g_array_new(FALSE, FALSE, sizeof(extent))};
+    *out = &self->base.sink;
+    TRY(output_init(&self->base, &kind, &own, spec, spec->file.path, err));
+    return output_error(&self->base, create(self, &spec->file), err);
 }

@@ -4,9 +4,7 @@
  * call journal_keep. docs/output.md has the format. */
 #ifndef PARTREAD_SINK_FILES_JOURNAL_H
 #define PARTREAD_SINK_FILES_JOURNAL_H
-#include <jansson.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/store/store.h"
 
 typedef struct journal journal;
 
@@ -16,16 +14,17 @@ typedef struct {
 } journal_entry;
 
 /* For the output with this name. Makes nothing yet, and removes this user's journals that are long unused.
- * If it syncs, a note, or the link to a synced slice, is on the disk when its call returns. */
-journal *journal_open(int parent, const char *output, bool syncs);
+ * If the run resumes, a note, or the link to a synced slice, is synced when its call returns. */
+journal *journal_open(const store *parent, const char *output, bool resumes);
 void journal_remove(journal *self);
-void journal_free(journal *self, bool leaves_slices);
+/* A run that fails without --resume leaves nothing of its own, and takes nothing from an earlier one. */
+void journal_free(journal *self);
 
 /* NULL if there is none, or no slice was kept with it. */
 const json_t *journal_note(const journal *self);
 int journal_write_note(journal *self, const json_t *note, bool drops_slices);
-int journal_keep(journal *self, const journal_entry *entry, int folder, const char *name);
+int journal_keep(journal *self, const journal_entry *entry, const store *folder, const char *name);
 /* Links the file with entry's key under that name, and fills entry. False unless its checksum holds. */
-bool journal_take(journal *self, journal_entry *entry, int folder, const char *name);
+bool journal_take(journal *self, journal_entry *entry, const store *folder, const char *name);
 
 #endif

@@ -1,94 +1,78 @@
-/* output.h - where a read's bytes go: a stream, one file or a folder.
+/* output.h - what a pipe, a file and a folder have in common as a sink: the format, and the account of
+ * slices.
  *
- * Jobs write chunks of whole rows, each under the id of its slice. Chunks land in the order of the
- * calls. A file or a folder shows nothing until output_commit. Between output_begin and
- * output_commit any thread may call, though only one at a time for each slice. */
+ * Chunks land in the order of the calls. The lock covers the table of slices only. A slice's entry belongs to
+ * the thread that writes it. */
 #ifndef PARTREAD_SINK_FILES_OUTPUT_H
 #define PARTREAD_SINK_FILES_OUTPUT_H
-#include "base/options/spec.h"
-#include "base/row/sink.h"
-#include "include/partread_driver.h"
-#include "sink/files/journal.h"
+#include "base/error.h"
+#include "rows/format/writer.h"
 
-typedef struct output output;
-typedef row_encoder encoder;
+#include <pthread.h>
+#include <stdatomic.h>
 
 typedef struct {
-    const char *name;
+    uint32_t id;
     uint64_t rows;
-} output_file;
+    bool is_finished;
+    GArray *index;  /* NULL unless the footer lists chunks */
+    uint64_t place; /* set by write: greater for bytes that lie later in their file */
+    void *state;    /* the kind's; NULL at first */
+} written_slice;
 
-/* Checks the path and the format before any server is asked. */
-partread_status output_open(const output_spec *spec, output **out, partread_error *err);
-/* Discards whatever was not published. */
-void output_free(output *out);
-/* For a file in a staged folder, which is synced as a whole: publishing the file then does not wait. */
-void output_defer_sync(output *out);
+typedef struct output output;
 
-/* Whether it writes only the rows' keys. output_choose_key then comes before output_begin. */
-bool output_needs_key(const output *out);
-partread_status output_choose_key(output *out, const result_shape *shape, partread_error *err);
+/* Where the bytes go. An int result is 0 or an errno value. Only write is required. */
+typedef struct {
+    bool has_file_per_slice;
+    /* Starts with nothing written but the header. */
+    int (*begin)(output *out);
+    int (*write)(output *out, written_slice *slice, const void *data, size_t size);
+    int (*finish)(output *out, written_slice *slice);
+    /* Takes a slice's bytes back, and frees its state. A kind without it cannot. */
+    void (*discard)(output *out, written_slice *slice);
+    /* From any thread, once is_cancelled is set. */
+    void (*wake)(output *out);
+} output_kind;
 
-/* Sets the columns. A second call starts the output again, and needs output_can_restart. A stream
- * gets its header with the first chunk, so that an early error leaves it empty. */
-partread_status output_begin(output *out, const partread_column *columns, size_t count, partread_error *err);
-bool output_can_restart(output *out);
-/* What to tell the user about those columns, or NULL. Release it with g_free. */
-char *output_warning(const output *out);
-/* True for a folder, where slices cannot get in each other's way. */
-bool output_keeps_slices_apart(const output *out);
+/* The first member of each kind's sink. */
+struct output {
+    row_sink sink;
+    sink_type type;
+    const output_kind *kind;
+    output_spec spec;
+    const char *path; /* for messages */
+    output_format format;
+    batch_schema *schema;
+    byte_buffer header;
+    pthread_mutex_t turn;                /* over opener, and the writes of a format that has separators */
+    const written_slice *_Atomic opener; /* has the first chunk of such a file */
+    pthread_mutex_t lock;
+    GHashTable *slices; /* id to written_slice, from its first chunk or its finish */
+    atomic_bool has_written, is_cancelled;
+    uint64_t rows; /* once finished */
+};
 
-partread_status output_write(output *out, uint32_t slice, const chunk *rows, partread_error *err);
-partread_status output_finish_slice(output *out, uint32_t slice, partread_error *err);
-/* Takes back what an unfinished slice has written, after which its id can be used again or left
- * out. A stream cannot, once it has had a chunk of that slice. */
-bool output_can_retract(output *out, uint32_t slice);
-partread_status output_retract(output *out, uint32_t slice, partread_error *err);
+/* own has the sink's prepare, commit, free and any inspect. named is the path whose ending tells the format,
+ * or NULL. Free the sink whatever this returns. */
+partread_status output_init(output *out, const output_kind *kind, const sink_type *own,
+                            const output_spec *spec, const char *named, partread_error *err);
+void output_clear(output *out);
+/* The sink's inspect. Only a format that writes keys needs it. */
+partread_status output_inspect(row_sink *sink, const result_shape *shape, char **filter, partread_error *err);
+/* The start of a prepare: finishes these slices, which must be all, and ends a file that they share. */
+partread_status output_finish(output *out, const output_slice *slices, size_t count, partread_error *err);
+/* Adds it if it is new. */
+written_slice *output_slice_of(output *out, uint32_t id);
+/* PARTREAD_OK for a code of 0. */
+partread_status output_error(const output *out, int code, partread_error *err);
 
-/* NULL unless finished slices can be kept for a later run. The other two are as in keeper_type. */
-journal *output_journal(const output *out);
-int output_keep(output *out, uint32_t slice, uint64_t key);
-bool output_adopt(output *out, uint32_t slice, uint64_t key, uint64_t *rows);
+/* The descriptor that a path such as - or /dev/stdout stands for, or -1. */
+int pipe_descriptor(const char *path);
 
-/* From any thread: a write that waits for a slow reader, and every later one, fails as cancelled. */
-void output_cancel(output *out);
-
-/* Whether output_commit would put a node's one slice in the place of an existing file. */
-bool output_would_displace(const output *out);
-/* Takes every finished slice, in order. */
-partread_status output_prepare(output *out, const output_slice *slices, size_t count, partread_error *err);
-partread_status output_commit(output *out, partread_error *err);
-/* What was published. The array belongs to the output. */
-const output_file *output_files(const output *out, size_t *count);
-
-/* One job's encoder, which turns a driver's rows into chunks. It is made after output_begin, and freed
- * before the next. Each of its chunks goes to output_write as it is, also one with no bytes or no rows. */
-encoder *encoder_new(const output *out, chunk_fn deliver, void *context);
-
-static inline partread_receiver *encoder_receiver(encoder *enc)
-{
-    return enc->receiver;
-}
-
-static inline bool encoder_flush(encoder *enc)
-{
-    return enc->type->flush(enc);
-}
-
-static inline const partread_error *encoder_error(const encoder *enc)
-{
-    return enc->type->error(enc);
-}
-
-static inline void encoder_reset(encoder *enc)
-{
-    enc->type->reset(enc);
-}
-
-static inline void encoder_free(encoder *enc)
-{
-    if (enc != NULL)
-        enc->type->free(enc);
-}
+/* Free *out whatever these return. */
+partread_status pipe_open(const output_spec *spec, row_sink **out, partread_error *err);
+partread_status file_open(const output_spec *spec, row_sink **out, partread_error *err);
+partread_status folder_open(const output_spec *spec, row_sink **out, partread_error *err);
 
 #endif

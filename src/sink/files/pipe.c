@@ -4,16 +4,14 @@
  * inherited descriptor would also change it for the shell and the rest of the pipeline. So a pipe is
  * opened a second time, a socket is told not to wait, and where neither works only as much is written
  * as poll has promised room for. */
-#include "base/error.h"
 #include "base/store/disk.h"
 #include "base/whole_number.h"
-#include "sink/files/kind.h"
+#include "sink/files/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
-#include <pthread.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -23,7 +21,7 @@
 enum { PIPE_BYTES = 1024 * 1024, TERMINAL_ROOM = 256, READER_WAIT_MS = 20 };
 
 typedef struct {
-    output_kind base;
+    output base;
     int wake_fd;
     pthread_mutex_t lock; /* held for a whole chunk, and over all below */
     int fd;               /* negative while a named pipe has no reader */
@@ -32,9 +30,9 @@ typedef struct {
     uint64_t chunks;
     bool has_header;
     int failure; /* nothing may follow a torn chunk */
-} stream;
+} pipe_output;
 
-int stream_descriptor(const char *path)
+int pipe_descriptor(const char *path)
 {
     static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
     uint32_t number = 0;
@@ -51,7 +49,7 @@ int stream_descriptor(const char *path)
     return -1;
 }
 
-static int open_unshared(stream *self, const char *path)
+static int open_unshared(pipe_output *self, const char *path)
 {
     self->fd = open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (self->fd < 0)
@@ -61,7 +59,7 @@ static int open_unshared(stream *self, const char *path)
     return 0;
 }
 
-static int adopt(stream *self, int fd)
+static int adopt(pipe_output *self, int fd)
 {
     struct stat status;
     char path[32];
@@ -82,7 +80,7 @@ static int adopt(stream *self, int fd)
     return self->fd < 0 ? errno : 0;
 }
 
-static int await_room(const stream *self, int timeout_ms)
+static int await_room(const pipe_output *self, int timeout_ms)
 {
     struct pollfd watched[] = {{.fd = self->fd, .events = POLLOUT}, {.fd = self->wake_fd, .events = POLLIN}};
 
@@ -93,7 +91,7 @@ static int await_room(const stream *self, int timeout_ms)
     return watched[1].revents != 0 ? ECANCELED : 0;
 }
 
-static int await_reader(stream *self)
+static int await_reader(pipe_output *self)
 {
     int code = 0;
 
@@ -105,7 +103,7 @@ static int await_reader(stream *self)
     return code;
 }
 
-static int send_all(const stream *self, const uint8_t *data, size_t size)
+static int send_all(const pipe_output *self, const uint8_t *data, size_t size)
 {
     for (bool must_wait = self->promised_room != 0; size > 0;) {
         const int code = must_wait ? await_room(self, -1) : 0;
@@ -125,20 +123,21 @@ static int send_all(const stream *self, const uint8_t *data, size_t size)
     return 0;
 }
 
-static int send_chunk(stream *self, const void *data, size_t size)
+static int send_chunk(pipe_output *self, const void *data, size_t size)
 {
     int code = atomic_load(&self->base.is_cancelled) ? ECANCELED : await_reader(self);
 
+    /* The header waits for the first chunk, so that an early error leaves the output empty. */
     if (code == 0 && !self->has_header)
-        code = send_all(self, self->base.header->data, self->base.header->size);
+        code = send_all(self, self->base.header.data, self->base.header.size);
     self->has_header = true;
     return code != 0 ? code : send_all(self, data, size);
 }
 
 /* SIGPIPE belongs to the calling program, so it is held off and taken back instead of ignored. */
-static int stream_write(output_kind *base, written_slice *slice, const void *data, size_t size)
+static int pipe_write(output *base, written_slice *slice, const void *data, size_t size)
 {
-    stream *self = (stream *)base;
+    pipe_output *self = (pipe_output *)base;
     sigset_t broken_pipe, before;
 
     sigemptyset(&broken_pipe);
@@ -157,42 +156,43 @@ static int stream_write(output_kind *base, written_slice *slice, const void *dat
     return code;
 }
 
-static void stream_wake(output_kind *base)
+static void pipe_wake(output *base)
 {
-    eventfd_write(((stream *)base)->wake_fd, 1);
+    eventfd_write(((pipe_output *)base)->wake_fd, 1);
 }
 
-static partread_status stream_publish(output_kind *base, G_GNUC_UNUSED written_slice *const *slices,
-                                      G_GNUC_UNUSED size_t count, partread_error *err)
+static partread_status pipe_prepare(row_sink *sink, const output_slice *slices, size_t count,
+                                    partread_error *err)
 {
+    output *base = (output *)sink;
+
+    TRY(output_finish(base, slices, count, err));
     /* A result without rows still gets its header. */
-    int code = stream_write(base, &(written_slice){0}, NULL, 0);
-
-    if (code == 0)
-        code = disk_close(&((stream *)base)->fd);
-    return code == 0 ? PARTREAD_OK : disk_error(err, code, "write to", base->path);
+    return output_error(base, pipe_write(base, &(written_slice){0}, NULL, 0), err);
 }
 
-static void stream_free(output_kind *base)
+static partread_status pipe_commit(row_sink *sink, json_t *outputs, partread_error *err)
 {
-    stream *self = (stream *)base;
+    pipe_output *self = (pipe_output *)sink;
 
+    TRY(output_error(&self->base, disk_close(&self->fd), err));
+    output_report(outputs, self->base.spec.file.path, self->base.rows, NULL);
+    return PARTREAD_OK;
+}
+
+static void pipe_free(row_sink *sink)
+{
+    pipe_output *self = (pipe_output *)sink;
+
+    output_clear(&self->base);
     disk_close(&self->fd);
     disk_close(&self->wake_fd);
-    pthread_mutex_destroy(&self->lock);
     g_free(self);
 }
 
-static const output_kind_type stream_type = {
-    .write = stream_write,
-    .wake = stream_wake,
-    .publish = stream_publish,
-    .free = stream_free,
-};
-
-static int attach(stream *self, const char *path)
+static int attach(pipe_output *self, const char *path)
 {
-    const int inherited = stream_descriptor(path);
+    const int inherited = pipe_descriptor(path);
     int code = inherited >= 0 ? adopt(self, inherited) : open_unshared(self, path);
     struct stat status;
 
@@ -204,25 +204,21 @@ static int attach(stream *self, const char *path)
     return self->wake_fd < 0 ? errno : 0;
 }
 
-partread_status stream_open(const char *path, const output_format *format, output_kind **out,
-                            partread_error *err)
+partread_status pipe_open(const output_spec *spec, row_sink **out, partread_error *err)
 {
-    stream *self = g_new(stream, 1);
+    static const output_kind kind = {.write = pipe_write, .wake = pipe_wake};
+    static const sink_type own = {.prepare = pipe_prepare, .commit = pipe_commit, .free = pipe_free};
+    const char *path = spec->file.path;
+    pipe_output *self = g_new(pipe_output, 1);
+    const output_format *format = &self->base.format;
 
-    *self = (stream){.base.type = &stream_type, .fd = -1, .wake_fd = -1};
+    *self = (pipe_output){.wake_fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER, .fd = -1};
+    *out = &self->base.sink;
+    TRY(output_init(&self->base, &kind, &own, spec, pipe_descriptor(path) < 0 ? path : NULL, err));
     self->base.path = strcmp(path, "-") == 0 ? "standard output" : path;
-    pthread_mutex_init(&self->lock, NULL);
-
-    const int code = attach(self, path);
-    if (code != 0) {
-        disk_error(err, code, "write to", self->base.path);
-    } else if ((format->is_binary || format->codec != CODEC_NONE) && isatty(self->fd)) {
-        error_input(err, "%s output would go to a terminal; redirect it, or give --output",
-                    format->is_binary ? "binary" : "compressed");
-    } else {
-        *out = &self->base;
-        return PARTREAD_OK;
-    }
-    stream_free(&self->base);
-    return err->status;
+    TRY(output_error(&self->base, attach(self, path), err));
+    if ((format->is_binary || format->codec != CODEC_NONE) && isatty(self->fd))
+        return error_input(err, "%s output would go to a terminal; redirect it, or give --output",
+                           format->is_binary ? "binary" : "compressed");
+    return PARTREAD_OK;
 }

@@ -1,4 +1,4 @@
-/* sink.h - a stream, a file or a folder of slices as a run's sink. */
+/* sink.h - a pipe, a file or a folder of slices as a run's sink. */
 #ifndef PARTREAD_SINK_FILES_SINK_H
 #define PARTREAD_SINK_FILES_SINK_H
 #include "base/options/spec.h"

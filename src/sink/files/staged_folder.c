@@ -2,129 +2,191 @@
 
 #include "base/error.h"
 #include "base/store/disk.h"
-#include "base/store/sync.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 
-#define EARLIER "old"
-
-enum { LOCK_WAIT_US = 2000 };
+#define BUILT "new"
+#define SET_ASIDE "old"
 
 partread_status staged_folder_error(const staged_folder *place, int code, partread_error *err)
 {
-    return code == 0 ? PARTREAD_OK : disk_error(err, code, "write to", place->path);
+    return disk_error(err, code, "write to", place->path);
 }
 
-/* A mount point cannot be renamed, and a shell would be left in the folder that was replaced. */
-static partread_status check_replaceable(const staged_folder *place, partread_error *err)
+partread_status staged_folder_locate(staged_folder *place, const file_spec *spec, partread_error *err)
 {
-    struct stat target, parent, working;
-    struct statx extended;
+    const int code = store_locate(spec->path, !spec->never_syncs, &place->parent, &place->name);
+    const char *fixed = code == 0 ? store_why_fixed(place->parent, place->name) : NULL;
 
-    if (fstatat(place->parent, place->name, &target, 0) != 0 || !S_ISDIR(target.st_mode))
-        return PARTREAD_OK;
-    const bool is_mount = (fstat(place->parent, &parent) == 0 && parent.st_dev != target.st_dev) ||
-                          (statx(place->parent, place->name, 0, 0, &extended) == 0 &&
-                           (extended.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0);
-    if (is_mount || (stat(".", &working) == 0 && disk_same_file(&target, &working)))
+    place->path = spec->path;
+    if (fixed != NULL)
         return error_input(err, "%s is %s, which cannot be replaced whole; name a folder inside it",
-                           place->path, is_mount ? "a mount point" : "the working folder");
-    return PARTREAD_OK;
+                           place->path, fixed);
+    return staged_folder_error(place, code, err);
 }
 
-partread_status staged_folder_locate(const output_spec *spec, staged_folder *out, partread_error *err)
+static void unstage(staged_folder *place)
 {
-    *out =
-        (staged_folder){.path = spec->file.path, .parent = -1, .built = -1, .syncs = !spec->file.never_syncs};
-    TRY(staged_folder_error(out, disk_locate(out->path, &out->parent, &out->name), err));
-    return check_replaceable(out, err);
-}
-
-partread_status staged_folder_stage(staged_folder *place, partread_error *err)
-{
-    disk_close(&place->built);
-    g_clear_pointer(&place->stage, work_folder_free);
-    work_folder_sweep(place->parent);
-
-    const int code = work_folder_new(place->parent, &place->stage);
-    if (code != 0)
-        return disk_error(err, code, "make a staging folder beside", place->path);
-    if (mkdirat(place->stage->fd, BERTH_BUILT, 0777) == 0)
-        place->built = openat(place->stage->fd, BERTH_BUILT, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return staged_folder_error(place, place->built < 0 ? errno : 0, err);
+    g_clear_pointer(&place->manifest, json_decref);
+    g_clear_pointer(&place->built, store_free);
+    work_folder_close(&place->stage, true);
 }
 
 void staged_folder_clear(staged_folder *place)
 {
-    disk_close(&place->built);
-    work_folder_free(place->stage);
-    disk_close(&place->parent);
+    journal_free(place->kept);
+    json_decref(place->earlier_manifest);
+    store_free(place->earlier);
+    unstage(place);
+    store_free(place->parent);
     g_free(place->name);
 }
 
-int staged_folder_open_target(const staged_folder *place)
+partread_status staged_folder_stage(staged_folder *place, json_t *manifest, partread_error *err)
 {
-    return openat(place->parent, place->name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    unstage(place);
+    place->manifest = manifest;
+    work_folder_sweep_staging(place->parent);
+    TRY(disk_error(err, work_folder_stage(place->parent, &place->stage), "make a staging folder beside",
+                   place->path));
+    TRY(staged_folder_error(place, store_make_folder(place->stage.folder, BUILT, false), err));
+    return staged_folder_error(place, store_enter(place->stage.folder, BUILT, &place->built), err);
 }
 
-int staged_folder_sync(const staged_folder *place, int folder, const char *name)
+/* A routed output may replace a plain one, as its --mode says. */
+static const char *why_kept(const json_t *earlier, const json_t *manifest)
 {
-    return place->syncs ? sync_named(folder, name) : 0;
+    const folder_kind before = manifest_kind(earlier), now = manifest_kind(manifest);
+
+    if (before == FOLDER_TABLES && now != FOLDER_TABLES)
+        return "holds several tables, which this one would replace; choose another folder";
+    if (before != FOLDER_TABLES && now == FOLDER_TABLES)
+        return "is the output of one table, which these would replace; choose another folder";
+    if (before == FOLDER_ROUTED && now != FOLDER_ROUTED)
+        return "is a routed output; give its --by and a --mode, or choose another folder";
+    if (now == FOLDER_OF_NODES && !manifest_same_read(manifest, earlier))
+        return "holds the slices of a read with other rows, --slices, --plan or format; give every node the "
+               "same options, or choose a new folder";
+    return NULL;
 }
 
-int staged_folder_seal(const staged_folder *place)
+partread_status staged_folder_look(staged_folder *place, partread_error *err)
 {
-    const int code = disk_inherit(place->built, place->parent, place->name);
+    g_autofree char *stranger = NULL;
 
-    return code == 0 && place->syncs ? sync_tree(place->built) : code;
+    g_clear_pointer(&place->earlier, store_free);
+    g_clear_pointer(&place->earlier_manifest, json_decref);
+    const int code = store_enter(place->parent, place->name, &place->earlier);
+    if (code != 0)
+        return staged_folder_error(place, code == ENOENT ? 0 : code, err);
+    TRY(staged_folder_error(place, store_check_writable(place->earlier, "."), err));
+    TRY(staged_folder_error(place, manifest_survey(place->earlier, &place->earlier_manifest, &stranger),
+                            err));
+    if (stranger != NULL)
+        return error_input(
+            err, "%s holds %s, which is not from a partread output; move it, or choose a new or empty folder",
+            place->path, stranger);
+    const char *why =
+        place->earlier_manifest != NULL ? why_kept(place->earlier_manifest, place->manifest) : NULL;
+    return why != NULL ? error_input(err, "%s %s", place->path, why) : PARTREAD_OK;
 }
 
-/* A folder whose name cannot be synced is taken back, or the run that follows would append its rows again. */
-int staged_folder_move_in(const staged_folder *place)
+/* Whoever could read a folder can read the one that takes its place. */
+static int inherit(const staged_folder *place, const char *path)
 {
-    int code = disk_move(place->stage->fd, BERTH_BUILT, place->parent, place->name);
+    g_autofree char *earlier = g_build_filename(place->name, path, NULL);
+    store_file *folder = NULL;
+    int code = store_open(place->built, path, &folder, &(uint64_t){0});
 
-    if (code == 0 && (code = staged_folder_sync(place, place->parent, ".")) != 0)
-        disk_move(place->parent, place->name, place->stage->fd, BERTH_BUILT);
-    return code == ENOTEMPTY ? EEXIST : code;
-}
-
-/* Doing it twice undoes it. */
-static int exchange(const staged_folder *place)
-{
-    const int stage = place->stage->fd;
-
-    if (renameat2(stage, BERTH_BUILT, place->parent, place->name, RENAME_EXCHANGE) == 0)
-        return 0;
-    if (errno != EINVAL && errno != ENOSYS && errno != EOPNOTSUPP)
-        return errno;
-    int code = disk_move(place->parent, place->name, stage, EARLIER);
-    if (code == 0 && (code = disk_move(stage, BERTH_BUILT, place->parent, place->name)) != 0)
-        disk_move(stage, EARLIER, place->parent, place->name);
-    else if (code == 0)
-        disk_move(stage, EARLIER, stage, BERTH_BUILT);
+    if (code == 0)
+        code = store_inherit(folder, place->parent, earlier);
+    store_close(&folder);
     return code;
 }
 
-/* The earlier output ends up in staging, and goes with it. */
-int staged_folder_swap(const staged_folder *place)
+partread_status staged_folder_seal(const staged_folder *place, partread_error *err)
 {
-    int code = exchange(place);
+    g_auto(GStrv) names = NULL;
 
-    if (code == 0 && (code = staged_folder_sync(place, place->parent, ".")) != 0)
-        exchange(place);
-    return code;
+    TRY(staged_folder_error(place, manifest_save(place->manifest, place->built), err));
+    int code = store_list(place->built, "", &names);
+    for (char **name = names; code == 0 && *name != NULL; name++)
+        code = store_names_folder(*name) ? inherit(place, *name) : 0;
+    if (code == 0)
+        code = inherit(place, "./");
+    return staged_folder_error(place, code != 0 ? code : store_sync_all(place->built), err);
 }
 
-int staged_folder_lock(int folder, const char *name, const atomic_bool *is_cancelled, int *fd)
+/* The manifest never names a file that a power cut could take. The first node may not have lived to sync the
+ * folder's own name. */
+static int add_files(const staged_folder *place, const store *target)
 {
-    int code = disk_lock(folder, name, fd);
+    g_autoptr(json_t) own = json_copy(json_object_get(place->manifest, "files"));
 
-    while (code == EWOULDBLOCK) {
-        g_usleep(LOCK_WAIT_US);
-        code = atomic_load(is_cancelled) ? ECANCELED : disk_lock(folder, name, fd);
+    manifest_merge(place->manifest, place->earlier_manifest);
+    int code = manifest_save(place->manifest, place->built);
+    if (code == 0)
+        code = store_sync(place->built, MANIFEST_NAME);
+    if (code == 0)
+        code = store_sync(place->parent, ".");
+    for (size_t n = 0; code == 0 && n < json_array_size(own); n++) {
+        const char *name = manifest_file_name(json_array_get(own, n));
+        code = store_move(place->built, name, target, name);
     }
+    if (code == 0)
+        code = store_sync(target, ".");
+    if (code == 0)
+        code = store_move(place->built, MANIFEST_NAME, target, MANIFEST_NAME);
+    return code != 0 ? code : store_sync(target, ".");
+}
+
+static partread_status join_nodes(staged_folder *place, partread_error *err)
+{
+    g_autoptr(store) target = NULL;
+    g_autoptr(store_lock) lock = NULL;
+
+    TRY(staged_folder_error(place, store_enter(place->parent, place->name, &target), err));
+    TRY(staged_folder_error(place, store_take_lock(target, MANIFEST_LOCK, &place->is_cancelled, &lock), err));
+    TRY(staged_folder_look(place, err));
+    return staged_folder_error(place, add_files(place, target), err);
+}
+
+/* The earlier output ends up in staging, and goes with it. Doing it twice undoes it. */
+static int swap(const staged_folder *place)
+{
+    const store *stage = place->stage.folder;
+    int code = store_swap(stage, BUILT, place->parent, place->name);
+
+    if (code != ENOTSUP || (code = store_move(place->parent, place->name, stage, SET_ASIDE)) != 0)
+        return code;
+    code = store_move(stage, BUILT, place->parent, place->name);
+    if (code == 0)
+        store_move(stage, SET_ASIDE, stage, BUILT);
+    else
+        store_move(stage, SET_ASIDE, place->parent, place->name);
     return code;
+}
+
+partread_status staged_folder_publish(staged_folder *place, partread_error *err)
+{
+    TRY(staged_folder_look(place, err));
+    if (atomic_load(&place->is_cancelled))
+        return error_cancelled(err);
+    /* Now, so that the sync of the new name covers it: kept slices that a power cut brought back would pass
+     * for those of an unfinished read. */
+    journal_remove(place->kept);
+
+    int code = store_move(place->stage.folder, BUILT, place->parent, place->name);
+    const bool is_taken = code == EEXIST;
+    if (is_taken && manifest_kind(place->manifest) == FOLDER_OF_NODES)
+        return join_nodes(place, err);
+    TRY(staged_folder_error(place, is_taken ? swap(place) : code, err));
+
+    /* A folder whose name cannot be synced is taken back, or the next run would append its rows again. */
+    code = store_sync(place->parent, ".");
+    if (code != 0 && is_taken)
+        swap(place);
+    else if (code != 0)
+        store_move(place->parent, place->name, place->stage.folder, BUILT);
+    return staged_folder_error(place, code, err);
 }

@@ -1,18 +1,13 @@
 /* earlier.c - what is in the output folder already, and whether this run may add to it or replace it. */
 #include "base/json_text.h"
 #include "base/row/schema.h"
-#include "base/store/disk.h"
 #include "base/value/type_name.h"
 #include "sink/routed/folder.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 json_t *earlier_layout(const routed_folder *routed, const char *column)
 {
     const target_spec *spec = routed->spec;
-    const output_format *format = &routed->format;
+    const output_format *format = &routed->files.base.format;
     json_t *columns = json_array();
 
     for (size_t n = 0; n < routed->columns.count; n++)
@@ -29,7 +24,7 @@ partread_status earlier_add_types(const routed_folder *routed, partread_error *e
 {
     g_autoptr(batch_schema) schema = NULL;
 
-    if (!routed->format.is_binary)
+    if (!routed->files.base.format.is_binary)
         return PARTREAD_OK;
     TRY(batch_schema_new(&routed->spec->types, routed->columns.at, routed->columns.count, &schema, err));
     json_t *types = json_array();
@@ -41,45 +36,10 @@ partread_status earlier_add_types(const routed_folder *routed, partread_error *e
     return PARTREAD_OK;
 }
 
-const json_t *earlier_checkpoint(const routed_folder *routed, const json_t *manifest)
+const json_t *earlier_checkpoint(const routed_folder *routed)
 {
-    return json_object_get(json_object_get(manifest, "watermarks"), watermark_id(routed->mark));
-}
-
-static partread_status refuse_stranger(const routed_folder *routed, const char *name, partread_error *err)
-{
-    return error_input(
-        err, "%s holds %s, which is not from a partread output; move it, or choose a new or empty folder",
-        routed->place.path, name);
-}
-
-/* Also drops from the manifest the files that are gone, as old periods may be. */
-static partread_status check_files(const routed_folder *routed, int target, char *const *names,
-                                   json_t *manifest, partread_error *err)
-{
-    const json_t *files = json_object_get(manifest, "files");
-    g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(json_t) present = json_array();
-
-    for (size_t n = 0; n < json_array_size(files); n++)
-        g_hash_table_insert(listed, (char *)manifest_file_name(json_array_get(files, n)),
-                            json_array_get(files, n));
-    for (; *names != NULL; names++) {
-        if (strcmp(*names, MANIFEST_NAME) == 0)
-            continue;
-        int folder = openat(target, *names, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-        g_auto(GStrv) inside = folder >= 0 ? disk_list(folder) : NULL;
-        disk_close(&folder);
-        if (inside == NULL)
-            return refuse_stranger(routed, *names, err);
-        for (char **name = inside; *name != NULL; name++) {
-            g_autofree char *path = g_build_filename(*names, *name, NULL);
-            if (json_array_append(present, g_hash_table_lookup(listed, path)) != 0)
-                return refuse_stranger(routed, path, err);
-        }
-    }
-    json_object_set(manifest, "files", present);
-    return PARTREAD_OK;
+    return json_object_get(json_object_get(routed->place.earlier_manifest, "watermarks"),
+                           watermark_id(routed->mark));
 }
 
 static partread_status check_layout(const routed_folder *routed, const json_t *manifest, partread_error *err)
@@ -88,7 +48,8 @@ static partread_status check_layout(const routed_folder *routed, const json_t *m
     const char *key = "format";
     const json_t *value = NULL;
 
-    if (g_strcmp0(json_string_value(json_object_get(manifest, "format")), routed->format.ending) == 0) {
+    if (g_strcmp0(json_string_value(json_object_get(manifest, "format")), routed->files.base.format.ending) ==
+        0) {
         json_object_foreach(routed->layout, key, value)
         {
             if (!json_equal(value, json_object_get(routing, key)))
@@ -105,64 +66,29 @@ static partread_status check_layout(const routed_folder *routed, const json_t *m
                        routed->place.path, key, theirs != NULL ? theirs : "unknown");
 }
 
-static partread_status check_folder(const routed_folder *routed, int target, json_t **manifest,
-                                    partread_error *err)
+partread_status earlier_look(routed_folder *routed, partread_error *err)
 {
     const load_mode mode = routed->spec->load.mode;
-    g_auto(GStrv) names = disk_list(target);
+    staged_folder *place = &routed->place;
+    /* It lies beside the folder, which changes places. */
+    g_autofree char *lock = g_strdup_printf(".partread-lock-%.200s", place->name);
 
-    if (names == NULL || faccessat(target, ".", W_OK, AT_EACCESS) != 0)
-        return staged_folder_error(&routed->place, errno, err);
-    if (names[0] == NULL)
+    TRY(staged_folder_error(place, store_take_lock(place->parent, lock, &place->is_cancelled, &routed->lock),
+                            err));
+    TRY(staged_folder_look(place, err));
+    if (place->earlier_manifest == NULL)
         return PARTREAD_OK;
-    *manifest = manifest_load(target);
-    if (*manifest == NULL)
-        return refuse_stranger(routed, names[0], err);
-
-    if (json_object_get(*manifest, "routing") == NULL) {
-        const char *stranger = manifest_find_stranger(*manifest, names);
-        if (stranger != NULL)
-            return refuse_stranger(routed, stranger, err);
+    if (manifest_kind(place->earlier_manifest) != FOLDER_ROUTED) {
         if (mode == MODE_APPEND || mode == MODE_REPLACE)
             return error_input(err, "%s is not a routed output; replace it whole with --mode overwrite",
-                               routed->place.path);
-        g_clear_pointer(manifest, json_decref);
+                               place->path);
+        g_clear_pointer(&place->earlier_manifest, json_decref);
         return PARTREAD_OK;
     }
     if (mode == MODE_DEFAULT)
         return error_input(err,
                            "%s holds an earlier routed output; say what to do with it by --mode append, "
                            "replace or overwrite",
-                           routed->place.path);
-    TRY(check_files(routed, target, names, *manifest, err));
-    return mode == MODE_OVERWRITE ? PARTREAD_OK : check_layout(routed, *manifest, err);
-}
-
-partread_status earlier_load(const routed_folder *routed, json_t **manifest, partread_error *err)
-{
-    int target = staged_folder_open_target(&routed->place);
-
-    if (target < 0)
-        return staged_folder_error(&routed->place, errno == ENOENT ? 0 : errno, err);
-    const partread_status status = check_folder(routed, target, manifest, err);
-    disk_close(&target);
-    return status;
-}
-
-/* It lies beside the folder, which changes places. */
-partread_status earlier_lock(const routed_folder *routed, folder_lock *out, partread_error *err)
-{
-    *out =
-        (folder_lock){routed->place.parent, -1, g_strdup_printf(".partread-lock-%.200s", routed->place.name)};
-    return staged_folder_error(
-        &routed->place, staged_folder_lock(out->parent, out->name, &routed->is_cancelled, &out->fd), err);
-}
-
-void earlier_unlock(folder_lock *lock)
-{
-    if (lock->name != NULL && lock->fd >= 0) {
-        unlinkat(lock->parent, lock->name, 0);
-        disk_close(&lock->fd);
-    }
-    g_free(lock->name);
+                           place->path);
+    return mode == MODE_OVERWRITE ? PARTREAD_OK : check_layout(routed, place->earlier_manifest, err);
 }

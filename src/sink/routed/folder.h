@@ -6,19 +6,15 @@
 #ifndef PARTREAD_SINK_ROUTED_FOLDER_H
 #define PARTREAD_SINK_ROUTED_FOLDER_H
 #include "base/spill/spill_file.h"
-#include "rows/format/manifest.h"
 #include "rows/route/gather.h"
-#include "sink/files/staged_folder.h"
+#include "sink/files/parts.h"
 #include "sink/watermark/watermark.h"
-
-#define NEW_FILE "new"
 
 /* One route's subfolder. */
 typedef struct {
     const route *from;
     char *name;
-    uint64_t rows, bytes, checksum; /* of its new file */
-    uint64_t deleted;
+    uint64_t rows, deleted;
     bool exists;
     uint32_t number; /* of its new file */
 } subfolder;
@@ -27,11 +23,9 @@ typedef struct {
     row_sink base;
     const target_spec *spec; /* is own_spec */
     target_spec own_spec;
-    output_spec output;
-    output_format format;
     staged_folder place;
+    parts files; /* with a slice for each route */
     watermark *mark;
-    atomic_bool is_cancelled;
 
     /* The present attempt's. */
     const result_shape *shape;
@@ -43,34 +37,25 @@ typedef struct {
     gather_rules rules;
     spill_file *waiting;
     GPtrArray *changed; /* of subfolder, once prepared */
+    store_lock *lock;   /* from then until the commit */
+    bool is_sealed;     /* there is a folder to publish */
     uint32_t seen_runs; /* of the watermark's state in the manifest */
     json_t *checkpoint; /* the watermark's, to take its place; or NULL */
     json_t *others;     /* for a replace, the manifest's watermarks as they are to be; or NULL */
 } routed_folder;
 
-typedef struct {
-    int parent, fd;
-    char *name;
-} folder_lock;
-
 /* earlier.c */
-/* Keeps other runs from swapping the folder. Unlock *out whatever this returns. */
-partread_status earlier_lock(const routed_folder *routed, folder_lock *out, partread_error *err);
-void earlier_unlock(folder_lock *lock);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(folder_lock, earlier_unlock)
 json_t *earlier_layout(const routed_folder *routed, const char *column);
 partread_status earlier_add_types(const routed_folder *routed, partread_error *err);
-/* *manifest is NULL where the folder is missing or empty. Refuses one that this run may not change. Needs the
- * lock. */
-partread_status earlier_load(const routed_folder *routed, json_t **manifest, partread_error *err);
+/* Takes the lock that keeps other runs from swapping the folder, and refuses a folder that this run may not
+ * change. The place's earlier manifest is then NULL unless it is a routed folder's. */
+partread_status earlier_look(routed_folder *routed, partread_error *err);
 /* The watermark's state in the manifest, or NULL. */
-const json_t *earlier_checkpoint(const routed_folder *routed, const json_t *manifest);
+const json_t *earlier_checkpoint(const routed_folder *routed);
 
 /* files.c */
-/* Writes no row, but finds a wrong option before the read. */
-partread_status files_try(const routed_folder *routed, partread_error *err);
-/* Writes NEW_FILE in the staged subfolder of each subfolder that has rows. */
-partread_status files_write(routed_folder *routed, const GPtrArray *list, partread_error *err);
+/* Writes the new file of each subfolder that changes. */
+partread_status files_write(routed_folder *routed, partread_error *err);
 
 /* naming.c; release each name with g_free. */
 /* What stands before the value in each subfolder's name. */
@@ -82,7 +67,9 @@ partread_status naming_subfolder(const routed_folder *routed, const char *text, 
  */
 char *naming_respell(const routed_folder *routed, const char *path);
 
-/* publish.c */
-partread_status routed_publish(routed_folder *routed, GPtrArray *list, json_t *outputs, partread_error *err);
+/* merge.c */
+/* Takes the lock, joins the new files with the earlier ones that stay, and seals the folder if it changes. */
+partread_status merge_prepare(routed_folder *routed, partread_error *err);
+void merge_report(const routed_folder *routed, json_t *outputs);
 
 #endif

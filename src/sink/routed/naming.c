@@ -3,24 +3,9 @@
 
 #define DEFAULT_NAME "__HIVE_DEFAULT_PARTITION__"
 
-/* As Hive does. DuckDB takes the word null for NULL unless a letter of it is escaped too. */
-static char *escape(const char *text, bool is_value)
-{
-    const char *const null = is_value && g_ascii_strcasecmp(text, "null") == 0 ? text : NULL;
-    GString *escaped = g_string_new(NULL);
-
-    for (; *text != '\0'; text++) {
-        if (text == null || g_ascii_iscntrl(*text) || strchr("\"#%'*/:=?\\{[]^", *text) != NULL)
-            g_string_append_printf(escaped, "%%%02X", (unsigned int)*text);
-        else
-            g_string_append_c(escaped, *text);
-    }
-    return g_string_free(escaped, FALSE);
-}
-
 char *naming_prefix(const route_spec *spec, const char *column)
 {
-    g_autofree char *name = escape(column, false);
+    g_autofree char *name = parts_escape(column, false);
 
     return g_strconcat(name, spec->per != PERIOD_NONE ? "_" : "", period_names[spec->per], "=", NULL);
 }
@@ -28,15 +13,19 @@ char *naming_prefix(const route_spec *spec, const char *column)
 /* A folder that has the empty string's subfolder already has readers that can open it. */
 static bool goes_on_with(const routed_folder *routed, const char *name)
 {
-    g_autofree char *path = g_build_filename(routed->place.path, name, NULL);
+    g_autoptr(store) folder = NULL, inner = NULL;
 
-    return routed->spec->load.mode != MODE_OVERWRITE && g_file_test(path, G_FILE_TEST_IS_DIR);
+    return routed->spec->load.mode != MODE_OVERWRITE &&
+           store_enter(routed->place.parent, routed->place.name, &folder) == 0 &&
+           store_enter(folder, name, &inner) == 0;
 }
 
 partread_status naming_subfolder(const routed_folder *routed, const char *text, char **name,
                                  partread_error *err)
 {
-    g_autofree char *value = escape(text != NULL ? text : DEFAULT_NAME, true);
+    /* DuckDB takes the word null for NULL unless a letter of it is escaped. */
+    g_autofree char *value =
+        text != NULL ? parts_escape(text, g_ascii_strcasecmp(text, "null") == 0) : g_strdup(DEFAULT_NAME);
 
     *name = g_strconcat(routed->prefix, value, NULL);
     if (strlen(*name) > NAME_MAX)

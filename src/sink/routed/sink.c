@@ -27,6 +27,8 @@ static partread_status put_row(void *context, G_GNUC_UNUSED const route *to, con
 
 static void end_attempt(routed_folder *routed)
 {
+    routed->is_sealed = false;
+    g_clear_pointer(&routed->lock, store_unlock);
     g_clear_pointer(&routed->changed, g_ptr_array_unref);
     g_clear_pointer(&routed->waiting, spill_free);
     g_clear_pointer(&routed->rules.routes, router_free);
@@ -40,7 +42,7 @@ static partread_status narrow_to_new_rows(routed_folder *routed, const json_t *m
                                           partread_error *err)
 {
     const target_record record = {.name = routed->place.path,
-                                  .checkpoint = earlier_checkpoint(routed, manifest),
+                                  .checkpoint = earlier_checkpoint(routed),
                                   .is_empty = json_array_size(json_object_get(manifest, "files")) == 0};
 
     routed->seen_runs = state_runs(record.checkpoint);
@@ -60,12 +62,19 @@ static partread_status note_watermarks(routed_folder *routed, const json_t *mani
     return PARTREAD_OK;
 }
 
-static partread_status look_at_earlier(const routed_folder *routed, json_t **manifest, partread_error *err)
+/* Beginning the files now finds a wrong option before the read. */
+static partread_status stage(routed_folder *routed, partread_error *err)
 {
-    g_auto(folder_lock) lock = {0};
+    output *files = &routed->files.base;
+    json_t *manifest = manifest_new(&(output_spec){0}, &files->format);
 
-    TRY(earlier_lock(routed, &lock, err));
-    return earlier_load(routed, manifest, err);
+    json_object_set(manifest, "routing", routed->layout);
+    TRY(staged_folder_stage(&routed->place, manifest, err));
+    TRY(earlier_look(routed, err));
+    g_clear_pointer(&routed->lock, store_unlock);
+    files->sink.say = routed->base.say;
+    files->sink.context = routed->base.context;
+    return files->type.begin(&files->sink, routed->columns, err);
 }
 
 static partread_status choose_routes(routed_folder *routed, const result_shape *shape, partread_error *err)
@@ -95,14 +104,12 @@ static partread_status choose_routes(routed_folder *routed, const result_shape *
 static partread_status inspect(row_sink *base, const result_shape *shape, char **filter, partread_error *err)
 {
     routed_folder *routed = (routed_folder *)base;
-    g_autoptr(json_t) manifest = NULL;
 
     end_attempt(routed);
     routed->shape = shape;
     TRY(choose_routes(routed, shape, err));
-    TRY(look_at_earlier(routed, &manifest, err));
-    TRY(staged_folder_stage(&routed->place, err));
-    TRY(files_try(routed, err));
+    TRY(stage(routed, err));
+    const json_t *manifest = routed->place.earlier_manifest;
     if (routed->mark != NULL)
         TRY(narrow_to_new_rows(routed, manifest, filter, err));
     routes_narrow(routed->rules.routes, shape, routed->rules.column, filter);
@@ -146,7 +153,7 @@ static partread_status retract(row_sink *self, uint32_t slice, G_GNUC_UNUSED par
 static void interrupt(row_sink *self, bool is_final)
 {
     if (is_final)
-        atomic_store(&((routed_folder *)self)->is_cancelled, true);
+        atomic_store(&((routed_folder *)self)->place.is_cancelled, true);
 }
 
 static partread_status prepare(row_sink *self, const output_slice *slices, size_t count, partread_error *err)
@@ -170,14 +177,19 @@ static partread_status prepare(row_sink *self, const output_slice *slices, size_
             "the result has no rows to replace the folder's with; check the query, or add --allow-empty");
     if (routed->mark != NULL)
         TRY(watermark_finish(routed->mark, list->len > 0, &routed->checkpoint, err));
-    return spec->load.is_dry_run ? PARTREAD_OK : files_write(routed, list, err);
+    if (!spec->load.is_dry_run)
+        TRY(files_write(routed, err));
+    return merge_prepare(routed, err);
 }
 
 static partread_status commit(row_sink *self, json_t *outputs, partread_error *err)
 {
     routed_folder *routed = (routed_folder *)self;
 
-    TRY(routed_publish(routed, routed->changed, outputs, err));
+    if (routed->is_sealed)
+        TRY(staged_folder_publish(&routed->place, err));
+    g_clear_pointer(&routed->lock, store_unlock);
+    merge_report(routed, outputs);
     if (routed->mark != NULL)
         watermark_save(routed->mark, self);
     return PARTREAD_OK;
@@ -190,19 +202,20 @@ static void free_folder(row_sink *self)
     end_attempt(routed);
     g_ptr_array_unref(routed->owned);
     watermark_free(routed->mark);
+    output_clear(&routed->files.base);
     staged_folder_clear(&routed->place);
     g_free(routed);
 }
 
-static partread_status open_parts(routed_folder *routed, partread_error *err)
+static partread_status open_place(routed_folder *routed, const output_spec *files, partread_error *err)
 {
     const target_spec *spec = routed->spec;
 
-    TRY(staged_folder_locate(&routed->output, &routed->place, err));
-    TRY(format_choose(&routed->output, NULL, &routed->format, err));
+    TRY(parts_init(&routed->files, &routed->place, &(sink_type){0}, files, err));
+    TRY(staged_folder_locate(&routed->place, &files->file, err));
     if (spec->watermark.state != NULL) {
         g_autofree char *state = g_canonicalize_filename(spec->watermark.state, NULL);
-        g_autofree char *folder = g_canonicalize_filename(routed->output.file.path, NULL);
+        g_autofree char *folder = g_canonicalize_filename(files->file.path, NULL);
         if (g_str_has_prefix(state, folder) && state[strlen(folder)] == '/')
             return error_input(
                 err, "--state is inside the output folder, which holds nothing else; put it beside it");
@@ -210,7 +223,7 @@ static partread_status open_parts(routed_folder *routed, partread_error *err)
     return watermark_open(spec, &routed->mark, err);
 }
 
-partread_status routed_folder_open(const target_spec *spec, const output_spec *output, row_sink **out,
+partread_status routed_folder_open(const target_spec *spec, const output_spec *files, row_sink **out,
                                    partread_error *err)
 {
     static const sink_type type = {.inspect = inspect,
@@ -227,15 +240,14 @@ partread_status routed_folder_open(const target_spec *spec, const output_spec *o
                                    .commit = commit,
                                    .free = free_folder};
 
-    if (!disk_names_folder(output->file.path))
+    if (!disk_names_folder(files->file.path))
         return error_input(err, "--by writes a folder for each period or value; add -o DIR/, with the slash");
     routed_folder *routed = g_new(routed_folder, 1);
     *routed = (routed_folder){.base.type = &type,
                               .spec = &routed->own_spec,
                               .own_spec = *spec,
-                              .output = *output,
                               .owned = g_ptr_array_new_with_free_func(g_free)};
-    if (open_parts(routed, err) != PARTREAD_OK) {
+    if (open_place(routed, files, err) != PARTREAD_OK) {
         free_folder(&routed->base);
         return err->status;
     }

@@ -5,7 +5,7 @@
 #include "base/row/sink.h"
 
 /* Checks the path and the format before any server is asked. */
-partread_status routed_folder_open(const target_spec *spec, const output_spec *output, row_sink **out,
+partread_status routed_folder_open(const target_spec *spec, const output_spec *files, row_sink **out,
                                    partread_error *err);
 
 #endif

@@ -3,12 +3,9 @@
 #include "base/error.h"
 #include "base/json_text.h"
 #include "base/store/disk.h"
-#include "base/store/sync.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
@@ -111,14 +108,12 @@ static partread_status read_file(state_file *file, partread_error *err)
 
 partread_status state_open(const target_spec *spec, state_file *out, partread_error *err)
 {
-    *out = (state_file){
-        .spec = spec, .path = spec->watermark.state, .folder = -1, .lock = -1, .state = first_state(spec)};
+    *out = (state_file){.spec = spec, .path = spec->watermark.state, .state = first_state(spec)};
 
-    int code = disk_locate(out->path, &out->folder, &out->name);
-    if (code == 0) {
-        out->lock_name = g_strconcat(".", out->name, ".lock", NULL);
-        code = disk_lock(out->folder, out->lock_name, &out->lock);
-    }
+    int code = store_locate(out->path, !spec->never_syncs, &out->folder, &out->name);
+    g_autofree char *lock = g_strconcat(".", out->name, ".lock", NULL);
+    if (code == 0)
+        code = store_take_lock(out->folder, lock, NULL, &out->lock);
     if (code == EWOULDBLOCK)
         return error_system(err, PARTREAD_CAUSE_OTHER,
                             "another run is using %s; run it again when that has ended", out->path);
@@ -127,12 +122,9 @@ partread_status state_open(const target_spec *spec, state_file *out, partread_er
 
 void state_clear(state_file *file)
 {
-    if (file->lock >= 0)
-        unlinkat(file->folder, file->lock_name, 0);
-    disk_close(&file->lock);
-    disk_close(&file->folder);
+    store_unlock(file->lock);
+    store_free(file->folder);
     g_free(file->name);
-    g_free(file->lock_name);
     json_decref(file->state);
 }
 
@@ -141,18 +133,19 @@ int state_save(const state_file *file, const json_t *state)
     g_autofree char *name = g_strconcat(".", file->name, ".new", NULL);
     g_autofree char *json = json_dumps(state, JSON_INDENT(2));
     g_autofree char *text = g_strconcat(json, "\n", NULL);
-    const bool syncs = !file->spec->never_syncs;
-    int fd = openat(file->folder, name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
-    int code = fd < 0 ? errno : disk_inherit(fd, file->folder, file->name);
+    store_file *content = NULL;
+    int code = store_create(file->folder, name, &content);
 
     if (code == 0)
-        code = disk_write_at(fd, text, strlen(text), 0);
-    if (code == 0 && syncs)
-        code = sync_file(fd);
-    if (code == 0 && renameat(file->folder, name, file->folder, file->name) != 0)
-        code = errno;
+        code = store_inherit(content, file->folder, file->name);
+    if (code == 0)
+        code = store_write(content, text, strlen(text), 0);
+    if (code == 0)
+        code = store_sync_file(content);
+    if (code == 0)
+        code = store_move(file->folder, name, file->folder, file->name);
     if (code != 0)
-        unlinkat(file->folder, name, 0);
-    disk_close(&fd);
-    return code == 0 && syncs ? sync_named(file->folder, ".") : code;
+        store_remove(file->folder, name);
+    store_close(&content);
+    return code != 0 ? code : store_sync(file->folder, ".");
 }

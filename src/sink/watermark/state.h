@@ -2,14 +2,14 @@
 #ifndef PARTREAD_SINK_WATERMARK_STATE_H
 #define PARTREAD_SINK_WATERMARK_STATE_H
 #include "base/options/spec.h"
-
-#include <jansson.h>
+#include "base/store/store.h"
 
 typedef struct {
     const target_spec *spec;
     const char *path;
-    int folder, lock;
-    char *name, *lock_name;
+    store *folder;
+    store_lock *lock;
+    char *name;
     json_t *state; /* the file's, or a first run's */
 } state_file;
 

@@ -29,8 +29,8 @@ const char *csv_source_path(const char *source)
 
 char *csv_source_stem(const char *source)
 {
-    const char *path = csv_source_path(source);
-    g_autofree char *name = g_path_get_basename(path != NULL ? path : source + strcspn(source, ":") + 1);
+    const char *colon = source + strcspn(source, ":"), *path = csv_source_path(source);
+    g_autofree char *name = g_path_get_basename(path != NULL ? path : colon + 1);
 
     name[strcspn(name, ".")] = '\0';
     return g_utf8_make_valid(name[0] != '\0' && strcmp(name, "-") != 0 ? name : "rows", -1);
@@ -76,25 +76,35 @@ static int by_name(const void *a, const void *b)
     return strcmp(((const csv_file *)a)->name, ((const csv_file *)b)->name);
 }
 
+/* Also notes whether they are all of an output of partread's. */
+static partread_status list_names(csv_table *table, const char *path, char ***names, partread_error *err)
+{
+    g_autoptr(store) parent = NULL, folder = NULL;
+    g_autoptr(json_t) manifest = NULL;
+    g_autofree char *name = NULL, *stranger = NULL;
+
+    TRY(disk_error(err, store_locate(path, false, &parent, &name), "read", path));
+    TRY(disk_error(err, store_enter(parent, name, &folder), "read", path));
+    table->is_own_output =
+        manifest_survey(folder, &manifest, &stranger) == 0 && manifest != NULL && stranger == NULL;
+    if (manifest_kind(manifest) == FOLDER_TABLES)
+        return error_input(err, "%s holds several tables; name the folder of one of them, inside it", path);
+    return disk_error(err, store_list(folder, "", names), "read", path);
+}
+
 /* Without --match, hidden files and those that start with _ are left out, as Hive and Spark do. */
 static partread_status list_folder(csv_table *table, const char *folder, partread_error *err)
 {
     const char *pattern = table->spec->csv.match;
     g_autoptr(GRegex) wanted =
         g_regex_new(pattern != NULL ? pattern : "(?i)^[^._].*" ENDINGS, G_REGEX_RAW, 0, NULL);
-    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    g_auto(GStrv) names = fd >= 0 ? disk_list(fd) : NULL;
-    const int code = errno;
-    g_autoptr(json_t) manifest = fd >= 0 ? manifest_load(fd) : NULL;
+    g_auto(GStrv) names = NULL;
     struct stat status;
 
-    disk_close(&fd);
-    if (names == NULL)
-        return disk_error(err, code, "read", folder);
-    table->is_own_output = manifest != NULL && manifest_find_stranger(manifest, names) == NULL;
+    TRY(list_names(table, folder, &names, err));
     if (wanted == NULL)
         return error_input(err, "--match is not a regular expression; write one such as '^sales.*\\.csv$'");
-    for (char **name = names; *name != NULL; name++) {
+    for (char **name = names; name != NULL && *name != NULL; name++) {
         g_autofree char *path = g_build_filename(folder, *name, NULL);
         const bool is_wanted = g_regex_match(wanted, *name, 0, NULL), is_there = stat(path, &status) == 0;
         if (is_wanted && !is_there)
@@ -104,8 +114,8 @@ static partread_status list_folder(csv_table *table, const char *folder, partrea
         else if (is_there && S_ISDIR(status.st_mode) && pattern == NULL && **name != '.' && **name != '_')
             return error_input(
                 err,
-                "%s has the folder %s in it, and only its own files can be read; choose those with --match",
-                folder, *name);
+                "%s has the folder %.*s in it, and only its own files can be read; choose those with --match",
+                folder, (int)strcspn(*name, "/"), *name);
     }
     g_array_sort(table->files, by_name);
     if (table->files->len > LIMIT_FILES)

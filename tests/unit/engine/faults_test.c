@@ -76,6 +76,7 @@ typedef struct {
 
 #define SOURCE "shop.db --table t --jobs 2 --slices 2 "
 #define SORTED "shop.db --query SELECT * FROM v ORDER BY id --jobs 2 --slices 2 "
+#define SEVERAL "read shop.db --table t --add-table v --split none --output out/"
 #define ROUTED "read " SOURCE "--by day --per month --output out/ "
 #define COPY "copy shop.db mart.db --table t --split none "
 #define WATERMARK "--watermark id --state state.json"
@@ -86,6 +87,8 @@ static const scenario scenarios[] = {
     {NULL, "read " SORTED "--then coalesce 1 --then sort by day, id --output out.parquet", "out.parquet"},
     {NULL, "read " SOURCE "--output out/", "out"},
     {"read " SOURCE "--output out/", "read " SOURCE "--resume --output out/", "out"},
+    {NULL, SEVERAL, "out"},
+    {SEVERAL, SEVERAL, "out"},
     {NULL, ROUTED, "out"},
     {ROUTED, ROUTED "--mode append", "out"},
     {ROUTED, ROUTED "--mode replace --from 2024-02 --to 2024-02", "out"},

@@ -1,7 +1,7 @@
 #include "base/options/request.h"
-#include "base/store/disk.h"
+#include "base/store/store.h"
 #include "rows/format/manifest.h"
-#include "sink/files/output.h"
+#include "sink/files/sink.h"
 #include "suites.h"
 #include "support/options.h"
 
@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -28,7 +29,8 @@ static char *scratch;
 typedef struct {
     partread_request *request;
     output_spec *spec;
-    output *out;
+    row_sink *out;
+    json_t *outputs;
 } opened;
 
 static output_spec spec_of(const partread_request *request)
@@ -77,11 +79,11 @@ static int compare_names(const void *a, const void *b)
 
 static void assert_listing(const char *path, const char *expected)
 {
-    int fd = open(path, O_RDONLY | O_DIRECTORY);
-    g_auto(GStrv) names = disk_list(fd);
+    g_autoptr(store) parent = NULL;
+    g_autofree char *name = NULL;
+    g_auto(GStrv) names = NULL;
 
-    disk_close(&fd);
-    ck_assert_ptr_nonnull(names);
+    ck_assert(store_locate(path, false, &parent, &name) == 0 && store_list(parent, name, &names) == 0);
     qsort(names, g_strv_length(names), sizeof *names, compare_names);
     g_autofree char *listing = g_strjoinv(" ", names);
     ck_assert_str_eq(listing, expected);
@@ -90,36 +92,38 @@ static void assert_listing(const char *path, const char *expected)
 static partread_status try_open(const char *options)
 {
     partread_request *request = options_request(options);
-    output *out = NULL;
+    row_sink *out = NULL;
     const output_spec spec = spec_of(request);
-    const partread_status status = output_open(&spec, &out, &err);
+    const partread_status status = output_sink_open(&spec, &out, &err);
 
-    output_free(out);
+    if (out != NULL)
+        out->type->free(out);
     partread_request_free(request);
     return status;
 }
 
 static opened begin(const char *options)
 {
-    opened o = {.request = options_request(options)};
+    opened o = {.request = options_request(options), .outputs = json_array()};
 
     const output_spec spec = spec_of(o.request);
     o.spec = g_memdup2(&spec, sizeof spec);
-    OK(output_open(o.spec, &o.out, &err));
-    OK(output_begin(o.out, &(partread_column){.name = "h"}, 1, &err));
+    OK(output_sink_open(o.spec, &o.out, &err));
+    OK(o.out->type->begin(o.out, (column_list){&(partread_column){.name = "h"}, 1}, &err));
     return o;
 }
 
 static void end(opened o)
 {
-    output_free(o.out);
+    o.out->type->free(o.out);
+    json_decref(o.outputs);
     g_free(o.spec);
     partread_request_free(o.request);
 }
 
 static partread_status put(opened o, uint32_t slice, const char *line)
 {
-    return output_write(o.out, slice, &(chunk){line, strlen(line), 1}, &err);
+    return o.out->type->write(o.out, slice, &(chunk){line, strlen(line), 1}, &err);
 }
 
 /* Publishes the slices from 0 to count - 1. */
@@ -129,10 +133,11 @@ static partread_status publish(opened o, uint32_t count)
 
     for (uint32_t n = 0; n < count; n++) {
         slices[n] = (output_slice){n, o.spec->node.slice + n, NULL};
-        OK(output_finish_slice(o.out, n, &err));
+        OK(o.out->type->finish_slice(o.out, n, &err));
     }
-    return output_prepare(o.out, slices, count, &err) == PARTREAD_OK ? output_commit(o.out, &err)
-                                                                     : err.status;
+    return o.out->type->prepare(o.out, slices, count, &err) == PARTREAD_OK
+               ? o.out->type->commit(o.out, o.outputs, &err)
+               : err.status;
 }
 
 static void write_whole(const char *options, const char *line)
@@ -194,9 +199,8 @@ START_TEST(a_file_is_replaced_at_publish_through_its_link_and_keeps_its_mode)
     OK(put(o, 0, "a\n"));
     assert_file("real", "old");
     OK(publish(o, 2));
-    size_t count = 0;
-    const output_file *files = output_files(o.out, &count);
-    ck_assert(count == 1 && files[0].rows == 1 && strcmp(files[0].name, "link") == 0);
+    g_autoptr(json_t) expected = json_pack("[{sssi}]", "name", "link", "rows", 1);
+    ck_assert(json_equal(o.outputs, expected));
     end(o);
 
     assert_file("real", "h\na\n");
@@ -225,19 +229,19 @@ START_TEST(retracted_rows_and_those_before_a_restart_are_gone)
     const opened o = begin(retractions[_i].options);
 
     OK(put(o, 5, "a long row from before the restart\n"));
-    OK(output_finish_slice(o.out, 5, &err));
-    OK(output_begin(o.out, &(partread_column){.name = "h"}, 1, &err));
+    OK(o.out->type->finish_slice(o.out, 5, &err));
+    OK(o.out->type->begin(o.out, (column_list){&(partread_column){.name = "h"}, 1}, &err));
     OK(put(o, 0, "a1\n"));
     OK(put(o, 1, "b1\n"));
     OK(put(o, 0, "a2\n"));
     OK(put(o, 2, "c1\n"));
     OK(put(o, 1, "b2\n"));
-    OK(output_retract(o.out, 0, &err));
+    OK(o.out->type->retract(o.out, 0, &err));
     OK(put(o, 0, "a3\n"));
     OK(put(o, 1, "b3\n"));
     OK(put(o, 2, "c2\n"));
     ck_assert_int_eq(publish(o, 2), PARTREAD_ERR_SYSTEM);
-    OK(output_retract(o.out, 2, &err));
+    OK(o.out->type->retract(o.out, 2, &err));
     OK(publish(o, 2));
     end(o);
     assert_file(retractions[_i].path, retractions[_i].text);
@@ -258,7 +262,7 @@ static void *write_twice(void *context)
 
     for (int n = 0; n < 2 * LINES; n++) {
         if (n == LINES)
-            output_retract(self->to.out, self->slice, &err);
+            self->to.out->type->retract(self->to.out, self->slice, &err);
         put(self->to, self->slice, n < LINES ? "retracted\n" : line);
     }
     return NULL;
@@ -340,7 +344,7 @@ START_TEST(a_folder_has_a_file_for_each_slice_and_replaces_the_earlier_one)
 
     write_whole("output=out format=tsv", "b\n");
     assert_listing("out", "_manifest.json part-00000.tsv");
-    assert_listing(".", "out");
+    assert_listing(".", "out/");
 }
 END_TEST
 
@@ -357,7 +361,7 @@ START_TEST(a_folder_that_holds_anything_else_is_refused)
     ck_assert_int_eq(unlink("out/notes"), 0);
     put_file("out/_manifest.json", "{\"version\": 1, \"files\": [{\"name\": \"part-00000.csv\"}]}");
     REFUSED(try_open("output=out/"), "not from a partread output");
-    assert_listing(".", "out");
+    assert_listing(".", "out/");
 }
 END_TEST
 
@@ -375,7 +379,7 @@ START_TEST(only_a_killed_runs_staging_is_swept)
     write_whole("output=next", "c\n");
     OK(publish(live, 1));
     end(live);
-    assert_listing(".", "live next");
+    assert_listing(".", "live/ next");
     assert_file("live/part-00000.csv", "h\na\n");
 }
 END_TEST
@@ -416,7 +420,7 @@ START_TEST(nodes_share_a_folder)
     REFUSED(try_open("output=out/ slices=4 slice=1"), "same options");
     REFUSED(try_open("output=out/ slices=5 slice=1 format=tsv"), "same options");
     REFUSED(try_open("output=out/ slices=5 slice=1 key=other"), "same options");
-    assert_listing(".", "out");
+    assert_listing(".", "out/");
 }
 END_TEST
 
@@ -437,9 +441,10 @@ START_TEST(a_stream_gets_its_header_late_and_takes_nothing_back)
     const opened o = begin_stream(_i, ends);
 
     ck_assert_int_eq(poll(&(struct pollfd){.fd = ends[0], .events = POLLIN}, 1, 0), 0);
-    ck_assert(output_can_restart(o.out));
+    ck_assert(o.out->type->can_restart(o.out));
     OK(put(o, 0, "a\n"));
-    ck_assert(!output_can_restart(o.out) && !output_can_retract(o.out, 0) && output_can_retract(o.out, 1));
+    ck_assert(!o.out->type->can_restart(o.out) && !o.out->type->can_retract(o.out, 0) &&
+              o.out->type->can_retract(o.out, 1));
     ck_assert_int_eq(read(ends[0], text, sizeof text - 1), 4);
     ck_assert_str_eq(text, "h\na\n");
     ck_assert_int_eq(fcntl(ends[1], F_GETFL) & O_NONBLOCK, 0);
@@ -454,7 +459,7 @@ END_TEST
 static void *cancel_soon(void *out)
 {
     g_usleep(50000);
-    output_cancel(out);
+    ((row_sink *)out)->type->interrupt(out, true);
     return NULL;
 }
 

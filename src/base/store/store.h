@@ -1,0 +1,87 @@
+/* store.h - the place where an output's files are kept: list, read ranges, write, and publish.
+ *
+ * A store is an open folder, and paths are relative to it. posix.c has the one kind so far. Any thread may
+ * call, and an int result is 0 or an errno value, for disk_error. To outlast a power cut, sync the data, then
+ * give it its name, then sync the folder that has the name.
+ *
+ * Swaps, links, locks and unnamed files are features that a store may lack. That differs from one mount to
+ * the next and shows only when it is tried, so those calls answer ENOTSUP, and the caller finds another way.
+ */
+#ifndef PARTREAD_BASE_STORE_STORE_H
+#define PARTREAD_BASE_STORE_STORE_H
+#include <glib.h>
+#include <jansson.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct store store;
+typedef struct store_file store_file;
+typedef struct store_lock store_lock;
+
+/* Follows links to what the path names, which need not exist, and opens the folder that holds it. Unless it
+ * syncs, no call on it or on what is in it does. The caller frees *name with g_free. */
+int store_locate(const char *path, bool syncs, store **parent, char **name);
+/* Follows no link. */
+int store_enter(const store *parent, const char *name, store **out);
+void store_free(store *folder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(store, store_free)
+
+/* The path "" is the folder itself. A subfolder's name ends in a slash. Free *names with g_strfreev,
+ * whatever this returns. */
+int store_list(const store *folder, const char *path, char ***names);
+/* Whether it is this user's, and has not changed for that long. */
+bool store_is_own(const store *folder, int64_t unchanged_seconds);
+/* 0 also if there is no such thing. */
+int store_check_writable(const store *folder, const char *name);
+/* For a subfolder that must not be replaced, what it is: "a mount point". Else NULL. */
+const char *store_why_fixed(const store *folder, const char *name);
+
+int store_open(const store *folder, const char *path, store_file **out, uint64_t *size);
+/* EIO if the file ends before that many bytes. */
+int store_read(const store_file *file, void *to, size_t size, uint64_t offset);
+
+int store_make_folder(const store *folder, const char *path, bool is_private);
+/* With no path, the file is unnamed until store_name links it. */
+int store_create(const store *folder, const char *path, store_file **out);
+/* Starts the disk's work as it goes, so that little is left for a sync. */
+int store_write(const store_file *file, const void *data, size_t size, uint64_t offset);
+int store_truncate(const store_file *file, uint64_t size);
+/* Gives it the mode of what it is about to replace and, where that is allowed, the owner. */
+int store_inherit(const store_file *file, const store *folder, const char *path);
+/* Closes *file unless it is NULL, and makes it so. A network file system reports a full disk here. */
+int store_close(store_file **file);
+
+/* No sync's failure is one that disk_error lays to the user. The first only starts the disk's work. */
+void store_start_sync(const store_file *file);
+int store_sync_file(const store_file *file);
+/* A file or a folder; "." is the folder itself. */
+int store_sync(const store *folder, const char *path);
+
+/* Replaces a file or an empty folder. EEXIST for a folder with anything in it. */
+int store_move(const store *from, const char *path, const store *to, const char *new_path);
+int store_swap(const store *from, const char *path, const store *to, const char *other_path);
+/* These two replace nothing. */
+int store_link(const store *from, const char *path, const store *to, const char *new_path);
+int store_name(const store_file *unnamed, const store *to, const char *path);
+/* A file or an empty folder. */
+void store_remove(const store *folder, const char *path);
+
+/* Makes and locks a lock file, waiting until the flag is set. With no flag, EWOULDBLOCK if it is taken. The
+ * folder must outlive *out. */
+int store_take_lock(const store *folder, const char *name, const atomic_bool *is_cancelled, store_lock **out);
+void store_unlock(store_lock *lock);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(store_lock, store_unlock)
+
+/* store.c builds the rest from those. *out is NULL if the file is missing, or is not JSON. */
+int store_load_json(const store *folder, const char *path, json_t **out);
+int store_save_json(const store *folder, const char *path, const json_t *json);
+/* A folder with all that is in it. */
+int store_sync_all(const store *folder);
+
+static inline bool store_names_folder(const char *listed)
+{
+    return g_str_has_suffix(listed, "/");
+}
+
+#endif

@@ -1,0 +1,178 @@
+/* merge.c - join the new files with the earlier ones that stay. */
+#include "base/store/disk.h"
+#include "sink/routed/folder.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+/* Whether a subfolder goes although it gets no row. */
+static bool is_emptied(const routed_folder *routed, const char *name)
+{
+    const calendar *cal = router_calendar(routed->rules.routes);
+    int32_t first = 0, last = 0, period = 0;
+
+    if (routed->spec->load.mode == MODE_OVERWRITE)
+        return true;
+    return routed->spec->load.mode == MODE_REPLACE && router_limits(routed->rules.routes, &first, &last) &&
+           g_str_has_prefix(name, routed->prefix) &&
+           calendar_read_limit(cal, name + strlen(routed->prefix), false, &period) && period >= first &&
+           period <= last;
+}
+
+static int link_file(const staged_folder *place, const char *folder, const char *earlier, const char *path)
+{
+    const int code = store_make_folder(place->built, folder, false);
+
+    return code == 0 || code == EEXIST ? store_link(place->earlier, earlier, place->built, path) : code;
+}
+
+/* by_name has the subfolders that change. */
+static partread_status take_earlier_file(const routed_folder *routed, GHashTable *by_name, json_t *file,
+                                         partread_error *err)
+{
+    g_autofree char *earlier = g_strdup(manifest_file_name(file)), *path = naming_respell(routed, earlier);
+    g_autofree char *folder = g_path_get_dirname(path);
+    subfolder *each = g_hash_table_lookup(by_name, folder);
+
+    if (each == NULL && is_emptied(routed, folder)) {
+        each = g_new0(subfolder, 1);
+        each->name = g_strdup(folder);
+        g_ptr_array_add(routed->owned, each);
+        g_ptr_array_add(routed->owned, each->name);
+        g_ptr_array_add(routed->changed, each);
+        g_hash_table_insert(by_name, each->name, each);
+    }
+    if (each != NULL)
+        each->exists = true;
+    if (each != NULL && routed->spec->load.mode != MODE_APPEND) {
+        each->deleted += (uint64_t)json_integer_value(json_object_get(file, "rows"));
+        return PARTREAD_OK;
+    }
+    if (each != NULL)
+        each->number =
+            MAX(each->number,
+                (uint32_t)strtoul(path + strcspn(path + strlen(folder), G_CSET_DIGITS) + strlen(folder), NULL,
+                                  10) +
+                    1);
+    json_object_set_new(file, "name", json_string(path));
+    json_array_append(json_object_get(routed->place.manifest, "files"), file);
+
+    const int code = routed->spec->load.is_dry_run ? 0 : link_file(&routed->place, folder, earlier, path);
+    return disk_error(err, code, "keep, by a hard link, the earlier files of", routed->place.path);
+}
+
+/* Or the subfolder's own, if it gets no file. */
+static char *new_file_path(const routed_folder *routed, const subfolder *each)
+{
+    g_autofree char *part = manifest_part_name(each->number, routed->files.base.format.ending);
+
+    return g_build_filename(each->name, each->rows > 0 ? part : NULL, NULL);
+}
+
+static partread_status seal(routed_folder *routed, partread_error *err)
+{
+    for (guint i = 0; i < routed->changed->len; i++) {
+        const subfolder *each = routed->changed->pdata[i];
+        g_autofree char *path = new_file_path(routed, each);
+        if (each->rows > 0)
+            TRY(staged_folder_error(
+                &routed->place, parts_add(&routed->files, each->from->id, "", path, routed->place.manifest),
+                err));
+    }
+    routed->is_sealed = true;
+    return staged_folder_seal(&routed->place, err);
+}
+
+static void carry_checkpoints(const routed_folder *routed, const json_t *earlier)
+{
+    const json_t *before =
+        routed->spec->load.mode != MODE_OVERWRITE ? json_object_get(earlier, "watermarks") : NULL;
+    g_autoptr(json_t) checkpoints = json_is_object(before) ? json_deep_copy(before) : json_object();
+
+    const char *id = NULL;
+    json_t *state = NULL;
+
+    json_object_foreach(checkpoints, id, state)
+    {
+        json_t *mark = json_object_get(json_object_get(routed->others, id), "is_overtaken");
+        if (mark != NULL)
+            json_object_set(state, "is_overtaken", mark);
+    }
+    if (routed->checkpoint != NULL)
+        json_object_set(checkpoints, watermark_id(routed->mark), routed->checkpoint);
+    if (json_object_size(checkpoints) > 0)
+        json_object_set(routed->place.manifest, "watermarks", checkpoints);
+}
+
+/* Adds this node's slice to those of its plan that the folder has. False if it is among them already. */
+static bool note_node(const target_spec *spec, const json_t *earlier, json_t *manifest)
+{
+    const json_t *before = spec->load.mode != MODE_OVERWRITE ? json_object_get(earlier, "plans") : NULL;
+    g_autoptr(json_t) plans = json_is_object(before) ? json_deep_copy(before) : json_object();
+    g_autofree char *digest = g_strdup_printf("%016" PRIx64, spec->node.plan_digest);
+
+    if (spec->node.plan_digest != 0) {
+        if (json_object_get(plans, digest) == NULL)
+            json_object_set_new(plans, digest,
+                                json_pack("{sI s[]}", "slices", (json_int_t)spec->node.count, "done"));
+        json_t *done = json_object_get(json_object_get(plans, digest), "done");
+        for (size_t n = 0; n < json_array_size(done); n++) {
+            if (json_integer_value(json_array_get(done, n)) == spec->node.slice)
+                return false;
+        }
+        json_array_append_new(done, json_integer(spec->node.slice));
+    }
+    if (json_object_size(plans) > 0)
+        json_object_set(manifest, "plans", plans);
+    return true;
+}
+
+partread_status merge_prepare(routed_folder *routed, partread_error *err)
+{
+    const target_spec *spec = routed->spec;
+    GPtrArray *list = routed->changed;
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+
+    TRY(earlier_look(routed, err));
+    const json_t *earlier = routed->place.earlier_manifest, *files = json_object_get(earlier, "files");
+    if (routed->mark != NULL && state_runs(earlier_checkpoint(routed)) != routed->seen_runs)
+        return error_system(err, PARTREAD_CAUSE_CONFLICT,
+                            "another run with this --state has changed %s meanwhile", routed->place.path);
+    if (!note_node(spec, earlier, routed->place.manifest)) {
+        sink_say(&routed->base, PARTREAD_LOG_WARNING,
+                 "%s has slice %" PRIu32 " of this plan already, so nothing is added", routed->place.path,
+                 spec->node.slice);
+        g_ptr_array_set_size(list, 0);
+        return PARTREAD_OK;
+    }
+    carry_checkpoints(routed, earlier);
+    for (guint i = 0; i < list->len; i++)
+        g_hash_table_insert(by_name, ((subfolder *)list->pdata[i])->name, list->pdata[i]);
+    for (size_t n = 0; n < json_array_size(files); n++)
+        TRY(take_earlier_file(routed, by_name, json_array_get(files, n), err));
+    for (guint i = 0; i < list->len; i++) {
+        const subfolder *each = list->pdata[i];
+        if (each->deleted > 0)
+            TRY(target_check_filter(spec, each->name, each->deleted, err));
+    }
+    const bool changes =
+        list->len > 0 || earlier == NULL || spec->node.plan_digest != 0 || routed->checkpoint != NULL;
+    return changes && !spec->load.is_dry_run ? seal(routed, err) : PARTREAD_OK;
+}
+
+void merge_report(const routed_folder *routed, json_t *outputs)
+{
+    const load_mode mode = routed->spec->load.mode;
+
+    for (guint i = 0; i < routed->changed->len; i++) {
+        const subfolder *each = routed->changed->pdata[i];
+        g_autofree char *inside = new_file_path(routed, each),
+                        *path = g_build_filename(routed->place.path, inside, NULL);
+        output_report(outputs, path, each->rows,
+                      !each->exists         ? "create"
+                      : mode == MODE_APPEND ? "append"
+                                            : "replace");
+        if (mode == MODE_REPLACE || mode == MODE_OVERWRITE)
+            output_report_deleted(outputs, each->deleted);
+    }
+}
