@@ -1,4 +1,5 @@
 /* main.c - runs the conformance suite on the driver that partread would take for a source. */
+#include "base/options/request.h"
 #include "plan/db/database.h"
 #include "source/drivers.h"
 #include "suite.h"
@@ -47,12 +48,14 @@ static partread_status run(int count, char **arguments, partread_request *reques
     TRY(read_flags(arguments + 3, &spec, request, err));
     TRY(drivers_find(arguments[1], &url, &spec.driver, err));
 
+    driver_spec context = request_driver_spec(request, &request->connection.source);
+    context.table = spec.table;
     const partread_settings source = {.source = url,
                                       .setup = no_setup,
                                       .lock_timeout = LOCK_SECONDS,
                                       .option = database_option,
                                       .warn = ignore_warning,
-                                      .context = request};
+                                      .context = &context};
     partread_settings target = source;
     target.is_target = true;
     target.warn = NULL;

@@ -294,3 +294,13 @@ uint64_t node_fingerprint(const transfer *t, const output_spec *output)
         hash += digest_text(digest_text(0, name), value);
     return hash;
 }
+
+uint64_t node_split_digest(const transfer *t)
+{
+    const read_plan *plan = t->now.plan;
+    uint64_t hash = digest_text(plan->slices->len, method_names[plan->method]);
+
+    for (guint n = 0; n < plan->key->len; n++)
+        hash = digest_text(hash, plan->key->pdata[n]);
+    return t->spec.node.has_slice && t->from->run->saved == NULL ? hash | 1 : 0;
+}

@@ -16,5 +16,7 @@ partread_status node_open_plan(partread_run *run, command which, partread_error 
 partread_status node_start(transfer *t, partread_error *err);
 /* Covers what the nodes that share a folder must agree on. Manifests store it, so it must not change. */
 uint64_t node_fingerprint(const transfer *t, const output_spec *output);
+/* The same for what the planner has made of those options. 0 unless it is a node with no saved plan. */
+uint64_t node_split_digest(const transfer *t);
 
 #endif

@@ -81,6 +81,7 @@ struct row_sink {
     /* The run sets these before its first call. */
     void (*say)(void *context, partread_log_level level, const char *message);
     void *context;
+    uint64_t split_digest; /* by begin: how a node with no saved plan has split the rows; or 0 */
     /* begin may set it: slices are written in turn although the query has no order. */
     bool wants_turns;
     /* inspect may set it: the source's rows pass through this first. */

@@ -1,6 +1,8 @@
 /* folder.c - a plain folder: one file for each slice, and a manifest. */
 #include "sink/files/parts.h"
 
+#include <inttypes.h>
+
 typedef struct {
     parts files;
     staged_folder place;
@@ -12,6 +14,8 @@ static partread_status folder_prepare(row_sink *sink, const output_slice *slices
 {
     folder *self = (folder *)sink;
 
+    if (sink->split_digest != 0)
+        json_object_set_new(self->place.manifest, "split", json_sprintf("%016" PRIx64, sink->split_digest));
     TRY(parts_gather(&self->files, slices, count, "", self->place.manifest, self->outputs, err));
     return staged_folder_seal(&self->place, err);
 }

@@ -218,7 +218,7 @@ START_TEST(a_failed_node_does_not_complete_its_folder)
     const scenario node = {"read " SOURCE "--split modulus --slice 0 --output out/",
                            "read " SOURCE "--split modulus --slice 1 --output out/", "out"};
 
-    sweep(&node, _i == 0 ? FAULT_LOST : FAULT_DISK, true);
+    sweep(&node, (fault_kind)_i, true);
 }
 END_TEST
 
@@ -251,7 +251,7 @@ Suite *faults_suite(void)
     ADD_CASES(tcase, a_lost_connection_leaves_all_or_nothing, scenarios);
     ADD_CASES(tcase, a_refused_call_leaves_all_or_nothing, scenarios);
     ADD_CASES(tcase, a_failing_disk_leaves_all_or_nothing, scenarios);
-    tcase_add_loop_test(tcase, a_failed_node_does_not_complete_its_folder, 0, 2);
+    tcase_add_loop_test(tcase, a_failed_node_does_not_complete_its_folder, FAULT_LOST, FAULT_DISK + 1);
     tcase_add_loop_test(tcase, a_fault_never_changes_what_verify_finds, FAULT_LOST, FAULT_DISK + 1);
     return suite;
 }
