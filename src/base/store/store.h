@@ -5,8 +5,7 @@
  * give it its name, then sync the folder that has the name.
  *
  * Swaps, links, locks and unnamed files are features that a store may lack. That differs from one mount to
- * the next and shows only when it is tried, so those calls answer ENOTSUP, and the caller finds another way.
- */
+ * the next, and shows only when it is tried. A link then fails, and the others answer ENOTSUP. */
 #ifndef PARTREAD_BASE_STORE_STORE_H
 #define PARTREAD_BASE_STORE_STORE_H
 #include <glib.h>
