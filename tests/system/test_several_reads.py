@@ -206,3 +206,22 @@ def test_a_file_system_without_swaps_links_or_locks(db, lack):
     for names in ("ab", "bc"):
         read(db, *flags(names), *OUT, before=tracer, env=TRACEABLE).ok()
         assert (os.listdir(), set(os.listdir("out"))) == (["out"], {"_manifest.json", *names})
+
+
+@on_sqlite
+def test_a_folder_outlives_a_kill_between_the_two_moves_of_a_swap(db):
+    make_tables(db, "a")
+    append = ["-q", "SELECT n, 1 AS k FROM a", "--by", "k", "--mode", "append", *OUT]
+    read(db, *append).ok()
+    was_missing = False
+    for nth in range(1, 20):
+        rows = manifest("out")["rows"]
+        faults = ["-e", "inject=renameat2:error=EINVAL", "-e", f"inject=renameat:signal=KILL:when={nth}"]
+        killed = read(db, *append, before=["strace", "-fqq", "-o", "/dev/null", *faults], env=TRACEABLE)
+        was_missing |= not Path("out").exists()
+        read(db, *append).ok()
+        assert manifest("out")["rows"] in (rows + 1, rows + 2)
+        assert os.listdir() == ["out"]
+        if killed.code == 0:
+            break
+    assert was_missing

@@ -6,8 +6,9 @@
 
 #define STAGING ".partread-staging-"
 #define LOCK "lock"
+#define ASIDE "aside"
 
-enum { STAGING_DIGITS = 12, MOST_ATTEMPTS = 100, DEEPEST = 3 };
+enum { STAGING_DIGITS = 12, MOST_ATTEMPTS = 100, DEEPEST = 4 };
 
 /* Staging holds a folder of tables, any of which may be routed. Anything deeper is not ours, and stays. */
 static void remove_contents(const store *folder, int depth)
@@ -29,9 +30,39 @@ void work_folder_empty(const work_folder *work)
     remove_contents(work->folder, 0);
 }
 
+/* Without a swap, the name is missing for a moment. */
+int work_folder_swap(const work_folder *work, const char *name)
+{
+    g_autofree char *aside = g_build_filename(ASIDE, name, NULL);
+    int code = store_swap(work->folder, WORK_BUILT, work->parent, name);
+
+    if (code != ENOTSUP)
+        return code;
+    store_make_folder(work->folder, ASIDE, true);
+    if ((code = store_move(work->parent, name, work->folder, aside)) != 0)
+        return code;
+    code = store_move(work->folder, WORK_BUILT, work->parent, name);
+    store_move(work->folder, aside, code == 0 ? work->folder : work->parent, code == 0 ? WORK_BUILT : name);
+    return code;
+}
+
+/* A folder that was set aside, and that nothing has replaced, is still the output. False if it has to stay.
+ */
+static bool put_back(const work_folder *work)
+{
+    g_autoptr(store) built = NULL;
+    g_auto(GStrv) names = NULL;
+
+    store_list(work->folder, ASIDE, &names);
+    if (names[0] == NULL || store_enter(work->folder, WORK_BUILT, &built) == ENOENT)
+        return true;
+    g_autofree char *aside = g_build_filename(ASIDE, names[0], NULL);
+    return store_move(work->folder, aside, work->parent, names[0]) == 0;
+}
+
 void work_folder_close(work_folder *work, bool removes)
 {
-    removes = removes && work->folder != NULL;
+    removes = removes && work->folder != NULL && put_back(work);
     if (removes)
         work_folder_empty(work);
     if (removes && work->lock == NULL)

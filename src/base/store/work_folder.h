@@ -6,6 +6,8 @@
 #define PARTREAD_BASE_STORE_WORK_FOLDER_H
 #include "base/store/store.h"
 
+#define WORK_BUILT "new"
+
 typedef struct {
     const store *parent;
     char name[40];
@@ -24,5 +26,8 @@ void work_folder_close(work_folder *work, bool removes);
 void work_folder_sweep_staging(const store *parent);
 /* The same for those whose name is the prefix and this many hex digits. */
 void work_folder_sweep(const store *parent, const char *prefix, size_t digits, int64_t unchanged_seconds);
+
+/* Has WORK_BUILT change places with the parent's folder of that name. Doing it twice undoes it. */
+int work_folder_swap(const work_folder *work, const char *name);
 
 #endif

@@ -5,9 +5,6 @@
 
 #include <errno.h>
 
-#define BUILT "new"
-#define SET_ASIDE "old"
-
 partread_status staged_folder_error(const staged_folder *place, int code, partread_error *err)
 {
     return disk_error(err, code, "write to", place->path);
@@ -49,8 +46,8 @@ partread_status staged_folder_stage(staged_folder *place, json_t *manifest, part
     work_folder_sweep_staging(place->parent);
     TRY(disk_error(err, work_folder_stage(place->parent, &place->stage), "make a staging folder beside",
                    place->path));
-    TRY(staged_folder_error(place, store_make_folder(place->stage.folder, BUILT, false), err));
-    return staged_folder_error(place, store_enter(place->stage.folder, BUILT, &place->built), err);
+    TRY(staged_folder_error(place, store_make_folder(place->stage.folder, WORK_BUILT, false), err));
+    return staged_folder_error(place, store_enter(place->stage.folder, WORK_BUILT, &place->built), err);
 }
 
 /* A routed output may replace a plain one, as its --mode says. */
@@ -70,8 +67,7 @@ static const char *why_kept(const json_t *earlier, const json_t *manifest)
     const json_t *own = json_object_get(manifest, "split"), *theirs = json_object_get(earlier, "split");
     if (now == FOLDER_OF_NODES && own != NULL && theirs != NULL && !json_equal(own, theirs))
         return "holds slices that were split in another way, as by a node with other privileges; run them "
-               "all as "
-               "one user into a new folder, or plan once with partread hold";
+               "all as one user into a new folder, or plan once with partread hold";
     return NULL;
 }
 
@@ -81,7 +77,12 @@ partread_status staged_folder_look(staged_folder *place, partread_error *err)
 
     g_clear_pointer(&place->earlier, store_free);
     g_clear_pointer(&place->earlier_manifest, json_decref);
-    const int code = store_enter(place->parent, place->name, &place->earlier);
+    int code = store_enter(place->parent, place->name, &place->earlier);
+    if (code == ENOENT) {
+        /* A killed run may have set it aside. */
+        work_folder_sweep_staging(place->parent);
+        code = store_enter(place->parent, place->name, &place->earlier);
+    }
     if (code != 0)
         return staged_folder_error(place, code == ENOENT ? 0 : code, err);
     TRY(staged_folder_error(place, store_check_writable(place->earlier, "."), err));
@@ -156,22 +157,6 @@ static partread_status join_nodes(staged_folder *place, partread_error *err)
     return staged_folder_error(place, add_files(place, target), err);
 }
 
-/* The earlier output ends up in staging, and goes with it. Doing it twice undoes it. */
-static int swap(const staged_folder *place)
-{
-    const store *stage = place->stage.folder;
-    int code = store_swap(stage, BUILT, place->parent, place->name);
-
-    if (code != ENOTSUP || (code = store_move(place->parent, place->name, stage, SET_ASIDE)) != 0)
-        return code;
-    code = store_move(stage, BUILT, place->parent, place->name);
-    if (code == 0)
-        store_move(stage, SET_ASIDE, stage, BUILT);
-    else
-        store_move(stage, SET_ASIDE, place->parent, place->name);
-    return code;
-}
-
 partread_status staged_folder_publish(staged_folder *place, partread_error *err)
 {
     TRY(staged_folder_look(place, err));
@@ -181,17 +166,17 @@ partread_status staged_folder_publish(staged_folder *place, partread_error *err)
      * for those of an unfinished read. */
     journal_remove(place->kept);
 
-    int code = store_move(place->stage.folder, BUILT, place->parent, place->name);
+    int code = store_move(place->stage.folder, WORK_BUILT, place->parent, place->name);
     const bool is_taken = code == EEXIST;
     if (is_taken && manifest_kind(place->manifest) == FOLDER_OF_NODES)
         return join_nodes(place, err);
-    TRY(staged_folder_error(place, is_taken ? swap(place) : code, err));
+    TRY(staged_folder_error(place, is_taken ? work_folder_swap(&place->stage, place->name) : code, err));
 
     /* A folder whose name cannot be synced is taken back, or the next run would append its rows again. */
     code = store_sync(place->parent, ".");
     if (code != 0 && is_taken)
-        swap(place);
+        work_folder_swap(&place->stage, place->name);
     else if (code != 0)
-        store_move(place->parent, place->name, place->stage.folder, BUILT);
+        store_move(place->parent, place->name, place->stage.folder, WORK_BUILT);
     return staged_folder_error(place, code, err);
 }
