@@ -16,8 +16,8 @@ partread_status command_plan(partread_run *run, json_t **json, partread_error *e
 partread_status command_ddl(partread_run *run, GString *sql, partread_error *err);
 
 /* stream.c */
-/* As session_open, for one table whose rows go to no file. */
-partread_status open_for_caller(partread_run *run, command which, session **out, partread_error *err);
+/* Refuses what has no meaning where rows go to no file. */
+partread_status check_for_caller(const partread_run *run, command which, partread_error *err);
 partread_status command_schema(partread_run *run, struct ArrowSchema *out, partread_error *err);
 partread_status command_stream(partread_run *run, struct ArrowArrayStream *out, partread_error *err);
 

@@ -60,6 +60,7 @@ partread_status command_hold(partread_run *run, json_t **json, struct ArrowSchem
         return error_input(err, "a saved plan has every slice; leave --slice out");
     if (run->request->split.method == METHOD_CUSTOM)
         return error_input(err, "a saved plan cannot hold a program's buckets; choose another --split");
-    TRY(open_for_caller(run, COMMAND_HOLD, &call.source, err));
+    TRY(check_for_caller(run, COMMAND_HOLD, err));
+    TRY(session_open(run, COMMAND_HOLD, &call.source, err));
     return run_attempts(run, attempt, &call, err);
 }

@@ -89,7 +89,7 @@ static void release(struct ArrowArrayStream *stream)
     stream->release = NULL;
 }
 
-partread_status open_for_caller(partread_run *run, command which, session **out, partread_error *err)
+partread_status check_for_caller(const partread_run *run, command which, partread_error *err)
 {
     const option *stranger = request_find(run->request, OPTION_FILES, 0);
 
@@ -98,14 +98,15 @@ partread_status open_for_caller(partread_run *run, command which, session **out,
                            stranger->name);
     if (run->request->tables->len > 1 && which != COMMAND_HOLD)
         return error_input(err, "rows that go to the caller are those of one table; make a run for each");
-    return session_open(run, which, out, err);
+    return PARTREAD_OK;
 }
 
 partread_status command_stream(partread_run *run, struct ArrowArrayStream *out, partread_error *err)
 {
     session *source = NULL;
 
-    TRY(open_for_caller(run, COMMAND_READ, &source, err));
+    TRY(check_for_caller(run, COMMAND_READ, err));
+    TRY(session_open(run, COMMAND_READ, &source, err));
     arrow_stream *self = g_new(arrow_stream, 1);
     *self = (arrow_stream){.run = run_share(run), .queue = queue_new(&run->request->types)};
 
@@ -142,7 +143,8 @@ partread_status command_schema(partread_run *run, struct ArrowSchema *out, partr
 {
     session *source = NULL;
 
-    TRY(open_for_caller(run, COMMAND_READ, &source, err));
+    TRY(check_for_caller(run, COMMAND_READ, err));
+    TRY(session_open(run, COMMAND_READ, &source, err));
     const partread_status status = describe(TRANSFER_AT(source, 0), out, err);
     session_end(source);
     return status;

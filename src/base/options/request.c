@@ -73,7 +73,8 @@ static partread_status add_item(partread_request *request, const option *which, 
                            which->most, is_table ? "take them in several runs" : "join some of them");
     g_ptr_array_set_size(list, which->kind == AS_TABLE ? 0 : (gint)list->len);
     g_ptr_array_add(list, text);
-    request->query.table = request->tables->len > 0 ? request->tables->pdata[0] : NULL;
+    if (is_table)
+        request->query.table = list->pdata[0];
     return PARTREAD_OK;
 }
 

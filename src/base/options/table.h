@@ -59,13 +59,13 @@ typedef struct {
     uint32_t commands; /* that use it, as COMMAND_BIT */
     uint32_t traits;   /* OPTION_... */
     option_kind kind;
+    char letter;
     size_t offset, size; /* of its member in the request */
     size_t flag_offset;  /* of a bool that says that it was given, or 0 */
     uint32_t least, most;
     const char *const *words; /* its choices, or for text what a completion offers */
     const char *preset;       /* the default */
-    char letter;
-    const char *heading; /* in --help, for this one and those after it */
+    const char *heading;      /* in --help, for this one and those after it */
 } option;
 
 extern const char *const command_names[COMMAND_COUNT];
