@@ -20,6 +20,7 @@ libcore_la_SOURCES += \
 	src/base/row/columns.c \
 	src/base/row/decode_binary.c \
 	src/base/row/decode_fields.c \
+	src/base/row/encoder.c \
 	src/base/row/export.c \
 	src/base/row/number.c \
 	src/base/row/row_text.c \

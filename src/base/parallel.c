@@ -3,6 +3,7 @@
 #include "base/host.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 typedef struct {
     pthread_t thread;
@@ -33,4 +34,36 @@ size_t run_in_parallel(void *(*work)(void *), void *items, size_t item_size, siz
     for (size_t i = 1; i < started; i++)
         pthread_join(workers[i].thread, NULL);
     return started;
+}
+
+typedef struct {
+    partread_status (*work)(void *context, size_t n, partread_error *err);
+    void (*stop)(void *context);
+    void *context;
+    atomic_size_t next;
+    atomic_bool has_failed;
+    partread_error *failure; /* for the thread that sets has_failed */
+} trial;
+
+static void *try_next(void *data)
+{
+    trial *all = data;
+    partread_error err;
+
+    if (all->work(all->context, all->next++, &err) == PARTREAD_OK || atomic_exchange(&all->has_failed, true))
+        return NULL;
+    *all->failure = err;
+    if (all->stop != NULL)
+        all->stop(all->context);
+    return NULL;
+}
+
+partread_status try_in_parallel(partread_status (*work)(void *context, size_t n, partread_error *err),
+                                void (*stop)(void *context), void *context, size_t count, partread_error *err)
+{
+    trial all = {work, stop, context, .failure = err};
+
+    for (size_t n = run_in_parallel(try_next, &all, 0, count); n < count; n++)
+        try_next(&all);
+    return all.has_failed ? err->status : PARTREAD_OK;
 }

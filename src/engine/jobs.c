@@ -46,35 +46,12 @@ static void fail(const job *self, const partread_error *err)
     pthread_mutex_unlock(&all->from->run->lock);
 }
 
-static partread_status write_held(const job *self, task *t, partread_error *err)
-{
-    const partread_status status =
-        t->held != NULL ? spool_drain(t->held, self->on->front, t->id, err) : PARTREAD_OK;
-
-    g_clear_pointer(&t->held, spool_free);
-    return status;
-}
-
-static partread_status pass_on(const job *self, const chunk *rows, bool may_write, partread_error *err)
-{
-    row_sink *sink = self->on->front;
-    task *t = self->current;
-
-    if (may_write) {
-        TRY(write_held(self, t, err));
-        return sink->type->write(sink, t->id, rows, err);
-    }
-    if (t->held == NULL)
-        t->held = spool_new(&self->all->budget);
-    return spool_add(t->held, rows, err);
-}
-
 static bool deliver(void *context, const chunk *rows, size_t plain_size)
 {
     job *self = context;
     session *s = self->all->from;
     task *t = self->current;
-    const bool can_retract = self->on->front->type->can_retract(self->on->front, t->id);
+    const bool can_retract = sink_can_retract(self->on->front, t->id);
 
     pthread_mutex_lock(&s->run->lock);
     t->is_irrevocable = !can_retract;
@@ -90,7 +67,8 @@ static bool deliver(void *context, const chunk *rows, size_t plain_size)
         return false;
     /* A call may write to its error although it succeeds. */
     partread_error err;
-    if (pass_on(self, rows, may_write, &err) == PARTREAD_OK)
+    if (spool_write(&t->held, &self->all->budget, may_write, self->on->front, t->id, rows, &err) ==
+        PARTREAD_OK)
         return true;
     self->refusal = err;
     return false;
@@ -103,9 +81,7 @@ static partread_status read_task(job *self, task *t, partread_error *err)
                                      self->on->front->type->new_encoder(self->on->front, deliver, self));
     self->current = t;
     self->refusal.status = PARTREAD_OK;
-    self->rows->slice = t->id;
-    self->rows->receiver->culprit = 0;
-    self->rows->type->reset(self->rows);
+    encoder_start(self->rows, t->id);
 
     const database db = {self->all->from->driver, self->conn};
     partread_status status = PARTREAD_OK;
@@ -113,16 +89,16 @@ static partread_status read_task(job *self, task *t, partread_error *err)
     for (guint n = 0;
          status == PARTREAD_OK && (sql = plan_slice_statement(self->on->now.plan, t->slice, n)) != NULL;
          n++) {
-        status = db.driver->read(db.conn, sql, self->rows->receiver, err);
+        status = db.driver->read(db.conn, sql, &self->rows->receiver, err);
         g_free(sql);
     }
-    if (status == PARTREAD_OK && !self->rows->type->flush(self->rows))
+    if (status == PARTREAD_OK && !encoder_flush(self->rows))
         status = error_cancelled(err);
     const partread_error *refusal =
-        self->refusal.status != PARTREAD_OK ? &self->refusal : self->rows->type->error(self->rows);
+        self->refusal.status != PARTREAD_OK ? &self->refusal : encoder_error(self->rows);
     if (refusal != NULL) {
         *err = *refusal;
-        return database_blame(db, refusal != &self->refusal ? self->rows->receiver->culprit : 0, err);
+        return database_blame(db, refusal != &self->refusal ? self->rows->receiver.culprit : 0, err);
     }
     const uint64_t rows = self->rows->rows_taken != NULL ? *self->rows->rows_taken : t->rows;
     if (status == PARTREAD_OK && t->slice->is_counted && (double)rows != t->slice->rows)
@@ -157,8 +133,8 @@ static partread_status complete(job *self, task *t, partread_error *err)
     pthread_mutex_unlock(&s->run->lock);
 
     while (writing != NULL) {
-        TRY(write_held(self, writing, err));
-        TRY(self->on->front->type->finish_slice(self->on->front, writing->id, err));
+        TRY(spool_drain(&writing->held, self->on->front, writing->id, err));
+        TRY(self->on->front->type->end_slice(self->on->front, writing->id, true, err));
         overlap_end_slice(self->on->front->overlap, writing->id, true);
         resume_keep(self->on, writing);
         pthread_mutex_lock(&s->run->lock);
@@ -181,7 +157,7 @@ static partread_status hand_back(const job *self, task *t, bool has_failed, part
 {
     session *s = self->all->from;
 
-    TRY(self->on->front->type->retract(self->on->front, t->id, err));
+    TRY(self->on->front->type->end_slice(self->on->front, t->id, false, err));
     overlap_end_slice(self->on->front->overlap, t->id, false);
     pthread_mutex_lock(&s->run->lock);
     s->rows -= t->rows;
@@ -291,8 +267,8 @@ static bool run_task(job *self, task *t)
 
     /* Where the slice alone cannot be tried again, the whole attempt may be. */
     const bool needs_restart =
-        self->refusal.status != PARTREAD_OK || (!self->on->front->type->can_retract(self->on->front, t->id) &&
-                                                self->on->front->type->can_restart(self->on->front));
+        self->refusal.status != PARTREAD_OK ||
+        (!sink_can_retract(self->on->front, t->id) && sink_can_restart(self->on->front));
     const bool may_go_on = status != PARTREAD_OK && self->conn != s->leader && !needs_restart;
     if (may_go_on && is_shortage(&err))
         return make_room(self, t, &err);
@@ -341,10 +317,8 @@ static bool take_over(job *self, task *straggler, const plan_slice *slice, uint6
 
 static void turn_to(job *self, transfer *next)
 {
-    row_encoder *rows = next != self->on ? g_steal_pointer(&self->rows) : NULL;
-
-    if (rows != NULL)
-        rows->type->free(rows);
+    if (next != self->on)
+        g_clear_pointer(&self->rows, encoder_free);
     self->on = next;
 }
 

@@ -106,7 +106,7 @@ static bool may_restart(const session *s, partread_error *err)
 {
     for (guint n = 0; !s->is_spent && n < s->transfers->len; n++) {
         row_sink *sink = TRANSFER_AT(s, n)->sink;
-        if (sink != NULL && !sink->type->can_restart(sink)) {
+        if (sink != NULL && !sink_can_restart(sink)) {
             error_hint(
                 err,
                 "rows already sent cannot be taken back, so run it again, or write to a file with --output");

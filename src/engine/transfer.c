@@ -170,8 +170,7 @@ void transfer_schedule(transfer *t, size_t jobs)
     const node_spec *node = &t->spec.node;
     const bool picks_slice = node->has_slice && run->saved == NULL;
     const bool is_idle = picks_slice ? node->slice >= slices->len : run->saved != NULL && run->saved->is_idle;
-    const bool in_turn =
-        t->front->wants_turns || (t->now.plan->is_ordered && !t->front->type->keeps_slices_apart(t->front));
+    const bool in_turn = t->front->wants_turns || (t->now.plan->is_ordered && !t->front->keeps_slices_apart);
     const plan_slice *const *all = (const plan_slice *const *)slices->pdata;
     schedule *work = schedule_new(picks_slice && !is_idle ? all + node->slice : all,
                                   is_idle       ? 0

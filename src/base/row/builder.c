@@ -11,7 +11,6 @@ enum {
 
 typedef struct {
     row_encoder base;
-    partread_receiver receiver;
     partread_type *types; /* for the receiver */
     batch_consumer *consumer;
     batch rows;
@@ -19,13 +18,7 @@ typedef struct {
     size_t slot_bytes; /* of one row */
     size_t estimate;   /* of the batch's size; seldom too low */
     field_decoder *decoder;
-    partread_error error;
 } builder;
-
-static builder *builder_of(partread_receiver *receiver)
-{
-    return (builder *)(void *)((char *)receiver - offsetof(builder, receiver));
-}
 
 static void drop_rows(builder *self)
 {
@@ -54,14 +47,14 @@ static bool hand_over(builder *self)
     const batch_schema *schema = self->rows.schema;
     batch_vector *vector = self->rows.vectors;
 
-    for (size_t n = 0; n < schema->count && self->error.status == PARTREAD_OK; n++, vector++) {
+    for (size_t n = 0; n < schema->count && self->base.error.status == PARTREAD_OK; n++, vector++) {
         vector->length = self->rows.rows;
         vector += vector->layout == LAYOUT_LIST;
-        check_text(&schema->columns[n], vector, &self->error);
+        check_text(&schema->columns[n], vector, &self->base.error);
     }
     const bool goes_on =
-        self->error.status == PARTREAD_OK &&
-        (self->rows.rows == 0 || self->consumer->take(self->consumer, &self->rows, &self->error));
+        self->base.error.status == PARTREAD_OK &&
+        (self->rows.rows == 0 || self->consumer->take(self->consumer, &self->rows, &self->base.error));
     drop_rows(self);
     return goes_on;
 }
@@ -87,22 +80,22 @@ static inline bool count_rows(builder *self, size_t rows, size_t bytes)
 
 static bool take_row(partread_receiver *receiver, const partread_field *fields, size_t count)
 {
-    builder *self = builder_of(receiver);
+    builder *self = (builder *)receiver;
     size_t bytes = 0;
 
     if (G_UNLIKELY(count != self->rows.schema->count))
-        return batch_refuse_shape(&self->error) == PARTREAD_OK;
-    return decode_fields(self->decoder, fields, &bytes, &self->error) == PARTREAD_OK &&
+        return batch_refuse_shape(&self->base.error) == PARTREAD_OK;
+    return decode_fields(self->decoder, fields, &bytes, &self->base.error) == PARTREAD_OK &&
            count_rows(self, 1, bytes);
 }
 
 static bool take_binary(partread_receiver *receiver, const char *data, const size_t *starts, size_t count)
 {
-    builder *self = builder_of(receiver);
+    builder *self = (builder *)receiver;
 
     for (size_t done = 0, step = 0; done < count; done += step) {
         step = MIN(count - done, DECODE_BINARY_ROWS);
-        if (decode_binary(&self->rows, data, starts + done, step, &self->error) != PARTREAD_OK ||
+        if (decode_binary(&self->rows, data, starts + done, step, &self->base.error) != PARTREAD_OK ||
             !count_rows(self, step, starts[done + step] - starts[done]))
             return false;
     }
@@ -111,10 +104,10 @@ static bool take_binary(partread_receiver *receiver, const char *data, const siz
 
 static bool take_batch(partread_receiver *receiver, const struct ArrowArray *rows)
 {
-    builder *self = builder_of(receiver);
+    builder *self = (builder *)receiver;
 
     if ((size_t)rows->n_children != self->rows.vector_count)
-        return batch_refuse_shape(&self->error) == PARTREAD_OK;
+        return batch_refuse_shape(&self->base.error) == PARTREAD_OK;
     for (size_t done = 0, step = 0; done < (size_t)rows->length; done += step) {
         step = MIN((size_t)rows->length - done, PARTREAD_BLOCK_ROWS);
         bool is_copied = batch_reserve(&self->rows, step);
@@ -122,7 +115,7 @@ static bool take_batch(partread_receiver *receiver, const struct ArrowArray *row
             is_copied = vector_copy(&self->rows.vectors[n], self->rows.rows, rows->children[n],
                                     (size_t)(rows->offset + rows->children[n]->offset) + done, step);
         if (!is_copied)
-            return buffer_error(&self->error) == PARTREAD_OK;
+            return buffer_error(&self->base.error) == PARTREAD_OK;
         self->rows.rows += step;
         if (!measure(self))
             return false;
@@ -135,14 +128,7 @@ static bool flush(row_encoder *base)
     builder *self = (builder *)base;
 
     return hand_over(self) &&
-           (self->consumer->flush == NULL || self->consumer->flush(self->consumer, &self->error));
-}
-
-static const partread_error *get_error(const row_encoder *base)
-{
-    const builder *self = (const builder *)base;
-
-    return self->error.status != PARTREAD_OK ? &self->error : NULL;
+           (self->consumer->flush == NULL || self->consumer->flush(self->consumer, &self->base.error));
 }
 
 static void reset(row_encoder *base)
@@ -150,12 +136,11 @@ static void reset(row_encoder *base)
     builder *self = (builder *)base;
 
     drop_rows(self);
-    self->error.status = PARTREAD_OK;
     if (self->consumer->reset != NULL)
         self->consumer->reset(self->consumer);
 }
 
-static void free_builder(row_encoder *base)
+static void clear(row_encoder *base)
 {
     builder *self = (builder *)base;
 
@@ -163,38 +148,36 @@ static void free_builder(row_encoder *base)
     batch_clear(&self->rows);
     field_decoder_free(self->decoder);
     g_free(self->types);
-    g_free(self);
 }
 
 row_encoder *batch_builder_new(const batch_schema *schema, size_t batch_bytes, batch_consumer *consumer)
 {
-    static const row_encoder_type type = {flush, get_error, reset, free_builder};
+    static const row_encoder_type type = {flush, reset, clear};
     builder *self = g_new(builder, 1);
 
-    *self = (builder){.base = {&type, &self->receiver},
+    *self = (builder){.base.type = &type,
                       .types = g_new(partread_type, schema->count + 1),
                       .consumer = consumer,
                       .rows = batch_new(schema),
                       .batch_bytes = batch_bytes,
                       .slot_bytes = 1};
     self->decoder = field_decoder_new(&self->rows);
-    self->receiver = (partread_receiver){.row = take_row,
-                                         .binary = take_binary,
-                                         .binary_types = self->types,
-                                         .binary_count = schema->count,
-                                         .batch = take_batch};
+    self->base.receiver = (partread_receiver){.row = take_row,
+                                              .binary = take_binary,
+                                              .binary_types = self->types,
+                                              .binary_count = schema->count,
+                                              .batch = take_batch};
     const batch_vector *vector = self->rows.vectors;
     for (size_t n = 0; n < schema->count; n++, vector += 1 + (vector->layout == LAYOUT_LIST)) {
         self->slot_bytes += MAX(vector->width, 1);
         self->types[n] = schema->columns[n].source;
         if (!decode_takes_binary(&schema->columns[n]))
-            self->receiver.binary = NULL;
+            self->base.receiver.binary = NULL;
         if (schema->columns[n].is_overridden || vector->layout == LAYOUT_LIST)
-            self->receiver.batch = NULL;
+            self->base.receiver.batch = NULL;
     }
     return &self->base;
 }
-
 typedef struct {
     batch_consumer base;
     void (*describe)(const batch *rows, byte_buffer *to);

@@ -2,14 +2,14 @@
 
 #include "base/json_text.h"
 
-bool sink_always_restarts(G_GNUC_UNUSED row_sink *self)
+bool sink_can_restart(row_sink *self)
 {
-    return true;
+    return self->type->can_restart == NULL || self->type->can_restart(self);
 }
 
-bool sink_always_keeps_apart(G_GNUC_UNUSED const row_sink *self)
+bool sink_can_retract(row_sink *self, uint32_t slice)
 {
-    return true;
+    return self->type->can_retract == NULL || self->type->can_retract(self, slice);
 }
 
 void sink_say(const row_sink *self, partread_log_level level, const char *format, ...)

@@ -6,28 +6,10 @@
  * though only one at a time for each slice. */
 #ifndef PARTREAD_BASE_ROW_SINK_H
 #define PARTREAD_BASE_ROW_SINK_H
-#include "base/row/chunk.h"
 #include "base/row/columns.h"
+#include "base/row/encoder.h"
 
 #include <jansson.h>
-
-typedef struct row_encoder row_encoder;
-typedef struct {
-    /* Delivers the rows still held, at the end of a slice. False if that or the encoder has failed. */
-    bool (*flush)(row_encoder *self);
-    /* The encoder's own failure, if that is what stopped the statement; else NULL. */
-    const partread_error *(*error)(const row_encoder *self);
-    /* Drops the rows still held, and any failure. */
-    void (*reset)(row_encoder *self);
-    void (*free)(row_encoder *self);
-} row_encoder_type;
-
-struct row_encoder {
-    const row_encoder_type *type;
-    partread_receiver *receiver;
-    uint32_t slice;             /* whose rows it takes; the run sets it before reset */
-    const uint64_t *rows_taken; /* since then, where the chunks need not have as many; or NULL */
-};
 
 typedef struct row_sink row_sink;
 typedef struct overlap overlap;
@@ -51,21 +33,19 @@ typedef struct {
     partread_status (*inspect)(row_sink *self, const result_shape *shape, char **filter, partread_error *err);
     /* Starts with nothing written. The columns live until the jobs have ended. */
     partread_status (*begin)(row_sink *self, column_list columns, partread_error *err);
-    bool (*can_restart)(row_sink *self);
-    /* True where slices need not come in turn to keep an order. */
-    bool (*keeps_slices_apart)(const row_sink *self);
     row_encoder *(*new_encoder)(row_sink *self, chunk_fn deliver, void *context);
 
     partread_status (*write)(row_sink *self, uint32_t slice, const chunk *rows, partread_error *err);
-    partread_status (*finish_slice)(row_sink *self, uint32_t slice, partread_error *err);
-    /* Takes back what an unfinished slice has written, after which its id can be used again. */
-    bool (*can_retract)(row_sink *self, uint32_t slice);
-    partread_status (*retract)(row_sink *self, uint32_t slice, partread_error *err);
+    /* Finishes a slice, or else takes back what it has written, after which its id can be used again. */
+    partread_status (*end_slice)(row_sink *self, uint32_t slice, bool keeps, partread_error *err);
     /* From any thread, without waiting: ends the calls that wait, in this attempt or, with is_final, in
      * every one. */
     void (*interrupt)(row_sink *self, bool is_final);
 
-    /* The rest are optional. This takes every finished slice, in order, and does what can be done unseen. */
+    /* The rest are optional. Without these two, all rows and any one slice's can always be taken back. */
+    bool (*can_restart)(row_sink *self);
+    bool (*can_retract)(row_sink *self, uint32_t slice);
+    /* Takes every finished slice, in order, and does what can be done unseen. */
     partread_status (*prepare)(row_sink *self, const output_slice *slices, size_t count, partread_error *err);
     /* Makes the rows visible and durable, and appends {"name", "rows"} to outputs for each thing written. A
      * sink that is one of a set leaves this to the set. */
@@ -82,15 +62,16 @@ struct row_sink {
     void (*say)(void *context, partread_log_level level, const char *message);
     void *context;
     uint64_t split_digest; /* by begin: how a node with no saved plan has split the rows; or 0 */
+    /* Slices need not come in turn to keep an order. Known once it has begun. */
+    bool keeps_slices_apart;
     /* begin may set it: slices are written in turn although the query has no order. */
     bool wants_turns;
     /* inspect may set it: the source's rows pass through this first. */
     overlap *overlap;
 };
 
-/* For a type whose answer is always yes. */
-bool sink_always_restarts(row_sink *self);
-bool sink_always_keeps_apart(const row_sink *self);
+bool sink_can_restart(row_sink *self);
+bool sink_can_retract(row_sink *self, uint32_t slice);
 
 void sink_say(const row_sink *self, partread_log_level level, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Appends to a commit's outputs. action may be NULL. */

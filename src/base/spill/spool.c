@@ -1,24 +1,16 @@
 #include "base/spill/spool.h"
 
+#include "base/store/disk.h"
 #include "base/store/scratch.h"
 
 #include <errno.h>
-#include <stdio.h>
 
 struct spool {
     spool_budget *budget;
     GArray *chunks; /* of chunk; one without data is the next in the file */
-    FILE *file;
+    int fd;         /* or -1 */
+    uint64_t size;  /* of the file */
 };
-
-spool *spool_new(spool_budget *budget)
-{
-    spool *held = g_new0(spool, 1);
-
-    held->budget = budget;
-    held->chunks = g_array_new(FALSE, FALSE, sizeof(chunk));
-    return held;
-}
 
 static void release(spool *held, chunk *kept)
 {
@@ -35,25 +27,17 @@ void spool_free(spool *held)
     for (guint i = 0; i < held->chunks->len; i++)
         release(held, &g_array_index(held->chunks, chunk, i));
     g_array_unref(held->chunks);
-    if (held->file != NULL)
-        (void)fclose(held->file);
+    disk_close(&held->fd);
     g_free(held);
 }
 
-static partread_status disk_failed(const spool *held, partread_error *err)
+static partread_status disk_failed(const spool *held, int code, partread_error *err)
 {
-    scratch_error(held->budget->folder, errno, err);
+    scratch_error(held->budget->folder, code, err);
     return error_hint(err, "more --memory would also help");
 }
 
-static FILE *open_nameless(const char *folder)
-{
-    const int fd = scratch_open(folder);
-
-    return fd >= 0 ? fdopen(fd, "w+") : NULL;
-}
-
-partread_status spool_add(spool *held, const chunk *rows, partread_error *err)
+static partread_status hold(spool *held, const chunk *rows, partread_error *err)
 {
     chunk kept = {NULL, rows->size, rows->rows};
 
@@ -63,27 +47,45 @@ partread_status spool_add(spool *held, const chunk *rows, partread_error *err)
         kept.data = g_memdup2(rows->data, rows->size);
     } else {
         atomic_fetch_sub(&held->budget->used, rows->size);
-        if (held->file == NULL)
-            held->file = open_nameless(held->budget->folder);
-        if (held->file == NULL || fwrite(rows->data, rows->size, 1, held->file) != 1)
-            return disk_failed(held, err);
+        if (held->fd < 0)
+            held->fd = scratch_open(held->budget->folder);
+        const int code = held->fd < 0 ? errno : disk_write_at(held->fd, rows->data, rows->size, held->size);
+        if (code != 0)
+            return disk_failed(held, code, err);
+        held->size += rows->size;
     }
     g_array_append_val(held->chunks, kept);
     return PARTREAD_OK;
 }
 
-partread_status spool_drain(spool *held, row_sink *sink, uint32_t slice, partread_error *err)
+partread_status spool_drain(spool **waiting, row_sink *sink, uint32_t slice, partread_error *err)
 {
-    if (held->file != NULL && fseek(held->file, 0, SEEK_SET) != 0)
-        return disk_failed(held, err);
-    for (guint i = 0; i < held->chunks->len; i++) {
+    g_autoptr(spool) held = g_steal_pointer(waiting);
+    uint64_t offset = 0;
+
+    for (guint i = 0; held != NULL && i < held->chunks->len; i++) {
         chunk *kept = &g_array_index(held->chunks, chunk, i);
         g_autofree void *read_back = kept->data == NULL ? g_malloc(kept->size) : NULL;
-        if (read_back != NULL && fread(read_back, kept->size, 1, held->file) != 1)
-            return disk_failed(held, err);
+        const int code = read_back != NULL ? disk_read_at(held->fd, read_back, kept->size, offset) : 0;
+        if (code != 0)
+            return disk_failed(held, code, err);
+        offset += read_back != NULL ? kept->size : 0;
         TRY(sink->type->write(
             sink, slice, &(chunk){read_back != NULL ? read_back : kept->data, kept->size, kept->rows}, err));
         release(held, kept);
     }
     return PARTREAD_OK;
+}
+
+partread_status spool_write(spool **waiting, spool_budget *budget, bool has_turn, row_sink *sink,
+                            uint32_t slice, const chunk *rows, partread_error *err)
+{
+    if (has_turn) {
+        TRY(spool_drain(waiting, sink, slice, err));
+        return sink->type->write(sink, slice, rows, err);
+    }
+    if (*waiting == NULL)
+        *waiting =
+            g_memdup2(&(spool){budget, g_array_new(FALSE, FALSE, sizeof(chunk)), -1, 0}, sizeof(spool));
+    return hold(*waiting, rows, err);
 }

@@ -14,10 +14,14 @@ typedef struct {
 
 typedef struct spool spool;
 
-spool *spool_new(spool_budget *budget);
 void spool_free(spool *held);
-partread_status spool_add(spool *held, const chunk *rows, partread_error *err);
-/* Writes the chunks in their order. After that the spool can only be freed. */
-partread_status spool_drain(spool *held, row_sink *sink, uint32_t slice, partread_error *err);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(spool, spool_free)
+
+/* A slice that has its turn writes what has waited, and then the rows. Any other adds them to its spool,
+ * which starts as NULL. */
+partread_status spool_write(spool **waiting, spool_budget *budget, bool has_turn, row_sink *sink,
+                            uint32_t slice, const chunk *rows, partread_error *err);
+/* Writes what has waited, in its order, and frees the spool. */
+partread_status spool_drain(spool **waiting, row_sink *sink, uint32_t slice, partread_error *err);
 
 #endif

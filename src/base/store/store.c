@@ -73,7 +73,6 @@ int store_sync_all(const store *folder)
         if (store_names_folder(paths->pdata[n]))
             add_paths(&all, paths->pdata[n]);
     }
-    /* With no size to its items, each thread gets the same one. */
     run_in_parallel(work_off, &all, 0, MIN(paths->len, MOST_WAITERS));
     return all.code;
 }

@@ -57,7 +57,7 @@ struct comparison {
     json_t *key;               /* the names of the key's columns */
     json_t *alone[SIDE_COUNT]; /* and of the columns that the other side lacks */
     uint32_t bucket_count, fetched_buckets;
-    partread_error failure; /* the run's lock: the first of either side */
+    partread_status (*step)(side *self, partread_error *err); /* that both sides are taking */
     _Atomic bool is_stopping;
 };
 
@@ -70,10 +70,6 @@ void side_clear(side *self);
 partread_status side_open(side *self, partread_error *err);
 /* Plans, and enters the snapshot. */
 partread_status side_plan(side *self, partread_error *err);
-partread_status side_read(side *self, partread_error *err);
-
-/* Ends both sides' work, from any thread that holds the run's lock. */
-void sides_stop(comparison *all);
 
 /* columns.c: pairs the columns, chooses the key, and sets each side's form and what it selects. */
 partread_status columns_pair(comparison *all, partread_error *err);

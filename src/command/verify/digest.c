@@ -160,8 +160,7 @@ partread_status digest_choose(comparison *all, partread_error *err)
 typedef struct {
     partread_receiver receiver;
     side *owner;
-    guint first;
-    partread_error failure;
+    bool is_malformed;
 } digest_reader;
 
 /* Its remainder by 2^64, in which the sums of all slices add up as the true ones would. */
@@ -185,7 +184,7 @@ static bool add_digest(partread_receiver *receiver, const partread_field *fields
     if (count != 4 || !read_sum(&fields[0], &bucket) || bucket >= self->owner->all->bucket_count ||
         !read_sum(&fields[1], &part.rows) || !read_sum(&fields[2], &part.low) ||
         !read_sum(&fields[3], &part.high)) {
-        error_input(&self->failure, "the dialect's digest is not a bucket and three sums; add --no-digest");
+        self->is_malformed = true;
         return false;
     }
     digest *total = &self->owner->digests[bucket];
@@ -195,45 +194,35 @@ static bool add_digest(partread_receiver *receiver, const partread_field *fields
     return true;
 }
 
-static void *sum_slices(void *data)
+static partread_status sum_slices(void *context, size_t job, partread_error *err)
 {
-    digest_reader *self = data;
-    const side *owner = self->owner;
-    partread_conn *conn = owner->from->jobs->pdata[self->first];
-    const partread_driver *driver = owner->from->driver;
-    partread_status status = PARTREAD_OK;
-    partread_error err;
+    side *self = context;
+    const GPtrArray *jobs = self->from->jobs;
+    digest_reader reader = {.receiver.row = add_digest, .owner = self};
 
-    for (guint next = self->first; status == PARTREAD_OK && next < owner->rows->now.plan->slices->len;) {
-        g_autofree char *sql = digest_sql(owner, &next, owner->from->jobs->len);
-        status = driver->read(conn, sql, &self->receiver, &err);
+    for (guint next = (guint)job; next < self->rows->now.plan->slices->len;) {
+        g_autofree char *sql = digest_sql(self, &next, jobs->len);
+        const partread_status status = self->from->driver->read(jobs->pdata[job], sql, &reader.receiver, err);
+        if (reader.is_malformed)
+            return error_input(err, "the dialect's digest is not a bucket and three sums; add --no-digest");
+        TRY(status);
     }
-    if (status != PARTREAD_OK && self->failure.status == PARTREAD_OK)
-        self->failure = err;
-    pthread_mutex_lock(&owner->all->run->lock);
-    if (status != PARTREAD_OK)
-        session_stop(owner->from);
-    pthread_mutex_unlock(&owner->all->run->lock);
-    return NULL;
+    return PARTREAD_OK;
+}
+
+static void stop_summing(void *context)
+{
+    const side *self = context;
+
+    pthread_mutex_lock(&self->all->run->lock);
+    session_stop(self->from);
+    pthread_mutex_unlock(&self->all->run->lock);
 }
 
 partread_status digest_take(side *self, partread_error *err)
 {
-    const guint count = self->from->jobs->len;
-    g_autofree digest_reader *parts = g_new(digest_reader, count);
-    partread_status status = PARTREAD_OK;
-
     self->digests = g_new0(digest, self->all->bucket_count);
-    for (guint n = 0; n < count; n++)
-        parts[n] = (digest_reader){.receiver.row = add_digest, .owner = self, .first = n};
-    for (size_t n = run_in_parallel(sum_slices, parts, sizeof *parts, count); n < count; n++)
-        sum_slices(&parts[n]);
-    for (guint n = 0; n < count; n++) {
-        if (parts[n].failure.status != PARTREAD_OK &&
-            (status == PARTREAD_OK || status == PARTREAD_ERR_CANCELLED))
-            status = (*err = parts[n].failure).status;
-    }
-    return status;
+    return try_in_parallel(sum_slices, stop_summing, self, self->from->jobs->len, err);
 }
 
 /* Even with no bucket one slice stays, because the snapshot is checked after the last. */

@@ -56,20 +56,10 @@ static partread_status write_chunk(row_sink *base, uint32_t slice, const chunk *
     return row_store_write(((side *)base)->stored, slice, rows, err);
 }
 
-static partread_status finish_slice(row_sink *base, uint32_t slice, G_GNUC_UNUSED partread_error *err)
+static partread_status end_slice(row_sink *base, uint32_t slice, bool keeps,
+                                 G_GNUC_UNUSED partread_error *err)
 {
-    row_store_finish_slice(((side *)base)->stored, slice);
-    return PARTREAD_OK;
-}
-
-static bool can_retract(G_GNUC_UNUSED row_sink *base, G_GNUC_UNUSED uint32_t slice)
-{
-    return true;
-}
-
-static partread_status retract(row_sink *base, uint32_t slice, G_GNUC_UNUSED partread_error *err)
-{
-    row_store_retract(((side *)base)->stored, slice);
+    row_store_end_slice(((side *)base)->stored, slice, keeps);
     return PARTREAD_OK;
 }
 
@@ -82,18 +72,12 @@ static void interrupt(row_sink *base, bool is_final)
 
 partread_status side_start(comparison *all, side_name name, partread_error *err)
 {
-    static const sink_type type = {.can_restart = sink_always_restarts,
-                                   .keeps_slices_apart = sink_always_keeps_apart,
-                                   .new_encoder = new_encoder,
-                                   .write = write_chunk,
-                                   .finish_slice = finish_slice,
-                                   .can_retract = can_retract,
-                                   .retract = retract,
-                                   .interrupt = interrupt};
+    static const sink_type type = {
+        .new_encoder = new_encoder, .write = write_chunk, .end_slice = end_slice, .interrupt = interrupt};
     side *self = &all->sides[name];
     session *from = all->run->sessions->pdata[name];
 
-    *self = (side){.base.type = &type,
+    *self = (side){.base = {.type = &type, .keeps_slices_apart = true},
                    .all = all,
                    .name = name,
                    .from = from,
@@ -119,13 +103,6 @@ void side_clear(side *self)
     g_free(self->digests);
     g_free(self->filter);
     g_free(self->table);
-}
-
-void sides_stop(comparison *all)
-{
-    all->is_stopping = true;
-    for (size_t n = 0; n < SIDE_COUNT; n++)
-        session_stop(all->sides[n].from);
 }
 
 static void filter_query(side *self)
@@ -227,9 +204,4 @@ partread_status side_plan(side *self, partread_error *err)
     if (self->rows->now.columns.count != self->form.width)
         return error_system(err, PARTREAD_CAUSE_CONFLICT, "the columns changed while they were planned");
     return PARTREAD_OK;
-}
-
-partread_status side_read(side *self, partread_error *err)
-{
-    return session_read(self->from, err);
 }

@@ -6,8 +6,6 @@
 
 #include <inttypes.h>
 
-typedef partread_status (*side_step)(side *self, partread_error *err);
-
 static partread_status blame(side_name name, partread_error *err)
 {
     return err->status == PARTREAD_ERR_CANCELLED
@@ -15,35 +13,34 @@ static partread_status blame(side_name name, partread_error *err)
                : error_prefix(err, "the %s", name == SIDE_SOURCE ? "source" : "target");
 }
 
-typedef struct {
-    side *on;
-    side_step work;
-} side_job;
-
-static void *take_step(void *data)
+static partread_status take_step(void *context, size_t name, partread_error *err)
 {
-    const side_job *call = data;
-    comparison *all = call->on->all;
-    partread_error err;
+    comparison *all = context;
 
-    if (call->work(call->on, &err) == PARTREAD_OK)
-        return NULL;
-    blame(call->on->name, &err);
-    pthread_mutex_lock(&all->run->lock);
-    if (all->failure.status == PARTREAD_OK)
-        all->failure = err;
-    sides_stop(all);
-    pthread_mutex_unlock(&all->run->lock);
-    return NULL;
+    return all->step(&all->sides[name], err) == PARTREAD_OK ? PARTREAD_OK : blame((side_name)name, err);
 }
 
-static partread_status on_both(comparison *all, side_step work, partread_error *err)
+static void stop_sides(void *context)
 {
-    side_job calls[] = {{&all->sides[SIDE_SOURCE], work}, {&all->sides[SIDE_TARGET], work}};
+    comparison *all = context;
 
-    for (size_t n = run_in_parallel(take_step, calls, sizeof *calls, SIDE_COUNT); n < SIDE_COUNT; n++)
-        take_step(&calls[n]);
-    return all->failure.status == PARTREAD_OK ? PARTREAD_OK : (*err = all->failure).status;
+    pthread_mutex_lock(&all->run->lock);
+    all->is_stopping = true;
+    for (size_t n = 0; n < SIDE_COUNT; n++)
+        session_stop(all->sides[n].from);
+    pthread_mutex_unlock(&all->run->lock);
+}
+
+static partread_status on_both(comparison *all, partread_status (*work)(side *, partread_error *),
+                               partread_error *err)
+{
+    all->step = work;
+    return try_in_parallel(take_step, stop_sides, all, SIDE_COUNT, err);
+}
+
+static partread_status side_read(side *self, partread_error *err)
+{
+    return session_read(self->from, err);
 }
 
 static partread_status read_both(comparison *all, partread_error *err)

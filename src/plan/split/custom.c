@@ -23,7 +23,6 @@ typedef struct {
     json_t **answers;
     atomic_uint next;
     atomic_bool has_failed;
-    partread_error failure; /* of the thread that set has_failed */
     size_t sql_bytes;
 } program_calls;
 
@@ -64,23 +63,23 @@ static bool is_over(void *context)
     return all->has_failed || all->p->program.is_stopping(all->p->program.context);
 }
 
-static void *ask_programs(void *data)
+static void give_up(void *all)
 {
-    program_calls *all = *(program_calls **)data;
+    ((program_calls *)all)->has_failed = true;
+}
+
+static partread_status ask_programs(void *context, G_GNUC_UNUSED size_t thread, partread_error *err)
+{
+    program_calls *all = context;
     const program_call call = {all->p->spec, is_over, all};
-    partread_error err;
 
     for (uint32_t slice; !all->has_failed && (slice = all->next++) < all->count;) {
-        json_t *question = json_deep_copy(all->question);
+        json_auto_t *question = json_deep_copy(all->question);
         json_object_set_new(question, "PartitionID", json_integer(slice));
-        if (program_ask(&call, question, &all->answers[slice], &err) != PARTREAD_OK &&
-            !atomic_exchange(&all->has_failed, true)) {
-            blame(all, slice, &err);
-            all->failure = err;
-        }
-        json_decref(question);
+        if (program_ask(&call, question, &all->answers[slice], err) != PARTREAD_OK)
+            return blame(all, slice, err);
     }
-    return NULL;
+    return PARTREAD_OK;
 }
 
 /* Fills parts with text, or NULL for SQL's NULL. */
@@ -299,17 +298,14 @@ partread_status cut_custom(planner *p, database db, partread_error *err)
     const uint32_t count = p->spec->split.slices > 0 ? p->spec->split.slices : p->spec->resources.jobs;
     const size_t threads = MIN(count, p->spec->resources.jobs);
     g_autofree json_t **answers = g_new0(json_t *, count);
-    g_autofree program_calls **shares = g_new(program_calls *, threads);
     g_autoptr(GHashTable) owners = g_hash_table_new_full(hash_owner, is_same_key, g_free, NULL);
     program_calls all = {
         .p = p, .db = db, .count = count, .question = make_question(p, count), .answers = answers};
     coverage seen = {.receiver.row = cover_row, .owners = owners};
 
-    for (size_t n = 0; n < threads; n++)
-        shares[n] = &all;
-    run_in_parallel(ask_programs, (void *)shares, sizeof(program_calls *), threads);
-    const partread_status status =
-        all.has_failed ? (*err = all.failure).status : make_slices(&all, &seen, err);
+    const partread_status status = try_in_parallel(ask_programs, give_up, &all, threads, err) == PARTREAD_OK
+                                       ? make_slices(&all, &seen, err)
+                                       : err->status;
     for (uint32_t n = 0; n < count; n++)
         json_decref(answers[n]);
     json_decref(all.question);

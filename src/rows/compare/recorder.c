@@ -6,17 +6,13 @@
 enum { CHUNK_BYTES = 256 * 1024, KEPT_CAPACITY = 8 * CHUNK_BYTES, DATE_SIZE = 10, SHOWN_BYTES = 60 };
 
 typedef struct {
-    partread_receiver receiver; /* first, so that its address is the recorder's */
     row_encoder base;
     const recorder_rules *rules;
     route_finder *finder;
-    chunk_fn deliver;
-    void *context;
     byte_buffer records;
     uint32_t held;
     uint64_t taken;
     canonical_room room;
-    partread_error error;
 } recorder;
 
 /* As text, so that equal values are equal bytes. */
@@ -24,11 +20,6 @@ INLINE void append_text(byte_buffer *to, partread_field value)
 {
     value.form = value.form != PARTREAD_FIELD_NULL ? PARTREAD_FIELD_TEXT : PARTREAD_FIELD_NULL;
     field_append(to, &value);
-}
-
-static recorder *recorder_of(const row_encoder *base)
-{
-    return (recorder *)base->receiver;
 }
 
 static void drop_rows(recorder *self)
@@ -39,19 +30,22 @@ static void drop_rows(recorder *self)
 
 static bool flush(row_encoder *base)
 {
-    recorder *self = recorder_of(base);
+    recorder *self = (recorder *)base;
+    const recorder_rules *rules = self->rules;
     const spill_piece piece = {self->records.size, 0, self->held};
-    bool goes_on = self->error.status == PARTREAD_OK;
 
-    if (goes_on && self->held > 0) {
-        buffer_append(&self->records, &piece, sizeof piece);
-        buffer_append(&self->records, &(uint64_t){1}, sizeof(uint64_t));
-        goes_on =
-            self->records.has_failed || self->room.text.has_failed
-                ? buffer_error(&self->error) == PARTREAD_OK
-                : self->deliver(self->context, &(chunk){self->records.data, self->records.size, self->held},
-                                piece.size);
-    }
+    if (self->held == 0)
+        return true;
+    buffer_append(&self->records, &piece, sizeof piece);
+    buffer_append(&self->records, &(uint64_t){1}, sizeof(uint64_t));
+    if (self->records.has_failed || self->room.text.has_failed)
+        return buffer_error(&base->error) == PARTREAD_OK;
+
+    const chunk made = {self->records.data, self->records.size, self->held};
+    const bool goes_on = rules->stored != NULL
+                             ? row_store_write(rules->stored, rules->first_slice + base->slice, &made,
+                                               &base->error) == PARTREAD_OK
+                             : base->deliver(base->context, &made, piece.size);
     drop_rows(self);
     return goes_on;
 }
@@ -75,7 +69,7 @@ static bool refuse_value(recorder *self, const compared_field *item, const partr
 {
     g_autofree char *shown = g_utf8_make_valid(value->data, (gssize)MIN(value->size, SHOWN_BYTES));
 
-    error_input(&self->error, "%s has '%s', which %s", item->name, shown, why);
+    error_input(&self->base.error, "%s has '%s', which %s", item->name, shown, why);
     return false;
 }
 
@@ -104,9 +98,9 @@ static bool put_row(recorder *self, const row_form *form, const partread_field *
         append_text(to, form->items[n].field != NO_FIELD ? fields[form->items[n].field] : no_value);
 
     if (G_UNLIKELY(to->has_failed))
-        return buffer_error(&self->error) == PARTREAD_OK;
+        return buffer_error(&self->base.error) == PARTREAD_OK;
     if (G_UNLIKELY(to->size - start > UINT32_MAX))
-        return error_input(&self->error, "a row is over the limit of 4 GB; see --ignore-columns") ==
+        return error_input(&self->base.error, "a row is over the limit of 4 GB; see --ignore-columns") ==
                PARTREAD_OK;
     header = (sort_record){(uint32_t)(items_end - start - sizeof header), (uint32_t)(to->size - items_end)};
     memcpy(to->data + start, &header, sizeof header);
@@ -119,17 +113,20 @@ static bool take_row(partread_receiver *receiver, const partread_field *fields, 
     recorder *self = (recorder *)receiver;
     const recorder_rules *rules = self->rules;
     const row_form *form = rules->form;
+    row_encoder *inner = self->base.inner;
     partread_field first = no_value;
 
     self->taken++;
+    if (inner != NULL && !inner->receiver.row(&inner->receiver, fields, count))
+        return false;
     if (G_UNLIKELY(count != form->width)) {
-        error_system(&self->error, PARTREAD_CAUSE_CONFLICT, "the columns changed while they were read");
+        error_system(&self->base.error, PARTREAD_CAUSE_CONFLICT, "the columns changed while they were read");
         return false;
     }
     if (rules->routes != NULL) {
         route *to = NULL;
         if (finder_find(self->finder, rules->routing != NOT_ROUTED ? &fields[rules->routing] : &no_value, &to,
-                        &self->error) != PARTREAD_OK)
+                        &self->base.error) != PARTREAD_OK)
             return false;
         if (to == NULL)
             return true;
@@ -139,42 +136,30 @@ static bool take_row(partread_receiver *receiver, const partread_field *fields, 
     return put_row(self, form, fields, &first);
 }
 
-static const partread_error *get_error(const row_encoder *base)
-{
-    const recorder *self = recorder_of(base);
-
-    return self->error.status != PARTREAD_OK ? &self->error : NULL;
-}
-
 static void reset(row_encoder *base)
 {
-    recorder *self = recorder_of(base);
+    recorder *self = (recorder *)base;
 
     drop_rows(self);
     self->taken = 0;
-    self->error.status = PARTREAD_OK;
 }
 
-static void free_recorder(row_encoder *base)
+static void clear(row_encoder *base)
 {
-    recorder *self = recorder_of(base);
+    recorder *self = (recorder *)base;
 
     buffer_clear(&self->records);
     buffer_clear(&self->room.text);
     g_free(self->finder);
-    g_free(self);
 }
 
 row_encoder *recorder_new(const recorder_rules *rules, chunk_fn deliver, void *context)
 {
-    static const row_encoder_type type = {flush, get_error, reset, free_recorder};
+    static const row_encoder_type type = {flush, reset, clear};
     recorder *self = g_new(recorder, 1);
 
-    *self = (recorder){.receiver.row = take_row,
-                       .base = {.type = &type, .receiver = &self->receiver, .rows_taken = &self->taken},
+    *self = (recorder){.base = {{.row = take_row}, &type, deliver, context, .rows_taken = &self->taken},
                        .rules = rules,
-                       .finder = rules->routes != NULL ? finder_new(rules->routes) : NULL,
-                       .deliver = deliver,
-                       .context = context};
+                       .finder = rules->routes != NULL ? finder_new(rules->routes) : NULL};
     return &self->base;
 }

@@ -28,12 +28,15 @@ typedef struct {
     /* When set, rows outside --from and --to are dropped, by this field. */
     router *routes;
     size_t routing;
-    /* When set, it gives a route's own recipe, and may fill in the value of the first item. */
+    /* When set, it gives a route's own form, and may fill in the value of the first item. */
     const row_form *(*route_form)(void *context, const route *to, partread_field *first);
     void *context;
+    /* When set, the records are not delivered but go straight into it, with this added to their slice. */
+    row_store *stored;
+    uint32_t first_slice;
 } recorder_rules;
 
-/* The rules must outlive it. */
+/* The rules must outlive it. If it is given an inner encoder, that gets each row first. */
 row_encoder *recorder_new(const recorder_rules *rules, chunk_fn deliver, void *context);
 
 #endif

@@ -76,26 +76,20 @@ partread_status row_store_write(row_store *stored, uint32_t slice, const chunk *
     return spill_add(stored->rows, slice, rows, err);
 }
 
-void row_store_finish_slice(row_store *stored, uint32_t slice)
+void row_store_end_slice(row_store *stored, uint32_t slice, bool keeps)
 {
     pthread_mutex_lock(&stored->lock);
     const tally *own = g_hash_table_lookup(stored->open, GUINT_TO_POINTER(slice));
-    for (size_t n = 0; own != NULL && n < BINS; n++) {
+    for (size_t n = 0; keeps && own != NULL && n < BINS; n++) {
         stored->total.bins[n].rows += own->bins[n].rows;
         stored->total.bins[n].low += own->bins[n].low;
         stored->total.bins[n].high += own->bins[n].high;
     }
-    if (g_hash_table_remove(stored->open, GUINT_TO_POINTER(slice)))
+    if (g_hash_table_remove(stored->open, GUINT_TO_POINTER(slice)) && keeps)
         g_array_append_vals(stored->finished, &(output_slice){.id = slice}, 1);
     pthread_mutex_unlock(&stored->lock);
-}
-
-void row_store_retract(row_store *stored, uint32_t slice)
-{
-    pthread_mutex_lock(&stored->lock);
-    g_hash_table_remove(stored->open, GUINT_TO_POINTER(slice));
-    pthread_mutex_unlock(&stored->lock);
-    spill_retract(stored->rows, slice);
+    if (!keeps)
+        spill_retract(stored->rows, slice);
 }
 
 uint64_t row_store_rows(const row_store *stored)

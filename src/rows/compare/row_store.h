@@ -19,8 +19,7 @@ void row_store_free(row_store *stored);
 
 /* The chunk is records, as one piece for a spill file. */
 partread_status row_store_write(row_store *stored, uint32_t slice, const chunk *rows, partread_error *err);
-void row_store_finish_slice(row_store *stored, uint32_t slice);
-void row_store_retract(row_store *stored, uint32_t slice);
+void row_store_end_slice(row_store *stored, uint32_t slice, bool keeps);
 /* In the finished slices. */
 uint64_t row_store_rows(const row_store *stored);
 

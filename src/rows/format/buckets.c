@@ -11,38 +11,35 @@
 enum { CHUNK_BYTES = 256 * 1024 };
 
 typedef struct {
-    partread_receiver receiver; /* first, so that its address is the encoder's */
     row_encoder base;
     const output_format *format;
     const batch_schema *schema;
     char *name; /* as JSON */
     byte_buffer text, key;
     uint64_t rows;
-    chunk_fn deliver;
-    void *context;
-    partread_error error;
 } key_encoder;
 
-static key_encoder *encoder_of(const row_encoder *base)
+static void reset(row_encoder *base)
 {
-    return (key_encoder *)base->receiver;
+    key_encoder *self = (key_encoder *)base;
+
+    self->text.size = self->rows = 0;
 }
 
 static bool flush(row_encoder *base)
 {
-    key_encoder *self = encoder_of(base);
+    key_encoder *self = (key_encoder *)base;
     const chunk made = {self->text.data, self->text.size, self->rows};
 
+    reset(base);
     if (self->text.has_failed || self->key.has_failed)
-        buffer_error(&self->error);
-    self->text.size = self->rows = 0;
-    return self->error.status == PARTREAD_OK &&
-           (made.rows == 0 || self->deliver(self->context, &made, made.size));
+        return buffer_error(&base->error) == PARTREAD_OK;
+    return made.rows == 0 || base->deliver(base->context, &made, made.size);
 }
 
 static bool refuse(key_encoder *self, size_t n, const char *why)
 {
-    error_input(&self->error, "a value of the key %s %s",
+    error_input(&self->base.error, "a value of the key %s %s",
                 self->schema->columns[self->format->key_places[n]].name, why);
     return false;
 }
@@ -61,7 +58,7 @@ static bool join_key(key_encoder *self, const partread_field *fields)
             return refuse(self, n, "is NULL, which joined text cannot show; leave such rows out");
         char *to = (char *)buffer_room(key, 2 * value->size + 2 + gap);
         if (to == NULL)
-            return buffer_error(&self->error) == PARTREAD_OK;
+            return buffer_error(&self->base.error) == PARTREAD_OK;
         char *end = value->form == PARTREAD_FIELD_BINARY ? hex_encode(to, value->data, value->size)
                                                          : mempcpy(to, value->data, value->size);
         const char *past = mempcpy(end, delimiter, gap);
@@ -100,33 +97,19 @@ static bool take_row(partread_receiver *receiver, const partread_field *fields, 
     return self->text.size < CHUNK_BYTES || flush(&self->base);
 }
 
-static const partread_error *get_error(const row_encoder *base)
+static void clear(row_encoder *base)
 {
-    return encoder_of(base)->error.status != PARTREAD_OK ? &encoder_of(base)->error : NULL;
-}
-
-static void reset(row_encoder *base)
-{
-    key_encoder *self = encoder_of(base);
-
-    self->text.size = self->rows = 0;
-    self->error.status = PARTREAD_OK;
-}
-
-static void free_encoder(row_encoder *base)
-{
-    key_encoder *self = encoder_of(base);
+    key_encoder *self = (key_encoder *)base;
 
     buffer_clear(&self->text);
     buffer_clear(&self->key);
     free(self->name);
-    g_free(self);
 }
 
 static row_encoder *new_encoder(const output_format *format, const batch_schema *schema, chunk_fn deliver,
                                 void *context)
 {
-    static const row_encoder_type type = {flush, get_error, reset, free_encoder};
+    static const row_encoder_type type = {flush, reset, clear};
     g_autoptr(GString) names = g_string_new(NULL);
     key_encoder *self = g_new(key_encoder, 1);
 
@@ -134,13 +117,10 @@ static row_encoder *new_encoder(const output_format *format, const batch_schema 
         g_string_append_printf(names, "%s%s", n > 0 ? format->key_delimiter : "",
                                schema->columns[format->key_places[n]].name);
     json_t *name = text_to_json(names->str);
-    *self = (key_encoder){.receiver.row = take_row,
-                          .base = {.type = &type, .receiver = &self->receiver},
+    *self = (key_encoder){.base = {{.row = take_row}, &type, deliver, context},
                           .format = format,
                           .schema = schema,
-                          .name = json_dumps(name, JSON_ENCODE_ANY),
-                          .deliver = deliver,
-                          .context = context};
+                          .name = json_dumps(name, JSON_ENCODE_ANY)};
     json_decref(name);
     return &self->base;
 }

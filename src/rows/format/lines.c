@@ -12,7 +12,6 @@ enum {
 };
 
 typedef struct {
-    partread_receiver receiver; /* first, so that its address is the encoder's */
     row_encoder base;
     const batch_schema *schema;
     csv_style csv;
@@ -22,15 +21,7 @@ typedef struct {
     uint64_t rows; /* held in plain */
     codec *compressor;
     byte_buffer packed;
-    chunk_fn deliver;
-    void *context;
-    partread_error error;
 } line_encoder;
-
-static line_encoder *encoder_of(const row_encoder *base)
-{
-    return (line_encoder *)(void *)((char *)base - offsetof(line_encoder, base));
-}
 
 static bool emit(line_encoder *self, const void *lines, size_t size, uint64_t rows)
 {
@@ -41,25 +32,26 @@ static bool emit(line_encoder *self, const void *lines, size_t size, uint64_t ro
         made = (chunk){self->packed.data, self->packed.size, rows};
     }
     const bool goes_on = self->packed.has_failed || self->plain.has_failed
-                             ? buffer_error(&self->error) == PARTREAD_OK
-                             : self->deliver(self->context, &made, size);
+                             ? buffer_error(&self->base.error) == PARTREAD_OK
+                             : self->base.deliver(self->base.context, &made, size);
     buffer_empty(&self->packed, KEPT_CAPACITY);
     return goes_on;
 }
 
-static void drop_rows(line_encoder *self)
+static void reset(row_encoder *base)
 {
+    line_encoder *self = (line_encoder *)base;
+
     buffer_empty(&self->plain, KEPT_CAPACITY);
     self->rows = 0;
 }
 
 static bool flush(row_encoder *base)
 {
-    line_encoder *self = encoder_of(base);
-    const bool goes_on = self->error.status == PARTREAD_OK &&
-                         (self->rows == 0 || emit(self, self->plain.data, self->plain.size, self->rows));
+    line_encoder *self = (line_encoder *)base;
+    const bool goes_on = self->rows == 0 || emit(self, self->plain.data, self->plain.size, self->rows);
 
-    drop_rows(self);
+    reset(base);
     return goes_on;
 }
 
@@ -93,12 +85,12 @@ static bool take_row(partread_receiver *receiver, const partread_field *fields, 
 
     if (self->json != NULL || self->altered != NULL) {
         if (count != self->schema->count)
-            return batch_refuse_shape(&self->error) == PARTREAD_OK;
+            return batch_refuse_shape(&self->base.error) == PARTREAD_OK;
         fields = self->altered != NULL ? drop_zero_dates(self, fields) : fields;
     }
     if (self->json == NULL)
         append_csv(&self->csv, fields, count, &self->plain);
-    else if (jsonl_append_row(self->json, fields, &self->plain, &self->error) != PARTREAD_OK)
+    else if (jsonl_append_row(self->json, fields, &self->plain, &self->base.error) != PARTREAD_OK)
         return false;
     return count_rows(self, 1);
 }
@@ -113,51 +105,35 @@ static bool take_lines(partread_receiver *receiver, const char *lines, size_t si
     return count_rows(self, rows);
 }
 
-static const partread_error *get_error(const row_encoder *base)
+static void clear(row_encoder *base)
 {
-    const line_encoder *self = encoder_of(base);
-
-    return self->error.status != PARTREAD_OK ? &self->error : NULL;
-}
-
-static void reset(row_encoder *base)
-{
-    drop_rows(encoder_of(base));
-    encoder_of(base)->error.status = PARTREAD_OK;
-}
-
-static void free_encoder(row_encoder *base)
-{
-    line_encoder *self = encoder_of(base);
+    line_encoder *self = (line_encoder *)base;
 
     jsonl_style_free(self->json);
     codec_free(self->compressor);
     buffer_clear(&self->plain);
     buffer_clear(&self->packed);
     g_free(self->altered);
-    g_free(self);
 }
 
 static row_encoder *new_encoder(const output_format *format, const batch_schema *schema, chunk_fn deliver,
                                 void *context)
 {
-    static const row_encoder_type type = {flush, get_error, reset, free_encoder};
+    static const row_encoder_type type = {flush, reset, clear};
     const bool is_json = format->writer == &jsonl_writer;
     line_encoder *self = g_new(line_encoder, 1);
+    const partread_receiver receiver = {.row = take_row,
+                                        .csv = is_json || format->for_spreadsheet ? NULL : take_lines,
+                                        .csv_delimiter = format->delimiter,
+                                        .csv_null = format->null_text};
 
     *self =
-        (line_encoder){.receiver = {.row = take_row,
-                                    .csv = is_json || format->for_spreadsheet ? NULL : take_lines,
-                                    .csv_delimiter = format->delimiter,
-                                    .csv_null = format->null_text},
-                       .base = {&type, &self->receiver},
+        (line_encoder){.base = {receiver, &type, deliver, context},
                        .schema = schema,
                        .csv = csv_style_of(format),
                        .json = is_json ? jsonl_style_new(schema) : NULL,
                        .altered = schema->zero_dates_are_null ? g_new(partread_field, schema->count) : NULL,
-                       .compressor = codec_new(format->codec),
-                       .deliver = deliver,
-                       .context = context};
+                       .compressor = codec_new(format->codec)};
     return &self->base;
 }
 

@@ -16,23 +16,14 @@ typedef struct {
 } row_mark;
 
 typedef struct {
-    partread_receiver receiver; /* first, so that its address is the gatherer's */
     row_encoder base;
     const gather_rules *rules;
     route_finder *finder;
-    chunk_fn deliver;
-    void *context;
     size_t limit;
     GString *text, *marks, *sorted;
     uint64_t rows; /* read, and so also those that no route takes */
     uint32_t route_count;
-    partread_error error;
 } gatherer;
-
-static gatherer *gatherer_of(const row_encoder *self)
-{
-    return (gatherer *)self->receiver;
-}
 
 static void empty(GString **buffer, size_t limit)
 {
@@ -43,8 +34,10 @@ static void empty(GString **buffer, size_t limit)
     (*buffer)->len = 0;
 }
 
-static void drop_rows(gatherer *self)
+static void reset(row_encoder *base)
 {
+    gatherer *self = (gatherer *)base;
+
     empty(&self->text, self->limit);
     empty(&self->sorted, self->limit);
     self->marks->len = self->rows = self->route_count = 0;
@@ -88,23 +81,23 @@ static void sort_rows(const gatherer *self)
 
 static bool flush(row_encoder *base)
 {
-    gatherer *self = gatherer_of(base);
+    gatherer *self = (gatherer *)base;
     const GString *made = self->rules->is_for_spill ? self->sorted : self->text;
-    bool goes_on = self->error.status == PARTREAD_OK;
 
-    if (goes_on && self->rows > 0) {
-        if (self->rules->is_for_spill)
-            sort_rows(self);
-        goes_on = self->deliver(self->context, &(chunk){made->str, made->len, self->rows}, self->text->len);
-    }
-    drop_rows(self);
+    if (self->rows == 0)
+        return true;
+    if (self->rules->is_for_spill)
+        sort_rows(self);
+    const bool goes_on =
+        base->deliver(base->context, &(chunk){made->str, made->len, self->rows}, self->text->len);
+    reset(base);
     return goes_on;
 }
 
 /* *to is NULL for a row that is to be dropped. */
 static inline bool start_row(gatherer *self, const partread_field *value, route **to)
 {
-    if (finder_find(self->finder, value, to, &self->error) != PARTREAD_OK)
+    if (finder_find(self->finder, value, to, &self->base.error) != PARTREAD_OK)
         return false;
     self->rows++;
     if (*to != NULL && self->rules->is_for_spill) {
@@ -128,13 +121,13 @@ static bool take_row(partread_receiver *receiver, const partread_field *fields, 
     route *to = NULL;
 
     if (G_UNLIKELY(rules->packer != NULL)) {
-        error_system(&self->error, PARTREAD_CAUSE_CONFLICT,
+        error_system(&self->base.error, PARTREAD_CAUSE_CONFLICT,
                      "a column's type has changed since the read was planned");
         return false;
     }
     return start_row(self, rules->column != NOT_ROUTED ? &fields[rules->column] : &no_value, &to) &&
            (to == NULL ||
-            rules->put(rules->context, to, fields, count, self->text, &self->error) == PARTREAD_OK) &&
+            rules->put(rules->context, to, fields, count, self->text, &self->base.error) == PARTREAD_OK) &&
            end_row(self);
 }
 
@@ -160,44 +153,28 @@ static bool take_packed(partread_receiver *receiver, const char *data, const siz
     return true;
 }
 
-static const partread_error *error(const row_encoder *base)
+static void clear(row_encoder *base)
 {
-    const gatherer *self = gatherer_of(base);
-
-    return self->error.status != PARTREAD_OK ? &self->error : NULL;
-}
-
-static void reset(row_encoder *base)
-{
-    drop_rows(gatherer_of(base));
-    gatherer_of(base)->error.status = PARTREAD_OK;
-}
-
-static void free_gatherer(row_encoder *base)
-{
-    gatherer *self = gatherer_of(base);
+    gatherer *self = (gatherer *)base;
 
     g_string_free(self->text, TRUE);
     g_string_free(self->marks, TRUE);
     g_string_free(self->sorted, TRUE);
     g_free(self->finder);
-    g_free(self);
 }
 
 row_encoder *gather_new(const gather_rules *rules, chunk_fn deliver, void *context)
 {
-    static const row_encoder_type type = {flush, error, reset, free_gatherer};
+    static const row_encoder_type type = {flush, reset, clear};
     gatherer *self = g_new(gatherer, 1);
+    const partread_receiver receiver = {.row = take_row,
+                                        .binary = rules->packer != NULL ? take_packed : NULL,
+                                        .binary_types = rules->types,
+                                        .binary_count = rules->width};
 
-    *self = (gatherer){.receiver = {.row = take_row,
-                                    .binary = rules->packer != NULL ? take_packed : NULL,
-                                    .binary_types = rules->types,
-                                    .binary_count = rules->width},
-                       .base = {&type, &self->receiver},
+    *self = (gatherer){.base = {receiver, &type, deliver, context},
                        .rules = rules,
                        .finder = finder_new(rules->routes),
-                       .deliver = deliver,
-                       .context = context,
                        .limit = rules->is_for_spill && rules->column != NOT_ROUTED
                                     ? CLAMP(SORTED_BYTES / rules->jobs, STREAMED_BYTES, 4 * STREAMED_BYTES)
                                     : STREAMED_BYTES,

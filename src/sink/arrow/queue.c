@@ -70,11 +70,6 @@ static bool can_restart(row_sink *base)
     return is_untouched;
 }
 
-static bool keeps_slices_apart(G_GNUC_UNUSED const row_sink *base)
-{
-    return false;
-}
-
 static row_encoder *new_encoder(row_sink *base, chunk_fn deliver, void *context)
 {
     return batch_encoder_new(((batch_queue *)base)->schema, deliver, context);
@@ -101,12 +96,6 @@ static partread_status write_chunk(row_sink *base, uint32_t slice, const chunk *
     return enters ? PARTREAD_OK : error_cancelled(err);
 }
 
-static partread_status finish_slice(G_GNUC_UNUSED row_sink *base, G_GNUC_UNUSED uint32_t slice,
-                                    G_GNUC_UNUSED partread_error *err)
-{
-    return PARTREAD_OK;
-}
-
 static bool can_retract(row_sink *base, uint32_t slice)
 {
     batch_queue *self = (batch_queue *)base;
@@ -117,11 +106,12 @@ static bool can_retract(row_sink *base, uint32_t slice)
     return !has_started;
 }
 
-static partread_status retract(row_sink *base, uint32_t slice, partread_error *err)
+static partread_status end_slice(row_sink *base, uint32_t slice, bool keeps, partread_error *err)
 {
-    return can_retract(base, slice) ? PARTREAD_OK
-                                    : error_system(err, PARTREAD_CAUSE_OTHER,
-                                                   "a stream cannot take its rows back, so run it again");
+    return keeps || can_retract(base, slice)
+               ? PARTREAD_OK
+               : error_system(err, PARTREAD_CAUSE_OTHER,
+                              "a stream cannot take its rows back, so run it again");
 }
 
 static void interrupt(row_sink *base, bool is_final)
@@ -139,12 +129,10 @@ batch_queue *queue_new(const type_spec *spec)
 {
     static const sink_type type = {.begin = begin,
                                    .can_restart = can_restart,
-                                   .keeps_slices_apart = keeps_slices_apart,
                                    .new_encoder = new_encoder,
                                    .write = write_chunk,
-                                   .finish_slice = finish_slice,
+                                   .end_slice = end_slice,
                                    .can_retract = can_retract,
-                                   .retract = retract,
                                    .interrupt = interrupt};
     batch_queue *self = g_new(batch_queue, 1);
 

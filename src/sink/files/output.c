@@ -86,11 +86,6 @@ static partread_status begin(row_sink *sink, column_list columns, partread_error
     return output_error(out, out->kind->begin != NULL ? out->kind->begin(out) : 0, err);
 }
 
-static bool keeps_slices_apart(const row_sink *sink)
-{
-    return ((const output *)sink)->kind->has_file_per_slice;
-}
-
 static row_encoder *new_encoder(row_sink *sink, chunk_fn deliver, void *context)
 {
     const output *out = (output *)sink;
@@ -205,11 +200,13 @@ static bool can_retract(row_sink *sink, uint32_t slice)
     return entry == NULL || (out->kind->discard != NULL && !entry->is_finished && entry != out->opener);
 }
 
-static partread_status retract(row_sink *sink, uint32_t slice, partread_error *err)
+static partread_status end_slice(row_sink *sink, uint32_t slice, bool keeps, partread_error *err)
 {
     output *out = (output *)sink;
     written_slice *entry = find_slice(out, slice);
 
+    if (keeps)
+        return finish_slice(sink, slice, err);
     if (entry == NULL)
         return PARTREAD_OK;
     if (!can_retract(sink, slice))
@@ -254,16 +251,14 @@ partread_status output_finish(output *out, const output_slice *slices, size_t co
 partread_status output_init(output *out, const output_kind *kind, const sink_type *own,
                             const output_spec *spec, const char *named, partread_error *err)
 {
-    *out = (output){.sink.type = &out->type,
+    *out = (output){.sink = {.type = &out->type, .keeps_slices_apart = kind->has_file_per_slice},
                     .type = {.inspect = own->inspect,
                              .begin = begin,
                              .can_restart = can_restart,
-                             .keeps_slices_apart = keeps_slices_apart,
                              .new_encoder = new_encoder,
                              .write = write_chunk,
-                             .finish_slice = finish_slice,
+                             .end_slice = end_slice,
                              .can_retract = can_retract,
-                             .retract = retract,
                              .interrupt = interrupt,
                              .prepare = own->prepare,
                              .commit = own->commit,

@@ -8,7 +8,6 @@
 typedef struct {
     routed_folder *routed;
     row_sink *files;
-    atomic_uint *next;
     row_encoder *encoder;
     uint32_t slice;
     partread_error failure;
@@ -23,7 +22,7 @@ static bool write_chunk(void *context, const chunk *rows, G_GNUC_UNUSED size_t p
 
 static partread_status explain(const file_job *self, partread_error *err)
 {
-    *err = self->failure.status != PARTREAD_OK ? self->failure : *self->encoder->type->error(self->encoder);
+    *err = self->failure.status != PARTREAD_OK ? self->failure : *encoder_error(self->encoder);
     return err->status;
 }
 
@@ -33,7 +32,7 @@ static partread_status encode_rows(void *context, const chunk *rows, partread_er
     const size_t width = self->routed->columns.count;
     g_autofree partread_field *fields = g_new(partread_field, width);
     g_autoptr(GString) scratch = g_string_new(NULL);
-    partread_receiver *receiver = self->encoder->receiver;
+    partread_receiver *receiver = &self->encoder->receiver;
     const char *at = rows->data, *const end = at + rows->size;
 
     if (atomic_load(&self->routed->place.is_cancelled))
@@ -58,39 +57,34 @@ static partread_status write_file(file_job *self, const subfolder *each, partrea
     self->slice = each->from->id;
     self->encoder = self->files->type->new_encoder(self->files, write_chunk, self);
     partread_status status = spill_read(self->routed->waiting, self->slice, encode_rows, self, err);
-    if (status == PARTREAD_OK && !self->encoder->type->flush(self->encoder))
+    if (status == PARTREAD_OK && !encoder_flush(self->encoder))
         status = explain(self, err);
-    self->encoder->type->free(self->encoder);
-    return status == PARTREAD_OK ? self->files->type->finish_slice(self->files, self->slice, err) : status;
+    encoder_free(self->encoder);
+    return status == PARTREAD_OK ? self->files->type->end_slice(self->files, self->slice, true, err) : status;
 }
 
-static void *run_job(void *data)
-{
-    file_job *self = data;
-    const GPtrArray *list = self->routed->changed;
-    partread_error err;
+typedef struct {
+    routed_folder *routed;
+    atomic_uint next; /* of the changed subfolders */
+} file_queue;
 
-    for (guint i; (i = atomic_fetch_add(self->next, 1)) < list->len;) {
-        if (write_file(self, list->pdata[i], &err) != PARTREAD_OK) {
-            self->failure = err;
-            atomic_store(self->next, list->len);
+static partread_status write_files(void *context, G_GNUC_UNUSED size_t thread, partread_error *err)
+{
+    file_queue *all = context;
+    const GPtrArray *list = all->routed->changed;
+    file_job self = {.routed = all->routed, .files = &all->routed->files.base.sink};
+
+    for (guint i; (i = atomic_fetch_add(&all->next, 1)) < list->len;) {
+        if (write_file(&self, list->pdata[i], err) != PARTREAD_OK) {
+            atomic_store(&all->next, list->len);
+            return err->status;
         }
     }
-    return NULL;
+    return PARTREAD_OK;
 }
 
 partread_status files_write(routed_folder *routed, partread_error *err)
 {
-    const size_t count = MIN(routed->spec->resources.jobs, routed->changed->len);
-    g_autofree file_job *jobs = g_new(file_job, count + 1);
-    atomic_uint next = 0;
-
-    for (size_t i = 0; i < count; i++)
-        jobs[i] = (file_job){.routed = routed, .files = &routed->files.base.sink, .next = &next};
-    run_in_parallel(run_job, jobs, sizeof *jobs, count);
-    for (size_t i = 0; i < count; i++) {
-        if (jobs[i].failure.status != PARTREAD_OK)
-            return (*err = jobs[i].failure).status;
-    }
-    return PARTREAD_OK;
+    return try_in_parallel(write_files, NULL, &(file_queue){routed, 0},
+                           MIN(routed->spec->resources.jobs, routed->changed->len), err);
 }

@@ -133,20 +133,11 @@ static partread_status write_chunk(row_sink *self, uint32_t slice, const chunk *
     return spill_add(((routed_folder *)self)->waiting, slice, rows, err);
 }
 
-static partread_status finish_slice(G_GNUC_UNUSED row_sink *self, G_GNUC_UNUSED uint32_t slice,
-                                    G_GNUC_UNUSED partread_error *err)
+static partread_status end_slice(row_sink *self, uint32_t slice, bool keeps,
+                                 G_GNUC_UNUSED partread_error *err)
 {
-    return PARTREAD_OK;
-}
-
-static bool can_retract(G_GNUC_UNUSED row_sink *self, G_GNUC_UNUSED uint32_t slice)
-{
-    return true;
-}
-
-static partread_status retract(row_sink *self, uint32_t slice, G_GNUC_UNUSED partread_error *err)
-{
-    spill_retract(((routed_folder *)self)->waiting, slice);
+    if (!keeps)
+        spill_retract(((routed_folder *)self)->waiting, slice);
     return PARTREAD_OK;
 }
 
@@ -228,13 +219,9 @@ partread_status routed_folder_open(const target_spec *spec, const output_spec *f
 {
     static const sink_type type = {.inspect = inspect,
                                    .begin = begin,
-                                   .can_restart = sink_always_restarts,
-                                   .keeps_slices_apart = sink_always_keeps_apart,
                                    .new_encoder = new_encoder,
                                    .write = write_chunk,
-                                   .finish_slice = finish_slice,
-                                   .can_retract = can_retract,
-                                   .retract = retract,
+                                   .end_slice = end_slice,
                                    .interrupt = interrupt,
                                    .prepare = prepare,
                                    .commit = commit,
@@ -243,7 +230,7 @@ partread_status routed_folder_open(const target_spec *spec, const output_spec *f
     if (!disk_names_folder(files->file.path))
         return error_input(err, "--by writes a folder for each period or value; add -o DIR/, with the slash");
     routed_folder *routed = g_new(routed_folder, 1);
-    *routed = (routed_folder){.base.type = &type,
+    *routed = (routed_folder){.base = {.type = &type, .keeps_slices_apart = true},
                               .spec = &routed->own_spec,
                               .own_spec = *spec,
                               .owned = g_ptr_array_new_with_free_func(g_free)};

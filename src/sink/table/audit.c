@@ -8,11 +8,11 @@ enum { OWN_SLICE = 0 };
 /* The source's rows for one form of table, and that table's own. */
 typedef struct {
     compared_field *items[SIDE_COUNT];
-    row_form recipes[SIDE_COUNT];
+    row_form rows[SIDE_COUNT];
 } audited_form;
 
 struct load_audit {
-    row_store *audit[SIDE_COUNT];
+    row_store *stores[SIDE_COUNT];
     GPtrArray *kept; /* owns columns */
     column_list columns;
     GArray *order; /* of size_t: the columns, those of the key first */
@@ -60,7 +60,7 @@ static void add_form(const load_attempt *load, const result_shape *shape, table_
 
     for (side_name name = SIDE_SOURCE; name < SIDE_COUNT; name++) {
         made->items[name] = g_new(compared_field, count + 1);
-        made->recipes[name] =
+        made->rows[name] =
             (row_form){name, made->items[name], count, name == SIDE_SOURCE ? count : form->pairs->len, false};
     }
     for (size_t n = 0; n < count; n++) {
@@ -91,7 +91,7 @@ static const audited_form *form_of(const load_audit *audit, const placement *p)
 
 static const row_form *route_form(void *audit, const route *to, G_GNUC_UNUSED partread_field *first)
 {
-    return &form_of(audit, to->place)->recipes[SIDE_SOURCE];
+    return &form_of(audit, to->place)->rows[SIDE_SOURCE];
 }
 
 partread_status audit_start(load_attempt *load, const result_shape *shape, partread_error *err)
@@ -106,125 +106,54 @@ partread_status audit_start(load_attempt *load, const result_shape *shape, partr
     audit->order = g_array_new(FALSE, FALSE, sizeof(size_t));
     audit->forms = g_hash_table_new_full(NULL, NULL, NULL, free_form);
     audit->unrouted.width = shape->columns.count;
-    audit->rules =
-        (recorder_rules){&audit->unrouted, load->rules.routes, load->rules.column, route_form, audit};
     order_columns(audit, shape);
     g_hash_table_iter_init(&forms, load->forms);
     for (void *form; g_hash_table_iter_next(&forms, NULL, &form);)
         add_form(load, shape, form);
     /* Packed rows show no values. */
     load->rules.packer = NULL;
-    TRY(row_store_new(&load->spec->resources, &audit->audit[SIDE_SOURCE], err));
-    return row_store_new(&load->spec->resources, &audit->audit[SIDE_TARGET], err);
+    TRY(row_store_new(&load->spec->resources, &audit->stores[SIDE_SOURCE], err));
+    audit->rules = (recorder_rules){
+        &audit->unrouted,           load->rules.routes, load->rules.column, route_form, audit,
+        audit->stores[SIDE_SOURCE], OWN_SLICE + 1};
+    return row_store_new(&load->spec->resources, &audit->stores[SIDE_TARGET], err);
 }
 
 void audit_free(load_audit *audit)
 {
     if (audit == NULL)
         return;
-    row_store_free(audit->audit[SIDE_SOURCE]);
-    row_store_free(audit->audit[SIDE_TARGET]);
+    row_store_free(audit->stores[SIDE_SOURCE]);
+    row_store_free(audit->stores[SIDE_TARGET]);
     g_hash_table_unref(audit->forms);
     g_array_unref(audit->order);
     g_ptr_array_unref(audit->kept);
     g_free(audit);
 }
 
-/* Gives each row to the load, if there is one, and then to a row store. */
-typedef struct {
-    partread_receiver receiver; /* first, so that its address is the tee's */
-    row_encoder base;
-    row_encoder *loaded, *recorded;
-    row_store *stored;
-    partread_error error;
-} row_tee;
-
-static row_tee *tee_of(const row_encoder *base)
-{
-    return (row_tee *)base->receiver;
-}
-
-static bool keep_records(void *context, const chunk *rows, G_GNUC_UNUSED size_t plain_size)
-{
-    row_tee *self = context;
-
-    return row_store_write(self->stored, self->loaded != NULL ? self->base.slice + 1 : OWN_SLICE, rows,
-                           &self->error) == PARTREAD_OK;
-}
-
-static bool take_row(partread_receiver *receiver, const partread_field *fields, size_t count)
-{
-    const row_tee *self = (row_tee *)receiver;
-
-    return self->loaded->receiver->row(self->loaded->receiver, fields, count) &&
-           self->recorded->receiver->row(self->recorded->receiver, fields, count);
-}
-
-static bool flush(row_encoder *base)
-{
-    const row_tee *self = tee_of(base);
-
-    return self->loaded->type->flush(self->loaded) && self->recorded->type->flush(self->recorded);
-}
-
-static const partread_error *recording_error(const row_tee *self)
-{
-    return self->error.status != PARTREAD_OK ? &self->error : self->recorded->type->error(self->recorded);
-}
-
-static const partread_error *get_error(const row_encoder *base)
-{
-    const row_tee *self = tee_of(base);
-    const partread_error *error = self->loaded->type->error(self->loaded);
-
-    return error != NULL ? error : recording_error(self);
-}
-
-static void reset(row_encoder *base)
-{
-    row_tee *self = tee_of(base);
-
-    self->loaded->type->reset(self->loaded);
-    self->recorded->type->reset(self->recorded);
-    self->error.status = PARTREAD_OK;
-}
-
-static void free_tee(row_encoder *base)
-{
-    row_tee *self = tee_of(base);
-
-    self->loaded->type->free(self->loaded);
-    self->recorded->type->free(self->recorded);
-    g_free(self);
-}
-
 row_encoder *audit_encoder(load_audit *audit, row_encoder *rows)
 {
-    static const row_encoder_type type = {flush, get_error, reset, free_tee};
-
     if (audit == NULL)
         return rows;
-    row_tee *self = g_new(row_tee, 1);
-    *self = (row_tee){.receiver.row = take_row,
-                      .base = {.type = &type, .receiver = &self->receiver},
-                      .loaded = rows,
-                      .recorded = recorder_new(&audit->rules, keep_records, self),
-                      .stored = audit->audit[SIDE_SOURCE]};
-    return &self->base;
+
+    row_encoder *recorder = recorder_new(&audit->rules, NULL, NULL);
+    recorder->inner = rows;
+    return recorder;
 }
 
 void audit_end_slice(load_audit *audit, uint32_t slice, bool keeps)
 {
     if (audit != NULL)
-        (keeps ? row_store_finish_slice : row_store_retract)(audit->audit[SIDE_SOURCE], slice + 1);
+        row_store_end_slice(audit->stores[SIDE_SOURCE], audit->rules.first_slice + slice, keeps);
 }
 
 static partread_status read_table(const load_attempt *load, const placement *p, const char *name,
                                   side_name into, partread_error *err)
 {
-    row_form layout = form_of(load->audit, p)->recipes[SIDE_TARGET];
-    const recorder_rules rules = {.form = &layout};
-    row_tee to = {.stored = load->audit->audit[into]};
+    row_form layout = form_of(load->audit, p)->rows[SIDE_TARGET];
+    const recorder_rules rules = {
+        .form = &layout, .stored = load->audit->stores[into], .first_slice = OWN_SLICE};
+    g_autoptr(row_encoder) to = recorder_new(&rules, NULL, NULL);
     g_autoptr(GString) sql = g_string_new("SELECT ");
 
     layout.side = into;
@@ -233,14 +162,12 @@ static partread_status read_table(const load_attempt *load, const placement *p, 
     fields_set_name(&load->committer->fields, "audited", name);
     g_string_append_printf(sql, " FROM %s", fields_get(&load->committer->fields, "audited"));
 
-    to.recorded = recorder_new(&rules, keep_records, &to);
-    const bool is_read = load->place->driver->read(load->committer->conn, sql->str, to.recorded->receiver,
-                                                   err) == PARTREAD_OK &&
-                         to.recorded->type->flush(to.recorded);
-    if (recording_error(&to) != NULL)
-        *err = *recording_error(&to);
-    to.recorded->type->free(to.recorded);
-    return is_read ? PARTREAD_OK : error_prefix(err, "cannot verify %s", p->name);
+    if (load->place->driver->read(load->committer->conn, sql->str, &to->receiver, err) == PARTREAD_OK &&
+        encoder_flush(to))
+        return PARTREAD_OK;
+    if (encoder_error(to) != NULL)
+        *err = *encoder_error(to);
+    return error_prefix(err, "cannot verify %s", p->name);
 }
 
 partread_status audit_note_kept(const load_attempt *load, const placement *p, partread_error *err)
@@ -274,8 +201,8 @@ partread_status audit_check(const load_attempt *load, const GPtrArray *list, boo
         const placement *p = load->parent != NULL ? load->parent : list->pdata[n];
         TRY(read_table(load, p, are_staged ? p->staging : p->name, SIDE_TARGET, err));
     }
-    row_store_finish_slice(audit->audit[SIDE_SOURCE], OWN_SLICE);
-    row_store_finish_slice(audit->audit[SIDE_TARGET], OWN_SLICE);
+    row_store_end_slice(audit->stores[SIDE_SOURCE], OWN_SLICE, true);
+    row_store_end_slice(audit->stores[SIDE_TARGET], OWN_SLICE, true);
 
     const match_rules rules = {.items = form_of(audit, list->pdata[0])->items[SIDE_SOURCE],
                                .count = audit->columns.count,
@@ -285,7 +212,7 @@ partread_status audit_check(const load_attempt *load, const GPtrArray *list, boo
                                .list = keep_example,
                                .context = (void *)&example,
                                .is_stopping = &never};
-    TRY(pair_rows(&rules, audit->audit, counts, err));
+    TRY(pair_rows(&rules, audit->stores, counts, err));
     if (example == NULL) {
         sink_say(load->owner, PARTREAD_LOG_DETAIL, "the loaded rows were read back, and equal the source's");
         return PARTREAD_OK;

@@ -156,34 +156,14 @@ partread_status direct_end_slice(load_attempt *load, uint32_t slice, bool keeps,
     return PARTREAD_OK;
 }
 
-typedef struct {
-    target_conn *h;
-    partread_error failure;
-} commit_job;
-
-static void *commit_filler(void *data)
+static partread_status commit_filler(void *fillers, size_t n, partread_error *err)
 {
-    commit_job *call = data;
-    partread_error err;
-
-    call->failure = target_run(call->h, "commit", NULL, &err) == PARTREAD_OK ? (partread_error){0} : err;
-    return NULL;
+    return target_run(((GPtrArray *)fillers)->pdata[n], "commit", NULL, err);
 }
 
 partread_status direct_commit_fillers(const load_set *set, partread_error *err)
 {
-    const size_t count = set->fillers->len;
-    g_autofree commit_job *calls = g_new(commit_job, count);
-
-    for (size_t i = 0; i < count; i++)
-        calls[i].h = set->fillers->pdata[i];
-    for (size_t i = run_in_parallel(commit_filler, calls, sizeof *calls, count); i < count; i++)
-        commit_filler(&calls[i]);
-    for (size_t i = 0; i < count; i++) {
-        if (calls[i].failure.status != PARTREAD_OK)
-            return (*err = calls[i].failure).status;
-    }
-    return PARTREAD_OK;
+    return try_in_parallel(commit_filler, NULL, set->fillers, set->fillers->len, err);
 }
 
 void direct_free(direct_load *stream)

@@ -163,24 +163,21 @@ static partread_status write_chunk(row_sink *self, uint32_t slice, const chunk *
                                  : direct_write(load, slice, rows, err);
 }
 
-static partread_status finish_slice(row_sink *self, uint32_t slice, partread_error *err)
+static partread_status end_slice(row_sink *self, uint32_t slice, bool keeps, partread_error *err)
 {
-    audit_end_slice(load_of(self)->audit, slice, true);
-    return load_of(self)->waiting != NULL ? PARTREAD_OK : direct_end_slice(load_of(self), slice, true, err);
+    load_attempt *load = load_of(self);
+
+    audit_end_slice(load->audit, slice, keeps);
+    if (load->waiting == NULL)
+        return direct_end_slice(load, slice, keeps, err);
+    if (!keeps)
+        spill_retract(load->waiting, slice);
+    return PARTREAD_OK;
 }
 
 static bool can_retract(row_sink *self, uint32_t slice)
 {
     return load_of(self)->waiting != NULL || direct_can_retract(load_of(self), slice);
-}
-
-static partread_status retract(row_sink *self, uint32_t slice, partread_error *err)
-{
-    audit_end_slice(load_of(self)->audit, slice, false);
-    if (load_of(self)->waiting == NULL)
-        return direct_end_slice(load_of(self), slice, false, err);
-    spill_retract(load_of(self)->waiting, slice);
-    return PARTREAD_OK;
 }
 
 static void interrupt(row_sink *self, bool is_final)
@@ -222,18 +219,15 @@ partread_status load_set_add(load_set *set, const target_spec *spec, row_sink **
 {
     static const sink_type type = {.inspect = inspect,
                                    .begin = begin,
-                                   .can_restart = sink_always_restarts,
-                                   .keeps_slices_apart = sink_always_keeps_apart,
                                    .new_encoder = new_encoder,
                                    .write = write_chunk,
-                                   .finish_slice = finish_slice,
+                                   .end_slice = end_slice,
                                    .can_retract = can_retract,
-                                   .retract = retract,
                                    .interrupt = interrupt,
                                    .prepare = prepare};
     table_sink *self = g_new(table_sink, 1);
 
-    *self = (table_sink){.base.type = &type, .spec = *spec, .set = set};
+    *self = (table_sink){.base = {.type = &type, .keeps_slices_apart = true}, .spec = *spec, .set = set};
     g_ptr_array_add(set->sinks, self);
     *out = &self->base;
     return watermark_open(&self->spec, &self->mark, err);

@@ -6,16 +6,15 @@
 
 typedef struct {
     load_attempt *load;
-    const GPtrArray *list;
-    atomic_uint next;
-    partread_error failure; /* the target's lock */
+    target_conn *first; /* for the first thread */
+    atomic_uint next;   /* of the changed placements */
 } fill_queue;
 
 typedef struct {
-    fill_queue *all;
-    target_conn *h;
-    const placement *current;
-} filler;
+    const load_attempt *load;
+    placement *into;
+    target_conn *h; /* that fills its staging table; NULL in place */
+} table_writer;
 
 partread_status spooled_list(const load_attempt *load, partread_error *err)
 {
@@ -53,78 +52,52 @@ static partread_status check_locks(const load_attempt *load, const GPtrArray *li
     return PARTREAD_OK;
 }
 
-static partread_status take_staged(void *context, const chunk *rows, partread_error *err)
+static partread_status take_rows(void *context, const chunk *rows, partread_error *err)
 {
-    const filler *self = context;
+    const table_writer *w = context;
 
-    return write_staged(self->all->load, self->current, self->h, rows, err);
+    return w->h != NULL ? write_staged(w->load, w->into, w->h, rows, err)
+                        : write_rows(w->load, w->into, rows, err);
 }
 
-static partread_status fill_tables(filler *self, partread_error *err)
+static partread_status fill_tables(void *context, size_t thread, partread_error *err)
 {
-    const load_attempt *load = self->all->load;
+    fill_queue *all = context;
+    const load_attempt *load = all->load;
+    g_autoptr(target_conn) h = thread == 0 ? all->first : NULL;
     const char *template = target_entry(&load->place->target, "sql", "table", NULL);
 
-    if (self->h == NULL && target_open(load->place, load->home.schema, &self->h, err) != PARTREAD_OK) {
+    if (h == NULL && target_open(load->place, load->home.schema, &h, err) != PARTREAD_OK) {
         if (err->cause != PARTREAD_CAUSE_CONNECTION_LIMIT)
             return err->status;
         sink_say(load->owner, PARTREAD_LOG_WARNING, "writing on fewer connections: %s", err->message);
         return PARTREAD_OK;
     }
-    for (guint i; (i = atomic_fetch_add(&self->all->next, 1)) < self->all->list->len;) {
-        self->current = self->all->list->pdata[i];
-        TRY(staging_create(load, self->current, template, self->h, err));
-        TRY(spill_read(load->waiting, self->current->from->id, take_staged, self, err));
-        TRY(staging_add_key(load, self->current, self->h, err));
-        TRY(target_run(self->h, "commit", NULL, err));
+    for (guint i; (i = atomic_fetch_add(&all->next, 1)) < load->changed->len;) {
+        placement *p = load->changed->pdata[i];
+        TRY(staging_create(load, p, template, h, err));
+        TRY(spill_read(load->waiting, p->from->id, take_rows, &(table_writer){load, p, h}, err));
+        TRY(staging_add_key(load, p, h, err));
+        TRY(target_run(h, "commit", NULL, err));
     }
     return PARTREAD_OK;
 }
 
-static void *run_filler(void *data)
+static void stop_filling(void *all)
 {
-    filler *self = data;
-    target_db *place = self->all->load->place;
-    partread_error err;
-
-    if (fill_tables(self, &err) != PARTREAD_OK) {
-        pthread_mutex_lock(&place->lock);
-        if (self->all->failure.status == PARTREAD_OK)
-            self->all->failure = err;
-        pthread_mutex_unlock(&place->lock);
-        target_db_interrupt(place, false);
-    }
-    target_close(self->h);
-    return NULL;
+    target_db_interrupt(((fill_queue *)all)->load->place, false);
 }
 
 partread_status spooled_stage(load_attempt *load, partread_error *err)
 {
-    const GPtrArray *list = load->changed;
-    const size_t count = MIN(load->spec->resources.jobs, list->len);
-    g_autofree filler *fillers = g_new0(filler, count);
-    fill_queue all = {.load = load, .list = list};
+    fill_queue all = {.load = load};
 
-    for (guint i = 0; i < list->len; i++)
-        staging_name(load, list->pdata[i]);
-    for (size_t i = 0; i < count; i++)
-        fillers[i] = (filler){.all = &all};
+    for (guint i = 0; i < load->changed->len; i++)
+        staging_name(load, load->changed->pdata[i]);
     /* It must not lose the server's last connection to one of those that the load can do without. */
-    TRY(target_open(load->place, load->home.schema, &fillers[0].h, err));
-    run_in_parallel(run_filler, fillers, sizeof *fillers, count);
-    return all.failure.status != PARTREAD_OK ? (*err = all.failure).status : PARTREAD_OK;
-}
-
-typedef struct {
-    const load_attempt *load;
-    placement *into;
-} table_writer;
-
-static partread_status take_in_place(void *context, const chunk *rows, partread_error *err)
-{
-    const table_writer *w = context;
-
-    return write_rows(w->load, w->into, rows, err);
+    TRY(target_open(load->place, load->home.schema, &all.first, err));
+    return try_in_parallel(fill_tables, stop_filling, &all,
+                           MIN(load->spec->resources.jobs, load->changed->len), err);
 }
 
 /* All are emptied first, since a row's key may have moved to an earlier period. */
@@ -136,8 +109,8 @@ static partread_status write_parent(load_attempt *load, const GPtrArray *list, p
         TRY(replace_clear(load, list->pdata[i], err));
     TRY(audit_note_kept(load, load->parent, err));
     for (guint i = 0; i < list->len; i++)
-        TRY(spill_read(load->waiting, PLACEMENT_AT(list, i)->from->id, take_in_place,
-                       &(table_writer){load, load->parent}, err));
+        TRY(spill_read(load->waiting, PLACEMENT_AT(list, i)->from->id, take_rows,
+                       &(table_writer){load, load->parent, NULL}, err));
     return write_close(load, load->parent, err);
 }
 
@@ -154,7 +127,7 @@ partread_status spooled_write(load_attempt *load, partread_error *err)
         placement *p = list->pdata[i];
         TRY(write_open(load, p, err));
         TRY(audit_note_kept(load, p, err));
-        TRY(spill_read(load->waiting, p->from->id, take_in_place, &(table_writer){load, p}, err));
+        TRY(spill_read(load->waiting, p->from->id, take_rows, &(table_writer){load, p, NULL}, err));
         TRY(write_close(load, p, err));
     }
     return moves_finish(load, list, err);

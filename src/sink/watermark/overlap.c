@@ -75,32 +75,26 @@ static bool passes(const overlap *self, const partread_field *fields, slice_note
 }
 
 typedef struct {
-    partread_receiver receiver;
-    row_encoder base, *inner;
+    row_encoder base;
     overlap *owner;
     slice_notes *notes;
     uint64_t rows;
 } overlap_filter;
 
-static overlap_filter *sieve_of(const row_encoder *self)
-{
-    return (overlap_filter *)self->receiver;
-}
-
 static bool take_row(partread_receiver *receiver, const partread_field *fields, size_t count)
 {
     overlap_filter *self = (overlap_filter *)receiver;
+    partread_receiver *inner = &self->base.inner->receiver;
 
     self->rows++;
-    return !passes(self->owner, fields, self->notes) ||
-           self->inner->receiver->row(self->inner->receiver, fields, count);
+    return !passes(self->owner, fields, self->notes) || inner->row(inner, fields, count);
 }
 
 static bool take_rows(partread_receiver *receiver, const partread_field *fields, const uint64_t *origins,
                       size_t count, size_t width)
 {
     overlap_filter *self = (overlap_filter *)receiver;
-    partread_receiver *inner = self->inner->receiver;
+    partread_receiver *inner = &self->base.inner->receiver;
 
     self->rows += count;
     for (size_t first = 0, end = 0; first < count; first = ++end) {
@@ -115,23 +109,9 @@ static bool take_rows(partread_receiver *receiver, const partread_field *fields,
     return true;
 }
 
-static bool flush_sieve(row_encoder *base)
+static void reset_filter(row_encoder *base)
 {
-    overlap_filter *self = sieve_of(base);
-    const bool is_done = self->inner->type->flush(self->inner);
-
-    self->receiver.culprit = self->inner->receiver->culprit;
-    return is_done;
-}
-
-static const partread_error *sieve_error(const row_encoder *base)
-{
-    return sieve_of(base)->inner->type->error(sieve_of(base)->inner);
-}
-
-static void reset_sieve(row_encoder *base)
-{
-    overlap_filter *self = sieve_of(base);
+    overlap_filter *self = (overlap_filter *)base;
 
     overlap_end_slice(self->owner, base->slice, false);
     self->notes = g_new0(slice_notes, 1);
@@ -139,30 +119,20 @@ static void reset_sieve(row_encoder *base)
     g_hash_table_insert(self->owner->slices, GUINT_TO_POINTER(base->slice), self->notes);
     pthread_mutex_unlock(&self->owner->lock);
     self->rows = 0;
-    self->inner->slice = base->slice;
-    self->inner->receiver->culprit = 0;
-    self->inner->type->reset(self->inner);
-}
-
-static void free_sieve(row_encoder *base)
-{
-    overlap_filter *self = sieve_of(base);
-
-    self->inner->type->free(self->inner);
-    g_free(self);
 }
 
 row_encoder *overlap_encoder(overlap *self, row_encoder *inner)
 {
-    static const row_encoder_type type = {flush_sieve, sieve_error, reset_sieve, free_sieve};
+    static const row_encoder_type type = {.reset = reset_filter};
 
     if (self == NULL)
         return inner;
     overlap_filter *made = g_new(overlap_filter, 1);
     *made = (overlap_filter){
-        .receiver = {.row = take_row, .rows = inner->receiver->rows != NULL ? take_rows : NULL},
-        .base = {.type = &type, .receiver = &made->receiver, .rows_taken = &made->rows},
-        .inner = inner,
+        .base = {.receiver = {.row = take_row, .rows = inner->receiver.rows != NULL ? take_rows : NULL},
+                 .type = &type,
+                 .inner = inner,
+                 .rows_taken = &made->rows},
         .owner = self};
     return &made->base;
 }

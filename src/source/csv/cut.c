@@ -80,7 +80,7 @@ static bool follow(survey *all, char *block, uint64_t at, span *part)
 
 static void *survey_spans(void *data)
 {
-    survey *all = *(survey **)data;
+    survey *all = data;
     g_autofree char *block = g_malloc(BLOCK_BYTES);
 
     for (size_t n; (n = atomic_fetch_add(&all->next, 1)) < all->count;) {
@@ -97,7 +97,7 @@ static partread_status settle_cuts(const csv_table *table, csv_place *cuts, size
                                    const atomic_bool *is_cancelled, partread_error *err)
 {
     g_autofree span *spans = g_new(span, count);
-    survey all = {FILE_AT(table, cuts->file), -1, is_cancelled, spans, .count = count}, *threads[LIMIT_JOBS];
+    survey all = {FILE_AT(table, cuts->file), -1, is_cancelled, spans, .count = count};
     uint64_t latest = all.file->header.body;
     bool is_inside = false;
 
@@ -106,10 +106,8 @@ static partread_status settle_cuts(const csv_table *table, csv_place *cuts, size
         spans[n] =
             (span){.start = latest,
                    .end = cuts[n].offset > latest ? next_line(&all, cuts[n].offset - 1, NULL) : latest};
-    for (size_t n = 0; n < LIMIT_JOBS; n++)
-        threads[n] = &all;
     if (all.file->header.form.quote != '\0')
-        run_in_parallel(survey_spans, threads, sizeof(survey *), MIN(table->spec->resources.jobs, count));
+        run_in_parallel(survey_spans, &all, 0, MIN(table->spec->resources.jobs, count));
     latest = 0;
     for (size_t n = 0; n < count; cuts[n++].offset = latest) {
         is_inside = spans[n].after[is_inside] == IN_QUOTES;

@@ -34,7 +34,7 @@ static void stop(void)
 {
     if (got.release != NULL)
         got.release(&got);
-    builder->type->free(builder);
+    encoder_free(builder);
     batch_schema_free(schema);
 }
 
@@ -46,7 +46,7 @@ static bool put_text(const char *text)
     const partread_field field = {size > 0 ? copy : "", size,
                                   text != NULL ? PARTREAD_FIELD_TEXT : PARTREAD_FIELD_NULL};
 
-    return builder->receiver->row(builder->receiver, &field, 1);
+    return builder->receiver.row(&builder->receiver, &field, 1);
 }
 
 #define UNFIT INT64_C(-123456789)
@@ -107,10 +107,10 @@ static const struct {
 START_TEST(text_is_read_exactly_or_refused)
 {
     start(values[_i].type);
-    const bool is_put = put_text(values[_i].text) && builder->type->flush(builder);
+    const bool is_put = put_text(values[_i].text) && encoder_flush(builder);
     ck_assert_msg(is_put == (values[_i].value != UNFIT), "%s", values[_i].text);
     if (!is_put) {
-        ck_assert_int_eq(builder->type->error(builder)->status, PARTREAD_ERR_INPUT);
+        ck_assert_int_eq(encoder_error(builder)->status, PARTREAD_ERR_INPUT);
         return;
     }
     const void *first = got.children[0]->buffers[1];
@@ -138,8 +138,8 @@ START_TEST(a_binary_row_of_another_shape_is_refused)
     g_autofree char *row = g_memdup2(misshapen[_i].row, misshapen[_i].size);
 
     start(misshapen[_i].type);
-    ck_assert(!builder->receiver->binary(builder->receiver, row, (size_t[]){0, misshapen[_i].size}, 1));
-    ck_assert_ptr_nonnull(strstr(builder->type->error(builder)->message, "does not have the columns"));
+    ck_assert(!builder->receiver.binary(&builder->receiver, row, (size_t[]){0, misshapen[_i].size}, 1));
+    ck_assert_ptr_nonnull(strstr(encoder_error(builder)->message, "does not have the columns"));
 }
 END_TEST
 
@@ -147,8 +147,8 @@ START_TEST(a_reset_leaves_nothing_of_a_failed_row)
 {
     start("int32[]");
     ck_assert(put_text(NULL) && !put_text("{NULL,2,x}"));
-    builder->type->reset(builder);
-    ck_assert(put_text("{7}") && builder->type->flush(builder));
+    encoder_start(builder, 0);
+    ck_assert(put_text("{7}") && encoder_flush(builder));
 
     const struct ArrowArray *lists = got.children[0], *elements = lists->children[0];
     ck_assert(got.length == 1 && lists->null_count == 0 && elements->length == 1 &&
@@ -163,7 +163,7 @@ START_TEST(an_exported_child_outlives_its_parent)
 
     start("uuid[]");
     ck_assert(put_text(NULL) && put_text("{NULL,ff000000000000000000000000000000}"));
-    ck_assert(builder->type->flush(builder));
+    ck_assert(encoder_flush(builder));
     batch_export_schema(schema, &described);
 
     struct ArrowSchema field = *described.children[0];

@@ -54,7 +54,7 @@ static void start_with(const char *options, const partread_column *columns, size
     ck_assert_int_eq(format_choose(&spec, NULL, &format, &err), PARTREAD_OK);
     ck_assert_int_eq(batch_schema_new(&request->types, columns, count, &schema, &err), PARTREAD_OK);
     enc = format.writer->new_encoder(&format, schema, collect, NULL);
-    receiver = enc->receiver;
+    receiver = &enc->receiver;
 }
 
 static void start(const char *options)
@@ -73,7 +73,7 @@ static void collect_header(void)
 
 static void stop(void)
 {
-    enc->type->free(enc);
+    encoder_free(enc);
     batch_schema_free(schema);
     partread_request_free(request);
     g_string_free(got.bytes, TRUE);
@@ -108,7 +108,7 @@ static const struct {
 START_TEST(rows_have_postgresqls_form)
 {
     start(rows[_i].options);
-    ck_assert(receiver->row(receiver, rows[_i].fields, rows[_i].count) && enc->type->flush(enc));
+    ck_assert(receiver->row(receiver, rows[_i].fields, rows[_i].count) && encoder_flush(enc));
     ck_assert_str_eq(got.bytes->str, rows[_i].line);
     ck_assert_uint_eq(got.rows, 1);
     ck_assert((receiver->csv == NULL) == format.for_spreadsheet);
@@ -133,7 +133,7 @@ START_TEST(a_special_byte_is_found_at_every_place_of_every_length)
                                     (int)(size - at), text + at, quote);
                 g_string_truncate(got.bytes, 0);
                 receiver->row(receiver, &(partread_field){text, size, PARTREAD_FIELD_TEXT}, 1);
-                enc->type->flush(enc);
+                encoder_flush(enc);
                 ck_assert_str_eq(got.bytes->str, line);
             }
         }
@@ -149,7 +149,7 @@ START_TEST(a_large_value_of_quotes_fits_between_small_rows)
 
     start("");
     ck_assert(receiver->row(receiver, &small, 1) && receiver->row(receiver, &large, 1) &&
-              receiver->row(receiver, &small, 1) && enc->type->flush(enc));
+              receiver->row(receiver, &small, 1) && encoder_flush(enc));
     ck_assert_uint_eq(strspn(got.bytes->str + 2, "\""), 2 * SIZE + 2);
     ck_assert_str_eq(got.bytes->str + 2 * SIZE + 4, "\na\n");
     ck_assert_uint_eq(got.rows, 3);
@@ -180,11 +180,11 @@ START_TEST(a_refused_chunk_stops_the_rows_and_a_reset_drops_them)
     while (taken < 1000000 && receiver->row(receiver, &field, 1))
         taken++;
     ck_assert_uint_eq(got.rows, taken + 1);
-    ck_assert_ptr_null(enc->type->error(enc));
+    ck_assert_ptr_null(encoder_error(enc));
 
     receiver->row(receiver, &field, 1);
-    enc->type->reset(enc);
-    ck_assert(enc->type->flush(enc));
+    encoder_start(enc, 0);
+    ck_assert(encoder_flush(enc));
     ck_assert_uint_eq(got.chunks, 1);
 }
 END_TEST
@@ -219,7 +219,7 @@ START_TEST(compressed_chunks_join_into_one_valid_file)
         receiver->row(receiver, &(partread_field){text, (size_t)size, PARTREAD_FIELD_NUMBER}, 1);
         g_string_append_printf(expected, "%s\n", text);
     }
-    ck_assert(enc->type->flush(enc) && got.chunks > 1);
+    ck_assert(encoder_flush(enc) && got.chunks > 1);
     ck_assert_uint_eq(got.plain_size, expected->len - (format.has_header ? 2 : 0));
 
     g_autofree char *plain = g_malloc(expected->len);

@@ -133,7 +133,7 @@ static partread_status publish(opened o, uint32_t count)
 
     for (uint32_t n = 0; n < count; n++) {
         slices[n] = (output_slice){n, o.spec->node.slice + n, NULL};
-        OK(o.out->type->finish_slice(o.out, n, &err));
+        OK(o.out->type->end_slice(o.out, n, true, &err));
     }
     return o.out->type->prepare(o.out, slices, count, &err) == PARTREAD_OK
                ? o.out->type->commit(o.out, o.outputs, &err)
@@ -229,19 +229,19 @@ START_TEST(retracted_rows_and_those_before_a_restart_are_gone)
     const opened o = begin(retractions[_i].options);
 
     OK(put(o, 5, "a long row from before the restart\n"));
-    OK(o.out->type->finish_slice(o.out, 5, &err));
+    OK(o.out->type->end_slice(o.out, 5, true, &err));
     OK(o.out->type->begin(o.out, (column_list){&(partread_column){.name = "h"}, 1}, &err));
     OK(put(o, 0, "a1\n"));
     OK(put(o, 1, "b1\n"));
     OK(put(o, 0, "a2\n"));
     OK(put(o, 2, "c1\n"));
     OK(put(o, 1, "b2\n"));
-    OK(o.out->type->retract(o.out, 0, &err));
+    OK(o.out->type->end_slice(o.out, 0, false, &err));
     OK(put(o, 0, "a3\n"));
     OK(put(o, 1, "b3\n"));
     OK(put(o, 2, "c2\n"));
     ck_assert_int_eq(publish(o, 2), PARTREAD_ERR_SYSTEM);
-    OK(o.out->type->retract(o.out, 2, &err));
+    OK(o.out->type->end_slice(o.out, 2, false, &err));
     OK(publish(o, 2));
     end(o);
     assert_file(retractions[_i].path, retractions[_i].text);
@@ -262,7 +262,7 @@ static void *write_twice(void *context)
 
     for (int n = 0; n < 2 * LINES; n++) {
         if (n == LINES)
-            self->to.out->type->retract(self->to.out, self->slice, &err);
+            self->to.out->type->end_slice(self->to.out, self->slice, false, &err);
         put(self->to, self->slice, n < LINES ? "retracted\n" : line);
     }
     return NULL;

@@ -5,11 +5,8 @@
 enum { GATHERED_BYTES = 256 * 1024, REPORTED_ROWS = 16 * BATCH_ROWS };
 
 typedef struct {
-    row_encoder base;
-    partread_receiver receiver;
+    row_encoder base; /* its inner one is the sink's, if this stage is the last */
     const stage *stage;
-    chunk_outlet to;
-    row_encoder *out; /* the sink's, if this stage is the last */
     lane home;
     worker *first;
     uint64_t seen, reported;
@@ -18,35 +15,32 @@ typedef struct {
     arena texts;
 } entry;
 
-static entry *entry_of(partread_receiver *receiver)
-{
-    return (entry *)(void *)((char *)receiver - offsetof(entry, receiver));
-}
-
 /* The run judges a slice's pace by its chunks, so rows that wait for a later stage are announced. */
 static bool report(entry *self, uint64_t least)
 {
     const uint64_t rows = self->seen - self->reported;
 
-    if (self->out != NULL || rows < least)
+    if (self->base.inner != NULL || rows < least)
         return true;
     self->reported = self->seen;
-    return self->to.deliver(self->to.context, &(chunk){NULL, 0, rows}, 0);
+    return self->base.deliver(self->base.context, &(chunk){NULL, 0, rows}, 0);
 }
 
 static bool note_outcome(entry *self, bool goes_on)
 {
-    self->receiver.culprit = self->home.fault.origin;
+    self->base.receiver.culprit = self->home.fault.origin;
+    if (self->home.fault.error.status != PARTREAD_OK)
+        self->base.error = self->home.fault.error;
     return goes_on;
 }
 
 static bool take_rows(partread_receiver *receiver, const partread_field *fields, const uint64_t *origins,
                       size_t count, size_t width)
 {
-    entry *self = entry_of(receiver);
+    entry *self = (entry *)receiver;
 
     if (width != self->gathered.width)
-        return error_system(&self->home.fault.error, PARTREAD_CAUSE_CONFLICT,
+        return error_system(&self->base.error, PARTREAD_CAUSE_CONFLICT,
                             "the result's columns changed while it was read") == PARTREAD_OK;
     self->seen += count;
     return note_outcome(self, self->first->push(self->first, &(row_batch){fields, origins, count, width}) &&
@@ -57,7 +51,7 @@ static bool push_gathered(entry *self)
 {
     const row_batch rows = self->gathered;
     const bool goes_on =
-        rows.count == 0 || take_rows(&self->receiver, rows.fields, NULL, rows.count, rows.width);
+        rows.count == 0 || take_rows(&self->base.receiver, rows.fields, NULL, rows.count, rows.width);
 
     self->gathered.count = 0;
     arena_empty(&self->texts);
@@ -66,7 +60,7 @@ static bool push_gathered(entry *self)
 
 static bool take_row(partread_receiver *receiver, const partread_field *fields, size_t count)
 {
-    entry *self = entry_of(receiver);
+    entry *self = (entry *)receiver;
     partread_field *to = self->fields + self->gathered.count * count;
 
     if (count != self->gathered.width)
@@ -84,17 +78,7 @@ static bool flush(row_encoder *base)
 {
     entry *self = (entry *)base;
 
-    return push_gathered(self) && note_outcome(self, workers_finish(self->first, NULL)) && report(self, 1) &&
-           (self->out == NULL || self->out->type->flush(self->out));
-}
-
-static const partread_error *get_error(const row_encoder *base)
-{
-    const entry *self = (const entry *)base;
-
-    if (self->home.fault.error.status != PARTREAD_OK)
-        return &self->home.fault.error;
-    return self->out != NULL ? self->out->type->error(self->out) : NULL;
+    return push_gathered(self) && note_outcome(self, workers_finish(self->first, NULL)) && report(self, 1);
 }
 
 /* Each slice gets new copies of the steps. */
@@ -104,40 +88,33 @@ static void reset(row_encoder *base)
     const stage *s = self->stage;
 
     workers_free(self->first, NULL);
-    if (self->out != NULL) {
-        self->out->slice = base->slice;
-        self->out->type->reset(self->out);
-    }
     self->home = s->model;
     self->seen = self->reported = self->gathered.count = 0;
-    self->first = stage_workers(s, &self->home, 0, s->count,
-                                stage_outlet(s, &self->home, base->slice, self->to, self->out));
+    self->first = stage_workers(
+        s, &self->home, 0, s->count,
+        stage_outlet(s, &self->home, base->slice, (chunk_outlet){base->deliver, base->context}, base->inner));
 }
 
-static void free_entry(row_encoder *base)
+static void clear(row_encoder *base)
 {
     entry *self = (entry *)base;
 
     workers_free(self->first, NULL);
-    if (self->out != NULL)
-        self->out->type->free(self->out);
     arena_clear(&self->texts);
     g_free(self->fields);
-    g_free(self);
 }
 
-row_encoder *entry_new(const stage *s, size_t width, chunk_outlet to)
+row_encoder *entry_new(const stage *s, size_t width, chunk_fn deliver, void *context)
 {
-    static const row_encoder_type type = {flush, get_error, reset, free_entry};
+    static const row_encoder_type type = {flush, reset, clear};
     entry *self = g_new(entry, 1);
 
-    *self = (entry){.base = {&type, &self->receiver, .rows_taken = &self->seen},
-                    .receiver = {.row = take_row, .rows = take_rows},
-                    .stage = s,
-                    .to = to,
-                    .out = stage_end(s) == NULL ? s->sink->type->new_encoder(s->sink, to.deliver, to.context)
-                                                : NULL,
-                    .fields = g_new(partread_field, BATCH_ROWS * width + 1)};
+    *self = (entry){
+        .base = {{.row = take_row, .rows = take_rows}, &type, deliver, context, .rows_taken = &self->seen},
+        .stage = s,
+        .fields = g_new(partread_field, BATCH_ROWS * width + 1)};
+    if (stage_end(s) == NULL)
+        self->base.inner = s->sink->type->new_encoder(s->sink, deliver, context);
     self->gathered = (row_batch){self->fields, NULL, 0, width};
     return &self->base;
 }

@@ -59,29 +59,13 @@ static bool succeeds(runner *self, partread_status status, const partread_error 
     return status == PARTREAD_OK;
 }
 
-static partread_status write_held(runner *self, partread_error *err)
-{
-    const partread_status status =
-        self->held != NULL ? spool_drain(self->held, self->all->stage->sink, self->number, err) : PARTREAD_OK;
-
-    g_clear_pointer(&self->held, spool_free);
-    return status;
-}
-
 static partread_status write_chunk(runner *self, const chunk *rows, partread_error *err)
 {
-    row_sink *sink = self->all->stage->sink;
-
     if (self->rows == NULL)
         return spill_add(self->all->out->rows, self->number, rows, err);
     self->written += rows->rows;
-    if (has_turn(self, false)) {
-        TRY(write_held(self, err));
-        return sink->type->write(sink, self->number, rows, err);
-    }
-    if (self->held == NULL)
-        self->held = spool_new(&self->all->budget);
-    return spool_add(self->held, rows, err);
+    return spool_write(&self->held, &self->all->budget, has_turn(self, false), self->all->stage->sink,
+                       self->number, rows, err);
 }
 
 static bool deliver(void *context, const chunk *rows, G_GNUC_UNUSED size_t plain_size)
@@ -119,11 +103,12 @@ static bool run_lane(runner *self)
     workers_free(outlet, NULL);
     if (self->rows == NULL)
         return goes_on;
-    if (goes_on && self->rows->type->flush(self->rows))
-        return has_turn(self, true) && succeeds(self, write_held(self, &err), &err) &&
-               succeeds(self, s->sink->type->finish_slice(s->sink, self->number, &err), &err);
-    if (self->home.fault.error.status == PARTREAD_OK && self->rows->type->error(self->rows) != NULL)
-        self->home.fault.error = *self->rows->type->error(self->rows);
+    if (goes_on && encoder_flush(self->rows))
+        return has_turn(self, true) &&
+               succeeds(self, spool_drain(&self->held, s->sink, self->number, &err), &err) &&
+               succeeds(self, s->sink->type->end_slice(s->sink, self->number, true, &err), &err);
+    if (self->home.fault.error.status == PARTREAD_OK && encoder_error(self->rows) != NULL)
+        self->home.fault.error = *encoder_error(self->rows);
     return false;
 }
 
@@ -138,10 +123,8 @@ static void *run_thread(void *data)
     while (!all->has_failed && all->next < all->out->lanes) {
         self->number = all->next++;
         pthread_mutex_unlock(&all->lock);
-        if (self->rows != NULL) {
-            self->rows->slice = self->number;
-            self->rows->type->reset(self->rows);
-        }
+        if (self->rows != NULL)
+            encoder_start(self->rows, self->number);
         const bool is_done = lane_goes_on(&self->home) && run_lane(self);
         pthread_mutex_lock(&all->lock);
         all->turn += is_done;
@@ -156,8 +139,7 @@ static void *run_thread(void *data)
     all->out->written += self->written;
     pthread_mutex_unlock(&all->lock);
     spool_free(self->held);
-    if (self->rows != NULL)
-        self->rows->type->free(self->rows);
+    encoder_free(self->rows);
     return NULL;
 }
 
@@ -183,7 +165,7 @@ bool pool_run(const stage *s, stage_input input, uint32_t threads, atomic_bool *
     pool all = {s,
                 input,
                 stretches,
-                stage_end(s) == NULL && (s->sink->wants_turns || !s->sink->type->keeps_slices_apart(s->sink)),
+                stage_end(s) == NULL && (s->sink->wants_turns || !s->sink->keeps_slices_apart),
                 {.limit = MIN(resources->memory, SPOOLED_BYTES), .folder = resources->temp_dir},
                 is_stopping,
                 PTHREAD_MUTEX_INITIALIZER,

@@ -9,89 +9,72 @@ typedef struct {
     atomic_bool is_stopping;
     stage first;
     spill_file *waiting; /* NULL if the first stage is the last */
-} lanes;
-
-static lanes *lanes_of(const row_sink *self)
-{
-    return (lanes *)self;
-}
+} step_sink;
 
 static partread_status begin(row_sink *base, G_GNUC_UNUSED column_list columns, partread_error *err)
 {
-    lanes *self = lanes_of(base);
+    step_sink *self = (step_sink *)base;
     row_sink *sink = self->sink;
 
     TRY(sink->type->begin(sink, self->steps->shape.columns, err));
+    base->keeps_slices_apart = stage_end(&self->first) != NULL || sink->keeps_slices_apart;
     if (stage_end(&self->first) != NULL)
         return spill_new(self->first.model.resources, true, &self->waiting, err);
     base->wants_turns =
-        sink->wants_turns || (self->steps->physical.sorts_slices && !sink->type->keeps_slices_apart(sink));
+        sink->wants_turns || (self->steps->physical.sorts_slices && !sink->keeps_slices_apart);
     return PARTREAD_OK;
 }
 
 static bool can_restart(row_sink *self)
 {
-    return lanes_of(self)->sink->type->can_restart(lanes_of(self)->sink);
-}
-
-static bool keeps_slices_apart(const row_sink *base)
-{
-    const lanes *self = lanes_of(base);
-
-    return self->waiting != NULL || self->sink->type->keeps_slices_apart(self->sink);
+    return sink_can_restart(((step_sink *)self)->sink);
 }
 
 static row_encoder *new_encoder(row_sink *base, chunk_fn deliver, void *context)
 {
-    const lanes *self = lanes_of(base);
+    const step_sink *self = (step_sink *)base;
 
-    return entry_new(&self->first, self->steps->read->len, (chunk_outlet){deliver, context});
+    return entry_new(&self->first, self->steps->read->len, deliver, context);
 }
 
 static partread_status write_chunk(row_sink *base, uint32_t slice, const chunk *rows, partread_error *err)
 {
-    const lanes *self = lanes_of(base);
+    const step_sink *self = (step_sink *)base;
 
     if (self->waiting == NULL)
         return self->sink->type->write(self->sink, slice, rows, err);
     return rows->size > 0 ? spill_add(self->waiting, slice, rows, err) : PARTREAD_OK;
 }
 
-static partread_status finish_slice(row_sink *base, uint32_t slice, partread_error *err)
+static partread_status end_slice(row_sink *base, uint32_t slice, bool keeps, partread_error *err)
 {
-    const lanes *self = lanes_of(base);
+    const step_sink *self = (step_sink *)base;
 
-    return self->waiting != NULL ? PARTREAD_OK : self->sink->type->finish_slice(self->sink, slice, err);
+    if (self->waiting == NULL)
+        return self->sink->type->end_slice(self->sink, slice, keeps, err);
+    if (!keeps)
+        spill_retract(self->waiting, slice);
+    return PARTREAD_OK;
 }
 
 static bool can_retract(row_sink *base, uint32_t slice)
 {
-    const lanes *self = lanes_of(base);
+    const step_sink *self = (step_sink *)base;
 
-    return self->waiting != NULL || self->sink->type->can_retract(self->sink, slice);
-}
-
-static partread_status retract(row_sink *base, uint32_t slice, partread_error *err)
-{
-    const lanes *self = lanes_of(base);
-
-    if (self->waiting == NULL)
-        return self->sink->type->retract(self->sink, slice, err);
-    spill_retract(self->waiting, slice);
-    return PARTREAD_OK;
+    return self->waiting != NULL || sink_can_retract(self->sink, slice);
 }
 
 static void interrupt(row_sink *base, bool is_final)
 {
-    lanes *self = lanes_of(base);
+    step_sink *self = (step_sink *)base;
 
     atomic_store(&self->is_stopping, true);
     self->sink->type->interrupt(self->sink, is_final);
 }
 
-static void free_lanes(row_sink *self)
+static void free_sink(row_sink *self)
 {
-    spill_free(lanes_of(self)->waiting);
+    spill_free(((step_sink *)self)->waiting);
     g_free(self);
 }
 
@@ -99,15 +82,13 @@ row_sink *steps_sink(const step_plan *steps, row_sink *sink)
 {
     static const sink_type type = {.begin = begin,
                                    .can_restart = can_restart,
-                                   .keeps_slices_apart = keeps_slices_apart,
                                    .new_encoder = new_encoder,
                                    .write = write_chunk,
-                                   .finish_slice = finish_slice,
+                                   .end_slice = end_slice,
                                    .can_retract = can_retract,
-                                   .retract = retract,
                                    .interrupt = interrupt,
-                                   .free = free_lanes};
-    lanes *self = g_new0(lanes, 1);
+                                   .free = free_sink};
+    step_sink *self = g_new0(step_sink, 1);
     const lane model = {.resources = &steps->spec.resources,
                         .rules = steps->chain->rules,
                         .has_origins = PARTREAD_DRIVER_HAS(steps->source.db.driver, locate),
@@ -139,7 +120,7 @@ static stage_input input_after(const work_item *end, const spill_file *rows, con
 }
 
 /* Turns the stage that has run into the next, and runs that. */
-static bool run_next(lanes *self, stage *s, GArray *order, stage_outcome *out)
+static bool run_next(step_sink *self, stage *s, GArray *order, stage_outcome *out)
 {
     const physical_plan *plan = &self->steps->physical;
     const work_item *end = stage_end(s);
@@ -174,7 +155,7 @@ static bool run_next(lanes *self, stage *s, GArray *order, stage_outcome *out)
 
 partread_status steps_finish(row_sink *base, GArray *order, uint64_t *rows, partread_error *err)
 {
-    lanes *self = lanes_of(base);
+    step_sink *self = (step_sink *)base;
     stage s = self->first;
     stage_outcome outcome;
 

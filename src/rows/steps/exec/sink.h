@@ -10,6 +10,6 @@ row_sink *steps_sink(const step_plan *steps, row_sink *sink);
 
 /* After the last slice: runs the later stages. Turns order, the output_slice of the slices, into that of
  * the sink's. If there were such stages, *rows becomes the number that the sink has got. */
-partread_status steps_finish(row_sink *lanes, GArray *order, uint64_t *rows, partread_error *err);
+partread_status steps_finish(row_sink *base, GArray *order, uint64_t *rows, partread_error *err);
 
 #endif

@@ -28,12 +28,12 @@ worker *stage_workers(const stage *s, lane *home, size_t first, size_t end, work
     return next;
 }
 
-worker *stage_outlet(const stage *s, lane *home, uint32_t number, chunk_outlet to, const row_encoder *out)
+worker *stage_outlet(const stage *s, lane *home, uint32_t number, chunk_outlet to, row_encoder *out)
 {
     const work_item *end = stage_end(s);
 
     if (end == NULL)
-        return outlet_new(home, out->receiver);
+        return outlet_new(home, &out->receiver);
     if (end->kind == WORK_EXCHANGE)
         return exchange_new(home, partitioner_of_step(home, end->step, number, s->bounds), 0, end->step->kept,
                             to);

@@ -21,10 +21,10 @@ const work_item *stage_end(const stage *s);
 /* The workers for the work from first up to end, before next. */
 worker *stage_workers(const stage *s, lane *home, size_t first, size_t end, worker *next);
 /* What follows those in the lane of that number: the stage's end, or else the sink's encoder. */
-worker *stage_outlet(const stage *s, lane *home, uint32_t number, chunk_outlet to, const row_encoder *out);
+worker *stage_outlet(const stage *s, lane *home, uint32_t number, chunk_outlet to, row_encoder *out);
 
 /* entry.c: a job's encoder for the first stage, which must outlive it. */
-row_encoder *entry_new(const stage *s, size_t width, chunk_outlet to);
+row_encoder *entry_new(const stage *s, size_t width, chunk_fn deliver, void *context);
 
 /* pool.c */
 typedef struct {
