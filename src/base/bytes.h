@@ -71,19 +71,23 @@ static inline size_t hex_decode(char *text, size_t size)
     return bytes;
 }
 
-/* Writes \x and two digits for each byte, and returns the end. */
-static inline char *hex_encode(char *to, const void *bytes, size_t size)
+/* Writes two digits for each byte, and returns the end. */
+static inline char *hex_digits(char *to, const void *bytes, size_t size)
 {
     static const char digits[] = "0123456789abcdef";
 
-    *to++ = '\\';
-    *to++ = 'x';
     for (size_t n = 0; n < size; n++) {
         const uint8_t byte = ((const uint8_t *)bytes)[n];
         *to++ = digits[byte >> 4];
         *to++ = digits[byte & 15];
     }
     return to;
+}
+
+/* The same after \x. */
+static inline char *hex_encode(char *to, const void *bytes, size_t size)
+{
+    return hex_digits((char *)memcpy(to, "\\x", 2) + 2, bytes, size);
 }
 
 /* Frees the member's text, and takes the new one. */

@@ -10,6 +10,14 @@ static void make_plain_locale(void)
     plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
 }
 
+locale_t host_plain_locale(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, make_plain_locale);
+    return plain_locale;
+}
+
 static sigset_t pipe_signal(void)
 {
     sigset_t signals;
@@ -21,14 +29,12 @@ static sigset_t pipe_signal(void)
 
 host_settings host_set_aside(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     const sigset_t broken_pipe = pipe_signal();
     sigset_t blocked, pending;
 
-    pthread_once(&once, make_plain_locale);
     pthread_sigmask(SIG_BLOCK, &broken_pipe, &blocked);
     sigpending(&pending);
-    return (host_settings){uselocale(plain_locale), sigismember(&blocked, SIGPIPE) == 1,
+    return (host_settings){uselocale(host_plain_locale()), sigismember(&blocked, SIGPIPE) == 1,
                            sigismember(&pending, SIGPIPE) == 1};
 }
 

@@ -14,6 +14,8 @@ typedef struct {
     bool had_pipe_pending;
 } host_settings;
 
+/* The C locale, or NULL for want of memory. */
+locale_t host_plain_locale(void);
 host_settings host_set_aside(void);
 void host_restore(host_settings *host);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(host_settings, host_restore)

@@ -90,9 +90,8 @@ partread_status transfer_plan_rows(transfer *t, const read_spec *spec, const res
     t->from->settings.is_planning = true;
     now->narrowed = *spec;
     now->narrowed_text = narrow_query(&now->narrowed.query, shape, filter);
-    now->planner = planner_new(&now->narrowed, session_leader(t->from), explains);
+    now->planner = planner_new(&now->narrowed, session_leader(t->from), explains, is_stopping, t->from);
     now->plan = planner_plan(now->planner);
-    planner_heed(now->planner, is_stopping, t->from);
     TRY(planner_prepare(now->planner, &t->from->server, err));
     now->columns = planner_columns(now->planner);
     now->scope = planner_scope(now->planner);

@@ -27,11 +27,12 @@ static const sql_dialect *dialect_for(uint8_t choice)
     static const char *const names[] = {"postgresql", "mysql", "sqlite"};
     static sql_dialect *loaded[3 * 4];
     const size_t index = choice % G_N_ELEMENTS(loaded);
+    const server_info server = {.told = {.dialect = names[index % 3], .syntax = (uint32_t)(index / 3)},
+                                .dialect_folder = SOURCE_DIR "/templates"};
     partread_error err;
 
     if (loaded[index] == NULL)
-        require(dialect_load(SOURCE_DIR "/templates", names[index % 3], (uint32_t)(index / 3), &loaded[index],
-                             &err) == PARTREAD_OK);
+        require(dialect_of_server(&server, &loaded[index], &err) == PARTREAD_OK);
     return loaded[index];
 }
 

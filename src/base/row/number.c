@@ -1,12 +1,11 @@
 /* number.c - each type has a quick way for the short, plain text that nearly all values have. */
 #include "base/row/number.h"
 
+#include "base/host.h"
 #include "base/value/numeral.h"
 
 #include <glib.h>
-#include <locale.h>
 #include <math.h>
-#include <pthread.h>
 #include <stdlib.h>
 
 enum { DECIMAL_LIMBS = 8, EXACT_FLOAT_POWER = 10 };
@@ -65,20 +64,12 @@ bool number_put_integer(const partread_field *text, bool is_signed, void *slot, 
     return magnitude <= (!quick.is_negative ? most : is_signed ? most + 1 : 0);
 }
 
-static locale_t plain_locale;
-
-static void make_plain_locale(void)
-{
-    plain_locale = newlocale(LC_ALL_MASK, "C", NULL);
-}
-
 /* By way of a double, a few values would be rounded twice and end one step away. */
 static float read_single(const partread_field *text)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    const locale_t plain_locale = host_plain_locale();
     char copy[64] = "";
 
-    pthread_once(&once, make_plain_locale);
     if (text->size >= sizeof copy || plain_locale == NULL)
         return (float)numeral_double(text->data, text->size);
     return strtof_l(memcpy(copy, text->data, text->size), NULL, plain_locale);
@@ -127,10 +118,8 @@ static bool put_any_decimal(const partread_field *text, const partread_type *typ
         numeral_whole_digits(&number) > type->precision - type->scale)
         return false;
     const char *at = number.first;
-    for (size_t left = number.digits; left > 0; left--, at++) {
-        at += *at == '.';
-        multiply_add(limbs, 10, (uint64_t)(*at - '0'));
-    }
+    for (size_t n = 0; n < number.digits; n++)
+        multiply_add(limbs, 10, (uint64_t)(numeral_next_digit(&at) - '0'));
     for (int64_t zeros = number.exponent + type->scale; zeros > 0; zeros -= 9)
         multiply_add(limbs, (uint32_t)powers_of_ten[MIN(zeros, 9)], 0);
     if (number.is_negative) {

@@ -22,18 +22,6 @@ static char *put_escaped(char *to, const char *text, size_t size)
     return to;
 }
 
-static char *put_hex(char *to, const char *bytes, size_t size)
-{
-    *to++ = '\\';
-    *to++ = '\\';
-    *to++ = 'x';
-    for (size_t i = 0; i < size; i++) {
-        *to++ = "0123456789abcdef"[(uint8_t)bytes[i] >> 4];
-        *to++ = "0123456789abcdef"[(uint8_t)bytes[i] & 15];
-    }
-    return to;
-}
-
 char *row_text_put(char *to, const partread_field *value, bool is_tagged)
 {
     if (value->form == PARTREAD_FIELD_NULL) {
@@ -43,7 +31,10 @@ char *row_text_put(char *to, const partread_field *value, bool is_tagged)
     }
     if (is_tagged)
         *to++ = tags[value->form];
-    return (value->form == PARTREAD_FIELD_BINARY ? put_hex : put_escaped)(to, value->data, value->size);
+    if (value->form != PARTREAD_FIELD_BINARY)
+        return put_escaped(to, value->data, value->size);
+    *to++ = '\\';
+    return hex_encode(to, value->data, value->size);
 }
 
 void row_text_append(GString *text, const partread_field *fields, size_t count, size_t omitted)

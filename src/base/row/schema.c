@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/row/columns.h"
 #include "base/row/type_items.h"
-#include "base/value/moment.h"
+#include "base/value/plain.h"
 #include "base/value/type_name.h"
 #include "base/value/utf8.h"
 
@@ -94,17 +94,10 @@ const char *batch_extension_name(partread_type_id id)
     return id == PARTREAD_TYPE_UUID ? "arrow.uuid" : id == PARTREAD_TYPE_JSON ? "arrow.json" : NULL;
 }
 
-static bool has_date(partread_type_id id)
-{
-    return id == PARTREAD_TYPE_DATE || id == PARTREAD_TYPE_TIMESTAMP || id == PARTREAD_TYPE_INSTANT;
-}
-
 static bool is_zero_date(const batch_column *column, const partread_field *field)
 {
-    moment ignored;
-
-    return (has_date(column->source.id) || has_date(column->type.id)) && field->form == PARTREAD_FIELD_TEXT &&
-           moment_read(field->data, field->size, &ignored) == MOMENT_ZERO;
+    return (type_id_has_date(column->source.id) || type_id_has_date(column->type.id)) &&
+           plain_is_zero_date(field);
 }
 
 bool batch_drops_date(const batch_schema *schema, const batch_column *column, const partread_field *field)

@@ -1,5 +1,6 @@
 #include "base/spill/spill_file.h"
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/row/row_text.h"
 #include "base/store/disk.h"
@@ -29,6 +30,41 @@ struct spill_file {
     GArray *passes; /* of uint32_t by slice */
     GArray *places; /* of uint32_t by pass */
 };
+
+void spill_end_chunk(byte_buffer *rows, uint32_t route, uint32_t count)
+{
+    buffer_append(rows, &(spill_piece){rows->size, route, count}, sizeof(spill_piece));
+    buffer_append(rows, &(uint64_t){1}, sizeof(uint64_t));
+}
+
+void spill_sort_chunk(const void *data, const spill_row *rows, size_t count, uint32_t routes, byte_buffer *to)
+{
+    g_autofree spill_piece *pieces = g_new0(spill_piece, routes + 1);
+    g_autofree size_t *ends = g_new(size_t, routes + 1);
+    const uint8_t *from = data;
+    uint64_t used = 0, size = 0;
+
+    for (size_t n = 0; n < count; n++) {
+        pieces[rows[n].route].size += rows[n].size;
+        pieces[rows[n].route].rows++;
+    }
+    for (uint32_t route = 0; route < routes; route++) {
+        ends[route] = size;
+        size += pieces[route].size;
+        if (pieces[route].rows > 0)
+            pieces[used++] = (spill_piece){pieces[route].size, route, pieces[route].rows};
+    }
+    uint8_t *sorted = buffer_room(to, size + used * sizeof *pieces + sizeof used);
+    if (sorted == NULL)
+        return;
+    for (size_t n = 0; n < count; from += rows[n++].size) {
+        copy_bytes(sorted + ends[rows[n].route], from, rows[n].size);
+        ends[rows[n].route] += rows[n].size;
+    }
+    to->size = size;
+    buffer_append(to, pieces, used * sizeof *pieces);
+    buffer_append(to, &used, sizeof used);
+}
 
 partread_status spill_new(const resource_spec *resources, bool keeps_rows, spill_file **out,
                           partread_error *err)

@@ -1,9 +1,10 @@
 /* spill_file.h - rows that wait on disk until all have come, to be read back one route at a time.
  *
  * Each route's pieces are chained in an index file, so memory does not grow with the rows. Any thread
- * may add or retract, one at a time for each slice. After heap_seal, any thread may read. */
+ * may add or retract, one at a time for each slice. After spill_seal, any thread may read. */
 #ifndef PARTREAD_BASE_SPILL_SPILL_FILE_H
 #define PARTREAD_BASE_SPILL_SPILL_FILE_H
+#include "base/buffer.h"
 #include "base/options/spec.h"
 #include "base/row/chunk.h"
 
@@ -14,6 +15,17 @@ typedef struct {
     uint32_t route;
     uint32_t rows;
 } spill_piece;
+
+typedef struct {
+    uint64_t size;
+    uint32_t route;
+} spill_row;
+
+/* Makes such a chunk of a buffer that holds this many rows of one route. */
+void spill_end_chunk(byte_buffer *rows, uint32_t route, uint32_t count);
+/* Fills an empty buffer with one, from rows that lie end to end. Each route's rows keep their order. */
+void spill_sort_chunk(const void *data, const spill_row *rows, size_t count, uint32_t routes,
+                      byte_buffer *to);
 
 typedef struct spill_file spill_file;
 

@@ -81,13 +81,6 @@ numeral_form numeral_read(const char *text, size_t size, numeral *out)
     return NUMERAL_FINITE;
 }
 
-/* Takes the digit at *at, or the one after a point there. */
-static inline char next_digit(const char **at)
-{
-    *at += **at == '.';
-    return *(*at)++;
-}
-
 bool numeral_magnitude(const numeral *number, uint64_t *magnitude)
 {
     const int64_t count = numeral_whole_digits(number);
@@ -97,7 +90,7 @@ bool numeral_magnitude(const numeral *number, uint64_t *magnitude)
         return false;
     *magnitude = 0;
     for (size_t i = 0; i < (size_t)count; i++) {
-        const uint64_t digit = i < number->digits ? (uint64_t)(next_digit(&at) - '0') : 0;
+        const uint64_t digit = i < number->digits ? (uint64_t)(numeral_next_digit(&at) - '0') : 0;
         if (__builtin_mul_overflow(*magnitude, 10, magnitude) ||
             __builtin_add_overflow(*magnitude, digit, magnitude))
             return false;
@@ -115,7 +108,7 @@ char *numeral_write(const numeral *number, char *to)
     for (int64_t place = MAX(highest, 0); place >= MIN(number->exponent, 0); place--) {
         if (place == -1)
             *to++ = '.';
-        *to++ = (char)(place <= highest && place >= number->exponent ? next_digit(&at) : '0');
+        *to++ = (char)(place <= highest && place >= number->exponent ? numeral_next_digit(&at) : '0');
     }
     return to;
 }
@@ -148,7 +141,7 @@ bool numeral_survives_float(const char *text, size_t size, const numeral *number
         return false;
     const char *given = number->first;
     for (size_t i = 0; i < back.digits; i++) {
-        if (next_digit(&given) != next_digit(&back.first))
+        if (numeral_next_digit(&given) != numeral_next_digit(&back.first))
             return false;
     }
     return true;

@@ -35,6 +35,13 @@ static inline int64_t numeral_fraction_digits(const numeral *number)
     return number->exponent < 0 ? -number->exponent : 0;
 }
 
+/* Takes the digit at *at, or the one after a point there. */
+static inline char numeral_next_digit(const char **at)
+{
+    *at += **at == '.';
+    return *(*at)++;
+}
+
 /* False if it has a fraction, or its magnitude needs more than 64 bits. */
 bool numeral_magnitude(const numeral *number, uint64_t *magnitude);
 /* Writes it with no exponent, and returns the end. It takes its digits on both sides, and 3 more bytes. */

@@ -1,9 +1,25 @@
 #include "base/value/plain.h"
 
 #include "base/bytes.h"
+#include "base/value/moment.h"
 
 #include <glib.h>
 #include <jansson.h>
+
+bool plain_is_zero_date(const partread_field *field)
+{
+    return field->form == PARTREAD_FIELD_TEXT &&
+           moment_read(field->data, field->size, &(moment){0}) == MOMENT_ZERO;
+}
+
+partread_field plain_without_spaces(partread_field field)
+{
+    for (; field.size > 0 && g_ascii_isspace(field.data[0]); field.size--)
+        field.data++;
+    while (field.size > 0 && g_ascii_isspace(field.data[field.size - 1]))
+        field.size--;
+    return field;
+}
 
 bool plain_read_boolean(const partread_field *field, bool *out)
 {
@@ -34,6 +50,16 @@ bool plain_read_uuid(const partread_field *field, uint8_t out[UUID_BYTES])
         out[n] = hex_byte(at);
     }
     return true;
+}
+
+char *plain_write_uuid(const void *bytes, char *to)
+{
+    for (size_t n = 0; n < UUID_BYTES; n++) {
+        if (n >= 4 && n <= 10 && n % 2 == 0)
+            *to++ = '-';
+        to = hex_digits(to, (const uint8_t *)bytes + n, 1);
+    }
+    return to;
 }
 
 bool plain_is_json(const partread_field *field)

@@ -46,3 +46,12 @@ bool utf8_is_valid(const void *text, size_t size)
     }
     return true;
 }
+
+size_t utf8_length(const char *text, size_t size)
+{
+    size_t count = 0;
+
+    for (size_t n = 0; n < size; n++)
+        count += (text[n] & 0xC0) != 0x80;
+    return count;
+}

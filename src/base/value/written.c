@@ -214,10 +214,7 @@ const char *written_respell(writing_style style, partread_type_id id, partread_f
     if (value->form != PARTREAD_FIELD_TEXT || id == PARTREAD_TYPE_OTHER || id == PARTREAD_TYPE_TEXT ||
         id == PARTREAD_TYPE_BINARY)
         return NULL;
-    while (value->size > 0 && g_ascii_isspace(value->data[value->size - 1]))
-        value->size--;
-    for (; value->size > 0 && g_ascii_isspace(value->data[0]); value->size--)
-        value->data++;
+    *value = plain_without_spaces(*value);
 
     if (value->size == 0)
         value->form = PARTREAD_FIELD_NULL;
@@ -225,7 +222,7 @@ const char *written_respell(writing_style style, partread_type_id id, partread_f
         respell_truth(value);
     else if (id <= PARTREAD_TYPE_NUMERIC)
         return respell_number(style.decimals, value, room);
-    else if (id == PARTREAD_TYPE_DATE || id == PARTREAD_TYPE_TIMESTAMP || id == PARTREAD_TYPE_INSTANT)
+    else if (type_id_has_date(id))
         return respell_date(style.dates, value, room);
     else if (id == PARTREAD_TYPE_TIME)
         respell_time(value, room);

@@ -171,7 +171,7 @@ static void try_primary_key(const column_matcher *m, size_t name)
                                                                            : NULL;
     g_autoptr(GPtrArray) found = g_ptr_array_new();
 
-    if (m->key->len > 0 || table == NULL || table->index_count == 0 || !table->indexes[0].is_primary)
+    if (m->key->len > 0 || table_primary_key(table) == NULL)
         return;
     for (size_t k = 0; k < table->indexes[0].column_count; k++) {
         column_pair *pair = find_pair(m, table->indexes[0].columns[k]);

@@ -29,8 +29,7 @@ static partread_status ask_text(const search *s, const char *key, char **text, p
     g_autoptr(GPtrArray) rows = NULL;
 
     TRY(ask(s, key, &rows, err));
-    const partread_field *value = rows->len > 0 ? rows->pdata[0] : NULL;
-    *text = value != NULL && value->form != PARTREAD_FIELD_NULL ? g_strdup(value->data) : NULL;
+    *text = rows->len > 0 ? g_strdup(answer_text(rows, 0, 0)) : NULL;
     return PARTREAD_OK;
 }
 
@@ -293,8 +292,8 @@ static partread_status add_slice(side *target, guint n, partread_error *err)
     if (name == NULL)
         return error_input(err, "the name of the table %s is not valid text; rename it", table->sql_name);
     one.table = table->sql_name;
-    TRY(statement_build_over(&one, session_leader(target->from), target->rows->now.shape.dialect, table,
-                             &select, err));
+    TRY(statement_build(&one, session_leader(target->from), target->rows->now.shape.dialect, table, &select,
+                        err));
     g_autofree char *whole = sql_render(select->text, select->span);
     char *sql = g_strdup_printf("SELECT %s AS partread_table,%s", name, whole + strlen("SELECT"));
     g_ptr_array_add(target->own_plan->slices, plan_slice_new(sql, table->rows));

@@ -34,7 +34,8 @@ char *instant_write(int64_t instant)
     return g_strndup(room, (size_t)(end - room));
 }
 
-char *instant_literal(const result_shape *shape, size_t index, int64_t instant)
+/* NULL where its local time comes twice. */
+static char *instant_literal(const result_shape *shape, size_t index, int64_t instant)
 {
     g_autofree char *utc = instant_write(instant);
     g_autofree char *text = g_strconcat(utc, "+00:00", NULL);

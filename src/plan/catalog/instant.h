@@ -12,8 +12,6 @@ bool instant_read(const char *text, size_t size, int64_t *instant);
 /* In UTC, with no offset. */
 char *instant_write(int64_t instant);
 
-/* NULL where its local time comes twice. */
-char *instant_literal(const result_shape *shape, size_t index, int64_t instant);
 /* The literal of the instant if it has one, or else of a near one before or after it. NULL if none has. */
 char *instant_literal_before(const result_shape *shape, size_t index, int64_t instant);
 char *instant_literal_after(const result_shape *shape, size_t index, int64_t instant);

@@ -51,8 +51,7 @@ static bool add_index(const result_shape *shape, const partread_relation *table,
 
 static bool add_primary_key(const result_shape *shape, const partread_relation *table, GArray *key)
 {
-    return table->index_count > 0 && table->indexes[0].is_primary &&
-           add_index(shape, table, table->indexes, key);
+    return table_primary_key(table) != NULL && add_index(shape, table, table->indexes, key);
 }
 
 GArray *result_primary_key(const result_shape *shape, const catalog *reads)

@@ -11,7 +11,7 @@ partread_status result_build(const query_spec *spec, database db, const server_i
                           .has_local_instants = server_has(server, PARTREAD_SERVER_LOCAL_INSTANTS),
                           .loses_instants = server_has(server, PARTREAD_SERVER_LOSES_INSTANTS)};
     TRY(dialect_of_server(server, &out->dialect, err));
-    TRY(statement_build(spec, db, out->dialect, &out->select, err));
+    TRY(statement_build(spec, db, out->dialect, NULL, &out->select, err));
     out->sql = sql_render(out->select->text, out->select->span);
     return PARTREAD_OK;
 }

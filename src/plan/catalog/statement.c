@@ -227,19 +227,12 @@ static partread_status find_placeholders(statement *select, partread_error *err)
                 g_array_append_val(select->slots, found);
         }
         select->has_node_number |= type == TOKEN_NODE_NUMBER || type == TOKEN_NODE_NUMBER_BASE_ONE;
-        select->has_node_count |= type == TOKEN_NODE_COUNT;
     }
     return PARTREAD_OK;
 }
 
 partread_status statement_build(const query_spec *spec, database db, const sql_dialect *dialect,
-                                statement **out, partread_error *err)
-{
-    return statement_build_over(spec, db, dialect, NULL, out, err);
-}
-
-partread_status statement_build_over(const query_spec *spec, database db, const sql_dialect *dialect,
-                                     const partread_relation *table, statement **out, partread_error *err)
+                                const partread_relation *table, statement **out, partread_error *err)
 {
     g_autoptr(statement) select = g_new0(statement, 1);
     g_autoptr(GString) source = g_string_new(spec->sql);

@@ -19,15 +19,13 @@ typedef struct {
     bool has_users_sql;             /* more than the names of a table and its columns */
     bool has_own_slot;              /* partread put the one slot there, so it implies no method */
     split_method implied;           /* by the user's placeholders; METHOD_AUTO if they imply none */
-    bool has_node_number, has_node_count, has_bare_value;
+    bool has_node_number, has_bare_value;
 } statement;
 
-/* Fills in the parameters, and refuses anything but one SELECT that only reads. */
+/* Fills in the parameters, and refuses anything but one SELECT that only reads. table is the spec's, if that
+ * has been looked up already. */
 partread_status statement_build(const query_spec *spec, database db, const sql_dialect *dialect,
-                                statement **out, partread_error *err);
-/* The same where the spec's table has been looked up already. */
-partread_status statement_build_over(const query_spec *spec, database db, const sql_dialect *dialect,
-                                     const partread_relation *table, statement **out, partread_error *err);
+                                const partread_relation *table, statement **out, partread_error *err);
 void statement_free(statement *select);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(statement, statement_free)
 

@@ -2,6 +2,7 @@
 
 #include "plan/sql/names.h"
 
+#include "base/bytes.h"
 #include "base/options/spec.h"
 #include "base/value/moment.h"
 
@@ -54,6 +55,13 @@ partread_field *row_copy(const partread_field *fields, size_t count)
     return copy;
 }
 
+const char *answer_text(const GPtrArray *rows, guint row, size_t column)
+{
+    const partread_field *field = (const partread_field *)rows->pdata[row] + column;
+
+    return field->form != PARTREAD_FIELD_NULL ? field->data : NULL;
+}
+
 double field_number(const partread_field *field)
 {
     char text[G_ASCII_DTOSTR_BUF_SIZE] = "";
@@ -65,35 +73,7 @@ double field_number(const partread_field *field)
 
 static bool collect_row(partread_receiver *self, const partread_field *fields, size_t count)
 {
-    g_ptr_array_add(((row_collector *)self)->rows, row_copy(fields, count));
-    return true;
-}
-
-row_collector collector_new(void)
-{
-    return (row_collector){.receiver.row = collect_row, .rows = g_ptr_array_new_with_free_func(g_free)};
-}
-
-partread_status database_rows(database db, const char *sql, GPtrArray **out, partread_error *err)
-{
-    row_collector into = collector_new();
-    g_autoptr(GPtrArray) rows = into.rows;
-
-    TRY(db.driver->read(db.conn, sql, &into.receiver, err));
-    *out = g_steal_pointer(&rows);
-    return PARTREAD_OK;
-}
-
-typedef struct {
-    partread_receiver receiver;
-    GPtrArray *rows;
-    uint32_t most;
-    bool has_stopped;
-} first_rows;
-
-static bool collect_first_row(partread_receiver *self, const partread_field *fields, size_t count)
-{
-    first_rows *into = (first_rows *)self;
+    row_collector *into = (row_collector *)self;
 
     into->has_stopped = into->rows->len == into->most;
     if (!into->has_stopped)
@@ -101,14 +81,30 @@ static bool collect_first_row(partread_receiver *self, const partread_field *fie
     return !into->has_stopped;
 }
 
+row_collector collector_new(uint32_t most)
+{
+    return (row_collector){
+        .receiver.row = collect_row, .rows = g_ptr_array_new_with_free_func(g_free), .most = most};
+}
+
+partread_status database_rows(database db, const char *sql, GPtrArray **out, partread_error *err)
+{
+    row_collector into = collector_new(UINT32_MAX);
+    g_autoptr(GPtrArray) rows = into.rows;
+
+    TRY(db.driver->read(db.conn, sql, &into.receiver, err));
+    *out = g_steal_pointer(&rows);
+    return PARTREAD_OK;
+}
+
 partread_status database_first_rows(database db, const sql_dialect *dialect, const char *sql, uint32_t count,
                                     GPtrArray **out, partread_error *err)
 {
-    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
+    row_collector into = collector_new(count);
+    g_autoptr(GPtrArray) rows = into.rows;
     g_autofree char *number = g_strdup_printf("%u", count);
     g_autofree char *limited =
         template_fill(dialect_template(dialect, "first_rows"), "query", sql, "count", number, NULL);
-    first_rows into = {.receiver.row = collect_first_row, .rows = rows, .most = count};
     const partread_status status = db.driver->read(db.conn, limited, &into.receiver, err);
 
     if (status != PARTREAD_OK && !into.has_stopped)
@@ -222,10 +218,9 @@ char *database_user_literal(database db, const partread_column *column, const ch
     if (!holds_bytes || !g_str_has_prefix(text, "\\x") || digits % 2 != 0 ||
         strspn(text + 2, "0123456789abcdefABCDEF") != digits)
         return database_quote(db, text);
-    g_autofree char *bytes = g_malloc(digits / 2 + 1);
-    for (size_t i = 0; i < digits; i += 2)
-        bytes[i / 2] = (char)(g_ascii_xdigit_value(text[i + 2]) * 16 + g_ascii_xdigit_value(text[i + 3]));
-    return database_literal(db, column, &(partread_field){bytes, digits / 2, PARTREAD_FIELD_BINARY}, false);
+    g_autofree char *bytes = g_strdup(text);
+    return database_literal(
+        db, column, &(partread_field){bytes, hex_decode(bytes, strlen(text)), PARTREAD_FIELD_BINARY}, false);
 }
 
 partread_status database_stored_columns(database db, const sql_dialect *dialect,
@@ -270,6 +265,11 @@ const char *database_option(const partread_settings *settings, const char *name)
     const driver_spec *spec = settings->context;
 
     return strcmp(name, "dialect") == 0 ? spec->dialect : request_text(spec->request, name);
+}
+
+const partread_index *table_primary_key(const partread_relation *table)
+{
+    return table != NULL && table->index_count > 0 && table->indexes[0].is_primary ? table->indexes : NULL;
 }
 
 bool text_is_number(const char *text)

@@ -22,10 +22,14 @@ double field_number(const partread_field *field);
 typedef struct {
     partread_receiver receiver;
     GPtrArray *rows;
+    uint32_t most; /* a row past these stops the statement */
+    bool has_stopped;
 } row_collector;
-row_collector collector_new(void);
+row_collector collector_new(uint32_t most);
 /* Every row of a small result, as an array of such copies. */
 partread_status database_rows(database db, const char *sql, GPtrArray **out, partread_error *err);
+/* One of their values; NULL for SQL's NULL. */
+const char *answer_text(const GPtrArray *rows, guint row, size_t column);
 
 /* NULL if the value has no literal. Release these with g_free. */
 char *database_literal(database db, const partread_column *column, const partread_field *value, bool typed);
@@ -52,6 +56,9 @@ partread_status database_blame(database db, uint64_t origin, partread_error *err
 
 /* For partread_settings. */
 const char *database_option(const partread_settings *settings, const char *name);
+
+/* NULL if the table has none, or is NULL itself. */
+const partread_index *table_primary_key(const partread_relation *table);
 
 bool text_is_number(const char *text);
 bool kind_is_numeric(partread_kind kind);

@@ -1,4 +1,5 @@
 /* bounds.c - cuts at equal widths, between --lower and --upper or the ends of --bounds-column. */
+#include "base/bytes.h"
 #include "plan/split/interpolate.h"
 #include "plan/split/state.h"
 #include "plan/sql/names.h"
@@ -9,10 +10,9 @@ static char *field_text(const partread_field *field)
 {
     if (field->form != PARTREAD_FIELD_BINARY)
         return g_strdup(field->data);
-    GString *hex = g_string_new("\\x");
-    for (size_t i = 0; i < field->size; i++)
-        g_string_append_printf(hex, "%02x", (unsigned char)field->data[i]);
-    return g_string_free(hex, FALSE);
+    char *hex = g_malloc0(2 * field->size + sizeof "\\x");
+    hex_encode(hex, field->data, field->size);
+    return hex;
 }
 
 /* Not every type that sorts has MIN and MAX. *out stays NULL for an empty table. */
@@ -37,7 +37,7 @@ static partread_status read_end(const planner *p, const char *direction, char **
 static GPtrArray *interpolated_cuts(const planner *p, const char *low, const char *high, size_t parts)
 {
     const split_key *key = KEY_AT(p->shape->keys, 0);
-    g_autofree char **values = g_new0(char *, parts);
+    g_auto(GStrv) values = g_new0(char *, parts);
     bool has_literals = true;
 
     if (low == NULL || high == NULL || !interpolate(key->column.kind, low, high, parts, values))
@@ -52,8 +52,6 @@ static GPtrArray *interpolated_cuts(const planner *p, const char *low, const cha
         has_literals = has_literals && cut[0] != NULL;
         g_ptr_array_add(cuts, cut);
     }
-    for (size_t i = 0; i + 1 < parts; i++)
-        free(values[i]);
     return has_literals ? g_steal_pointer(&cuts) : NULL;
 }
 

@@ -150,8 +150,7 @@ static void offer_source(search *s, const sql_source *source, const partread_rel
     const bool is_free = p->method == METHOD_AUTO || p->method == METHOD_PHYSICAL;
     /* A key's ranges still hold after rows have moved. */
     const bool prefers_key = (p->spec->resumes || p->spec->connection.snapshot == SNAPSHOT_OFF) &&
-                             p->method == METHOD_AUTO && table->index_count > 0 &&
-                             table->indexes[0].is_primary;
+                             p->method == METHOD_AUTO && table_primary_key(table) != NULL;
 
     if (table->row_address != NULL && is_free && !p->spec->node.has_slice && !prefers_key) {
         split_key key = source_key(s, source, table, table->row_address);

@@ -39,17 +39,12 @@ bool server_accepts(const planner *p, const sql_text *text, const sql_block *blo
     return database_describe(p->db, select, &columns, &err) != PARTREAD_ERR_INPUT;
 }
 
-static bool from_has(const planner *p, const sql_block *block, const sql_text *text, const char *sql)
-{
-    return server_accepts(p, text, block, sql, false);
-}
-
 static bool oracle_has_column(void *context, const sql_text *text, const sql_block *block, const char *name)
 {
     const planner *p = context;
     g_autofree char *sql = dialect_quote_name(p->dialect, name);
 
-    return from_has(p, block, text, sql);
+    return server_accepts(p, text, block, sql, false);
 }
 
 flow_oracle planner_oracle(const planner *p)
@@ -89,7 +84,7 @@ static partread_status place_in_from(planner *p, const sql_block *block, split_k
     const sql_text *text = p->select->text;
     sql_ref ref;
 
-    if (from_has(p, block, text, key->in_from))
+    if (server_accepts(p, text, block, key->in_from, false))
         return PARTREAD_OK;
     for (guint i = 0; key->ref.qualifier == NULL && i < block->items->len; i++) {
         const sql_item *item = ITEM_AT(block, i);
@@ -100,7 +95,8 @@ static partread_status place_in_from(planner *p, const sql_block *block, split_k
         }
     }
     /* A subquery that leans on the query around it cannot be asked alone, and will not be split. */
-    return from_has(p, block, text, "1") && block->query == p->tree->root && p->select->slots->len <= 1
+    return server_accepts(p, text, block, "1", false) && block->query == p->tree->root &&
+                   p->select->slots->len <= 1
                ? unknown_key(p, key, err)
                : PARTREAD_OK;
 }
@@ -115,7 +111,7 @@ static partread_status place_key(planner *p, split_key *key, partread_error *err
         *key = key_from_position(p, (size_t)position);
         return PARTREAD_OK;
     }
-    if (!from_has(p, query_first_block(tree_result(p->tree)), p->select->text, key->in_from))
+    if (!server_accepts(p, p->select->text, query_first_block(tree_result(p->tree)), key->in_from, false))
         return unknown_key(p, key, err);
     return PARTREAD_OK;
 }
@@ -148,13 +144,11 @@ partread_status keys_given(planner *p, GArray **out, partread_error *err)
         const split_key key = key_from_name(p, count > 1 ? parts[count - 2] : NULL, parts[count - 1]);
         g_array_append_val(keys, key);
     }
-    const partread_relation *table = p->select->table;
-    if (text == NULL && p->method == METHOD_CUSTOM && table != NULL && table->index_count > 0 &&
-        table->indexes[0].is_primary) {
-        for (size_t i = 0; i < table->indexes[0].column_count; i++) {
-            const split_key key = key_from_name(p, NULL, table->indexes[0].columns[i]);
-            g_array_append_val(keys, key);
-        }
+    const partread_index *primary = table_primary_key(p->select->table);
+    for (size_t i = 0;
+         text == NULL && p->method == METHOD_CUSTOM && primary != NULL && i < primary->column_count; i++) {
+        const split_key key = key_from_name(p, NULL, primary->columns[i]);
+        g_array_append_val(keys, key);
     }
     if (p->select->slots->len > 0 && !span_is_empty(SLOT_AT(p->select, 0)->column)) {
         g_autoptr(GArray) named = g_steal_pointer(&keys);

@@ -205,7 +205,7 @@ static partread_status wrap_instead(planner *p, GArray *keys, const int32_t *pos
 partread_status shape_in_place(planner *p, GArray *keys, partread_error *err)
 {
     if (keys->len == 0) {
-        p->shape = shape_new(p->dialect, keys);
+        p->shape = shape_new(keys);
         set_sql(p);
         return PARTREAD_OK;
     }
@@ -233,7 +233,7 @@ partread_status shape_in_place(planner *p, GArray *keys, partread_error *err)
         if (unstable_problem(p, KEY_AT(keys, i)) != NULL)
             obstruct(p, unstable_problem(p, KEY_AT(keys, i)));
 
-    p->shape = shape_new(p->dialect, keys);
+    p->shape = shape_new(keys);
     p->shape->key_rows = key_rows(p, scopes, keys);
     p->shape->key_rows_match_result = p->select->has_own_slot;
     for (guint i = 0; scopes->len > 1 && i < scopes->len; i++)

@@ -24,13 +24,6 @@ static wide cut_at(wide low, wide high, size_t index, size_t parts)
     return low + (high - low + 1) * (wide)(index + 1) / (wide)parts;
 }
 
-/* Takes text. */
-static void store(const job *j, size_t index, char *text)
-{
-    j->cuts[index] = strdup(text);
-    g_free(text);
-}
-
 static size_t decimals_of(const char *number)
 {
     const char *point = strchr(number, '.');
@@ -68,7 +61,7 @@ static bool cut_numbers(const job *j, bool is_whole)
         return false;
     if (parse_scaled(j->low, scale, &low) && parse_scaled(j->high, scale, &high)) {
         for (size_t i = 0; low <= high && i + 1 < j->parts; i++)
-            store(j, i, format_scaled(cut_at(low, high, i, j->parts), scale));
+            j->cuts[i] = format_scaled(cut_at(low, high, i, j->parts), scale);
         return low <= high;
     }
 
@@ -80,7 +73,7 @@ static bool cut_numbers(const job *j, bool is_whole)
         char text[G_ASCII_DTOSTR_BUF_SIZE];
         const double share = (double)(i + 1) / (double)j->parts;
         last = MAX(last, from * (1 - share) + to * share);
-        store(j, i, g_strdup(g_ascii_dtostr(text, sizeof text, last)));
+        j->cuts[i] = g_strdup(g_ascii_dtostr(text, sizeof text, last));
     }
     return true;
 }
@@ -146,14 +139,13 @@ static bool cut_moments(const job *j, partread_kind kind)
                              ? G_USEC_PER_SEC
                              : 1;
     for (size_t i = 0; low.local <= high.local && i + 1 < j->parts; i++)
-        store(j, i,
-              format_moment(&low, (int64_t)cut_at(low.local / unit, high.local / unit, i, j->parts) * unit,
-                            with_time));
+        j->cuts[i] = format_moment(
+            &low, (int64_t)cut_at(low.local / unit, high.local / unit, i, j->parts) * unit, with_time);
     return low.local <= high.local;
 }
 
 /* The hex digits of a UUID or of bytes, or NULL. */
-static char *hex_digits(const char *text)
+static char *digits_of(const char *text)
 {
     g_autoptr(GString) digits = g_string_new(NULL);
 
@@ -191,8 +183,8 @@ static wide places_value(const char *text, size_t places, bool is_hex)
 
 static bool cut_hex(const job *j, bool is_uuid)
 {
-    g_autofree char *low = hex_digits(j->low);
-    g_autofree char *high = hex_digits(j->high);
+    g_autofree char *low = digits_of(j->low);
+    g_autofree char *high = digits_of(j->high);
 
     if (low == NULL || high == NULL || strcmp(low, high) > 0 ||
         (is_uuid && (strlen(low) != 32 || strlen(high) != 32)))
@@ -210,7 +202,7 @@ static bool cut_hex(const job *j, bool is_uuid)
             g_string_append_c(text, '0');
         for (gssize dash = 8; is_uuid && dash <= 23; dash += 5)
             g_string_insert_c(text, dash, '-');
-        store(j, i, g_string_free(is_uuid ? text : g_string_prepend(text, "\\x"), FALSE));
+        j->cuts[i] = g_string_free(is_uuid ? text : g_string_prepend(text, "\\x"), FALSE);
     }
     return true;
 }
@@ -239,7 +231,7 @@ static bool cut_words(const job *j)
                  rest /= PRINTABLE)
                 g_string_insert_c(text, (gssize)common, (char)(' ' + (int)(rest % PRINTABLE)));
         }
-        store(j, i, g_string_free(text, FALSE));
+        j->cuts[i] = g_string_free(text, FALSE);
     }
     return true;
 }

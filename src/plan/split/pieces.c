@@ -159,8 +159,7 @@ static partread_status space_cuts(planner *p, const pieces *found, GPtrArray *cu
     const read_spec *spec = p->spec;
     const size_t count = fixed_slice_count(p);
     const bool are_numbers = text_is_number(spec->split.lower) && text_is_number(spec->split.upper);
-    g_autofree char **values = g_new0(char *, count);
-    partread_status status = PARTREAD_OK;
+    g_auto(GStrv) values = g_new0(char *, count);
 
     if (!interpolate(is_text(found->first) ? PARTREAD_KIND_ANY : found->first->kind, spec->split.lower,
                      spec->split.upper, count, values))
@@ -168,13 +167,10 @@ static partread_status space_cuts(planner *p, const pieces *found, GPtrArray *cu
                            "--lower %s and --upper %s are not two ascending values; write plain numbers, or "
                            "dates as 2024-01-31",
                            spec->split.lower, spec->split.upper);
-    for (size_t n = 0; n + 1 < count; free(values[n++])) {
-        if (status == PARTREAD_OK)
-            status = add_literal(p, are_numbers ? g_strdup(values[n]) : database_quote(p->db, values[n]),
-                                 cuts, err);
-    }
+    for (size_t n = 0; n + 1 < count; n++)
+        TRY(add_literal(p, are_numbers ? g_strdup(values[n]) : database_quote(p->db, values[n]), cuts, err));
     *are_text = !are_numbers && !g_regex_match_simple("^\\d{4}-\\d\\d-\\d\\d", spec->split.lower, 0, 0);
-    return status;
+    return PARTREAD_OK;
 }
 
 static partread_status cut_ranges(planner *p, const pieces *found, partread_error *err)
@@ -196,20 +192,12 @@ static partread_status cut_ranges(planner *p, const pieces *found, partread_erro
     return PARTREAD_OK;
 }
 
-static bool collect_value(partread_receiver *receiver, const partread_field *fields, size_t count)
-{
-    GPtrArray *values = ((key_sample *)receiver)->keys;
-
-    g_ptr_array_add(values, row_copy(fields, count));
-    return values->len <= LIMIT_SLICES;
-}
-
 /* Each is a condition. */
 static partread_status list_values(planner *p, const pieces *found, GPtrArray *tests, partread_error *err)
 {
     const char *key = found->names->pdata[0];
-    g_autoptr(GPtrArray) values = g_ptr_array_new_with_free_func(g_free);
-    key_sample all = {.receiver.row = collect_value, .keys = values};
+    row_collector all = collector_new(LIMIT_SLICES);
+    g_autoptr(GPtrArray) values = all.rows;
 
     for (guint n = 0; p->spec->split.values != NULL && n < p->spec->split.values->len; n++) {
         const char *text = p->spec->split.values->pdata[n];
@@ -221,7 +209,7 @@ static partread_status list_values(planner *p, const pieces *found, GPtrArray *t
     if (p->spec->split.values == NULL &&
         p->db.driver->read(p->db.conn, keep(p, "SELECT DISTINCT %s FROM %s", key, found->relation->sql_name),
                            &all.receiver, err) != PARTREAD_OK)
-        return values->len <= LIMIT_SLICES
+        return !all.has_stopped
                    ? err->status
                    : error_input(err, "%s has more values than the limit of %d slices; use --split hash", key,
                                  LIMIT_SLICES);

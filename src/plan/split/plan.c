@@ -78,11 +78,6 @@ static char *join_statements(const read_plan *plan, const plan_slice *slice)
     return g_string_free(all, FALSE);
 }
 
-char *plan_slice_sql(const read_plan *plan, const plan_slice *slice)
-{
-    return plan_slice_statement(plan, slice, 0);
-}
-
 void plan_note(read_plan *plan, const char *format, ...)
 {
     va_list arguments;

@@ -41,8 +41,6 @@ GPtrArray *plan_slices_new(void);
 void plan_set_wrapper(read_plan *plan, char *before, char *after);
 /* What is sent for a slice, first and then from 1 on; NULL after the last. Release these with g_free. */
 char *plan_slice_statement(const read_plan *plan, const plan_slice *slice, guint n);
-/* The first of them. */
-char *plan_slice_sql(const read_plan *plan, const plan_slice *slice);
 
 void plan_note(read_plan *plan, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void plan_warn(read_plan *plan, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -14,22 +14,19 @@
 #define BUFFERED_BYTES 32e6
 enum { MOST_BUFFERED_SLICES = 1024 };
 
-planner *planner_new(const read_spec *spec, database leader, bool explains)
+planner *planner_new(const read_spec *spec, database leader, bool explains,
+                     bool (*is_stopping)(void *context), void *context)
 {
     planner *p = g_new0(planner, 1);
 
     p->spec = spec;
     p->db = leader;
     p->explains = explains;
+    p->program = (program_call){spec, is_stopping, context};
     p->strings = g_string_chunk_new(4096);
     p->plan = plan_new();
     p->whole = (partread_estimate){.rows = -1, .cost = -1};
     return p;
-}
-
-void planner_heed(planner *p, bool (*is_stopping)(void *context), void *context)
-{
-    p->program = (program_call){p->spec, is_stopping, context};
 }
 
 void planner_free(planner *p)
@@ -37,8 +34,7 @@ void planner_free(planner *p)
     if (p == NULL)
         return;
     shape_free(p->shape);
-    if (p->order != NULL)
-        g_array_unref(p->order);
+    g_clear_pointer(&p->order, g_array_unref);
     catalog_free(p->catalog);
     g_free(p->unsplit_sql);
     statement_free(p->select);
@@ -334,7 +330,7 @@ static partread_status read_statement(planner *p, const server_info *server, par
     p->buffers_results = server_has(server, PARTREAD_SERVER_BUFFERS_RESULTS);
     p->has_slow_logins = server_has(server, PARTREAD_SERVER_SLOW_LOGINS);
     TRY(dialect_of_server(server, &p->dialect, err));
-    TRY(statement_build(&p->spec->query, p->db, p->dialect, &p->select, err));
+    TRY(statement_build(&p->spec->query, p->db, p->dialect, NULL, &p->select, err));
     TRY(settle_method(p, err));
     p->unsplit_sql = sql_render(p->select->text, p->select->span);
     TRY(check_plan_size(p, fixed_slice_count(p), err));

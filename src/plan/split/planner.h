@@ -9,12 +9,12 @@
 
 typedef struct planner planner;
 
-/* The request and the leader's connection must outlive the planner. With explains, the plan also
- * gets the warnings that would be noise in a read. */
-planner *planner_new(const read_spec *spec, database leader, bool explains);
+/* The spec and the leader's connection must outlive the planner. With explains, the plan also
+ * gets the warnings that would be noise in a read. A wait for the program of --split-with asks is_stopping,
+ * from any thread. */
+planner *planner_new(const read_spec *spec, database leader, bool explains,
+                     bool (*is_stopping)(void *context), void *context);
 void planner_free(planner *p);
-/* How a wait for the program of --split-with learns that the run is over. Any thread may ask. */
-void planner_heed(planner *p, bool (*is_stopping)(void *context), void *context);
 
 partread_status planner_prepare(planner *p, const server_info *server, partread_error *err);
 bool planner_cuts_in_snapshot(const planner *p);

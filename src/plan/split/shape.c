@@ -2,11 +2,10 @@
 
 #include <inttypes.h>
 
-split_shape *shape_new(const sql_dialect *dialect, GArray *keys)
+split_shape *shape_new(GArray *keys)
 {
     split_shape *shape = g_new0(split_shape, 1);
 
-    shape->dialect = dialect;
     shape->keys = g_array_ref(keys);
     shape->marker = g_uuid_string_random();
     shape->hole_columns = g_ptr_array_new_with_free_func(g_free);

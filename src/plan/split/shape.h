@@ -15,7 +15,6 @@ typedef enum {
 } hole_kind;
 
 typedef struct {
-    const sql_dialect *dialect;
     GArray *keys;
     char *marker; /* stands for a hole while the text is put together */
     GStrv pieces; /* each but the first starts with its hole's kind */
@@ -34,7 +33,7 @@ typedef struct {
 } hole_values;
 
 /* Takes a reference to keys. */
-split_shape *shape_new(const sql_dialect *dialect, GArray *keys);
+split_shape *shape_new(GArray *keys);
 void shape_free(split_shape *shape);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(split_shape, shape_free)
 

@@ -42,10 +42,9 @@ static const char *find_key(const planner *p, const partread_index **key)
     if (p->tree->blocks->len != 1 || block->sources->len != 1 || p->catalog->combines_rows ||
         !span_is_empty(p->tree->root->order_by))
         return "token ranges suit only a query of one table that neither groups nor sorts";
-    const partread_relation *table = catalog_relation(p->catalog, SOURCE_AT(block, 0));
-    if (table == NULL || table->index_count == 0 || !table->indexes[0].is_primary)
+    *key = table_primary_key(catalog_relation(p->catalog, SOURCE_AT(block, 0)));
+    if (*key == NULL)
         return "the catalog does not show the table's partition key";
-    *key = &table->indexes[0];
     return where_problem(p, block->where, *key);
 }
 

@@ -184,7 +184,7 @@ partread_status shape_wrapped(planner *p, GArray *keys, partread_error *err)
     g_autoptr(GString) key_list = g_string_new(NULL);
     for (guint i = 0; i < keys->len; i++)
         g_string_append_printf(key_list, "%s%s AS k%u", i > 0 ? ", " : "", KEY_AT(keys, i)->sql, i + 1);
-    p->shape = shape_new(p->dialect, keys);
+    p->shape = shape_new(keys);
     p->shape->key_rows = dialect_wrap(p->dialect, protected, names, columns.count, key_list->str);
     p->shape->key_rows_match_result = true;
 

@@ -106,12 +106,6 @@ static partread_status load(const char *folder, const char *overrides, const cha
     return dialect_from_file(file, path, session_syntax, out, err);
 }
 
-partread_status dialect_load(const char *folder, const char *name, uint32_t session_syntax, sql_dialect **out,
-                             partread_error *err)
-{
-    return load(folder, NULL, name, session_syntax, out, err);
-}
-
 partread_status dialect_of_server(const server_info *server, sql_dialect **out, partread_error *err)
 {
     if (!dialect_file_exists(server->dialect_folder, server->told.dialect) &&

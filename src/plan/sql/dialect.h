@@ -53,12 +53,10 @@ static inline bool server_has(const server_info *server, uint32_t capability)
     return PARTREAD_CAPABLE(&server->told, capability);
 }
 
-/* session_syntax is the server's PARTREAD_SYNTAX_... bits. */
-partread_status dialect_load(const char *folder, const char *name, uint32_t session_syntax, sql_dialect **out,
-                             partread_error *err);
-/* The same from the server's own folder if that has it, or else from the installed ones, and the user's. */
+/* From the server's own folder if that has it, or else from the installed ones, and the user's. */
 partread_status dialect_of_server(const server_info *server, sql_dialect **out, partread_error *err);
-/* The same from entries that are loaded already, none of whose [sql] is required. path is for messages. */
+/* The same from entries that are loaded already, none of whose [sql] is required. path is for messages, and
+ * session_syntax is the server's PARTREAD_SYNTAX_... bits. */
 partread_status dialect_from_file(GKeyFile *file, const char *path, uint32_t session_syntax,
                                   sql_dialect **out, partread_error *err);
 void dialect_free(sql_dialect *dialect);

@@ -15,16 +15,6 @@ static partread_type_id id_of(compared_column side)
     return side.column->value_type.is_array ? PARTREAD_TYPE_TEXT : side.column->value_type.id;
 }
 
-static bool is_number(partread_type_id id)
-{
-    return id >= PARTREAD_TYPE_INT8 && id <= PARTREAD_TYPE_NUMERIC;
-}
-
-static bool is_moment(partread_type_id id)
-{
-    return id == PARTREAD_TYPE_DATE || id == PARTREAD_TYPE_TIMESTAMP || id == PARTREAD_TYPE_INSTANT;
-}
-
 /* Some servers take a CHAR's padding off as they send it, so that its type does not say that it has any. */
 static bool is_padded(compared_column side)
 {
@@ -41,7 +31,7 @@ static canonical_kind kind_of_bits(compared_column own, compared_column other)
 
     if (a == b)
         return own.column->value_type.length != other.column->value_type.length ? MEANS_BITS : MEANS_TEXT;
-    if (is_number(a) || is_number(b))
+    if (type_id_is_number(a) || type_id_is_number(b))
         return a == PARTREAD_TYPE_BITS ? MEANS_BITS_AS_NUMBER : MEANS_NUMBER;
     return MEANS_BITS;
 }
@@ -62,9 +52,9 @@ static canonical_kind kind_of(compared_column own, compared_column other)
     }
     if (a == PARTREAD_TYPE_BITS || b == PARTREAD_TYPE_BITS)
         return kind_of_bits(own, other);
-    if (is_moment(a) || is_moment(b))
+    if (type_id_has_date(a) || type_id_has_date(b))
         return MEANS_MOMENT;
-    if (is_number(a) || is_number(b))
+    if (type_id_is_number(a) || type_id_is_number(b))
         return MEANS_NUMBER;
     if (is_padded(own) || is_padded(other))
         return MEANS_PADDED_TEXT;
@@ -207,15 +197,7 @@ static char *put_uuid(const partread_field *value, char *to)
 {
     uint8_t bytes[UUID_BYTES];
 
-    if (!plain_read_uuid(value, bytes))
-        return NULL;
-    for (size_t n = 0; n < UUID_BYTES; n++) {
-        if (n >= 4 && n <= 10 && n % 2 == 0)
-            *to++ = '-';
-        *to++ = "0123456789abcdef"[bytes[n] >> 4];
-        *to++ = "0123456789abcdef"[bytes[n] & 15];
-    }
-    return to;
+    return plain_read_uuid(value, bytes) ? plain_write_uuid(bytes, to) : NULL;
 }
 
 /* A file has bytes as partread writes them. */
@@ -244,10 +226,9 @@ static bool put_untyped(const canonical_form *rule, const partread_field *value,
         return false;
     buffer_append(to, &"x'"[!is_bytes], 1U + is_bytes);
     buffer_append(to, value->data, is_bytes ? 0 : value->size);
-    for (size_t n = 0; is_bytes && n < value->size; n++) {
-        buffer_append_byte(to, (uint8_t) "0123456789abcdef"[(uint8_t)value->data[n] >> 4]);
-        buffer_append_byte(to, (uint8_t) "0123456789abcdef"[value->data[n] & 15]);
-    }
+    char *digits = is_bytes ? (char *)buffer_room(to, 2 * value->size) : NULL;
+    if (digits != NULL)
+        to->size += (size_t)(hex_digits(digits, value->data, value->size) - digits);
     buffer_append_byte(to, '\'');
     return true;
 }

@@ -32,12 +32,11 @@ static bool flush(row_encoder *base)
 {
     recorder *self = (recorder *)base;
     const recorder_rules *rules = self->rules;
-    const spill_piece piece = {self->records.size, 0, self->held};
+    const size_t size = self->records.size;
 
     if (self->held == 0)
         return true;
-    buffer_append(&self->records, &piece, sizeof piece);
-    buffer_append(&self->records, &(uint64_t){1}, sizeof(uint64_t));
+    spill_end_chunk(&self->records, 0, self->held);
     if (self->records.has_failed || self->room.text.has_failed)
         return buffer_error(&base->error) == PARTREAD_OK;
 
@@ -45,7 +44,7 @@ static bool flush(row_encoder *base)
     const bool goes_on = rules->stored != NULL
                              ? row_store_write(rules->stored, rules->first_slice + base->slice, &made,
                                                &base->error) == PARTREAD_OK
-                             : base->deliver(base->context, &made, piece.size);
+                             : base->deliver(base->context, &made, size);
     drop_rows(self);
     return goes_on;
 }

@@ -33,10 +33,8 @@ static char *put_escape(char *to, uint8_t byte)
     static const char plain[] = "\"\\\n\r\t", letters[] = "\"\\nrt";
     const char *known = memchr(plain, byte, sizeof plain - 1);
 
-    if (known == NULL) {
-        hex_encode(to + 2, &byte, 1);
-        return (char *)mempcpy(to, "\\u00", 4) + 2;
-    }
+    if (known == NULL)
+        return hex_digits(mempcpy(to, "\\u00", 4), &byte, 1);
     to[0] = '\\';
     to[1] = letters[known - plain];
     return to + 2;
@@ -210,7 +208,7 @@ static json_form form_of(const batch_column *column)
 {
     const partread_type_id id = column->is_overridden ? column->type.id : column->source.id;
 
-    if (id >= PARTREAD_TYPE_INT8 && id <= PARTREAD_TYPE_NUMERIC)
+    if (type_id_is_number(id))
         return FORM_NUMBER;
     if (id == PARTREAD_TYPE_BOOLEAN || id == PARTREAD_TYPE_JSON)
         return id == PARTREAD_TYPE_JSON ? FORM_JSON : FORM_BOOLEAN;

@@ -2,6 +2,7 @@
 
 #include "base/value/moment.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -22,24 +23,12 @@ static int32_t period_of_day(period_unit unit, int64_t day)
     return (int32_t)(unit == PERIOD_YEAR ? year : year * 12 + month - 1);
 }
 
-static GDate date_of(int32_t year, int32_t month, int32_t day)
+/* In days since 1970. */
+static int64_t start_of(period_unit unit, int32_t period)
 {
-    GDate date;
-
-    g_date_clear(&date, 1);
-    g_date_set_dmy(&date, (GDateDay)day, (GDateMonth)month, (GDateYear)year);
-    return date;
-}
-
-static GDate start_of(period_unit unit, int32_t period)
-{
-    GDate date;
-
-    if (unit != PERIOD_DAY)
-        return unit == PERIOD_YEAR ? date_of(period, 1, 1) : date_of(period / 12, period % 12 + 1, 1);
-    g_date_clear(&date, 1);
-    g_date_set_julian(&date, (guint32)period);
-    return date;
+    return unit == PERIOD_DAY    ? period - EPOCH_DAY
+           : unit == PERIOD_YEAR ? moment_days(period, 1, 1)
+                                 : moment_days(period / 12, period % 12 + 1, 1);
 }
 
 static int64_t local_day(GTimeZone *zone, int64_t instant)
@@ -49,24 +38,6 @@ static int64_t local_day(GTimeZone *zone, int64_t instant)
         g_time_zone_get_offset(zone, g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, instant));
 
     return (local + (int64_t)EPOCH_DAY * DAY_SECONDS) / DAY_SECONDS;
-}
-
-/* Takes one of the marks, if any are given, and then exactly this many digits. */
-static bool take_number(const char **at, const char *marks, size_t digits, int32_t *number)
-{
-    const char *start = *at + (marks != NULL);
-
-    if ((marks != NULL && (**at == '\0' || strchr(marks, **at) == NULL)) ||
-        strspn(start, G_CSET_DIGITS) < digits)
-        return false;
-    for (*number = 0, *at = start; *at < start + digits; ++*at)
-        *number = *number * 10 + (**at - '0');
-    return true;
-}
-
-static bool is_valid_date(int32_t year, int32_t month, int32_t day)
-{
-    return month <= 12 && day <= 31 && g_date_valid_dmy((GDateDay)day, (GDateMonth)month, (GDateYear)year);
 }
 
 date_outcome calendar_read(const calendar *cal, const char *text, size_t size, bool is_utc, int32_t *period)
@@ -87,17 +58,16 @@ date_outcome calendar_read(const calendar *cal, const char *text, size_t size, b
 
 bool calendar_read_limit(const calendar *cal, const char *text, bool is_last, int32_t *period)
 {
-    int32_t year = 0, month = is_last ? 12 : 1, day = 1;
+    g_autofree char *date = g_strdup_printf("%s%s", text, &"-01-01"[CLAMP(strlen(text), 4, 10) - 4]);
+    const period_unit given = strlen(text) == 4 ? PERIOD_YEAR : strlen(text) == 7 ? PERIOD_MONTH : PERIOD_DAY;
+    moment first;
 
-    if (!take_number(&text, NULL, 4, &year))
+    if (!g_regex_match_simple("^\\d{4}(-\\d\\d){0,2}\\z", text, G_REGEX_RAW, 0) ||
+        moment_read(date, strlen(date), &first) != MOMENT_FINITE)
         return false;
-    const bool has_day = take_number(&text, "-", 2, &month) && take_number(&text, "-", 2, &day);
-    if (*text != '\0' || !is_valid_date(year, month, day))
-        return false;
-    if (is_last && !has_day)
-        day = g_date_get_days_in_month((GDateMonth)month, (GDateYear)year);
-    const GDate date = date_of(year, month, day);
-    *period = period_of_day(cal->unit, g_date_get_julian(&date));
+
+    const int64_t next = start_of(given, period_of_day(given, first.days + EPOCH_DAY) + 1);
+    *period = period_of_day(cal->unit, (is_last ? next - 1 : first.days) + EPOCH_DAY);
     return true;
 }
 
@@ -111,15 +81,18 @@ int32_t calendar_last(const calendar *cal)
     return period_of_day(cal->unit, LAST_DAY) - 1;
 }
 
-static char *spell(GDate date, period_unit unit, const char *separator)
+static char *spell(int64_t days, period_unit unit, const char *separator)
 {
     GString *text = g_string_new(NULL);
+    int64_t year = 0;
+    int32_t month = 0, day = 0;
 
-    g_string_printf(text, "%04d", g_date_get_year(&date));
+    moment_date(days, &year, &month, &day);
+    g_string_printf(text, "%04" PRId64, year);
     if (unit != PERIOD_YEAR)
-        g_string_append_printf(text, "%s%02d", separator, (int)g_date_get_month(&date));
+        g_string_append_printf(text, "%s%02d", separator, month);
     if (unit == PERIOD_DAY)
-        g_string_append_printf(text, "%s%02d", separator, g_date_get_day(&date));
+        g_string_append_printf(text, "%s%02d", separator, day);
     return g_string_free(text, FALSE);
 }
 
@@ -143,8 +116,7 @@ char *calendar_first_day(const calendar *cal, int32_t period)
 /* A search, because a zone's midnight can be missing or come twice. */
 char *calendar_first_instant(const calendar *cal, int32_t period)
 {
-    const GDate date = start_of(cal->unit, period);
-    const int64_t day = g_date_get_julian(&date);
+    const int64_t day = start_of(cal->unit, period) + EPOCH_DAY;
     int64_t before = (day - EPOCH_DAY - 1) * DAY_SECONDS, within = before + 2 * DAY_SECONDS;
 
     while (within - before > 1) {

@@ -11,105 +11,57 @@ enum {
 };
 
 typedef struct {
-    uint32_t route;
-    uint32_t start; /* under the chunk's size, though the last row may end far past it */
-} row_mark;
-
-typedef struct {
     row_encoder base;
     const gather_rules *rules;
     route_finder *finder;
     size_t limit;
-    GString *text, *marks, *sorted;
-    uint64_t rows; /* read, and so also those that no route takes */
+    GString *text;
+    byte_buffer marks, sorted; /* for a spill file: a spill_row for each row, and their chunk */
+    uint64_t rows;             /* read, and so also those that no route takes */
     uint32_t route_count;
 } gatherer;
-
-static void empty(GString **buffer, size_t limit)
-{
-    if ((*buffer)->allocated_len > 4 * limit) {
-        g_string_free(*buffer, TRUE);
-        *buffer = g_string_new(NULL);
-    }
-    (*buffer)->len = 0;
-}
 
 static void reset(row_encoder *base)
 {
     gatherer *self = (gatherer *)base;
 
-    empty(&self->text, self->limit);
-    empty(&self->sorted, self->limit);
-    self->marks->len = self->rows = self->route_count = 0;
-}
-
-static void append(GString *text, const void *data, size_t size)
-{
-    memcpy(row_text_room(text, size), data, size);
-    text->len += size;
-}
-
-/* A counting sort, which keeps each route's rows in their order. */
-static void sort_rows(const gatherer *self)
-{
-    const row_mark *marks = (const void *)self->marks->str;
-    const size_t count = self->marks->len / sizeof(row_mark);
-    g_autofree spill_piece *pieces = g_new0(spill_piece, self->route_count + 1);
-    g_autofree char **ends = g_new(char *, self->route_count + 1);
-    char *next = row_text_room(self->sorted, self->text->len);
-    uint64_t used = 0;
-
-    for (size_t i = 0; i < count; i++) {
-        pieces[marks[i].route].size +=
-            (i + 1 < count ? marks[i + 1].start : self->text->len) - marks[i].start;
-        pieces[marks[i].route].rows++;
+    if (self->text->allocated_len > 4 * self->limit) {
+        g_string_free(self->text, TRUE);
+        self->text = g_string_new(NULL);
     }
-    for (uint32_t id = 0; id < self->route_count; id++) {
-        ends[id] = next;
-        next += pieces[id].size;
-        if (pieces[id].rows > 0)
-            pieces[used++] = (spill_piece){pieces[id].size, id, pieces[id].rows};
-    }
-    for (size_t i = 0; i < count; i++)
-        ends[marks[i].route] =
-            mempcpy(ends[marks[i].route], self->text->str + marks[i].start,
-                    (i + 1 < count ? marks[i + 1].start : self->text->len) - marks[i].start);
-    self->sorted->len = self->text->len;
-    append(self->sorted, pieces, used * sizeof(spill_piece));
-    append(self->sorted, &used, sizeof used);
+    buffer_empty(&self->sorted, 4 * self->limit);
+    buffer_empty(&self->marks, 4 * self->limit);
+    self->text->len = self->rows = self->route_count = 0;
 }
 
 static bool flush(row_encoder *base)
 {
     gatherer *self = (gatherer *)base;
-    const GString *made = self->rules->is_for_spill ? self->sorted : self->text;
+    chunk made = {self->text->str, self->text->len, self->rows};
 
     if (self->rows == 0)
         return true;
-    if (self->rules->is_for_spill)
-        sort_rows(self);
-    const bool goes_on =
-        base->deliver(base->context, &(chunk){made->str, made->len, self->rows}, self->text->len);
+    if (self->rules->is_for_spill) {
+        spill_sort_chunk(made.data, (const void *)self->marks.data, self->marks.size / sizeof(spill_row),
+                         self->route_count, &self->sorted);
+        made = (chunk){self->sorted.data, self->sorted.size, self->rows};
+    }
+    if (self->marks.has_failed || self->sorted.has_failed)
+        return buffer_error(&base->error) == PARTREAD_OK;
+
+    const bool goes_on = base->deliver(base->context, &made, self->text->len);
     reset(base);
     return goes_on;
 }
 
-/* *to is NULL for a row that is to be dropped. */
-static inline bool start_row(gatherer *self, const partread_field *value, route **to)
+/* The row lies in the text from start on, unless no route has taken it. */
+static inline bool end_row(gatherer *self, const route *to, size_t start)
 {
-    if (finder_find(self->finder, value, to, &self->base.error) != PARTREAD_OK)
-        return false;
-    self->rows++;
-    if (*to != NULL && self->rules->is_for_spill) {
-        append(self->marks, &(row_mark){(*to)->id, (uint32_t)self->text->len}, sizeof(row_mark));
-        self->route_count = MAX(self->route_count, (*to)->id + 1);
+    if (to != NULL && self->rules->is_for_spill) {
+        buffer_append(&self->marks, &(spill_row){self->text->len - start, to->id}, sizeof(spill_row));
+        self->route_count = MAX(self->route_count, to->id + 1);
     }
-    return true;
-}
-
-static inline bool end_row(gatherer *self)
-{
-    return self->text->len + self->rows * ROW_OVERHEAD < self->limit || flush(&self->base);
+    return self->text->len + ++self->rows * ROW_OVERHEAD < self->limit || flush(&self->base);
 }
 
 static const partread_field no_value = {"", 0, PARTREAD_FIELD_NULL};
@@ -118,6 +70,8 @@ static bool take_row(partread_receiver *receiver, const partread_field *fields, 
 {
     gatherer *self = (gatherer *)receiver;
     const gather_rules *rules = self->rules;
+    const partread_field *value = rules->column != NOT_ROUTED ? &fields[rules->column] : &no_value;
+    const size_t start = self->text->len;
     route *to = NULL;
 
     if (G_UNLIKELY(rules->packer != NULL)) {
@@ -125,10 +79,10 @@ static bool take_row(partread_receiver *receiver, const partread_field *fields, 
                      "a column's type has changed since the read was planned");
         return false;
     }
-    return start_row(self, rules->column != NOT_ROUTED ? &fields[rules->column] : &no_value, &to) &&
+    return finder_find(self->finder, value, &to, &self->base.error) == PARTREAD_OK &&
            (to == NULL ||
             rules->put(rules->context, to, fields, count, self->text, &self->base.error) == PARTREAD_OK) &&
-           end_row(self);
+           end_row(self, to, start);
 }
 
 static bool take_packed(partread_receiver *receiver, const char *data, const size_t *starts, size_t count)
@@ -142,12 +96,15 @@ static bool take_packed(partread_receiver *receiver, const char *data, const siz
             rules->column != NOT_ROUTED
                 ? rules->packer->watch(data + starts[i], rules->column, &rules->types[rules->column], room)
                 : no_value;
+        const size_t start = self->text->len, size = starts[i + 1] - starts[i];
         route *to = NULL;
-        if (!start_row(self, &value, &to))
+        if (finder_find(self->finder, &value, &to, &self->base.error) != PARTREAD_OK)
             return false;
-        if (to != NULL)
-            append(self->text, data + starts[i], starts[i + 1] - starts[i]);
-        if (!end_row(self))
+        if (to != NULL) {
+            memcpy(row_text_room(self->text, size), data + starts[i], size);
+            self->text->len += size;
+        }
+        if (!end_row(self, to, start))
             return false;
     }
     return true;
@@ -158,8 +115,8 @@ static void clear(row_encoder *base)
     gatherer *self = (gatherer *)base;
 
     g_string_free(self->text, TRUE);
-    g_string_free(self->marks, TRUE);
-    g_string_free(self->sorted, TRUE);
+    buffer_clear(&self->marks);
+    buffer_clear(&self->sorted);
     g_free(self->finder);
 }
 
@@ -178,8 +135,6 @@ row_encoder *gather_new(const gather_rules *rules, chunk_fn deliver, void *conte
                        .limit = rules->is_for_spill && rules->column != NOT_ROUTED
                                     ? CLAMP(SORTED_BYTES / rules->jobs, STREAMED_BYTES, 4 * STREAMED_BYTES)
                                     : STREAMED_BYTES,
-                       .text = g_string_new(NULL),
-                       .marks = g_string_new(NULL),
-                       .sorted = g_string_new(NULL)};
+                       .text = g_string_new(NULL)};
     return &self->base;
 }

@@ -16,7 +16,7 @@ typedef struct {
     const partread_loader *packer;
     partread_type *types; /* then those of all columns */
     size_t width;
-    bool is_for_spill; /* chunks are as heap.h describes them, and else just the rows */
+    bool is_for_spill; /* chunks are as spill_file.h describes them, and else just the rows */
     uint32_t jobs;
 } gather_rules;
 

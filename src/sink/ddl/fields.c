@@ -1,5 +1,6 @@
 #include "sink/ddl/fields.h"
 
+#include "base/value/plain.h"
 #include "plan/sql/names.h"
 
 #include <string.h>
@@ -117,7 +118,7 @@ static char *literal(const ddl_target *target, const char *text, partread_type_i
 
     if (is_truth)
         return g_strdup(entry != NULL ? entry : text);
-    if (id >= PARTREAD_TYPE_INT8 && id <= PARTREAD_TYPE_NUMERIC && text_is_number(text))
+    if (type_id_is_number(id) && text_is_number(text))
         return g_strdup(text);
     if (entry == NULL || text[strspn(text, G_CSET_DIGITS "-: ")] != '\0')
         return target_quote_string(target, text);

@@ -80,14 +80,13 @@ static bool is_source_column(const result_shape *shape, size_t n)
 /* Returns a warning, or NULL. */
 static char *choose_key(const layout_builder *draft)
 {
-    const partread_relation *table = draft->shape->select->table;
+    const partread_index *primary = table_primary_key(draft->shape->select->table);
     const column_list columns = draft->shape->columns;
 
-    if (table == NULL || table->index_count == 0 || !table->indexes[0].is_primary ||
-        target_entry(draft->target, "sql", "primary_key", NULL) == NULL)
+    if (primary == NULL || target_entry(draft->target, "sql", "primary_key", NULL) == NULL)
         return NULL;
-    for (size_t k = 0; k < table->indexes[0].column_count; k++) {
-        const char *name = table->indexes[0].columns[k];
+    for (size_t k = 0; k < primary->column_count; k++) {
+        const char *name = primary->columns[k];
         size_t n = 0;
         while (n < columns.count && !dialect_same_name(draft->shape->dialect, columns.at[n].name, name))
             n++;

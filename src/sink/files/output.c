@@ -34,9 +34,7 @@ partread_status output_inspect(row_sink *sink, const result_shape *shape, G_GNUC
 
     if (out->format.writer != &buckets_writer)
         return PARTREAD_OK;
-    const partread_relation *table = shape->select->table;
-    const partread_index *primary =
-        table != NULL && table->index_count > 0 && table->indexes[0].is_primary ? table->indexes : NULL;
+    const partread_index *primary = table_primary_key(shape->select->table);
     g_autoptr(GPtrArray) given =
         out->spec.key != NULL ? name_parse_list(shape->dialect, out->spec.key) : NULL;
     const bool has_chosen_columns = out->spec.has_chosen_columns;

@@ -235,9 +235,10 @@ GString *matches_show_key(const GPtrArray *key, const partread_field *values);
 
 /* circular.c: for the committer's {table}. */
 partread_status circular_find(const load_attempt *load, placement *p, partread_error *err);
-/* Between these two, no foreign key is checked or cascades. circular_check then checks the table's own. */
-partread_status circular_loosen(const load_attempt *load, placement *p, partread_error *err);
-partread_status circular_tighten(const load_attempt *load, partread_error *err);
+/* Runs a [load] entry while no foreign key is checked or cascades. circular_check then checks the table's
+ * own. */
+partread_status circular_run_unchecked(const load_attempt *load, const char *key, const char *variant,
+                                       partread_error *err);
 partread_status circular_check(const load_attempt *load, const placement *p, partread_error *err);
 /* Adds rows straight to the table. */
 partread_status circular_send(const load_attempt *load, placement *p, partread_load rows,

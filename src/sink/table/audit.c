@@ -34,12 +34,11 @@ static void free_form(void *data)
 
 static void order_columns(load_audit *audit, const result_shape *shape)
 {
-    const partread_relation *table = shape->select->table;
-    const bool has_key = table != NULL && table->index_count > 0 && table->indexes[0].is_primary;
+    const partread_index *primary = table_primary_key(shape->select->table);
     g_autofree bool *is_key = g_new0(bool, audit->columns.count + 1);
 
-    for (size_t k = 0, place = 0; has_key && k < table->indexes[0].column_count; k++) {
-        if (columns_match(audit->columns, table->indexes[0].columns[k], &place) == 1) {
+    for (size_t k = 0, place = 0; primary != NULL && k < primary->column_count; k++) {
+        if (columns_match(audit->columns, primary->columns[k], &place) == 1) {
             g_array_append_val(audit->order, place);
             is_key[place] = true;
         }

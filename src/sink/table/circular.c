@@ -31,23 +31,21 @@ partread_status circular_find(const load_attempt *load, placement *p, partread_e
     return PARTREAD_OK;
 }
 
-partread_status circular_loosen(const load_attempt *load, placement *p, partread_error *err)
+partread_status circular_run_unchecked(const load_attempt *load, const char *key, const char *variant,
+                                       partread_error *err)
 {
-    p->circularity = CIRCULAR_UNCHECKED;
-    return target_run(load->committer, "circular", "loosen", err);
-}
-
-partread_status circular_tighten(const load_attempt *load, partread_error *err)
-{
+    TRY(target_run(load->committer, "circular", "loosen", err));
+    TRY(target_run(load->committer, key, variant, err));
     return target_run(load->committer, "circular", "tighten", err);
 }
 
 static partread_status send_unchecked(const load_attempt *load, placement *p, partread_load rows,
                                       partread_error *err)
 {
-    TRY(circular_loosen(load, p, err));
+    p->circularity = CIRCULAR_UNCHECKED;
+    TRY(target_run(load->committer, "circular", "loosen", err));
     TRY(form_load(p->form, load->committer, p->name, rows, err));
-    return circular_tighten(load, err);
+    return target_run(load->committer, "circular", "tighten", err);
 }
 
 /* A refusal for any other cause comes again at the second try. */
@@ -92,9 +90,8 @@ partread_status circular_merge(const load_attempt *load, placement *p, bool upda
         return PARTREAD_OK;
     if (err->status != PARTREAD_ERR_INPUT)
         return err->status;
-    TRY(circular_loosen(load, p, err));
-    TRY(target_run(committer, "circular", "insert", err));
-    TRY(circular_tighten(load, err));
+    p->circularity = CIRCULAR_UNCHECKED;
+    TRY(circular_run_unchecked(load, "circular", "insert", err));
     return is_updated ? PARTREAD_OK : target_run(committer, "merge", "update", err);
 }
 

@@ -126,13 +126,12 @@ static partread_status pair_columns(table_form *form, const target_conn *h, cons
 
 static void choose_key(table_form *form, const result_shape *shape)
 {
-    const partread_relation *table = shape->select->table;
-    const bool has_key = table != NULL && table->index_count > 0 && table->indexes[0].is_primary;
+    const partread_index *primary = table_primary_key(shape->select->table);
 
-    for (size_t k = 0; has_key && k < table->indexes[0].column_count; k++) {
+    for (size_t k = 0; primary != NULL && k < primary->column_count; k++) {
         for (guint i = 0; i < form->pairs->len; i++) {
             if (dialect_same_name(shape->dialect, shape->columns.at[PAIR_AT(form, i)->source].name,
-                                  table->indexes[0].columns[k]))
+                                  primary->columns[k]))
                 g_array_append_val(form->key, i);
         }
     }

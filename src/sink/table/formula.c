@@ -1,5 +1,7 @@
 #include "sink/table/formula.h"
 
+#include "base/value/utf8.h"
+
 /* The last shows how far the padding of the others goes. */
 enum { ONE, TWO, TWELVE, LARGE, SAMPLES };
 static const char *const samples[SAMPLES] = {"1", "2", "12", "98765"};
@@ -76,15 +78,6 @@ static bool read_samples(const partread_field *made, bool is_text, number_formul
     return out->factor != 0 && rise % 10 == 0 && rise / 10 == out->factor;
 }
 
-static char *count_characters(const char *text, size_t size)
-{
-    size_t count = 0;
-
-    for (size_t i = 0; i < size; i++)
-        count += (text[i] & 0xC0) != 0x80;
-    return g_strdup_printf("%zu", count);
-}
-
 static char *expand(const target_conn *h, const char *variant)
 {
     return template_expand(target_db_entry(h->place, "formula", variant), h->fields.values);
@@ -103,8 +96,9 @@ partread_status formula_invert(target_conn *h, const char *formula, const char *
     if (made == NULL || !read_samples(made, is_text, &r))
         return PARTREAD_OK;
     fields_set(fields, "value", g_strdup(value));
-    fields_set(fields, "before", count_characters(made->data, r.before));
-    fields_set(fields, "after", count_characters(made->data + made->size - r.after, r.after));
+    fields_set(fields, "before", g_strdup_printf("%zu", utf8_length(made->data, r.before)));
+    fields_set(fields, "after",
+               g_strdup_printf("%zu", utf8_length(made->data + made->size - r.after, r.after)));
     fields_set(fields, "factor", g_strdup_printf("%" G_GINT64_FORMAT, r.factor));
     fields_set(fields, "offset", g_strdup_printf("%" G_GINT64_FORMAT, r.offset));
     fields_set(fields, "digits", is_text ? expand(h, "digits") : g_strdup(value));

@@ -2,6 +2,7 @@
  *
  * A parent may have partitions of any names and bounds. So each route with no partition of its name tries to
  * get one, and a refusal leaves its rows to whichever partition takes them. */
+#include "base/value/plain.h"
 #include "sink/table/attempt.h"
 
 static const char *variant_of(const load_attempt *load, const placement *p)
@@ -161,8 +162,7 @@ partread_status partitions_add(load_attempt *load, const GPtrArray *list, partre
 const char *partitions_choose_rows(const load_attempt *load, const placement *p)
 {
     const partread_type_id id = load->routing->to->value_type.id;
-    const bool is_date =
-        id == PARTREAD_TYPE_DATE || id == PARTREAD_TYPE_TIMESTAMP || id == PARTREAD_TYPE_INSTANT;
+    const bool is_date = type_id_has_date(id);
 
     set_partition(load, p, load->committer);
     if (p->from->text != NULL && id == PARTREAD_TYPE_TEXT &&

@@ -1,4 +1,5 @@
 /* placement.c - give each route its table and form, or refuse it, before any of its rows is kept. */
+#include "base/value/plain.h"
 #include "sink/table/attempt.h"
 
 #define TO_BE_MADE ""
@@ -243,8 +244,7 @@ static partread_status place_parent(load_attempt *load, router_options *options,
 
     const partread_type_id id =
         load->routing != NULL ? load->routing->to->value_type.id : PARTREAD_TYPE_OTHER;
-    if (load->routing == NULL || (load->spec->route.per != PERIOD_NONE && id != PARTREAD_TYPE_DATE &&
-                                  id != PARTREAD_TYPE_TIMESTAMP && id != PARTREAD_TYPE_INSTANT))
+    if (load->routing == NULL || (load->spec->route.per != PERIOD_NONE && !type_id_has_date(id)))
         return error_input(err, "%s is partitioned, but has no plain %scolumn for --by; leave --by out",
                            load->parent->name, load->spec->route.per != PERIOD_NONE ? "date " : "");
     options->reads_instants =

@@ -55,14 +55,6 @@ static partread_status ask_cascades(target_conn *h, char **verdict, partread_err
     return target_ask_text(h, "cascades", NULL, verdict, err);
 }
 
-static partread_status run_unchecked(const load_attempt *load, const char *key, const char *variant,
-                                     partread_error *err)
-{
-    TRY(target_run(load->committer, "circular", "loosen", err));
-    TRY(target_run(load->committer, key, variant, err));
-    return circular_tighten(load, err);
-}
-
 partread_status removal_run(const load_attempt *load, placement *p, const char *key, const char *variant,
                             partread_error *err)
 {
@@ -77,7 +69,7 @@ partread_status removal_run(const load_attempt *load, placement *p, const char *
     if (p != NULL && (p->circularity == CIRCULAR_CHECKED || p->circularity == CIRCULAR_UNCHECKED)) {
         p->circularity = CIRCULAR_UNCHECKED;
         p->has_lost_keys = true;
-        return run_unchecked(load, key, variant, err);
+        return circular_run_unchecked(load, key, variant, err);
     }
     if (g_strcmp0(verdict, "unknown") != 0)
         return target_run(committer, key, variant, err);
@@ -85,5 +77,5 @@ partread_status removal_run(const load_attempt *load, placement *p, const char *
     TRY(target_run(committer, "savepoint", NULL, err));
     TRY(target_run(committer, key, variant, err));
     TRY(target_run(committer, "savepoint", "undo", err));
-    return run_unchecked(load, key, variant, err);
+    return circular_run_unchecked(load, key, variant, err);
 }

@@ -190,7 +190,7 @@ partread_status target_ask(target_conn *h, const char *key, const char *variant,
                            partread_error *err)
 {
     const char *template = target_db_entry(h->place, key, variant);
-    row_collector found = collector_new();
+    row_collector found = collector_new(UINT32_MAX);
 
     *rows = found.rows;
     if (template == NULL)
@@ -207,13 +207,6 @@ partread_status target_ask_text(target_conn *h, const char *key, const char *var
     TRY(target_ask(h, key, variant, &rows, err));
     *text = rows->len > 0 ? g_strdup(answer_text(rows, 0, 0)) : NULL;
     return PARTREAD_OK;
-}
-
-const char *answer_text(const GPtrArray *rows, guint row, size_t column)
-{
-    const partread_field *field = (const partread_field *)rows->pdata[row] + column;
-
-    return field->form != PARTREAD_FIELD_NULL ? field->data : NULL;
 }
 
 void target_name_lock(target_conn *h, const char *name)

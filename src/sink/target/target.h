@@ -64,8 +64,6 @@ partread_status target_ask(target_conn *h, const char *key, const char *variant,
 /* The first value of the first row, or NULL. */
 partread_status target_ask_text(target_conn *h, const char *key, const char *variant, char **text,
                                 partread_error *err);
-/* NULL for SQL's NULL. */
-const char *answer_text(const GPtrArray *rows, guint row, size_t column);
 
 /* Sets {lock.number} and {lock.string} for the lock of this name. */
 void target_name_lock(target_conn *h, const char *name);

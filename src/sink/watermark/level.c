@@ -39,19 +39,13 @@ static int64_t sign_of(const numeral *number)
     return number->digits == 0 ? 0 : number->is_negative ? -1 : 1;
 }
 
-static char take_digit(const char **at)
-{
-    *at += **at == '.';
-    return *(*at)++;
-}
-
 static int compare_magnitudes(const numeral *a, const numeral *b)
 {
     const char *left = a->first, *right = b->first;
     int order = order_of((int64_t)a->digits + a->exponent, (int64_t)b->digits + b->exponent);
 
     for (size_t n = 0; order == 0 && n < MIN(a->digits, b->digits); n++)
-        order = order_of(take_digit(&left), take_digit(&right));
+        order = order_of(numeral_next_digit(&left), numeral_next_digit(&right));
     return order != 0 ? order : order_of((int64_t)a->digits, (int64_t)b->digits);
 }
 
@@ -91,7 +85,7 @@ uint64_t level_hash(const level *value)
     const char *at = number->first;
     int64_t part = 0;
     for (size_t n = 1; n <= number->digits; n++) {
-        part = part * 10 + (take_digit(&at) - '0');
+        part = part * 10 + (numeral_next_digit(&at) - '0');
         if (n % SHORT_DIGITS == 0 || n == number->digits) {
             hash = mix(hash, part * sign_of(number));
             part = 0;

@@ -2,10 +2,12 @@
 
 #include <string.h>
 
+#include "base/bytes.h"
+
 /* In base 64 this fits one statement of MariaDB, and one value of its state table. */
 enum { MOST_BYTES = 8 * 1000 * 1000, WORD = sizeof(uint64_t) };
 
-uint32_t print_bucket(row_print print)
+static uint32_t print_bucket(row_print print)
 {
     return (uint32_t)((print.group != 0 ? print.group : print.row) % PRINT_BUCKETS);
 }
@@ -65,10 +67,7 @@ static void put_word(GByteArray *bytes, uint64_t word)
 
 static uint64_t word_at(const guchar *bytes, size_t place)
 {
-    uint64_t word = 0;
-
-    memcpy(&word, bytes + place * WORD, WORD);
-    return GUINT64_FROM_LE(word);
+    return load_le64(bytes + place * WORD);
 }
 
 static void put_groups(GArray *prints, GByteArray *bytes)

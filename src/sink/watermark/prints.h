@@ -20,7 +20,6 @@ typedef struct {
     uint32_t *counts; /* else one for each bucket; NULL too while the set is empty */
 } print_set;
 
-uint32_t print_bucket(row_print print);
 int print_compare(const void *a, const void *b);
 
 void prints_add(print_set *set, row_print print);

@@ -21,14 +21,6 @@ char *start_filter(const target_spec *spec)
                            : g_strdup_printf("%016" PRIx64, (uint64_t)XXH64(text, strlen(text), 0));
 }
 
-bool start_needs_highest(const state_file *file, const json_t *checkpoint)
-{
-    const json_t *state = checkpoint != NULL ? checkpoint : file->state;
-
-    return (checkpoint != NULL) != (file->spec->load.mode == MODE_UPSERT) && state_runs(state) > 0 &&
-           json_object_get(state, "floor") == NULL;
-}
-
 /* No row from there on counts as loaded. */
 static json_t *go_back(const json_t *checkpoint, const json_t *value)
 {

@@ -10,7 +10,7 @@ typedef struct {
     const json_t *checkpoint; /* the state that was committed with its rows, or NULL */
     bool has_lost_rows;       /* it lacks some that it had then */
     bool is_empty;
-    /* Where start_needs_highest: the column's highest value there or NULL, and how many rows have it. */
+    /* Where watermark_needs_highest: the column's highest value there or NULL, and how many rows have it. */
     const char *highest;
     uint64_t highest_rows;
 } target_record;
@@ -19,9 +19,6 @@ typedef struct {
 char *start_routing(const target_spec *spec);
 /* The same for --where and --exclude, as a checksum. */
 char *start_filter(const target_spec *spec);
-/* A state with no floor has no fingerprints either and, if it is an upsert's, no checkpoint. The target's own
- * rows then have to vouch for it. */
-bool start_needs_highest(const state_file *file, const json_t *checkpoint);
 partread_status start_choose(const state_file *file, const target_record *record, const row_sink *sink,
                              json_t **out, partread_error *err);
 

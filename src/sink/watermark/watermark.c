@@ -65,7 +65,10 @@ const char *watermark_id(const watermark *mark)
 
 bool watermark_needs_highest(const watermark *mark, const json_t *checkpoint)
 {
-    return start_needs_highest(&mark->file, checkpoint);
+    const json_t *state = checkpoint != NULL ? checkpoint : mark->file.state;
+
+    return (checkpoint != NULL) != (mark->spec->load.mode == MODE_UPSERT) && state_runs(state) > 0 &&
+           json_object_get(state, "floor") == NULL;
 }
 
 static bool read_duration(const char *text, int64_t *seconds)

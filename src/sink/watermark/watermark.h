@@ -15,7 +15,9 @@ void watermark_free(watermark *mark);
 
 /* The same for every run with this state file, also the first. */
 const char *watermark_id(const watermark *mark);
-/* Whether a target with this checkpoint, or NULL, has to give its highest value. */
+/* Whether a target with this checkpoint, or NULL, has to give its highest value. A state with no floor has no
+ * fingerprints either and, if it is an upsert's, no checkpoint, so the target's own rows have to vouch for
+ * it. */
 bool watermark_needs_highest(const watermark *mark, const json_t *checkpoint);
 
 /* Starts an attempt: adds the condition for its rows to *filter, and sets the sink's overlap. */

@@ -32,17 +32,9 @@ typedef struct {
     worker *spill;
 } aggregator;
 
-static aggregator *aggregator_new(lane *home, const step *s, work_kind kind, worker *next);
-
 size_t partial_width(const step *s)
 {
     return KEY_FIELDS + s->items->len;
-}
-
-static void pack_texts(byte_buffer *to, const partread_field *fields, size_t count)
-{
-    for (size_t n = 0; n < count; n++)
-        field_append(to, &fields[n]);
 }
 
 /* Fills KEY_FIELDS for each row. */
@@ -64,7 +56,8 @@ static bool make_keys(aggregator *self, const row_batch *rows, partread_field *m
         if (!self->is_plain)
             keys_append(&self->keys, row, packed);
         const size_t middle = packed->size;
-        pack_texts(packed, self->texts + row * keys->len, keys->len);
+        for (guint n = 0; n < keys->len; n++)
+            field_append(packed, &self->texts[row * keys->len + n]);
         if (packed->size - start > UINT32_MAX)
             return evaluator_fail(&self->keys.values, row, "a group's key is over the limit of 4 GiB");
         made[KEY_FIELDS * row].size = (self->is_plain ? packed->size : middle) - start;
@@ -168,11 +161,11 @@ static bool finish_spilled(aggregator *self)
     workers_free(g_steal_pointer(&self->spill), NULL);
     spill_seal(self->spilled, &(output_slice){0}, 1);
     for (uint32_t route = 0; goes_on && route < SPILL_ROUTES; route++) {
-        aggregator *part = aggregator_new(self->base.home, self->step, WORK_FINAL, self->base.next);
-        part->depth = self->depth + 1;
-        goes_on = exchange_read(self->spilled, route, partial_width(self->step), &part->base) &&
-                  workers_finish(&part->base, self->base.next);
-        workers_free(&part->base, self->base.next);
+        worker *part = aggregate_new(self->base.home, self->step, WORK_FINAL, self->base.next);
+        ((aggregator *)part)->depth = self->depth + 1;
+        goes_on = exchange_read(self->spilled, route, partial_width(self->step), part) &&
+                  workers_finish(part, self->base.next);
+        workers_free(part, self->base.next);
     }
     return goes_on;
 }
@@ -190,7 +183,7 @@ static bool finish(worker *base)
     return drain(self, self->kind == WORK_PARTIAL, base->next);
 }
 
-static void free_aggregator(worker *base)
+static void clear(worker *base)
 {
     aggregator *self = (aggregator *)base;
 
@@ -200,12 +193,11 @@ static void free_aggregator(worker *base)
     groups_clear(&self->table);
     workers_free(self->spill, NULL);
     spill_free(self->spilled);
-    g_free(self);
 }
 
-static aggregator *aggregator_new(lane *home, const step *s, work_kind kind, worker *next)
+worker *aggregate_new(lane *home, const step *s, work_kind kind, worker *next)
 {
-    aggregator made = {{push, finish, free_aggregator, home, next},
+    aggregator made = {{push, finish, clear, home, next},
                        s,
                        kind,
                        .is_plain = true,
@@ -217,9 +209,4 @@ static aggregator *aggregator_new(lane *home, const step *s, work_kind kind, wor
     for (guint n = 0; n < s->items->len; n++)
         made.table.state_size += total_size(STEP_ITEM(s->items, n));
     return g_memdup2(&made, sizeof made);
-}
-
-worker *aggregate_new(lane *home, const step *s, work_kind kind, worker *next)
-{
-    return &aggregator_new(home, s, kind, next)->base;
 }

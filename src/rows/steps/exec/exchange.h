@@ -9,7 +9,8 @@ typedef struct partitioner partitioner;
 struct partitioner {
     /* Fills a number under count for each row. */
     bool (*deal)(partitioner *self, const row_batch *rows, uint32_t *answers);
-    void (*free)(partitioner *self);
+    /* Optional. Frees what it holds. */
+    void (*clear)(partitioner *self);
     uint32_t count;
 };
 
@@ -19,9 +20,8 @@ typedef struct {
 } chunk_outlet;
 
 /* exchange.c */
-/* Takes the partitioner; with none, all rows go to first_route. places is as for row_bytes_append. */
-worker *exchange_new(lane *home, partitioner *rule, uint32_t first_route, const GArray *places,
-                     chunk_outlet to);
+/* Takes the partitioner; with none, all rows go to that route. places is as for row_bytes_append. */
+worker *exchange_new(lane *home, partitioner *rule, uint32_t route, const GArray *places, chunk_outlet to);
 /* Pushes the rows of a route to a worker. */
 bool exchange_read(const spill_file *rows, uint32_t route, size_t width, worker *to);
 

@@ -1,4 +1,4 @@
-/* partitioners.c - the partitioners. */
+/* partitioners.c - choose each row's partition: in turn, by a hash or a range, or by a plug-in. */
 #include "rows/steps/exec/checksums.h"
 #include "rows/steps/exec/exchange.h"
 #include "rows/steps/exec/keys.h"
@@ -118,7 +118,7 @@ static bool deal_by_plugin(partitioner *base, const row_batch *rows, uint32_t *a
     return true;
 }
 
-static void free_step_partitioner(partitioner *base)
+static void clear_step_partitioner(partitioner *base)
 {
     step_partitioner *self = (step_partitioner *)base;
 
@@ -127,7 +127,6 @@ static void free_step_partitioner(partitioner *base)
     keys_clear(&self->keys);
     buffer_clear(&self->key);
     g_free(self->texts);
-    g_free(self);
 }
 
 partitioner *partitioner_of_step(lane *home, const step *s, uint32_t number, const GPtrArray *bounds)
@@ -139,7 +138,7 @@ partitioner *partitioner_of_step(lane *home, const step *s, uint32_t number, con
                                                [DISTRIBUTE_RANGE] = deal_by_range,
                                                [DISTRIBUTE_PLUGIN] = deal_by_plugin};
 
-    return g_memdup2(&(step_partitioner){{ways[s->how], free_step_partitioner, s->count},
+    return g_memdup2(&(step_partitioner){{ways[s->how], clear_step_partitioner, s->count},
                                          home,
                                          s,
                                          keys_start(home, s->keys),
@@ -167,13 +166,7 @@ static bool deal_groups(partitioner *base, const row_batch *rows, uint32_t *answ
     return true;
 }
 
-static void free_group_partitioner(partitioner *base)
-{
-    g_free(base);
-}
-
 partitioner *partitioner_of_groups(uint32_t count, uint64_t seed)
 {
-    return g_memdup2(&(group_partitioner){{deal_groups, free_group_partitioner, count}, seed},
-                     sizeof(group_partitioner));
+    return g_memdup2(&(group_partitioner){{deal_groups, NULL, count}, seed}, sizeof(group_partitioner));
 }

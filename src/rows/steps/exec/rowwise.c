@@ -10,25 +10,12 @@ typedef struct {
     cell verdicts[BATCH_ROWS];
 } rowwise;
 
-static void free_rowwise(worker *base)
+static void clear(worker *base)
 {
     rowwise *self = (rowwise *)base;
 
     evaluator_clear(&self->values);
     g_free(self->fields);
-    g_free(self);
-}
-
-static worker *rowwise_new(worker base, const step *s, size_t width)
-{
-    rowwise *self = g_new(rowwise, 1);
-
-    self->base = base;
-    self->base.free = free_rowwise;
-    self->step = s;
-    self->values = lane_evaluator(base.home);
-    self->fields = g_new(partread_field, BATCH_ROWS * width + 1);
-    return &self->base;
 }
 
 static bool push_filter(worker *base, const row_batch *rows)
@@ -49,11 +36,6 @@ static bool push_filter(worker *base, const row_batch *rows)
     return kept.count == 0 || base->next->push(base->next, &kept);
 }
 
-worker *filter_new(lane *home, const step *s, worker *next)
-{
-    return rowwise_new((worker){.push = push_filter, .home = home, .next = next}, s, s->width);
-}
-
 /* A repartition that moves no row still drops the columns that it would not have sent. */
 static bool push_select(worker *base, const row_batch *rows)
 {
@@ -71,10 +53,17 @@ static bool push_select(worker *base, const row_batch *rows)
     return base->next->push(base->next, &made);
 }
 
-worker *select_new(lane *home, const step *s, worker *next)
+worker *rowwise_new(lane *home, const step *s, worker *next)
 {
-    return rowwise_new((worker){.push = push_select, .home = home, .next = next}, s,
-                       s->items->len + s->kept->len);
+    const bool filters = s->kind == STEP_FILTER;
+    rowwise *self = g_new(rowwise, 1);
+
+    self->base = (worker){filters ? push_filter : push_select, NULL, clear, home, next};
+    self->step = s;
+    self->values = lane_evaluator(home);
+    self->fields =
+        g_new(partread_field, BATCH_ROWS * (filters ? s->width : s->items->len + s->kept->len) + 1);
+    return &self->base;
 }
 
 typedef struct {
@@ -97,13 +86,7 @@ static bool push_out(worker *base, const row_batch *rows)
     return true;
 }
 
-static void free_outlet(worker *base)
-{
-    g_free(base);
-}
-
 worker *outlet_new(lane *home, partread_receiver *receiver)
 {
-    return g_memdup2(&(outlet){{.push = push_out, .free = free_outlet, .home = home}, receiver},
-                     sizeof(outlet));
+    return g_memdup2(&(outlet){{.push = push_out, .home = home}, receiver}, sizeof(outlet));
 }

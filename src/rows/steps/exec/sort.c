@@ -67,21 +67,19 @@ static bool finish(worker *base)
     return sorter_finish(self->sorted, give_record, self) && push_waiting(self);
 }
 
-static void free_sorter(worker *base)
+static void clear(worker *base)
 {
     sort_worker *self = (sort_worker *)base;
 
     keys_clear(&self->keys);
     sorter_free(self->sorted);
     buffer_clear(&self->scratch);
-
-    g_free(self);
 }
 
 worker *sort_new(lane *home, const step *s, worker *next)
 {
     return g_memdup2(
-        &(sort_worker){{push, finish, free_sorter, home, next},
+        &(sort_worker){{push, finish, clear, home, next},
                        s,
                        keys_start(home, s->keys),
                        .sorted = sorter_new(home->resources->temp_dir, home->memory, &home->fault.error)},

@@ -24,7 +24,8 @@ struct worker {
     bool (*push)(worker *self, const row_batch *rows);
     /* Optional. After the last row: pushes on what it holds. */
     bool (*finish)(worker *self);
-    void (*free)(worker *self);
+    /* Optional. Frees what it holds. */
+    void (*clear)(worker *self);
     lane *home;
     worker *next;
 };
@@ -52,8 +53,8 @@ bool workers_finish(worker *first, const worker *end);
 void workers_free(worker *first, const worker *end);
 
 /* rowwise.c */
-worker *filter_new(lane *home, const step *s, worker *next);
-worker *select_new(lane *home, const step *s, worker *next);
+/* For a filter, a select, or a repartition that only drops columns. */
+worker *rowwise_new(lane *home, const step *s, worker *next);
 /* Hands the rows to a receiver. If that refuses one, the fault has its origin, and no error. */
 worker *outlet_new(lane *home, partread_receiver *receiver);
 

@@ -18,15 +18,15 @@ worker *worker_new(lane *home, const work_item *work, worker *next)
 
     switch (s->kind) {
     case STEP_FILTER:
-        return filter_new(home, s, next);
+        return rowwise_new(home, s, next);
     case STEP_SELECT:
-        return changes_nothing(s) ? next : select_new(home, s, next);
+        return changes_nothing(s) ? next : rowwise_new(home, s, next);
     case STEP_AGGREGATE:
         return aggregate_new(home, s, work->kind, next);
     case STEP_SORT:
         return sort_new(home, s, next);
     case STEP_REPARTITION:
-        return s->kept->len == s->width ? next : select_new(home, s, next);
+        return s->kept->len == s->width ? next : rowwise_new(home, s, next);
     default:
         return next;
     }
@@ -45,7 +45,9 @@ void workers_free(worker *first, const worker *end)
 {
     while (first != end) {
         worker *next = first->next;
-        first->free(first);
+        if (first->clear != NULL)
+            first->clear(first);
+        g_free(first);
         first = next;
     }
 }

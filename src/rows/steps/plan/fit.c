@@ -94,7 +94,7 @@ static partread_status narrow_slices(step_plan *steps, read_plan *plan, database
     if (!is_possible)
         return PARTREAD_OK;
     wrap_slices(steps, plan, widest, pushed.sql);
-    g_autofree char *sql = plan_slice_sql(plan, plan->slices->pdata[0]);
+    g_autofree char *sql = plan_slice_statement(plan, plan->slices->pdata[0], 0);
     TRY(database_try_describe(db, sql, &columns, err));
     if (!has_types(columns, steps, widest)) {
         plan_set_wrapper(plan, NULL, NULL);

@@ -33,26 +33,6 @@ static partread_status describe_source(step_plan *steps, database db, const serv
     return PARTREAD_OK;
 }
 
-static partread_status bind_steps(step_plan *steps, size_t own_count, partread_error *err)
-{
-    const GPtrArray *texts = steps->spec.steps.texts;
-    step_chain *chain = steps->chain =
-        chain_new(&steps->spec.types, steps->source.columns, steps->source.has_written_values);
-
-    while (steps->hints.steps != NULL && steps->hints.steps->len > 0)
-        TRY(chain_add(chain, g_ptr_array_steal_index(steps->hints.steps, 0), err));
-    if (own_count < chain->source_count)
-        chain_keep_outputs(chain, own_count);
-    for (guint n = 0; n < texts->len; n++) {
-        word_reader reader = reader_start((quoted_text){"--then", texts->pdata[n]}, &chain->memory);
-        g_autoptr(step) s = step_read(&reader);
-        TRY(reader_finish(&reader, err));
-        TRY(chain_add(chain, g_steal_pointer(&s), err));
-    }
-    steps->parsed = chain_describe(chain);
-    return PARTREAD_OK;
-}
-
 static void describe_outputs(step_plan *steps)
 {
     step_chain *chain = steps->chain;
@@ -70,6 +50,28 @@ static void describe_outputs(step_plan *steps)
     steps->shape.columns = (column_list){columns, count};
     steps->shape.before_steps = &steps->source;
     steps->shape.places_before = places;
+}
+
+static partread_status bind_steps(step_plan *steps, size_t own_count, partread_error *err)
+{
+    const GPtrArray *texts = steps->spec.steps.texts;
+    step_chain *chain = steps->chain =
+        chain_new(&steps->spec.types, steps->source.columns, steps->source.has_written_values);
+
+    while (steps->hints.steps != NULL && steps->hints.steps->len > 0)
+        TRY(chain_add(chain, g_ptr_array_steal_index(steps->hints.steps, 0), err));
+    if (own_count < chain->source_count)
+        chain_keep_outputs(chain, own_count);
+    for (guint n = 0; n < texts->len; n++) {
+        word_reader reader = reader_start((quoted_text){"--then", texts->pdata[n]}, &chain->memory);
+        g_autoptr(step) s = step_read(&reader);
+        TRY(reader_finish(&reader, err));
+        TRY(chain_add(chain, g_steal_pointer(&s), err));
+    }
+    steps->parsed = chain_describe(chain);
+    describe_outputs(steps);
+    steps->read = chain_needs(chain, false);
+    return PARTREAD_OK;
 }
 
 /* NULL if a name would not tell one column from another. */
@@ -117,10 +119,7 @@ partread_status step_plan_open_slice(const read_spec *spec, database db, const s
     steps->spec.steps.never_optimizes = true;
     TRY(result_describe(&spec->query, db, server, &steps->source, err));
     TRY(result_take_names(&steps->source, planned, err));
-    TRY(bind_steps(steps, planned.count, err));
-    describe_outputs(steps);
-    steps->read = chain_needs(steps->chain, false);
-    return PARTREAD_OK;
+    return bind_steps(steps, planned.count, err);
 }
 
 partread_status step_plan_open(const read_spec *spec, database db, const server_info *server, step_plan **out,
@@ -141,8 +140,6 @@ partread_status step_plan_open(const read_spec *spec, database db, const server_
     }
     TRY(describe_source(steps, db, server, &own_count, err));
     TRY(bind_steps(steps, own_count, err));
-    describe_outputs(steps);
-    steps->read = chain_needs(steps->chain, false);
     if (steps->spec.steps.never_optimizes)
         return PARTREAD_OK;
 

@@ -2,9 +2,11 @@
 
 #include "base/bytes.h"
 #include "base/row/row_text.h"
+#include "base/value/plain.h"
+#include "base/value/utf8.h"
 #include "sink/table/convert/rules.h"
 
-enum { UUID_BYTES = 16, UUID_CHARACTERS = 36 };
+enum { UUID_CHARACTERS = 36 };
 
 target_traits traits_of(const target_db *place, const target_spec *spec)
 {
@@ -27,15 +29,6 @@ target_traits traits_of(const target_db *place, const target_spec *spec)
 #undef LISTS
 }
 
-static size_t count_characters(const partread_field *value)
-{
-    size_t count = 0;
-
-    for (size_t i = 0; i < value->size; i++)
-        count += (value->data[i] & 0xC0) != 0x80;
-    return count;
-}
-
 static const char *to_text(value_check *p)
 {
     const uint32_t most = p->to->id == PARTREAD_TYPE_TEXT && !p->to->is_array ? p->to->length : 0;
@@ -48,7 +41,7 @@ static const char *to_text(value_check *p)
         return "has a NUL character";
     if (most == 0 || p->value.size <= most)
         return NULL;
-    size_t count = count_characters(&p->value);
+    size_t count = utf8_length(p->value.data, p->value.size);
     for (; count > most && p->pair->from.is_padded && p->value.data[p->value.size - 1] == ' '; count--)
         p->value.size--;
     return count <= most ? NULL : "is too long";
@@ -56,19 +49,10 @@ static const char *to_text(value_check *p)
 
 static const char *bytes_to_uuid(value_check *p)
 {
-    static const char digits[] = "0123456789abcdef";
-    char *to = p->room;
-
     if (p->value.size != UUID_BYTES)
         return "is not 16 bytes long";
-    for (size_t i = 0; i < UUID_BYTES; i++) {
-        if (i >= 4 && i <= 10 && i % 2 == 0)
-            *to++ = '-';
-        *to++ = digits[(uint8_t)p->value.data[i] >> 4];
-        *to++ = digits[p->value.data[i] & 15];
-    }
     p->value.form = PARTREAD_FIELD_TEXT;
-    return become_room(p, to);
+    return become_room(p, plain_write_uuid(p->value.data, p->room));
 }
 
 static void uuid_to_bytes(value_check *p)
@@ -100,8 +84,7 @@ static const char *to_bits(value_check *p)
     if (from == PARTREAD_TYPE_BOOLEAN)
         return to_boolean(p);
     for (size_t i = 0; i < p->value.size; i++) {
-        if ((p->value.data[i] != '0' && p->value.data[i] != '1') ||
-            (i > 0 && from >= PARTREAD_TYPE_INT8 && from <= PARTREAD_TYPE_NUMERIC))
+        if ((p->value.data[i] != '0' && p->value.data[i] != '1') || (i > 0 && type_id_is_number(from)))
             return "is not a string of bits";
     }
     return p->to->length > 0 && p->value.size > p->to->length ? "is too long" : NULL;
@@ -117,7 +100,7 @@ static const char *apply_type(value_check *p)
         return to_binary(p);
     if (p->value.form == PARTREAD_FIELD_BINARY)
         return id == PARTREAD_TYPE_UUID ? bytes_to_uuid(p) : "is binary";
-    if (id >= PARTREAD_TYPE_INT8 && id <= PARTREAD_TYPE_NUMERIC)
+    if (type_id_is_number(id))
         return to_number(p);
     switch (id) {
     case PARTREAD_TYPE_BOOLEAN:
@@ -153,16 +136,6 @@ const char *apply_rule(value_check *p)
     return m->parts != NULL ? to_nested(p, m) : check_odd(p, m);
 }
 
-static bool is_zero_date(const partread_type *type, const partread_field *value)
-{
-    moment ignored;
-
-    return (type->id == PARTREAD_TYPE_DATE || type->id == PARTREAD_TYPE_TIMESTAMP ||
-            type->id == PARTREAD_TYPE_INSTANT) &&
-           value->form == PARTREAD_FIELD_TEXT &&
-           moment_read(value->data, value->size, &ignored) == MOMENT_ZERO;
-}
-
 /* A file's text is what its column in the target says. */
 static const char *read_written(value_check *p, char room[WRITTEN_ROOM])
 {
@@ -177,7 +150,7 @@ static const char *read_written(value_check *p, char room[WRITTEN_ROOM])
 const char *convert_value(const target_traits *traits, const conversion *pair, partread_field value,
                           GString *text)
 {
-    char room[PASSAGE_ROOM];
+    char room[VALUE_ROOM];
     g_autoptr(GString) built = NULL;
     value_check p = {traits, pair, &pair->to->value_type, value, room, &built};
     char respelled[WRITTEN_ROOM];
@@ -187,7 +160,8 @@ const char *convert_value(const target_traits *traits, const conversion *pair, p
 
     if (why != NULL)
         return why;
-    if (traits->zero_dates_are_null && (is_zero_date(&pair->from, &value) || is_zero_date(p.to, &value)))
+    if (traits->zero_dates_are_null && (type_id_has_date(pair->from.id) || type_id_has_date(p.to->id)) &&
+        plain_is_zero_date(&value))
         p.value.form = PARTREAD_FIELD_NULL;
     /* Left to itself, a server may put a key or the time in its place. */
     if (p.value.form == PARTREAD_FIELD_NULL)

@@ -1,5 +1,6 @@
 #include "sink/table/convert/limits.h"
 
+#include "base/value/plain.h"
 #include "sink/ddl/type_map.h"
 
 enum { PART_COLUMN, PART_DEPTH, PART_KIND, PART_DECLARATION };
@@ -131,8 +132,7 @@ static column_limits *plain_mould(partread_type_id id, int32_t first, int32_t se
 static column_limits *typed_mould(partread_type_id id, int32_t first, int32_t second, partread_type_id from)
 {
     if (id == PARTREAD_TYPE_BITS)
-        return from >= PARTREAD_TYPE_INT8 && from <= PARTREAD_TYPE_NUMERIC ? limits_new(LIMITS_BITS, 0)
-                                                                           : NULL;
+        return type_id_is_number(from) ? limits_new(LIMITS_BITS, 0) : NULL;
     if (from == PARTREAD_TYPE_BITS)
         return plain_mould(id == PARTREAD_TYPE_DECIMAL && first < 0 ? PARTREAD_TYPE_NUMERIC : id, first,
                            second);

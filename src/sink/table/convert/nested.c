@@ -2,6 +2,7 @@
  * type.
  *
  * The text is written anew around its values. Where its brackets or commas are wrong, the server says so. */
+#include "base/value/plain.h"
 #include "sink/table/convert/rules.h"
 
 typedef struct {
@@ -51,7 +52,7 @@ static void put_quoted(GString *out, const partread_field *value)
 static const char *put_item(const nested_reader *n, const column_limits *part)
 {
     const partread_type *from = &n->whole->pair->from;
-    char room[PASSAGE_ROOM];
+    char room[VALUE_ROOM];
     g_autoptr(GString) built = NULL;
     const partread_field value = {n->item->str, n->item->len, PARTREAD_FIELD_TEXT};
 
@@ -67,7 +68,7 @@ static const char *put_item(const nested_reader *n, const column_limits *part)
     value_check p = {n->whole->traits, &pair, &part->column.value_type, value, room, &built};
     /* The server reads past the spaces around a number or a date. */
     if (part->kind == LIMITS_PLAIN && p.to->id != PARTREAD_TYPE_TEXT)
-        p.value = without_spaces(value);
+        p.value = plain_without_spaces(value);
     const char *why = apply_rule(&p);
     put_quoted(n->out, &p.value);
     return why;

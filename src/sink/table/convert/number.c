@@ -153,7 +153,7 @@ static bool is_stray_text(const value_check *p)
 {
     numeral number;
 
-    return p->pair->from.id >= PARTREAD_TYPE_INT8 && p->pair->from.id <= PARTREAD_TYPE_NUMERIC &&
+    return type_id_is_number(p->pair->from.id) &&
            numeral_read(p->value.data, p->value.size, &number) == NUMERAL_FINITE &&
            !is_plain_integer(&p->value, &number);
 }
@@ -226,19 +226,10 @@ bool has_only_short_numbers(const partread_field *json)
     return true;
 }
 
-partread_field without_spaces(partread_field value)
-{
-    for (; value.size > 0 && g_ascii_isspace(value.data[0]); value.size--)
-        value.data++;
-    while (value.size > 0 && g_ascii_isspace(value.data[value.size - 1]))
-        value.size--;
-    return value;
-}
-
 /* In SQLite, a column of an unknown type turns text that looks like a number into one. */
 const char *to_unknown(value_check *p)
 {
-    const partread_field bare = without_spaces(p->value);
+    const partread_field bare = plain_without_spaces(p->value);
     numeral number;
 
     if (numeral_read(bare.data, bare.size, &number) != NUMERAL_FINITE || p->pair->to->type[0] == '\0')

@@ -6,7 +6,7 @@
 #include "sink/table/convert/convert.h"
 
 /* A decimal can have 1,000 digits, and a scale as large. */
-enum { PASSAGE_ROOM = 2 * MOMENT_ROOM + 2100 };
+enum { VALUE_ROOM = 2 * MOMENT_ROOM + 2100 };
 
 /* A value on its way. A rule leaves it as it is, or points it at other text, which may be in room. */
 typedef struct {
@@ -35,18 +35,17 @@ static inline const char *become_room(value_check *p, const char *end)
 /* convert.c */
 const char *apply_rule(value_check *p);
 
-/* convert_nested.c */
+/* nested.c */
 const char *to_nested(value_check *p, const column_limits *m);
 
-/* convert_odd.c */
+/* odd.c */
 const char *check_odd(const value_check *p, const column_limits *m);
 /* For an interval, or an array of them, as a server writes it. */
 const char *check_ends(const partread_field *value);
 
-/* convert_number.c */
+/* number.c */
 /* 1 or 0, or -1 for anything else. */
 int truth_of(const partread_field *value);
-partread_field without_spaces(partread_field value);
 const char *to_boolean(value_check *p);
 const char *to_number(value_check *p);
 const char *to_unknown(value_check *p);
@@ -55,7 +54,7 @@ const char *to_same_affinity(value_check *p);
 /* Whether each number in it is a 64-bit integer or a double. */
 bool has_only_short_numbers(const partread_field *json);
 
-/* convert_moment.c */
+/* moment.c */
 const char *to_moment(value_check *p);
 const char *to_time(value_check *p);
 
