@@ -17,7 +17,7 @@ static partread_status save(const hold_call *call, partread_error *err)
     g_autoptr(GArray) key_places = planner_key_places(t->now.planner);
     const column_list columns = t->now.steps != NULL ? t->now.steps->shape.columns : t->now.columns;
     json_auto_t *options = node_carried_options(s->run->request);
-    const plan_context setting = {.dialect = s->server.told.dialect,
+    const plan_context context = {.dialect = s->server.told.dialect,
                                   .snapshot = s->snapshot_name,
                                   .columns = t->now.columns,
                                   .types = t->spec.types.overrides,
@@ -35,7 +35,7 @@ static partread_status save(const hold_call *call, partread_error *err)
     g_autofree char *warning = batch_schema_warning(typed);
     if (warning != NULL)
         session_warn(s, "%s", warning);
-    TRY(plan_save(t->now.plan, &t->spec, &setting, call->json, err));
+    TRY(plan_save(t->now.plan, &t->spec, &context, call->json, err));
     node_seal_plan(s, *call->json);
     if (call->schema != NULL)
         batch_export_schema(typed, call->schema);

@@ -91,11 +91,11 @@ static partread_status check_source(const session *s, partread_error *err)
 static partread_status fill_request(partread_request *request, const partread_request *own,
                                     const saved_slice *saved, partread_error *err)
 {
-    const plan_context *setting = &saved->setting;
+    const plan_context *context = &saved->context;
 
     TRY(request_take(request, own, OPTION_STEP, 0, err));
-    for (size_t n = 0; n < json_array_size(setting->options); n++) {
-        const json_t *pair = json_array_get(setting->options, n);
+    for (size_t n = 0; n < json_array_size(context->options); n++) {
+        const json_t *pair = json_array_get(context->options, n);
         TRY(partread_request_set(request, json_string_value(json_array_get(pair, 0)),
                                  json_string_value(json_array_get(pair, 1)), err));
     }
@@ -105,8 +105,8 @@ static partread_status fill_request(partread_request *request, const partread_re
     g_ptr_array_set_size(request->tables, 0);
     request->query =
         (query_spec){.sql = saved->sql, .file = request->query.file, .params = request->query.params};
-    request->types.overrides = setting->types != NULL ? setting->types : request->types.overrides;
-    request->types.zero_dates_are_null |= setting->zero_dates_are_null;
+    request->types.overrides = context->types != NULL ? context->types : request->types.overrides;
+    request->types.zero_dates_are_null |= context->zero_dates_are_null;
     request->connection.snapshot = SNAPSHOT_AUTO;
     request->split.slices = saved->node_count;
     request->node.has_slice = true;
@@ -123,14 +123,14 @@ partread_status node_use_slice(partread_run *run, const char *text, size_t size,
     if (run->saved != NULL)
         return error_input(err, "this run has a saved plan already; make a new one");
     TRY(saved_slice_load(text, size, index, &saved, err));
-    const plan_context *setting = &saved->setting;
-    if (setting->setup_count != request->connection.source.setup->len)
+    const plan_context *context = &saved->context;
+    if (context->setup_count != request->connection.source.setup->len)
         return error_input(
             err,
             "the plan was made with %" PRIu32
             " --setup and is read with %u; give the same ones, since a plan does not keep them",
-            setting->setup_count, request->connection.source.setup->len);
-    if (request->connection.snapshot == SNAPSHOT_REQUIRE && setting->snapshot == NULL &&
+            context->setup_count, request->connection.source.setup->len);
+    if (request->connection.snapshot == SNAPSHOT_REQUIRE && context->snapshot == NULL &&
         saved->slice_count > 1)
         return error_input(err,
                            "the plan was made with --snapshot off; plan again, or drop --snapshot require");
@@ -181,13 +181,13 @@ static partread_status count_columns(const saved_slice *saved, result_shape *sha
     size_t count = 0;
 
     TRY(shape->db.driver->count_columns(shape->db.conn, shape->sql, &count, err));
-    return count == saved->setting.columns.count ? PARTREAD_OK : refuse_columns(err);
+    return count == saved->context.columns.count ? PARTREAD_OK : refuse_columns(err);
 }
 
 /* Without a snapshot, nothing has kept the table as it was planned. A split may rename columns. */
 static partread_status describe(const saved_slice *saved, result_shape *shape, partread_error *err)
 {
-    const column_list planned = saved->setting.columns;
+    const column_list planned = saved->context.columns;
 
     TRY(database_describe(shape->db, shape->sql, &shape->columns, err));
     for (size_t n = 0; saved->plan->method == METHOD_NONE && n < MIN(planned.count, shape->columns.count);
@@ -220,18 +220,18 @@ partread_status node_start(transfer *t, partread_error *err)
 
     TRY(check_source(s, err));
     TRY(session_lead(s, err));
-    if (strcmp(s->server.told.dialect, saved->setting.dialect) != 0)
+    if (strcmp(s->server.told.dialect, saved->context.dialect) != 0)
         return error_input(err, "the plan is for %s, and the source is %s; give the source that was planned",
-                           saved->setting.dialect, s->server.told.dialect);
+                           saved->context.dialect, s->server.told.dialect);
     /* The SQL is input, so none of it is sent before it has passed the checks of any query. */
     TRY(result_build(&t->spec.query, session_leader(s), &s->server, shape, err));
     text_replace(&slice->sql, g_strdup(shape->sql));
     t->now.plan = saved->plan;
-    t->now.columns = saved->setting.columns;
+    t->now.columns = saved->context.columns;
     t->now.scope = (partread_scope){.queries = (const char *const *)&slice->sql, .query_count = 1};
     snapshot_cover(s);
 
-    s->snapshot = saved->setting.snapshot != NULL ? OBTAINED_SHARED
+    s->snapshot = saved->context.snapshot != NULL ? OBTAINED_SHARED
                   : saved->slice_count == 1       ? OBTAINED_SINGLE
                                                   : OBTAINED_NONE;
     if (s->snapshot == OBTAINED_SHARED)
@@ -241,7 +241,7 @@ partread_status node_start(transfer *t, partread_error *err)
                              PARTREAD_DRIVER_HAS(s->driver, count_columns);
     TRY((only_counts ? count_columns : describe)(saved, shape, err));
     if (has_steps)
-        TRY(step_plan_open_slice(&t->spec, shape->db, &s->server, saved->setting.columns, &t->now.steps,
+        TRY(step_plan_open_slice(&t->spec, shape->db, &s->server, saved->context.columns, &t->now.steps,
                                  err));
     TRY(transfer_fit_steps(t, err));
     TRY(show_to_sink(t, err));

@@ -96,7 +96,7 @@ partread_status session_connect(session *s, partread_conn **out, partread_error 
 
 partread_status session_lead(session *s, partread_error *err)
 {
-    const char *snapshot = s->run->saved != NULL ? s->run->saved->setting.snapshot : NULL;
+    const char *snapshot = s->run->saved != NULL ? s->run->saved->context.snapshot : NULL;
 
     s->server =
         (server_info){.dialect_folder = s->driver_folder, .templates = s->run->request->connection.templates};

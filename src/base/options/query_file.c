@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/value/utf8.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,14 +10,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#define BOM "\xEF\xBB\xBF"
-
 /* Stops a little past the limit, since the file may never end. Returns an errno value. */
 static int read_bounded(int fd, size_t limit, GString *text)
 {
     char block[16384];
 
-    while (text->len <= limit + strlen(BOM)) {
+    while (text->len <= limit + strlen(BYTE_ORDER_MARK)) {
         const ssize_t size = read(fd, block, sizeof block);
         if (size == 0)
             break;
@@ -46,8 +45,8 @@ static partread_status read_text(const char *kind, const char *path, size_t limi
         g_autofree char *reason = g_ascii_strdown(strerror(failure), -1);
         return error_input(err, "could not read the %s %s: %s; check the path", kind, shown(path), reason);
     }
-    if (g_str_has_prefix(text->str, BOM))
-        g_string_erase(text, 0, (gssize)strlen(BOM));
+    if (g_str_has_prefix(text->str, BYTE_ORDER_MARK))
+        g_string_erase(text, 0, (gssize)strlen(BYTE_ORDER_MARK));
     return PARTREAD_OK;
 }
 

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
 bool utf8_is_ascii(const void *text, size_t size);
 /* The size of the character of two bytes or more that starts the text, or 0 if none does. */
 size_t utf8_wide_size(const uint8_t *text, size_t size);

@@ -20,7 +20,7 @@ typedef struct {
     size_t *target_pairs; /* the pair of each of the target's columns */
 } column_matcher;
 
-static void clear_matching(column_matcher *m)
+static void matcher_clear(column_matcher *m)
 {
     g_array_unref(m->pairs);
     g_array_unref(m->key);
@@ -29,7 +29,7 @@ static void clear_matching(column_matcher *m)
     g_free(m->target_pairs);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(column_matcher, clear_matching)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(column_matcher, matcher_clear)
 
 #define PAIR_AT(m, i) (&g_array_index((m)->pairs, column_pair, i))
 
@@ -263,37 +263,37 @@ static partread_status admit(void *context, route *made, G_GNUC_UNUSED partread_
     const comparison *all = context;
     g_autofree char *name = home_name(&all->tables.home, &all->request->route, made);
 
-    made->place = all->tables.folds_names ? g_utf8_strdown(name, -1) : g_strdup(name);
-    g_ptr_array_add(all->tables.expected, made->place);
+    made->destination = all->tables.folds_names ? g_utf8_strdown(name, -1) : g_strdup(name);
+    g_ptr_array_add(all->tables.expected, made->destination);
     return PARTREAD_OK;
 }
 
 static const row_form *name_table(void *context, const route *to, partread_field *first)
 {
-    *first = (partread_field){to->place, strlen(to->place), PARTREAD_FIELD_TEXT};
+    *first = (partread_field){to->destination, strlen(to->destination), PARTREAD_FIELD_TEXT};
     return &((const side *)context)->form;
 }
 
 /* A source's row is told the table that it belongs in. Against one table, both only keep to the periods. */
 static partread_status route_side(const column_matcher *m, side *self, partread_error *err)
 {
-    const bool has_family = m->all->tables.names != NULL;
+    const bool has_routed_tables = m->all->tables.names != NULL;
     const size_t place = PAIR_AT(m, m->all->routing)->places[self->name];
 
-    if (has_family ? self->name == SIDE_TARGET : m->all->request->route.from == NULL)
+    if (has_routed_tables ? self->name == SIDE_TARGET : m->all->request->route.from == NULL)
         return PARTREAD_OK;
     if (place == ABSENT)
         return error_input(err, "the target has no column %s to take the periods from; leave --from out",
                            name_of(m, PAIR_AT(m, m->all->routing)));
     const partread_column *column = &self->rows->now.shape.columns.at[place];
-    const router_options options = {.admit = has_family ? admit : NULL,
+    const router_options options = {.admit = has_routed_tables ? admit : NULL,
                                     .context = m->all,
                                     .reads_instants = column->value_type.id == PARTREAD_TYPE_INSTANT};
     TRY(router_new(&m->all->request->route, column, options, &self->rules.routes, err));
     routes_narrow(self->rules.routes, &self->rows->now.shape, place, &self->filter);
     if (self->rules.routing == NOT_ROUTED)
         self->rules.routing = select_column(self, place);
-    self->rules.route_form = has_family ? name_table : NULL;
+    self->rules.route_form = has_routed_tables ? name_table : NULL;
     self->rules.context = self;
     return PARTREAD_OK;
 }
@@ -323,13 +323,13 @@ static void check_tolerance(const comparison *all)
                        "columns need --in-types");
 }
 
-static partread_status make_recipes(const column_matcher *m, partread_error *err)
+static partread_status make_row_forms(const column_matcher *m, partread_error *err)
 {
     comparison *all = m->all;
     const size_t tables = all->tables.names != NULL;
 
     for (size_t name = 0; name < SIDE_COUNT; name++) {
-        /* A family's slices start with their table's name. */
+        /* The slices of routed tables start with their table's name. */
         const compared_field table = {.name = "table", .field = name == SIDE_TARGET ? 0 : NO_FIELD};
         g_array_append_vals(all->sides[name].items, &table, (guint)tables);
         all->sides[name].form.width = name == SIDE_TARGET ? tables : 0;
@@ -374,7 +374,7 @@ partread_status columns_pair(comparison *all, partread_error *err)
     TRY(match_names(&m, err));
     TRY(choose_wanted(&m, err));
     TRY(choose_key(&m, err));
-    TRY(make_recipes(&m, err));
+    TRY(make_row_forms(&m, err));
     report_lone_columns(&m);
     if (all->request->compare.tolerance != NULL)
         check_tolerance(all);

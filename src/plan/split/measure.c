@@ -100,25 +100,24 @@ static partread_status measure_table(range_search *r, size_t depth, key_spread *
     const planner *p = r->p;
     const split_key *first = KEY_AT(p->shape->keys, 0);
 
-    r->measuring.depth = 1;
-    if (first->table->rows > SMALL_SOURCE_ROWS || r->measuring.is_rough)
-        TRY(spread_sample(&r->measuring, out, err));
+    r->request.depth = 1;
+    if (first->table->rows > SMALL_SOURCE_ROWS || r->request.is_rough)
+        TRY(spread_sample(&r->request, out, err));
     /* A cheap sample is never as fine as many slices, and unless their count is fixed it need not be. */
-    const size_t parts =
-        p->spec->split.slices > 0 ? r->measuring.parts : MIN(r->measuring.parts, SAMPLED_PARTS);
+    const size_t parts = p->spec->split.slices > 0 ? r->request.parts : MIN(r->request.parts, SAMPLED_PARTS);
     if (*out != NULL && depth > 1 && is_too_coarse(*out, parts)) {
         g_clear_pointer(out, spread_free);
-        r->measuring.depth = depth;
-        TRY(spread_sample(&r->measuring, out, err));
+        r->request.depth = depth;
+        TRY(spread_sample(&r->request, out, err));
         if (*out != NULL && (*out)->depth == 1)
             g_clear_pointer(out, spread_free);
     }
     g_autofree char *key_rows = table_key_rows(p, depth);
     r->key_rows = keep(p, "%s", key_rows);
-    if (*out == NULL && r->measuring.is_rough && !reaches_rows_directly(p))
+    if (*out == NULL && r->request.is_rough && !reaches_rows_directly(p))
         return PARTREAD_OK;
     if (*out == NULL)
-        TRY(measure_deep_enough(&r->measuring, depth, key_rows, NULL, first->table->rows, out, err));
+        TRY(measure_deep_enough(&r->request, depth, key_rows, NULL, first->table->rows, out, err));
     for (guint i = 0; i < (*out)->depth; i++)
         r->order_is_uncertain |= KEY_AT(p->shape->keys, i)->is_guessed &&
                                  (!kind_is_numeric(KEY_AT(p->shape->keys, i)->column.kind) ||
@@ -130,7 +129,7 @@ partread_status measure_own_rows(range_search *r, key_spread **out, partread_err
 {
     planner *p = r->p;
     const partread_status status =
-        measure_deep_enough(&r->measuring, p->shape->keys->len, p->shape->key_rows, NULL,
+        measure_deep_enough(&r->request, p->shape->keys->len, p->shape->key_rows, NULL,
                             p->whole.rows >= 0 ? p->whole.rows : p->catalog->rows, out, err);
 
     r->key_rows = p->shape->key_rows;
@@ -156,7 +155,7 @@ partread_status measure_key_cheaply(range_search *r, key_spread **out, partread_
 {
     size_t depth = 0;
 
-    r->measuring.is_rough = true;
+    r->request.is_rough = true;
     TRY(table_depth(r->p, &depth, err));
     const partread_status status = depth > 0 ? measure_table(r, depth, out, err) : PARTREAD_OK;
     if (*out == NULL)

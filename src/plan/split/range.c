@@ -85,7 +85,7 @@ static partread_status make_slices(range_search *r, const key_spread *spread, si
     if (spread != NULL) {
         g_autofree double *shares = g_new(double, parts);
         cuts_taper(shares, parts, fixed_slice_count(p));
-        cuts = spread_cut(spread, &r->measuring, shares, parts, rows);
+        cuts = spread_cut(spread, &r->request, shares, parts, rows);
     } else {
         const double each = MAX(p->whole.rows >= 0 ? p->whole.rows : p->catalog->rows, 0) / (double)parts;
         TRY(cut_bounds(p, parts, &cuts, err));
@@ -161,7 +161,7 @@ static partread_status make_affordable_slices(range_search *r, const key_spread 
 static partread_status cut_if_affordable(range_search *r, key_spread **spread, partread_error *err)
 {
     planner *p = r->p;
-    size_t parts = r->measuring.parts;
+    size_t parts = r->request.parts;
     bool is_selective = false;
     const bool is_address = KEY_AT(p->shape->keys, 0)->is_row_address;
 
@@ -191,14 +191,14 @@ static partread_status cut_as_asked(range_search *r, key_spread **spread, bool *
     if (p->uses_bounds) {
         r->order_is_uncertain = (!kind_is_numeric(kind) && kind != PARTREAD_KIND_DATE) ||
                                 (dialect_has(p->dialect, TRAIT_LOOSE_TYPES) && !p->select->has_own_slot);
-        TRY(make_slices(r, NULL, r->measuring.parts, err));
+        TRY(make_slices(r, NULL, r->request.parts, err));
     }
     if (p->plan->slices->len == 0) {
         r->order_is_uncertain = false;
         TRY(measure_key(r, spread, err));
         if (*spread == NULL)
             return PARTREAD_OK;
-        TRY(make_slices(r, *spread, MIN(slice_count(p, spread_rows(*spread)), r->measuring.parts), err));
+        TRY(make_slices(r, *spread, MIN(slice_count(p, spread_rows(*spread)), r->request.parts), err));
     }
     return check_for_scans(r, *spread, rescans, err);
 }
@@ -208,8 +208,8 @@ partread_status cut_range(planner *p, bool *rescans, partread_error *err)
     GArray *keys = p->shape->keys;
     const partread_relation *table = KEY_AT(keys, 0)->table;
     range_search r = {.p = p,
-                      .measuring = {p->db, p->dialect, KEY_AT(keys, 0), 1,
-                                    slice_count(p, table != NULL ? table->rows : 0), false},
+                      .request = {p->db, p->dialect, KEY_AT(keys, 0), 1,
+                                  slice_count(p, table != NULL ? table->rows : 0), false},
                       .is_large = p->catalog->rows > SMALL_SOURCE_ROWS,
                       .key_rows = p->shape->key_rows};
     g_autoptr(key_spread) spread = NULL;
@@ -225,15 +225,15 @@ partread_status planner_recut(const planner *p, database db, const plan_slice *s
                               size_t jobs, GPtrArray **out, partread_error *err)
 {
     const size_t parts = reaches_rows_directly(p) ? 4 * jobs : jobs;
-    spread_request measuring = {db, p->dialect, KEY_AT(p->shape->keys, 0), 1, parts, false};
+    spread_request request = {db, p->dialect, KEY_AT(p->shape->keys, 0), 1, parts, false};
     g_autofree double *shares = g_new(double, parts);
     g_autoptr(key_spread) spread = NULL;
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(double));
 
-    TRY(measure_deep_enough(&measuring, p->shape->keys->len, p->shape->key_rows, slice->key_filter,
+    TRY(measure_deep_enough(&request, p->shape->keys->len, p->shape->key_rows, slice->key_filter,
                             MAX(rows_seen, p->catalog->rows / 2), &spread, err));
     cuts_taper(shares, parts, jobs);
-    g_autoptr(GPtrArray) cuts = spread_cut(spread, &measuring, shares, parts, rows);
+    g_autoptr(GPtrArray) cuts = spread_cut(spread, &request, shares, parts, rows);
     TRY(drop_unsound_cuts(p, db, p->shape->key_rows, cuts, rows, err));
     *out = plan_slices_new();
     add_slices(p, cuts, rows, false, slice, *out);

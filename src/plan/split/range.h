@@ -6,7 +6,7 @@
 
 typedef struct {
     planner *p;
-    spread_request measuring;
+    spread_request request;
     bool is_large;
     bool order_is_uncertain;
     const char *key_rows; /* the SELECT of the keys that the cuts were taken from */

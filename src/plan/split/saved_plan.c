@@ -36,7 +36,7 @@ static json_t *places_to_json(const GArray *places)
     return list;
 }
 
-partread_status plan_save(const read_plan *plan, const read_spec *spec, const plan_context *setting,
+partread_status plan_save(const read_plan *plan, const read_spec *spec, const plan_context *context,
                           json_t **out, partread_error *err)
 {
     json_auto_t *json = plan_to_json(plan, spec);
@@ -52,15 +52,15 @@ partread_status plan_save(const read_plan *plan, const read_spec *spec, const pl
     }
     json_object_update_new(json,
                            json_pack("{sI ss ss ss? so ss? sb sI}", "slice_count",
-                                     (json_int_t)plan->slices->len, "dialect", setting->dialect, "snapshot",
-                                     snapshot_word(setting->snapshot, plan->slices->len), "snapshot_name",
-                                     setting->snapshot, "columns", columns_to_json(setting->columns), "types",
-                                     setting->types, "zero_dates_null", setting->zero_dates_are_null,
-                                     "setup_count", (json_int_t)setting->setup_count));
+                                     (json_int_t)plan->slices->len, "dialect", context->dialect, "snapshot",
+                                     snapshot_word(context->snapshot, plan->slices->len), "snapshot_name",
+                                     context->snapshot, "columns", columns_to_json(context->columns), "types",
+                                     context->types, "zero_dates_null", context->zero_dates_are_null,
+                                     "setup_count", (json_int_t)context->setup_count));
     json_object_update_new(json, json_pack("{sI so so}", "node_count",
                                            (json_int_t)MAX(spec->split.slices, plan->slices->len),
-                                           "key_columns", places_to_json(setting->key_places), "options",
-                                           json_incref(setting->options)));
+                                           "key_columns", places_to_json(context->key_places), "options",
+                                           json_incref(context->options)));
     *out = g_steal_pointer(&json);
     return PARTREAD_OK;
 }
@@ -139,16 +139,16 @@ static partread_status load_split(const char *name, const json_t *key, read_plan
     return split_method_find(name, &plan->method) ? PARTREAD_OK : refuse(err, "its split is not a method");
 }
 
-static partread_status load_key_places(const json_t *list, plan_context *setting, partread_error *err)
+static partread_status load_key_places(const json_t *list, plan_context *context, partread_error *err)
 {
     for (size_t n = 0; n < json_array_size(list); n++) {
         const json_t *item = json_array_get(list, n);
         const size_t place = (size_t)json_integer_value(item);
-        if (!json_is_integer(item) || place >= setting->columns.count)
+        if (!json_is_integer(item) || place >= context->columns.count)
             return refuse(err, "a key is not among its columns");
         if (n == 0)
-            setting->key_places = g_array_new(FALSE, FALSE, sizeof(size_t));
-        g_array_append_val(setting->key_places, place);
+            context->key_places = g_array_new(FALSE, FALSE, sizeof(size_t));
+        g_array_append_val(context->key_places, place);
     }
     return PARTREAD_OK;
 }
@@ -166,7 +166,7 @@ static partread_status check_options(const json_t *list, partread_error *err)
 
 static partread_status load(saved_slice *saved, size_t index, partread_error *err)
 {
-    plan_context *setting = &saved->setting;
+    plan_context *context = &saved->context;
     json_t *key = NULL, *slices = NULL, *columns = NULL, *name = NULL, *types = NULL;
     const char *split = NULL, *snapshot = NULL;
     json_int_t slice_count = 0, node_count = 0, setup_count = 0;
@@ -175,7 +175,7 @@ static partread_status load(saved_slice *saved, size_t index, partread_error *er
 
     if (json_unpack_ex(saved->json, &fault, 0, "{ss so so sI ss ss so so so sb sI s?I}", "split", &split,
                        "key", &key, "slices", &slices, "slice_count", &slice_count, "dialect",
-                       &setting->dialect, "snapshot", &snapshot, "snapshot_name", &name, "columns", &columns,
+                       &context->dialect, "snapshot", &snapshot, "snapshot_name", &name, "columns", &columns,
                        "types", &types, "zero_dates_null", &zero_dates_are_null, "setup_count", &setup_count,
                        "node_count", &node_count) != 0)
         return refuse(err, fault.text);
@@ -185,22 +185,22 @@ static partread_status load(saved_slice *saved, size_t index, partread_error *er
     saved->slice_count = (uint32_t)slice_count;
     saved->node_count = (uint32_t)MAX(node_count, slice_count);
     saved->is_idle = index >= saved->slice_count;
-    setting->options = json_object_get(saved->json, "options");
-    setting->snapshot = json_string_value(name);
-    setting->types = json_string_value(types);
-    setting->zero_dates_are_null = zero_dates_are_null;
-    setting->setup_count = (uint32_t)setup_count;
-    if (setting->types == NULL && !json_is_null(types))
+    context->options = json_object_get(saved->json, "options");
+    context->snapshot = json_string_value(name);
+    context->types = json_string_value(types);
+    context->zero_dates_are_null = zero_dates_are_null;
+    context->setup_count = (uint32_t)setup_count;
+    if (context->types == NULL && !json_is_null(types))
         return refuse(err, "its types are not text");
-    if (strcmp(snapshot, snapshot_word(setting->snapshot, saved->slice_count)) != 0)
+    if (strcmp(snapshot, snapshot_word(context->snapshot, saved->slice_count)) != 0)
         return refuse(err, "its snapshot does not match its snapshot_name");
     if (index >= saved->node_count)
         return error_input(err, "the saved plan has no slice %zu; give one from 0 to %" PRIu32, index,
                            saved->node_count - 1);
     TRY(load_split(split, key, saved->plan, err));
-    TRY(load_columns(columns, &setting->columns, err));
-    TRY(load_key_places(json_object_get(saved->json, "key_columns"), setting, err));
-    TRY(check_options(setting->options, err));
+    TRY(load_columns(columns, &context->columns, err));
+    TRY(load_key_places(json_object_get(saved->json, "key_columns"), context, err));
+    TRY(check_options(context->options, err));
     return load_slice(slices, saved->is_idle ? 0 : index, saved, err);
 }
 
@@ -236,8 +236,8 @@ void saved_slice_free(saved_slice *saved)
 {
     if (saved == NULL)
         return;
-    g_free((void *)saved->setting.columns.at);
-    g_clear_pointer(&saved->setting.key_places, g_array_unref);
+    g_free((void *)saved->context.columns.at);
+    g_clear_pointer(&saved->context.key_places, g_array_unref);
     plan_free(saved->plan);
     json_decref(saved->json);
     g_free(saved);

@@ -20,16 +20,16 @@ typedef struct {
 
 /* One slice of a saved plan. */
 typedef struct {
-    plan_context setting;
+    plan_context context;
     read_plan *plan; /* with that slice alone */
     uint32_t slice_count;
     uint32_t node_count; /* at least as many */
     bool is_idle;        /* this node is past the last slice; the plan has the first, for its columns */
     const char *sql;     /* of the slice, as it was saved */
-    json_t *json;        /* owns the setting's strings */
+    json_t *json;        /* owns the context's strings */
 } saved_slice;
 
-partread_status plan_save(const read_plan *plan, const read_spec *spec, const plan_context *setting,
+partread_status plan_save(const read_plan *plan, const read_spec *spec, const plan_context *context,
                           json_t **out, partread_error *err);
 
 /* Checks the form of the text, but not its SQL. */

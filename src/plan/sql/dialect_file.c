@@ -1,8 +1,9 @@
 #include "plan/sql/dialect_file.h"
 
+#include "base/value/utf8.h"
+
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define NAME_MARK "-- name:"
 
 enum { MOST_BASES = 8 };

@@ -81,7 +81,7 @@ GArray *expr_list(const sql_text *text, sql_span list)
     return parts;
 }
 
-sql_span expr_without_brackets(const sql_text *text, sql_span expr)
+static sql_span without_brackets(const sql_text *text, sql_span expr)
 {
     while (token_is_symbol(text, expr.begin, "(") && token_skip(text, expr.begin) == expr.end &&
            !token_at(text, expr.begin)->opens_query)
@@ -91,7 +91,7 @@ sql_span expr_without_brackets(const sql_text *text, sql_span expr)
 
 bool expr_as_ref(const sql_text *text, sql_span expr, sql_ref *ref)
 {
-    expr = expr_without_brackets(text, expr);
+    expr = without_brackets(text, expr);
     if (span_is_empty(expr) || !token_is_name(text, expr.begin) || name_end(text, expr.begin) != expr.end)
         return false;
     ref->name = token_name(text, expr.end - 1);
@@ -103,7 +103,7 @@ int32_t expr_as_position(const sql_text *text, sql_span expr)
 {
     uint32_t number = 0;
 
-    expr = expr_without_brackets(text, expr);
+    expr = without_brackets(text, expr);
     if (expr.end != expr.begin + 1 || token_at(text, expr.begin)->type != TOKEN_NUMBER ||
         !whole_number(token_name(text, expr.begin), 1, INT32_MAX, &number))
         return -1;
@@ -125,8 +125,8 @@ static bool tokens_equal(const sql_text *text, uint32_t i, uint32_t j)
 
 bool expr_equal(const sql_text *text, sql_span a, sql_span b)
 {
-    a = expr_without_brackets(text, a);
-    b = expr_without_brackets(text, b);
+    a = without_brackets(text, a);
+    b = without_brackets(text, b);
     if (a.end - a.begin != b.end - b.begin)
         return false;
     for (uint32_t i = 0; a.begin + i < a.end; i++)
@@ -174,7 +174,7 @@ bool expr_requires(const sql_text *text, sql_span condition, sql_span part)
 {
     for (;;) {
         const sql_span term = conjunct_around(text, condition, part.begin);
-        condition = expr_without_brackets(text, term);
+        condition = without_brackets(text, term);
         if (condition.begin == part.begin && condition.end == part.end)
             return true;
         if (condition.begin == term.begin || !span_holds(condition, part.begin))

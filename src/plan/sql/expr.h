@@ -24,7 +24,6 @@ guint call_argument_count(const sql_text *text, uint32_t i);
 
 /* The parts of a list between its commas, as an array of sql_span. */
 GArray *expr_list(const sql_text *text, sql_span list);
-sql_span expr_without_brackets(const sql_text *text, sql_span expr);
 /* False if the expression is anything but a column. */
 bool expr_as_ref(const sql_text *text, sql_span expr, sql_ref *ref);
 /* The position that a lone whole number stands for, from 0; or -1. */

@@ -55,13 +55,13 @@ static inline bool canonical_takes_tolerance(const canonical_form *rule)
     return rule->kind == MEANS_NUMBER || rule->kind == MEANS_UNTYPED;
 }
 
-/* meaning_number.c */
+/* canonical_number.c */
 /* Appends the one spelling of a number. False, with nothing appended, if the text is none. */
 bool canonical_put_number(const canonical_form *rule, const char *text, size_t size, byte_buffer *to);
 /* Whether both are finite numbers that lie at most tolerance apart. */
 bool canonical_is_near(const partread_field *a, const partread_field *b, const char *tolerance);
 
-/* meaning_json.c: no spacing, sorted names, plain strings and numbers. False if it is no JSON. */
+/* canonical_json.c: no spacing, sorted names, plain strings and numbers. False if it is no JSON. */
 bool canonical_put_json(const char *text, size_t size, byte_buffer *to);
 
 /* Takes the closing zeros off a plain number such as -12.50. False if it is spelled in any other way. */

@@ -1,5 +1,6 @@
 /* lines.c - the formats that have a line for each row: gather one job's lines into chunks. */
 #include "base/error.h"
+#include "base/value/utf8.h"
 #include "rows/format/codec.h"
 #include "rows/format/csv.h"
 #include "rows/format/jsonl.h"
@@ -153,7 +154,6 @@ static void pack_header(const output_format *format, const byte_buffer *text, by
 static partread_status begin_csv(const output_format *format, batch_schema *schema, byte_buffer *header,
                                  G_GNUC_UNUSED partread_error *err)
 {
-    static const char bom[] = "\xEF\xBB\xBF";
     const csv_style style = csv_style_of(format);
     g_autofree partread_field *names = g_new(partread_field, schema->count + 1);
     g_auto(byte_buffer) text = {0};
@@ -162,7 +162,7 @@ static partread_status begin_csv(const output_format *format, batch_schema *sche
         names[n] =
             (partread_field){schema->columns[n].name, strlen(schema->columns[n].name), PARTREAD_FIELD_TEXT};
     if (format->for_spreadsheet)
-        buffer_append(&text, bom, strlen(bom));
+        buffer_append(&text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK));
     if (format->has_header)
         append_csv(&style, names, schema->count, &text);
     pack_header(format, &text, header);

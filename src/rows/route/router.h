@@ -14,7 +14,7 @@ typedef struct {
     char *text;     /* 2024-01, or the value; NULL for the default, which has NULL and absent dates */
     /* A period holds low and all up to high: dates, or for a column of instants times in UTC. */
     char *low, *high;
-    void *place; /* whatever admit has set */
+    void *destination; /* whatever admit has set */
 } route;
 
 typedef struct router router;

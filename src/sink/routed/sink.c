@@ -9,7 +9,7 @@
 static partread_status admit(void *context, route *made, partread_error *err)
 {
     const routed_folder *routed = context;
-    subfolder *added = made->place = g_new0(subfolder, 1);
+    subfolder *added = made->destination = g_new0(subfolder, 1);
     const partread_status status = naming_subfolder(routed, made->text, &added->name, err);
 
     added->from = made;
@@ -156,7 +156,7 @@ static partread_status prepare(row_sink *self, const output_slice *slices, size_
 
     spill_seal(routed->waiting, slices, count);
     for (guint i = 0; i < routes->len; i++) {
-        subfolder *each = ((const route *)routes->pdata[i])->place;
+        subfolder *each = ((const route *)routes->pdata[i])->destination;
         TRY(spill_count(routed->waiting, each->from->id, &each->rows, err));
         if (each->rows > 0)
             g_ptr_array_add(list, each);

@@ -59,7 +59,7 @@ typedef struct direct_load direct_load;
 typedef struct load_audit load_audit;
 
 struct load_set {
-    target_db place;
+    target_db db;
     GPtrArray *sinks;
 
     /* The present attempt's. */
@@ -78,7 +78,7 @@ typedef struct {
     row_sink *owner;
     load_set *set;
     table_home home;
-    target_db *place;
+    target_db *db;
     watermark *mark; /* or NULL */
     target_conn *committer;
     creation creates;
@@ -103,11 +103,11 @@ typedef struct {
 
     gather_rules rules;
     GPtrArray *placements; /* owns them, and the parent */
-    spill_file *waiting;   /* NULL where it streams */
-    direct_load *stream;
+    spill_file *waiting;   /* NULL where it writes as it reads */
+    direct_load *direct;
     load_audit *audit; /* with --verify, or else NULL */
     checkpoint_row seen;
-    GArray *others;     /* of ticket_row: other loads' for these tables, as they are to be; or NULL */
+    GArray *others;     /* of checkpoint_row: other loads' for these tables, as they are to be; or NULL */
     json_t *checkpoint; /* to be committed with the rows, or NULL */
     bool is_repeated;   /* a node whose rows the target has */
     GPtrArray *changed; /* the placements that the commit changes, once the load is prepared */
@@ -121,7 +121,7 @@ typedef struct {
 /* survey.c: what the target holds. */
 partread_status survey_home(load_attempt *load, const result_shape *shape, partread_error *err);
 /* Asks KEY about the tables whose names are the stem and then the pattern, in which ! escapes. */
-partread_status survey_ask(target_conn *h, const char *key, const char *stem, const char *pattern,
+partread_status survey_ask(target_conn *conn, const char *key, const char *stem, const char *pattern,
                            GPtrArray **rows, partread_error *err);
 /* The same on the committer, about all the tables that may take this load's rows. */
 partread_status survey_ask_loaded(const load_attempt *load, const char *key, GPtrArray **rows,
@@ -148,11 +148,11 @@ void placement_free(placement *p);
 partread_status staging_start(load_attempt *load, partread_error *err);
 void staging_name(load_attempt *load, placement *p);
 /* Sets {table} and {staging}. */
-void staging_set_names(const placement *p, target_conn *h);
+void staging_set_names(const placement *p, target_conn *conn);
 /* Starts a transaction, and makes the table with the template given. Its key may come with the next. */
 partread_status staging_create(const load_attempt *load, const placement *p, const char *template,
-                               target_conn *h, partread_error *err);
-partread_status staging_add_key(const load_attempt *load, const placement *p, target_conn *h,
+                               target_conn *conn, partread_error *err);
+partread_status staging_add_key(const load_attempt *load, const placement *p, target_conn *conn,
                                 partread_error *err);
 /* Drops what is left of this load's. The committer must be closed. */
 void staging_finish(const load_attempt *load);
@@ -165,13 +165,13 @@ partread_status staging_explain(partread_status status, partread_error *err);
 partread_status create_missing(load_attempt *load, const GPtrArray *list, partread_error *err);
 
 /* partitions.c */
-partread_status partitions_stage(load_attempt *load, const GPtrArray *list, target_conn *h,
+partread_status partitions_stage(load_attempt *load, const GPtrArray *list, target_conn *conn,
                                  partread_error *err);
 partread_status partitions_attach(load_attempt *load, const GPtrArray *list, partread_error *err);
 /* Makes the parent and the partitions, where that cannot be rolled back. */
 partread_status partitions_add(load_attempt *load, const GPtrArray *list, partread_error *err);
 /* The template that makes the parent, with its fields set. */
-const char *partitions_parent(const load_attempt *load, target_conn *h);
+const char *partitions_parent(const load_attempt *load, target_conn *conn);
 /* Sets the fields for the parent's rows that belong to this route, and gives the variant that chooses them.
  */
 const char *partitions_choose_rows(const load_attempt *load, const placement *p);
@@ -210,25 +210,25 @@ partread_status write_open(const load_attempt *load, placement *p, partread_erro
 partread_status write_rows(const load_attempt *load, placement *p, const chunk *rows, partread_error *err);
 partread_status write_close(load_attempt *load, placement *p, partread_error *err);
 /* The same into a staging table. */
-partread_status write_staged(const load_attempt *load, const placement *p, target_conn *h, const chunk *rows,
-                             partread_error *err);
+partread_status write_staged(const load_attempt *load, const placement *p, target_conn *conn,
+                             const chunk *rows, partread_error *err);
 
 /* matches.c: for the connection's {table}, by a key of names as SQL. */
 /* Sets {key.indexed} to the first parts of an index on the key, each with a comma after it. */
-partread_status matches_set_index(target_conn *h, const GPtrArray *key, partread_error *err);
+partread_status matches_set_index(target_conn *conn, const GPtrArray *key, partread_error *err);
 /* After that: makes the empty {work} with the columns {names}. */
-partread_status matches_make_work(target_conn *h, partread_error *err);
+partread_status matches_make_work(target_conn *conn, partread_error *err);
 /* Indexes the filled work table on {key}, where the templates ask for that. */
-partread_status matches_index_work(target_conn *h, partread_error *err);
+partread_status matches_index_work(target_conn *conn, partread_error *err);
 /* Refuses a match of two spellings that the source keeps apart. Adds the key's columns in which others are
  * matched to respelled. After those are updated, the second sees that each row has its spelling. */
-partread_status matches_check_spellings(target_conn *h, const placement *p, GPtrArray *respelled,
+partread_status matches_check_spellings(target_conn *conn, const placement *p, GPtrArray *respelled,
                                         partread_error *err);
-partread_status matches_confirm_spellings(target_conn *h, const GPtrArray *respelled, partread_error *err);
+partread_status matches_confirm_spellings(target_conn *conn, const GPtrArray *respelled, partread_error *err);
 /* Adds to a refusal of two equal keys, if the table may have taken two others for equal. */
-partread_status matches_hint_spellings(target_conn *h, const GPtrArray *key, partread_error *err);
+partread_status matches_hint_spellings(target_conn *conn, const GPtrArray *key, partread_error *err);
 /* Takes the columns that no UPDATE may set out of others, and refuses a match that would change one. */
-partread_status matches_drop_fixed(target_conn *h, const placement *p, const GPtrArray *key,
+partread_status matches_drop_fixed(target_conn *conn, const placement *p, const GPtrArray *key,
                                    GPtrArray *others, partread_error *err);
 /* For messages: a = 1 and b = 'x'. */
 GString *matches_show_key(const GPtrArray *key, const partread_field *values);
@@ -256,7 +256,7 @@ partread_status direct_write(load_attempt *load, uint32_t slice, const chunk *ro
 partread_status direct_end_slice(load_attempt *load, uint32_t slice, bool keeps, partread_error *err);
 bool direct_can_retract(load_attempt *load, uint32_t slice);
 partread_status direct_commit_fillers(const load_set *set, partread_error *err);
-void direct_free(direct_load *stream);
+void direct_free(direct_load *direct);
 
 /* spooled.c: the first fills changed, and the second decides between the other two. */
 partread_status spooled_list(const load_attempt *load, partread_error *err);

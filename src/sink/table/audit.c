@@ -90,7 +90,7 @@ static const audited_form *form_of(const load_audit *audit, const placement *p)
 
 static const row_form *route_form(void *audit, const route *to, G_GNUC_UNUSED partread_field *first)
 {
-    return &form_of(audit, to->place)->rows[SIDE_SOURCE];
+    return &form_of(audit, to->destination)->rows[SIDE_SOURCE];
 }
 
 partread_status audit_start(load_attempt *load, const result_shape *shape, partread_error *err)
@@ -161,7 +161,7 @@ static partread_status read_table(const load_attempt *load, const placement *p, 
     fields_set_name(&load->committer->fields, "audited", name);
     g_string_append_printf(sql, " FROM %s", fields_get(&load->committer->fields, "audited"));
 
-    if (load->place->driver->read(load->committer->conn, sql->str, &to->receiver, err) == PARTREAD_OK &&
+    if (load->db->driver->read(load->committer->handle, sql->str, &to->receiver, err) == PARTREAD_OK &&
         encoder_flush(to))
         return PARTREAD_OK;
     if (encoder_error(to) != NULL)

@@ -6,7 +6,7 @@
 #define PARTREAD_SINK_TABLE_AUDIT_H
 #include "sink/table/attempt.h"
 
-/* Follows placing_prepare. */
+/* Follows placement_prepare. */
 partread_status audit_start(load_attempt *load, const result_shape *shape, partread_error *err);
 void audit_free(load_audit *audit);
 /* Takes the encoder, and returns one that also records its rows. */

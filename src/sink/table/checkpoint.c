@@ -33,7 +33,7 @@ static partread_status has_table(const load_attempt *load, const char *name, boo
 
 static void set_string(const load_attempt *load, const char *field, const char *text)
 {
-    fields_set(&load->committer->fields, field, target_quote_string(&load->place->target, text));
+    fields_set(&load->committer->fields, field, target_quote_string(&load->db->target, text));
 }
 
 static char *node_id(const load_attempt *load)
@@ -118,7 +118,7 @@ static partread_status ask_top(const load_attempt *load, const char *table, cons
 
     if (form == NULL || load->mark == NULL)
         return PARTREAD_OK;
-    g_auto(GStrv) name = name_parse(load->place->target.dialect, load->spec->watermark.column);
+    g_auto(GStrv) name = name_parse(load->db->target.dialect, load->spec->watermark.column);
     if (form_find(form, name[0], &place) != 1)
         return PARTREAD_OK;
     fields_set_name(&load->committer->fields, "table", table);
@@ -151,7 +151,7 @@ static partread_status check_witness(const load_attempt *load, bool *has_lost_ro
 static partread_status look_at_tables(const load_attempt *load, bool wants_highest, bool *is_empty,
                                       table_top *top, partread_error *err)
 {
-    const bool is_family = load->rules.column != NOT_ROUTED && load->parent == NULL;
+    const bool has_routed_tables = load->rules.column != NOT_ROUTED && load->parent == NULL;
     const known_table *stem = survey_find(load, load->home.stem);
     GHashTableIter tables;
 
@@ -161,7 +161,7 @@ static partread_status look_at_tables(const load_attempt *load, bool wants_highe
         const known_table *table = each;
         g_auto(table_top) own = {0};
         bool has_any = false;
-        if (load->spec->route.into_field != NULL || (table == stem) != is_family)
+        if (load->spec->route.into_field != NULL || (table == stem) != has_routed_tables)
             TRY(survey_has_rows(load, table, &has_any, err));
         *is_empty = *is_empty && !has_any;
         if (has_any && wants_highest)

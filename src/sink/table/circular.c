@@ -26,8 +26,8 @@ partread_status circular_find(const load_attempt *load, placement *p, partread_e
     if (!p->is_missing && p->form->circular_tables == NULL)
         TRY(ask_tables(load, p->form, err));
     p->circularity = p->is_missing || !g_hash_table_contains(p->form->circular_tables, name) ? CIRCULAR_NOT
-                     : target_db_entry(load->place, "circular", "loosen") != NULL ? CIRCULAR_CHECKED
-                                                                                  : CIRCULAR_AT_ONCE;
+                     : target_db_entry(load->db, "circular", "loosen") != NULL ? CIRCULAR_CHECKED
+                                                                               : CIRCULAR_AT_ONCE;
     return PARTREAD_OK;
 }
 
@@ -96,7 +96,7 @@ partread_status circular_merge(const load_attempt *load, placement *p, bool upda
 }
 
 /* The key's columns are in the rows from *row on, which is left on the next key. */
-static partread_status check_key(target_conn *h, const GPtrArray *keys, guint *row, partread_error *err)
+static partread_status check_key(target_conn *conn, const GPtrArray *keys, guint *row, partread_error *err)
 {
     const guint first = *row;
     g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func(g_free);
@@ -107,19 +107,19 @@ static partread_status check_key(target_conn *h, const GPtrArray *keys, guint *r
            strcmp(answer_text(keys, *row, KEY_NAME), answer_text(keys, first, KEY_NAME)) == 0 &&
            strcmp(answer_text(keys, *row, KEY_CHILD), answer_text(keys, first, KEY_CHILD)) == 0;
          ++*row) {
-        char *column = target_quote_name(&h->place->target, answer_text(keys, *row, KEY_COLUMN));
+        char *column = target_quote_name(&conn->db->target, answer_text(keys, *row, KEY_COLUMN));
         g_autofree char *referred =
-            target_quote_name(&h->place->target, answer_text(keys, *row, KEY_PARENT_COLUMN));
+            target_quote_name(&conn->db->target, answer_text(keys, *row, KEY_PARENT_COLUMN));
         g_string_append_printf(match, "%sp.%s = t.%s", match->len > 0 ? " AND " : "", referred, column);
         g_ptr_array_add(columns, column);
-        fields_set(&h->fields, "referred.column", g_steal_pointer(&referred));
+        fields_set(&conn->fields, "referred.column", g_steal_pointer(&referred));
     }
-    fields_set(&h->fields, "referring", g_strdup(answer_text(keys, first, KEY_CHILD)));
-    fields_set(&h->fields, "referred", g_strdup(answer_text(keys, first, KEY_PARENT)));
-    fields_set(&h->fields, "reference.match", g_strdup(match->str));
-    fields_set_list(&h->fields, "reference", columns, "t.{name}", ", ");
-    fields_set_list(&h->fields, "reference.is_given", columns, "t.{name} IS NOT NULL", " AND ");
-    TRY(target_ask(h, "circular", "orphan", &orphans, err));
+    fields_set(&conn->fields, "referring", g_strdup(answer_text(keys, first, KEY_CHILD)));
+    fields_set(&conn->fields, "referred", g_strdup(answer_text(keys, first, KEY_PARENT)));
+    fields_set(&conn->fields, "reference.match", g_strdup(match->str));
+    fields_set_list(&conn->fields, "reference", columns, "t.{name}", ", ");
+    fields_set_list(&conn->fields, "reference.is_given", columns, "t.{name} IS NOT NULL", " AND ");
+    TRY(target_ask(conn, "circular", "orphan", &orphans, err));
     if (orphans->len == 0)
         return PARTREAD_OK;
     g_autoptr(GString) shown = matches_show_key(columns, orphans->pdata[0]);

@@ -61,12 +61,12 @@ static partread_status check_rows(load_attempt *load, partread_error *err)
 
 static partread_status finish(load_attempt *load, partread_error *err)
 {
-    const bool renames_at_once = load->is_staged && target_db_entry(load->place, "rename", "all") != NULL;
+    const bool renames_at_once = load->is_staged && target_db_entry(load->db, "rename", "all") != NULL;
 
     for (guint i = 0; load->is_staged && i < load->changed->len; i++) {
         staging_set_names(load->changed->pdata[i], load->committer);
         if (renames_at_once)
-            g_ptr_array_add(load->set->renames, template_expand(target_db_entry(load->place, "rename", NULL),
+            g_ptr_array_add(load->set->renames, template_expand(target_db_entry(load->db, "rename", NULL),
                                                                 load->committer->fields.values));
         else
             TRY(staging_explain(target_run(load->committer, "rename", NULL, err), err));
@@ -119,9 +119,9 @@ static char *ask_outcome(const load_attempt *load, const char *transaction)
     char *outcome = NULL;
     partread_error ignored;
 
-    if (target_open_last(load->place, load->home.schema, &last, &ignored) != PARTREAD_OK)
+    if (target_open_last(load->db, load->home.schema, &last, &ignored) != PARTREAD_OK)
         return NULL;
-    fields_set(&last->fields, "transaction", target_quote_string(&load->place->target, transaction));
+    fields_set(&last->fields, "transaction", target_quote_string(&load->db->target, transaction));
     target_ask_text(last, "outcome", NULL, &outcome, &ignored);
     return outcome;
 }
@@ -133,7 +133,7 @@ static partread_status resolve(const load_attempt *load, const char *transaction
     const partread_error lost = *err;
 
     g_clear_pointer(&load->set->committer, target_close);
-    while (transaction != NULL && target_db_entry(load->place, "outcome", NULL) != NULL &&
+    while (transaction != NULL && target_db_entry(load->db, "outcome", NULL) != NULL &&
            g_get_monotonic_time() < until) {
         g_autofree char *outcome = ask_outcome(load, transaction);
         if (g_strcmp0(outcome, "aborted") == 0)
@@ -174,8 +174,7 @@ static partread_status send_renames(const load_attempt *witness, partread_error 
 {
     g_ptr_array_add(witness->set->renames, NULL);
     g_autofree char *all = g_strjoinv(", ", (char **)witness->set->renames->pdata);
-    g_autofree char *sql =
-        template_fill(target_db_entry(witness->place, "rename", "all"), "renames", all, NULL);
+    g_autofree char *sql = template_fill(target_db_entry(witness->db, "rename", "all"), "renames", all, NULL);
 
     return staging_explain(send_commit(witness, sql, err), err);
 }
@@ -210,7 +209,7 @@ partread_status load_set_commit(load_set *set, json_t *outputs, partread_error *
     }
     if (witness != NULL)
         TRY(set->renames->len > 0 ? send_renames(witness, err)
-                                  : send_commit(witness, target_db_entry(&set->place, "commit", NULL), err));
+                                  : send_commit(witness, target_db_entry(&set->db, "commit", NULL), err));
     for (guint n = 0; n < set->loads->len; n++)
         report(set->loads->pdata[n], outputs);
     return PARTREAD_OK;

@@ -1,10 +1,10 @@
 /* create.c - make the tables that a load in place lacks, in the way that the target can take back. */
 #include "sink/table/attempt.h"
 
-static const char *table_template(const load_attempt *load, target_conn *h)
+static const char *table_template(const load_attempt *load, target_conn *conn)
 {
-    return load->parent != NULL ? partitions_parent(load, h)
-                                : target_entry(&load->place->target, "sql", "table", NULL);
+    return load->parent != NULL ? partitions_parent(load, conn)
+                                : target_entry(&load->db->target, "sql", "table", NULL);
 }
 
 static partread_status create_directly(const load_attempt *load, const GPtrArray *tables, partread_error *err)
@@ -26,7 +26,7 @@ static partread_status create_staged(load_attempt *load, const GPtrArray *tables
 {
     g_autoptr(target_conn) maker = NULL;
 
-    TRY(target_open(load->place, load->home.schema, &maker, err));
+    TRY(target_open(load->db, load->home.schema, &maker, err));
     for (guint i = 0; i < tables->len; i++) {
         placement *p = tables->pdata[i];
         staging_name(load, p);

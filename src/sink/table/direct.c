@@ -16,7 +16,7 @@ struct direct_load {
 typedef struct {
     target_conn *borrowed;
     uint64_t rows;
-} stream_slice;
+} direct_slice;
 
 static partread_status begin_staged(load_attempt *load, placement *only, partread_error *err)
 {
@@ -24,14 +24,14 @@ static partread_status begin_staged(load_attempt *load, placement *only, partrea
     target_conn *first = NULL;
 
     if (set->fillers->len == 0) {
-        TRY(target_open(load->place, NULL, &first, err));
+        TRY(target_open(load->db, NULL, &first, err));
         g_ptr_array_add(set->fillers, first);
         g_ptr_array_add(set->idle, first);
     }
     first = set->fillers->pdata[0];
     target_refresh(first, load->home.schema);
     staging_name(load, only);
-    TRY(staging_create(load, only, target_entry(&load->place->target, "sql", "table", NULL), first, err));
+    TRY(staging_create(load, only, target_entry(&load->db->target, "sql", "table", NULL), first, err));
     TRY(target_run(first, "commit", NULL, err));
     /* Only within a transaction is it safe from the server's limit on idle time. */
     return target_begin(first, err);
@@ -41,35 +41,35 @@ partread_status direct_begin(load_attempt *load, partread_error *err)
 {
     const GPtrArray *list = load->placements;
     const load_mode mode = load->spec->load.mode;
-    direct_load *stream = load->stream = g_new(direct_load, 1);
+    direct_load *direct = load->direct = g_new(direct_load, 1);
 
-    *stream = (direct_load){.only = list->pdata[0],
+    *direct = (direct_load){.only = list->pdata[0],
                             .turn = PTHREAD_MUTEX_INITIALIZER,
                             .slices = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     /* An index grows fastest, and stays smallest, when its keys come in order. */
     load->owner->wants_turns = !load->is_staged;
     if (load->is_staged)
-        return begin_staged(load, stream->only, err);
+        return begin_staged(load, direct->only, err);
     /* Loads that only add to one table need not wait for each other. */
-    if (stream->only->is_missing || mode == MODE_REPLACE || mode == MODE_UPSERT)
+    if (direct->only->is_missing || mode == MODE_REPLACE || mode == MODE_UPSERT)
         TRY(placement_confirm(load, list, err));
     TRY(replace_count(load, list, err));
     TRY(create_missing(load, list, err));
     TRY(write_begin(load, err));
-    TRY(write_open(load, stream->only, err));
-    return audit_note_kept(load, stream->only, err);
+    TRY(write_open(load, direct->only, err));
+    return audit_note_kept(load, direct->only, err);
 }
 
 static target_conn *take_idle(load_set *set)
 {
-    target_db *place = &set->place;
+    target_db *db = &set->db;
 
-    pthread_mutex_lock(&place->lock);
-    while (set->is_full && set->idle->len == 0 && !place->is_interrupted)
-        pthread_cond_wait(&place->changed, &place->lock);
-    target_conn *h = set->idle->len > 0 ? g_ptr_array_steal_index(set->idle, set->idle->len - 1) : NULL;
-    pthread_mutex_unlock(&place->lock);
-    return h;
+    pthread_mutex_lock(&db->lock);
+    while (set->is_full && set->idle->len == 0 && !db->is_interrupted)
+        pthread_cond_wait(&db->changed, &db->lock);
+    target_conn *conn = set->idle->len > 0 ? g_ptr_array_steal_index(set->idle, set->idle->len - 1) : NULL;
+    pthread_mutex_unlock(&db->lock);
+    return conn;
 }
 
 static partread_status borrow(load_attempt *load, target_conn **out, partread_error *err)
@@ -77,14 +77,14 @@ static partread_status borrow(load_attempt *load, target_conn **out, partread_er
     load_set *set = load->set;
 
     while ((*out = take_idle(set)) == NULL) {
-        if (target_open(load->place, load->home.schema, out, err) != PARTREAD_OK &&
+        if (target_open(load->db, load->home.schema, out, err) != PARTREAD_OK &&
             err->cause != PARTREAD_CAUSE_CONNECTION_LIMIT)
             return err->status;
-        pthread_mutex_lock(&load->place->lock);
+        pthread_mutex_lock(&load->db->lock);
         set->is_full = set->is_full || *out == NULL;
         if (*out != NULL)
             g_ptr_array_add(set->fillers, *out);
-        pthread_mutex_unlock(&load->place->lock);
+        pthread_mutex_unlock(&load->db->lock);
         if (*out != NULL)
             break;
         sink_say(load->owner, PARTREAD_LOG_WARNING, "writing on fewer connections: %s", err->message);
@@ -94,35 +94,35 @@ static partread_status borrow(load_attempt *load, target_conn **out, partread_er
     return target_run(*out, "savepoint", NULL, err);
 }
 
-static stream_slice *find_slice(const load_attempt *load, uint32_t id, bool makes)
+static direct_slice *find_slice(const load_attempt *load, uint32_t id, bool makes)
 {
-    pthread_mutex_lock(&load->place->lock);
-    stream_slice *slice = g_hash_table_lookup(load->stream->slices, GUINT_TO_POINTER(id));
+    pthread_mutex_lock(&load->db->lock);
+    direct_slice *slice = g_hash_table_lookup(load->direct->slices, GUINT_TO_POINTER(id));
     if (slice == NULL && makes)
-        g_hash_table_insert(load->stream->slices, GUINT_TO_POINTER(id), slice = g_new0(stream_slice, 1));
-    pthread_mutex_unlock(&load->place->lock);
+        g_hash_table_insert(load->direct->slices, GUINT_TO_POINTER(id), slice = g_new0(direct_slice, 1));
+    pthread_mutex_unlock(&load->db->lock);
     return slice;
 }
 
 partread_status direct_write(load_attempt *load, uint32_t slice, const chunk *rows, partread_error *err)
 {
-    direct_load *stream = load->stream;
-    stream_slice *entry = find_slice(load, slice, true);
+    direct_load *direct = load->direct;
+    direct_slice *entry = find_slice(load, slice, true);
 
     entry->rows += rows->rows;
     if (load->is_staged) {
         if (entry->borrowed == NULL)
             TRY(borrow(load, &entry->borrowed, err));
-        return write_staged(load, stream->only, entry->borrowed, rows, err);
+        return write_staged(load, direct->only, entry->borrowed, rows, err);
     }
-    pthread_mutex_lock(&stream->turn);
+    pthread_mutex_lock(&direct->turn);
     /* The next job would find only an aborted transaction, and might be the first to report. */
-    if (stream->failure.status == PARTREAD_OK && write_rows(load, stream->only, rows, err) != PARTREAD_OK)
-        stream->failure = *err;
-    const partread_status status = stream->failure.status;
+    if (direct->failure.status == PARTREAD_OK && write_rows(load, direct->only, rows, err) != PARTREAD_OK)
+        direct->failure = *err;
+    const partread_status status = direct->failure.status;
     if (status != PARTREAD_OK)
-        *err = stream->failure;
-    pthread_mutex_unlock(&stream->turn);
+        *err = direct->failure;
+    pthread_mutex_unlock(&direct->turn);
     return status;
 }
 
@@ -133,8 +133,8 @@ bool direct_can_retract(load_attempt *load, uint32_t slice)
 
 partread_status direct_end_slice(load_attempt *load, uint32_t slice, bool keeps, partread_error *err)
 {
-    direct_load *stream = load->stream;
-    const stream_slice *entry = find_slice(load, slice, false);
+    direct_load *direct = load->direct;
+    const direct_slice *entry = find_slice(load, slice, false);
 
     if (entry == NULL)
         return PARTREAD_OK;
@@ -146,13 +146,13 @@ partread_status direct_end_slice(load_attempt *load, uint32_t slice, bool keeps,
     if (load->is_staged)
         TRY(target_run(entry->borrowed, "savepoint", "keep", err));
 
-    pthread_mutex_lock(&load->place->lock);
-    stream->only->rows += keeps ? entry->rows : 0;
+    pthread_mutex_lock(&load->db->lock);
+    direct->only->rows += keeps ? entry->rows : 0;
     if (load->is_staged)
         g_ptr_array_add(load->set->idle, entry->borrowed);
-    g_hash_table_remove(stream->slices, GUINT_TO_POINTER(slice));
-    pthread_cond_broadcast(&load->place->changed);
-    pthread_mutex_unlock(&load->place->lock);
+    g_hash_table_remove(direct->slices, GUINT_TO_POINTER(slice));
+    pthread_cond_broadcast(&load->db->changed);
+    pthread_mutex_unlock(&load->db->lock);
     return PARTREAD_OK;
 }
 
@@ -166,11 +166,11 @@ partread_status direct_commit_fillers(const load_set *set, partread_error *err)
     return try_in_parallel(commit_filler, NULL, set->fillers, set->fillers->len, err);
 }
 
-void direct_free(direct_load *stream)
+void direct_free(direct_load *direct)
 {
-    if (stream == NULL)
+    if (direct == NULL)
         return;
-    g_hash_table_unref(stream->slices);
-    pthread_mutex_destroy(&stream->turn);
-    g_free(stream);
+    g_hash_table_unref(direct->slices);
+    pthread_mutex_destroy(&direct->turn);
+    g_free(direct);
 }

@@ -43,7 +43,7 @@ void form_free(table_form *form)
     g_free(form);
 }
 
-/* "generated", "numbered", or what mould_from_oddity takes. */
+/* "generated", "numbered", or what limits_from_oddity takes. */
 static const char *oddity_of(const table_form *form, const char *name)
 {
     for (guint i = 0; i < form->oddities->len; i++) {
@@ -63,7 +63,7 @@ static partread_type source_type(const partread_column *from)
     return type;
 }
 
-static const column_limits *add_mould(table_form *form, const char *name, partread_type_id from)
+static const column_limits *add_limits(table_form *form, const char *name, partread_type_id from)
 {
     column_limits *made = limits_from_oddity(oddity_of(form, name));
 
@@ -81,10 +81,10 @@ static size_t match_name(const ddl_target *target, column_list columns, const ch
     return count > 0 ? count : columns_match(columns, cut, index);
 }
 
-static partread_status pair_columns(table_form *form, const target_conn *h, const result_shape *shape,
+static partread_status pair_columns(table_form *form, const target_conn *conn, const result_shape *shape,
                                     size_t omitted, column_list table, partread_error *err)
 {
-    const bool is_same_kind = strcmp(shape->dialect_name, h->place->dialect) == 0;
+    const bool is_same_kind = strcmp(shape->dialect_name, conn->db->dialect) == 0;
     g_autofree bool *is_taken = g_new0(bool, table.count + 1);
 
     for (size_t n = 0; n < shape->columns.count; n++) {
@@ -109,7 +109,7 @@ static partread_status pair_columns(table_form *form, const target_conn *h, cons
         const conversion pair = {n,
                                  source_type(from),
                                  to,
-                                 add_mould(form, to->name, source_type(from).id),
+                                 add_limits(form, to->name, source_type(from).id),
                                  is_same_kind && !has_offset && declaration != NULL &&
                                      g_strcmp0(declaration, from->value_type.declaration) == 0,
                                  dialect_has(shape->dialect, TRAIT_LOOSE_TYPES),
@@ -117,7 +117,7 @@ static partread_status pair_columns(table_form *form, const target_conn *h, cons
                                  {0}};
         g_array_append_val(form->pairs, pair);
         g_array_append_vals(form->columns, to, 1);
-        g_ptr_array_add(form->names, target_quote_name(&h->place->target, to->name));
+        g_ptr_array_add(form->names, target_quote_name(&conn->db->target, to->name));
     }
     return form->pairs->len > 0
                ? PARTREAD_OK
@@ -139,26 +139,27 @@ static void choose_key(table_form *form, const result_shape *shape)
         g_array_append_vals(form->key, &(guint){0}, 1);
 }
 
-static bool is_same_edition(const target_conn *h, const result_shape *shape, const conversion *pair)
+static bool is_same_edition(const target_conn *conn, const result_shape *shape, const conversion *pair)
 {
-    const partread_driver *driver = h->place->driver;
+    const partread_driver *driver = conn->db->driver;
 
     return !PARTREAD_DRIVER_HAS(driver, binary_edition) ||
            driver->binary_edition(shape->db.conn, &pair->from) ==
-               driver->binary_edition(h->conn, &pair->from);
+               driver->binary_edition(conn->handle, &pair->from);
 }
 
-static bool can_pack(const table_form *form, const target_conn *h, const result_shape *shape, size_t routing)
+static bool can_pack(const table_form *form, const target_conn *conn, const result_shape *shape,
+                     size_t routing)
 {
-    const target_db *place = h->place;
-    const partread_loader *loader = place->driver->loader;
+    const target_db *db = conn->db;
+    const partread_loader *loader = db->driver->loader;
 
-    if (shape->before_steps != NULL || shape->db.driver != place->driver || loader->can_pack == NULL ||
+    if (shape->before_steps != NULL || shape->db.driver != db->driver || loader->can_pack == NULL ||
         form->pairs->len != shape->columns.count)
         return false;
     for (guint i = 0; i < form->pairs->len; i++) {
         if (!loader->can_pack(&shape->columns.at[i], PAIR_AT(form, i)->to, false) ||
-            !is_same_edition(h, shape, PAIR_AT(form, i)))
+            !is_same_edition(conn, shape, PAIR_AT(form, i)))
             return false;
     }
     return routing == NOT_ROUTED ||
@@ -186,17 +187,17 @@ static bool names_pair(const table_form *form, const GPtrArray *names, guint pai
 }
 
 /* By the time that keys are matched, the source's connections are closed. */
-static partread_status ask_collation(table_form *form, target_conn *h, const char *match_key,
+static partread_status ask_collation(table_form *form, target_conn *conn, const char *match_key,
                                      const result_shape *shape, partread_error *err)
 {
     g_autoptr(GPtrArray) given = match_key != NULL ? name_parse_list(form->target->dialect, match_key) : NULL;
     g_autoptr(GPtrArray) loose = NULL;
     g_autoptr(GPtrArray) primary = NULL;
 
-    TRY(target_ask(h, "merge", "loose", &loose, err));
+    TRY(target_ask(conn, "merge", "loose", &loose, err));
     if (loose->len == 0)
         return PARTREAD_OK;
-    TRY(target_ask(h, "primary_key", NULL, &primary, err));
+    TRY(target_ask(conn, "primary_key", NULL, &primary, err));
     for (guint i = 0; i < form->pairs->len; i++) {
         conversion *pair = PAIR_AT(form, i);
         if (has_row_for(loose, pair->to->name) &&
@@ -206,47 +207,47 @@ static partread_status ask_collation(table_form *form, target_conn *h, const cha
     return PARTREAD_OK;
 }
 
-partread_status form_describe(target_conn *h, column_list *out, partread_error *err)
+partread_status form_describe(target_conn *conn, column_list *out, partread_error *err)
 {
     g_autoptr(GString) sql = g_string_new("SELECT *");
     g_autoptr(GPtrArray) hidden = NULL;
 
-    TRY(target_ask(h, "hidden_columns", NULL, &hidden, err));
+    TRY(target_ask(conn, "hidden_columns", NULL, &hidden, err));
     for (guint i = 0; i < hidden->len; i++) {
-        g_autofree char *name = target_quote_name(&h->place->target, answer_text(hidden, i, 0));
+        g_autofree char *name = target_quote_name(&conn->db->target, answer_text(hidden, i, 0));
         g_string_append_printf(sql, ", %s", name);
     }
-    g_string_append_printf(sql, " FROM %s", fields_get(&h->fields, "table"));
-    return database_try_describe((database){h->place->driver, h->conn}, sql->str, out, err);
+    g_string_append_printf(sql, " FROM %s", fields_get(&conn->fields, "table"));
+    return database_try_describe((database){conn->db->driver, conn->handle}, sql->str, out, err);
 }
 
-partread_status form_make(target_conn *h, const target_spec *spec, const result_shape *shape, size_t routing,
-                          table_form **out, partread_error *err)
+partread_status form_make(target_conn *conn, const target_spec *spec, const result_shape *shape,
+                          size_t routing, table_form **out, partread_error *err)
 {
     column_list table;
 
-    TRY(form_describe(h, &table, err));
+    TRY(form_describe(conn, &table, err));
     if (table.at == NULL) {
         *out = form_refused(err);
         return PARTREAD_OK;
     }
 
     table_form *form = *out = form_new();
-    form->target = &h->place->target;
+    form->target = &conn->db->target;
     /* The stand-in for a new table is temporary, so the catalog has it in another schema. */
-    fields_set(&h->fields, "table.string",
-               target_quote_string(form->target, fields_get(&h->fields, "table")));
-    TRY(target_ask(h, "oddities", NULL, &form->oddities, err));
-    TRY(target_ask(h, "parts", NULL, &form->parts, err));
-    if (pair_columns(form, h, shape, spec->route.drops_by ? routing : NOT_ROUTED, table, &form->refusal) !=
+    fields_set(&conn->fields, "table.string",
+               target_quote_string(form->target, fields_get(&conn->fields, "table")));
+    TRY(target_ask(conn, "oddities", NULL, &form->oddities, err));
+    TRY(target_ask(conn, "parts", NULL, &form->parts, err));
+    if (pair_columns(form, conn, shape, spec->route.drops_by ? routing : NOT_ROUTED, table, &form->refusal) !=
         PARTREAD_OK)
         return PARTREAD_OK;
     for (guint i = 0; i < form->pairs->len; i++)
-        TRY(limits_confirm_labels(form->limits->pdata[i], h, form->names->pdata[i], err));
+        TRY(limits_confirm_labels(form->limits->pdata[i], conn, form->names->pdata[i], err));
     choose_key(form, shape);
-    form->can_pack = can_pack(form, h, shape, routing);
+    form->can_pack = can_pack(form, conn, shape, routing);
     return spec->load.mode == MODE_UPSERT || spec->load.match_key != NULL
-               ? ask_collation(form, h, spec->load.match_key, shape, err)
+               ? ask_collation(form, conn, spec->load.match_key, shape, err)
                : PARTREAD_OK;
 }
 
@@ -332,18 +333,18 @@ partread_status form_put(const table_form *form, const target_traits *traits, co
     return PARTREAD_OK;
 }
 
-partread_status form_load(const table_form *form, target_conn *h, const char *name, partread_load rows,
+partread_status form_load(const table_form *form, target_conn *conn, const char *name, partread_load rows,
                           partread_error *err)
 {
-    const partread_loader *loader = h->place->driver->loader;
+    const partread_loader *loader = conn->db->driver->loader;
     uint64_t culprit = 0;
 
     rows.names = (const char *const *)form->names->pdata;
     rows.columns = (const void *)form->columns->data;
     rows.width = form->pairs->len;
-    if (rows.size == 0 || loader->load(h->conn, &rows, &culprit, err) == PARTREAD_OK)
+    if (rows.size == 0 || loader->load(conn->handle, &rows, &culprit, err) == PARTREAD_OK)
         return PARTREAD_OK;
-    if (target_db_advise(h->place, err) == PARTREAD_ERR_CANCELLED)
+    if (target_db_advise(conn->db, err) == PARTREAD_ERR_CANCELLED)
         return err->status;
     if (err->status != PARTREAD_ERR_INPUT || rows.is_packed || culprit == 0 || culprit > rows.rows)
         return blame_row(form, name, NULL, true, err);
@@ -351,6 +352,6 @@ partread_status form_load(const table_form *form, target_conn *h, const char *na
     g_autofree partread_field *fields = g_new(partread_field, rows.width);
     g_autoptr(GString) scratch = g_string_new(NULL);
     for (const char *at = rows.data; culprit > 0; culprit--)
-        row_text_read(&at, rows.data + rows.size, h->place->tags_values, fields, rows.width, scratch);
+        row_text_read(&at, rows.data + rows.size, conn->db->tags_values, fields, rows.width, scratch);
     return blame_row(form, name, fields, true, err);
 }

@@ -5,7 +5,7 @@
 
 typedef struct {
     const ddl_target *target;
-    GArray *pairs;               /* of pairing */
+    GArray *pairs;               /* of conversion */
     GArray *columns;             /* of partread_column: the target's, for each pair */
     GPtrArray *names;            /* the same, as SQL */
     GArray *key;                 /* of guint: the pairs by which a message names a row */
@@ -19,11 +19,11 @@ typedef struct {
 } table_form;
 
 /* The columns of the connection's {table}. out->at is NULL if the server refuses, and err says why. */
-partread_status form_describe(target_conn *h, column_list *out, partread_error *err);
+partread_status form_describe(target_conn *conn, column_list *out, partread_error *err);
 /* Describes the connection's {table}. What is wrong with it goes into the form's refusal. The connection must
  * outlive *out. */
-partread_status form_make(target_conn *h, const target_spec *spec, const result_shape *shape, size_t routing,
-                          table_form **out, partread_error *err);
+partread_status form_make(target_conn *conn, const target_spec *spec, const result_shape *shape,
+                          size_t routing, table_form **out, partread_error *err);
 table_form *form_refused(const partread_error *why);
 void form_free(table_form *form);
 
@@ -38,7 +38,7 @@ const char *form_name(const table_form *form, size_t source);
 partread_status form_put(const table_form *form, const target_traits *traits, const char *name,
                          const partread_field *fields, GString *text, partread_error *err);
 /* Loads rows that form_put has made, or packed ones. Fills in the rest of rows. */
-partread_status form_load(const table_form *form, target_conn *h, const char *name, partread_load rows,
+partread_status form_load(const table_form *form, target_conn *conn, const char *name, partread_load rows,
                           partread_error *err);
 /* For messages: 'text', cut short, or NULL. */
 void form_show_value(GString *text, const partread_field *value);

@@ -11,25 +11,26 @@ typedef struct {
     int64_t factor, offset;
 } number_formula;
 
-static char *apply(const target_conn *h, const char *formula, const char *number)
+static char *apply(const target_conn *conn, const char *formula, const char *number)
 {
     g_auto(GStrv) parts = g_strsplit(formula, "partread_number", -1);
     g_autofree char *argument =
-        template_fill(target_db_entry(h->place, "formula", "argument"), "number", number, NULL);
+        template_fill(target_db_entry(conn->db, "formula", "argument"), "number", number, NULL);
 
     return g_strjoinv(argument, parts);
 }
 
-static partread_status ask_samples(target_conn *h, const char *formula, GPtrArray **rows, partread_error *err)
+static partread_status ask_samples(target_conn *conn, const char *formula, GPtrArray **rows,
+                                   partread_error *err)
 {
     GString *list = g_string_new(NULL);
 
     for (size_t i = 0; i < SAMPLES; i++) {
-        g_autofree char *applied = apply(h, formula, samples[i]);
+        g_autofree char *applied = apply(conn, formula, samples[i]);
         g_string_append_printf(list, "%s%s", i > 0 ? ", " : "", applied);
     }
-    fields_set(&h->fields, "samples", g_string_free(list, FALSE));
-    return target_ask(h, "formula", "samples", rows, err);
+    fields_set(&conn->fields, "samples", g_string_free(list, FALSE));
+    return target_ask(conn, "formula", "samples", rows, err);
 }
 
 static void find_fixed_text(const partread_field *made, number_formula *out)
@@ -78,20 +79,20 @@ static bool read_samples(const partread_field *made, bool is_text, number_formul
     return out->factor != 0 && rise % 10 == 0 && rise / 10 == out->factor;
 }
 
-static char *expand(const target_conn *h, const char *variant)
+static char *expand(const target_conn *conn, const char *variant)
 {
-    return template_expand(target_db_entry(h->place, "formula", variant), h->fields.values);
+    return template_expand(target_db_entry(conn->db, "formula", variant), conn->fields.values);
 }
 
-partread_status formula_invert(target_conn *h, const char *formula, const char *value, bool is_text,
+partread_status formula_invert(target_conn *conn, const char *formula, const char *value, bool is_text,
                                char **number, partread_error *err)
 {
-    const ddl_fields *fields = &h->fields;
+    const ddl_fields *fields = &conn->fields;
     g_autoptr(GPtrArray) rows = NULL;
     number_formula r = {0};
 
     *number = NULL;
-    TRY(ask_samples(h, formula, &rows, err));
+    TRY(ask_samples(conn, formula, &rows, err));
     const partread_field *made = rows->len > 0 ? rows->pdata[0] : NULL;
     if (made == NULL || !read_samples(made, is_text, &r))
         return PARTREAD_OK;
@@ -101,9 +102,9 @@ partread_status formula_invert(target_conn *h, const char *formula, const char *
                g_strdup_printf("%zu", utf8_length(made->data + made->size - r.after, r.after)));
     fields_set(fields, "factor", g_strdup_printf("%" G_GINT64_FORMAT, r.factor));
     fields_set(fields, "offset", g_strdup_printf("%" G_GINT64_FORMAT, r.offset));
-    fields_set(fields, "digits", is_text ? expand(h, "digits") : g_strdup(value));
-    fields_set(fields, "number", expand(h, "number"));
-    fields_set(fields, "made", apply(h, formula, fields_get(fields, "number")));
-    *number = expand(h, "checked");
+    fields_set(fields, "digits", is_text ? expand(conn, "digits") : g_strdup(value));
+    fields_set(fields, "number", expand(conn, "number"));
+    fields_set(fields, "made", apply(conn, formula, fields_get(fields, "number")));
+    *number = expand(conn, "checked");
     return PARTREAD_OK;
 }

@@ -9,7 +9,7 @@
 /* All are SQL for the connection's {table}, and the formula has partread_number in place of the sequence's.
  * *number is the number for the value, and NULL in a row that the formula has not made. It is NULL itself if
  * the formula cannot be read. */
-partread_status formula_invert(target_conn *h, const char *formula, const char *value, bool is_text,
+partread_status formula_invert(target_conn *conn, const char *formula, const char *value, bool is_text,
                                char **number, partread_error *err);
 
 #endif

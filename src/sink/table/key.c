@@ -71,10 +71,9 @@ static void follow_source(const load_attempt *load, GArray *key)
 partread_status key_find(const load_attempt *load, placement *p, partread_error *err)
 {
     g_autoptr(GPtrArray) primary = NULL;
-    g_autoptr(GPtrArray) given =
-        load->spec->load.match_key != NULL
-            ? name_parse_list(load->place->target.dialect, load->spec->load.match_key)
-            : NULL;
+    g_autoptr(GPtrArray) given = load->spec->load.match_key != NULL
+                                     ? name_parse_list(load->db->target.dialect, load->spec->load.match_key)
+                                     : NULL;
 
     p->key = g_array_new(FALSE, FALSE, sizeof(size_t));
     p->key_names = g_ptr_array_new();
@@ -92,7 +91,7 @@ partread_status key_find(const load_attempt *load, placement *p, partread_error 
     }
     p->has_unique_key = primary->len > 0;
     for (guint i = 0; i < primary->len; i++) {
-        g_autofree char *name = target_quote_name(&load->place->target, answer_text(primary, i, 0));
+        g_autofree char *name = target_quote_name(&load->db->target, answer_text(primary, i, 0));
         p->has_unique_key =
             p->has_unique_key && g_ptr_array_find_with_equal_func(p->key_names, name, g_str_equal, NULL);
     }

@@ -19,7 +19,7 @@ static load_attempt *load_of(const row_sink *self)
 
 static void free_load(load_attempt *load)
 {
-    direct_free(load->stream);
+    direct_free(load->direct);
     target_close(load->committer);
     staging_finish(load);
     spill_free(load->waiting);
@@ -50,17 +50,17 @@ static void end_attempt(load_set *set)
     g_ptr_array_set_size(set->renames, 0);
     g_hash_table_remove_all(set->claimed);
     set->is_full = false;
-    target_clear(&set->place.target);
-    set->place.target = (ddl_target){0};
+    target_clear(&set->db.target);
+    set->db.target = (ddl_target){0};
 }
 
 static partread_status start_attempt(load_set *set, partread_error *err)
 {
     end_attempt(set);
-    pthread_mutex_lock(&set->place.lock);
-    set->place.is_interrupted = set->place.is_cancelled;
-    pthread_mutex_unlock(&set->place.lock);
-    return target_open(&set->place, NULL, &set->committer, err);
+    pthread_mutex_lock(&set->db.lock);
+    set->db.is_interrupted = set->db.is_cancelled;
+    pthread_mutex_unlock(&set->db.lock);
+    return target_open(&set->db, NULL, &set->committer, err);
 }
 
 static load_attempt *new_load(table_sink *self)
@@ -71,7 +71,7 @@ static load_attempt *new_load(table_sink *self)
         .spec = &self->spec,
         .owner = &self->base,
         .set = self->set,
-        .place = &self->set->place,
+        .db = &self->set->db,
         .mark = self->mark,
         .committer = target_share(self->set->committer),
         .forms = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)form_free),
@@ -98,16 +98,16 @@ static partread_status require_mode(const load_attempt *load, partread_error *er
 static partread_status read_rules(load_attempt *load, partread_error *err)
 {
     static const char *const required[] = {"tables", "signatures", "probe", "commit", "clear", NULL};
-    const char *creates = target_db_entry(load->place, "creates", NULL);
+    const char *creates = target_db_entry(load->db, "creates", NULL);
 
     for (const char *const *key = required; *key != NULL; key++) {
-        if (target_db_entry(load->place, *key, NULL) == NULL)
-            return error_input(err, "the templates of %s lack %s under [load]", load->place->dialect, *key);
+        if (target_db_entry(load->db, *key, NULL) == NULL)
+            return error_input(err, "the templates of %s lack %s under [load]", load->db->dialect, *key);
     }
     load->creates = g_strcmp0(creates, "staged") == 0   ? CREATES_STAGED
                     : g_strcmp0(creates, "before") == 0 ? CREATES_BEFORE
                                                         : CREATES_INSIDE;
-    load->traits = traits_of(load->place, load->spec);
+    load->traits = traits_of(load->db, load->spec);
     return PARTREAD_OK;
 }
 
@@ -182,7 +182,7 @@ static bool can_retract(row_sink *self, uint32_t slice)
 
 static void interrupt(row_sink *self, bool is_final)
 {
-    target_db_interrupt(&((table_sink *)self)->set->place, is_final);
+    target_db_interrupt(&((table_sink *)self)->set->db, is_final);
 }
 
 static partread_status check_rows(const load_attempt *load, partread_error *err)
@@ -243,11 +243,11 @@ load_set *load_set_new(const partread_driver *driver, const partread_settings *s
 {
     load_set *set = g_new(load_set, 1);
 
-    *set = (load_set){.place = {.driver = driver,
-                                .settings = *settings,
-                                .lock = PTHREAD_MUTEX_INITIALIZER,
-                                .changed = PTHREAD_COND_INITIALIZER,
-                                .connections = g_ptr_array_new()},
+    *set = (load_set){.db = {.driver = driver,
+                             .settings = *settings,
+                             .lock = PTHREAD_MUTEX_INITIALIZER,
+                             .changed = PTHREAD_COND_INITIALIZER,
+                             .connections = g_ptr_array_new()},
                       .sinks = g_ptr_array_new_with_free_func(free_sink),
                       .loads = g_ptr_array_new(),
                       .claimed = target_names_new(),
@@ -261,11 +261,11 @@ void load_set_free(load_set *set)
 {
     end_attempt(set);
     GPtrArray *const lists[] = {set->sinks, set->loads,   set->fillers,
-                                set->idle,  set->renames, set->place.connections};
+                                set->idle,  set->renames, set->db.connections};
     for (size_t n = 0; n < G_N_ELEMENTS(lists); n++)
         g_ptr_array_unref(lists[n]);
     g_hash_table_unref(set->claimed);
-    pthread_cond_destroy(&set->place.changed);
-    pthread_mutex_destroy(&set->place.lock);
+    pthread_cond_destroy(&set->db.changed);
+    pthread_mutex_destroy(&set->db.lock);
     g_free(set);
 }

@@ -62,11 +62,11 @@ typedef struct {
     char *routing;  /* or NULL */
     bool has_all;   /* of the columns that are loaded */
     bool has_others;
-} key_names;
+} table_columns;
 
-static void spelling_free(void *data)
+static void table_columns_free(void *data)
 {
-    key_names *names = data;
+    table_columns *names = data;
 
     g_clear_pointer(&names->key, g_ptr_array_unref);
     g_free(names->routing);
@@ -78,11 +78,11 @@ static char *spell(const load_attempt *load, column_list columns, const char *na
     size_t place = 0;
 
     return columns_match(columns, name, &place) == 1
-               ? target_quote_name(&load->place->target, columns.at[place].name)
+               ? target_quote_name(&load->db->target, columns.at[place].name)
                : NULL;
 }
 
-static partread_status describe(const load_attempt *load, key_names *out, partread_error *err)
+static partread_status describe(const load_attempt *load, table_columns *out, partread_error *err)
 {
     const placement *keyed = load->keyed;
     column_list columns;
@@ -108,7 +108,7 @@ static partread_status describe(const load_attempt *load, key_names *out, partre
     return PARTREAD_OK;
 }
 
-/* NULL if the name is not of this family. */
+/* NULL if the name is not that of a table which this load could route rows to. */
 static const char *suffix_of(const load_attempt *load, const char *name)
 {
     g_autofree char *start = g_strconcat(load->home.stem, "_", NULL);
@@ -153,7 +153,7 @@ static bool is_table_for(const load_attempt *load, const char *name, const char 
            (level_of_text(value).kind != LEVEL_NONE && level_compare_texts(value, suffix) == 0);
 }
 
-static void set_join(const load_attempt *load, const key_names *names, const placement *own)
+static void set_join(const load_attempt *load, const table_columns *names, const placement *own)
 {
     const ddl_fields *fields = &load->committer->fields;
     GString *match = g_string_new(NULL);
@@ -174,7 +174,7 @@ static void set_join(const load_attempt *load, const key_names *names, const pla
 /* A value can be any word, so only its rows tell orders_open from orders_backup. Narrows {own} to those
  * that have the table's own value. */
 static partread_status choose_own_rows(const load_attempt *load, const known_table *table,
-                                       const key_names *names, bool *has_any, partread_error *err)
+                                       const table_columns *names, bool *has_any, partread_error *err)
 {
     g_autoptr(GPtrArray) values = NULL;
 
@@ -182,7 +182,7 @@ static partread_status choose_own_rows(const load_attempt *load, const known_tab
     *has_any = false;
     for (guint i = 0; !*has_any && i < values->len; i++) {
         const char *value = answer_text(values, i, 0);
-        g_autofree char *literal = value != NULL ? target_quote_string(&load->place->target, value) : NULL;
+        g_autofree char *literal = value != NULL ? target_quote_string(&load->db->target, value) : NULL;
         *has_any = is_table_for(load, table->name, value);
         fields_set(&load->committer->fields, "own",
                    g_strconcat(names->routing, literal != NULL ? " = " : " IS NULL", literal, NULL));
@@ -190,8 +190,8 @@ static partread_status choose_own_rows(const load_attempt *load, const known_tab
     return PARTREAD_OK;
 }
 
-static partread_status take_out(const load_attempt *load, const known_table *table, const key_names *names,
-                                partread_error *err)
+static partread_status take_out(const load_attempt *load, const known_table *table,
+                                const table_columns *names, partread_error *err)
 {
     const bool is_by_value = load->spec->route.per == PERIOD_NONE;
     g_autoptr(GPtrArray) found = NULL;
@@ -229,11 +229,11 @@ static partread_status take_out(const load_attempt *load, const known_table *tab
 static partread_status search_table(const load_attempt *load, const known_table *table, const placement *own,
                                     GHashTable *spellings, partread_error *err)
 {
-    key_names *names = g_hash_table_lookup(spellings, table->signature);
+    table_columns *names = g_hash_table_lookup(spellings, table->signature);
 
     fields_set_name(&load->committer->fields, "table", table->name);
     if (names == NULL) {
-        g_hash_table_insert(spellings, table->signature, names = g_new0(key_names, 1));
+        g_hash_table_insert(spellings, table->signature, names = g_new0(table_columns, 1));
         TRY(describe(load, names, err));
     }
     /* An older table may lack a column, or a user may have added one; one with both differences is another's.
@@ -248,7 +248,8 @@ static partread_status search_table(const load_attempt *load, const known_table 
 
 partread_status moves_finish(const load_attempt *load, const GPtrArray *list, partread_error *err)
 {
-    g_autoptr(GHashTable) spellings = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, spelling_free);
+    g_autoptr(GHashTable) spellings =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, table_columns_free);
     g_autoptr(GHashTable) placed = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) twins = NULL;
     target_conn *committer = load->committer;

@@ -12,31 +12,31 @@ static const char *variant_of(const load_attempt *load, const placement *p)
                                                   : "list_default";
 }
 
-static void set_column(const load_attempt *load, target_conn *h)
+static void set_column(const load_attempt *load, target_conn *conn)
 {
-    fields_set(&h->fields, "column", target_quote_name(&load->place->target, load->routing->to->name));
+    fields_set(&conn->fields, "column", target_quote_name(&load->db->target, load->routing->to->name));
 }
 
-static void set_partition(const load_attempt *load, const placement *p, target_conn *h)
+static void set_partition(const load_attempt *load, const placement *p, target_conn *conn)
 {
     const partread_type_id id = load->routing->to->value_type.id;
 
-    set_column(load, h);
-    fields_set_name(&h->fields, "table", load->parent->name);
-    fields_set_name(&h->fields, "partition", p->name);
-    fields_set_route(&h->fields, p->from, id);
+    set_column(load, conn);
+    fields_set_name(&conn->fields, "table", load->parent->name);
+    fields_set_name(&conn->fields, "partition", p->name);
+    fields_set_route(&conn->fields, p->from, id);
 }
 
-const char *partitions_parent(const load_attempt *load, target_conn *h)
+const char *partitions_parent(const load_attempt *load, target_conn *conn)
 {
-    set_column(load, h);
-    return target_entry(&load->place->target, "sql", "parent", load->partitioning);
+    set_column(load, conn);
+    return target_entry(&load->db->target, "sql", "parent", load->partitioning);
 }
 
 /* After a failure to add it. A partition that is in the way is no cause for a warning. */
 static partread_status do_without(const load_attempt *load, placement *p, const partread_error *why)
 {
-    const char *in_the_way = target_db_entry(load->place, "partition", "overlap");
+    const char *in_the_way = target_db_entry(load->db, "partition", "overlap");
     g_autofree char *text = g_strconcat(why->sqlstate, " ", why->message, NULL);
 
     if (why->status != PARTREAD_ERR_INPUT)
@@ -50,7 +50,7 @@ static partread_status do_without(const load_attempt *load, placement *p, const 
     return PARTREAD_OK;
 }
 
-partread_status partitions_stage(load_attempt *load, const GPtrArray *list, target_conn *h,
+partread_status partitions_stage(load_attempt *load, const GPtrArray *list, target_conn *conn,
                                  partread_error *err)
 {
     for (guint i = 0; i < list->len; i++) {
@@ -58,13 +58,13 @@ partread_status partitions_stage(load_attempt *load, const GPtrArray *list, targ
         if (!p->is_missing)
             continue;
         staging_name(load, p);
-        staging_set_names(p, h);
-        fields_set_name(&h->fields, "parent",
+        staging_set_names(p, conn);
+        fields_set_name(&conn->fields, "parent",
                         load->parent->is_missing ? load->parent->staging : load->parent->name);
-        TRY(target_begin(h, err));
-        TRY(target_run(h, "stage", "begin", err));
-        TRY(staging_explain(target_run(h, "stage", "partition", err), err));
-        TRY(target_run(h, "commit", NULL, err));
+        TRY(target_begin(conn, err));
+        TRY(target_run(conn, "stage", "begin", err));
+        TRY(staging_explain(target_run(conn, "stage", "partition", err), err));
+        TRY(target_run(conn, "commit", NULL, err));
     }
     return PARTREAD_OK;
 }
@@ -92,7 +92,7 @@ partread_status partitions_attach(load_attempt *load, const GPtrArray *list, par
 /* NULL for a route that needs no partition. */
 static char *definition_of(const load_attempt *load, const placement *p)
 {
-    const char *template = target_db_entry(load->place, "partition", variant_of(load, p));
+    const char *template = target_db_entry(load->db, "partition", variant_of(load, p));
 
     set_partition(load, p, load->committer);
     return template != NULL ? template_expand(template, load->committer->fields.values) : NULL;
@@ -108,7 +108,7 @@ static partread_status add_one(const load_attempt *load, placement *p, partread_
     TRY(target_ask(committer, "partition.above", load->partitioning, &above, err));
     if (above->len > 0) {
         fields_set(&committer->fields, "above",
-                   target_quote_name(&load->place->target, answer_text(above, 0, 0)));
+                   target_quote_name(&load->db->target, answer_text(above, 0, 0)));
         fields_set(&committer->fields, "above.bound", g_strdup(answer_text(above, 0, 1)));
     }
     if (target_run(committer, "partition", above->len > 0 ? "split" : "add", err) == PARTREAD_OK)
@@ -125,7 +125,7 @@ static partread_status add_parent(const load_attempt *load, const GPtrArray *lis
     if (first->text == NULL && load->spec->route.per != PERIOD_NONE)
         TRY(router_period(load->rules.routes, calendar_today(router_calendar(load->rules.routes)), &first,
                           err));
-    set_partition(load, first->place, committer);
+    set_partition(load, first->destination, committer);
     fields_set(&committer->fields, "columns", layout_definitions(&load->layout, true));
     if (target_run_template(committer, partitions_parent(load, committer), err) != PARTREAD_OK)
         return error_prefix(err, "cannot make %s", load->parent->name);
@@ -166,7 +166,7 @@ const char *partitions_choose_rows(const load_attempt *load, const placement *p)
 
     set_partition(load, p, load->committer);
     if (p->from->text != NULL && id == PARTREAD_TYPE_TEXT &&
-        target_db_entry(load->place, "clear", "text") != NULL)
+        target_db_entry(load->db, "clear", "text") != NULL)
         return "text";
     return p->from->text != NULL ? load->partitioning : is_date ? "no_date" : "null";
 }

@@ -82,8 +82,8 @@ static partread_status add_placement(const load_attempt *load, char *name, place
     (*out)->name = name;
     g_ptr_array_add(load->placements, *out);
     if (!load->spec->is_one_of_several)
-        return home_claim(&load->place->target, load->set->claimed, name, err);
-    if (target_claim_name(&load->place->target, load->set->claimed, "table", name, err) != PARTREAD_OK)
+        return home_claim(&load->db->target, load->set->claimed, name, err);
+    if (target_claim_name(&load->db->target, load->set->claimed, "table", name, err) != PARTREAD_OK)
         return error_hint(err, "name each table once, or copy this one by itself with --into");
     return PARTREAD_OK;
 }
@@ -108,7 +108,7 @@ static partread_status admit(void *context, route *made, partread_error *err)
                            "%s is the table for NULL, so the value %s could not be told from that; leave "
                            "--drop-by out, or change the value in a query",
                            p->name, made->text);
-    made->place = p;
+    made->destination = p;
     if (load->parent == NULL)
         return find_form(load, p, err);
     p->form = load->parent->form;
@@ -119,7 +119,7 @@ static partread_status put_row(void *context, const route *to, const partread_fi
                                G_GNUC_UNUSED size_t count, GString *text, partread_error *err)
 {
     const load_attempt *load = context;
-    const placement *p = to->place;
+    const placement *p = to->destination;
 
     return form_put(p->form, &load->traits, p->name, fields, text, err);
 }
@@ -127,7 +127,7 @@ static partread_status put_row(void *context, const route *to, const partread_fi
 /* Some tables would hide rows behind a new partition. */
 static partread_status keep_partitions(load_attempt *load, partread_error *err)
 {
-    const char *pattern = target_db_entry(load->place, "partitioning", "closed");
+    const char *pattern = target_db_entry(load->db, "partitioning", "closed");
     g_autoptr(GPtrArray) rows = NULL;
 
     TRY(target_ask(load->committer, "partitioning", "definition", &rows, err));
@@ -146,9 +146,9 @@ static partread_status choose_partitioning(load_attempt *load, const result_shap
 
     if (spec->route.by == NULL)
         return PARTREAD_OK;
-    if (spec->route.is_native && target_entry(&load->place->target, "sql", "parent", wanted) == NULL)
+    if (spec->route.is_native && target_entry(&load->db->target, "sql", "parent", wanted) == NULL)
         return error_input(err, "%s has no %s partitions; leave --native out for plain tables",
-                           load->place->dialect, wanted);
+                           load->db->dialect, wanted);
     fields_set_name(&load->committer->fields, "table", stem);
     TRY(target_ask(load->committer, "partitioning", NULL, &rows, err));
     if (rows->len == 0 && spec->route.is_native && survey_find(load, stem) != NULL)
@@ -160,7 +160,7 @@ static partread_status choose_partitioning(load_attempt *load, const result_shap
         return error_input(err, "%s is partitioned, and needs its routing column; leave --drop-by out", stem);
 
     const char *column = rows->len > 0 ? answer_text(rows, 0, 1) : NULL;
-    g_autofree char *by = target_cut_name(&load->place->target, shape->columns.at[load->rules.column].name);
+    g_autofree char *by = target_cut_name(&load->db->target, shape->columns.at[load->rules.column].name);
     load->partitioning = wanted;
     load->adds_partitions = !spec->load.never_creates &&
                             (rows->len == 0 || (g_strcmp0(answer_text(rows, 0, 0), wanted) == 0 &&
@@ -175,7 +175,7 @@ static partread_status make_new_form(load_attempt *load, const result_shape *sha
     target_conn *committer = load->committer;
     partread_error refusal;
 
-    if (layout_make(load->spec, shape, &load->place->target, load->rules.column, load->partitioning,
+    if (layout_make(load->spec, shape, &load->db->target, load->rules.column, load->partitioning,
                     &load->layout, &refusal) != PARTREAD_OK) {
         *out = form_refused(&refusal);
         return PARTREAD_OK;
@@ -221,9 +221,9 @@ static partread_status add_forms(load_attempt *load, const result_shape *shape, 
     const bool has_one_table = load->rules.column == NOT_ROUTED || load->partitioning != NULL;
     GHashTableIter tables;
 
-    load->rules.packer = shape->before_steps == NULL && shape->db.driver == load->place->driver &&
-                                 load->place->driver->loader->can_pack != NULL
-                             ? load->place->driver->loader
+    load->rules.packer = shape->before_steps == NULL && shape->db.driver == load->db->driver &&
+                                 load->db->driver->loader->can_pack != NULL
+                             ? load->db->driver->loader
                              : NULL;
     if (has_one_table)
         return add_form(load, shape, stem, err);
@@ -298,7 +298,7 @@ static partread_status confirm_partitions(const load_attempt *load, const GPtrAr
 {
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) rows = NULL;
-    const bool are_tables = target_db_entry(load->place, "partition_names", NULL) == NULL;
+    const bool are_tables = target_db_entry(load->db, "partition_names", NULL) == NULL;
 
     TRY(confirm_table(load, load->parent, err));
     fields_set_name(&load->committer->fields, "table", load->parent->name);

@@ -28,11 +28,11 @@ partread_status removal_check_some(const load_attempt *load, const known_table *
                              table->name, way_out);
 }
 
-static partread_status count_opened(target_conn *h, double *total, partread_error *err)
+static partread_status count_opened(target_conn *conn, double *total, partread_error *err)
 {
     g_autoptr(GPtrArray) counters = NULL;
 
-    TRY(target_ask(h, "cascades", "opened", &counters, err));
+    TRY(target_ask(conn, "cascades", "opened", &counters, err));
     *total = 0;
     for (guint i = 0; i < counters->len; i++)
         *total += field_number((const partread_field *)counters->pdata[i] + 1);
@@ -40,19 +40,19 @@ static partread_status count_opened(target_conn *h, double *total, partread_erro
 }
 
 /* *verdict is none, hidden or unknown, or NULL where the catalog hides nothing. */
-static partread_status ask_cascades(target_conn *h, char **verdict, partread_error *err)
+static partread_status ask_cascades(target_conn *conn, char **verdict, partread_error *err)
 {
     double before = 0, after = 0;
 
-    if (target_db_entry(h->place, "cascades", NULL) == NULL)
+    if (target_db_entry(conn->db, "cascades", NULL) == NULL)
         return PARTREAD_OK;
     /* The first also opens the server's statistics. */
-    TRY(target_run(h, "cascades", "probe", err));
-    TRY(count_opened(h, &before, err));
-    TRY(target_run(h, "cascades", "probe", err));
-    TRY(count_opened(h, &after, err));
-    fields_set(&h->fields, "opened", g_strdup_printf("%.0f", after - before));
-    return target_ask_text(h, "cascades", NULL, verdict, err);
+    TRY(target_run(conn, "cascades", "probe", err));
+    TRY(count_opened(conn, &before, err));
+    TRY(target_run(conn, "cascades", "probe", err));
+    TRY(count_opened(conn, &after, err));
+    fields_set(&conn->fields, "opened", g_strdup_printf("%.0f", after - before));
+    return target_ask_text(conn, "cascades", NULL, verdict, err);
 }
 
 partread_status removal_run(const load_attempt *load, placement *p, const char *key, const char *variant,

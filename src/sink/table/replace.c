@@ -10,11 +10,12 @@ static const char *choose_rows(const load_attempt *load, const placement *p)
     return NULL;
 }
 
-static partread_status count_rows(target_conn *h, const char *variant, uint64_t *count, partread_error *err)
+static partread_status count_rows(target_conn *conn, const char *variant, uint64_t *count,
+                                  partread_error *err)
 {
     g_autofree char *text = NULL;
 
-    TRY(target_ask_text(h, "count", variant, &text, err));
+    TRY(target_ask_text(conn, "count", variant, &text, err));
     *count = text != NULL ? g_ascii_strtoull(text, NULL, 10) : 0;
     return PARTREAD_OK;
 }
@@ -30,7 +31,7 @@ static partread_status check_own_rows(const load_attempt *load, const placement 
     if (load->parent != NULL || load->spec->route.per != PERIOD_NONE || routing == NULL || !may_share ||
         routing->to->value_type.id == PARTREAD_TYPE_DATE)
         return PARTREAD_OK;
-    fields_set(&committer->fields, "column", target_quote_name(&load->place->target, routing->to->name));
+    fields_set(&committer->fields, "column", target_quote_name(&load->db->target, routing->to->name));
     fields_set_route(&committer->fields, p->from, routing->to->value_type.id);
     TRY(count_rows(committer, p->from->text != NULL ? "list" : "null", &own, err));
     if (own == p->deleted)

@@ -26,30 +26,30 @@ static bool is_loaded(const placement *p, const char *column)
     return false;
 }
 
-static partread_status move(target_conn *h, partread_error *err)
+static partread_status move(target_conn *conn, partread_error *err)
 {
     g_autoptr(GPtrArray) behind = NULL;
 
-    TRY(target_ask(h, "sequence", "behind", &behind, err));
+    TRY(target_ask(conn, "sequence", "behind", &behind, err));
     if (behind->len == 0)
         return PARTREAD_OK;
-    fields_set(&h->fields, "last", g_strdup(answer_text(behind, 0, 0)));
-    fields_set(&h->fields, "steps", g_strdup(answer_text(behind, 0, 1)));
-    return target_run(h, "sequence", "move", err);
+    fields_set(&conn->fields, "last", g_strdup(answer_text(behind, 0, 0)));
+    fields_set(&conn->fields, "steps", g_strdup(answer_text(behind, 0, 1)));
+    return target_run(conn, "sequence", "move", err);
 }
 
 /* *number is SQL for the sequence's number in a row, or NULL if the default hides it. */
-static partread_status find_number(target_conn *h, const GPtrArray *found, guint row, char **number,
+static partread_status find_number(target_conn *conn, const GPtrArray *found, guint row, char **number,
                                    partread_error *err)
 {
     const char *kind = answer_text(found, row, FOUND_KIND), *value = answer_text(found, row, FOUND_VALUE);
 
     *number = strcmp(kind, "plain") == 0 ? g_strdup(value) : NULL;
     if (*number != NULL || strcmp(kind, "hidden") == 0 ||
-        target_db_entry(h->place, "formula", "samples") == NULL)
+        target_db_entry(conn->db, "formula", "samples") == NULL)
         return PARTREAD_OK;
-    return formula_invert(h, answer_text(found, row, FOUND_FORMULA), value, strcmp(kind, "text") == 0, number,
-                          err);
+    return formula_invert(conn, answer_text(found, row, FOUND_FORMULA), value, strcmp(kind, "text") == 0,
+                          number, err);
 }
 
 /* *taken is set if the default hides its number, and the next value that it gives is in the table. */
@@ -83,13 +83,13 @@ static partread_status advance(const load_attempt *load, const placement *p, con
 {
     const char *sequence = answer_text(found, row, FOUND_SEQUENCE);
     const char *column = answer_text(found, row, FOUND_COLUMN);
-    const char *privileges = target_db_entry(load->place, "sequence", "privileges");
+    const char *privileges = target_db_entry(load->db, "sequence", "privileges");
     const ddl_fields *fields = &load->committer->fields;
     g_autofree char *taken = NULL;
 
     fields_set_name(fields, "table", p->name);
     fields_set(fields, "sequence", g_strdup(sequence));
-    fields_set(fields, "sequence.string", target_quote_string(&load->place->target, sequence));
+    fields_set(fields, "sequence.string", target_quote_string(&load->db->target, sequence));
     if (follow(load, found, row, &taken, err) == PARTREAD_OK)
         return taken == NULL
                    ? PARTREAD_OK
@@ -127,7 +127,7 @@ partread_status sequences_advance(const load_attempt *load, const GPtrArray *lis
     if (g_hash_table_size(tables) == 0)
         return PARTREAD_OK;
     fields_set(&load->committer->fields, "mentions",
-               g_strdup(target_db_entry(load->place, "sequences", "mentions")));
+               g_strdup(target_db_entry(load->db, "sequences", "mentions")));
     TRY(survey_ask_loaded(load, "sequences", &found, err));
     for (guint row = 0; row < found->len; row++) {
         g_autofree char *name = survey_fold(load, answer_text(found, row, FOUND_TABLE));

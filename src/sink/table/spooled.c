@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     const load_attempt *load;
     placement *into;
-    target_conn *h; /* that fills its staging table; NULL in place */
+    target_conn *conn; /* that fills its staging table; NULL in place */
 } table_writer;
 
 partread_status spooled_list(const load_attempt *load, partread_error *err)
@@ -33,7 +33,7 @@ partread_status spooled_list(const load_attempt *load, partread_error *err)
     }
     g_autoptr(GPtrArray) all = router_list(routes);
     for (guint i = 0; i < all->len; i++) {
-        placement *p = ((const route *)all->pdata[i])->place;
+        placement *p = ((const route *)all->pdata[i])->destination;
         TRY(spill_count(load->waiting, p->from->id, &p->rows, err));
         if (p->rows > 0 || load->rules.column == NOT_ROUTED || (empties && !p->is_missing))
             g_ptr_array_add(load->changed, p);
@@ -56,18 +56,18 @@ static partread_status take_rows(void *context, const chunk *rows, partread_erro
 {
     const table_writer *w = context;
 
-    return w->h != NULL ? write_staged(w->load, w->into, w->h, rows, err)
-                        : write_rows(w->load, w->into, rows, err);
+    return w->conn != NULL ? write_staged(w->load, w->into, w->conn, rows, err)
+                           : write_rows(w->load, w->into, rows, err);
 }
 
 static partread_status fill_tables(void *context, size_t thread, partread_error *err)
 {
     fill_queue *all = context;
     const load_attempt *load = all->load;
-    g_autoptr(target_conn) h = thread == 0 ? all->first : NULL;
-    const char *template = target_entry(&load->place->target, "sql", "table", NULL);
+    g_autoptr(target_conn) conn = thread == 0 ? all->first : NULL;
+    const char *template = target_entry(&load->db->target, "sql", "table", NULL);
 
-    if (h == NULL && target_open(load->place, load->home.schema, &h, err) != PARTREAD_OK) {
+    if (conn == NULL && target_open(load->db, load->home.schema, &conn, err) != PARTREAD_OK) {
         if (err->cause != PARTREAD_CAUSE_CONNECTION_LIMIT)
             return err->status;
         sink_say(load->owner, PARTREAD_LOG_WARNING, "writing on fewer connections: %s", err->message);
@@ -75,17 +75,17 @@ static partread_status fill_tables(void *context, size_t thread, partread_error 
     }
     for (guint i; (i = atomic_fetch_add(&all->next, 1)) < load->changed->len;) {
         placement *p = load->changed->pdata[i];
-        TRY(staging_create(load, p, template, h, err));
-        TRY(spill_read(load->waiting, p->from->id, take_rows, &(table_writer){load, p, h}, err));
-        TRY(staging_add_key(load, p, h, err));
-        TRY(target_run(h, "commit", NULL, err));
+        TRY(staging_create(load, p, template, conn, err));
+        TRY(spill_read(load->waiting, p->from->id, take_rows, &(table_writer){load, p, conn}, err));
+        TRY(staging_add_key(load, p, conn, err));
+        TRY(target_run(conn, "commit", NULL, err));
     }
     return PARTREAD_OK;
 }
 
 static void stop_filling(void *all)
 {
-    target_db_interrupt(((fill_queue *)all)->load->place, false);
+    target_db_interrupt(((fill_queue *)all)->load->db, false);
 }
 
 partread_status spooled_stage(load_attempt *load, partread_error *err)
@@ -95,7 +95,7 @@ partread_status spooled_stage(load_attempt *load, partread_error *err)
     for (guint i = 0; i < load->changed->len; i++)
         staging_name(load, load->changed->pdata[i]);
     /* It must not lose the server's last connection to one of those that the load can do without. */
-    TRY(target_open(load->place, load->home.schema, &all.first, err));
+    TRY(target_open(load->db, load->home.schema, &all.first, err));
     return try_in_parallel(fill_tables, stop_filling, &all,
                            MIN(load->spec->resources.jobs, load->changed->len), err);
 }

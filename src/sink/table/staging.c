@@ -10,13 +10,13 @@
 
 enum { ID_DIGITS = 16 };
 
-static partread_status drop(target_conn *h, const char *name, partread_error *err)
+static partread_status drop(target_conn *conn, const char *name, partread_error *err)
 {
-    fields_set_name(&h->fields, "staging", name);
-    TRY(target_begin(h, err));
-    TRY(target_run(h, "stage", "begin", err));
-    TRY(target_run(h, "stage", "drop", err));
-    return target_run(h, "commit", NULL, err);
+    fields_set_name(&conn->fields, "staging", name);
+    TRY(target_begin(conn, err));
+    TRY(target_run(conn, "stage", "begin", err));
+    TRY(target_run(conn, "stage", "drop", err));
+    return target_run(conn, "commit", NULL, err);
 }
 
 static bool is_staging(const char *name)
@@ -45,7 +45,7 @@ static partread_status sweep(load_attempt *load, partread_error *err)
             is_dead = answer != NULL;
         }
         if (is_dead && sweeper == NULL)
-            TRY(target_open(load->place, load->home.schema, &sweeper, err));
+            TRY(target_open(load->db, load->home.schema, &sweeper, err));
         if (!is_dead)
             continue;
         /* It may be another user's. */
@@ -79,10 +79,10 @@ void staging_name(load_attempt *load, placement *p)
     load->has_staging = true;
 }
 
-void staging_set_names(const placement *p, target_conn *h)
+void staging_set_names(const placement *p, target_conn *conn)
 {
-    fields_set_name(&h->fields, "table", p->name);
-    fields_set_name(&h->fields, "staging", p->staging);
+    fields_set_name(&conn->fields, "table", p->name);
+    fields_set_name(&conn->fields, "staging", p->staging);
 }
 
 partread_status staging_explain(partread_status status, partread_error *err)
@@ -97,27 +97,27 @@ partread_status staging_explain(partread_status status, partread_error *err)
 }
 
 partread_status staging_create(const load_attempt *load, const placement *p, const char *template,
-                               target_conn *h, partread_error *err)
+                               target_conn *conn, partread_error *err)
 {
-    fields_set_name(&h->fields, "table", p->staging);
-    fields_set(&h->fields, "columns",
-               layout_definitions(&load->layout, target_db_entry(load->place, "stage", "key") == NULL));
-    TRY(target_begin(h, err));
-    TRY(target_run(h, "stage", "begin", err));
-    if (target_run_template(h, template, err) != PARTREAD_OK)
+    fields_set_name(&conn->fields, "table", p->staging);
+    fields_set(&conn->fields, "columns",
+               layout_definitions(&load->layout, target_db_entry(load->db, "stage", "key") == NULL));
+    TRY(target_begin(conn, err));
+    TRY(target_run(conn, "stage", "begin", err));
+    if (target_run_template(conn, template, err) != PARTREAD_OK)
         return error_prefix(err, "cannot make %s", p->name);
-    return target_begin(h, err);
+    return target_begin(conn, err);
 }
 
 /* An index is built faster at the end than row by row. */
-partread_status staging_add_key(const load_attempt *load, const placement *p, target_conn *h,
+partread_status staging_add_key(const load_attempt *load, const placement *p, target_conn *conn,
                                 partread_error *err)
 {
     if (load->layout.key == NULL)
         return PARTREAD_OK;
-    staging_set_names(p, h);
-    fields_set(&h->fields, "key", g_strdup(load->layout.key));
-    if (target_run(h, "stage", "key", err) == PARTREAD_OK)
+    staging_set_names(p, conn);
+    fields_set(&conn->fields, "key", g_strdup(load->layout.key));
+    if (target_run(conn, "stage", "key", err) == PARTREAD_OK)
         return PARTREAD_OK;
     error_prefix(err, "cannot load %s", p->name);
     return strcmp(err->sqlstate, "23505") == 0 ? err->status : staging_explain(err->status, err);
@@ -132,7 +132,7 @@ void staging_finish(const load_attempt *load)
 
     if (!load->has_staging || load->set->is_in_doubt)
         return;
-    bool goes_on = target_open_last(load->place, load->home.schema, &last, &err) == PARTREAD_OK &&
+    bool goes_on = target_open_last(load->db, load->home.schema, &last, &err) == PARTREAD_OK &&
                    survey_ask(last, "tables", prefix, "%", &tables, &err) == PARTREAD_OK;
     for (guint i = 0; goes_on && i < tables->len; i++)
         goes_on = drop(last, answer_text(tables, i, 0), &err) == PARTREAD_OK;

@@ -6,15 +6,15 @@
 partread_status survey_home(load_attempt *load, const result_shape *shape, partread_error *err)
 {
     const target_spec *spec = load->spec;
-    target_db *place = load->place;
+    target_db *db = load->db;
     g_autofree char *name_case = NULL;
 
-    if (place->target.entries == NULL)
-        TRY(target_load(spec->dialect != NULL ? spec->dialect : place->dialect, spec->templates,
-                        &place->target, err));
-    if (spec->dialect != NULL && strcmp(spec->dialect, place->dialect) != 0)
-        return error_input(err, "the target speaks %s; leave --target-dialect out", place->dialect);
-    TRY(home_read(spec->load.into, shape, &place->target, &load->home, err));
+    if (db->target.entries == NULL)
+        TRY(target_load(spec->dialect != NULL ? spec->dialect : db->dialect, spec->templates, &db->target,
+                        err));
+    if (spec->dialect != NULL && strcmp(spec->dialect, db->dialect) != 0)
+        return error_input(err, "the target speaks %s; leave --target-dialect out", db->dialect);
+    TRY(home_read(spec->load.into, shape, &db->target, &load->home, err));
     target_refresh(load->committer, load->home.schema);
     fields_set_name(&load->committer->fields, "table", load->home.stem);
     if (load->home.schema == NULL)
@@ -28,11 +28,11 @@ partread_status survey_home(load_attempt *load, const result_shape *shape, partr
     return PARTREAD_OK;
 }
 
-partread_status survey_ask(target_conn *h, const char *key, const char *stem, const char *pattern,
+partread_status survey_ask(target_conn *conn, const char *key, const char *stem, const char *pattern,
                            GPtrArray **rows, partread_error *err)
 {
-    fields_set_pattern(&h->fields, stem, pattern);
-    return target_ask(h, key, NULL, rows, err);
+    fields_set_pattern(&conn->fields, stem, pattern);
+    return target_ask(conn, key, NULL, rows, err);
 }
 
 partread_status survey_ask_loaded(const load_attempt *load, const char *key, GPtrArray **rows,
@@ -104,11 +104,11 @@ partread_status survey_tables(load_attempt *load, partread_error *err)
 static partread_status is_same_database(const load_attempt *load, const result_shape *shape, bool *is_same,
                                         partread_error *err)
 {
-    const char *sql = target_db_entry(load->place, "identity", NULL);
+    const char *sql = target_db_entry(load->db, "identity", NULL);
     g_autoptr(GPtrArray) source = NULL;
     g_autofree char *target = NULL;
 
-    if (sql == NULL || strcmp(shape->dialect_name, load->place->dialect) != 0)
+    if (sql == NULL || strcmp(shape->dialect_name, load->db->dialect) != 0)
         return PARTREAD_OK;
     TRY(database_rows(shape->db, sql, &source, err));
     TRY(target_ask_text(load->committer, "identity", NULL, &target, err));
@@ -141,7 +141,7 @@ partread_status survey_sources(load_attempt *load, const result_shape *shape, pa
 
         note_source(load, parts[0], table->name);
         fields_set(&load->committer->fields, "source.string",
-                   target_quote_string(&load->place->target, table->sql_name));
+                   target_quote_string(&load->db->target, table->sql_name));
         TRY(target_ask(load->committer, "relatives", NULL, &relatives, err));
         for (guint r = 0; r < relatives->len; r++)
             note_source(load, answer_text(relatives, r, 0), answer_text(relatives, r, 1));

@@ -50,15 +50,15 @@ partread_status write_open(const load_attempt *load, placement *p, partread_erro
     return make_work(load, p, err);
 }
 
-static partread_load batch_for(const load_attempt *load, const target_conn *h, const char *field,
+static partread_load batch_for(const load_attempt *load, const target_conn *conn, const char *field,
                                const chunk *rows)
 {
-    return (partread_load){.table = fields_get(&h->fields, field),
+    return (partread_load){.table = fields_get(&conn->fields, field),
                            .data = rows->data,
                            .size = rows->size,
                            .rows = rows->rows,
                            .is_packed = load->rules.packer != NULL,
-                           .is_fresh = h != load->committer && load->waiting != NULL};
+                           .is_fresh = conn != load->committer && load->waiting != NULL};
 }
 
 partread_status write_rows(const load_attempt *load, placement *p, const chunk *rows, partread_error *err)
@@ -70,11 +70,11 @@ partread_status write_rows(const load_attempt *load, placement *p, const chunk *
                : circular_send(load, p, batch, err);
 }
 
-partread_status write_staged(const load_attempt *load, const placement *p, target_conn *h, const chunk *rows,
-                             partread_error *err)
+partread_status write_staged(const load_attempt *load, const placement *p, target_conn *conn,
+                             const chunk *rows, partread_error *err)
 {
-    staging_set_names(p, h);
-    return form_load(p->form, h, p->name, batch_for(load, h, "staging", rows), err);
+    staging_set_names(p, conn);
+    return form_load(p->form, conn, p->name, batch_for(load, conn, "staging", rows), err);
 }
 
 /* With two rows for one key the winner would be chance, and a NULL key would be added again on every run. */
@@ -129,7 +129,7 @@ static void set_match(target_conn *committer, const placement *p, const GPtrArra
 static partread_status update_and_insert(const load_attempt *load, placement *p, const GPtrArray *others,
                                          partread_error *err)
 {
-    const char *assignment = target_db_entry(load->place, "merge", "assignment");
+    const char *assignment = target_db_entry(load->db, "merge", "assignment");
     target_conn *committer = load->committer;
 
     fields_set_list(&committer->fields, "assignments", others,

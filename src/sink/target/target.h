@@ -24,50 +24,49 @@ typedef struct {
 } target_db;
 
 typedef struct {
-    target_db *place;
-    partread_conn *conn;
+    target_db *db;
+    partread_conn *handle;
     partread_settings settings;
     ddl_fields fields;
-    bool is_shared; /* conn is another's */
+    bool is_shared; /* the handle is another's */
 } target_conn;
 
 /* schema, which may be NULL, must outlive *out. On failure *out is NULL. */
-partread_status target_open(target_db *place, const char *schema, target_conn **out, partread_error *err);
+partread_status target_open(target_db *db, const char *schema, target_conn **out, partread_error *err);
 /* The same for a connection that tidies up: nothing interrupts it, and it soon gives up on a silent server.
  */
-partread_status target_open_last(target_db *place, const char *schema, target_conn **out,
-                                 partread_error *err);
-void target_close(target_conn *h);
+partread_status target_open_last(target_db *db, const char *schema, target_conn **out, partread_error *err);
+void target_close(target_conn *conn);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(target_conn, target_close)
-/* The same connection with fields of its own, for as long as h is open. */
-target_conn *target_share(const target_conn *h);
+/* The same connection with fields of its own, for as long as conn is open. */
+target_conn *target_share(const target_conn *conn);
 /* Gives it new fields, for this schema. */
-void target_refresh(target_conn *h, const char *schema);
+void target_refresh(target_conn *conn, const char *schema);
 /* Runs the statement that publishes, unless the target has been interrupted. An interruption then gives it a
  * few seconds to end; past those, it fails as a lost connection. */
-partread_status target_publish(target_conn *h, const char *sql, partread_error *err);
-void target_db_interrupt(target_db *place, bool is_final);
+partread_status target_publish(target_conn *conn, const char *sql, partread_error *err);
+void target_db_interrupt(target_db *db, bool is_final);
 
 /* The [load] entry KEY, or KEY.VARIANT; or NULL. */
-const char *target_db_entry(const target_db *place, const char *key, const char *variant);
+const char *target_db_entry(const target_db *db, const char *key, const char *variant);
 
 /* Replaces the advice in a refusal of the server's, if the templates have better. Returns its status. */
-partread_status target_db_advise(const target_db *place, partread_error *err);
+partread_status target_db_advise(const target_db *db, partread_error *err);
 
-partread_status target_begin(target_conn *h, partread_error *err);
+partread_status target_begin(target_conn *conn, partread_error *err);
 /* Runs each statement of a template, which may be NULL. */
-partread_status target_run_template(target_conn *h, const char *template, partread_error *err);
-partread_status target_run(target_conn *h, const char *key, const char *variant, partread_error *err);
+partread_status target_run_template(target_conn *conn, const char *template, partread_error *err);
+partread_status target_run(target_conn *conn, const char *key, const char *variant, partread_error *err);
 /* *rows is an array of partread_field rows with terminated text. An absent entry gives none. */
-partread_status target_ask(target_conn *h, const char *key, const char *variant, GPtrArray **rows,
+partread_status target_ask(target_conn *conn, const char *key, const char *variant, GPtrArray **rows,
                            partread_error *err);
 /* The first value of the first row, or NULL. */
-partread_status target_ask_text(target_conn *h, const char *key, const char *variant, char **text,
+partread_status target_ask_text(target_conn *conn, const char *key, const char *variant, char **text,
                                 partread_error *err);
 
 /* Sets {lock.number} and {lock.string} for the lock of this name. */
-void target_name_lock(target_conn *h, const char *name);
+void target_name_lock(target_conn *conn, const char *name);
 /* Sets {work} to a temporary table of this connection. */
-void target_name_work(target_conn *h, const char *name);
+void target_name_work(target_conn *conn, const char *name);
 
 #endif

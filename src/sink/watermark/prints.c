@@ -1,8 +1,8 @@
 #include "sink/watermark/prints.h"
 
-#include <string.h>
-
 #include "base/bytes.h"
+
+#include <string.h>
 
 /* In base 64 this fits one statement of MariaDB, and one value of its state table. */
 enum { MOST_BYTES = 8 * 1000 * 1000, WORD = sizeof(uint64_t) };

@@ -3,12 +3,11 @@
 #include "base/error.h"
 #include "base/json_text.h"
 #include "base/store/disk.h"
+#include "base/value/utf8.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <xxhash.h>
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 enum { STATE_VERSION = 1, LARGEST_STATE = 1024 * 1024 };
 

@@ -16,13 +16,13 @@ typedef struct {
     open_transactions *left;
 } writer_wait;
 
-static void waiting_clear(writer_wait *wait)
+static void writer_wait_clear(writer_wait *wait)
 {
     g_free(wait->sql);
     g_clear_pointer(&wait->pending, g_hash_table_unref);
     g_free(wait->writer);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(writer_wait, waiting_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(writer_wait, writer_wait_clear)
 
 static const char *text_at(const GPtrArray *rows, guint row, size_t column)
 {

@@ -3,7 +3,7 @@
 #include "base/value/utf8.h"
 
 /* What a character means after a backslash. Each of the two has letters that the other leaves plain. */
-static char canonical_of(escape_style style, char c)
+static char unescape(escape_style style, char c)
 {
     switch (c) {
     case 'b':
@@ -61,7 +61,7 @@ const char *escape_read(escape_style style, char quote, char *field, size_t *siz
             return "has \\0 before a digit, which is an octal number to COPY and a zero byte to MySQL; give "
                    "--in-escape postgresql or --in-escape mysql";
         if (used == 0)
-            *to = canonical_of(style, from[1]);
+            *to = unescape(style, from[1]);
         has_numbers = has_numbers || used > 0;
         from += 1 + MAX(used, 1);
     }

@@ -8,8 +8,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
 /* COPY's text has tabs and no quotes, and so has MySQL's unless it is told otherwise. */
 static csv_form form_with(const csv_spec *spec, char delimiter, char newline)
 {

@@ -110,8 +110,6 @@ static const char *concatenate(evaluator *self, cell *a, const cell *b)
 
 const char *kernel_text(evaluator *self, const expression *node, cell *a, const cell *b, const cell *c)
 {
-    size_t count = 0;
-
     switch (node->kind) {
     case NODE_LIKE:
         *a = cell_exact(is_like(a, b, *(node->count < 3 ? "\\" : c->data)), 0);
@@ -127,9 +125,7 @@ const char *kernel_text(evaluator *self, const expression *node, cell *a, const 
             a->size--;
         return NULL;
     case NODE_LENGTH:
-        for (size_t n = 0; n < a->size; n++)
-            count += a->form == CELL_BYTES || (a->data[n] & 0xC0) != 0x80;
-        *a = cell_exact((wide)count, 0);
+        *a = cell_exact((wide)(a->form == CELL_BYTES ? a->size : utf8_length(a->data, a->size)), 0);
         return NULL;
     default:
         return change_case(self, a, node->kind == NODE_UPPER);

@@ -8,11 +8,10 @@
 
 enum { UUID_CHARACTERS = 36 };
 
-target_traits traits_of(const target_db *place, const target_spec *spec)
+target_traits traits_of(const target_db *db, const target_spec *spec)
 {
-    const char *holds = target_db_entry(place, "holds", NULL),
-               *rounds = target_db_entry(place, "rounds", NULL);
-    const char *suffix = target_db_entry(place, "utc_suffix", NULL);
+    const char *holds = target_db_entry(db, "holds", NULL), *rounds = target_db_entry(db, "rounds", NULL);
+    const char *suffix = target_db_entry(db, "utc_suffix", NULL);
 
 #define LISTS(list, word) ((list) != NULL && words_contain(list, word, strlen(word)))
     return (target_traits){.holds_nan = LISTS(holds, "nan"),
@@ -23,7 +22,7 @@ target_traits traits_of(const target_db *place, const target_spec *spec)
                            .holds_long_times = LISTS(holds, "long_times"),
                            .rounds_json = LISTS(rounds, "json"),
                            .rounds_numerics = LISTS(rounds, "numeric"),
-                           .is_tagged = place->tags_values,
+                           .is_tagged = db->tags_values,
                            .zero_dates_are_null = spec->types.zero_dates_are_null,
                            .utc_suffix = suffix != NULL && strlen(suffix) < MOMENT_ROOM ? suffix : ""};
 #undef LISTS

@@ -25,7 +25,7 @@ typedef struct {
     collation ignored; /* by the source; asked only for a key that the target compares loosely */
 } conversion;
 
-target_traits traits_of(const target_db *place, const target_spec *spec);
+target_traits traits_of(const target_db *db, const target_spec *spec);
 
 /* Appends the value and a tab. Returns NULL, or else why the column cannot hold it: "is too large". */
 const char *convert_value(const target_traits *traits, const conversion *pair, partread_field value,

@@ -1,10 +1,10 @@
 #include "sink/table/convert/limits.h"
 
+#include "base/value/moment.h"
 #include "base/value/plain.h"
 #include "sink/ddl/type_map.h"
 
 enum { PART_COLUMN, PART_DEPTH, PART_KIND, PART_DECLARATION };
-enum { MICROSECOND_DIGITS = 6 };
 
 void limits_free(column_limits *m)
 {
@@ -76,26 +76,26 @@ static char *list_places(const column_limits *m)
     return g_string_free(rows, FALSE);
 }
 
-partread_status limits_confirm_labels(column_limits *m, target_conn *h, const char *column,
+partread_status limits_confirm_labels(column_limits *m, target_conn *conn, const char *column,
                                       partread_error *err)
 {
     g_autoptr(GPtrArray) rows = NULL;
 
-    if (m == NULL || !m->has_doubtful_labels || target_db_entry(h->place, "labels", NULL) == NULL)
+    if (m == NULL || !m->has_doubtful_labels || target_db_entry(conn->db, "labels", NULL) == NULL)
         return PARTREAD_OK;
-    fields_set_name(&h->fields, "labels", "partread_labels");
-    fields_set(&h->fields, "column", g_strdup(column));
-    fields_set(&h->fields, "places", list_places(m));
-    if (target_run(h, "labels", "begin", err) != PARTREAD_OK)
+    fields_set_name(&conn->fields, "labels", "partread_labels");
+    fields_set(&conn->fields, "column", g_strdup(column));
+    fields_set(&conn->fields, "places", list_places(m));
+    if (target_run(conn, "labels", "begin", err) != PARTREAD_OK)
         return err->status == PARTREAD_ERR_INPUT ? PARTREAD_OK : err->status;
-    TRY(target_ask(h, "labels", NULL, &rows, err));
+    TRY(target_ask(conn, "labels", NULL, &rows, err));
     m->has_doubtful_labels = false;
     g_hash_table_remove_all(m->labels);
     for (guint i = 0; i < rows->len; i++) {
         const partread_field *label = rows->pdata[i];
         g_hash_table_insert(m->labels, g_bytes_new(label->data, label->size), GUINT_TO_POINTER(i + 1));
     }
-    return target_run(h, "labels", "end", err);
+    return target_run(conn, "labels", "end", err);
 }
 
 /* The numbers in the brackets of a declaration. Without them, first is -1. */
@@ -108,7 +108,7 @@ static void read_sizes(const char *declaration, int32_t *first, int32_t *second)
     *second = open != NULL && *end == ',' ? (int32_t)strtol(end + 1, NULL, 10) : 0;
 }
 
-static column_limits *plain_mould(partread_type_id id, int32_t first, int32_t second)
+static column_limits *plain_limits(partread_type_id id, int32_t first, int32_t second)
 {
     const bool is_time = id >= PARTREAD_TYPE_TIME && id <= PARTREAD_TYPE_INSTANT;
 
@@ -120,7 +120,7 @@ static column_limits *plain_mould(partread_type_id id, int32_t first, int32_t se
     if (id == PARTREAD_TYPE_TEXT)
         type->length = (uint32_t)first;
     if (is_time)
-        type->precision = first >= 0 ? (uint32_t)first : MICROSECOND_DIGITS;
+        type->precision = first >= 0 ? (uint32_t)first : MICRO_DIGITS;
     if (id == PARTREAD_TYPE_DECIMAL) {
         type->precision = (uint32_t)(second < 0 ? first - second : MAX(first, second));
         type->scale = (uint32_t)MAX(second, 0);
@@ -129,17 +129,17 @@ static column_limits *plain_mould(partread_type_id id, int32_t first, int32_t se
 }
 
 /* The server itself keeps an integer, an unsized decimal and bits exact, unless it takes one for another. */
-static column_limits *typed_mould(partread_type_id id, int32_t first, int32_t second, partread_type_id from)
+static column_limits *typed_limits(partread_type_id id, int32_t first, int32_t second, partread_type_id from)
 {
     if (id == PARTREAD_TYPE_BITS)
         return type_id_is_number(from) ? limits_new(LIMITS_BITS, 0) : NULL;
     if (from == PARTREAD_TYPE_BITS)
-        return plain_mould(id == PARTREAD_TYPE_DECIMAL && first < 0 ? PARTREAD_TYPE_NUMERIC : id, first,
-                           second);
-    return id >= PARTREAD_TYPE_INT8 && id <= PARTREAD_TYPE_UINT64 ? NULL : plain_mould(id, first, second);
+        return plain_limits(id == PARTREAD_TYPE_DECIMAL && first < 0 ? PARTREAD_TYPE_NUMERIC : id, first,
+                            second);
+    return id >= PARTREAD_TYPE_INT8 && id <= PARTREAD_TYPE_UINT64 ? NULL : plain_limits(id, first, second);
 }
 
-static column_limits *leaf_mould(const char *kind, const char *declaration, partread_type_id from)
+static column_limits *leaf_limits(const char *kind, const char *declaration, partread_type_id from)
 {
     const bool is_endless = strcmp(kind, "endless_interval") == 0;
     int32_t first = 0, second = 0;
@@ -150,14 +150,14 @@ static column_limits *leaf_mould(const char *kind, const char *declaration, part
     if (g_str_has_prefix(kind, "bytes "))
         return limits_new(LIMITS_SHORT_TEXT, (int32_t)strtol(kind + strlen("bytes "), NULL, 10));
     if (strcmp(kind, "zoned_time") == 0)
-        return limits_new(LIMITS_ZONED_TIME, first >= 0 ? first : MICROSECOND_DIGITS);
+        return limits_new(LIMITS_ZONED_TIME, first >= 0 ? first : MICRO_DIGITS);
     if (strcmp(kind, "floats") == 0)
         return limits_new(LIMITS_FLOATS, 0);
     if (strcmp(kind, "line") == 0)
         return limits_new(LIMITS_LINE, 0);
     if (strcmp(kind, "interval") != 0 && !is_endless)
-        return typed_mould(type_of_entry(kind), first, second, from);
-    column_limits *m = limits_new(LIMITS_INTERVAL, first >= 0 ? first : MICROSECOND_DIGITS);
+        return typed_limits(type_of_entry(kind), first, second, from);
+    column_limits *m = limits_new(LIMITS_INTERVAL, first >= 0 ? first : MICRO_DIGITS);
     m->is_endless = is_endless;
     m->unit = strrchr(declaration, ' ') != NULL ? strrchr(declaration, ' ') + 1 : NULL;
     return m;
@@ -169,7 +169,7 @@ static uint64_t depth_of(const GPtrArray *rows, guint row)
 }
 
 /* Each row is followed by those of its parts. Leaves *row after them. */
-static column_limits *take_mould(const GPtrArray *rows, guint *row, partread_type_id from)
+static column_limits *take_limits(const GPtrArray *rows, guint *row, partread_type_id from)
 {
     const guint own = (*row)++;
     const char *kind = answer_text(rows, own, PART_KIND);
@@ -181,12 +181,12 @@ static column_limits *take_mould(const GPtrArray *rows, guint *row, partread_typ
     bool is_needed = is_discrete;
 
     if (nesting == LIMITS_PLAIN)
-        return leaf_mould(kind, answer_text(rows, own, PART_DECLARATION), from);
+        return leaf_limits(kind, answer_text(rows, own, PART_DECLARATION), from);
     column_limits *m = limits_new(nesting, 0);
     m->is_discrete = is_discrete;
     m->parts = g_ptr_array_new_with_free_func((GDestroyNotify)limits_free);
     while (*row < rows->len && depth_of(rows, *row) > depth_of(rows, own)) {
-        column_limits *part = take_mould(rows, row, from);
+        column_limits *part = take_limits(rows, row, from);
         g_ptr_array_add(m->parts, part);
         is_needed = is_needed || part != NULL;
         m->is_endless = m->is_endless || (part != NULL && part->is_endless);
@@ -200,7 +200,7 @@ column_limits *limits_from_parts(const GPtrArray *rows, const char *column, part
 {
     for (guint row = 0; row < rows->len; row++) {
         if (strcmp(answer_text(rows, row, PART_COLUMN), column) == 0)
-            return take_mould(rows, &row, from);
+            return take_limits(rows, &row, from);
     }
     return NULL;
 }

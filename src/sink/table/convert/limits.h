@@ -43,7 +43,7 @@ column_limits *limits_from_parts(const GPtrArray *rows, const char *column, part
 column_limits *limits_from_oddity(const char *oddity);
 /* Reads doubtful labels back from a temporary copy of this column of the connection's {table}, if the user
  * may make one. */
-partread_status limits_confirm_labels(column_limits *m, target_conn *h, const char *column,
+partread_status limits_confirm_labels(column_limits *m, target_conn *conn, const char *column,
                                       partread_error *err);
 void limits_free(column_limits *m);
 

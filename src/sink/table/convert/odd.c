@@ -1,4 +1,4 @@
-/* odd.c - the rules for the types that a column limit describes, which a server would round or respell. */
+/* odd.c - the rules for types with column_limits, whose values a server would round or respell. */
 #include "base/value/interval.h"
 #include "base/value/moment.h"
 #include "base/value/numeral.h"
@@ -11,10 +11,8 @@
 
 #define WOULD_BE_INFINITE "would turn into infinity"
 
-enum { MICROSECOND_DIGITS = 6 };
-enum {
-    LONG_COUNT = 6
-}; /* the digits of 178956 millennia, the shortest count that fills a part of an interval */
+/* The digits of 178956 millennia, the shortest count that fills a part of an interval. */
+enum { LONG_COUNT = 6 };
 
 /* The most digits after any point in the text, without closing zeros. */
 static int64_t fraction_digits(const partread_field *value)
@@ -171,7 +169,7 @@ static const char *to_interval(const value_check *p, const column_limits *m)
     const char *why = m->is_endless && may_be_end(&p->value) ? check_near_end(&p->value) : NULL;
     if (why != NULL)
         return why;
-    if ((has_seconds && m->size >= MICROSECOND_DIGITS) ||
+    if ((has_seconds && m->size >= MICRO_DIGITS) ||
         moment_read(p->value.data, p->value.size, &unused) == MOMENT_INFINITE)
         return NULL;
     if (!interval_read(p->value.data, p->value.size, &span))
