@@ -87,7 +87,9 @@ static inline char *hex_digits(char *to, const void *bytes, size_t size)
 /* The same after \x. */
 static inline char *hex_encode(char *to, const void *bytes, size_t size)
 {
-    return hex_digits((char *)memcpy(to, "\\x", 2) + 2, bytes, size);
+    *to++ = '\\';
+    *to++ = 'x';
+    return hex_digits(to, bytes, size);
 }
 
 /* Frees the member's text, and takes the new one. */

@@ -169,12 +169,13 @@ static void try_primary_key(const column_matcher *m, size_t name)
     const partread_relation *table = select != NULL                        ? select->table
                                      : members != NULL && members->len > 0 ? members->pdata[0]
                                                                            : NULL;
+    const partread_index *primary = table_primary_key(table);
     g_autoptr(GPtrArray) found = g_ptr_array_new();
 
-    if (m->key->len > 0 || table_primary_key(table) == NULL)
+    if (m->key->len > 0 || primary == NULL)
         return;
-    for (size_t k = 0; k < table->indexes[0].column_count; k++) {
-        column_pair *pair = find_pair(m, table->indexes[0].columns[k]);
+    for (size_t k = 0; k < primary->column_count; k++) {
+        column_pair *pair = find_pair(m, primary->columns[k]);
         /* The table's name stands in for it. */
         if (pair != NULL && m->all->request->route.drops_by && pair == PAIR_AT(m, m->all->routing))
             continue;

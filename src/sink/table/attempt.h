@@ -81,8 +81,8 @@ typedef struct {
     target_db *db;
     watermark *mark; /* or NULL */
     target_conn *committer;
-    creation creates;
     target_traits traits;
+    creation creates;
     char id[17]; /* in the names of its staging tables */
 
     GHashTable *known;   /* folded name to known_table */

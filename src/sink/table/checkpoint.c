@@ -284,7 +284,7 @@ static partread_status choose_witness(const load_attempt *load, const GPtrArray 
     g_auto(table_top) top = {0};
     bool stays = false;
 
-    if (filled == NULL)
+    if (filled == NULL && earlier != NULL)
         TRY(survey_has_rows(load, earlier, &stays, err));
     name = stays ? earlier->name : name;
     const table_form *form = filled != NULL ? filled->form : stays ? survey_form(load, earlier) : NULL;
