@@ -34,16 +34,6 @@ void partread_free(void *memory)
     free(memory);
 }
 
-partread_run *partread_run_new(const partread_request *request)
-{
-    return run_new(request);
-}
-
-void partread_run_set_log(partread_run *run, partread_log_fn log, void *context)
-{
-    run_set_log(run, log, context);
-}
-
 /* The steps write to their error as they try things out, but the caller's is written on failure only. */
 static partread_status conclude(partread_run *run, partread_status status, const partread_error *failure,
                                 partread_error *err)
@@ -51,6 +41,15 @@ static partread_status conclude(partread_run *run, partread_status status, const
     if (status != PARTREAD_OK)
         *err = run->outcome = *failure;
     return status;
+}
+
+/* The same after a command that makes no attempts, and so leaves its leader open. */
+static partread_status disconnect(partread_run *run, partread_status status, const partread_error *failure,
+                                  partread_error *err)
+{
+    if (run->sessions->len > 0)
+        session_end(run->sessions->pdata[0]);
+    return conclude(run, status, failure, err);
 }
 
 static partread_status check_unused(const partread_run *run, partread_error *err)
@@ -124,7 +123,7 @@ partread_status partread_run_plan(partread_run *run, char **json, partread_error
     SET_HOST_ASIDE();
 
     TRY(check_can_plan(run, err));
-    TRY(conclude(run, command_plan(run, &plan, &failure), &failure, err));
+    TRY(disconnect(run, command_plan(run, &plan, &failure), &failure, err));
     *json = dump(plan);
     return PARTREAD_OK;
 }
@@ -136,7 +135,7 @@ partread_status partread_run_ddl(partread_run *run, char **sql, partread_error *
     SET_HOST_ASIDE();
 
     TRY(check_can_plan(run, err));
-    TRY(conclude(run, command_ddl(run, script, &failure), &failure, err));
+    TRY(disconnect(run, command_ddl(run, script, &failure), &failure, err));
     *sql = g_string_free(g_steal_pointer(&script), FALSE);
     return PARTREAD_OK;
 }
@@ -147,7 +146,7 @@ partread_status partread_run_schema(partread_run *run, struct ArrowSchema *out, 
     SET_HOST_ASIDE();
 
     TRY(check_can_plan(run, err));
-    return conclude(run, command_schema(run, out, &failure), &failure, err);
+    return disconnect(run, command_schema(run, out, &failure), &failure, err);
 }
 
 partread_status partread_run_stream(partread_run *run, struct ArrowArrayStream *out, partread_error *err)
@@ -180,16 +179,6 @@ partread_status partread_run_use_plan(partread_run *run, const char *plan, size_
 
     TRY(check_unused(run, err));
     return node_use_slice(run, plan, size, slice, err);
-}
-
-void partread_run_cancel(partread_run *run)
-{
-    run_cancel(run);
-}
-
-void partread_run_progress(partread_run *run, uint64_t *rows, uint64_t *bytes, double *share)
-{
-    run_progress(run, rows, bytes, share);
 }
 
 char *partread_run_summary_json(partread_run *run)

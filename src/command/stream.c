@@ -83,7 +83,7 @@ static void release(struct ArrowArrayStream *stream)
 {
     arrow_stream *self = stream->private_data;
 
-    run_cancel(self->run);
+    partread_run_cancel(self->run);
     pthread_join(self->leader, NULL);
     free_stream(self);
     stream->release = NULL;
@@ -124,11 +124,14 @@ partread_status command_stream(partread_run *run, struct ArrowArrayStream *out, 
     return status;
 }
 
-static partread_status describe(transfer *t, struct ArrowSchema *out, partread_error *err)
+partread_status command_schema(partread_run *run, struct ArrowSchema *out, partread_error *err)
 {
-    session *s = t->from;
     g_autoptr(batch_schema) schema = NULL;
+    session *s = NULL;
 
+    TRY(check_for_caller(run, COMMAND_READ, err));
+    TRY(session_open(run, COMMAND_READ, &s, err));
+    transfer *t = TRANSFER_AT(s, 0);
     TRY(session_lead(s, err));
     TRY(step_plan_open(&t->spec, session_leader(s), &s->server, &t->now.steps, err));
     if (t->now.steps == NULL)
@@ -137,15 +140,4 @@ static partread_status describe(transfer *t, struct ArrowSchema *out, partread_e
     TRY(batch_schema_new(&t->spec.types, columns.at, columns.count, &schema, err));
     batch_export_schema(schema, out);
     return PARTREAD_OK;
-}
-
-partread_status command_schema(partread_run *run, struct ArrowSchema *out, partread_error *err)
-{
-    session *source = NULL;
-
-    TRY(check_for_caller(run, COMMAND_READ, err));
-    TRY(session_open(run, COMMAND_READ, &source, err));
-    const partread_status status = describe(TRANSFER_AT(source, 0), out, err);
-    session_end(source);
-    return status;
 }

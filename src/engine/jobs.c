@@ -110,15 +110,6 @@ static partread_status read_task(job *self, task *t, partread_error *err)
     return status;
 }
 
-static partread_status check_snapshot(const job *self, partread_error *err)
-{
-    const session *s = self->all->from;
-
-    if (s->snapshot != OBTAINED_SHARED || !PARTREAD_DRIVER_HAS(s->driver, check))
-        return PARTREAD_OK;
-    return s->driver->check(s->leader, self->conn, &s->scope, err);
-}
-
 static partread_status complete(job *self, task *t, partread_error *err)
 {
     job_group *all = self->all;
@@ -145,7 +136,8 @@ static partread_status complete(job *self, task *t, partread_error *err)
     }
     if (!was_last)
         return PARTREAD_OK;
-    TRY(check_snapshot(self, err));
+    if (s->snapshot == OBTAINED_SHARED && PARTREAD_DRIVER_HAS(s->driver, check))
+        TRY(s->driver->check(s->leader, self->conn, &s->scope, err));
     pthread_mutex_lock(&s->run->lock);
     all->is_complete = !s->is_stopping;
     session_stop(s);
@@ -178,7 +170,6 @@ static bool is_lost(const partread_error *err)
 static bool rejoin(job *self, uint32_t failures)
 {
     session *s = self->all->from;
-
     partread_error err;
 
     session_disconnect(s, g_steal_pointer(&self->conn));

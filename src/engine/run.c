@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <time.h>
 
-partread_run *run_new(const partread_request *request)
+partread_run *partread_run_new(const partread_request *request)
 {
     partread_run *run = g_new0(partread_run, 1);
     partread_request *copy = partread_request_new();
@@ -46,7 +46,7 @@ void run_release(partread_run *run)
     g_free(run);
 }
 
-void run_set_log(partread_run *run, partread_log_fn log, void *context)
+void partread_run_set_log(partread_run *run, partread_log_fn log, void *context)
 {
     pthread_mutex_lock(&run->log_lock);
     run->log = log;
@@ -80,7 +80,7 @@ void run_log(partread_run *run, partread_log_level level, const char *label, con
     run_say(run, level, label, text);
 }
 
-void run_cancel(partread_run *run)
+void partread_run_cancel(partread_run *run)
 {
     pthread_mutex_lock(&run->lock);
     run->is_cancelled = true;

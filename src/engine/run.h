@@ -36,19 +36,16 @@ struct partread_run {
     json_t *findings; /* the members that a verification adds, or NULL */
 };
 
-/* run.c */
-partread_run *run_new(const partread_request *request);
+/* run.c, which also has the public calls that make a run, cancel it and set its log. */
 partread_run *run_share(partread_run *run);
 /* The last owner's release frees it. */
 void run_release(partread_run *run);
-void run_set_log(partread_run *run, partread_log_fn log, void *context);
 /* A warning is given once. label, which may be NULL, says what it is about. True if it was given. */
 bool run_say(partread_run *run, partread_log_level level, const char *label, const char *text);
 void run_log(partread_run *run, partread_log_level level, const char *label, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 #define run_warn(run, ...) run_log(run, PARTREAD_LOG_WARNING, NULL, __VA_ARGS__)
 #define run_detail(run, ...) run_log(run, PARTREAD_LOG_DETAIL, NULL, __VA_ARGS__)
-void run_cancel(partread_run *run);
 /* Waits until the run changes, for at most this long. Call it with the lock held. */
 void run_wait(partread_run *run, double seconds);
 /* Calls attempt until it succeeds, or fails in a way that starting again would not mend. */
@@ -61,6 +58,5 @@ double seconds_now(void);
 json_t *run_summary(partread_run *run);
 /* The members of that which say how one session read. */
 json_t *session_summary(const session *source);
-void run_progress(partread_run *run, uint64_t *rows, uint64_t *bytes, double *share);
 
 #endif

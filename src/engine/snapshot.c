@@ -57,7 +57,7 @@ static const char *obstacle(const session *s)
 {
     if (s->is_holding && !PARTREAD_DRIVER_HAS(s->driver, export_snapshot))
         return "this database lets no connection join one later";
-    return planner_no_snapshot(planner_of(s));
+    return planner_catalog(planner_of(s)) != NULL ? planner_catalog(planner_of(s))->no_snapshot : NULL;
 }
 
 partread_status snapshot_check_tables(const session *s, partread_error *err)
@@ -273,22 +273,30 @@ partread_status snapshot_enter(session *s, size_t wanted, partread_error *err)
 /* A statement for each table would see each at another time, so there is no such way out here. */
 static partread_status gather_for_tables(session *s, partread_error *err)
 {
-    const size_t jobs = s->is_crowded ? 1 : s->run->request->resources.jobs;
-    size_t slices = 0;
+    const size_t asked = s->run->request->resources.jobs;
+    size_t jobs = s->is_crowded ? 1 : asked, slices = 0;
 
     for (guint n = 0; n < s->transfers->len; n++) {
         const transfer *t = TRANSFER_AT(s, n);
-        const char *why = planner_no_snapshot(t->now.planner);
+        const catalog *reads = planner_catalog(t->now.planner);
+        const char *why = reads != NULL ? reads->no_snapshot : NULL,
+                   *hazard = reads != NULL ? reads->hazard : NULL;
+        if (why == NULL && dialect_has(planner_dialect(t->now.planner), TRAIT_MIXED_ENGINES))
+            why = hazard;
         if (why != NULL && wants_snapshot(s))
             return error_input(err,
-                               "the tables cannot be read in one snapshot, because %s; --snapshot off reads "
-                               "them without one",
-                               why);
-        slices += planner_cuts_in_snapshot(t->now.planner) ? jobs : t->now.plan->slices->len;
+                               "%s: no one snapshot is sure to cover all that it reads (%s); take it in a "
+                               "run of its own, or give --snapshot off",
+                               t->label, why);
+        /* A hazard ends the search for tables, and the jobs could differ on one that is not locked. */
+        jobs = hazard != NULL && wants_snapshot(s) ? 1 : jobs;
+        slices += planner_cuts_in_snapshot(t->now.planner) ? asked : t->now.plan->slices->len;
     }
     TRY(snapshot_check_tables(s, err));
-    TRY(snapshot_enter(s, MIN(jobs, slices), err));
-    for (guint n = 0; s->jobs->len < MIN(s->run->request->resources.jobs, 2) && n < s->transfers->len; n++) {
+    s->snapshot = OBTAINED_NONE;
+    TRY(wants_snapshot(s) ? snapshot_enter(s, MIN(jobs, slices), err)
+                          : connect_jobs(s, MIN(jobs, slices), &(partread_error){0}, err));
+    for (guint n = 0; s->jobs->len < MIN(asked, 2) && n < s->transfers->len; n++) {
         read_plan *plan = planner_plan(TRANSFER_AT(s, n)->now.planner);
         if (!plan->user_decides && plan->slices->len > 1)
             plan_use_one_slice(plan, "one connection reads all the tables");

@@ -28,6 +28,14 @@ partread_status session_open(partread_run *run, command which, session **out, pa
     return PARTREAD_OK;
 }
 
+static partread_status for_each(const session *s, partread_status (*work)(transfer *, partread_error *),
+                                partread_error *err)
+{
+    for (guint n = 0; n < s->transfers->len; n++)
+        TRY(transfer_blame(TRANSFER_AT(s, n), work(TRANSFER_AT(s, n), err), err));
+    return PARTREAD_OK;
+}
+
 static partread_status settle(transfer *t, partread_error *err)
 {
     const session *s = t->from;
@@ -46,10 +54,9 @@ partread_status session_enter(session *s, partread_error *err)
     guint slices = 0;
 
     TRY(snapshot_assemble(s, err));
-    for (guint n = 0; n < s->transfers->len; n++) {
-        TRY(transfer_blame(TRANSFER_AT(s, n), settle(TRANSFER_AT(s, n), err), err));
+    TRY(for_each(s, settle, err));
+    for (guint n = 0; n < s->transfers->len; n++)
         slices += MAX(TRANSFER_AT(s, n)->now.plan->slices->len, 1);
-    }
     while (s->jobs->len > slices)
         session_disconnect(s, g_ptr_array_remove_index(s->jobs, s->jobs->len - 1));
     if (slices == 1 && s->jobs->len == 0 && !s->run->request->node.has_slice &&
@@ -68,14 +75,6 @@ partread_status session_start(session *s, partread_error *err)
     for (guint n = 0; n < s->transfers->len; n++)
         TRY(transfer_blame(TRANSFER_AT(s, n), transfer_plan(TRANSFER_AT(s, n), false, err), err));
     return session_enter(s, err);
-}
-
-static partread_status for_each(const session *s, partread_status (*work)(transfer *, partread_error *),
-                                partread_error *err)
-{
-    for (guint n = 0; n < s->transfers->len; n++)
-        TRY(transfer_blame(TRANSFER_AT(s, n), work(TRANSFER_AT(s, n), err), err));
-    return PARTREAD_OK;
 }
 
 static partread_status prepare(transfer *t, partread_error *err)

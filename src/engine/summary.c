@@ -49,7 +49,7 @@ json_t *run_summary(partread_run *run)
     const partread_status status = run->outcome.status;
     uint64_t rows = 0, bytes = 0;
 
-    run_progress(run, &rows, &bytes, &(double){0});
+    partread_run_progress(run, &rows, &bytes, &(double){0});
     json_t *summary = json_pack(
         "{si ss so sI sI sf}", "version", SUMMARY_FORMAT_VERSION, "status",
         status == PARTREAD_OK              ? "ok"
@@ -85,7 +85,7 @@ static double share_done(const session *source)
     return is_known ? sum / source->transfers->len : -1;
 }
 
-void run_progress(partread_run *run, uint64_t *rows, uint64_t *bytes, double *share)
+void partread_run_progress(partread_run *run, uint64_t *rows, uint64_t *bytes, double *share)
 {
     pthread_mutex_lock(&run->lock);
     session *const *sessions = (session *const *)run->sessions->pdata;

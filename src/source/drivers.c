@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/json_text.h"
 #include "base/plugins.h"
-#include "plan/split/plan.h"
 #include "source/csv/driver.h"
 
 #include <dlfcn.h>

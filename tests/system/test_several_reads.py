@@ -225,3 +225,12 @@ def test_a_folder_outlives_a_kill_between_the_two_moves_of_a_swap(db):
         if killed.code == 0:
             break
     assert was_missing
+
+
+@on_sqlite
+def test_a_routed_folder_in_a_tables_place_is_not_replaced(db):
+    tables = make_tables(db, "ab")
+    read(db, *tables, *OUT).ok()
+    read(db, "-q", "SELECT n, 1 AS k FROM a", "--by", "k", "--mode", "overwrite", "-o", "out/a/").ok()
+    read(db, *tables, *OUT).refused("holds a/")
+    assert Path("out/a/k=1").is_dir()

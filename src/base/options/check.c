@@ -63,36 +63,36 @@ static partread_status check_node(const partread_request *request, partread_erro
     return PARTREAD_OK;
 }
 
-static partread_status check_method(const partread_request *request, const char *flag, split_method needed,
+static partread_status check_method(const split_spec *split, const char *flag, split_method needed,
                                     partread_error *err)
 {
-    if (request->split.method == METHOD_AUTO || request->split.method == needed)
+    if (split->method == METHOD_AUTO || split->method == needed)
         return PARTREAD_OK;
     return error_input(err, "%s does not apply to --split %s; use --split %s, or leave it out", flag,
-                       method_names[request->split.method], method_names[needed]);
+                       method_names[split->method], method_names[needed]);
 }
 
-static partread_status check_cuts(const partread_request *request, partread_error *err)
+static partread_status check_cuts(const split_spec *split, partread_error *err)
 {
-    if ((request->split.lower == NULL) != (request->split.upper == NULL))
+    if ((split->lower == NULL) != (split->upper == NULL))
         return error_input(err, "--lower and --upper go together; give both or neither");
-    if ((request->split.bounds_table == NULL) != (request->split.bounds_column == NULL))
+    if ((split->bounds_table == NULL) != (split->bounds_column == NULL))
         return error_input(err, "--bounds-table and --bounds-column go together; give both or neither");
-    if (request->split.lower != NULL && request->split.bounds_table != NULL)
+    if (split->lower != NULL && split->bounds_table != NULL)
         return error_input(err, "--lower and --bounds-table both set the bounds; give one of them");
 
-    if ((request->split.method == METHOD_CUSTOM) != (request->split.program != NULL))
+    if ((split->method == METHOD_CUSTOM) != (split->program != NULL))
         return error_input(err, "--split custom and --split-with go together; give both or neither");
-    if (request->split.key_delimiter[0] == '\0')
+    if (split->key_delimiter[0] == '\0')
         return error_input(err, "--key-delimiter is empty; give text that no key holds, such as |");
 
-    if (request->split.lower != NULL || request->split.bounds_table != NULL) {
-        const char *bounds = request->split.lower != NULL ? "--lower" : "--bounds-table";
-        if (request->split.values != NULL)
+    if (split->lower != NULL || split->bounds_table != NULL) {
+        const char *bounds = split->lower != NULL ? "--lower" : "--bounds-table";
+        if (split->values != NULL)
             return error_input(err, "%s is for ranges and --values is not; give one of them", bounds);
-        return check_method(request, bounds, METHOD_RANGE, err);
+        return check_method(split, bounds, METHOD_RANGE, err);
     }
-    return request->split.values != NULL ? check_method(request, "--values", METHOD_VALUE, err) : PARTREAD_OK;
+    return split->values != NULL ? check_method(split, "--values", METHOD_VALUE, err) : PARTREAD_OK;
 }
 
 /* Otherwise it would show only once rows spill, which may be late in a long read. */
@@ -103,11 +103,11 @@ static partread_status check_temp_dir(const char *folder, partread_error *err)
     return error_input(err, "--temp-dir %s is not a folder that you may write to; give one that is", folder);
 }
 
-static partread_status check_file_marks(const partread_request *request, partread_error *err)
+static partread_status check_file_marks(const csv_spec *csv, partread_error *err)
 {
-    if (request->csv.in_delimiter != '\0' && request->csv.in_delimiter == request->csv.in_quote)
+    if (csv->in_delimiter != '\0' && csv->in_delimiter == csv->in_quote)
         return error_input(err, "--in-delimiter and --in-quote are the same character; change one of them");
-    if (request->csv.in_delimiter == '\\' && request->csv.in_escape >= ESCAPES_EITHER)
+    if (csv->in_delimiter == '\\' && csv->in_escape >= ESCAPES_EITHER)
         return error_input(err,
                            "a backslash cannot be both --in-delimiter and --in-escape; change one of them");
     return PARTREAD_OK;
@@ -117,9 +117,9 @@ partread_status request_check(const partread_request *request, command which, bo
                               partread_error *err)
 {
     TRY(check_rows(&request->query, is_file, which == COMMAND_VERIFY, err));
-    TRY(check_file_marks(request, err));
+    TRY(check_file_marks(&request->csv, err));
     TRY(check_node(request, err));
-    TRY(check_cuts(request, err));
+    TRY(check_cuts(&request->split, err));
     TRY(check_temp_dir(request->resources.temp_dir, err));
     TRY(check_command(request, which, err));
     if (!reads_text && request_find(request, OPTION_CSV, 0) != NULL)

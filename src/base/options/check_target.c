@@ -16,38 +16,38 @@ static partread_status check_names(const partread_request *request, command whic
     return PARTREAD_OK;
 }
 
-static const char *period_option(const partread_request *request)
+static const char *period_option(const route_spec *route)
 {
-    return request->route.from != NULL || request->route.to != NULL ? "--from and --to"
-           : request->route.zone != NULL                            ? "--zone"
-           : request->route.ahead > 0                               ? "--ahead"
-                                                                    : NULL;
+    return route->from != NULL || route->to != NULL ? "--from and --to"
+           : route->zone != NULL                    ? "--zone"
+           : route->ahead > 0                       ? "--ahead"
+                                                    : NULL;
 }
 
-static const char *by_option(const partread_request *request)
+static const char *by_option(const route_spec *route)
 {
-    return request->route.per != PERIOD_NONE ? "--per"
-           : request->route.partitions > 0   ? "--partitions"
-           : request->route.is_native        ? "--native"
-                                             : NULL;
+    return route->per != PERIOD_NONE ? "--per"
+           : route->partitions > 0   ? "--partitions"
+           : route->is_native        ? "--native"
+                                     : NULL;
 }
 
-static partread_status check_routes(const partread_request *request, partread_error *err)
+static partread_status check_routes(const route_spec *route, partread_error *err)
 {
-    if (request->route.by != NULL && request->route.into_field != NULL)
+    if (route->by != NULL && route->into_field != NULL)
         return error_input(err, "--by and --into-field cannot go together; give one of them");
-    if (request->route.by == NULL && by_option(request) != NULL)
-        return error_input(err, "%s needs the column to route by; add --by COL", by_option(request));
-    if (request->route.per == PERIOD_NONE && period_option(request) != NULL)
+    if (route->by == NULL && by_option(route) != NULL)
+        return error_input(err, "%s needs the column to route by; add --by COL", by_option(route));
+    if (route->per == PERIOD_NONE && period_option(route) != NULL)
         return error_input(err, "%s can only go with periods; add --by COL --per day, month or year",
-                           period_option(request));
-    if ((request->route.from == NULL) != (request->route.to == NULL))
+                           period_option(route));
+    if ((route->from == NULL) != (route->to == NULL))
         return error_input(err, "--from and --to go together; give both, with the same date for one period");
-    if (request->route.partitions > 0 && request->route.per != PERIOD_NONE)
+    if (route->partitions > 0 && route->per != PERIOD_NONE)
         return error_input(err, "--partitions and --per cannot go together; give one of them");
-    if (request->route.drops_by && request->route.by == NULL && request->route.into_field == NULL)
+    if (route->drops_by && route->by == NULL && route->into_field == NULL)
         return error_input(err, "--drop-by needs the column to route by; add --by COL");
-    if (request->route.drops_by && (request->route.is_native || request->route.partitions > 0))
+    if (route->drops_by && (route->is_native || route->partitions > 0))
         return error_input(err, "a partitioned table needs its routing column; leave --drop-by out");
     return PARTREAD_OK;
 }
@@ -129,7 +129,7 @@ static partread_status check_comparison(const partread_request *request, partrea
 partread_status request_check_target(const partread_request *request, command which, partread_error *err)
 {
     TRY(check_names(request, which, err));
-    TRY(check_routes(request, err));
+    TRY(check_routes(&request->route, err));
     TRY((which == COMMAND_VERIFY ? check_comparison : check_mode)(request, err));
     return which == COMMAND_READ ? check_folder(request, err) : PARTREAD_OK;
 }

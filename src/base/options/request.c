@@ -13,7 +13,7 @@ static bool starts_as_url(const char *text)
 {
     const size_t scheme = strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+");
 
-    return scheme > 0 && g_str_has_prefix(text + scheme, "://");
+    return (scheme > 0 && g_str_has_prefix(text + scheme, "://")) || g_str_has_prefix(text, "odbc:");
 }
 
 static partread_status check_text(const char *name, const char *text, option_kind kind, partread_error *err)

@@ -5,7 +5,6 @@
 #include "base/value/sort_key.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 enum { BLOCK_BYTES = 64 * 1024, MOST_MERGED = 64 };
 

@@ -18,9 +18,9 @@ int scratch_open(const char *folder)
 
 partread_status scratch_error(const char *folder, int code, partread_error *err)
 {
-    error_system(err, PARTREAD_CAUSE_OTHER,
-                 "cannot keep rows that wait for their turn in %s: %s; give another --temp-dir", folder,
-                 strerror(code));
+    error_system(err, PARTREAD_CAUSE_OTHER, "cannot keep rows that wait for their turn in %s: %s; %s", folder,
+                 strerror(code),
+                 code == EMFILE ? "raise ulimit -n, or take fewer tables" : "give another --temp-dir");
     if (code == ENOENT || code == ENOTDIR || code == EACCES)
         err->status = PARTREAD_ERR_INPUT;
     return err->status;

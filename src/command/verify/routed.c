@@ -1,7 +1,6 @@
 /* routed.c - a target that is a table for each period or value, as copy makes them. */
 #include "command/verify/comparison.h"
 #include "engine/snapshot.h"
-#include "plan/sql/names.h"
 
 typedef struct {
     comparison *all;

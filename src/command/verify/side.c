@@ -2,7 +2,6 @@
 #include "command/verify/comparison.h"
 #include "plan/catalog/narrow.h"
 #include "plan/sql/names.h"
-#include "rows/route/routes.h"
 
 /* The target's keys and bounds may be unlike the source's. --values is a filter, though. */
 static read_spec turn_to_target(read_spec spec, const compare_spec *target)

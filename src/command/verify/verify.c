@@ -2,7 +2,6 @@
 #include "command/verify/verify.h"
 
 #include "command/verify/comparison.h"
-#include "rows/route/routes.h"
 
 #include <inttypes.h>
 
@@ -123,20 +122,15 @@ static partread_status compare(comparison *all, partread_difference_fn list, voi
     return err->status = PARTREAD_DIFFERENT;
 }
 
-typedef struct {
-    partread_difference_fn list;
-    void *context;
-} listener;
-
 static partread_status attempt(partread_run *run, void *context, partread_error *err)
 {
-    const listener *to = context;
+    const match_rules *listing = context;
     comparison all = {
         .run = run, .request = run->request, .key = json_array(), .alone = {json_array(), json_array()}};
     partread_status status = read_both(&all, err);
 
     if (status == PARTREAD_OK)
-        status = compare(&all, to->list, to->context, err);
+        status = compare(&all, listing->list, listing->context, err);
     for (size_t n = SIDE_COUNT; n-- > 0;) {
         side_clear(&all.sides[n]);
         json_decref(all.alone[n]);
@@ -150,5 +144,5 @@ partread_status command_verify(partread_run *run, partread_difference_fn list, v
                                partread_error *err)
 {
     TRY(sides_open(run, err));
-    return run_attempts(run, attempt, &(listener){list, context}, err);
+    return run_attempts(run, attempt, &(match_rules){.list = list, .context = context}, err);
 }

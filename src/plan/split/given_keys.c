@@ -2,7 +2,6 @@
 #include "base/limits.h"
 #include "plan/split/state.h"
 #include "plan/sql/names.h"
-#include "plan/sql/order.h"
 
 GArray *keys_new(void)
 {

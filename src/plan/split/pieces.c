@@ -4,7 +4,6 @@
  * Either takes the table's place after FROM, so any query that goes row by row can be split. */
 #include "base/limits.h"
 #include "base/value/cell.h"
-#include "plan/split/cuts.h"
 #include "plan/split/interpolate.h"
 #include "plan/split/state.h"
 #include "plan/sql/names.h"

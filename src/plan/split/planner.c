@@ -151,9 +151,9 @@ const sql_dialect *planner_dialect(const planner *p)
     return p->dialect;
 }
 
-const char *planner_no_snapshot(const planner *p)
+const catalog *planner_catalog(const planner *p)
 {
-    return p->catalog != NULL ? p->catalog->no_snapshot : NULL;
+    return p->catalog;
 }
 
 /* The method that the flags and the placeholders ask for together. */

@@ -4,7 +4,7 @@
  * the slices; where those are lists of values or partitions, it must run inside the snapshot. */
 #ifndef PARTREAD_PLAN_SPLIT_PLANNER_H
 #define PARTREAD_PLAN_SPLIT_PLANNER_H
-#include "plan/db/database.h"
+#include "plan/catalog/catalog.h"
 #include "plan/split/plan.h"
 
 typedef struct planner planner;
@@ -25,8 +25,8 @@ read_plan *planner_plan(const planner *p);
 column_list planner_columns(const planner *p);
 const sql_dialect *planner_dialect(const planner *p);
 partread_scope planner_scope(const planner *p);
-/* Why no snapshot covers the tables, or NULL. */
-const char *planner_no_snapshot(const planner *p);
+/* NULL where the plan has needed none. */
+const catalog *planner_catalog(const planner *p);
 
 /* Of size_t: the result's columns that are the plan's key, or NULL if that is not certain. The caller owns
  * it. */

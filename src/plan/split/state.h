@@ -4,7 +4,6 @@
  * returns PARTREAD_OK, and the plan then has one slice with that reason. */
 #ifndef PARTREAD_PLAN_SPLIT_STATE_H
 #define PARTREAD_PLAN_SPLIT_STATE_H
-#include "plan/catalog/catalog.h"
 #include "plan/catalog/statement.h"
 #include "plan/split/planner.h"
 #include "plan/split/program.h"

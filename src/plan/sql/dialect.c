@@ -40,6 +40,7 @@ static const struct {
     {"at_variables", TRAIT_AT_VARIABLES},
     {"strict_literals", TRAIT_STRICT_LITERALS},
     {"gains_from_scans", TRAIT_GAINS_FROM_SCANS},
+    {"mixed_engines", TRAIT_MIXED_ENGINES},
     {"no_fence", TRAIT_NO_FENCE},
     {"unknown_quoting", TRAIT_UNKNOWN_QUOTING},
 };

@@ -36,7 +36,8 @@ typedef enum {
     TRAIT_RAW_STRINGS = 1 << 24,
     TRAIT_AT_VARIABLES = 1 << 25,
     TRAIT_STRICT_LITERALS = 1 << 26,
-    TRAIT_GAINS_FROM_SCANS = 1 << 27
+    TRAIT_GAINS_FROM_SCANS = 1 << 27,
+    TRAIT_MIXED_ENGINES = 1 << 28
 } dialect_trait;
 
 typedef struct sql_dialect sql_dialect;

@@ -129,7 +129,8 @@ static int survey_table(const store *folder, const char *name, char **stranger)
     g_autofree char *inside = NULL;
     int code = store_enter(folder, name, &table);
 
-    if (code == 0 && (code = manifest_survey(table, &manifest, &inside)) == 0 && inside != NULL)
+    if (code == 0 && (code = manifest_survey(table, &manifest, &inside)) == 0 &&
+        (inside != NULL || manifest_kind(manifest) == FOLDER_ROUTED))
         *stranger = g_strconcat(name, inside, NULL);
     return code;
 }

@@ -66,6 +66,7 @@ struct load_set {
     GPtrArray *loads; /* of load_attempt */
     target_conn *committer;
     GHashTable *claimed; /* the names of all the loads' tables */
+    GHashTable *sources; /* those of the target's tables that any of the queries reads */
     GPtrArray *fillers,
         *idle;          /* the target's lock: the connections that fill staging tables as rows are read */
     bool is_full;       /* likewise: the server has no further connection */
@@ -85,10 +86,9 @@ typedef struct {
     creation creates;
     char id[17]; /* in the names of its staging tables */
 
-    GHashTable *known;   /* folded name to known_table */
-    uint32_t name_case;  /* 0: names differ by case; 1: they are put in lower case; 2: kept, but alike */
-    GHashTable *forms;   /* signature to table_form; "" for a table that is to be made */
-    GHashTable *sources; /* the folded names of the tables in its schema that the query reads */
+    GHashTable *known;  /* folded name to known_table */
+    uint32_t name_case; /* 0: names differ by case; 1: they are put in lower case; 2: kept, but alike */
+    GHashTable *forms;  /* signature to table_form; "" for a table that is to be made */
     table_layout layout;
 
     const char *partitioning;  /* range or list where the routes are partitions of one table; else NULL */
@@ -133,6 +133,10 @@ const known_table *survey_find(const load_attempt *load, const char *name);
 const table_form *survey_form(const load_attempt *load, const known_table *table);
 partread_status survey_has_rows(const load_attempt *load, const known_table *table, bool *out,
                                 partread_error *err);
+bool survey_is_source(const load_attempt *load, const char *name);
+/* For one of several tables, once all are inspected: refuses what the others make wrong, or a missing --mode.
+ */
+partread_status survey_check_beside(const load_attempt *load, partread_error *err);
 partread_status survey_sources(load_attempt *load, const result_shape *shape, partread_error *err);
 
 /* placement.c: from routes to tables. */

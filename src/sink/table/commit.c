@@ -49,9 +49,31 @@ static partread_status make_tables(load_attempt *load, partread_error *err)
     return load->is_staged ? spooled_stage(load, err) : create_missing(load, load->changed, err);
 }
 
+static bool is_spooled_in_place(const load_attempt *load)
+{
+    return load->waiting != NULL && !load->is_staged;
+}
+
+/* Several tables are all emptied before any is filled, since a key or a trigger may reach from one to
+ * another. */
+static partread_status open_table(load_attempt *load, partread_error *err)
+{
+    if (!is_spooled_in_place(load))
+        return PARTREAD_OK;
+    TRY(write_begin(load, err));
+    return load->spec->is_one_of_several ? write_open(load, load->changed->pdata[0], err) : PARTREAD_OK;
+}
+
+static partread_status note_kept(load_attempt *load, partread_error *err)
+{
+    return is_spooled_in_place(load) && load->spec->is_one_of_several
+               ? audit_note_kept(load, load->changed->pdata[0], err)
+               : PARTREAD_OK;
+}
+
 static partread_status write_in_place(load_attempt *load, partread_error *err)
 {
-    return load->waiting != NULL && !load->is_staged ? spooled_write(load, err) : PARTREAD_OK;
+    return is_spooled_in_place(load) ? spooled_write(load, err) : PARTREAD_OK;
 }
 
 static partread_status check_rows(load_attempt *load, partread_error *err)
@@ -92,8 +114,8 @@ static int compare_names(const void *a, const void *b)
 
 partread_status load_set_prepare(load_set *set, partread_error *err)
 {
-    static partread_status (*const steps[])(load_attempt *, partread_error *) = {make_tables, write_in_place,
-                                                                                 check_rows, finish};
+    static partread_status (*const steps[])(load_attempt *, partread_error *) = {
+        make_tables, open_table, note_kept, write_in_place, check_rows, finish};
     /* Two runs that lock their tables in one order cannot wait for each other. */
     g_autoptr(GPtrArray) sorted = g_ptr_array_copy(set->loads, NULL, NULL);
 
@@ -105,8 +127,10 @@ partread_status load_set_prepare(load_set *set, partread_error *err)
     }
     for (size_t step = 0; step < G_N_ELEMENTS(steps); step++) {
         for (guint n = 0; n < set->loads->len; n++) {
-            if (writes(set->loads->pdata[n]))
-                TRY(steps[step](set->loads->pdata[n], err));
+            /* Rows go before those that they refer to. */
+            load_attempt *load = set->loads->pdata[steps[step] == open_table ? set->loads->len - 1 - n : n];
+            if (writes(load))
+                TRY(steps[step](load, err));
         }
     }
     return PARTREAD_OK;

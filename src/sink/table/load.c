@@ -32,7 +32,6 @@ static void free_load(load_attempt *load)
     g_ptr_array_unref(load->placements);
     g_clear_pointer(&load->known, g_hash_table_unref);
     g_hash_table_unref(load->forms);
-    g_hash_table_unref(load->sources);
     g_ptr_array_unref(load->changed);
     layout_clear(&load->layout);
     home_clear(&load->home);
@@ -49,6 +48,7 @@ static void end_attempt(load_set *set)
     g_ptr_array_set_size(set->loads, 0);
     g_ptr_array_set_size(set->renames, 0);
     g_hash_table_remove_all(set->claimed);
+    g_hash_table_remove_all(set->sources);
     set->is_full = false;
     target_clear(&set->db.target);
     set->db.target = (ddl_target){0};
@@ -75,24 +75,10 @@ static load_attempt *new_load(table_sink *self)
         .mark = self->mark,
         .committer = target_share(self->set->committer),
         .forms = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)form_free),
-        .sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .placements = g_ptr_array_new_with_free_func((GDestroyNotify)placement_free),
         .changed = g_ptr_array_new()};
     g_ptr_array_add(self->set->loads, load);
     return load;
-}
-
-/* Running such a copy twice would double a whole database. */
-static partread_status require_mode(const load_attempt *load, partread_error *err)
-{
-    const known_table *table = survey_find(load, load->home.stem);
-    bool has_any = false;
-
-    if (load->spec->is_one_of_several && load->spec->load.mode == MODE_DEFAULT && table != NULL)
-        TRY(survey_has_rows(load, table, &has_any, err));
-    return has_any ? error_input(err, "the target's table has rows; say what becomes of them with --mode "
-                                      "append, replace or upsert")
-                   : PARTREAD_OK;
 }
 
 static partread_status read_rules(load_attempt *load, partread_error *err)
@@ -124,7 +110,6 @@ static partread_status inspect(row_sink *base, const result_shape *shape, char *
     load->traits.written = shape->has_written_values ? &self->spec.types.style : NULL;
     TRY(survey_sources(load, shape, err));
     TRY(placement_prepare(load, shape, err));
-    TRY(require_mode(load, err));
     TRY(key_survey(load, shape, err));
     TRY(staging_start(load, err));
     routes_narrow(load->rules.routes, shape, load->rules.column, filter);
@@ -142,6 +127,7 @@ static partread_status begin(row_sink *base, column_list columns, partread_error
     const bool keeps_rows = !self->spec.load.is_dry_run && !load->is_repeated;
 
     TRY(result_check_columns(self->shape, columns, err));
+    TRY(survey_check_beside(load, err));
     load->is_staged = commit_can_rename(load, load->placements);
     /* A database with one writer is kept locked no longer than the writing takes. */
     load->rules.is_for_spill = load->rules.column != NOT_ROUTED || load->creates == CREATES_INSIDE ||
@@ -251,6 +237,7 @@ load_set *load_set_new(const partread_driver *driver, const partread_settings *s
                       .sinks = g_ptr_array_new_with_free_func(free_sink),
                       .loads = g_ptr_array_new(),
                       .claimed = target_names_new(),
+                      .sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                       .fillers = g_ptr_array_new_with_free_func((GDestroyNotify)target_close),
                       .idle = g_ptr_array_new(),
                       .renames = g_ptr_array_new_with_free_func(g_free)};
@@ -265,6 +252,7 @@ void load_set_free(load_set *set)
     for (size_t n = 0; n < G_N_ELEMENTS(lists); n++)
         g_ptr_array_unref(lists[n]);
     g_hash_table_unref(set->claimed);
+    g_hash_table_unref(set->sources);
     pthread_cond_destroy(&set->db.changed);
     pthread_mutex_destroy(&set->db.lock);
     g_free(set);

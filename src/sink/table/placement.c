@@ -49,7 +49,7 @@ static partread_status find_form(const load_attempt *load, placement *p, partrea
     const known_table *table = survey_find(load, p->name);
     g_autofree char *folded = survey_fold(load, p->name);
 
-    if (g_hash_table_contains(load->sources, folded))
+    if (survey_is_source(load, p->name))
         return error_input(err, "the query reads %s, so it cannot be the target too; choose another --into",
                            p->name);
     if (g_str_has_prefix(folded, "partread_sta"))

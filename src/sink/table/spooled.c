@@ -118,15 +118,16 @@ partread_status spooled_write(load_attempt *load, partread_error *err)
 {
     const GPtrArray *list = load->changed;
 
-    TRY(write_begin(load, err));
     if (list->len == 0)
         return PARTREAD_OK;
     if (load->parent != NULL)
         TRY(write_parent(load, list, err));
     for (guint i = 0; load->parent == NULL && i < list->len; i++) {
         placement *p = list->pdata[i];
-        TRY(write_open(load, p, err));
-        TRY(audit_note_kept(load, p, err));
+        if (!load->spec->is_one_of_several) {
+            TRY(write_open(load, p, err));
+            TRY(audit_note_kept(load, p, err));
+        }
         TRY(spill_read(load->waiting, p->from->id, take_rows, &(table_writer){load, p, NULL}, err));
         TRY(write_close(load, p, err));
     }
@@ -137,6 +138,7 @@ partread_status spooled_confirm(load_attempt *load, partread_error *err)
 {
     TRY(check_locks(load, load->changed, err));
     TRY(placement_confirm(load, load->changed, err));
+    TRY(survey_check_beside(load, err));
     load->is_staged = commit_can_rename(load, load->changed);
     return replace_count(load, load->changed, err);
 }

@@ -116,13 +116,31 @@ static partread_status is_same_database(const load_attempt *load, const result_s
     return PARTREAD_OK;
 }
 
-static void note_source(const load_attempt *load, const char *schema, const char *name)
+static char *full_name(const load_attempt *load, const char *schema, const char *name)
 {
-    g_autofree char *theirs = survey_fold(load, schema);
-    g_autofree char *ours = survey_fold(load, load->home.schema);
+    g_autofree char *joined = g_strconcat(schema, "\n", name, NULL);
 
-    if (strcmp(theirs, ours) == 0)
-        g_hash_table_add(load->sources, survey_fold(load, name));
+    return survey_fold(load, joined);
+}
+
+bool survey_is_source(const load_attempt *load, const char *name)
+{
+    g_autofree char *full = full_name(load, load->home.schema, name);
+
+    return g_hash_table_contains(load->set->sources, full);
+}
+
+/* Adds the table's partitions, heirs and parents. */
+static partread_status add_relatives(const load_attempt *load, const char *sql_name, GHashTable *names,
+                                     partread_error *err)
+{
+    g_autoptr(GPtrArray) relatives = NULL;
+
+    fields_set(&load->committer->fields, "source.string", target_quote_string(&load->db->target, sql_name));
+    TRY(target_ask(load->committer, "relatives", NULL, &relatives, err));
+    for (guint n = 0; n < relatives->len; n++)
+        g_hash_table_add(names, full_name(load, answer_text(relatives, n, 0), answer_text(relatives, n, 1)));
+    return PARTREAD_OK;
 }
 
 partread_status survey_sources(load_attempt *load, const result_shape *shape, partread_error *err)
@@ -137,14 +155,8 @@ partread_status survey_sources(load_attempt *load, const result_shape *shape, pa
     for (guint i = 0; i < read->relations->len; i++) {
         const partread_relation *table = read->relations->pdata[i];
         g_auto(GStrv) parts = name_parse(shape->dialect, table->sql_name);
-        g_autoptr(GPtrArray) relatives = NULL;
-
-        note_source(load, parts[0], table->name);
-        fields_set(&load->committer->fields, "source.string",
-                   target_quote_string(&load->db->target, table->sql_name));
-        TRY(target_ask(load->committer, "relatives", NULL, &relatives, err));
-        for (guint r = 0; r < relatives->len; r++)
-            note_source(load, answer_text(relatives, r, 0), answer_text(relatives, r, 1));
+        g_hash_table_add(load->set->sources, full_name(load, parts[0], table->name));
+        TRY(add_relatives(load, table->sql_name, load->set->sources, err));
     }
     return PARTREAD_OK;
 }
@@ -170,4 +182,34 @@ partread_status survey_has_rows(const load_attempt *load, const known_table *tab
     }
     *out = row != NULL;
     return PARTREAD_OK;
+}
+
+partread_status survey_check_beside(const load_attempt *load, partread_error *err)
+{
+    const char *name = load->home.stem;
+    const known_table *table = load->spec->is_one_of_several ? survey_find(load, name) : NULL;
+    g_autoptr(GHashTable) relatives = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    bool has_any = false;
+
+    if (table == NULL)
+        return PARTREAD_OK;
+    if (survey_is_source(load, name))
+        return error_input(err, "the run reads %s, so it cannot be a target too; copy it by itself", name);
+    fields_set_name(&load->committer->fields, "table", name);
+    TRY(add_relatives(load, fields_get(&load->committer->fields, "table"), relatives, err));
+    for (guint n = 0; g_hash_table_size(relatives) > 1 && n < load->set->loads->len; n++) {
+        const load_attempt *other = load->set->loads->pdata[n];
+        g_autofree char *full = full_name(load, other->home.schema, other->home.stem);
+        if (other != load && g_hash_table_contains(relatives, full))
+            return error_input(err, "the target's %s and %s share their rows; name only the parent", name,
+                               other->home.stem);
+    }
+    /* Running such a copy twice would double a whole database. */
+    if (load->spec->load.mode == MODE_DEFAULT)
+        TRY(survey_has_rows(load, table, &has_any, err));
+    return has_any ? error_input(err,
+                                 "the target's table %s has rows; say what becomes of them with --mode "
+                                 "append, replace or upsert",
+                                 name)
+                   : PARTREAD_OK;
 }

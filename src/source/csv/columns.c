@@ -7,7 +7,6 @@
 #include "base/value/numeral.h"
 #include "base/value/plain.h"
 #include "base/value/type_name.h"
-#include "plan/catalog/result.h"
 #include "source/csv/table.h"
 
 static bool looks_like_numbers(const GPtrArray *sample, size_t column)

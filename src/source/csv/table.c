@@ -1,7 +1,6 @@
 #include "source/csv/table.h"
 
 #include "base/limits.h"
-#include "plan/catalog/result.h"
 #include "plan/sql/names.h"
 #include "rows/steps/expr/expression.h"
 

@@ -118,6 +118,7 @@ static const struct {
     {TABLE "temp-dir=/dev/null", "not a folder"},
     {"source=a.db query=SELECT'http://a'", NULL},
     {"table=mysql://u:secret@h", "URL"},
+    {"table=odbc:PWD=secret", "URL"},
     {"setup=mysql://u:secret@h", "URL"},
     {"jobs=mysql://u:secret@h", "the value given"},
     {"output=mysql://u:secret@h", "URL"},

@@ -1,6 +1,5 @@
 /* chain.c - make a chain, and bind each step to the columns that reach it. */
 #include "base/limits.h"
-#include "base/value/exact.h"
 #include "rows/steps/plan/step.h"
 
 const char *const total_names[TOTAL_KINDS] = {"", "count", "sum", "avg", "min", "max"};

@@ -1,6 +1,5 @@
 /* fit.c - fit a step plan to the slices that were planned, and show the result. */
 #include "base/json_text.h"
-#include "base/limits.h"
 #include "base/whole_number.h"
 #include "plan/catalog/catalog.h"
 #include "rows/steps/plan/pushdown.h"

@@ -1,7 +1,5 @@
 #include "rows/steps/plan/hints.h"
 
-#include "plan/catalog/result.h"
-
 #include <string.h>
 
 #define WORD_BYTES G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
