@@ -100,6 +100,7 @@ include src/adbc/local.mk
 include src/cli/local.mk
 include drivers/local.mk
 include tests/unit/local.mk
+include tools/local.mk
 include docs/local.mk
 include completion/local.mk
 include bindings/local.mk

@@ -5,8 +5,8 @@ zshcompletion_DATA = completion/_partread
 EXTRA_DIST += completion/bash.in completion/zsh.in
 CLEANFILES += completion/partread completion/_partread
 
-completion/partread: completion/bash.in docs/option_list$(EXEEXT)
-	$(AM_V_GEN)$(MKDIR_P) completion && docs/option_list <$(srcdir)/completion/bash.in >$@.tmp && mv $@.tmp $@
+completion/partread: completion/bash.in tools/option_list$(EXEEXT)
+	$(AM_V_GEN)$(MKDIR_P) completion && tools/option_list <$(srcdir)/completion/bash.in >$@.tmp && mv $@.tmp $@
 
-completion/_partread: completion/zsh.in docs/option_list$(EXEEXT)
-	$(AM_V_GEN)$(MKDIR_P) completion && docs/option_list <$(srcdir)/completion/zsh.in >$@.tmp && mv $@.tmp $@
+completion/_partread: completion/zsh.in tools/option_list$(EXEEXT)
+	$(AM_V_GEN)$(MKDIR_P) completion && tools/option_list <$(srcdir)/completion/zsh.in >$@.tmp && mv $@.tmp $@
