@@ -592,7 +592,8 @@ terminal, warnings, and one closing line.
 	the reader closed the pipe.
 
 After any of these but 0 and 4, a file, folder or table is as it was, though MySQL
-may keep new, empty tables. A stream may have had some of the rows.
+may keep new, empty tables, and a node whose last sync fails its whole slice. A
+stream may have had some of the rows.
 
 # EXAMPLES
 

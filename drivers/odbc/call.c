@@ -3,6 +3,8 @@
 #include "odbc.h"
 #include "plan/sql/text.h"
 
+#include <locale.h>
+
 /* A step that is not blocked ends within this. To some drivers, SQLCancel at such a time means to close. */
 static const double GRACE_SECONDS = 0.1;
 /* The server drops a cancellation that comes before the statement. */
@@ -14,14 +16,27 @@ typedef struct {
     bool has_succeeded;
 } odbc_call_state;
 
-static void perform(void *data)
-{
-    odbc_call_state *call = data;
+static locale_t utf8_locale;
 
-    call->has_succeeded = call->step(call->link);
+static void make_utf8_locale(void)
+{
+    utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 }
 
-static void release_errand(void *data)
+/* PostgreSQL's driver converts narrow text into the thread's character set, unless it has found the
+ * environment's to be UTF-8. Connections that start together can spoil that finding for each other. */
+static void perform(void *data)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    odbc_call_state *call = data;
+
+    pthread_once(&once, make_utf8_locale);
+    const locale_t earlier = uselocale(utf8_locale);
+    call->has_succeeded = call->step(call->link);
+    uselocale(earlier);
+}
+
+static void release_call(void *data)
 {
     link_release(((odbc_call_state *)data)->link);
     g_free(data);
@@ -86,7 +101,7 @@ partread_status odbc_call(partread_conn *conn, odbc_step step, const char *text,
     }
     odbc_call_state *call = g_new(odbc_call_state, 1);
     *call = (odbc_call_state){link_share(conn->link), step, false};
-    g_autoptr(task) work = task_start(perform, release_errand, call);
+    g_autoptr(task) work = task_start(perform, release_call, call);
     const wait_result result = task_wait(work, &conn->base,
                                          connects ? clock_now() + base_connect_seconds(&conn->base)
                                                   : base_silence_deadline(&conn->base));

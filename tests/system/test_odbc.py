@@ -59,6 +59,11 @@ def test_long_values_and_wide_characters_are_whole(db):
     db.assert_same(db.query("SELECT * FROM again"), expected)
 
 
+def test_text_is_whole_without_a_utf8_locale(db):
+    expected = make_long_values(db)
+    db.assert_same(read(db, "-t", "t", env={"LC_ALL": "C"}).ok().result, expected)
+
+
 @pytest.mark.only("odbc-sqlite")
 def test_a_value_longer_than_its_declared_size_is_an_error(db):
     db.execute("CREATE TABLE t (v varchar(3))", "INSERT INTO t VALUES (printf('%.500c', 'x'))")
