@@ -128,7 +128,7 @@ partread_status transfer_fit_steps(const transfer *t, partread_error *err)
     g_autoptr(GArray) key_places =
         saved == NULL && !t->now.has_earlier_cuts ? planner_key_places(t->now.planner) : NULL;
     planned_slices slices = {.plan = saved != NULL ? saved->plan : planner_plan(t->now.planner),
-                             .columns = saved != NULL ? saved->context.columns : t->now.columns,
+                             .columns = t->now.columns,
                              .key_places = saved != NULL ? saved->context.key_places : key_places,
                              .writes_files = disk_names_folder(run->request->file.path)};
     slices.slice_count = saved != NULL ? saved->slice_count : slices.plan->slices->len;

@@ -54,19 +54,19 @@ static bool is_spooled_in_place(const load_attempt *load)
     return load->waiting != NULL && !load->is_staged;
 }
 
-/* Several tables are all emptied before any is filled, since a key or a trigger may reach from one to
- * another. */
+/* All loads open their table before any writes, since a key or a trigger may reach from one to another. A
+ * routed one opens each of its tables in turn. */
 static partread_status open_table(load_attempt *load, partread_error *err)
 {
     if (!is_spooled_in_place(load))
         return PARTREAD_OK;
     TRY(write_begin(load, err));
-    return load->spec->is_one_of_several ? write_open(load, load->changed->pdata[0], err) : PARTREAD_OK;
+    return load->rules.column == NOT_ROUTED ? write_open(load, load->changed->pdata[0], err) : PARTREAD_OK;
 }
 
 static partread_status note_kept(load_attempt *load, partread_error *err)
 {
-    return is_spooled_in_place(load) && load->spec->is_one_of_several
+    return is_spooled_in_place(load) && load->rules.column == NOT_ROUTED
                ? audit_note_kept(load, load->changed->pdata[0], err)
                : PARTREAD_OK;
 }

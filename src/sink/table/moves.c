@@ -271,7 +271,6 @@ partread_status moves_finish(const load_attempt *load, const GPtrArray *list, pa
     g_hash_table_iter_init(&tables, load->known);
     for (void *each; g_hash_table_iter_next(&tables, NULL, &each);) {
         const known_table *table = each;
-        g_autofree char *folded = survey_fold(load, table->name);
         if (strcmp(table->kind, "table") == 0 && table->signature != NULL &&
             suffix_of(load, table->name) != NULL && !survey_is_source(load, table->name))
             TRY(search_table(load, table, g_hash_table_lookup(placed, table), spellings, err));

@@ -124,7 +124,7 @@ partread_status spooled_write(load_attempt *load, partread_error *err)
         TRY(write_parent(load, list, err));
     for (guint i = 0; load->parent == NULL && i < list->len; i++) {
         placement *p = list->pdata[i];
-        if (!load->spec->is_one_of_several) {
+        if (load->rules.column != NOT_ROUTED) {
             TRY(write_open(load, p, err));
             TRY(audit_note_kept(load, p, err));
         }
