@@ -53,7 +53,9 @@ nobase_dist_template_DATA = \
 	templates/mysql/ddl.sql \
 	templates/mysql/dialect.ini \
 	templates/mysql/dialect.sql \
+	templates/mysql/evolve.sql \
 	templates/mysql/load.sql \
+	templates/mysql/mirror.sql \
 	templates/mysql/odbc.sql \
 	templates/mysql/sequences.sql \
 	templates/oracle/ddl.ini \
@@ -65,14 +67,18 @@ nobase_dist_template_DATA = \
 	templates/postgresql/ddl.sql \
 	templates/postgresql/dialect.ini \
 	templates/postgresql/dialect.sql \
+	templates/postgresql/evolve.sql \
 	templates/postgresql/load.sql \
+	templates/postgresql/mirror.sql \
 	templates/postgresql/odbc.sql \
 	templates/postgresql/sequences.sql \
 	templates/sqlite/catalog.sql \
 	templates/sqlite/ddl.ini \
 	templates/sqlite/dialect.ini \
 	templates/sqlite/dialect.sql \
+	templates/sqlite/evolve.sql \
 	templates/sqlite/load.sql \
+	templates/sqlite/mirror.sql \
 	templates/sqlite/odbc.sql \
 	templates/sqlserver/ddl.ini \
 	templates/sqlserver/ddl.sql \

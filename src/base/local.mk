@@ -27,6 +27,7 @@ libcore_la_SOURCES += \
 	src/base/row/schema.c \
 	src/base/row/sink.c \
 	src/base/row/type_items.c \
+	src/base/spelling.c \
 	src/base/spill/runs.c \
 	src/base/spill/sorter.c \
 	src/base/spill/spill_file.c \

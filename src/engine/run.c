@@ -15,6 +15,7 @@ partread_run *partread_run_new(const partread_request *request)
     run->sessions = g_ptr_array_new_with_free_func((GDestroyNotify)session_free);
     run->warnings = g_ptr_array_new_with_free_func(g_free);
     run->outputs = json_array();
+    run->not_carried = json_array();
     pthread_mutex_init(&run->lock, NULL);
     pthread_mutex_init(&run->log_lock, NULL);
     pthread_condattr_init(&monotonic);
@@ -39,6 +40,7 @@ void run_release(partread_run *run)
     saved_slice_free(run->saved);
     g_ptr_array_unref(run->warnings);
     json_decref(run->outputs);
+    json_decref(run->not_carried);
     json_decref(run->findings);
     pthread_cond_destroy(&run->changed);
     pthread_mutex_destroy(&run->log_lock);
@@ -78,6 +80,13 @@ void run_log(partread_run *run, partread_log_level level, const char *label, con
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     run_say(run, level, label, text);
+}
+
+void run_enter_phase(partread_run *run, const char *phase)
+{
+    pthread_mutex_lock(&run->lock);
+    run->phase = phase;
+    pthread_mutex_unlock(&run->lock);
 }
 
 void partread_run_cancel(partread_run *run)
@@ -128,6 +137,7 @@ static bool restarts(partread_run *run, uint32_t attempts, partread_error *err)
     if (!goes_on)
         return false;
     run_warn(run, "starting again: %s", err->message);
+    json_array_clear(run->not_carried);
     pthread_mutex_lock(&run->lock);
     for (guint n = 0; n < run->sessions->len; n++) {
         session *s = run->sessions->pdata[n];

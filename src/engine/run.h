@@ -23,6 +23,7 @@ struct partread_run {
     GPtrArray *sessions; /* lock, to add one: the source's, and for verify the target's */
     bool is_cancelled;   /* lock */
     uint32_t retries;    /* lock */
+    const char *phase;   /* lock: what it is doing, or NULL */
 
     pthread_mutex_t log_lock;
     partread_log_fn log;
@@ -32,7 +33,7 @@ struct partread_run {
     /* For the summary, and the leading thread's alone. */
     partread_error outcome;
     double seconds;
-    json_t *outputs;
+    json_t *outputs, *not_carried;
     json_t *findings; /* the members that a verification adds, or NULL */
 };
 
@@ -46,6 +47,7 @@ void run_log(partread_run *run, partread_log_level level, const char *label, con
     G_GNUC_PRINTF(4, 5);
 #define run_warn(run, ...) run_log(run, PARTREAD_LOG_WARNING, NULL, __VA_ARGS__)
 #define run_detail(run, ...) run_log(run, PARTREAD_LOG_DETAIL, NULL, __VA_ARGS__)
+void run_enter_phase(partread_run *run, const char *phase);
 /* Waits until the run changes, for at most this long. Call it with the lock held. */
 void run_wait(partread_run *run, double seconds);
 /* Calls attempt until it succeeds, or fails in a way that starting again would not mend. */

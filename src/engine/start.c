@@ -98,6 +98,9 @@ void session_drop_sinks(session *s)
 {
     for (guint n = 0; n < s->transfers->len; n++) {
         row_sink *sink = TRANSFER_AT(s, n)->sink;
+        TRANSFER_AT(s, n)->changes = sink != NULL && sink->counts_changes
+                                         ? sink->changes
+                                         : (row_changes){.inserted = TRANSFER_AT(s, n)->rows};
         transfer_set_sink(TRANSFER_AT(s, n), NULL);
         if (sink != NULL && sink->type->free != NULL)
             sink->type->free(sink);

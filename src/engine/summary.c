@@ -30,7 +30,9 @@ json_t *session_summary(const session *source)
         list_slices(t, slices);
         if (t->spec.is_one_of_several)
             json_array_append_new(
-                tables, json_pack("{so sI}", "name", text_to_json(t->label), "rows", (json_int_t)t->rows));
+                tables, json_pack("{so sI sI sI sI}", "name", text_to_json(t->label), "rows",
+                                  (json_int_t)t->rows, "inserted", (json_int_t)t->changes.inserted, "updated",
+                                  (json_int_t)t->changes.updated, "deleted", (json_int_t)t->changes.deleted));
     }
     json_t *summary =
         json_pack("{ss so sI ss so}", "split", method_names[most != NULL ? most->method : METHOD_NONE], "key",
@@ -63,6 +65,8 @@ json_t *run_summary(partread_run *run)
     json_object_update_new(summary, session_summary(run->sessions->len > 0 ? run->sessions->pdata[0] : NULL));
     json_object_update_new(summary, json_pack("{sI sO so}", "retries", (json_int_t)run->retries, "outputs",
                                               run->outputs, "warnings", strings_to_json(run->warnings)));
+    if (json_array_size(run->not_carried) > 0)
+        json_object_set(summary, "not_carried", run->not_carried);
     if (run->findings != NULL)
         json_object_update(summary, run->findings);
     if (run->request->load.is_dry_run)

@@ -44,6 +44,11 @@ static void say(void *context, partread_log_level level, const char *message)
     run_say(t->from->run, level, t->label, message);
 }
 
+static void enter_phase(void *context, const char *phase)
+{
+    run_enter_phase(((const transfer *)context)->from->run, phase);
+}
+
 static void set_sinks(transfer *t, row_sink *sink, row_sink *front)
 {
     partread_run *run = t->from->run;
@@ -60,7 +65,9 @@ void transfer_set_sink(transfer *t, row_sink *sink)
 {
     if (sink != NULL) {
         sink->say = say;
+        sink->enter_phase = enter_phase;
         sink->context = t;
+        sink->not_carried = t->from->run->not_carried;
     }
     set_sinks(t, sink, sink);
 }

@@ -46,6 +46,7 @@ typedef struct {
     GStringChunk *names; /* of those */
     GArray *slices;      /* of slice_report */
     uint64_t rows;
+    row_changes changes; /* by its commit */
     split_method method;
     GPtrArray *key;
 } transfer;

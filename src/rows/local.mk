@@ -34,10 +34,10 @@ libcore_la_SOURCES += \
 	src/rows/steps/exec/groups.c \
 	src/rows/steps/exec/hop.c \
 	src/rows/steps/exec/keys.c \
-	src/rows/steps/exec/row_bytes.c \
 	src/rows/steps/exec/partitioners.c \
 	src/rows/steps/exec/pool.c \
 	src/rows/steps/exec/range.c \
+	src/rows/steps/exec/row_bytes.c \
 	src/rows/steps/exec/rowwise.c \
 	src/rows/steps/exec/sink.c \
 	src/rows/steps/exec/sort.c \

@@ -36,14 +36,17 @@ libcore_la_SOURCES += \
 	src/sink/table/direct.c \
 	src/sink/table/form.c \
 	src/sink/table/formula.c \
+	src/sink/table/in_place.c \
 	src/sink/table/key.c \
 	src/sink/table/load.c \
 	src/sink/table/matches.c \
 	src/sink/table/moves.c \
 	src/sink/table/partitions.c \
 	src/sink/table/placement.c \
+	src/sink/table/probe.c \
 	src/sink/table/removal.c \
 	src/sink/table/replace.c \
+	src/sink/table/report.c \
 	src/sink/table/sequences.c \
 	src/sink/table/spooled.c \
 	src/sink/table/staging.c \

@@ -14,6 +14,8 @@ typedef struct {
 struct partread_request {
     GArray *given;     /* of given_option, in order; it owns the specs' text */
     GPtrArray *tables; /* query.table is the first */
+    selection_spec selection;
+    const char *config;
     connection_spec connection;
     resource_spec resources;
     query_spec query;

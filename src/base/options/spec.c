@@ -67,7 +67,9 @@ target_spec request_target_spec(const partread_request *request, const query_spe
                          .filter = filter_option(request, query),
                          .is_database = request->connection.target.url != NULL,
                          .is_one_of_several = request->tables->len > 1,
-                         .never_syncs = request->file.never_syncs};
+                         .never_syncs = request->file.never_syncs,
+                         .is_listed = request->selection.takes_all || request->selection.globs->len > 0,
+                         .is_whole_database = request->selection.takes_all};
 }
 
 driver_spec request_driver_spec(const partread_request *request, const endpoint *place)

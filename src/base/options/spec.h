@@ -5,6 +5,7 @@
  * where the user gave none and table.c has no default. */
 #ifndef PARTREAD_BASE_OPTIONS_SPEC_H
 #define PARTREAD_BASE_OPTIONS_SPEC_H
+#include "base/spelling.h"
 #include "base/value/written.h"
 #include "include/partread.h"
 
@@ -26,7 +27,9 @@ typedef enum { SNAPSHOT_AUTO, SNAPSHOT_REQUIRE, SNAPSHOT_OFF } snapshot_mode;
 
 typedef enum { PERIOD_NONE, PERIOD_DAY, PERIOD_MONTH, PERIOD_YEAR } period_unit;
 
-typedef enum { MODE_DEFAULT, MODE_APPEND, MODE_REPLACE, MODE_OVERWRITE, MODE_UPSERT } load_mode;
+typedef enum { MODE_DEFAULT, MODE_APPEND, MODE_REPLACE, MODE_OVERWRITE, MODE_UPSERT, MODE_MIRROR } load_mode;
+
+typedef enum { CARRY_DEFAULT, CARRY_ALL, CARRY_KEYS } carry_mode;
 
 typedef enum { COMPRESSION_DEFAULT, COMPRESSION_SNAPPY, COMPRESSION_ZSTD, COMPRESSION_NONE } page_compression;
 
@@ -71,6 +74,12 @@ typedef struct {
     GHashTable *params; /* name to value */
     const char *columns, *where, *exclude;
 } query_spec;
+
+/* The tables that are found in the source's catalog. */
+typedef struct {
+    GPtrArray *globs, *excluded; /* of char * */
+    bool takes_all;
+} selection_spec;
 
 typedef struct {
     const char *match, *in_encoding, *in_types, *in_null;
@@ -118,14 +127,16 @@ typedef struct {
 typedef struct {
     const char *by, *into_field, *zone, *from, *to;
     period_unit per;
-    uint32_t ahead, partitions, max_tables;
+    uint32_t ahead, partitions, max_tables, keep;
     bool is_native, drops_by;
 } route_spec;
 
 typedef struct {
-    const char *into, *match_key;
+    const char *into, *into_schema, *match_key;
     load_mode mode;
-    bool verifies, never_creates, is_dry_run, allows_empty, allows_filter;
+    carry_mode carry;
+    name_style names;
+    bool evolves, verifies, never_creates, is_dry_run, allows_empty, allows_filter;
 } load_spec;
 
 typedef struct {
@@ -178,6 +189,8 @@ typedef struct {
     const char *dialect, *templates;
     const char *filter; /* the option that leaves rows of a route out, or NULL */
     bool is_database, is_one_of_several, never_syncs;
+    bool is_listed;         /* the run's tables come from --all or --tables */
+    bool is_whole_database; /* from --all */
 } target_spec;
 
 /* What stands behind a driver's settings. */

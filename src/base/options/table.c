@@ -8,7 +8,7 @@ const char *const command_names[COMMAND_COUNT] = {"",     "read", "copy", "verif
 const char *const method_names[] = {"auto",     "range",  "modulus", "hash", "value",
                                     "physical", "custom", "none",    NULL};
 const char *const period_names[] = {"", "day", "month", "year", NULL};
-const char *const mode_names[] = {"", "append", "replace", "overwrite", "upsert", NULL};
+const char *const mode_names[] = {"", "append", "replace", "overwrite", "upsert", "mirror", NULL};
 
 enum {
     READ = COMMAND_BIT(COMMAND_READ),
@@ -23,6 +23,7 @@ enum {
     TABLES = COPY | VERIFY | DDL,
     SPLITS = RUNS | PLAN | HOLD,
     ALL = SPLITS | DDL,
+    MANY = RUNS | PLAN | DDL,
 
     ONCE = OPTION_ONCE,
     STEP = OPTION_STEP,
@@ -50,6 +51,11 @@ const option option_table[] = {
 
     {"table", "[OWNER.]NAME", "a table or view, quoted as in SQL; read and copy take several", ALL, SETTLED,
      AS_TABLE, AT(tables), .letter = 't', .heading = "Rows"},
+    {"tables", "GLOB", "the tables whose NAME or SCHEMA.NAME matches; may be repeated", MANY, SETTLED,
+     AS_LIST, AT(selection.globs)},
+    {"all", NULL, "every table of the source", MANY, SETTLED, AS_SWITCH, AT(selection.takes_all)},
+    {"exclude-tables", "GLOB", "leave the tables that match out; may be repeated", MANY, SETTLED, AS_LIST,
+     AT(selection.excluded)},
     {"query", "SQL", "one SELECT, with or without placeholders", ALL, ONCE | SETTLED | FREE, AS_SQL,
      AT(query.sql), .letter = 'q'},
     {"query-file", "FILE", "the same from a file; - is standard input", ALL, ONCE | SETTLED | FREE,
@@ -141,6 +147,12 @@ const option option_table[] = {
 
     {"into", "[OWNER.]NAME", "the table; default: the name of --table", COPY | DDL, ONCE | STRICT | ONE_TABLE,
      AS_SQL, AT(load.into), .heading = "Tables"},
+    {"into-schema", "S", "the schema of the tables; default: the target's own", TABLES, ONCE | STRICT, AS_SQL,
+     AT(load.into_schema)},
+    {"names", "STYLE", "keep (default), lower or snake, for tables and columns", RUNS | DDL, FILES, AS_WORD,
+     AT(load.names), WORDS("keep", "lower", "snake")},
+    {"carry", "WHAT", "what a new table takes: all, or keys; routed ones take keys", COPY | DDL, STRICT,
+     AS_WORD, AT(load.carry), .least = 1, WORDS("all", "keys")},
     {"into-field", "COL", "a table for each value, named by it alone", TABLES, ONCE | STRICT | ONE_TABLE,
      AS_SQL, AT(route.into_field)},
     {"native", NULL, "with --by, make partitions of one table, NAME", TABLES, STRICT, AS_SWITCH,
@@ -163,9 +175,13 @@ const option option_table[] = {
     {"max-tables", "N", "refuse more tables or folders than this; default 10000", RUNS | DDL, 0, AS_COUNT,
      AT(route.max_tables), .least = 1, .most = LIMIT_TABLES, .preset = "10000"},
 
-    {"mode", "MODE", "append, replace, upsert (tables) or overwrite (folders)", READ | COPY,
+    {"mode", "MODE", "append, replace; upsert, mirror (tables); overwrite (folders)", READ | COPY,
      ONCE | STRICT | DDL_LAX, AS_WORD, AT(load.mode), .least = 1, .words = mode_names + 1,
      .heading = "Loading"},
+    {"evolve", NULL, "add the source's new columns, and widen types", READ | COPY, FILES, AS_SWITCH,
+     AT(load.evolves)},
+    {"keep", "N", "with --per, only the latest N periods up to today's", RUNS, FILES, AS_COUNT,
+     AT(route.keep), .least = 1, .most = LIMIT_TABLES},
     {"allow-empty", NULL, "replace even with no rows", READ | COPY, 0, AS_SWITCH, AT(load.allows_empty)},
     {"allow-filter", NULL, "replace whole periods or values with filtered rows", READ | COPY, 0, AS_SWITCH,
      AT(load.allows_filter)},

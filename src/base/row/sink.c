@@ -33,3 +33,9 @@ void output_report_deleted(json_t *outputs, uint64_t rows)
     json_object_set_new(json_array_get(outputs, json_array_size(outputs) - 1), "deleted",
                         json_integer((json_int_t)rows));
 }
+
+void not_carried_add(json_t *list, const char *kind, const char *name, const char *reason)
+{
+    json_array_append_new(list, json_pack("{ss so so}", "kind", kind, "name", text_to_json(name), "reason",
+                                          text_to_json(reason)));
+}

@@ -54,13 +54,23 @@ typedef struct {
     void (*free)(row_sink *self);
 } sink_type;
 
+/* What a commit has done to the rows of a sink's tables or folders. */
+typedef struct {
+    uint64_t inserted, updated, deleted;
+} row_changes;
+
 /* The first member of each sink. */
 struct row_sink {
     const sink_type *type;
     const keeper_type *keeper; /* NULL if it cannot be resumed */
     /* The run sets these before its first call. */
     void (*say)(void *context, partread_log_level level, const char *message);
+    void (*enter_phase)(void *context, const char *phase); /* from any thread; the text is a constant */
     void *context;
+    json_t *not_carried; /* the run's list, for the thread that leads; each attempt starts with it empty */
+    /* The commit sets these, unless all that it does is to add each row that was read. */
+    bool counts_changes;
+    row_changes changes;
     uint64_t split_digest; /* by begin: how a node with no saved plan has split the rows; or 0 */
     /* Slices need not come in turn to keep an order. Known once it has begun. */
     bool keeps_slices_apart;
@@ -74,6 +84,8 @@ bool sink_can_restart(row_sink *self);
 bool sink_can_retract(row_sink *self, uint32_t slice);
 
 void sink_say(const row_sink *self, partread_log_level level, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Lists a part of the source's schema that the target does not get. kind is a word such as "index". */
+void not_carried_add(json_t *list, const char *kind, const char *name, const char *reason);
 /* Appends to a commit's outputs. action may be NULL. */
 void output_report(json_t *outputs, const char *name, uint64_t rows, const char *action);
 /* Adds to the last of them how many earlier rows have gone. */

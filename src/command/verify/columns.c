@@ -62,7 +62,7 @@ static void match_cut_names(const column_matcher *m, bool *is_taken)
                     m->all->request->connection.templates, &target, &ignored) != PARTREAD_OK)
         return;
     for (size_t n = 0; n < source.count; n++) {
-        g_autofree char *cut = target_cut_name(&target, source.at[n].name);
+        g_autofree char *cut = target_column_name(&target, source.at[n].name);
         if (!is_common(PAIR_AT(m, n)) && name_index_match(m->names[SIDE_TARGET], cut, &place) == 1 &&
             !is_taken[place]) {
             PAIR_AT(m, n)->places[SIDE_TARGET] = place;

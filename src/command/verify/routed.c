@@ -43,8 +43,9 @@ static partread_status find_home(search *s, partread_error *err)
                     err) != PARTREAD_OK ||
         target_entry(&tables->target, "load", "tables", NULL) == NULL)
         return error_input(err, "its tables cannot be listed; verify each with --target-table and --where");
-    TRY(home_read(request->compare.table, &s->all->sides[SIDE_SOURCE].rows->now.shape, &tables->target,
-                  &tables->home, err));
+    target_spec spec = request_target_spec(request, &request->query);
+    spec.load.into = request->compare.table;
+    TRY(home_read(&spec, &s->all->sides[SIDE_SOURCE].rows->now.shape, &tables->target, &tables->home, err));
     s->fields = fields_new(&tables->target, tables->home.schema);
     fields_set_name(&s->fields, "table", tables->home.stem);
     if (tables->home.schema == NULL)

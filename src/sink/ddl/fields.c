@@ -5,21 +5,38 @@
 
 #include <string.h>
 
-partread_status home_read(const char *into, const result_shape *shape, const ddl_target *target,
+/* Whether the listed tables of one database go into the same schemas of another of its kind. */
+static bool keeps_schemas(const target_spec *spec, const result_shape *shape, const ddl_target *target)
+{
+    return spec->is_listed && shape->select->table != NULL &&
+           strcmp(shape->dialect_name, target->name) == 0 &&
+           g_strcmp0(target_entry(target, "dialect", "keeps_schemas", NULL), "true") == 0;
+}
+
+partread_status home_read(const target_spec *spec, const result_shape *shape, const ddl_target *target,
                           table_home *out, partread_error *err)
 {
+    const partread_relation *table = shape->select->table;
+    const load_spec *load = &spec->load;
     g_autoptr(GHashTable) schemas = target_names_new();
+    g_auto(GStrv) into = load->into != NULL ? name_parse(target->dialect, load->into) : NULL;
+    const guint count = into != NULL ? g_strv_length(into) : 0;
 
-    if (into == NULL) {
-        out->stem = g_strdup(shape->select->table != NULL ? shape->select->table->name : "rows");
-        return PARTREAD_OK;
-    }
-    g_auto(GStrv) parts = name_parse(target->dialect, into);
-    const guint count = g_strv_length(parts);
     if (count > 2)
         return error_input(err, "--into has more than two parts; write TABLE or SCHEMA.TABLE");
-    out->schema = count == 2 ? g_strdup(parts[0]) : NULL;
-    out->stem = g_strdup(parts[count - 1]);
+    out->stem =
+        count > 0 ? g_strdup(into[count - 1]) : name_spell(load->names, table != NULL ? table->name : "rows");
+    if (count == 2) {
+        out->schema = g_strdup(into[0]);
+    } else if (load->into_schema != NULL) {
+        g_auto(GStrv) given = name_parse(target->dialect, load->into_schema);
+        if (given[1] != NULL)
+            return error_input(err, "--into-schema has more than one part; give only the schema's name");
+        out->schema = g_strdup(given[0]);
+    } else if (keeps_schemas(spec, shape, target)) {
+        g_auto(GStrv) own = name_parse(shape->dialect, table->sql_name);
+        out->schema = g_strdup(own[0]);
+    }
     return out->schema != NULL ? target_claim_name(target, schemas, "schema", out->schema, err) : PARTREAD_OK;
 }
 

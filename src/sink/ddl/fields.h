@@ -9,13 +9,13 @@ typedef struct {
     GHashTable *values;
 } ddl_fields;
 
-/* Where --into, or else the source's table, says that the tables go. */
+/* Where --into and --into-schema, or else the source's table, says that the tables go. */
 typedef struct {
     char *schema; /* or NULL */
     char *stem;
 } table_home;
 
-partread_status home_read(const char *into, const result_shape *shape, const ddl_target *target,
+partread_status home_read(const target_spec *spec, const result_shape *shape, const ddl_target *target,
                           table_home *out, partread_error *err);
 void home_clear(table_home *home);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(table_home, home_clear)

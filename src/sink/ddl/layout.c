@@ -136,7 +136,7 @@ static partread_status write_columns(const layout_builder *draft, GString *sql, 
     g_autoptr(GHashTable) claimed = target_names_new();
 
     for (size_t n = 0; n < draft->shape->columns.count; n++) {
-        g_autofree char *name = target_cut_name(draft->target, draft->shape->columns.at[n].name);
+        g_autofree char *name = target_column_name(draft->target, draft->shape->columns.at[n].name);
         if (target_claim_name(draft->target, claimed, "column", name, err) != PARTREAD_OK)
             return error_hint(err, "rename the column in a query");
         if (n == draft->routing && draft->omits_routing)
@@ -156,7 +156,8 @@ static char *spell_key(const layout_builder *draft)
 
     for (guint i = 0; i < draft->key->len; i++) {
         const size_t column = g_array_index(draft->key, size_t, i);
-        g_autofree char *quoted = target_quote_name(draft->target, draft->shape->columns.at[column].name);
+        g_autofree char *name = target_column_name(draft->target, draft->shape->columns.at[column].name);
+        g_autofree char *quoted = target_quote_name(draft->target, name);
         g_string_append_printf(names, "%s%s", i > 0 ? ", " : "", quoted);
     }
     if (names->len == 0)

@@ -125,8 +125,9 @@ static void set_constants(const writer *w, const table_layout *layout)
     fields_set(w->fields, "columns", layout_definitions(layout, true));
     if (w->routing == NULL)
         return;
-    g_autofree char *period = g_strconcat(w->routing->name, "_", period_names[w->spec->route.per], NULL);
-    fields_set(w->fields, "column", target_quote_name(w->target, w->routing->name));
+    g_autofree char *name = target_column_name(w->target, w->routing->name);
+    g_autofree char *period = g_strconcat(name, "_", period_names[w->spec->route.per], NULL);
+    fields_set(w->fields, "column", target_quote_name(w->target, name));
     fields_set(w->fields, "period_column", target_quote_name(w->target, period));
     fields_set(w->fields, "type", g_strdup(layout->routing_type));
 }
@@ -153,7 +154,8 @@ partread_status ddl_script(const target_spec *spec, const result_shape *shape, G
         return error_input(err, "a file has no tables of its own; name the database with --target-dialect");
     TRY(target_load(spec->dialect != NULL ? spec->dialect : shape->dialect_name, spec->templates, &target,
                     err));
-    TRY(home_read(spec->load.into, shape, &target, &home, err));
+    target.names = spec->load.names;
+    TRY(home_read(spec, shape, &target, &home, err));
     TRY(router_column(&spec->route, shape, &routing, err));
     w.routing = routing != NOT_ROUTED ? &shape->columns.at[routing] : NULL;
     if (spec->route.partitions > 0 || spec->route.is_native) {

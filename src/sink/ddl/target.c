@@ -111,15 +111,17 @@ char *target_fold_name(const ddl_target *target, const char *name)
                : g_strdup(name);
 }
 
-char *target_cut_name(const ddl_target *target, const char *name)
+char *target_column_name(const ddl_target *target, const char *name)
 {
-    size_t size = strlen(name);
+    char *spelled = name_spell(target->names, name);
+    size_t size = strlen(spelled);
 
     if (g_strcmp0(target_entry(target, "dialect", "cuts_names", NULL), "true") == 0)
         size = MIN(size, target_limit(target, "dialect", "name_bytes", NULL));
-    while (size > 0 && (name[size] & 0xC0) == 0x80)
+    while (size > 0 && (spelled[size] & 0xC0) == 0x80)
         size--;
-    return g_strndup(name, size);
+    spelled[size] = '\0';
+    return spelled;
 }
 
 char *target_quote_name(const ddl_target *target, const char *name)

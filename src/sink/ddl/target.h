@@ -1,12 +1,14 @@
 /* target.h - how one kind of database declares tables, read from templates/NAME/ddl.ini. */
 #ifndef PARTREAD_SINK_DDL_TARGET_H
 #define PARTREAD_SINK_DDL_TARGET_H
+#include "base/spelling.h"
 #include "plan/sql/dialect.h"
 
 typedef struct {
     const char *name;
     sql_dialect *dialect; /* for its names */
     GHashTable *entries;
+    name_style names; /* of the columns that come from a source */
 } ddl_target;
 
 /* The entries of overrides/NAME/ddl.ini, if overrides is given, replace the installed ones. Clear *out
@@ -25,8 +27,9 @@ char *target_fold_name(const ddl_target *target, const char *name);
 char *target_quote_name(const ddl_target *target, const char *name);
 char *target_quote_string(const ddl_target *target, const char *text);
 
-/* A column's name, where the target cuts a long one to its limit wherever it is written. */
-char *target_cut_name(const ddl_target *target, const char *name);
+/* The target's name for a source's column: in its style, and cut where the target cuts a long one wherever it
+ * is written. */
+char *target_column_name(const ddl_target *target, const char *name);
 
 /* A set in which to claim the names of one schema or table. */
 GHashTable *target_names_new(void);

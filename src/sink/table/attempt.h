@@ -118,6 +118,16 @@ typedef struct {
 #define STATE_TABLE "partread_state"
 #define PLACEMENT_AT(list, i) ((placement *)(list)->pdata[i])
 
+/* load.c */
+/* Whether the commit has anything of this load's to publish. */
+bool load_writes(const load_attempt *load);
+
+/* report.c */
+void load_report(load_attempt *load, json_t *outputs);
+
+/* in_place.c */
+partread_status in_place_write(const load_set *set, partread_error *err);
+
 /* survey.c: what the target holds. */
 partread_status survey_home(load_attempt *load, const result_shape *shape, partread_error *err);
 /* Asks KEY about the tables whose names are the stem and then the pattern, in which ! escapes. */
@@ -146,27 +156,6 @@ partread_status placement_confirm(load_attempt *load, const GPtrArray *list, par
 /* Whether rows with no routing value go to the table of this name. */
 bool placement_is_for_null(const load_attempt *load, const char *name);
 void placement_free(placement *p);
-
-/* staging.c: tables under a hidden name. */
-/* Marks the load as alive, and drops what dead ones have left. */
-partread_status staging_start(load_attempt *load, partread_error *err);
-void staging_name(load_attempt *load, placement *p);
-/* Sets {table} and {staging}. */
-void staging_set_names(const placement *p, target_conn *conn);
-/* Starts a transaction, and makes the table with the template given. Its key may come with the next. */
-partread_status staging_create(const load_attempt *load, const placement *p, const char *template,
-                               target_conn *conn, partread_error *err);
-partread_status staging_add_key(const load_attempt *load, const placement *p, target_conn *conn,
-                                partread_error *err);
-/* Drops what is left of this load's. The committer must be closed. */
-void staging_finish(const load_attempt *load);
-/* Turns a failure to make what another session has just made into a conflict. */
-partread_status staging_explain(partread_status status, partread_error *err);
-
-/* create.c */
-/* Makes each table and partition in the list that is missing. write_begin follows, after those of all loads.
- */
-partread_status create_missing(load_attempt *load, const GPtrArray *list, partread_error *err);
 
 /* partitions.c */
 partread_status partitions_stage(load_attempt *load, const GPtrArray *list, target_conn *conn,
@@ -251,26 +240,11 @@ partread_status circular_send(const load_attempt *load, placement *p, partread_l
 partread_status circular_append(const load_attempt *load, const placement *p, partread_error *err);
 partread_status circular_merge(const load_attempt *load, placement *p, bool updates, partread_error *err);
 
-/* sequences.c */
-partread_status sequences_advance(const load_attempt *load, const GPtrArray *list, partread_error *err);
-
-/* direct.c */
-partread_status direct_begin(load_attempt *load, partread_error *err);
-partread_status direct_write(load_attempt *load, uint32_t slice, const chunk *rows, partread_error *err);
-partread_status direct_end_slice(load_attempt *load, uint32_t slice, bool keeps, partread_error *err);
-bool direct_can_retract(load_attempt *load, uint32_t slice);
-partread_status direct_commit_fillers(const load_set *set, partread_error *err);
-void direct_free(direct_load *direct);
-
 /* spooled.c: the first fills changed, and the second decides between the other two. */
 partread_status spooled_list(const load_attempt *load, partread_error *err);
 partread_status spooled_confirm(load_attempt *load, partread_error *err);
 partread_status spooled_stage(load_attempt *load, partread_error *err);
 partread_status spooled_write(load_attempt *load, partread_error *err);
-
-/* commit.c */
-/* Whether these tables can all be staged, and then renamed in one step. */
-bool commit_can_rename(const load_attempt *load, const GPtrArray *list);
 
 /* checkpoint.c: the record in the target of a watermark or a node. */
 bool checkpoint_is_needed(const load_attempt *load);

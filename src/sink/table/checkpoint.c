@@ -3,7 +3,7 @@
  */
 #include "base/bytes.h"
 #include "plan/sql/names.h"
-#include "sink/table/attempt.h"
+#include "sink/table/make.h"
 #include "sink/watermark/level.h"
 #include "sink/watermark/overtake.h"
 

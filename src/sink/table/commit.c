@@ -3,6 +3,7 @@
  *
  * Each step is taken for every load before the next, because making a table commits on some servers. */
 #include "sink/table/audit.h"
+#include "sink/table/make.h"
 
 #include <string.h>
 
@@ -49,33 +50,6 @@ static partread_status make_tables(load_attempt *load, partread_error *err)
     return load->is_staged ? spooled_stage(load, err) : create_missing(load, load->changed, err);
 }
 
-static bool is_spooled_in_place(const load_attempt *load)
-{
-    return load->waiting != NULL && !load->is_staged;
-}
-
-/* All loads open their table before any writes, since a key or a trigger may reach from one to another. A
- * routed one opens each of its tables in turn. */
-static partread_status open_table(load_attempt *load, partread_error *err)
-{
-    if (!is_spooled_in_place(load))
-        return PARTREAD_OK;
-    TRY(write_begin(load, err));
-    return load->rules.column == NOT_ROUTED ? write_open(load, load->changed->pdata[0], err) : PARTREAD_OK;
-}
-
-static partread_status note_kept(load_attempt *load, partread_error *err)
-{
-    return is_spooled_in_place(load) && load->rules.column == NOT_ROUTED
-               ? audit_note_kept(load, load->changed->pdata[0], err)
-               : PARTREAD_OK;
-}
-
-static partread_status write_in_place(load_attempt *load, partread_error *err)
-{
-    return is_spooled_in_place(load) ? spooled_write(load, err) : PARTREAD_OK;
-}
-
 static partread_status check_rows(load_attempt *load, partread_error *err)
 {
     return audit_check(load, load->changed, load->is_staged, err);
@@ -101,21 +75,23 @@ static partread_status finish(load_attempt *load, partread_error *err)
     return checkpoint_write(load, load->changed, err);
 }
 
-static bool writes(const load_attempt *load)
-{
-    return !load->is_repeated && !load->spec->load.is_dry_run &&
-           (load->changed->len > 0 || load->checkpoint != NULL);
-}
-
 static int compare_names(const void *a, const void *b)
 {
     return strcmp((*(load_attempt *const *)a)->home.stem, (*(load_attempt *const *)b)->home.stem);
 }
 
+static partread_status
+for_each(const load_set *set, partread_status (*step)(load_attempt *, partread_error *), partread_error *err)
+{
+    for (guint n = 0; n < set->loads->len; n++) {
+        if (load_writes(set->loads->pdata[n]))
+            TRY(step(set->loads->pdata[n], err));
+    }
+    return PARTREAD_OK;
+}
+
 partread_status load_set_prepare(load_set *set, partread_error *err)
 {
-    static partread_status (*const steps[])(load_attempt *, partread_error *) = {
-        make_tables, open_table, note_kept, write_in_place, check_rows, finish};
     /* Two runs that lock their tables in one order cannot wait for each other. */
     g_autoptr(GPtrArray) sorted = g_ptr_array_copy(set->loads, NULL, NULL);
 
@@ -125,15 +101,10 @@ partread_status load_set_prepare(load_set *set, partread_error *err)
         if (!((load_attempt *)sorted->pdata[n])->is_repeated)
             TRY(confirm(sorted->pdata[n], err));
     }
-    for (size_t step = 0; step < G_N_ELEMENTS(steps); step++) {
-        for (guint n = 0; n < set->loads->len; n++) {
-            /* Rows go before those that they refer to. */
-            load_attempt *load = set->loads->pdata[steps[step] == open_table ? set->loads->len - 1 - n : n];
-            if (writes(load))
-                TRY(steps[step](load, err));
-        }
-    }
-    return PARTREAD_OK;
+    TRY(for_each(set, make_tables, err));
+    TRY(in_place_write(set, err));
+    TRY(for_each(set, check_rows, err));
+    return for_each(set, finish, err);
 }
 
 /* "committed", "aborted", or else nothing yet. */
@@ -203,31 +174,13 @@ static partread_status send_renames(const load_attempt *witness, partread_error 
     return staging_explain(send_commit(witness, sql, err), err);
 }
 
-static void report(load_attempt *load, json_t *outputs)
-{
-    const load_mode mode = load->spec->load.mode;
-
-    /* Only a partition that was not attached is still under its staging name. */
-    load->has_staging = false;
-    for (guint i = 0; i < load->changed->len; i++) {
-        const placement *p = load->changed->pdata[i];
-        load->has_staging = load->has_staging || (p->staging != NULL && !p->is_missing);
-        output_report(outputs, p->name, p->rows,
-                      p->is_missing ? "create" : mode_names[MAX(mode, MODE_APPEND)]);
-        if (mode == MODE_REPLACE)
-            output_report_deleted(outputs, p->deleted);
-    }
-    if (load->mark != NULL && !load->is_repeated)
-        watermark_save(load->mark, load->owner);
-}
-
 partread_status load_set_commit(load_set *set, json_t *outputs, partread_error *err)
 {
     const load_attempt *witness = NULL;
 
     for (guint n = 0; n < set->loads->len; n++) {
         const load_attempt *load = set->loads->pdata[n];
-        if (writes(load) &&
+        if (load_writes(load) &&
             (witness == NULL || (load->changed->len > 0 && PLACEMENT_AT(load->changed, 0)->rows > 0)))
             witness = load;
     }
@@ -235,6 +188,6 @@ partread_status load_set_commit(load_set *set, json_t *outputs, partread_error *
         TRY(set->renames->len > 0 ? send_renames(witness, err)
                                   : send_commit(witness, target_db_entry(&set->db, "commit", NULL), err));
     for (guint n = 0; n < set->loads->len; n++)
-        report(set->loads->pdata[n], outputs);
+        load_report(set->loads->pdata[n], outputs);
     return PARTREAD_OK;
 }

@@ -1,5 +1,5 @@
 /* create.c - make the tables that a load in place lacks, in the way that the target can take back. */
-#include "sink/table/attempt.h"
+#include "sink/table/make.h"
 
 static const char *table_template(const load_attempt *load, target_conn *conn)
 {

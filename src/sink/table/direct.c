@@ -5,6 +5,7 @@
  * a snapshot can fall between them. The target's lock guards the connections' lists. */
 #include "base/parallel.h"
 #include "sink/table/audit.h"
+#include "sink/table/make.h"
 
 struct direct_load {
     placement *only;

@@ -75,8 +75,8 @@ static const column_limits *add_limits(table_form *form, const char *name, partr
 
 static size_t match_name(const ddl_target *target, column_list columns, const char *name, size_t *index)
 {
-    g_autofree char *cut = target_cut_name(target, name);
-    const size_t count = columns_match(columns, name, index);
+    g_autofree char *spelled = name_spell(target->names, name), *cut = target_column_name(target, name);
+    const size_t count = columns_match(columns, spelled, index);
 
     return count > 0 ? count : columns_match(columns, cut, index);
 }

@@ -2,6 +2,7 @@
 
 #include "rows/route/routes.h"
 #include "sink/table/audit.h"
+#include "sink/table/make.h"
 
 typedef struct {
     row_sink base;
@@ -15,6 +16,12 @@ typedef struct {
 static load_attempt *load_of(const row_sink *self)
 {
     return ((const table_sink *)self)->load;
+}
+
+bool load_writes(const load_attempt *load)
+{
+    return !load->is_repeated && !load->spec->load.is_dry_run &&
+           (load->changed->len > 0 || load->checkpoint != NULL);
 }
 
 static void free_load(load_attempt *load)

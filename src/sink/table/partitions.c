@@ -3,7 +3,7 @@
  * A parent may have partitions of any names and bounds. So each route with no partition of its name tries to
  * get one, and a refusal leaves its rows to whichever partition takes them. */
 #include "base/value/plain.h"
-#include "sink/table/attempt.h"
+#include "sink/table/make.h"
 
 static const char *variant_of(const load_attempt *load, const placement *p)
 {

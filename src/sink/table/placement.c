@@ -1,6 +1,6 @@
 /* placement.c - give each route its table and form, or refuse it, before any of its rows is kept. */
 #include "base/value/plain.h"
-#include "sink/table/attempt.h"
+#include "sink/table/make.h"
 
 #define TO_BE_MADE ""
 
@@ -160,38 +160,12 @@ static partread_status choose_partitioning(load_attempt *load, const result_shap
         return error_input(err, "%s is partitioned, and needs its routing column; leave --drop-by out", stem);
 
     const char *column = rows->len > 0 ? answer_text(rows, 0, 1) : NULL;
-    g_autofree char *by = target_cut_name(&load->db->target, shape->columns.at[load->rules.column].name);
+    g_autofree char *by = target_column_name(&load->db->target, shape->columns.at[load->rules.column].name);
     load->partitioning = wanted;
     load->adds_partitions = !spec->load.never_creates &&
                             (rows->len == 0 || (g_strcmp0(answer_text(rows, 0, 0), wanted) == 0 &&
                                                 column != NULL && g_ascii_strcasecmp(column, by) == 0));
     return rows->len > 0 && load->adds_partitions ? keep_partitions(load, err) : PARTREAD_OK;
-}
-
-/* Only the server knows what a type that it is given holds, so a temporary table is asked. */
-static partread_status make_new_form(load_attempt *load, const result_shape *shape, table_form **out,
-                                     partread_error *err)
-{
-    target_conn *committer = load->committer;
-    partread_error refusal;
-
-    if (layout_make(load->spec, shape, &load->db->target, load->rules.column, load->partitioning,
-                    &load->layout, &refusal) != PARTREAD_OK) {
-        *out = form_refused(&refusal);
-        return PARTREAD_OK;
-    }
-    target_name_work(committer, "partread_probe");
-    fields_set(&committer->fields, "columns", layout_definitions(&load->layout, true));
-    if (target_run(committer, "probe", NULL, err) == PARTREAD_OK) {
-        fields_set_name(&committer->fields, "table", "partread_probe");
-        fields_set(&committer->fields, "table", g_strdup(fields_get(&committer->fields, "work")));
-        TRY(form_make(committer, load->spec, shape, load->rules.column, out, err));
-    } else if (err->status == PARTREAD_ERR_INPUT) {
-        *out = form_refused(err);
-    } else {
-        return err->status;
-    }
-    return target_run(committer, "probe", "end", err);
 }
 
 static partread_status add_form(load_attempt *load, const result_shape *shape, const known_table *table,
@@ -206,7 +180,7 @@ static partread_status add_form(load_attempt *load, const result_shape *shape, c
         fields_set_name(&load->committer->fields, "table", table->name);
     const partread_status status =
         table != NULL ? form_make(load->committer, load->spec, shape, load->rules.column, &form, err)
-                      : make_new_form(load, shape, &form, err);
+                      : probe_form(load, shape, &form, err);
     if (form == NULL)
         return status;
     g_hash_table_insert(load->forms, g_strdup(signature), form);

@@ -2,8 +2,8 @@
  *
  * It is done before the commit, so that a user who may not move one changes nothing. No rollback takes the
  * move back, which leaves only a gap. */
-#include "sink/table/attempt.h"
 #include "sink/table/formula.h"
+#include "sink/table/make.h"
 
 enum {
     FOUND_TABLE,

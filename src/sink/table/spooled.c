@@ -1,6 +1,7 @@
 /* spooled.c - a load whose rows have waited in a spill file, written one table at a time. */
 #include "base/parallel.h"
 #include "sink/table/audit.h"
+#include "sink/table/make.h"
 
 #include <stdatomic.h>
 

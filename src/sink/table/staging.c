@@ -2,7 +2,7 @@
  *
  * Their names hold the id of their load, whose committer holds a lock of that name. So a staging table whose
  * lock is free was left by a load that has died. */
-#include "sink/table/attempt.h"
+#include "sink/table/make.h"
 
 #include <inttypes.h>
 

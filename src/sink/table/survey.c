@@ -14,7 +14,8 @@ partread_status survey_home(load_attempt *load, const result_shape *shape, partr
                         err));
     if (spec->dialect != NULL && strcmp(spec->dialect, db->dialect) != 0)
         return error_input(err, "the target speaks %s; leave --target-dialect out", db->dialect);
-    TRY(home_read(spec->load.into, shape, &db->target, &load->home, err));
+    db->target.names = spec->load.names;
+    TRY(home_read(spec, shape, &db->target, &load->home, err));
     target_refresh(load->committer, load->home.schema);
     fields_set_name(&load->committer->fields, "table", load->home.stem);
     if (load->home.schema == NULL)

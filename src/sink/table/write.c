@@ -1,5 +1,5 @@
 /* write.c - add to, replace or update one table's rows. An upsert's rows pass through a temporary table. */
-#include "sink/table/attempt.h"
+#include "sink/table/make.h"
 
 static void set_table(const load_attempt *load, const placement *p)
 {

@@ -1,0 +1,1 @@
+-- The statements of --evolve and --keep for MySQL and MariaDB. docs/ddl.md explains each entry.

@@ -1,0 +1,1 @@
+-- The statements of --mode mirror for MySQL and MariaDB. docs/ddl.md explains each entry.

@@ -1,0 +1,1 @@
+-- The statements of --evolve and --keep for PostgreSQL. docs/ddl.md explains each entry.

@@ -1,0 +1,1 @@
+-- The statements of --mode mirror for PostgreSQL. docs/ddl.md explains each entry.

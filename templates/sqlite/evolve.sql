@@ -1,0 +1,1 @@
+-- The statements of --evolve and --keep for SQLite. docs/ddl.md explains each entry.

@@ -1,0 +1,1 @@
+-- The statements of --mode mirror for SQLite. docs/ddl.md explains each entry.
