@@ -57,6 +57,7 @@ typedef struct {
 
 typedef struct direct_load direct_load;
 typedef struct load_audit load_audit;
+typedef struct table_maker table_maker;
 
 struct load_set {
     target_db db;
@@ -71,6 +72,7 @@ struct load_set {
         *idle;          /* the target's lock: the connections that fill staging tables as rows are read */
     bool is_full;       /* likewise: the server has no further connection */
     GPtrArray *renames; /* the parts of the one statement that publishes, where that is no commit */
+    table_maker *maker; /* what the new tables share; NULL until it is needed */
     bool is_in_doubt;
 };
 

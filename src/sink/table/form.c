@@ -222,7 +222,7 @@ partread_status form_describe(target_conn *conn, column_list *out, partread_erro
 }
 
 partread_status form_make(target_conn *conn, const target_spec *spec, const result_shape *shape,
-                          size_t routing, table_form **out, partread_error *err)
+                          size_t routing, GPtrArray *oddities, table_form **out, partread_error *err)
 {
     column_list table;
 
@@ -238,6 +238,8 @@ partread_status form_make(target_conn *conn, const target_spec *spec, const resu
     fields_set(&conn->fields, "table.string",
                target_quote_string(form->target, fields_get(&conn->fields, "table")));
     TRY(target_ask(conn, "oddities", NULL, &form->oddities, err));
+    while (oddities != NULL && oddities->len > 0)
+        g_ptr_array_add(form->oddities, g_ptr_array_steal_index_fast(oddities, 0));
     TRY(target_ask(conn, "parts", NULL, &form->parts, err));
     if (pair_columns(form, conn, shape, spec->route.drops_by ? routing : NOT_ROUTED, table, &form->refusal) !=
         PARTREAD_OK)

@@ -21,9 +21,9 @@ typedef struct {
 /* The columns of the connection's {table}. out->at is NULL if the server refuses, and err says why. */
 partread_status form_describe(target_conn *conn, column_list *out, partread_error *err);
 /* Describes the connection's {table}. What is wrong with it goes into the form's refusal. The connection must
- * outlive *out. */
+ * outlive *out. oddities, which may be NULL, has those that no catalog shows, and is emptied. */
 partread_status form_make(target_conn *conn, const target_spec *spec, const result_shape *shape,
-                          size_t routing, table_form **out, partread_error *err);
+                          size_t routing, GPtrArray *oddities, table_form **out, partread_error *err);
 table_form *form_refused(const partread_error *why);
 void form_free(table_form *form);
 

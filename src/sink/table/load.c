@@ -28,7 +28,6 @@ static void free_load(load_attempt *load)
 {
     direct_free(load->direct);
     target_close(load->committer);
-    staging_finish(load);
     spill_free(load->waiting);
     audit_free(load->audit);
     checkpoint_clear(load);
@@ -50,6 +49,7 @@ static void end_attempt(load_set *set)
     g_ptr_array_set_size(set->idle, 0);
     g_ptr_array_set_size(set->fillers, 0);
     g_clear_pointer(&set->committer, target_close);
+    staging_finish(set);
     for (guint n = 0; n < set->loads->len; n++)
         free_load(set->loads->pdata[n]);
     g_ptr_array_set_size(set->loads, 0);

@@ -18,8 +18,8 @@ partread_status staging_create(const load_attempt *load, const placement *p, con
                                target_conn *conn, partread_error *err);
 partread_status staging_add_key(const load_attempt *load, const placement *p, target_conn *conn,
                                 partread_error *err);
-/* Drops what is left of this load's. The committer must be closed. */
-void staging_finish(const load_attempt *load);
+/* Drops what is left of this attempt's. The committer must be closed. */
+void staging_finish(load_set *set);
 /* Turns a failure to make what another session has just made into a conflict. */
 partread_status staging_explain(partread_status status, partread_error *err);
 

@@ -179,7 +179,7 @@ static partread_status add_form(load_attempt *load, const result_shape *shape, c
     if (table != NULL)
         fields_set_name(&load->committer->fields, "table", table->name);
     const partread_status status =
-        table != NULL ? form_make(load->committer, load->spec, shape, load->rules.column, &form, err)
+        table != NULL ? form_make(load->committer, load->spec, shape, load->rules.column, NULL, &form, err)
                       : probe_form(load, shape, &form, err);
     if (form == NULL)
         return status;

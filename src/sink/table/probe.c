@@ -18,7 +18,7 @@ partread_status probe_form(load_attempt *load, const result_shape *shape, table_
     if (target_run(committer, "probe", NULL, err) == PARTREAD_OK) {
         fields_set_name(&committer->fields, "table", "partread_probe");
         fields_set(&committer->fields, "table", g_strdup(fields_get(&committer->fields, "work")));
-        TRY(form_make(committer, load->spec, shape, load->rules.column, out, err));
+        TRY(form_make(committer, load->spec, shape, load->rules.column, NULL, out, err));
     } else if (err->status == PARTREAD_ERR_INPUT) {
         *out = form_refused(err);
     } else {

@@ -123,7 +123,7 @@ partread_status staging_add_key(const load_attempt *load, const placement *p, ta
     return strcmp(err->sqlstate, "23505") == 0 ? err->status : staging_explain(err->status, err);
 }
 
-void staging_finish(const load_attempt *load)
+static void finish_load(const load_attempt *load)
 {
     g_autofree char *prefix = g_strconcat(PREFIX, load->id, NULL);
     g_autoptr(GPtrArray) tables = NULL;
@@ -139,4 +139,10 @@ void staging_finish(const load_attempt *load)
     if (!goes_on)
         sink_say(load->owner, PARTREAD_LOG_WARNING,
                  "the staging tables %s_* are left for the next load to drop: %s", prefix, err.message);
+}
+
+void staging_finish(load_set *set)
+{
+    for (guint n = 0; n < set->loads->len; n++)
+        finish_load(set->loads->pdata[n]);
 }
