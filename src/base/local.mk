@@ -2,14 +2,17 @@ libcore_la_SOURCES += \
 	src/base/arena.c \
 	src/base/buffer.c \
 	src/base/error.c \
+	src/base/glob.c \
 	src/base/host.c \
 	src/base/json_text.c \
 	src/base/local_source.c \
 	src/base/name_index.c \
 	src/base/options/check.c \
 	src/base/options/check_target.c \
+	src/base/options/config.c \
+	src/base/options/configure.c \
+	src/base/options/option_file.c \
 	src/base/options/parse.c \
-	src/base/options/query_file.c \
 	src/base/options/request.c \
 	src/base/options/spec.c \
 	src/base/options/table.c \

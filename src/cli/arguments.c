@@ -3,6 +3,7 @@
  * Not getopt_long: it takes abbreviations, which later flags would break, and its messages repeat the
  * argument, which may hold a password. */
 #include "cli/arguments.h"
+#include "base/options/option_file.h"
 
 #include <string.h>
 
@@ -160,7 +161,8 @@ static void take_command(arguments *args, const char *word)
         }
     }
     if (is_word(word))
-        refuse(args, "unknown command %s; the commands are read, copy, verify, plan, hold, ddl and drivers",
+        refuse(args,
+               "unknown command %s; the commands are read, copy, verify, plan, hold, ddl, tables and drivers",
                word);
     else
         refuse(args, "the command is missing; write partread read SOURCE, or see partread --help");
@@ -208,6 +210,23 @@ static void check_flags(arguments *args)
         refuse(args, "hold needs a command to run while it keeps the snapshot; end with -- COMMAND");
 }
 
+static void read_config(arguments *args)
+{
+    const char *path = arguments_value(args, "config");
+    partread_error err;
+
+    if (path == NULL || args->mistake != NULL)
+        return;
+    /* A message would repeat it, with its password. */
+    if (strstr(path, "://") != NULL) {
+        refuse(args, "--config cannot be a URL; give a local path");
+    } else if (config_file_read(path, &args->config_text, &err) != PARTREAD_OK ||
+               config_parse(path, args->config_text, args->which, &args->config, &err) != PARTREAD_OK) {
+        refuse(args, "%s", err.message);
+        config_clear(&args->config);
+    }
+}
+
 arguments arguments_parse(int argc, const char *const *argv)
 {
     arguments args = {.given = g_array_new(FALSE, FALSE, sizeof(given_flag))};
@@ -224,12 +243,15 @@ arguments arguments_parse(int argc, const char *const *argv)
             n++;
     }
     check_flags(&args);
+    read_config(&args);
     return args;
 }
 
 void arguments_clear(arguments *args)
 {
     g_array_unref(args->given);
+    config_clear(&args->config);
+    g_free(args->config_text);
     g_free(args->mistake);
 }
 
@@ -240,7 +262,23 @@ const char *arguments_value(const arguments *args, const char *name)
         if (strcmp(given->which->name, name) == 0)
             return given->value;
     }
-    return NULL;
+    const char *value =
+        args->config.sections != NULL ? config_value(SECTION_AT(&args->config, 0), name) : NULL;
+    return value != NULL && option_find(name)->value == NULL && strcmp(value, "false") == 0 ? NULL : value;
+}
+
+bool arguments_have(const arguments *args, const char *name, bool (*test)(const char *, const char *),
+                    const char *other)
+{
+    const guint sections = args->config.sections != NULL ? args->config.sections->len : 1;
+
+    for (guint n = 0; n < sections; n++) {
+        const char *value =
+            n > 0 ? config_value(SECTION_AT(&args->config, n), name) : arguments_value(args, name);
+        if (value != NULL && (test == NULL || test(other, value)))
+            return true;
+    }
+    return false;
 }
 
 bool arguments_print_rows(const arguments *args)

@@ -45,6 +45,8 @@ partread_status call_fill_request(const arguments *args, partread_request *reque
         args->source != NULL ? partread_request_set(request, "source", args->source, err) : PARTREAD_OK;
     if (args->target != NULL && status == PARTREAD_OK)
         status = partread_request_set(request, "target", args->target, err);
+    if (args->config_text != NULL && status == PARTREAD_OK)
+        status = partread_request_set(request, "config-text", args->config_text, err);
     for (guint n = 0, tables = 0; n < args->given->len && status == PARTREAD_OK; n++) {
         const given_flag *given = &g_array_index(args->given, given_flag, n);
         const option *flag = given->which;

@@ -29,6 +29,7 @@ static const struct {
                       "  plan      show how read would split them, and why\n"
                       "  hold      keep one snapshot open while a command reads its slices on any machines\n"
                       "  ddl       print the SQL for tables or partitions by day, month, year or value\n"
+                      "  tables    list a database's tables, with their sizes and keys\n"
                       "  drivers   list the database drivers\n\n" SOURCES,
                       "Examples:\n"
                       "  partread read postgresql://db/shop -t orders -o orders.csv\n"
@@ -37,7 +38,7 @@ static const struct {
                       "  partread plan mysql://me@db/shop -t orders\n\n"
                       "partread COMMAND --help lists a command's flags; man partread explains them.\n"},
     [COMMAND_READ] =
-        {"Usage: partread read SOURCE (-t TABLE | -q SQL | -f FILE) [FLAG]...\n\n"
+        {"Usage: partread read SOURCE (-t TABLE... | --all | -q SQL | -f FILE) [FLAG]...\n\n"
          "Reads the rows in parallel, in one snapshot, to standard output or to --output.\n"
          "A query that cannot be split safely runs as one slice, with a warning.\n\n" SOURCES,
          "Placeholders in SQL, all optional:\n"
@@ -55,20 +56,22 @@ static const struct {
          "  partread read env:SHOP -q 'SELECT * FROM orders WHERE [[range-part-expr]]' -k id > orders.csv\n"
          "  partread read env:SHOP -f daily.sql --param day=2024-01-31 --summary run.json -o day.tsv\n"
          "  partread read env:SHOP -t orders --by placed --per month --mode replace -o orders/\n"
+         "  partread read env:SHOP -t orders -t sales --format parquet -o export/\n"
          "  partread read people.csv --then 'aggregate count(*) as n by state'\n"
          "  partread read env:SHOP -t orders --slices 4 --slice 0 -o orders/\n\n" EXIT_CODES("", "")},
     [COMMAND_COPY] =
-        {"Usage: partread copy SOURCE TARGET (-t TABLE | -q SQL | -f FILE) [FLAG]...\n\n"
+        {"Usage: partread copy SOURCE TARGET (-t TABLE... | --all | -q SQL | -f FILE) [FLAG]...\n\n"
          "Loads the rows into the target's tables, all or nothing, and makes those that are missing.\n"
          "Columns match by name. TARGET is written like a source.\n\n" SOURCES,
          "Examples:\n"
          "  partread copy mysql://db/shop postgresql://dw/mart -t orders\n"
+         "  partread copy env:SHOP mart.db --all --names lower --mode mirror\n"
          "  partread copy env:SHOP env:MART -t orders --by placed --per month --mode replace\n"
          "  partread copy env:SHOP mart.db -t orders --mode upsert --watermark changed --state "
          "orders.json\n\n" EXIT_CODES(
              "", "  4       the commit's outcome is unknown; the message says how to check\n")},
     [COMMAND_VERIFY] =
-        {"Usage: partread verify SOURCE TARGET (-t TABLE | -q SQL | -f FILE) [FLAG]...\n\n"
+        {"Usage: partread verify SOURCE TARGET (-t TABLE... | --all | -q SQL | -f FILE) [FLAG]...\n\n"
          "Names each row that the target lacks (missing), has alone (extra) or has otherwise (changed).\n"
          "Values compare by meaning, and columns match by name. --columns, --where and --exclude narrow\n"
          "both sides. It prints JSON lines, or on a terminal a table.\n\n" SOURCES,
@@ -77,7 +80,7 @@ static const struct {
          "  partread verify env:SHOP env:MART -t orders --by placed --per month --show-values\n"
          "  partread verify orders.csv mart.db --match-key id --ignore-columns note\n\n" EXIT_CODES(
              "  1       the target differs\n", "")},
-    [COMMAND_PLAN] = {"Usage: partread plan SOURCE (-t TABLE | -q SQL | -f FILE) [FLAG]...\n\n"
+    [COMMAND_PLAN] = {"Usage: partread plan SOURCE (-t TABLE... | --all | -q SQL | -f FILE) [FLAG]...\n\n"
                       "Shows the method that read would use, the reason, and each slice's SQL.\n"
                       "It reads no slice, and ignores read's output flags.\n\n" SOURCES,
                       "Examples:\n"
@@ -95,13 +98,19 @@ static const struct {
          "7\n\n"
          "It exits as COMMAND does, or with 2 or 3, like read, if COMMAND could not be started.\n"},
     [COMMAND_DDL] =
-        {"Usage: partread ddl SOURCE (-t TABLE | -q SQL | -f FILE) [FLAG]...\n\n"
+        {"Usage: partread ddl SOURCE (-t TABLE... | --all | -q SQL | -f FILE) [FLAG]...\n\n"
          "Prints the SQL that makes tables for these rows, and runs none of it. The SQL can be run twice.\n"
          "Dialects: postgresql, mysql, sqlite, hive, oracle, db2, sqlserver.\n\n" SOURCES,
          "Examples:\n"
          "  partread ddl mysql://db/shop -t orders --target-dialect postgresql\n"
          "  partread ddl shop.db -t orders --by placed --per day --from 2024-01 --to 2024-03\n"
          "  partread ddl env:SHOP -t orders --into mart.orders --by placed --per month --native --ahead 3\n"},
+    [COMMAND_TABLES] = {"Usage: partread tables SOURCE [FLAG]...\n\n"
+                        "Lists the tables that --all reads, with estimates of their rows and bytes, and each "
+                        "primary key.\n\n" SOURCES,
+                        "Examples:\n"
+                        "  partread tables postgresql://db/shop\n"
+                        "  partread tables shop.db --tables 'order*' --json\n"},
     [COMMAND_DRIVERS] = {"Usage: partread drivers [--json]\n\n"
                          "Lists each driver with its sources, and its client library or why it is missing.\n",
                          "Examples:\n"

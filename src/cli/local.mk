@@ -14,7 +14,8 @@ libcli_la_SOURCES = \
 	src/cli/watcher.c
 
 bin_PROGRAMS += partread
-# The library exports no table, so the command has its own.
-partread_SOURCES = src/cli/main.c src/base/options/table.c
+# The library exports no table and no reader of config files, so the command has its own.
+partread_SOURCES = src/cli/main.c src/base/error.c src/base/options/config.c src/base/options/option_file.c \
+	src/base/options/parse.c src/base/options/table.c
 partread_CFLAGS = $(AM_CFLAGS)
 partread_LDADD = libcli.la libpartread.la $(GLIB_LIBS) $(JANSSON_LIBS)

@@ -64,8 +64,9 @@ static int execute(const arguments *args, partread_run *run, console *screen, bo
     if (guard == NULL)
         return 0;
     partread_run_set_log(run, console_log, screen);
-    const partread_status status = which == COMMAND_PLAN  ? partread_run_plan(run, text, &failure)
-                                   : which == COMMAND_DDL ? partread_run_ddl(run, text, &failure)
+    const partread_status status = which == COMMAND_PLAN     ? partread_run_plan(run, text, &failure)
+                                   : which == COMMAND_TABLES ? partread_run_tables(run, text, &failure)
+                                   : which == COMMAND_DDL    ? partread_run_ddl(run, text, &failure)
                                    : which == COMMAND_VERIFY
                                        ? partread_run_verify(run, differences_print, &printer, &failure)
                                    : which == COMMAND_COPY ? partread_run_copy(run, &failure)
@@ -78,7 +79,7 @@ static int execute(const arguments *args, partread_run *run, console *screen, bo
     return caught;
 }
 
-/* plan and ddl. */
+/* plan, ddl and tables. */
 static int printing_command(const arguments *args, console *screen)
 {
     g_autoptr(partread_request) request = partread_request_new();
@@ -94,9 +95,11 @@ static int printing_command(const arguments *args, console *screen)
     partread_run_free(run);
     /* Nothing is left to clean up, and a pager may keep the printing waiting. */
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
-    return err.status == PARTREAD_OK
-               ? print_answer(args, screen, text, args->which == COMMAND_PLAN ? render_plan : NULL)
-               : call_conclude(screen, &err, caught);
+    return err.status == PARTREAD_OK ? print_answer(args, screen, text,
+                                                    args->which == COMMAND_PLAN     ? render_plan
+                                                    : args->which == COMMAND_TABLES ? render_tables
+                                                                                    : NULL)
+                                     : call_conclude(screen, &err, caught);
 }
 
 static bool wants_progress(const arguments *args, const console *screen)
@@ -129,8 +132,8 @@ static void save_summary(const arguments *args, const char *summary, console *sc
 {
     const char *path = arguments_value(args, "summary");
     const int code = summary_write(args, path, summary);
-    const bool can_repeat = args->which != COMMAND_COPY && arguments_value(args, "mode") == NULL &&
-                            arguments_value(args, "watermark") == NULL;
+    const bool can_repeat = args->which != COMMAND_COPY && !arguments_have(args, "mode", NULL, NULL) &&
+                            !arguments_have(args, "watermark", NULL, NULL);
     char why[128];
 
     if (code == 0)
@@ -159,6 +162,9 @@ static int read_command(const arguments *args, console *screen)
     const bool has_verdict = args->which == COMMAND_VERIFY && err.status <= PARTREAD_DIFFERENT;
     if ((err.status == PARTREAD_OK || has_verdict) && !screen->is_quiet) {
         g_autoptr(GString) line = g_string_new(NULL);
+        g_auto(GStrv) left = render_not_carried(summary, screen->is_verbose);
+        for (char **each = left; *each != NULL; each++)
+            console_say(screen, NULL, *each);
         if (has_verdict)
             render_verdict(line, summary);
         else
@@ -221,7 +227,7 @@ int main(int argc, char **argv)
     }
     if (args.which == COMMAND_HOLD)
         return hold_command(&args, &screen);
-    if (args.which == COMMAND_PLAN || args.which == COMMAND_DDL)
+    if (args.which != COMMAND_DRIVERS)
         return printing_command(&args, &screen);
     return print_answer(&args, &screen, partread_drivers_json(), render_drivers);
 }

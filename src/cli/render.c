@@ -9,7 +9,7 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
-enum { BAR_WIDTH = 16, LONGEST_ESTIMATE = 100 * 3600 };
+enum { BAR_WIDTH = 16, SHOWN_OBJECTS = 20, LONGEST_ESTIMATE = 100 * 3600 };
 
 static const char *text_of(const json_t *object, const char *key)
 {
@@ -23,7 +23,7 @@ static uint64_t count_of(const json_t *object, const char *key)
     return (uint64_t)json_integer_value(json_object_get(object, key));
 }
 
-static void put_count(GString *text, uint64_t count, const char *noun)
+static void put_number(GString *text, uint64_t count)
 {
     char digits[24];
     const int size = g_snprintf(digits, sizeof digits, "%" PRIu64, count);
@@ -33,6 +33,11 @@ static void put_count(GString *text, uint64_t count, const char *noun)
             g_string_append_c(text, ',');
         g_string_append_c(text, digits[n]);
     }
+}
+
+static void put_count(GString *text, uint64_t count, const char *noun)
+{
+    put_number(text, count);
     g_string_append_printf(text, " %s%s", noun, count == 1 ? "" : "s");
 }
 
@@ -91,10 +96,9 @@ static void note_buffers(const json_t *steps)
     }
 }
 
-void render_plan(GString *text, const char *json)
+static void put_plan(GString *text, const json_t *plan)
 {
     static const char *const below = "\n           ";
-    g_autoptr(json_t) plan = json_loads(json, JSON_ALLOW_NUL, NULL);
     const json_t *slices = json_object_get(plan, "slices");
     const json_t *steps = json_object_get(plan, "steps");
 
@@ -120,6 +124,56 @@ void render_plan(GString *text, const char *json)
         g_string_append_printf(text, "\n-- slice %" PRIu64 "\n", count_of(slice, "index"));
         /* In a pipe too, which may end at a terminal. The JSON has the exact SQL. */
         terminal_put_lines(text, text_of(slice, "sql"));
+        g_string_append_c(text, '\n');
+    }
+}
+
+void render_plan(GString *text, const char *json)
+{
+    g_autoptr(json_t) plan = json_loads(json, JSON_ALLOW_NUL, NULL);
+    const json_t *tables = json_object_get(plan, "tables");
+
+    if (tables == NULL)
+        put_plan(text, plan);
+    for (size_t n = 0; n < json_array_size(tables); n++) {
+        g_string_append(text, n > 0 ? "\ntable:     " : "table:     ");
+        terminal_put_line(text, text_of(json_array_get(tables, n), "table"));
+        put_plan(g_string_append_c(text, '\n'), json_array_get(tables, n));
+    }
+}
+
+static void put_table_name(GString *text, const json_t *table)
+{
+    if (json_is_string(json_object_get(table, "schema"))) {
+        terminal_put_line(text, text_of(table, "schema"));
+        g_string_append_c(text, '.');
+    }
+    terminal_put_line(text, text_of(table, "name"));
+}
+
+void render_tables(GString *text, const char *json)
+{
+    g_autoptr(json_t) tables = json_loads(json, 0, NULL);
+    g_autoptr(GString) cell = g_string_new(NULL);
+    glong width = (glong)strlen("table");
+
+    for (size_t n = 0; n < json_array_size(tables); n++) {
+        put_table_name(g_string_truncate(cell, 0), json_array_get(tables, n));
+        width = MAX(width, g_utf8_strlen(cell->str, -1));
+    }
+    g_string_append_printf(text, "%-*s %15s %8s  primary key\n", (int)width, "table", "rows", "size");
+    for (size_t n = 0; n < json_array_size(tables); n++) {
+        const json_t *table = json_array_get(tables, n);
+        put_table_name(g_string_truncate(cell, 0), table);
+        g_string_append_printf(text, "%s%*s", cell->str, (int)(width - g_utf8_strlen(cell->str, -1)), "");
+        put_number(g_string_truncate(cell, 0), count_of(table, "rows"));
+        g_string_append_printf(text, " %15s",
+                               json_is_integer(json_object_get(table, "rows")) ? cell->str : "?");
+        put_bytes(g_string_truncate(cell, 0), (double)count_of(table, "bytes"));
+        g_string_append_printf(text, " %8s",
+                               json_is_integer(json_object_get(table, "bytes")) ? cell->str : "?");
+        const json_t *key = json_object_get(table, "primary_key");
+        put_list(g_string_append(text, json_array_size(key) > 0 ? "  " : ""), key, ", ");
         g_string_append_c(text, '\n');
     }
 }
@@ -150,8 +204,12 @@ void render_changes(GString *text, const char *json)
         const json_t *output = json_array_get(outputs, n);
         g_string_append_printf(text, "%s\t%s\t%" G_GUINT64_FORMAT, text_of(output, "action"),
                                text_of(output, "name"), count_of(output, "rows"));
-        if (strcmp(text_of(output, "action"), "replace") == 0)
+        if (g_strv_contains((const char *const[]){"replace", "mirror", "drop", NULL},
+                            text_of(output, "action")))
             g_string_append_printf(text, "\t%" G_GUINT64_FORMAT, count_of(output, "deleted"));
+        if (strcmp(text_of(output, "action"), "mirror") == 0)
+            g_string_append_printf(text, "\t%" G_GUINT64_FORMAT "\t%" G_GUINT64_FORMAT,
+                                   count_of(output, "inserted"), count_of(output, "updated"));
         g_string_append_c(text, '\n');
     }
 }
@@ -187,6 +245,9 @@ void render_outcome(GString *text, const char *json, bool is_copy)
     if (is_copy) {
         g_string_append(text, is_dry_run ? " for " : " into ");
         put_count(text, json_array_size(json_object_get(summary, "outputs")), "table");
+    } else if (json_object_get(summary, "tables") != NULL) {
+        put_count(g_string_append(text, " of "), json_array_size(json_object_get(summary, "tables")),
+                  "table");
     }
     put_deleted(text, json_object_get(summary, "outputs"), is_dry_run);
     g_string_append_printf(text, " in %.*f s: ", seconds < 10 ? 2 : 1, seconds);
@@ -199,13 +260,45 @@ void render_outcome(GString *text, const char *json, bool is_copy)
     }
     if (strcmp(snapshot, "single") != 0)
         g_string_append(text, strcmp(snapshot, "shared") == 0 ? ", one snapshot" : ", no shared snapshot");
+    if (json_array_size(json_object_get(summary, "not_carried")) > 0) {
+        put_count(g_string_append(text, "; "), json_array_size(json_object_get(summary, "not_carried")),
+                  "object");
+        g_string_append(text, " not carried");
+    }
+}
+
+GStrv render_not_carried(const char *json, bool lists_all)
+{
+    g_autoptr(json_t) summary = json_loads(json, 0, NULL);
+    const json_t *list = json_object_get(summary, "not_carried");
+    const size_t count = json_array_size(list),
+                 shown = lists_all || count <= SHOWN_OBJECTS ? count : SHOWN_OBJECTS - 1;
+    GStrv lines = g_new0(char *, shown + 2);
+
+    for (size_t n = 0; n < shown; n++) {
+        const json_t *entry = json_array_get(list, n);
+        lines[n] = g_strdup_printf("not carried: %s %s: %s", text_of(entry, "kind"), text_of(entry, "name"),
+                                   text_of(entry, "reason"));
+    }
+    if (shown < count)
+        lines[shown] =
+            g_strdup_printf("not carried: %zu more, which --summary and --verbose list", count - shown);
+    return lines;
+}
+
+static void put_lacked(GString *text, const json_t *names, const char *noun)
+{
+    if (json_array_size(names) == 0)
+        return;
+    put_count(g_string_append(text, ", "), json_array_size(names), noun);
+    g_string_append(text, " missing");
 }
 
 void render_verdict(GString *text, const char *json)
 {
     g_autoptr(json_t) summary = json_loads(json, 0, NULL);
     const json_t *key = json_object_get(summary, "match_key");
-    const size_t lacked = json_array_size(json_object_get(summary, "source_only_columns"));
+    const json_t *tables = json_object_get(summary, "tables");
     const double seconds = json_number_value(json_object_get(summary, "seconds"));
 
     if (strcmp(text_of(summary, "status"), "ok") == 0) {
@@ -216,13 +309,14 @@ void render_verdict(GString *text, const char *json)
         put_count(g_string_append(text, " extra, "), count_of(summary, "changed"), "row");
         g_string_append(text, " changed");
     }
-    if (lacked > 0) {
-        put_count(g_string_append(text, ", "), lacked, "column");
-        g_string_append(text, " missing");
-    }
+    put_lacked(text, json_object_get(summary, "source_only_tables"), "table");
+    put_lacked(text, json_object_get(summary, "source_only_columns"), "column");
     put_count(g_string_append(text, "; compared "), count_of(summary, "rows"), "row");
     put_count(g_string_append(text, " with "), count_of(json_object_get(summary, "target"), "rows"), "row");
-    put_list(g_string_append(text, json_array_size(key) > 0 ? " by " : " by all columns"), key, ",");
+    if (tables != NULL)
+        put_count(g_string_append(text, " of "), json_array_size(tables), "table");
+    else
+        put_list(g_string_append(text, json_array_size(key) > 0 ? " by " : " by all columns"), key, ",");
     g_string_append_printf(text, " in %.*f s", seconds < 10 ? 2 : 1, seconds);
 }
 
@@ -246,4 +340,12 @@ void render_progress(GString *text, uint64_t rows, uint64_t bytes, double share,
     const double left = share > 0 ? seconds * (1 - share) / share : LONGEST_ESTIMATE;
     put_duration(text, (uint64_t)(left < LONGEST_ESTIMATE ? left + 1 : seconds));
     g_string_append(text, left < LONGEST_ESTIMATE ? " left" : " so far");
+}
+
+void render_phase(GString *text, const char *phase, size_t tables_read, size_t tables)
+{
+    if (tables > 1)
+        g_string_append_printf(text, "  %zu/%zu tables", tables_read, tables);
+    if (tables > 1 || strcmp(phase, "reading") != 0)
+        g_string_append_printf(text, "  %s", phase);
 }

@@ -16,4 +16,10 @@ void render_changes(GString *text, const char *json);
 /* One line without its end. share is negative when unknown. */
 void render_progress(GString *text, uint64_t rows, uint64_t bytes, double share, double seconds);
 
+/* Adds to that. */
+void render_phase(GString *text, const char *phase, size_t tables_read, size_t tables);
+void render_tables(GString *text, const char *json);
+/* A line for each entry of a summary's not_carried, or for the first few. */
+GStrv render_not_carried(const char *json, bool lists_all);
+
 #endif

@@ -81,12 +81,15 @@ partread_status summary_check(const arguments *args, const char *path, partread_
                          "--summary needs a local path; give a file, or /dev/stderr");
     if (is_same_file(path, may_replace_stdout ? "/dev/stdout" : output) ||
         is_same_file(path, arguments_value(args, "query-file")) ||
-        is_same_file(path, arguments_value(args, "state")) ||
-        is_same_file(path, arguments_value(args, "plan")) || is_same_file(path, args->target) ||
-        (args->which == COMMAND_VERIFY && is_same_file(path, args->source)))
-        return call_fail(
-            err, PARTREAD_ERR_INPUT,
-            "--summary would replace the output, the state, the plan or the query file; choose another path");
+        arguments_have(args, "state", is_same_file, path) ||
+        is_same_file(path, arguments_value(args, "config")) ||
+        is_same_file(path, arguments_value(args, "plan")) ||
+        is_same_file(path, args->target != NULL ? args->target : arguments_value(args, "target")) ||
+        (args->which == COMMAND_VERIFY &&
+         is_same_file(path, args->source != NULL ? args->source : arguments_value(args, "source"))))
+        return call_fail(err, PARTREAD_ERR_INPUT,
+                         "--summary would replace the output, the state, the plan, the config or the query "
+                         "file; choose another path");
     /* By its contents, since a --summary that lacks its value takes the source for it. */
     if (is_database(path))
         return call_fail(err, PARTREAD_ERR_INPUT,

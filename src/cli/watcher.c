@@ -29,9 +29,12 @@ static void draw(const watcher *self, gint64 started)
     g_autoptr(GString) line = g_string_new(NULL);
     uint64_t rows = 0, bytes = 0;
     double share = 0;
+    size_t tables_read = 0, tables = 0;
 
+    const char *phase = partread_run_phase(self->run, &tables_read, &tables);
     partread_run_progress(self->run, &rows, &bytes, &share);
     render_progress(line, rows, bytes, share, (double)(g_get_monotonic_time() - started) / G_USEC_PER_SEC);
+    render_phase(line, phase, tables_read, tables);
     console_progress(self->progress, line->str);
 }
 

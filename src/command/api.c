@@ -65,11 +65,18 @@ static partread_status check_can_plan(const partread_run *run, partread_error *e
                : error_input(err, "this run has a saved plan, and can only read its slice");
 }
 
-/* Rows outside --from and --to may have been read, and dropped. */
+/* Rows outside the periods that are wanted may have been read, and dropped. */
 static void count_written(partread_run *run)
 {
     session *source = run->sessions->pdata[0];
+    bool drops_rows = false;
 
+    for (guint n = 0; n < source->transfers->len; n++) {
+        const route_spec *route = &TRANSFER_AT(source, n)->request->route;
+        drops_rows = drops_rows || route->from != NULL || route->keep > 0;
+    }
+    if (!drops_rows)
+        return;
     pthread_mutex_lock(&run->lock);
     source->rows = 0;
     for (size_t i = 0; i < json_array_size(run->outputs); i++)
@@ -86,9 +93,13 @@ static partread_status timed(partread_run *run, partread_status (*work)(partread
     SET_HOST_ASIDE();
 
     TRY(check_unused(run, err));
-    const partread_status status = work(run, &failure);
-    if (status == PARTREAD_OK && run->request->route.from != NULL)
+    partread_status status = work(run, &failure);
+    while (status != PARTREAD_OK && run_lists_again(run, &failure))
+        status = work(run, &failure);
+    if (status == PARTREAD_OK)
         count_written(run);
+    else if (run->sessions->len > 0)
+        session_end(run->sessions->pdata[0]);
     run->seconds = seconds_now() - started;
     return conclude(run, status, &failure, err);
 }
@@ -111,21 +122,35 @@ partread_status partread_run_verify(partread_run *run, partread_difference_fn li
     SET_HOST_ASIDE();
 
     TRY(check_can_plan(run, err));
-    const partread_status status = command_verify(run, list, context, &failure);
+    partread_status status = command_verify(run, list, context, &failure);
+    while (status != PARTREAD_OK && run_lists_again(run, &failure))
+        status = command_verify(run, list, context, &failure);
     run->seconds = seconds_now() - started;
     return conclude(run, status, &failure, err);
 }
 
-partread_status partread_run_plan(partread_run *run, char **json, partread_error *err)
+static partread_status answer(partread_run *run,
+                              partread_status (*work)(partread_run *, json_t **, partread_error *),
+                              char **json, partread_error *err)
 {
-    json_t *plan = NULL;
+    json_t *made = NULL;
     partread_error failure;
     SET_HOST_ASIDE();
 
     TRY(check_can_plan(run, err));
-    TRY(disconnect(run, command_plan(run, &plan, &failure), &failure, err));
-    *json = dump(plan);
+    TRY(disconnect(run, work(run, &made, &failure), &failure, err));
+    *json = dump(made);
     return PARTREAD_OK;
+}
+
+partread_status partread_run_plan(partread_run *run, char **json, partread_error *err)
+{
+    return answer(run, command_plan, json, err);
+}
+
+partread_status partread_run_tables(partread_run *run, char **json, partread_error *err)
+{
+    return answer(run, command_tables, json, err);
 }
 
 partread_status partread_run_ddl(partread_run *run, char **sql, partread_error *err)

@@ -11,7 +11,8 @@ partread_status command_copy(partread_run *run, partread_error *err);
 partread_status command_hold(partread_run *run, json_t **json, struct ArrowSchema *schema,
                              partread_error *err);
 
-/* plan.c and ddl.c */
+/* tables.c, plan.c and ddl.c */
+partread_status command_tables(partread_run *run, json_t **json, partread_error *err);
 partread_status command_plan(partread_run *run, json_t **json, partread_error *err);
 partread_status command_ddl(partread_run *run, GString *sql, partread_error *err);
 

@@ -16,7 +16,7 @@ static partread_status save(const hold_call *call, partread_error *err)
     g_autoptr(batch_schema) typed = NULL;
     g_autoptr(GArray) key_places = planner_key_places(t->now.planner);
     const column_list columns = t->now.steps != NULL ? t->now.steps->shape.columns : t->now.columns;
-    json_auto_t *options = node_carried_options(s->run->request);
+    json_auto_t *options = node_carried_options(t->request);
     const plan_context context = {.dialect = s->server.told.dialect,
                                   .snapshot = s->snapshot_name,
                                   .columns = t->now.columns,
@@ -56,6 +56,7 @@ partread_status command_hold(partread_run *run, json_t **json, struct ArrowSchem
 {
     hold_call call = {.json = json, .schema = schema};
 
+    TRY(run_configure(run, COMMAND_HOLD, err));
     if (run->request->node.has_slice)
         return error_input(err, "a saved plan has every slice; leave --slice out");
     if (run->request->split.method == METHOD_CUSTOM)

@@ -6,8 +6,11 @@ libcore_la_SOURCES += \
 	src/command/plan.c \
 	src/command/read.c \
 	src/command/stream.c \
+	src/command/tables.c \
 	src/command/verify/columns.c \
 	src/command/verify/digest.c \
+	src/command/verify/findings.c \
+	src/command/verify/naming.c \
 	src/command/verify/routed.c \
 	src/command/verify/side.c \
 	src/command/verify/verify.c

@@ -9,13 +9,14 @@
 /* folders is NULL for one table. */
 static partread_status open_sink(transfer *t, table_folders *folders, partread_error *err)
 {
-    const partread_request *request = t->from->run->request;
+    const partread_request *request = t->request;
     output_spec output = request_output_spec(request, &t->spec.query);
     const target_spec target = request_target_spec(request, &t->spec.query);
     row_sink *sink = NULL;
 
     output.fingerprint = node_fingerprint(t, &output);
-    TRY(folders != NULL    ? table_folders_add(folders, &output, t->spec.query.table, &sink, err)
+    TRY(folders != NULL    ? table_folders_add(folders, &output, t->spec.query.table,
+                                            t->label != t->spec.query.table ? t->label : NULL, &sink, err)
         : output.is_routed ? routed_folder_open(&target, &output, &sink, err)
                            : output_sink_open(&output, &sink, err));
     transfer_set_sink(t, sink);
@@ -42,7 +43,7 @@ partread_status command_read(partread_run *run, partread_error *err)
     TRY(session_open(run, COMMAND_READ, &source, err));
     const output_spec output = request_output_spec(run->request, &run->request->query);
     partread_status status =
-        source->transfers->len > 1 ? table_folders_open(&output, &folders, err) : PARTREAD_OK;
+        request_has_several(run->request) ? table_folders_open(&output, &folders, err) : PARTREAD_OK;
     for (guint n = 0; status == PARTREAD_OK && n < source->transfers->len; n++)
         status = open_sink(TRANSFER_AT(source, n), folders, err);
     if (status == PARTREAD_OK)

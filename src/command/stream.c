@@ -91,12 +91,15 @@ static void release(struct ArrowArrayStream *stream)
 
 partread_status check_for_caller(const partread_run *run, command which, partread_error *err)
 {
+    const GPtrArray *sections = run->request->sections;
     const option *stranger = request_find(run->request, OPTION_FILES, 0);
 
+    for (guint n = 0; stranger == NULL && n < sections->len; n++)
+        stranger = request_find(sections->pdata[n], OPTION_FILES, 0);
     if (stranger != NULL)
         return error_input(err, "the option %s is for files, and these rows go to the caller; leave it out",
                            stranger->name);
-    if (run->request->tables->len > 1 && which != COMMAND_HOLD)
+    if (request_has_several(run->request) && which != COMMAND_HOLD)
         return error_input(err, "rows that go to the caller are those of one table; make a run for each");
     return PARTREAD_OK;
 }
@@ -105,10 +108,11 @@ partread_status command_stream(partread_run *run, struct ArrowArrayStream *out, 
 {
     session *source = NULL;
 
+    TRY(run_configure(run, COMMAND_READ, err));
     TRY(check_for_caller(run, COMMAND_READ, err));
     TRY(session_open(run, COMMAND_READ, &source, err));
     arrow_stream *self = g_new(arrow_stream, 1);
-    *self = (arrow_stream){.run = run_share(run), .queue = queue_new(&run->request->types)};
+    *self = (arrow_stream){.run = run_share(run), .queue = queue_new(&TRANSFER_AT(source, 0)->spec.types)};
 
     const int code = start_leader(self);
     if (code != 0) {
@@ -129,6 +133,7 @@ partread_status command_schema(partread_run *run, struct ArrowSchema *out, partr
     g_autoptr(batch_schema) schema = NULL;
     session *s = NULL;
 
+    TRY(run_configure(run, COMMAND_READ, err));
     TRY(check_for_caller(run, COMMAND_READ, err));
     TRY(session_open(run, COMMAND_READ, &s, err));
     transfer *t = TRANSFER_AT(s, 0);

@@ -16,7 +16,7 @@
 typedef struct {
     session *from;
     spool_budget budget;
-    guint first_open;       /* lock: the transfers before it are written */
+    GQueue open;            /* lock: the transfers that may have tasks left, the largest first */
     guint unwritten;        /* lock: how many transfers are not */
     size_t alive;           /* lock */
     bool is_complete;       /* lock */
@@ -59,7 +59,7 @@ static bool deliver(void *context, const chunk *rows, size_t plain_size)
     const bool may_write = schedule_may_write(self->on->work, t);
     t->rows += rows->rows;
     t->bytes += plain_size;
-    s->rows += rows->rows;
+    s->rows += self->on->is_companion ? 0 : rows->rows;
     s->bytes += plain_size;
     pthread_mutex_unlock(&s->run->lock);
 
@@ -130,7 +130,8 @@ static partread_status complete(job *self, task *t, partread_error *err)
         resume_keep(self->on, writing);
         pthread_mutex_lock(&s->run->lock);
         writing = schedule_written(self->on->work, writing);
-        was_last = self->on->work->unwritten == 0 && --all->unwritten == 0;
+        self->on->is_read = self->on->work->unwritten == 0;
+        was_last = self->on->is_read && --all->unwritten == 0;
         pthread_cond_broadcast(&s->run->changed);
         pthread_mutex_unlock(&s->run->lock);
     }
@@ -152,7 +153,7 @@ static partread_status hand_back(const job *self, task *t, bool has_failed, part
     TRY(self->on->front->type->end_slice(self->on->front, t->id, false, err));
     overlap_end_slice(self->on->front->overlap, t->id, false);
     pthread_mutex_lock(&s->run->lock);
-    s->rows -= t->rows;
+    s->rows -= self->on->is_companion ? 0 : t->rows;
     s->bytes -= t->bytes;
     s->run->retries += has_failed;
     t->failures += has_failed;
@@ -313,19 +314,29 @@ static void turn_to(job *self, transfer *next)
     self->on = next;
 }
 
-/* The first task that the finder gives, in the order of the transfers; or NULL. Needs the lock. */
+/* The first task that the finder gives, or NULL. Needs the lock. */
 static task *find_task(job_group *all, task *(*find)(schedule *, double), transfer **owner)
 {
-    const session *s = all->from;
+    const double now = seconds_now();
     task *found = NULL;
 
-    while (all->first_open < s->transfers->len && TRANSFER_AT(s, all->first_open)->work->unwritten == 0)
-        all->first_open++;
-    for (guint n = all->first_open; found == NULL && n < s->transfers->len; n++) {
-        *owner = TRANSFER_AT(s, n);
-        found = find((*owner)->work, seconds_now());
+    for (GList *at = all->open.head, *next; found == NULL && at != NULL; at = next) {
+        next = at->next;
+        *owner = at->data;
+        if ((*owner)->is_read)
+            g_queue_delete_link(&all->open, at);
+        else
+            found = find((*owner)->work, now);
     }
     return found;
+}
+
+/* So the last to end is a small one, and no job waits long for it. */
+static int compare_sizes(const void *a, const void *b, G_GNUC_UNUSED void *unused)
+{
+    const transfer *first = a, *second = b;
+
+    return (first->bytes < second->bytes) - (first->bytes > second->bytes);
 }
 
 static void *run_job(void *data)
@@ -370,15 +381,19 @@ partread_status session_read(session *s, partread_error *err)
     for (guint n = 0; n < s->transfers->len; n++) {
         transfer *t = TRANSFER_AT(s, n);
         transfer_schedule(t, job_count);
+        g_queue_push_tail(&all.open, t);
         all.unwritten += t->work->unwritten > 0;
         all.budget.limit = MIN(all.budget.limit, t->front->wants_turns ? TURN_TAKING_BYTES : UINT64_MAX);
     }
+    g_queue_sort(&all.open, compare_sizes, NULL);
+    run_enter_phase(s->run, "reading");
     all.is_complete = all.unwritten == 0;
     for (size_t i = 0; i < job_count; i++)
         jobs[i] = (job){.all = &all, .conn = s->jobs->len > 0 ? s->jobs->pdata[i] : s->leader};
     s->job_count = (uint32_t)job_count;
 
     const size_t started = run_in_parallel(run_job, jobs, sizeof *jobs, all.is_complete ? 0 : job_count);
+    g_queue_clear(&all.open);
     g_ptr_array_remove_range(s->jobs, 0, (guint)MIN(started, s->jobs->len));
     s->is_crowded = s->is_crowded || is_shortage(&all.failure);
     for (guint n = 0; n < s->transfers->len; n++)

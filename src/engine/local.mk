@@ -4,6 +4,7 @@ libcore_la_SOURCES += \
 	src/engine/resume.c \
 	src/engine/run.c \
 	src/engine/schedule.c \
+	src/engine/selection.c \
 	src/engine/session.c \
 	src/engine/snapshot.c \
 	src/engine/start.c \

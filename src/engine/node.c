@@ -3,7 +3,7 @@
 #include "base/bytes.h"
 #include "base/json_text.h"
 #include "base/local_source.h"
-#include "base/options/query_file.h"
+#include "base/options/option_file.h"
 #include "engine/snapshot.h"
 #include "rows/format/digest.h"
 #include "rows/format/format.h"
@@ -259,7 +259,7 @@ uint64_t node_fingerprint(const transfer *t, const output_spec *output)
     if (!spec->node.has_slice || format_choose(output, NULL, &format, &(partread_error){0}) != PARTREAD_OK)
         return 0;
     const char form[] = {format.delimiter, format.has_header ? 'h' : '-', format.for_spreadsheet ? 's' : '-',
-                         '\0'};
+                         (char)spec->types.names, '\0'};
     const char *const texts[] = {spec->query.table,
                                  spec->node.plan_digest == 0 ? spec->query.sql : NULL,
                                  spec->query.columns,

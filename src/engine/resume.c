@@ -24,7 +24,7 @@ static void add_digest(json_t *digests, const char *name, const char *value)
 /* Digests and not values, since set-up SQL can hold a password. */
 static json_t *digest_options(const transfer *t)
 {
-    const partread_request *request = t->from->run->request;
+    const partread_request *request = t->request;
     g_autoptr(GRegex) password = g_regex_new(":[^/@]*(?=@)|(password|pwd)=(\\{[^}]*\\}|[^;&]*)",
                                              G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
     g_autofree char *source = g_regex_replace_literal(password, t->from->url, -1, 0, "", 0, NULL);

@@ -1,3 +1,4 @@
+#include "base/spill/spill_file.h"
 #include "engine/transfer.h"
 
 #include <stdarg.h>
@@ -14,6 +15,7 @@ partread_run *partread_run_new(const partread_request *request)
     run->request = copy;
     run->sessions = g_ptr_array_new_with_free_func((GDestroyNotify)session_free);
     run->warnings = g_ptr_array_new_with_free_func(g_free);
+    run->warned = g_hash_table_new(g_str_hash, g_str_equal);
     run->outputs = json_array();
     run->not_carried = json_array();
     pthread_mutex_init(&run->lock, NULL);
@@ -38,6 +40,8 @@ void run_release(partread_run *run)
     g_ptr_array_unref(run->sessions);
     partread_request_free((partread_request *)run->request);
     saved_slice_free(run->saved);
+    g_free(run->pool);
+    g_hash_table_unref(run->warned);
     g_ptr_array_unref(run->warnings);
     json_decref(run->outputs);
     json_decref(run->not_carried);
@@ -46,6 +50,20 @@ void run_release(partread_run *run)
     pthread_mutex_destroy(&run->log_lock);
     pthread_mutex_destroy(&run->lock);
     g_free(run);
+}
+
+partread_status run_configure(partread_run *run, command which, partread_error *err)
+{
+    partread_request *request = (partread_request *)run->request;
+
+    if (request->config.path != NULL || request->config.text != NULL) {
+        TRY(request_configure(run->request, which, &request, err));
+        partread_request_free((partread_request *)run->request);
+        run->request = request;
+    }
+    if (request_has_several(request) && run->pool == NULL)
+        request->resources.pool = run->pool = spill_pool_new();
+    return PARTREAD_OK;
 }
 
 void partread_run_set_log(partread_run *run, partread_log_fn log, void *context)
@@ -63,11 +81,13 @@ bool run_say(partread_run *run, partread_log_level level, const char *label, con
         g_strdelimit(label != NULL ? g_strconcat(label, ": ", text, NULL) : g_strdup(text), "\r\n", ' ');
 
     pthread_mutex_lock(&run->log_lock);
-    const bool is_new = !g_ptr_array_find_with_equal_func(run->warnings, message, g_str_equal, NULL);
+    const bool is_new = !g_hash_table_contains(run->warned, message);
     if (is_new && run->log != NULL)
         run->log(run->log_context, level, message);
-    if (is_new && level == PARTREAD_LOG_WARNING)
+    if (is_new && level == PARTREAD_LOG_WARNING) {
+        g_hash_table_add(run->warned, message);
         g_ptr_array_add(run->warnings, g_steal_pointer(&message));
+    }
     pthread_mutex_unlock(&run->log_lock);
     return is_new;
 }
@@ -125,18 +145,8 @@ static bool may_restart(const session *s, partread_error *err)
     return !s->is_spent;
 }
 
-/* If so, the run is ready for it. */
-static bool restarts(partread_run *run, uint32_t attempts, partread_error *err)
+void run_start_over(partread_run *run)
 {
-    bool goes_on = err->status == PARTREAD_ERR_SYSTEM && attempts <= run->request->connection.retries &&
-                   (err->cause == PARTREAD_CAUSE_CONFLICT || err->cause == PARTREAD_CAUSE_CONNECTION_LOST ||
-                    err->cause == PARTREAD_CAUSE_CONNECTION_LIMIT);
-
-    for (guint n = 0; goes_on && n < run->sessions->len; n++)
-        goes_on = may_restart(run->sessions->pdata[n], err);
-    if (!goes_on)
-        return false;
-    run_warn(run, "starting again: %s", err->message);
     json_array_clear(run->not_carried);
     pthread_mutex_lock(&run->lock);
     for (guint n = 0; n < run->sessions->len; n++) {
@@ -146,6 +156,24 @@ static bool restarts(partread_run *run, uint32_t attempts, partread_error *err)
         for (guint k = 0; k < s->transfers->len; k++)
             g_array_set_size(TRANSFER_AT(s, k)->slices, 0);
     }
+    pthread_mutex_unlock(&run->lock);
+}
+
+/* If so, the run is ready for it. */
+static bool restarts(partread_run *run, uint32_t attempts, partread_error *err)
+{
+    bool goes_on = !run->is_outdated && err->status == PARTREAD_ERR_SYSTEM &&
+                   attempts <= run->request->connection.retries &&
+                   (err->cause == PARTREAD_CAUSE_CONFLICT || err->cause == PARTREAD_CAUSE_CONNECTION_LOST ||
+                    err->cause == PARTREAD_CAUSE_CONNECTION_LIMIT);
+
+    for (guint n = 0; goes_on && n < run->sessions->len; n++)
+        goes_on = may_restart(run->sessions->pdata[n], err);
+    if (!goes_on)
+        return false;
+    run_warn(run, "starting again: %s", err->message);
+    run_start_over(run);
+    pthread_mutex_lock(&run->lock);
     run->retries++;
     pthread_mutex_unlock(&run->lock);
     if (session_back_off(run->sessions->pdata[0], attempts))
@@ -163,4 +191,19 @@ partread_status run_attempts(partread_run *run,
             return err->status;
     }
     return PARTREAD_OK;
+}
+
+bool run_lists_again(partread_run *run, partread_error *err)
+{
+    if (!run->is_outdated || run->retries >= run->request->connection.retries)
+        return false;
+    run->is_outdated = false;
+    run_warn(run, "starting again: %s", err->message);
+    json_array_clear(run->not_carried);
+    pthread_mutex_lock(&run->lock);
+    g_autoptr(GPtrArray) ended = run->sessions;
+    run->sessions = g_ptr_array_new_with_free_func((GDestroyNotify)session_free);
+    run->retries++;
+    pthread_mutex_unlock(&run->lock);
+    return true;
 }

@@ -16,7 +16,8 @@ typedef struct session session;
 struct partread_run {
     atomic_uint owners; /* the caller, and a stream */
     const partread_request *request;
-    saved_slice *saved; /* what to read, in place of planning; or NULL */
+    struct spill_pool *pool; /* for the request's resources */
+    saved_slice *saved;      /* what to read, in place of planning; or NULL */
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -29,11 +30,13 @@ struct partread_run {
     partread_log_fn log;
     void *log_context;
     GPtrArray *warnings; /* log_lock */
+    GHashTable *warned;  /* log_lock: the same, as a set */
 
     /* For the summary, and the leading thread's alone. */
     partread_error outcome;
     double seconds;
     json_t *outputs, *not_carried;
+    bool is_outdated; /* the source has gained a table since they were listed */
     json_t *findings; /* the members that a verification adds, or NULL */
 };
 
@@ -41,6 +44,10 @@ struct partread_run {
 partread_run *run_share(partread_run *run);
 /* The last owner's release frees it. */
 void run_release(partread_run *run);
+/* Before a command looks at the request: adds the options of its config file. */
+partread_status run_configure(partread_run *run, command which, partread_error *err);
+/* After a failed command: whether to call it again, since its list of tables was outdated. */
+bool run_lists_again(partread_run *run, partread_error *err);
 /* A warning is given once. label, which may be NULL, says what it is about. True if it was given. */
 bool run_say(partread_run *run, partread_log_level level, const char *label, const char *text);
 void run_log(partread_run *run, partread_log_level level, const char *label, const char *format, ...)
@@ -54,6 +61,8 @@ void run_wait(partread_run *run, double seconds);
 partread_status run_attempts(partread_run *run,
                              partread_status (*attempt)(partread_run *, void *, partread_error *),
                              void *context, partread_error *err);
+/* Forgets what an attempt has read, for one that starts again although nothing has failed. */
+void run_start_over(partread_run *run);
 double seconds_now(void);
 
 /* summary.c */

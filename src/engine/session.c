@@ -44,6 +44,7 @@ partread_status session_new(partread_run *run, const endpoint *place, const char
                    .setup = g_ptr_array_copy(place->setup, NULL, NULL),
                    .context = request_driver_spec(run->request, place),
                    .transfers = g_ptr_array_new_with_free_func((GDestroyNotify)transfer_free),
+                   .names = g_string_chunk_new(1024),
                    .jobs = g_ptr_array_new(),
                    .queries = g_ptr_array_new(),
                    .tables = g_ptr_array_new(),
@@ -71,6 +72,8 @@ void session_free(session *s)
     GPtrArray *const lists[] = {s->transfers, s->setup, s->jobs, s->queries, s->tables, s->open};
     for (size_t n = 0; n < G_N_ELEMENTS(lists); n++)
         g_ptr_array_unref(lists[n]);
+    g_string_chunk_free(s->names);
+    g_clear_pointer(&s->listed, g_hash_table_unref);
     g_free(s->driver_folder);
     g_free(s->own_table);
     g_free(s->url);
@@ -98,6 +101,8 @@ partread_status session_lead(session *s, partread_error *err)
 {
     const char *snapshot = s->run->saved != NULL ? s->run->saved->context.snapshot : NULL;
 
+    if (s->leader != NULL)
+        return PARTREAD_OK;
     s->server =
         (server_info){.dialect_folder = s->driver_folder, .templates = s->run->request->connection.templates};
     TRY(session_connect(s, &s->leader, err));
@@ -107,7 +112,12 @@ partread_status session_lead(session *s, partread_error *err)
     TRY(snapshot != NULL ? s->driver->import_snapshot(s->leader, snapshot, &s->server.told, err)
                          : s->driver->lead(s->leader, &s->server.told, err));
     s->is_spent = server_has(&s->server, PARTREAD_SERVER_READ_ONCE);
-    return s->server.told.dialect != NULL ? PARTREAD_OK : error_input(err, "the driver names no dialect");
+    if (s->server.told.dialect == NULL)
+        return error_input(err, "the driver names no dialect");
+    g_autoptr(sql_dialect) dialect = NULL;
+    TRY(dialect_of_server(&s->server, &dialect, err));
+    s->server.loaded = g_steal_pointer(&dialect);
+    return PARTREAD_OK;
 }
 
 database session_leader(const session *s)
@@ -143,6 +153,7 @@ void session_end(session *s)
     for (guint n = 0; n < s->transfers->len; n++)
         transfer_end(TRANSFER_AT(s, n));
     session_disconnect(s, g_steal_pointer(&s->leader));
+    g_clear_pointer(&s->server.loaded, dialect_free);
     s->snapshot_name = NULL;
     s->position = (partread_position){0};
 }

@@ -20,6 +20,8 @@ struct session {
     driver_spec context;
     partread_settings settings;
     GPtrArray *transfers; /* lock, to add one */
+    GStringChunk *names;  /* of their tables */
+    GHashTable *listed;   /* the sql_name of each table that the catalog had, if it was asked */
     pthread_mutex_t warning_lock;
     uint32_t warnings; /* warning_lock: how many the driver has given */
     bool is_holding;   /* plans for other runs, and reads nothing */
@@ -49,7 +51,7 @@ struct session {
 partread_status session_new(partread_run *run, const endpoint *place, const char *label, session **out,
                             partread_error *err);
 void session_free(session *s);
-/* Connects the leader, into the snapshot of the run's saved plan if that has one. */
+/* Connects the leader unless it is there, into the snapshot of the run's saved plan if that has one. */
 partread_status session_lead(session *s, partread_error *err);
 database session_leader(const session *s);
 /* A connection in the jobs' snapshot, if there is one, or else the leader. */
@@ -70,9 +72,11 @@ bool session_back_off(session *s, uint32_t failures);
 /* start.c */
 /* Checks the run's request, and gives it a session on its source with a transfer for each table. */
 partread_status session_open(partread_run *run, command which, session **out, partread_error *err);
+/* The last part of that. reads_text is as for request_check. */
+partread_status session_add_tables(session *s, command which, bool reads_text, partread_error *err);
 /* All that comes before the jobs read: the leader, each plan and the snapshot. */
 partread_status session_start(session *s, partread_error *err);
-/* The last part of that, once each transfer has its planner. */
+/* The last part of that, once each transfer has its planner or a plan of its own. */
 partread_status session_enter(session *s, partread_error *err);
 /* One attempt, up to its commit: starts, reads, ends, and has each sink prepare. */
 partread_status session_transfer(session *s, partread_error *err);

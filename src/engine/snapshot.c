@@ -60,13 +60,18 @@ static const char *obstacle(const session *s)
     return planner_catalog(planner_of(s)) != NULL ? planner_catalog(planner_of(s))->no_snapshot : NULL;
 }
 
-partread_status snapshot_check_tables(const session *s, partread_error *err)
+static partread_status check_requirement(const session *s, partread_error *err)
 {
-    const char *why = obstacle(s);
-
     if (server_has(&s->server, PARTREAD_SERVER_NO_SNAPSHOTS) && mode_of(s) == SNAPSHOT_REQUIRE)
         return error_input(err,
                            "this source has no snapshots, so --snapshot require cannot be met; leave it out");
+    return PARTREAD_OK;
+}
+
+partread_status snapshot_check_tables(const session *s, partread_error *err)
+{
+    TRY(check_requirement(s, err));
+    const char *why = s->transfers->len == 1 ? obstacle(s) : NULL;
     return why != NULL && wants_snapshot(s) && has_several_slices(s)
                ? do_without(s, why, PARTREAD_CAUSE_OTHER, err)
                : PARTREAD_OK;
@@ -228,7 +233,8 @@ void snapshot_cover(session *s)
     g_ptr_array_set_size(s->tables, 0);
     for (guint n = 0; n < s->transfers->len; n++) {
         const partread_scope *own = &TRANSFER_AT(s, n)->now.scope;
-        g_ptr_array_add(s->queries, (void *)own->queries[0]);
+        if (own->query_count > 0)
+            g_ptr_array_add(s->queries, (void *)own->queries[0]);
         for (size_t k = 0; k < own->table_count; k++) {
             if (g_hash_table_add(seen, (void *)own->tables[k]->sql_name))
                 g_ptr_array_add(s->tables, (void *)own->tables[k]);
@@ -278,10 +284,10 @@ static partread_status gather_for_tables(session *s, partread_error *err)
 
     for (guint n = 0; n < s->transfers->len; n++) {
         const transfer *t = TRANSFER_AT(s, n);
-        const catalog *reads = planner_catalog(t->now.planner);
+        const catalog *reads = t->now.planner != NULL ? planner_catalog(t->now.planner) : NULL;
         const char *why = reads != NULL ? reads->no_snapshot : NULL,
                    *hazard = reads != NULL ? reads->hazard : NULL;
-        if (why == NULL && dialect_has(planner_dialect(t->now.planner), TRAIT_MIXED_ENGINES))
+        if (why == NULL && dialect_has(s->server.loaded, TRAIT_MIXED_ENGINES))
             why = hazard;
         if (why != NULL && wants_snapshot(s))
             return error_input(err,
@@ -290,15 +296,20 @@ static partread_status gather_for_tables(session *s, partread_error *err)
                                t->label, why);
         /* A hazard ends the search for tables, and the jobs could differ on one that is not locked. */
         jobs = hazard != NULL && wants_snapshot(s) ? 1 : jobs;
-        slices += planner_cuts_in_snapshot(t->now.planner) ? asked : t->now.plan->slices->len;
+        slices += t->now.planner != NULL && planner_cuts_in_snapshot(t->now.planner)
+                      ? asked
+                      : t->now.plan->slices->len;
     }
-    TRY(snapshot_check_tables(s, err));
+    TRY(check_requirement(s, err));
     s->snapshot = OBTAINED_NONE;
+    if (slices == 0)
+        return PARTREAD_OK;
     TRY(wants_snapshot(s) ? snapshot_enter(s, MIN(jobs, slices), err)
                           : connect_jobs(s, MIN(jobs, slices), &(partread_error){0}, err));
     for (guint n = 0; s->jobs->len < MIN(asked, 2) && n < s->transfers->len; n++) {
-        read_plan *plan = planner_plan(TRANSFER_AT(s, n)->now.planner);
-        if (!plan->user_decides && plan->slices->len > 1)
+        const planner *own = TRANSFER_AT(s, n)->now.planner;
+        read_plan *plan = own != NULL ? planner_plan(own) : NULL;
+        if (plan != NULL && !plan->user_decides && plan->slices->len > 1)
             plan_use_one_slice(plan, "one connection reads all the tables");
     }
     return PARTREAD_OK;
@@ -310,7 +321,7 @@ partread_status snapshot_assemble(session *s, partread_error *err)
     const read_spec *spec = &t->now.narrowed;
 
     snapshot_cover(s);
-    if (s->transfers->len > 1)
+    if (s->transfers->len > 1 || t->now.planner == NULL)
         return gather_for_tables(s, err);
     TRY(snapshot_check_tables(s, err));
     s->snapshot = wants_snapshot(s) && obstacle(s) == NULL ? OBTAINED_SHARED : OBTAINED_NONE;

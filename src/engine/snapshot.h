@@ -7,7 +7,7 @@
 partread_status snapshot_check_tables(const session *s, partread_error *err);
 /* Sets the session's scope to that of all its transfers. */
 void snapshot_cover(session *s);
-/* For transfers that have planners: fills the session's jobs, and sets its snapshot. */
+/* Once each transfer has its plan: fills the session's jobs, and sets its snapshot. */
 partread_status snapshot_assemble(session *s, partread_error *err);
 /* Connects up to wanted jobs to one snapshot, for slices that no one statement can replace. Where several
  * cannot share one, a single job reads them all. */

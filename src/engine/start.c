@@ -1,31 +1,63 @@
 /* start.c - the order of an attempt's steps, which every command shares. */
 #include "engine/node.h"
 #include "engine/resume.h"
+#include "engine/selection.h"
 #include "engine/snapshot.h"
+
+static partread_status check_requests(const session *s, command which, bool reads_text, partread_error *err)
+{
+    const partread_request *request = s->run->request;
+    const GPtrArray *sections = request->sections;
+
+    if (s->own_table != NULL && (request_has_several(request) || sections->len > 0))
+        return error_input(err, "a file is one table; give --table once, or leave it out");
+    TRY(request_check_several(request, which, err));
+    for (guint n = 0; n < sections->len; n++) {
+        const partread_request *own = sections->pdata[n];
+        if (request_check(own, which, false, reads_text, err) != PARTREAD_OK)
+            return error_prefix(err, "[table %s]", own->query.table);
+    }
+    /* Beside sections, it need not be whole until a table that has none takes it. */
+    return sections->len == 0 ? request_check(request, which, s->own_table != NULL, reads_text, err)
+                              : PARTREAD_OK;
+}
+
+partread_status session_add_tables(session *s, command which, bool reads_text, partread_error *err)
+{
+    g_autoptr(GArray) chosen = NULL;
+    bool is_checked = s->run->request->sections->len == 0;
+
+    TRY(check_requests(s, which, reads_text, err));
+    TRY(selection_choose(s, &chosen, err));
+    for (guint n = 0; n < chosen->len; n++) {
+        const chosen_table *table = &g_array_index(chosen, chosen_table, n);
+        read_spec spec = request_read_spec(table->request);
+        if (!is_checked && table->request == s->run->request) {
+            is_checked = true;
+            if (request_check(table->request, which, false, reads_text, err) != PARTREAD_OK)
+                return error_prefix(err, "%s", table->label);
+        }
+        spec.query.table = table->name;
+        /* The slices keep the rows and columns that the steps drop, since it is their readers who run the
+         * steps. */
+        spec.steps.never_optimizes |= s->is_holding;
+        transfer *t = transfer_new(s, table->request, &spec);
+        t->label = spec.is_one_of_several ? table->label : t->label;
+    }
+    return PARTREAD_OK;
+}
 
 partread_status session_open(partread_run *run, command which, session **out, partread_error *err)
 {
+    TRY(run_configure(run, which, err));
+    if (run->request->node.plan != NULL && run->request->sections->len > 0)
+        return error_input(err, "--plan has settled the rows; leave the config file's [table] sections out");
     if (run->request->node.plan != NULL)
         TRY(node_open_plan(run, which, err));
-    const partread_request *request = run->request;
-    read_spec spec = request_read_spec(request);
-
-    TRY(session_new(run, &request->connection.source, NULL, out, err));
-    session *s = *out;
-    if (s->own_table != NULL && spec.is_one_of_several)
-        return error_input(err, "a file is one table; give --table once");
-    TRY(request_check(request, which, s->own_table != NULL,
-                      PARTREAD_CAPABLE(s->driver, PARTREAD_DRIVER_PARSES_TEXT), err));
-    s->is_holding = which == COMMAND_HOLD;
-    /* The slices keep the rows and columns that the steps drop, since it is their readers who run the steps.
-     */
-    spec.steps.never_optimizes |= s->is_holding;
-    transfer_new(s, &spec);
-    for (guint n = 1; n < request->tables->len; n++) {
-        spec.query.table = request->tables->pdata[n];
-        transfer_new(s, &spec);
-    }
-    return PARTREAD_OK;
+    TRY(session_new(run, &run->request->connection.source, NULL, out, err));
+    (*out)->is_holding = which == COMMAND_HOLD;
+    return session_add_tables(*out, which, PARTREAD_CAPABLE((*out)->driver, PARTREAD_DRIVER_PARSES_TEXT),
+                              err);
 }
 
 static partread_status for_each(const session *s, partread_status (*work)(transfer *, partread_error *),
@@ -41,6 +73,8 @@ static partread_status settle(transfer *t, partread_error *err)
     const session *s = t->from;
     const bool is_shared = s->snapshot == OBTAINED_SHARED;
 
+    if (t->now.planner == NULL)
+        return PARTREAD_OK;
     TRY(planner_cut(t->now.planner, is_shared ? session_reader(s) : session_leader(s), is_shared, err));
     TRY(resume_align(t, err));
     TRY(transfer_fit_steps(t, err));
@@ -54,6 +88,7 @@ partread_status session_enter(session *s, partread_error *err)
     guint slices = 0;
 
     TRY(snapshot_assemble(s, err));
+    TRY(selection_confirm(s, err));
     TRY(for_each(s, settle, err));
     for (guint n = 0; n < s->transfers->len; n++)
         slices += MAX(TRANSFER_AT(s, n)->now.plan->slices->len, 1);
@@ -70,6 +105,7 @@ partread_status session_start(session *s, partread_error *err)
 {
     if (s->run->saved != NULL)
         return node_start(TRANSFER_AT(s, 0), err);
+    run_enter_phase(s->run, "planning");
     s->settings.is_planning = true;
     TRY(session_lead(s, err));
     for (guint n = 0; n < s->transfers->len; n++)
@@ -91,6 +127,7 @@ partread_status session_transfer(session *s, partread_error *err)
         session_read(s, err) == PARTREAD_OK && for_each(s, transfer_finish, err) == PARTREAD_OK;
 
     session_end(s);
+    run_enter_phase(s->run, "writing");
     return has_read ? for_each(s, prepare, err) : err->status;
 }
 

@@ -26,6 +26,8 @@ json_t *session_summary(const session *source)
 
     for (guint n = 0; source != NULL && n < source->transfers->len; n++) {
         const transfer *t = TRANSFER_AT(source, n);
+        if (t->is_companion)
+            continue;
         most = most == NULL || t->rows > most->rows ? t : most;
         list_slices(t, slices);
         if (t->spec.is_one_of_several)
@@ -74,19 +76,35 @@ json_t *run_summary(partread_run *run)
     return summary;
 }
 
-/* Each table counts alike. */
+/* Each table counts by its size, and a little for itself. */
 static double share_done(const session *source)
 {
-    double sum = 0;
+    static const double overhead_bytes = 100e3;
+    double done = 0, all = 0;
     bool is_known = false;
 
     for (guint n = 0; n < source->transfers->len; n++) {
-        const schedule *work = TRANSFER_AT(source, n)->work;
-        const double share = work != NULL ? schedule_progress(work) : -1;
+        const transfer *t = TRANSFER_AT(source, n);
+        const double share = t->work != NULL ? schedule_progress(t->work) : -1;
         is_known = is_known || share >= 0;
-        sum += MAX(share, 0);
+        done += MAX(share, 0) * (t->bytes + overhead_bytes);
+        all += t->bytes + overhead_bytes;
     }
-    return is_known ? sum / source->transfers->len : -1;
+    return is_known ? done / all : -1;
+}
+
+const char *partread_run_phase(partread_run *run, size_t *tables_read, size_t *tables)
+{
+    *tables_read = *tables = 0;
+    pthread_mutex_lock(&run->lock);
+    const session *source = run->sessions->len > 0 ? run->sessions->pdata[0] : NULL;
+    for (guint n = 0; source != NULL && n < source->transfers->len; n++) {
+        *tables_read += TRANSFER_AT(source, n)->is_read && !TRANSFER_AT(source, n)->is_companion;
+        *tables += !TRANSFER_AT(source, n)->is_companion;
+    }
+    const char *phase = run->phase != NULL ? run->phase : "connecting";
+    pthread_mutex_unlock(&run->lock);
+    return phase;
 }
 
 void partread_run_progress(partread_run *run, uint64_t *rows, uint64_t *bytes, double *share)

@@ -6,13 +6,14 @@
 #include "plan/catalog/narrow.h"
 #include "rows/steps/exec/sink.h"
 
-transfer *transfer_new(session *s, const read_spec *spec)
+transfer *transfer_new(session *s, const partread_request *request, const read_spec *spec)
 {
     transfer *t = g_new(transfer, 1);
 
     *t = (transfer){.from = s,
+                    .request = request,
                     .spec = *spec,
-                    .label = spec->is_one_of_several ? spec->query.table : s->label,
+                    .label = s->label,
                     .order = g_array_new(FALSE, FALSE, sizeof(output_slice)),
                     .names = g_string_chunk_new(256),
                     .slices = g_array_new(FALSE, FALSE, sizeof(slice_report)),
@@ -186,6 +187,10 @@ void transfer_schedule(transfer *t, size_t jobs)
 
     resume_adopt(t, work);
     pthread_mutex_lock(&run->lock);
+    t->is_read = work->unwritten == 0;
+    t->bytes = 0;
+    for (size_t n = 0; n < t->now.scope.table_count; n++)
+        t->bytes += MAX(t->now.scope.tables[n]->bytes, 0);
     t->work = work;
     pthread_mutex_unlock(&run->lock);
 }

@@ -32,11 +32,15 @@ typedef struct {
 
 typedef struct {
     session *from;
+    const partread_request *request; /* with its table's own options */
     read_spec spec;
     const char *label; /* for messages, or NULL */
     row_sink *sink;    /* lock, to set it; NULL where no row is read */
     row_sink *front;   /* likewise: what the jobs write to, which is the steps or else the sink */
     schedule *work;    /* lock: while the jobs read */
+    bool is_read;      /* lock: all its rows have reached the sink */
+    double bytes;      /* lock: that its tables are expected to hold */
+    bool is_companion; /* a second read for another's sink, which counts as no table */
     bool has_adopted;  /* slices of an earlier run are part of the output */
     bool has_noted;    /* the kept slices may be those of this run's earlier attempt */
     transfer_attempt now;
@@ -54,7 +58,7 @@ typedef struct {
 #define TRANSFER_AT(s, n) ((transfer *)(s)->transfers->pdata[n])
 
 /* The session owns it. */
-transfer *transfer_new(session *s, const read_spec *spec);
+transfer *transfer_new(session *s, const partread_request *request, const read_spec *spec);
 void transfer_free(transfer *t);
 /* sink may be NULL. */
 void transfer_set_sink(transfer *t, row_sink *sink);

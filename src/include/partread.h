@@ -74,8 +74,9 @@ void partread_free(void *memory);
 
 partread_request *partread_request_new(void);
 /* Names are the command's long flags without the dashes, "source" and "target". A switch takes "true" or
- * "false". "param", "setup", "target-setup" and "then" add to their earlier values; the others replace them.
- * What the command does by itself is no option: "summary", "json", "quiet" and "verbose". */
+ * "false". "param", "setup", "target-setup", "then", "add-table", "tables" and "exclude-tables" add to their
+ * earlier values; the others replace them. What the command does by itself is no option: "summary", "json",
+ * "quiet" and "verbose". */
 partread_status partread_request_set(partread_request *request, const char *name, const char *value,
                                      partread_error *err);
 void partread_request_free(partread_request *request);
@@ -97,6 +98,9 @@ partread_status partread_run_verify(partread_run *run, partread_difference_fn li
 partread_status partread_run_plan(partread_run *run, char **json, partread_error *err);
 /* The SQL that makes the request's tables. Runs none of it. Release *sql with partread_free. */
 partread_status partread_run_ddl(partread_run *run, char **sql, partread_error *err);
+/* A JSON array of {"name", "schema", "rows", "bytes", "primary_key"}, one for each table that the request
+ * chooses, or else for all. Release *json with partread_free. */
+partread_status partread_run_tables(partread_run *run, char **json, partread_error *err);
 
 /* The result's columns as a struct, without reading a row. */
 partread_status partread_run_schema(partread_run *run, struct ArrowSchema *out, partread_error *err);
@@ -115,10 +119,13 @@ partread_status partread_run_hold(partread_run *run, char **plan, size_t *slice_
 partread_status partread_run_use_plan(partread_run *run, const char *plan, size_t size, size_t slice,
                                       partread_error *err);
 
-/* These two may be called from any thread, though not from a signal handler. */
+/* These three may be called from any thread, though not from a signal handler. */
 void partread_run_cancel(partread_run *run);
 /* Rows and uncompressed bytes so far, and the share done: 0 to 1, or negative when unknown. */
 void partread_run_progress(partread_run *run, uint64_t *rows, uint64_t *bytes, double *share);
+/* A few constant words for what the run is doing, such as "reading"; and how many of its tables have been
+ * read. */
+const char *partread_run_phase(partread_run *run, size_t *tables_read, size_t *tables);
 
 /* After a read, copy or verify, whatever it returned, or once a stream has ended or been released.
  * Release it with partread_free. */

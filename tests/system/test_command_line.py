@@ -32,7 +32,7 @@ def test_version():
 def test_help_has_examples_and_the_man_page_has_every_flag():
     texts = [
         partread(*command, "--help").ok().out.decode()
-        for command in ([], ["read"], ["copy"], ["verify"], ["plan"], ["ddl"], ["drivers"])
+        for command in ([], ["read"], ["copy"], ["verify"], ["plan"], ["ddl"], ["tables"], ["drivers"])
     ]
     assert all("Examples:\n  partread " in text for text in texts)
     manual = (ROOT / "docs/partread.1.scd").read_text()

@@ -37,7 +37,8 @@ def test_a_read_beside_a_writer_is_one_state(db):
         for way in ALL_WAYS * 2:
             summary = read(db, *BOTH, *OUT, *way).ok().summary
             assert summary["snapshot"] == "shared"
-            assert summary["tables"] == [{"name": name, "rows": ROWS} for name in "ab"]
+            added = {"rows": ROWS, "inserted": ROWS, "updated": 0, "deleted": 0}
+            assert summary["tables"] == [{"name": name, **added} for name in "ab"]
             assert [out["name"] for out in summary["outputs"]] == sorted(map(str, Path().glob("out/*/part*")))
             steps.add(moved(*(output_of(f"out/{name}").rows for name in "ab")))
     assert len(steps) > 1, "the writer made no progress"

@@ -58,7 +58,7 @@ def test_a_copy_beside_a_writer_is_one_state(db, target):
                 target.execute("DROP TABLE IF EXISTS b", *["DROP TABLE IF EXISTS a"] * (n % 3 == 0))
             outcome = partread("copy", db.url, target.url, *BOTH, "--mode", "replace", *way).ok()
             assert outcome.summary["snapshot"] == "shared"
-            assert outcome.summary["tables"] == [{"name": name, "rows": ROWS} for name in "ab"]
+            assert [(t["name"], t["rows"]) for t in outcome.summary["tables"]] == [("a", ROWS), ("b", ROWS)]
             steps.add(moved(*(rows_of(target, f"SELECT * FROM {name}") for name in "ab")))
     assert len(steps) > 1, "the writer made no progress"
     assert tables(target) == {"a", "b"}
@@ -129,12 +129,10 @@ def test_what_is_for_one_table_is_refused(db, target):
     make_accounts(db)
     copy(db, target, "-t", "a", "-t", "a").refused("name each table once")
     copy(db, target, *BOTH, "-t", "nothing").refused("nothing")
-    for flags in (["--into", "c"], ["--by", "id"], ["--watermark", "id", "--state", "s"]):
-        copy(db, target, *BOTH, *flags).refused(f"{flags[0]} is for one table")
-    partread("verify", db.url, target.url, *BOTH).refused("verify takes one table")
+    copy(db, target, *BOTH, "--into", "c").refused("--into is for one table.*--config")
+    copy(db, target, *BOTH, "--watermark", "id", "--state", "s").refused("--state is for one table")
+    partread("verify", db.url, target.url, *BOTH, "--target-table", "c").refused("is for one table")
     partread("hold", db.url, *BOTH, "--", "true").refused("hold takes one table")
-    for command in ("plan", "ddl"):
-        partread(command, db.url, *BOTH).refused(f"{command} takes one table")
     assert tables(target) == set()
 
 

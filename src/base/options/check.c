@@ -6,12 +6,16 @@
 #include <unistd.h>
 
 /* verify puts conditions and columns round a query. */
-static partread_status check_rows(const query_spec *query, bool is_file, bool can_narrow, partread_error *err)
+static partread_status check_rows(const partread_request *request, bool is_file, bool can_narrow,
+                                  partread_error *err)
 {
+    const query_spec *query = &request->query;
     const char *flag = query->file != NULL ? "--query-file" : "--query";
 
-    if (query->table == NULL && query->sql == NULL && !is_file)
-        return error_input(err, "nothing to read was named; give --table, --query or --query-file");
+    if (query->table == NULL && query->sql == NULL && !is_file && !request_lists_tables(request))
+        return error_input(err, "nothing to read was named; give --table, --query or --query-file, or --all");
+    if (query->sql != NULL && (request_lists_tables(request) || request->selection.excluded->len > 0))
+        return error_input(err, "%s cannot go with flags that choose tables; give one of them", flag);
     if (query->table != NULL && query->sql != NULL)
         return error_input(err, "--table and %s cannot go together; give one of them", flag);
     if (query->sql == NULL || can_narrow)
@@ -29,20 +33,18 @@ static partread_status check_command(const partread_request *request, command wh
     /* What plans or holds a read takes that read's request. */
     const command like = which == COMMAND_PLAN || which == COMMAND_HOLD ? COMMAND_READ : which;
     const option *stranger = request_find(request, OPTION_STRICT, COMMAND_BIT(like));
-    const option *single = request->tables->len > 1 ? request_find(request, OPTION_ONE_TABLE, 0) : NULL;
     const load_mode mode = request->load.mode;
     const char *name = command_names[like];
 
     if (stranger != NULL)
         return error_input(err, "%s does not take %s%s; see partread %s --help", name,
                            stranger->help != NULL ? "--" : "a ", stranger->name, name);
-    if ((mode == MODE_UPSERT && like != COMMAND_COPY) || (mode == MODE_OVERWRITE && like != COMMAND_READ))
+    if (((mode == MODE_UPSERT || mode == MODE_MIRROR) && like != COMMAND_COPY) ||
+        (mode == MODE_OVERWRITE && like != COMMAND_READ))
         return error_input(err, "%s does not take --mode %s; see partread %s --help", name, mode_names[mode],
                            name);
-    if (request->tables->len > 1 && which != COMMAND_READ && which != COMMAND_COPY)
-        return error_input(err, "%s takes one table; run it once for each", command_names[which]);
-    if (single != NULL)
-        return error_input(err, "--%s is for one table; leave it out, or give --table once", single->name);
+    if (like == COMMAND_READ && request->route.by != NULL && request_has_several(request))
+        return error_input(err, "--by is for one table when files are written; read this one by itself");
     return request_check_target(request, like, err);
 }
 
@@ -116,7 +118,7 @@ static partread_status check_file_marks(const csv_spec *csv, partread_error *err
 partread_status request_check(const partread_request *request, command which, bool is_file, bool reads_text,
                               partread_error *err)
 {
-    TRY(check_rows(&request->query, is_file, which == COMMAND_VERIFY, err));
+    TRY(check_rows(request, is_file, which == COMMAND_VERIFY, err));
     TRY(check_file_marks(&request->csv, err));
     TRY(check_node(request, err));
     TRY(check_cuts(&request->split, err));
@@ -125,5 +127,21 @@ partread_status request_check(const partread_request *request, command which, bo
     if (!reads_text && request_find(request, OPTION_CSV, 0) != NULL)
         return error_input(
             err, "--match and the --in- flags describe CSV files, and the source is none; leave them out");
+    return PARTREAD_OK;
+}
+
+partread_status request_check_several(const partread_request *request, command which, partread_error *err)
+{
+    const option *single = request_find(request, OPTION_ONE_TABLE, 0);
+
+    if (!request_has_several(request))
+        return PARTREAD_OK;
+    if (which == COMMAND_HOLD)
+        return error_input(err, "hold takes one table; run it once for each");
+    if (single != NULL)
+        return error_input(err, "--%s is for one table; %s", single->name,
+                           (single->traits & OPTION_OWN) != 0
+                               ? "give it in that table's section of a --config file"
+                               : "leave it out, or give --table once");
     return PARTREAD_OK;
 }

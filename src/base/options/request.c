@@ -3,8 +3,8 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/options/option_file.h"
 #include "base/options/parse.h"
-#include "base/options/query_file.h"
 
 #include <sched.h>
 #include <string.h>
@@ -118,6 +118,9 @@ static partread_status set_member(partread_request *request, given_option *given
         return add_item(request, which, given->value, err);
     case AS_QUERY_FILE:
         return set_query_file(&request->query, given, err);
+    case AS_TEXT:
+        *(const char **)member = given->value;
+        return PARTREAD_OK;
     case AS_PARAM:
         return add_param(query->params, given->value, err);
     case AS_VALUES:
@@ -170,6 +173,7 @@ partread_request *partread_request_new(void)
 
     request->given = g_array_new(FALSE, FALSE, sizeof(given_option));
     g_array_set_clear_func(request->given, clear_given);
+    request->sections = g_ptr_array_new_with_free_func((GDestroyNotify)partread_request_free);
     request->query.params = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     request->resources = (resource_spec){.jobs = CLAMP(cores, 2, 8), .temp_dir = g_get_tmp_dir()};
     for (const option *each = option_table; each->name != NULL; each++) {
@@ -189,6 +193,7 @@ void partread_request_free(partread_request *request)
         if (each->kind == AS_LIST || each->kind == AS_VALUES)
             g_clear_pointer(&G_STRUCT_MEMBER(GPtrArray *, request, (glong)each->offset), g_ptr_array_unref);
     }
+    g_ptr_array_unref(request->sections);
     g_hash_table_unref(request->query.params);
     g_array_unref(request->given);
     g_free(request);

@@ -15,7 +15,12 @@ struct partread_request {
     GArray *given;     /* of given_option, in order; it owns the specs' text */
     GPtrArray *tables; /* query.table is the first */
     selection_spec selection;
-    const char *config;
+    struct {
+        const char *path, *text;
+    } config;
+    GPtrArray *sections; /* a whole request for each table that the config file has a section for */
+    bool takes_sections; /* those tables are read, and do not only get their rules there */
+    const partread_request *parent; /* of a section's, or else NULL */
     connection_spec connection;
     resource_spec resources;
     query_spec query;
@@ -42,7 +47,16 @@ partread_status request_take(partread_request *request, const partread_request *
 /* The last option that has the trait, is in force and is for none of these commands; or NULL. */
 const option *request_find(const partread_request *request, uint32_t trait, uint32_t commands);
 
+/* configure.c */
+/* The request with the options of its config file that this command uses. */
+partread_status request_configure(const partread_request *given, command which, partread_request **out,
+                                  partread_error *err);
+
 /* spec.c */
+/* Whether the source's catalog says which tables are read. */
+bool request_lists_tables(const partread_request *request);
+/* True also where a listing may find only one, so that the outputs keep their layout. */
+bool request_has_several(const partread_request *request);
 read_spec request_read_spec(const partread_request *request);
 /* Without the fingerprint. */
 output_spec request_output_spec(const partread_request *request, const query_spec *query);
@@ -53,6 +67,8 @@ driver_spec request_driver_spec(const partread_request *request, const endpoint 
  * says that the source is its own table, and reads_text that some end of the run parses text. */
 partread_status request_check(const partread_request *request, command which, bool is_file, bool reads_text,
                               partread_error *err);
+/* Refuses what the run's tables cannot share, if there are several. */
+partread_status request_check_several(const partread_request *request, command which, partread_error *err);
 /* check_target.c: the part of that about tables, routing and loading. */
 partread_status request_check_target(const partread_request *request, command which, partread_error *err);
 

@@ -64,6 +64,7 @@ typedef struct {
     bool has_jobs;
     uint64_t memory;
     const char *temp_dir;
+    struct spill_pool *pool; /* where a run of several tables keeps the rows of all; or NULL */
 } resource_spec;
 
 /* Names are SQL, as they were typed. */
@@ -93,6 +94,7 @@ typedef struct {
 typedef struct {
     const char *overrides; /* col:type,... as typed */
     writing_style style;   /* of a file's text */
+    name_style names;      /* of an output's columns */
     bool zero_dates_are_null;
 } type_spec;
 

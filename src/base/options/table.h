@@ -13,6 +13,7 @@ typedef enum {
     COMMAND_PLAN,
     COMMAND_HOLD,
     COMMAND_DDL,
+    COMMAND_TABLES,
     COMMAND_DRIVERS,
     COMMAND_COUNT
 } command;
@@ -35,21 +36,26 @@ typedef enum {
     AS_LIST, /* of SQL, to which each value adds; most may limit it */
     AS_TABLE,
     AS_QUERY_FILE,
+    AS_TEXT, /* any UTF-8 */
     AS_PARAM,
     AS_VALUES
 } option_kind;
 
 enum {
-    OPTION_ONCE = 1 << 0,     /* as a flag, since a second value would drop the first unseen */
-    OPTION_STEP = 1 << 1,     /* comes after the steps of a saved plan */
-    OPTION_STRICT = 1 << 2,   /* the library refuses it too, for a command that does not use it */
-    OPTION_DDL_LAX = 1 << 3,  /* but for ddl, which takes the request of a read or a copy */
-    OPTION_CSV = 1 << 4,      /* describes a source of text */
-    OPTION_FILES = 1 << 5,    /* has no meaning for rows that go to the caller */
-    OPTION_CARRIED = 1 << 6,  /* by a saved plan, to its readers */
-    OPTION_SETTLED = 1 << 7,  /* by a saved plan, so a node cannot give it */
-    OPTION_FREE = 1 << 8,     /* may differ when a read is resumed */
-    OPTION_ONE_TABLE = 1 << 9 /* cannot go with several */
+    OPTION_ONCE = 1 << 0,      /* as a flag, since a second value would drop the first unseen */
+    OPTION_STEP = 1 << 1,      /* comes after the steps of a saved plan */
+    OPTION_STRICT = 1 << 2,    /* the library refuses it too, for a command that does not use it */
+    OPTION_DDL_LAX = 1 << 3,   /* but for ddl, which takes the request of a read or a copy */
+    OPTION_CSV = 1 << 4,       /* describes a source of text */
+    OPTION_FILES = 1 << 5,     /* has no meaning for rows that go to the caller */
+    OPTION_CARRIED = 1 << 6,   /* by a saved plan, to its readers */
+    OPTION_SETTLED = 1 << 7,   /* by a saved plan, so a node cannot give it */
+    OPTION_FREE = 1 << 8,      /* may differ when a read is resumed */
+    OPTION_ONE_TABLE = 1 << 9, /* several cannot share it */
+    OPTION_OWN = 1 << 10,      /* a table's section of a config file may give it */
+    OPTION_CHOOSES = 1 << 11,  /* the run's tables */
+    OPTION_CONFIG = 1 << 12,   /* gives the config file */
+    OPTION_TARGET = 1 << 13 /* in a config file that has a target, it is about that and not about an output */
 };
 
 typedef struct {

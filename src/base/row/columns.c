@@ -79,3 +79,27 @@ bool columns_have_same_names(column_list a, column_list b)
         is_same = g_strcmp0(a.at[n].name, b.at[n].name) == 0;
     return is_same;
 }
+
+partread_status columns_spell(column_list columns, name_style style, GPtrArray *owner, column_list *out,
+                              partread_error *err)
+{
+    *out = columns;
+    if (style == NAMES_KEEP)
+        return PARTREAD_OK;
+    g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+    partread_column *spelled = g_memdup2(columns.at, columns.count * sizeof *columns.at);
+    g_ptr_array_add(owner, spelled);
+    out->at = spelled;
+    for (size_t n = 0; n < columns.count; n++) {
+        char *name = name_spell(style, columns.at[n].name);
+        const char *earlier = g_hash_table_lookup(taken, name);
+        g_ptr_array_add(owner, name);
+        if (earlier != NULL && strcmp(earlier, columns.at[n].name) != 0)
+            return error_input(
+                err, "--names would call both %s and %s %s; rename one in a query, or use --names keep",
+                earlier, columns.at[n].name, name);
+        g_hash_table_insert(taken, name, (void *)columns.at[n].name);
+        spelled[n].name = name;
+    }
+    return PARTREAD_OK;
+}

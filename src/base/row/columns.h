@@ -3,6 +3,7 @@
 #define PARTREAD_BASE_ROW_COLUMNS_H
 #include "base/error.h"
 #include "base/name_index.h"
+#include "base/spelling.h"
 #include "include/partread_driver.h"
 
 /* A described result, borrowed from the connection. */
@@ -16,6 +17,10 @@ typedef struct result_shape result_shape;
 bool columns_have_same_names(column_list a, column_list b);
 /* Columns that outlive their connection, without the one at omitted. They live as long as owner. */
 column_list columns_copy(column_list columns, size_t omitted, GPtrArray *owner);
+
+/* The same with their names in a style. Refuses two that it would make alike. */
+partread_status columns_spell(column_list columns, name_style style, GPtrArray *owner, column_list *out,
+                              partread_error *err);
 
 /* How many columns have the name as it is spelled, or else in any letter case. *index is the first. */
 size_t columns_match(column_list columns, const char *name, size_t *index);

@@ -25,7 +25,7 @@ static bool has_type_name(const partread_column *column)
 }
 
 static partread_status override_types(batch_schema *schema, const char *items, column_list columns,
-                                      partread_error *err)
+                                      column_list spelled, partread_error *err)
 {
     while (items != NULL) {
         g_autofree char *name = NULL;
@@ -33,7 +33,10 @@ static partread_status override_types(batch_schema *schema, const char *items, c
         size_t index = 0;
 
         TRY(type_item_take("--types", &items, &name, &type, err));
-        TRY(columns_find(&columns, "--types", type_item_unquote(name), &index, err));
+        const char *wanted = type_item_unquote(name);
+        /* The messages advise on --types by the output's names. */
+        if (columns_match(spelled, wanted, &index) != 1)
+            TRY(columns_find(&columns, "--types", wanted, &index, err));
         batch_column *column = &schema->columns[index];
         if (column->is_overridden)
             return type_item_refuse_repeat("--types", name, err);
@@ -49,18 +52,21 @@ partread_status batch_schema_new(const type_spec *spec, const partread_column *c
                                  batch_schema **out, partread_error *err)
 {
     g_autoptr(batch_schema) schema = g_new(batch_schema, 1);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    column_list spelled;
 
     *schema = (batch_schema){g_new0(batch_column, count + 1), count, spec->zero_dates_are_null};
+    TRY(columns_spell((column_list){columns, count}, spec->names, names, &spelled, err));
     for (size_t n = 0; n < count; n++) {
         batch_column *column = &schema->columns[n];
-        column->name = g_utf8_make_valid(columns[n].name, -1);
+        column->name = g_utf8_make_valid(spelled.at[n].name, -1);
         column->source = columns[n].value_type;
         column->source.declaration = NULL;
         column->type = stored_type(column->source);
         column->is_untyped = column->source.id == PARTREAD_TYPE_NUMERIC ||
                              (column->source.id == PARTREAD_TYPE_OTHER && !has_type_name(&columns[n]));
     }
-    TRY(override_types(schema, spec->overrides, (column_list){columns, count}, err));
+    TRY(override_types(schema, spec->overrides, (column_list){columns, count}, spelled, err));
     *out = g_steal_pointer(&schema);
     return PARTREAD_OK;
 }

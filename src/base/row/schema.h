@@ -24,7 +24,7 @@ typedef struct {
     bool zero_dates_are_null;
 } batch_schema;
 
-/* Applies the spec's --types and --zero-dates. *out borrows nothing. */
+/* Applies the spec's --types, --names and --zero-dates. *out borrows nothing. */
 partread_status batch_schema_new(const type_spec *spec, const partread_column *columns, size_t count,
                                  batch_schema **out, partread_error *err);
 void batch_schema_free(batch_schema *schema);

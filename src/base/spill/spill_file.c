@@ -21,11 +21,17 @@ typedef struct {
     uint32_t pass; /* one try at a slice, from 1; once read back, that slice's place */
 } entry;
 
+struct spill_pool {
+    pthread_mutex_t lock; /* also over its spill files, while rows are added */
+    uint32_t users;
+    int data, index; /* open while it has users */
+    uint64_t data_size, entries;
+};
+
 struct spill_file {
     const char *folder;
-    int data, index;
-    pthread_mutex_t lock;
-    uint64_t data_size, entries;
+    spill_pool *pool, own;
+    bool keeps_rows;
     GArray *latest; /* of uint64_t by route: the number of its last entry */
     GArray *passes; /* of uint32_t by slice */
     GArray *places; /* of uint32_t by pass */
@@ -66,23 +72,57 @@ void spill_sort_chunk(const void *data, const spill_row *rows, size_t count, uin
     buffer_append(to, &used, sizeof used);
 }
 
+static const spill_pool empty_pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .data = -1, .index = -1};
+
+spill_pool *spill_pool_new(void)
+{
+    return g_memdup2(&empty_pool, sizeof empty_pool);
+}
+
+/* Returns an errno value. */
+static int join_pool(const spill_file *rows)
+{
+    spill_pool *pool = rows->pool;
+
+    pthread_mutex_lock(&pool->lock);
+    pool->users++;
+    if (pool->index < 0)
+        pool->index = scratch_open(rows->folder);
+    if (pool->index >= 0 && pool->data < 0 && rows->keeps_rows)
+        pool->data = scratch_open(rows->folder);
+    const int code = pool->index < 0 || (rows->keeps_rows && pool->data < 0) ? errno : 0;
+    pthread_mutex_unlock(&pool->lock);
+    return code;
+}
+
+static void leave_pool(spill_pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    if (--pool->users == 0) {
+        disk_close(&pool->data);
+        disk_close(&pool->index);
+        pool->data_size = pool->entries = 0;
+    }
+    pthread_mutex_unlock(&pool->lock);
+}
+
 partread_status spill_new(const resource_spec *resources, bool keeps_rows, spill_file **out,
                           partread_error *err)
 {
     spill_file *rows = g_new(spill_file, 1);
 
     *rows = (spill_file){.folder = resources->temp_dir,
-                         .lock = PTHREAD_MUTEX_INITIALIZER,
+                         .pool = resources->pool != NULL ? resources->pool : &rows->own,
+                         .own = empty_pool,
+                         .keeps_rows = keeps_rows,
                          .latest = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
                          .passes = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
                          .places = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
     g_array_append_vals(rows->places, &(uint32_t){NO_PLACE}, 1);
-    rows->index = scratch_open(rows->folder);
-    rows->data = rows->index >= 0 && keeps_rows ? scratch_open(rows->folder) : -1;
-    if (rows->index < 0 || (keeps_rows && rows->data < 0)) {
-        scratch_error(rows->folder, errno, err);
+    const int code = join_pool(rows);
+    if (code != 0) {
         spill_free(rows);
-        return err->status;
+        return scratch_error(resources->temp_dir, code, err);
     }
     *out = rows;
     return PARTREAD_OK;
@@ -92,12 +132,10 @@ void spill_free(spill_file *rows)
 {
     if (rows == NULL)
         return;
-    disk_close(&rows->data);
-    disk_close(&rows->index);
+    leave_pool(rows->pool);
     g_array_unref(rows->latest);
     g_array_unref(rows->passes);
     g_array_unref(rows->places);
-    pthread_mutex_destroy(&rows->lock);
     g_free(rows);
 }
 
@@ -118,32 +156,32 @@ partread_status spill_add(spill_file *rows, uint32_t slice, const chunk *sorted,
         g_memdup2((const char *)sorted->data + size, count * sizeof(spill_piece));
     g_autofree entry *entries = g_new(entry, count + 1);
 
-    pthread_mutex_lock(&rows->lock);
+    pthread_mutex_lock(&rows->pool->lock);
     uint32_t *pass = element(rows->passes, slice);
     if (*pass == 0) {
         *pass = rows->places->len;
         g_array_append_vals(rows->places, &(uint32_t){NO_PLACE}, 1);
     }
-    const uint64_t data_start = rows->data_size, index_start = rows->entries * sizeof(entry);
+    const uint64_t data_start = rows->pool->data_size, index_start = rows->pool->entries * sizeof(entry);
     for (size_t i = 0; i < count; i++) {
         uint64_t *latest = element(rows->latest, pieces[i].route);
-        entries[i] = (entry){*latest, rows->data_size, pieces[i].size, pieces[i].rows, *pass};
-        rows->data_size += pieces[i].size;
-        *latest = ++rows->entries;
+        entries[i] = (entry){*latest, rows->pool->data_size, pieces[i].size, pieces[i].rows, *pass};
+        rows->pool->data_size += pieces[i].size;
+        *latest = ++rows->pool->entries;
     }
-    pthread_mutex_unlock(&rows->lock);
+    pthread_mutex_unlock(&rows->pool->lock);
 
-    int code = disk_write_at(rows->index, entries, count * sizeof(entry), index_start);
-    if (code == 0 && rows->data >= 0)
-        code = disk_write_at(rows->data, sorted->data, size, data_start);
+    int code = disk_write_at(rows->pool->index, entries, count * sizeof(entry), index_start);
+    if (code == 0 && rows->keeps_rows)
+        code = disk_write_at(rows->pool->data, sorted->data, size, data_start);
     return code == 0 ? PARTREAD_OK : scratch_error(rows->folder, code, err);
 }
 
 void spill_retract(spill_file *rows, uint32_t slice)
 {
-    pthread_mutex_lock(&rows->lock);
+    pthread_mutex_lock(&rows->pool->lock);
     *(uint32_t *)element(rows->passes, slice) = 0;
-    pthread_mutex_unlock(&rows->lock);
+    pthread_mutex_unlock(&rows->pool->lock);
 }
 
 void spill_seal(spill_file *rows, const output_slice *slices, size_t count)
@@ -165,7 +203,7 @@ static partread_status list_entries(const spill_file *rows, uint32_t route, GArr
     entry found = {.earlier = route < rows->latest->len ? g_array_index(rows->latest, uint64_t, route) : 0};
 
     while (found.earlier != 0) {
-        TRY(read_at(rows, rows->index, &found, sizeof found, (found.earlier - 1) * sizeof found, err));
+        TRY(read_at(rows, rows->pool->index, &found, sizeof found, (found.earlier - 1) * sizeof found, err));
         found.pass = g_array_index(rows->places, uint32_t, found.pass);
         if (found.pass != NO_PLACE)
             g_array_append_val(list, found);
@@ -204,7 +242,8 @@ partread_status spill_read(const spill_file *rows, uint32_t route, spill_reader 
     g_array_sort(list, compare_entries);
     for (guint i = 0; i < list->len; i++) {
         const entry *piece = &g_array_index(list, entry, i);
-        TRY(read_at(rows, rows->data, row_text_room(block, piece->size), piece->size, piece->offset, err));
+        TRY(read_at(rows, rows->pool->data, row_text_room(block, piece->size), piece->size, piece->offset,
+                    err));
         block->len += piece->size;
         count += piece->rows;
         if (block->len >= BLOCK_BYTES || i + 1 == list->len) {

@@ -28,6 +28,10 @@ void spill_sort_chunk(const void *data, const spill_row *rows, size_t count, uin
                       byte_buffer *to);
 
 typedef struct spill_file spill_file;
+typedef struct spill_pool spill_pool;
+
+/* The spill files whose resources have it share two descriptors. Release it with g_free, after them. */
+spill_pool *spill_pool_new(void);
 
 /* Without keeps_rows it only counts them. */
 partread_status spill_new(const resource_spec *resources, bool keeps_rows, spill_file **out,

@@ -53,16 +53,12 @@ static bool is_common(const column_pair *pair)
 /* A long name is also that of the column which the target has cut from it. */
 static void match_cut_names(const column_matcher *m, bool *is_taken)
 {
-    const column_list source = shape_of(m, SIDE_SOURCE)->columns;
-    g_auto(ddl_target) target = {0};
-    partread_error ignored;
+    const column_list source = m->all->spelled;
+    const ddl_target *target = &m->all->whole->target;
     size_t place = 0;
 
-    if (target_load(m->all->sides[SIDE_TARGET].from->server.told.dialect,
-                    m->all->request->connection.templates, &target, &ignored) != PARTREAD_OK)
-        return;
-    for (size_t n = 0; n < source.count; n++) {
-        g_autofree char *cut = target_column_name(&target, source.at[n].name);
+    for (size_t n = 0; target->entries != NULL && n < source.count; n++) {
+        g_autofree char *cut = target_column_name(target, source.at[n].name);
         if (!is_common(PAIR_AT(m, n)) && name_index_match(m->names[SIDE_TARGET], cut, &place) == 1 &&
             !is_taken[place]) {
             PAIR_AT(m, n)->places[SIDE_TARGET] = place;
@@ -74,13 +70,13 @@ static void match_cut_names(const column_matcher *m, bool *is_taken)
 /* Names that are spelled alike go first, so that a and A can each find their own. */
 static partread_status match_names(column_matcher *m, partread_error *err)
 {
-    const column_list source = shape_of(m, SIDE_SOURCE)->columns, target = shape_of(m, SIDE_TARGET)->columns;
+    const column_list source = m->all->spelled, target = shape_of(m, SIDE_TARGET)->columns;
     g_autofree bool *is_taken = g_new0(bool, target.count + 1);
     size_t place = 0;
 
     for (size_t n = 0; n < source.count; n++) {
         g_array_append_vals(m->pairs, &(column_pair){.places = {n, ABSENT}}, 1);
-        if (name_index_match(m->names[SIDE_SOURCE], source.at[n].name, &place) > 1 ||
+        if (name_index_match(m->names[SIDE_SOURCE], name_of(m, PAIR_AT(m, n)), &place) > 1 ||
             name_index_match(m->names[SIDE_TARGET], source.at[n].name, &place) > 1)
             return error_input(err, "more than one column is named %s; give them different names in a query",
                                source.at[n].name);
@@ -214,20 +210,21 @@ static void report_lone_columns(const column_matcher *m)
             continue;
         json_array_append_new(m->all->alone[is_source ? SIDE_SOURCE : SIDE_TARGET],
                               text_to_json(name_of(m, pair)));
-        const char *member = is_source ? routed_member_without(&m->all->tables, name_of(m, pair)) : NULL;
-        run_warn(m->all->run, "the %s%s has no column %s; --ignore-columns leaves it out",
-                 member != NULL ? "target's table " : "",
-                 member != NULL ? member
-                 : is_source    ? "target"
-                                : "source",
-                 name_of(m, pair));
+        const char *member =
+            is_source ? routed_member_without(&m->all->tables, m->all->spelled.at[n].name) : NULL;
+        comparison_warn(m->all, "the %s%s has no column %s; --ignore-columns leaves it out",
+                        member != NULL ? "target's table " : "",
+                        member != NULL ? member
+                        : is_source    ? "target"
+                                       : "source",
+                        name_of(m, pair));
     }
 }
 
 /* A table gives only the columns that are needed. Returns the column's place in a driver's row. */
 static size_t select_column(side *self, size_t place)
 {
-    if (self->spec.query.sql != NULL) {
+    if (self->spec.query.sql != NULL || (self->name == SIDE_TARGET && self->all->lacks_table)) {
         self->form.width = self->rows->now.shape.columns.count;
         return place;
     }
@@ -281,7 +278,8 @@ static partread_status route_side(const column_matcher *m, side *self, partread_
     const bool has_routed_tables = m->all->tables.names != NULL;
     const size_t place = PAIR_AT(m, m->all->routing)->places[self->name];
 
-    if (has_routed_tables ? self->name == SIDE_TARGET : m->all->request->route.from == NULL)
+    if (has_routed_tables ? self->name == SIDE_TARGET
+                          : m->all->request->route.from == NULL && m->all->request->route.keep == 0)
         return PARTREAD_OK;
     if (place == ABSENT)
         return error_input(err, "the target has no column %s to take the periods from; leave --from out",
@@ -320,8 +318,9 @@ static void check_tolerance(const comparison *all)
         if (canonical_takes_tolerance(&row->items[n].rule))
             return;
     }
-    run_warn(all->run, "--tolerance has no effect, since no column outside the key is a number; a file's "
-                       "columns need --in-types");
+    if (!all->sides[SIDE_SOURCE].spec.is_one_of_several)
+        run_warn(all->run, "--tolerance has no effect, since no column outside the key is a number; a file's "
+                           "columns need --in-types");
 }
 
 static partread_status make_row_forms(const column_matcher *m, partread_error *err)
@@ -355,7 +354,7 @@ static partread_status make_row_forms(const column_matcher *m, partread_error *e
         self->form = (row_form){self->name, (const void *)self->items->data, count, self->form.width,
                                 all->request->compare.shows_values};
         self->rules.form = &self->form;
-        if (m->all->routing != NOT_ROUTED)
+        if (m->all->routing != NOT_ROUTED && !(name == SIDE_TARGET && all->lacks_table))
             TRY(route_side(m, self, err));
         if (self->selected->len > 0)
             self->spec.query.columns = self->selected->str;

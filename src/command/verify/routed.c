@@ -1,6 +1,5 @@
 /* routed.c - a target that is a table for each period or value, as copy makes them. */
 #include "command/verify/comparison.h"
-#include "engine/snapshot.h"
 
 typedef struct {
     comparison *all;
@@ -14,7 +13,7 @@ typedef struct {
 /* Asks a [load] entry. An absent one gives no rows. */
 static partread_status ask(const search *s, const char *key, GPtrArray **rows, partread_error *err)
 {
-    const char *template = target_entry(&s->all->tables.target, "load", key, NULL);
+    const char *template = target_entry(&s->all->whole->target, "load", key, NULL);
     g_autofree char *sql = template != NULL ? template_expand(template, s->fields.values) : NULL;
 
     if (sql != NULL)
@@ -35,25 +34,20 @@ static partread_status ask_text(const search *s, const char *key, char **text, p
 static partread_status find_home(search *s, partread_error *err)
 {
     routed_target *tables = &s->all->tables;
-    const partread_request *request = s->all->request;
     g_autofree char *name_case = NULL;
 
-    if (PARTREAD_CAPABLE(s->target->from->driver, PARTREAD_DRIVER_READS_FILES) ||
-        target_load(s->target->from->server.told.dialect, request->connection.templates, &tables->target,
-                    err) != PARTREAD_OK ||
-        target_entry(&tables->target, "load", "tables", NULL) == NULL)
+    if (s->all->whole->target.entries == NULL ||
+        target_entry(&s->all->whole->target, "load", "tables", NULL) == NULL)
         return error_input(err, "its tables cannot be listed; verify each with --target-table and --where");
-    target_spec spec = request_target_spec(request, &request->query);
-    spec.load.into = request->compare.table;
-    TRY(home_read(&spec, &s->all->sides[SIDE_SOURCE].rows->now.shape, &tables->target, &tables->home, err));
-    s->fields = fields_new(&tables->target, tables->home.schema);
+    TRY(naming_home(s->all, &tables->home, err));
+    s->fields = fields_new(&s->all->whole->target, tables->home.schema);
     fields_set_name(&s->fields, "table", tables->home.stem);
     if (tables->home.schema == NULL)
         TRY(ask_text(s, "schema", &tables->home.schema, err));
     if (tables->home.schema == NULL)
         return error_input(err, "it names no database or schema; write --target-table SCHEMA.TABLE");
     fields_clear(&s->fields);
-    s->fields = fields_new(&tables->target, tables->home.schema);
+    s->fields = fields_new(&s->all->whole->target, tables->home.schema);
     fields_set_name(&s->fields, "table", tables->home.stem);
     TRY(ask_text(s, "name_case", &name_case, err));
     tables->folds_names = g_strcmp0(name_case, "1") == 0;
@@ -66,10 +60,11 @@ static partread_status read_limits(search *s, partread_error *err)
     int32_t first = 0, last = 0;
 
     TRY(router_new(&s->all->request->route, NULL, (router_options){0}, &routes, err));
-    if (router_limits(routes, &first, &last)) {
+    const bool is_limited = router_limits(routes, &first, &last);
+    if (is_limited || s->all->request->route.keep > 0)
         s->first = calendar_name(router_calendar(routes), first, "");
+    if (is_limited)
         s->last = calendar_name(router_calendar(routes), last, "");
-    }
     return PARTREAD_OK;
 }
 
@@ -78,8 +73,9 @@ static bool is_suffix(const search *s, const char *suffix)
     if (s->all->request->route.per == PERIOD_NONE)
         return true;
     if (!calendar_is_name(s->all->request->route.per, suffix))
-        return s->first == NULL && strcmp(suffix, "default") == 0;
-    return s->first == NULL || (strcmp(suffix, s->first) >= 0 && strcmp(suffix, s->last) <= 0);
+        return s->last == NULL && strcmp(suffix, "default") == 0;
+    return (s->first == NULL || strcmp(suffix, s->first) >= 0) &&
+           (s->last == NULL || strcmp(suffix, s->last) <= 0);
 }
 
 /* How many of the source's columns a table has. */
@@ -196,7 +192,7 @@ static bool could_be_made(const search *s, const char *name)
     g_autoptr(GHashTable) claimed = target_names_new();
 
     return !g_str_has_prefix(name, "partread_sta") &&
-           target_claim_name(&s->all->tables.target, claimed, "table", name, &(partread_error){0}) ==
+           target_claim_name(&s->all->whole->target, claimed, "table", name, &(partread_error){0}) ==
                PARTREAD_OK;
 }
 
@@ -266,10 +262,8 @@ static partread_status search_tables(search *s, partread_error *err)
 partread_status routed_find(comparison *all, partread_error *err)
 {
     g_autoptr(GArray) described = g_array_new(FALSE, FALSE, sizeof(column_list));
-    search s = {.described = described,
-                .all = all,
-                .target = &all->sides[SIDE_TARGET],
-                .source = all->sides[SIDE_SOURCE].rows->now.shape.columns};
+    search s = {
+        .described = described, .all = all, .target = &all->sides[SIDE_TARGET], .source = all->spelled};
 
     if ((all->request->route.by == NULL && all->request->route.into_field == NULL) ||
         all->request->route.is_native)
@@ -308,22 +302,21 @@ partread_status routed_plan(side *target, partread_error *err)
     target->rows->now.plan = plan;
     plan->method = METHOD_VALUE;
     plan->reason = g_strdup("one slice for each table");
-    for (guint n = 0; n < relations->len; n++)
+    for (guint n = 0; relations != NULL && n < relations->len; n++)
         TRY(add_slice(target, n, err));
     transfer_announce(target->rows);
-    if (relations->len == 0)
+    if (plan->slices->len == 0)
         return PARTREAD_OK;
     target->rows->now.scope =
         (partread_scope){.queries = (const char *const *)&((const plan_slice *)plan->slices->pdata[0])->sql,
                          .query_count = 1,
                          .tables = (const partread_relation *const *)relations->pdata,
                          .table_count = relations->len};
-    return snapshot_enter(target->from, MIN(target->all->request->resources.jobs, relations->len), err);
+    return PARTREAD_OK;
 }
 
 void routed_clear(routed_target *tables)
 {
-    target_clear(&tables->target);
     home_clear(&tables->home);
     g_clear_pointer(&tables->names, g_ptr_array_unref);
     g_clear_pointer(&tables->relations, g_ptr_array_unref);

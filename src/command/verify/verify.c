@@ -1,142 +1,158 @@
-/* verify.c - the order of a verification's steps, and what it reports. */
+/* verify.c - the order of a verification's steps. */
 #include "command/verify/verify.h"
 
 #include "command/verify/comparison.h"
 
-#include <inttypes.h>
+typedef struct {
+    verification *whole;
+    comparison *one; /* NULL for a step that is the whole session's */
+    partread_status (*take)(const verification *whole, comparison *one, side_name name, partread_error *err);
+} both_sides;
 
-static partread_status blame(side_name name, partread_error *err)
+static partread_status blame(side_name name, partread_status status, partread_error *err)
 {
-    return err->status == PARTREAD_ERR_CANCELLED
-               ? err->status
+    return status == PARTREAD_OK || status == PARTREAD_ERR_CANCELLED
+               ? status
                : error_prefix(err, "the %s", name == SIDE_SOURCE ? "source" : "target");
 }
 
 static partread_status take_step(void *context, size_t name, partread_error *err)
 {
-    comparison *all = context;
+    const both_sides *call = context;
 
-    return all->step(&all->sides[name], err) == PARTREAD_OK ? PARTREAD_OK : blame((side_name)name, err);
+    return blame((side_name)name, call->take(call->whole, call->one, (side_name)name, err), err);
 }
 
 static void stop_sides(void *context)
 {
-    comparison *all = context;
+    verification *whole = ((both_sides *)context)->whole;
 
-    pthread_mutex_lock(&all->run->lock);
-    all->is_stopping = true;
+    pthread_mutex_lock(&whole->run->lock);
+    whole->is_stopping = true;
     for (size_t n = 0; n < SIDE_COUNT; n++)
-        session_stop(all->sides[n].from);
-    pthread_mutex_unlock(&all->run->lock);
+        session_stop(whole->sessions[n]);
+    pthread_mutex_unlock(&whole->run->lock);
 }
 
-static partread_status on_both(comparison *all, partread_status (*work)(side *, partread_error *),
-                               partread_error *err)
+static partread_status on_both(both_sides call, partread_error *err)
 {
-    all->step = work;
-    return try_in_parallel(take_step, stop_sides, all, SIDE_COUNT, err);
+    return try_in_parallel(take_step, stop_sides, &call, SIDE_COUNT, err);
 }
 
-static partread_status side_read(side *self, partread_error *err)
+static partread_status plan_and_enter(const verification *whole, G_GNUC_UNUSED comparison *one,
+                                      side_name name, partread_error *err)
 {
-    return session_read(self->from, err);
-}
-
-static partread_status read_both(comparison *all, partread_error *err)
-{
-    TRY(side_start(all, SIDE_SOURCE, err));
-    TRY(side_start(all, SIDE_TARGET, err));
-    if (side_open(&all->sides[SIDE_SOURCE], err) != PARTREAD_OK)
-        return blame(SIDE_SOURCE, err);
-    TRY(router_column(&all->request->route, &all->sides[SIDE_SOURCE].rows->now.shape, &all->routing, err));
-    if (side_open(&all->sides[SIDE_TARGET], err) != PARTREAD_OK)
-        return blame(SIDE_TARGET, err);
-    TRY(columns_pair(all, err));
-    TRY(on_both(all, side_plan, err));
-    TRY(digest_choose(all, err));
-    if (all->bucket_count > 0) {
-        TRY(on_both(all, digest_take, err));
-        digest_narrow(all);
+    for (guint n = 0; n < whole->comparisons->len; n++) {
+        side *self = &((comparison *)whole->comparisons->pdata[n])->sides[name];
+        TRY(transfer_blame(self->rows, side_plan(self, err), err));
     }
-    return on_both(all, side_read, err);
+    return session_enter(whole->sessions[name], err);
 }
 
-static uint64_t rows_of(const side *self)
+static partread_status sum_up(G_GNUC_UNUSED const verification *whole, comparison *one, side_name name,
+                              partread_error *err)
 {
-    uint64_t rows = 0;
-
-    for (uint32_t n = 0; n < self->all->bucket_count; n++)
-        rows += self->digests[n].rows;
-    return self->all->bucket_count > 0 ? rows : row_store_rows(self->stored);
+    return digest_take(&one->sides[name], err);
 }
 
-/* The usual members of the summary are the source's. */
-static void sum_up(const comparison *all, const uint64_t counts[DIFFERENCE_KINDS])
+static partread_status read_rows(const verification *whole, G_GNUC_UNUSED comparison *one, side_name name,
+                                 partread_error *err)
 {
-    const side *source = &all->sides[SIDE_SOURCE], *target = &all->sides[SIDE_TARGET];
-    partread_run *run = all->run;
-    json_t *theirs = session_summary(target->from);
-
-    pthread_mutex_lock(&run->lock);
-    source->from->rows = rows_of(source);
-    pthread_mutex_unlock(&run->lock);
-    run->findings = json_object();
-    for (size_t kind = 0; kind < DIFFERENCE_KINDS; kind++)
-        json_object_set_new(run->findings, difference_names[kind], json_integer((json_int_t)counts[kind]));
-    json_object_update_new(
-        run->findings,
-        json_pack("{sO sO sO s{sI sO sO sO} s{sI sI}}", "match_key", all->key, "source_only_columns",
-                  all->alone[SIDE_SOURCE], "target_only_columns", all->alone[SIDE_TARGET], "target", "rows",
-                  (json_int_t)rows_of(target), "split", json_object_get(theirs, "split"), "jobs",
-                  json_object_get(theirs, "jobs"), "snapshot", json_object_get(theirs, "snapshot"), "digests",
-                  "buckets", (json_int_t)all->bucket_count, "fetched", (json_int_t)all->fetched_buckets));
-    json_decref(theirs);
+    return session_read(whole->sessions[name], err);
 }
 
-static partread_status compare(comparison *all, partread_difference_fn list, void *context,
-                               partread_error *err)
+static void comparison_free(void *data)
 {
-    const side *source = &all->sides[SIDE_SOURCE];
-    const match_rules rules = {.items = source->form.items,
-                               .count = source->form.count,
-                               .key_count = all->key_count,
-                               .names_table = all->tables.names != NULL,
-                               .shows_values = all->request->compare.shows_values,
-                               .tolerance = all->request->compare.tolerance,
-                               .most_listed = list != NULL ? all->request->compare.max_differences : 0,
-                               .list = list,
-                               .context = context,
-                               .is_stopping = &all->is_stopping};
-    const size_t lacked = json_array_size(all->alone[SIDE_SOURCE]);
-    uint64_t counts[DIFFERENCE_KINDS];
+    comparison *all = data;
 
-    TRY(pair_rows(&rules, (row_store *const[]){source->stored, all->sides[SIDE_TARGET].stored}, counts, err));
-    sum_up(all, counts);
-    if (counts[ROW_MISSING] + counts[ROW_EXTRA] + counts[ROW_CHANGED] + lacked == 0)
+    for (size_t n = 0; n < SIDE_COUNT; n++) {
+        side_clear(&all->sides[n]);
+        json_decref(all->alone[n]);
+    }
+    routed_clear(&all->tables);
+    json_decref(all->key);
+    g_ptr_array_unref(all->owned);
+    g_free(all);
+}
+
+static partread_status lead_target(verification *whole, partread_error *err)
+{
+    session *target = whole->sessions[SIDE_TARGET];
+
+    TRY(session_lead(target, err));
+    if (target->own_table == NULL && target_load(target->server.told.dialect, target->server.templates,
+                                                 &whole->target, &(partread_error){0}) != PARTREAD_OK) {
+        target_clear(&whole->target);
+        whole->target = (ddl_target){0};
+    }
+    return PARTREAD_OK;
+}
+
+static partread_status add_comparison(verification *whole, guint place, partread_error *err)
+{
+    comparison *all = g_new(comparison, 1);
+    side *source = &all->sides[SIDE_SOURCE];
+
+    *all = (comparison){.whole = whole,
+                        .run = whole->run,
+                        .request = TRANSFER_AT(whole->sessions[SIDE_SOURCE], place)->request,
+                        .owned = g_ptr_array_new_with_free_func(g_free),
+                        .key = json_array(),
+                        .alone = {json_array(), json_array()}};
+    g_ptr_array_add(whole->comparisons, all);
+    TRY(side_start(all, SIDE_SOURCE, place, err));
+    TRY(side_start(all, SIDE_TARGET, place, err));
+    TRY(blame(SIDE_SOURCE, side_open(source, err), err));
+    TRY(router_column(&all->request->route, &source->rows->now.shape, &all->routing, err));
+    if (place == 0)
+        TRY(blame(SIDE_TARGET, lead_target(whole, err), err));
+    TRY(blame(SIDE_TARGET, side_open(&all->sides[SIDE_TARGET], err), err));
+    return columns_pair(all, err);
+}
+
+static partread_status narrow(comparison *all, partread_error *err)
+{
+    TRY(digest_choose(all, err));
+    if (all->bucket_count == 0)
         return PARTREAD_OK;
-    error_input(err,
-                "the target differs: %" PRIu64 " missing, %" PRIu64 " extra and %" PRIu64 " changed rows",
-                counts[ROW_MISSING], counts[ROW_EXTRA], counts[ROW_CHANGED]);
-    if (lacked > 0)
-        error_hint(err, "it lacks %zu of the columns", lacked);
-    return err->status = PARTREAD_DIFFERENT;
+    TRY(on_both((both_sides){all->whole, all, sum_up}, err));
+    digest_narrow(all);
+    return PARTREAD_OK;
+}
+
+static partread_status read_both(verification *whole, partread_error *err)
+{
+    session *source = whole->sessions[SIDE_SOURCE];
+
+    run_enter_phase(whole->run, "planning");
+    TRY(blame(SIDE_SOURCE, session_lead(source, err), err));
+    for (guint n = 0; n < source->transfers->len; n++)
+        TRY(transfer_blame(TRANSFER_AT(source, n), add_comparison(whole, n, err), err));
+    TRY(on_both((both_sides){whole, NULL, plan_and_enter}, err));
+    run_enter_phase(whole->run, "summing up");
+    for (guint n = 0; n < source->transfers->len; n++)
+        TRY(transfer_blame(TRANSFER_AT(source, n), narrow(whole->comparisons->pdata[n], err), err));
+    return on_both((both_sides){whole, NULL, read_rows}, err);
 }
 
 static partread_status attempt(partread_run *run, void *context, partread_error *err)
 {
     const match_rules *listing = context;
-    comparison all = {
-        .run = run, .request = run->request, .key = json_array(), .alone = {json_array(), json_array()}};
-    partread_status status = read_both(&all, err);
+    verification whole = {.run = run,
+                          .sessions = {run->sessions->pdata[SIDE_SOURCE], run->sessions->pdata[SIDE_TARGET]},
+                          .comparisons = g_ptr_array_new_with_free_func(comparison_free),
+                          .claimed = g_hash_table_new(g_str_hash, g_str_equal)};
+    partread_status status = read_both(&whole, err);
 
     if (status == PARTREAD_OK)
-        status = compare(&all, listing->list, listing->context, err);
+        status = findings_report(&whole, listing->list, listing->context, err);
     for (size_t n = SIDE_COUNT; n-- > 0;) {
-        side_clear(&all.sides[n]);
-        json_decref(all.alone[n]);
+        session_end(whole.sessions[n]);
+        session_drop_sinks(whole.sessions[n]);
     }
-    routed_clear(&all.tables);
-    json_decref(all.key);
+    g_ptr_array_unref(whole.comparisons);
+    g_hash_table_unref(whole.claimed);
+    target_clear(&whole.target);
     return status;
 }
 

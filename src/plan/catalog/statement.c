@@ -63,23 +63,31 @@ static partread_status append_plain_where(const query_spec *spec, const sql_dial
     return PARTREAD_OK;
 }
 
-static partread_status table_select(const query_spec *spec, database db, const sql_dialect *dialect,
-                                    GString *sql, statement *select, partread_error *err)
+partread_status statement_find_table(database db, const sql_dialect *dialect, const char *typed,
+                                     const partread_relation **out, partread_error *err)
 {
-    g_auto(GStrv) parts = name_parse(dialect, spec->table);
+    g_auto(GStrv) parts = name_parse(dialect, typed);
     g_autofree char *name = name_to_sql(dialect, (const char *const *)parts);
-    g_autoptr(GPtrArray) columns = spec->columns ? name_parse_list(dialect, spec->columns) : NULL;
-    const partread_relation *table = select->table;
-    bool has_placeholder = false;
 
-    if (table == NULL)
-        TRY(db.driver->relation(db.conn, name, &table, err));
-    if (table == NULL)
+    TRY(db.driver->relation(db.conn, name, out, err));
+    if (*out == NULL)
         return error_input(err,
                            "there is no table or view %s that this user can see; check its spelling, name "
                            "its schema or database as in shop.orders, and put double quotes around a name "
                            "that has capitals or dots",
                            name);
+    return PARTREAD_OK;
+}
+
+static partread_status table_select(const query_spec *spec, database db, const sql_dialect *dialect,
+                                    GString *sql, statement *select, partread_error *err)
+{
+    g_autoptr(GPtrArray) columns = spec->columns ? name_parse_list(dialect, spec->columns) : NULL;
+    const partread_relation *table = select->table;
+    bool has_placeholder = false;
+
+    if (table == NULL)
+        TRY(statement_find_table(db, dialect, spec->table, &table, err));
     g_autofree char *stored = NULL;
     if (columns == NULL)
         TRY(database_stored_columns(db, dialect, table, &stored, err));

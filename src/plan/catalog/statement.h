@@ -26,6 +26,9 @@ typedef struct {
  * has been looked up already. */
 partread_status statement_build(const query_spec *spec, database db, const sql_dialect *dialect,
                                 const partread_relation *table, statement **out, partread_error *err);
+/* Finds the table that --table names, or refuses the name. */
+partread_status statement_find_table(database db, const sql_dialect *dialect, const char *typed,
+                                     const partread_relation **out, partread_error *err);
 void statement_free(statement *select);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(statement, statement_free)
 

@@ -10,6 +10,7 @@
 
 /* Under this, opening the connections takes longer than the read. */
 #define TINY_SOURCE_ROWS 500.0
+#define SMALL_TABLE_ROWS 20000.0
 /* Of the tables, in the statements that run at one time, where the client library holds their rows. */
 #define BUFFERED_BYTES 32e6
 enum { MOST_BUFFERED_SLICES = 1024 };
@@ -207,9 +208,13 @@ static const char *wish_for_one_slice(const planner *p)
 static bool is_tiny(const planner *p)
 {
     const catalog *found = p->catalog;
-    return planner_is_free(p) && p->spec->split.key == NULL && !p->spec->resources.has_jobs &&
-           found->hazard == NULL && !found->has_generated_rows && !found->has_recursion &&
-           found->rows < TINY_SOURCE_ROWS;
+    /* Beside other tables, the jobs have work enough without it. */
+    const double least = p->spec->is_one_of_several    ? SMALL_TABLE_ROWS
+                         : p->spec->resources.has_jobs ? 0
+                                                       : TINY_SOURCE_ROWS;
+
+    return planner_is_free(p) && p->spec->split.key == NULL && found->hazard == NULL &&
+           !found->has_generated_rows && !found->has_recursion && least > 0 && found->rows < least;
 }
 
 /* Whether the set-up SQL does more than assign constants. */

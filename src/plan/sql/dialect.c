@@ -6,6 +6,7 @@
 #include <string.h>
 
 struct sql_dialect {
+    gatomicrefcount owners;
     uint32_t traits;
     char *name_quotes;
     GHashTable *words;
@@ -78,6 +79,7 @@ partread_status dialect_from_file(GKeyFile *file, const char *path, uint32_t ses
 {
     g_autoptr(sql_dialect) dialect = g_new0(sql_dialect, 1);
     g_autofree char *traits = g_key_file_get_string(file, "dialect", "traits", NULL);
+    g_atomic_ref_count_init(&dialect->owners);
     dialect->name_quotes = g_key_file_get_string(file, "dialect", "name_quotes", NULL);
     dialect->words = read_group(file, "words");
     dialect->templates = read_group(file, "sql");
@@ -109,6 +111,11 @@ static partread_status load(const char *folder, const char *overrides, const cha
 
 partread_status dialect_of_server(const server_info *server, sql_dialect **out, partread_error *err)
 {
+    if (server->loaded != NULL) {
+        g_atomic_ref_count_inc(&server->loaded->owners);
+        *out = server->loaded;
+        return PARTREAD_OK;
+    }
     if (!dialect_file_exists(server->dialect_folder, server->told.dialect) &&
         !dialect_file_exists(PARTREAD_TEMPLATE_DIR, server->told.dialect) &&
         !dialect_file_exists(server->templates, server->told.dialect))
@@ -125,7 +132,7 @@ partread_status dialect_of_server(const server_info *server, sql_dialect **out, 
 
 void dialect_free(sql_dialect *dialect)
 {
-    if (dialect == NULL)
+    if (dialect == NULL || !g_atomic_ref_count_dec(&dialect->owners))
         return;
     g_free(dialect->name_quotes);
     g_hash_table_unref(dialect->words);

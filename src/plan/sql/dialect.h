@@ -47,6 +47,7 @@ typedef struct {
     partread_server told;
     const char *dialect_folder; /* the module's */
     const char *templates;      /* the user's */
+    sql_dialect *loaded;        /* that dialect, for all who ask to share; or NULL */
 } server_info;
 
 static inline bool server_has(const server_info *server, uint32_t capability)

@@ -48,6 +48,8 @@ char *difference_to_json(const match_rules *rules, const sort_record *const rows
     json_t *line = json_pack("{ss so so}", "kind", difference_names[kind], "key", key, "columns", columns);
     row_reader readers[SIDE_COUNT];
 
+    if (rules->table != NULL)
+        json_object_set_new(line, "table", text_to_json(rules->table));
     for (size_t side = 0; side < SIDE_COUNT; side++) {
         const sort_record *row = rows[side] != NULL ? rows[side] : rows[SIDE_TARGET - side];
         g_assert(row != NULL);

@@ -8,8 +8,9 @@ typedef enum { ROW_MISSING, ROW_EXTRA, ROW_CHANGED, DIFFERENCE_KINDS } differenc
 typedef struct {
     const compared_field *items; /* the source's, for their names and rules */
     size_t count;
-    size_t key_count; /* the first items pair the rows */
-    bool names_table; /* the very first is the name of the row's table */
+    size_t key_count;  /* the first items pair the rows */
+    bool names_table;  /* the very first is the name of the row's table */
+    const char *table; /* for each line otherwise, or NULL */
     bool shows_values;
     bool ignores_extra;
     const char *tolerance; /* or NULL */

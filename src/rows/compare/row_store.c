@@ -13,17 +13,14 @@ typedef struct {
     uint64_t rows, low, high;
 } bin;
 
-typedef struct {
-    bin bins[BINS];
-} tally;
-
 struct row_store {
     const resource_spec *resources;
     spill_file *rows;
     pthread_mutex_t lock;
     GHashTable *open; /* lock: a slice to its tally */
     GArray *finished; /* lock: of output_slice */
-    tally total;      /* lock */
+    size_t bin_count; /* of each tally */
+    bin *total;       /* lock */
 };
 
 partread_status row_store_new(const resource_spec *resources, row_store **out, partread_error *err)
@@ -34,6 +31,10 @@ partread_status row_store_new(const resource_spec *resources, row_store **out, p
     row_store *stored = *out = g_new0(row_store, 1);
     stored->resources = resources;
     stored->rows = rows;
+    /* Thousands of tables cannot each keep all bins, so only one that differs gets them, from its rows on
+     * disk. */
+    stored->bin_count = resources->pool != NULL ? 1 : BINS;
+    stored->total = g_new0(bin, stored->bin_count);
     pthread_mutex_init(&stored->lock, NULL);
     stored->open = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     stored->finished = g_array_new(FALSE, FALSE, sizeof(output_slice));
@@ -48,6 +49,7 @@ void row_store_free(row_store *stored)
     g_hash_table_unref(stored->open);
     g_array_unref(stored->finished);
     pthread_mutex_destroy(&stored->lock);
+    g_free(stored->total);
     g_free(stored);
 }
 
@@ -56,34 +58,37 @@ static inline XXH128_hash_t hash_of(const sort_record *record)
     return XXH3_128bits(record_key(record), record->key_size);
 }
 
-partread_status row_store_write(row_store *stored, uint32_t slice, const chunk *rows, partread_error *err)
+static void add_to_tally(bin *bins, size_t count, const char *at, size_t size)
 {
-    const char *at = rows->data, *const end = at + rows->size - sizeof(spill_piece) - sizeof(uint64_t);
-
-    pthread_mutex_lock(&stored->lock);
-    tally *own = g_hash_table_lookup(stored->open, GUINT_TO_POINTER(slice));
-    if (own == NULL)
-        g_hash_table_insert(stored->open, GUINT_TO_POINTER(slice), own = g_new0(tally, 1));
-    pthread_mutex_unlock(&stored->lock);
-
-    for (; at < end; at += record_size((const sort_record *)at)) {
+    for (const char *const end = at + size; at < end; at += record_size((const sort_record *)at)) {
         const XXH128_hash_t hash = hash_of((const sort_record *)at);
-        bin *into = &own->bins[hash.low64 % BINS];
+        bin *into = &bins[hash.low64 & (count - 1)];
         into->rows++;
         into->low += hash.low64;
         into->high += hash.high64;
     }
+}
+
+partread_status row_store_write(row_store *stored, uint32_t slice, const chunk *rows, partread_error *err)
+{
+    pthread_mutex_lock(&stored->lock);
+    bin *own = g_hash_table_lookup(stored->open, GUINT_TO_POINTER(slice));
+    if (own == NULL)
+        g_hash_table_insert(stored->open, GUINT_TO_POINTER(slice), own = g_new0(bin, stored->bin_count));
+    pthread_mutex_unlock(&stored->lock);
+
+    add_to_tally(own, stored->bin_count, rows->data, rows->size - sizeof(spill_piece) - sizeof(uint64_t));
     return spill_add(stored->rows, slice, rows, err);
 }
 
 void row_store_end_slice(row_store *stored, uint32_t slice, bool keeps)
 {
     pthread_mutex_lock(&stored->lock);
-    const tally *own = g_hash_table_lookup(stored->open, GUINT_TO_POINTER(slice));
-    for (size_t n = 0; keeps && own != NULL && n < BINS; n++) {
-        stored->total.bins[n].rows += own->bins[n].rows;
-        stored->total.bins[n].low += own->bins[n].low;
-        stored->total.bins[n].high += own->bins[n].high;
+    const bin *own = g_hash_table_lookup(stored->open, GUINT_TO_POINTER(slice));
+    for (size_t n = 0; keeps && own != NULL && n < stored->bin_count; n++) {
+        stored->total[n].rows += own[n].rows;
+        stored->total[n].low += own[n].low;
+        stored->total[n].high += own[n].high;
     }
     if (g_hash_table_remove(stored->open, GUINT_TO_POINTER(slice)) && keeps)
         g_array_append_vals(stored->finished, &(output_slice){.id = slice}, 1);
@@ -96,8 +101,8 @@ uint64_t row_store_rows(const row_store *stored)
 {
     uint64_t rows = 0;
 
-    for (size_t n = 0; n < BINS; n++)
-        rows += stored->total.bins[n].rows;
+    for (size_t n = 0; n < stored->bin_count; n++)
+        rows += stored->total[n].rows;
     return rows;
 }
 
@@ -123,25 +128,41 @@ static partread_status sift(void *context, const chunk *rows, partread_error *er
     return *filter->is_stopping ? error_cancelled(err) : PARTREAD_OK;
 }
 
+static partread_status recount(void *bins, const chunk *rows, G_GNUC_UNUSED partread_error *err)
+{
+    add_to_tally(bins, BINS, rows->data, rows->size);
+    return PARTREAD_OK;
+}
+
+static partread_status seal(row_store *stored, partread_error *err)
+{
+    spill_seal(stored->rows, (const void *)stored->finished->data, stored->finished->len);
+    if (stored->bin_count == BINS)
+        return PARTREAD_OK;
+    g_free(stored->total);
+    stored->bin_count = BINS;
+    stored->total = g_new0(bin, BINS);
+    return spill_read(stored->rows, 0, recount, stored->total, err);
+}
+
 partread_status row_store_unsettled(row_store *const stores[SIDE_COUNT], record_fn take, void *context,
                                     const _Atomic bool *is_stopping, partread_error *err)
 {
-    const bin *source = stores[SIDE_SOURCE]->total.bins, *target = stores[SIDE_TARGET]->total.bins;
-    const resource_spec *resources = stores[SIDE_SOURCE]->resources;
+    row_store *source = stores[SIDE_SOURCE], *target = stores[SIDE_TARGET];
+    const resource_spec *resources = source->resources;
+
+    if (memcmp(source->total, target->total, source->bin_count * sizeof(bin)) == 0)
+        return PARTREAD_OK;
     g_autoptr(sorter) sorted =
         sorter_new(resources->temp_dir, CLAMP(resources->memory / 4, SMALLEST_RUN, LARGEST_RUN), err);
     bin_filter filter = {.sorted = sorted, .is_stopping = is_stopping};
-    bool has_any = false;
-
-    for (size_t n = 0; n < BINS; n++) {
-        filter.differs[n] = memcmp(&source[n], &target[n], sizeof(bin)) != 0;
-        has_any = has_any || filter.differs[n];
-    }
-    for (size_t side = 0; has_any && side < SIDE_COUNT; side++) {
-        row_store *stored = stores[side];
-        spill_seal(stored->rows, (const void *)stored->finished->data, stored->finished->len);
-        TRY(spill_read(stored->rows, 0, sift, &filter, err));
-        g_clear_pointer(&stored->rows, spill_free);
+    TRY(seal(source, err));
+    TRY(seal(target, err));
+    for (size_t n = 0; n < BINS; n++)
+        filter.differs[n] = memcmp(&source->total[n], &target->total[n], sizeof(bin)) != 0;
+    for (size_t side = 0; side < SIDE_COUNT; side++) {
+        TRY(spill_read(stores[side]->rows, 0, sift, &filter, err));
+        g_clear_pointer(&stores[side]->rows, spill_free);
     }
     return sorter_finish(sorted, take, context) ? PARTREAD_OK : err->status;
 }

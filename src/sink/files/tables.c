@@ -7,23 +7,22 @@
 
 struct table_folders {
     staged_folder place;
-    GPtrArray *tables; /* of table_folder */
+    GPtrArray *tables;   /* of table_folder */
+    GHashTable *folders; /* from one's folded name to its table_folder, in the present attempt */
     json_t *outputs;
 };
 
 typedef struct {
     parts files;
     table_folders *set;
-    const char *typed;
+    const char *typed, *label;
     char *name, *folder;
-    char *folded; /* equal where some file system would take two folders for one */
 } table_folder;
 
 static void clear_names(table_folder *self)
 {
     g_clear_pointer(&self->name, g_free);
     g_clear_pointer(&self->folder, g_free);
-    g_clear_pointer(&self->folded, g_free);
 }
 
 static partread_status inspect(row_sink *sink, const result_shape *shape, char **filter, partread_error *err)
@@ -33,7 +32,12 @@ static partread_status inspect(row_sink *sink, const result_shape *shape, char *
     g_auto(GStrv) typed = name_parse(shape->dialect, self->typed);
 
     clear_names(self);
-    self->name = g_strdup(known != NULL ? known->name : typed[g_strv_length(typed) - 1]);
+    if (self == self->set->tables->pdata[0])
+        g_hash_table_remove_all(self->set->folders);
+    self->name =
+        name_spell(self->files.base.spec.types.names, self->label != NULL ? self->label
+                                                      : known != NULL     ? known->name
+                                                                          : typed[g_strv_length(typed) - 1]);
     /* No folder is hidden, or has the name of the manifest or its lock. */
     self->folder =
         parts_escape(self->name, self->name[0] == '.' || g_ascii_strncasecmp(self->name, "_manifest.",
@@ -42,14 +46,15 @@ static partread_status inspect(row_sink *sink, const result_shape *shape, char *
         return error_input(err, "a folder's name must be 1 to %d bytes of UTF-8; read this table by itself",
                            NAME_MAX);
     g_autofree char *caseless = g_utf8_casefold(self->folder, -1);
-    self->folded = g_utf8_normalize(caseless, -1, G_NORMALIZE_DEFAULT);
-    for (table_folder **other = (table_folder **)self->set->tables->pdata; *other != self; other++) {
-        if (strcmp((*other)->folded, self->folded) == 0)
-            return error_input(err,
-                               "its folder %s would collide with that of %s; give each table once, and read "
-                               "those with like names in separate runs",
-                               self->folder, (*other)->typed);
-    }
+    /* Equal where some file system would take two folders for one. */
+    g_autofree char *folded = g_utf8_normalize(caseless, -1, G_NORMALIZE_DEFAULT);
+    const table_folder *other = g_hash_table_lookup(self->set->folders, folded);
+    if (other != NULL)
+        return error_input(err,
+                           "its folder %s would collide with that of %s; give each table once, and read "
+                           "those with like names in separate runs",
+                           self->folder, other->typed);
+    g_hash_table_insert(self->set->folders, g_steal_pointer(&folded), self);
     return output_inspect(sink, shape, filter, err);
 }
 
@@ -81,6 +86,7 @@ partread_status table_folders_open(const output_spec *spec, table_folders **out,
     output_format format;
 
     set->tables = g_ptr_array_new_with_free_func(free_table);
+    set->folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     set->outputs = json_array();
     if (!disk_names_folder(spec->file.path))
         return error_input(err,
@@ -96,17 +102,18 @@ void table_folders_free(table_folders *set)
 {
     g_ptr_array_unref(set->tables);
     staged_folder_clear(&set->place);
+    g_hash_table_unref(set->folders);
     json_decref(set->outputs);
     g_free(set);
 }
 
 partread_status table_folders_add(table_folders *set, const output_spec *spec, const char *table,
-                                  row_sink **out, partread_error *err)
+                                  const char *label, row_sink **out, partread_error *err)
 {
     static const sink_type own = {.inspect = inspect, .prepare = prepare};
     table_folder *self = g_new(table_folder, 1);
 
-    *self = (table_folder){.set = set, .typed = table};
+    *self = (table_folder){.set = set, .typed = table, .label = label};
     g_ptr_array_add(set->tables, self);
     TRY(parts_init(&self->files, &set->place, &own, spec, err));
     g_snprintf(self->files.stem, sizeof self->files.stem, "table%u", set->tables->len);

@@ -10,11 +10,10 @@ typedef struct table_folders table_folders;
 partread_status table_folders_open(const output_spec *spec, table_folders **out, partread_error *err);
 /* Discards whatever was not committed. */
 void table_folders_free(table_folders *set);
-/* table is the name as it was typed. The set owns *out. In each attempt its sinks are inspected in this
- * order.
- */
+/* table is as --table takes it. The folder is named after that, or after the label if there is one. The set
+ * owns *out. In each attempt its sinks are inspected in this order. */
 partread_status table_folders_add(table_folders *set, const output_spec *spec, const char *table,
-                                  row_sink **out, partread_error *err);
+                                  const char *label, row_sink **out, partread_error *err);
 
 /* After each sink has prepared. These are as a sink's. */
 partread_status table_folders_prepare(table_folders *set, partread_error *err);

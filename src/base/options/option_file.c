@@ -1,4 +1,4 @@
-#include "base/options/query_file.h"
+#include "base/options/option_file.h"
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -63,21 +63,32 @@ partread_status plan_file_read(const char *path, GString *text, partread_error *
                      shown(path), limit >> 20);
 }
 
-partread_status query_file_read(const char *path, char **sql, partread_error *err)
+static partread_status read_utf8(const char *kind, const char *path, size_t limit, const char *way_out,
+                                 char **out, partread_error *err)
 {
-    const char *name = shown(path);
     g_autoptr(GString) text = g_string_new(NULL);
-
-    TRY(read_text("query file", path, LIMIT_SQL_BYTES, text, err));
-    if (text->len > LIMIT_SQL_BYTES)
-        return error_input(err, "the query file %s is over the limit of %d MB; move long lists into a table",
-                           name, LIMIT_SQL_BYTES >> 20);
     const char *end = NULL;
+
+    TRY(read_text(kind, path, limit, text, err));
+    if (text->len > limit)
+        return error_input(err, "the %s %s is over the limit of %zu MB; %s", kind, shown(path), limit >> 20,
+                           way_out);
     if (!g_utf8_validate_len(text->str, text->len, &end))
         return error_input(err,
-                           "the query file %s is not UTF-8 text (at byte %td; it may be UTF-16 or Latin-1); "
+                           "the %s %s is not UTF-8 text (at byte %td; it may be UTF-16 or Latin-1); "
                            "save it as UTF-8",
-                           name, end - text->str);
-    *sql = g_string_free(g_steal_pointer(&text), FALSE);
+                           kind, shown(path), end - text->str);
+    *out = g_string_free(g_steal_pointer(&text), FALSE);
     return PARTREAD_OK;
+}
+
+partread_status query_file_read(const char *path, char **sql, partread_error *err)
+{
+    return read_utf8("query file", path, LIMIT_SQL_BYTES, "move long lists into a table", sql, err);
+}
+
+partread_status config_file_read(const char *path, char **text, partread_error *err)
+{
+    return read_utf8("config file", path, LIMIT_CONFIG_BYTES, "name its tables with tables = GLOB", text,
+                     err);
 }
