@@ -10,6 +10,7 @@ from pathlib import Path
 import cases
 import chart
 from copy_cases import COPY_CASES
+from database_cases import DATABASE_CASES
 from format_cases import FORMAT_CASES
 from growth_cases import GROWTH_CASES
 from hive_cases import HIVE_CASES
@@ -25,6 +26,7 @@ from verify_cases import VERIFY_CASES
 CASES = (
     cases.CASES
     | COPY_CASES
+    | DATABASE_CASES
     | FORMAT_CASES
     | GROWTH_CASES
     | HIVE_CASES
