@@ -6,17 +6,21 @@ partread - read one SELECT over many connections
 
 # SYNOPSIS
 
-*partread read* _SOURCE_ (*-t* _TABLE_ | *-q* _SQL_ | *-f* _FILE_) [_FLAG_]...
+*partread read* _SOURCE_ (*-t* _TABLE_... | *--all* | *-q* _SQL_ | *-f* _FILE_) [_FLAG_]...
 
-*partread copy* _SOURCE_ _TARGET_ (*-t* _TABLE_ | *-q* _SQL_ | *-f* _FILE_) [_FLAG_]...
+*partread copy* _SOURCE_ _TARGET_ (*-t* _TABLE_... | *--all* | *-q* _SQL_ | *-f* _FILE_) [_FLAG_]...
 
-*partread verify* _SOURCE_ _TARGET_ (*-t* _TABLE_ | *-q* _SQL_ | *-f* _FILE_) [_FLAG_]...
+*partread verify* _SOURCE_ _TARGET_ (*-t* _TABLE_... | *--all* | *-q* _SQL_ | *-f* _FILE_) [_FLAG_]...
 
-*partread plan* _SOURCE_ (*-t* _TABLE_ | *-q* _SQL_ | *-f* _FILE_) [*--json*] [_FLAG_]...
+*partread plan* _SOURCE_ (*-t* _TABLE_... | *--all* | *-q* _SQL_ | *-f* _FILE_) [*--json*] [_FLAG_]...
 
 *partread hold* _SOURCE_ (*-t* _TABLE_ | *-q* _SQL_ | *-f* _FILE_) [_FLAG_]... *--* _COMMAND_...
 
-*partread ddl* _SOURCE_ (*-t* _TABLE_ | *-q* _SQL_ | *-f* _FILE_) [_FLAG_]...
+*partread ddl* _SOURCE_ (*-t* _TABLE_... | *--all* | *-q* _SQL_ | *-f* _FILE_) [_FLAG_]...
+
+*partread tables* _SOURCE_ [*--json*] [_FLAG_]...
+
+*partread* _COMMAND_ *--config* _FILE_ [_FLAG_]...
 
 *partread drivers* [*--json*]
 
@@ -53,12 +57,16 @@ partread runs one slice, says why on standard error, and exits 0.
 	Prints the SQL that makes tables for the rows, and runs none of it. It takes
 	the flags under ROWS, TABLES and ROUTING, *--setup* and *--timeout*.
 
+*tables*
+	Lists the tables that *--all* reads, with estimated rows and bytes and each
+	primary key.
+
 *drivers*
 	Lists each driver with its client library, or why it is missing.
 
 A value follows its flag as the next argument or after *=*, and may start with a
 minus sign; one that is itself a flag needs the *=*. Flags cannot be abbreviated.
-Apart from *--table*, a flag that names rows, the key or the output may be given
+Apart from those that choose tables, a flag that names rows, the key or the output may be given
 once; for the others the last value counts.
 
 # FLAGS
@@ -106,10 +114,19 @@ effect. A password never appears in a message, a plan, a summary or a manifest.
 
 *-t*, *--table* [_OWNER_.]_NAME_
 	A table or view, with every stored column, INVISIBLE ones too. The name
-	follows the database's rules of quoting and case. For *read* and *copy* it may be
-	repeated: up to 500 tables are then read in one snapshot and published in one
-	step, and the other flags apply to each. A target table that has rows then needs
-	*--mode*.
+	follows the database's rules of quoting and case. It may be repeated.
+	Several tables are read in one snapshot and published in one step, and the
+	other flags apply to each. A target table that has rows then needs *--mode*.
+
+*--all*, *--tables* _GLOB_, *--exclude-tables* _GLOB_
+	Every base table, those that match, and none that match. A glob matches _NAME_
+	or, if it has a dot, _SCHEMA_._NAME_. One that matches nothing is exit 2.
+
+*--config* _FILE_
+	Takes flags from lines such as *mode = mirror*, with *source* and *target*, under
+	*[partread]*. A section *[table* _NAME_*]* adds that table, with flags of its own.
+	Each command ignores the keys of others, and the command line wins.
+	_docs/tables.md_ has the rules.
 
 *-q*, *--query* _SQL_
 	One SELECT of up to 4 MB, with or without placeholders.
@@ -398,6 +415,19 @@ each also with *[]*, and their usual SQL spellings. _docs/formats.md_ has the ta
 *--into* [_OWNER_.]_NAME_
 	The table, by the target's rules of quoting. Default: the name of *--table*.
 
+*--into-schema* _S_
+	The schema of the tables. Default: the target's, or between two PostgreSQL
+	databases with *--all* or *--tables*, each table's own.
+
+*--names* *keep*|*lower*|*snake*
+	The spelling of table and column names in the target or the output.
+
+*--carry* *all*|*keys*
+	What a new table takes from its source. *keys* is NOT NULL and the primary key,
+	and is the default for routed tables. *all* adds defaults, identity, generated
+	columns, enums, checks, indexes, comments and foreign keys. What is left behind
+	is printed, and listed in the summary. _docs/carry.md_ has the rules.
+
 *--target-dialect* _D_
 	*postgresql*, *mysql*, *sqlite*, *hive*, *oracle*, *db2* or *sqlserver*.
 	Default: the source's. For *copy* it is the target's.
@@ -439,6 +469,9 @@ each also with *[]*, and their usual SQL spellings. _docs/formats.md_ has the ta
 	The zone in which an instant's period is taken, such as Europe/Berlin or
 	+02:00. Default UTC.
 
+*--keep* _N_
+	Drops the periods before the latest _N_ up to today's, and loads no row into them.
+
 *--drop-by*
 	Leaves the routing column out.
 
@@ -449,16 +482,21 @@ each also with *[]*, and their usual SQL spellings. _docs/formats.md_ has the ta
 
 These are for *copy* and, up to *--state*, for a routed folder.
 
-*--mode* *append*|*replace*|*upsert*|*overwrite*
+*--mode* *append*|*replace*|*upsert*|*mirror*|*overwrite*
 	*append*, the default for tables, adds the rows. *replace* replaces the tables
 	or subfolders that receive rows. *upsert* updates or adds each row of a table.
+	*mirror* also deletes the rows that the source lacks, and rewrites no equal row.
 	*overwrite* replaces a whole folder. An existing routed folder has no default.
 
+*--evolve*
+	Adds the source's new columns to the target, fills them for the rows that are
+	there, and widens types. It never drops or narrows.
+
 *--allow-empty*
-	Lets *replace* or *overwrite* go on when no row was read.
+	Lets *replace*, *mirror* or *overwrite* go on when no row was read.
 
 *--allow-filter*
-	Lets a routed *replace* with *--where* or *--exclude* go on where a table or
+	Lets *mirror* or a routed *replace* with *--where* or *--exclude* go on where a table or
 	subfolder has rows. Those that the filter leaves out are removed too.
 
 *--dry-run*
@@ -475,7 +513,7 @@ These are for *copy* and, up to *--state*, for a routed folder.
 	transaction: a number for a numeric column, else such as 30m, 2h or 7d.
 
 *--match-key* _A_[,_B_]
-	The columns by which *upsert* finds a row, and *verify* pairs two.
+	The columns by which *upsert* and *mirror* find a row, and *verify* pairs two.
 	Default: the table's primary key. With a routed *replace*, rows with the new
 	rows' keys leave the other periods. With *--watermark*, they tell rows apart.
 
@@ -547,12 +585,13 @@ terminal, warnings, and one closing line.
 	Writes the outcome as JSON, on failure too: *status* (ok, different, error, cancelled
 	or unknown),
 	*error*, *rows*, *bytes*, *seconds*, *split*, *key*, *jobs*, *snapshot* (shared,
-	single or none), *retries*, *slices*, *outputs* and *warnings*. *verify* adds
+	single or none), *retries*, *slices*, *outputs* and *warnings*; where they
+	apply, *tables* and *not\_carried*. *verify* adds
 	*missing*, *extra* and *changed*, among others. It cannot be
 	inside the output folder, or replace the output, the query file or a database.
 
 *--json*
-	Makes *plan* and *drivers* print JSON, and *verify* on a terminal too.
+	Makes *plan*, *tables* and *drivers* print JSON, and *verify* on a terminal too.
 	Each *sql* of a plan runs as it stands in
 	the database's own client.
 
@@ -613,6 +652,12 @@ One of four machines, into a shared folder, with no snapshot between them:
 
 ```
 partread read env:SHOP -t orders --slices 4 --slice 2 -o /mnt/shared/orders/
+```
+
+A whole database, with its indexes and foreign keys:
+
+```
+partread copy mysql://db/shop postgresql://dw/mart --all --names lower
 ```
 
 Three months of a table, reloaded into a table for each:

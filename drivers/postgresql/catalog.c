@@ -23,10 +23,8 @@ enum { LEAF_KIND, LEAF_IS_TEMPORARY, LEAF_IS_HEAP, LEAF_BYTES, LEAF_KNOWN_PAGES,
 static partread_status query_relation(partread_conn *conn, const char *name, rowset *rows,
                                       partread_error *err)
 {
-    g_autofree char *quoted = pg_quote(name);
-
-    return pg_query(
-        conn, rows, err,
+    return pg_ask(
+        conn,
         "SELECT c.oid, pg_catalog.quote_ident(nspname) || '.' || pg_catalog.quote_ident(relname), relname,"
         " relkind, nspname IN ('pg_catalog', 'information_schema'),"
         " CASE relkind WHEN 'v' THEN pg_catalog.rtrim(pg_catalog.pg_get_viewdef(c.oid), ';') END,"
@@ -43,10 +41,10 @@ static partread_status query_relation(partread_conn *conn, const char *name, row
         " FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace"
         " WHERE relkind IN ('r', 'p', 'v', 'm', 'f', 'S') AND c.oid = COALESCE("
         "  (SELECT r.oid FROM pg_catalog.pg_class r JOIN pg_catalog.pg_namespace s ON s.oid = r.relnamespace"
-        "   WHERE s.nspname = (pg_catalog.parse_ident(%s))[1]::name"
-        "   AND r.relname = (pg_catalog.parse_ident(%s))[2]::name),"
-        "  (SELECT pg_catalog.to_regclass(%s)::oid))",
-        quoted, quoted, quoted);
+        "   WHERE s.nspname = (pg_catalog.parse_ident($1))[1]::name"
+        "   AND r.relname = (pg_catalog.parse_ident($1))[2]::name),"
+        "  (SELECT pg_catalog.to_regclass($1)::oid))",
+        name, rows, err);
 }
 
 /* Sizes are the present ones. Statistics give only the rows on a page, which changes slowly. */
@@ -54,13 +52,13 @@ static partread_status add_leaves(partread_conn *conn, pg_relation *table, const
                                   partread_error *err)
 {
     g_autoptr(rowset) rows = rowset_new();
-    TRY(pg_query(conn, rows, err,
-                 "WITH RECURSIVE tree(id) AS (SELECT %u::oid UNION"
-                 " SELECT inhrelid FROM pg_catalog.pg_inherits JOIN tree ON inhparent = id)"
-                 " SELECT relkind, relpersistence = 't', relam IN (0, 2), pg_catalog.pg_relation_size(c.oid),"
-                 " relpages, reltuples FROM pg_catalog.pg_class c"
-                 " WHERE c.oid = ANY (ARRAY(SELECT id FROM tree)) AND relkind <> 'p'",
-                 table->oid));
+    TRY(pg_ask(conn,
+               "WITH RECURSIVE tree(id) AS (SELECT $1::oid UNION"
+               " SELECT inhrelid FROM pg_catalog.pg_inherits JOIN tree ON inhparent = id)"
+               " SELECT relkind, relpersistence = 't', relam IN (0, 2), pg_catalog.pg_relation_size(c.oid),"
+               " relpages, reltuples FROM pg_catalog.pg_class c"
+               " WHERE c.oid = ANY (ARRAY(SELECT id FROM tree)) AND relkind <> 'p'",
+               rowset_text(found, 0, RELATION_OID), rows, err));
 
     partread_relation *relation = &table->relation;
     const double block_size = rowset_number(found, 0, RELATION_BLOCK_SIZE);
@@ -97,21 +95,24 @@ static partread_status add_leaves(partread_conn *conn, pg_relation *table, const
 }
 
 /* A column counts only where the index sorts it as a plain comparison does. */
-static partread_status add_indexes(partread_conn *conn, pg_relation *table, partread_error *err)
+#define INDEX_COLUMNS(count)                                                                                 \
+    "SELECT c.relname, indisprimary, indisunique, (SELECT attname FROM pg_catalog.pg_attribute"              \
+    "  WHERE attrelid = indrelid AND attnum = indkey[place] AND attcollation = indcollation[place]"          \
+    "  AND (SELECT opcdefault FROM pg_catalog.pg_opclass o WHERE o.oid = indclass[place]))"                  \
+    " FROM pg_catalog.pg_index JOIN pg_catalog.pg_class c ON c.oid = indexrelid,"                            \
+    " pg_catalog.generate_series(0, " count " - 1) place"                                                    \
+    " WHERE indrelid = $1::oid AND indisvalid AND indpred IS NULL"                                           \
+    " AND relam = (SELECT a.oid FROM pg_catalog.pg_am a WHERE amname = 'btree')"                             \
+    " ORDER BY indisprimary DESC, c.relname, place"
+
+static partread_status add_indexes(partread_conn *conn, pg_relation *table, const char *oid,
+                                   partread_error *err)
 {
     g_autoptr(rowset) rows = rowset_new();
 
-    TRY(pg_query(
-        conn, rows, err,
-        "SELECT c.relname, indisprimary, indisunique, (SELECT attname FROM pg_catalog.pg_attribute"
-        "  WHERE attrelid = indrelid AND attnum = indkey[place] AND attcollation = indcollation[place]"
-        "  AND (SELECT opcdefault FROM pg_catalog.pg_opclass o WHERE o.oid = indclass[place]))"
-        " FROM pg_catalog.pg_index JOIN pg_catalog.pg_class c ON c.oid = indexrelid,"
-        " pg_catalog.generate_series(0, %s - 1) place"
-        " WHERE indrelid = %u AND indisvalid AND indpred IS NULL"
-        " AND relam = (SELECT a.oid FROM pg_catalog.pg_am a WHERE amname = 'btree')"
-        " ORDER BY indisprimary DESC, c.relname, place",
-        PQserverVersion(conn->pg) >= 110000 ? "indnkeyatts" : "indnatts", table->oid));
+    TRY(pg_ask(conn,
+               PQserverVersion(conn->pg) >= 110000 ? INDEX_COLUMNS("indnkeyatts") : INDEX_COLUMNS("indnatts"),
+               oid, rows, err));
     indexes_build(&conn->base, rows, &table->relation);
     return PARTREAD_OK;
 }
@@ -144,7 +145,7 @@ static partread_status load_relation(partread_conn *conn, const char *name, pg_r
     };
     if (!table->relation.is_view) {
         TRY(add_leaves(conn, table, rows, err));
-        TRY(add_indexes(conn, table, err));
+        TRY(add_indexes(conn, table, rowset_text(rows, 0, RELATION_OID), err));
     }
     *out = table;
     return PARTREAD_OK;

@@ -145,6 +145,8 @@ partread_conn *pg_open(const partread_settings *settings)
 
     base_init(&conn->base, settings);
     conn->kinds = g_hash_table_new(NULL, NULL);
+    conn->asked = g_hash_table_new(NULL, NULL);
+    conn->description = rowset_new();
     conn->listed_roots = g_string_new(NULL);
     conn->listed_tree = g_string_new(NULL);
     return conn;
@@ -192,6 +194,9 @@ void pg_close(partread_conn *conn)
     g_string_free(conn->listed_tree, TRUE);
     g_string_free(conn->listed_roots, TRUE);
     g_hash_table_unref(conn->kinds);
+    g_hash_table_unref(conn->asked);
+    g_free(conn->described);
+    rowset_free(conn->description);
     base_clear(&conn->base);
     g_free(conn);
 }

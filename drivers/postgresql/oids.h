@@ -26,8 +26,9 @@ enum {
     OID_BIT = 1560,
     OID_NUMERIC = 1700,
     OID_UUID = 2950,
-    OID_JSONB = 3802,
-    OID_FIRST_NOT_BUILT_IN = 10000
+    OID_JSONB = 3802
 };
+
+#define OID_FIRST_NOT_BUILT_IN 10000
 
 #endif

@@ -32,13 +32,18 @@ struct partread_conn {
     char *block;        /* COPY's rows on their way to the receiver */
     size_t block_size;
     GHashTable *kinds; /* type OID -> partread_kind */
-    char **imported;   /* the parts of the name of another process's snapshot, or NULL */
+    GHashTable *asked; /* a statement of pg_ask -> how often it has run */
+    char *described;   /* the columns that were last looked up in the catalog, and the answer */
+    rowset *description;
+    uint32_t lazy_reads; /* of a job that locks as it reads: how many have kept their locks, plus 1; else 0 */
+    char **imported;     /* the parts of the name of another process's snapshot, or NULL */
 
     /* The leader's, and constant once share has returned. */
     const char *server;    /* tells it from any other; NULL if it does not say */
     const char *no_export; /* why it cannot export a snapshot, or NULL */
     double pool_seconds;   /* how long a pooler may keep a job waiting; NO_DEADLINE without one */
     bool is_short_of_locks;
+    bool locks_alone; /* its jobs lock each table only while they read it */
     const char *snapshot;
     GString *listed_roots; /* the OIDs of the tables whose partitions the plan may name */
     GString *listed_tree;
@@ -107,6 +112,9 @@ partread_status pg_execute(partread_conn *conn, const char *sql, rowset *rows, p
 /* The same for a query whose locks are to outlive any later error. */
 partread_status pg_query(partread_conn *conn, rowset *rows, partread_error *err, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
+/* The same for constant SQL with the text parameter $1. One that comes often is planned only once. */
+partread_status pg_ask(partread_conn *conn, const char *sql, const char *parameter, rowset *rows,
+                       partread_error *err);
 
 /* copy_out.c */
 typedef enum { PG_COPY_TEXT, PG_COPY_CSV, PG_COPY_BINARY } pg_copy_format;
@@ -167,6 +175,15 @@ bool pg_is_failed_import(const partread_error *err);
 /* How many jobs can take the locks that the leader has; SIZE_MAX if there is no reason to doubt any. */
 partread_status pg_lock_room(partread_conn *leader, const partread_scope *scope, size_t *jobs,
                              partread_error *err);
+
+/* Whether the scope has too many tables for each job to lock them all. */
+bool pg_is_vast(const partread_scope *scope);
+/* Has the leader lock such a scope's tables, and none of their indexes. */
+partread_status pg_lock_tables(partread_conn *leader, const partread_scope *scope, partread_error *err);
+/* What a job sends in place of locking them. */
+char *pg_lock_lazily(partread_conn *job);
+/* Before each of its statements. */
+partread_status pg_drop_locks(partread_conn *job, partread_error *err);
 
 /* snapshot.c */
 partread_status pg_share(partread_conn *leader, partread_conn *const *jobs, size_t count,

@@ -24,9 +24,12 @@ static partread_status send_queries(partread_conn *conn, const partread_scope *s
     return pg_send(conn, g_string_append(sql, ending)->str, err);
 }
 
-static partread_status send_locking(partread_conn *job, const partread_scope *scope, partread_error *err)
+static partread_status send_locking(const partread_conn *leader, partread_conn *job,
+                                    const partread_scope *scope, partread_error *err)
 {
-    return send_queries(job, scope, PG_SAVEPOINT, err);
+    g_autofree char *lazily = leader->locks_alone ? pg_lock_lazily(job) : NULL;
+
+    return lazily != NULL ? pg_send(job, lazily, err) : send_queries(job, scope, PG_SAVEPOINT, err);
 }
 
 static partread_status finish_locking(partread_conn *job, partread_error *err)
@@ -116,6 +119,11 @@ static partread_status lock_and_export(partread_conn *leader, const partread_sco
     g_autoptr(GString) planned = g_string_new(NULL);
     g_autoptr(GString) found = g_string_new(NULL);
 
+    leader->locks_alone = pg_is_vast(scope) && leader->no_export == NULL;
+    if (leader->locks_alone) {
+        TRY(pg_lock_tables(leader, scope, err));
+        return try_export(leader, err);
+    }
     TRY(lock_leader(leader, scope, planned, err));
     if (leader->no_export != NULL || try_export(leader, err) == PARTREAD_OK)
         return PARTREAD_OK;
@@ -184,7 +192,7 @@ static partread_status lock_together(job_group *all, const partread_scope *scope
 {
     for (size_t i = 0; i < all->count; i++) {
         if (all->joined[i])
-            TRY(settle(all, i, send_locking(all->jobs[i], scope, err), err));
+            TRY(settle(all, i, send_locking(all->leader, all->jobs[i], scope, err), err));
     }
     for (size_t i = 0; i < all->count; i++) {
         if (all->joined[i])
@@ -199,12 +207,13 @@ static partread_status fit_locks(partread_conn *leader, job_group *all, const pa
 {
     size_t room = SIZE_MAX;
 
-    if (all->count > 1)
+    if (all->count > 1 && !leader->locks_alone)
         TRY(pg_lock_room(leader, scope, &room, err));
     leader->is_short_of_locks = room / 3 < all->count;
     if (room < all->count)
-        error_system(&all->shortage, PARTREAD_CAUSE_CONNECTION_LIMIT,
-                     "the server has too few locks for so many partitions; raise max_locks_per_transaction");
+        error_system(
+            &all->shortage, PARTREAD_CAUSE_CONNECTION_LIMIT,
+            "the server has too few locks for so many tables or partitions; raise max_locks_per_transaction");
     while (all->count > room)
         all->joined[--all->count] = false;
     return PARTREAD_OK;
@@ -334,7 +343,7 @@ static partread_status lock_imported(partread_conn *job, const partread_scope *s
 {
     g_autoptr(rowset) rows = rowset_new();
 
-    TRY(send_locking(job, scope, err));
+    TRY(send_locking(job, job, scope, err));
     TRY(finish_locking(job, err));
     TRY(pg_query(job, rows, err,
                  "SELECT pg_catalog.count(*) FROM pg_catalog.pg_locks WHERE virtualtransaction = '%s'",
@@ -356,7 +365,7 @@ partread_status pg_join(partread_conn *leader, partread_conn *job, const partrea
     TRY(pg_enter(job, &entry, &is_stray, err));
     if (is_stray)
         return error_system(err, PARTREAD_CAUSE_CONFLICT, "the source's address now leads to another server");
-    TRY(send_locking(job, scope, err));
+    TRY(send_locking(leader, job, scope, err));
     return finish_locking(job, err);
 }
 
@@ -375,6 +384,9 @@ partread_status pg_check(partread_conn *leader, partread_conn *job, const partre
         if (status != PARTREAD_ERR_SYSTEM || pg_check_usable(leader, &(partread_error){0}) == PARTREAD_OK)
             return status;
     }
+    if (leader->locks_alone)
+        return error_system(err, PARTREAD_CAUSE_CONFLICT,
+                            "the connection that kept the tables locked was lost");
     /* No leader is there. With its rows read, the job can leave the snapshot and look for itself. */
     job->has_savepoint = false;
     TRY(pg_execute(job, "ROLLBACK; BEGIN READ ONLY", NULL, err));

@@ -3,6 +3,8 @@
 
 #include <poll.h>
 
+enum { UNPREPARED_USES = 8 };
+
 /* After the server's last words, its side of the connection closes at once or not at all. */
 static bool is_fatal(const PGresult *result)
 {
@@ -205,4 +207,24 @@ partread_status pg_query(partread_conn *conn, rowset *rows, partread_error *err,
     if (conn->has_savepoint)
         g_string_append(sql, "; RELEASE " PG_SAVEPOINT "; " PG_SAVEPOINT);
     return pg_execute(conn, sql->str, rows, err);
+}
+
+partread_status pg_ask(partread_conn *conn, const char *sql, const char *parameter, rowset *rows,
+                       partread_error *err)
+{
+    const guint uses = GPOINTER_TO_UINT(g_hash_table_lookup(conn->asked, sql));
+    g_autofree char *quoted = pg_quote(parameter), *typed = g_strconcat(quoted, "::text", NULL);
+    g_autoptr(GString) whole = g_string_new(sql);
+
+    /* A pooler would hand the prepared statement on to its next client. */
+    if (conn->pool_seconds != NO_DEADLINE || uses < UNPREPARED_USES) {
+        g_hash_table_insert(conn->asked, (void *)sql, GUINT_TO_POINTER(MIN(uses + 1, UNPREPARED_USES)));
+        g_string_replace(whole, "$1", typed, 0);
+        return pg_query(conn, rows, err, "%s", whole->str);
+    }
+    if (uses == UNPREPARED_USES) {
+        TRY(pg_query(conn, NULL, err, "PREPARE partread_%p (text) AS %s", (const void *)sql, sql));
+        g_hash_table_insert(conn->asked, (void *)sql, GUINT_TO_POINTER(uses + 1));
+    }
+    return pg_query(conn, rows, err, "EXECUTE partread_%p (%s)", (const void *)sql, quoted);
 }

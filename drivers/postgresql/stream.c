@@ -116,6 +116,7 @@ partread_status pg_read(partread_conn *conn, const char *sql, partread_receiver 
 {
     g_autoptr(PGresult) shape = NULL;
 
+    TRY(pg_drop_locks(conn, err));
     if (receiver->csv != NULL)
         return read_csv(conn, sql, receiver, err);
     TRY(pg_shape(conn, sql, &shape, err));

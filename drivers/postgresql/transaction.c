@@ -89,6 +89,7 @@ partread_server pg_server(const partread_conn *conn)
     const bool escapes = g_strcmp0(PQparameterStatus(conn->pg, "standard_conforming_strings"), "off") == 0;
 
     return (partread_server){.dialect = "postgresql",
+                             .capabilities = PARTREAD_SERVER_LOCKS_COLUMNS,
                              .syntax = escapes ? PARTREAD_SYNTAX_BACKSLASH_ESCAPES : 0};
 }
 

@@ -78,20 +78,21 @@ enum {
     NAMED_DECLARATION
 };
 
-/* One row for each column, with the fields above. */
-static partread_status name_columns(partread_conn *conn, const PGresult *shape, rowset *rows,
-                                    partread_error *err)
+/* Gives the connection's description a row for each column, with the fields above. A reader keeps its tables
+ * locked, so the last answer still holds for it. */
+static partread_status name_columns(partread_conn *conn, const PGresult *shape, partread_error *err)
 {
     g_autoptr(GString) values = g_string_new(NULL);
 
     for (int i = 0; i < PQnfields(shape); i++)
-        g_string_append_printf(values, "%s(%d, %u::oid, %d, %u::oid, %d)", i > 0 ? ", " : "", i,
-                               PQftype(shape, i), PQfmod(shape, i), PQftable(shape, i),
-                               PQftablecol(shape, i));
-    if (values->len == 0)
+        g_string_append_printf(values, "%s%u %d %u %d", i > 0 ? "," : "", PQftype(shape, i), PQfmod(shape, i),
+                               PQftable(shape, i), PQftablecol(shape, i));
+    if (!conn->base.settings->is_target && g_strcmp0(values->str, conn->described) == 0)
         return pg_query(conn, NULL, err, "SELECT");
-    return pg_query(
-        conn, rows, err,
+    g_clear_pointer(&conn->described, g_free);
+    rowset_clear(conn->description);
+    TRY(pg_ask(
+        conn,
         "SELECT pg_catalog.format_type(type_id, -1),"
         " (SELECT pg_catalog.quote_ident(nspname) || '.' || pg_catalog.quote_ident(relname)"
         "  FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace"
@@ -106,9 +107,20 @@ static partread_status name_columns(partread_conn *conn, const PGresult *shape, 
         "  AND typoutput = 'pg_catalog.array_out'::pg_catalog.regproc),"
         " (SELECT typtype = 'e' FROM pg_catalog.pg_type WHERE oid = type_id),"
         " (SELECT pg_catalog.format_type(oid, modifier) FROM pg_catalog.pg_type"
-        "  WHERE oid = type_id AND oid < %d AND typtype <> 'p')"
-        " FROM (VALUES %s) v(place, type_id, modifier, table_id, number) ORDER BY place",
-        OID_FIRST_NOT_BUILT_IN, values->str);
+        "  WHERE oid = type_id AND oid < " G_STRINGIFY(
+            OID_FIRST_NOT_BUILT_IN) " AND typtype <> 'p')"
+                            /* The inner SELECT hides the list's length, so that one plan serves all. */
+" FROM (SELECT place, pg_catalog.split_part(item, ' ', 1)::oid AS "
+                                    "type_id,"
+                                    "  pg_catalog.split_part(item, ' ', 2)::int AS modifier, "
+                                    "pg_catalog.split_part(item, ' ', 3)::oid AS table_id,"
+                                    "  pg_catalog.split_part(item, ' ', 4)::int AS number"
+                                    "  FROM pg_catalog.unnest((SELECT pg_catalog.string_to_array($1, ',')))"
+ "  WITH ORDINALITY u(item, place) OFFSET 0) v"
+                                    " ORDER BY place",
+        values->str, conn->description, err));
+    conn->described = g_strdup(values->str);
+    return PARTREAD_OK;
 }
 
 /* The server names a domain's base type for a column, but not for the elements of an array. */
@@ -162,13 +174,13 @@ partread_status pg_describe(partread_conn *conn, const char *sql, const partread
                             size_t *count, partread_error *err)
 {
     g_autoptr(PGresult) shape = NULL;
-    g_autoptr(rowset) names = rowset_new();
+    const rowset *names = conn->description;
 
     TRY(pg_shape(conn, sql, &shape, err));
     if (PQnparams(shape) > 0)
         return error_input(err,
                            "the query has a parameter such as $1; write [[param:NAME]] and give --param");
-    TRY(name_columns(conn, shape, names, err));
+    TRY(name_columns(conn, shape, err));
 
     const size_t width = (size_t)PQnfields(shape);
     partread_column *described = BASE_NEW(&conn->base, partread_column, width + 1);

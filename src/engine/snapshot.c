@@ -161,7 +161,8 @@ static partread_status share(session *s, const char **refusal, partread_error *l
     }
     if (*refusal != NULL || connections->len == 0)
         return PARTREAD_OK;
-    TRY(check_columns(s, err));
+    if (!server_has(&s->server, PARTREAD_SERVER_LOCKS_COLUMNS))
+        TRY(check_columns(s, err));
     return find_position(s, err);
 }
 

@@ -202,7 +202,8 @@ enum {
      * one whose local time comes twice. */
     PARTREAD_SERVER_LOCAL_INSTANTS = 1 << 6,
     PARTREAD_SERVER_LOSES_INSTANTS = 1 << 7, /* it can mix two such up, in all but a table's own column */
-    PARTREAD_SERVER_TAGS_VALUES = 1 << 8     /* a loaded value starts with n, t or b: number, text or bytes */
+    PARTREAD_SERVER_TAGS_VALUES = 1 << 8,    /* a loaded value starts with n, t or b: number, text or bytes */
+    PARTREAD_SERVER_LOCKS_COLUMNS = 1 << 9 /* what the leader has described is still so once share returns */
 };
 
 typedef struct {

@@ -16,7 +16,7 @@ from readers import readers_python
 
 pytestmark = pytest.mark.release
 ROWS = 120
-COMMANDS = ["", "read", "copy", "verify", "plan", "hold", "ddl", "drivers"]
+COMMANDS = ["", "read", "copy", "verify", "plan", "hold", "ddl", "tables", "drivers"]
 # CI runs the scripts, and scripts/release the install. test_python.py has the examples of python.md.
 RUN_ELSEWHERE = re.compile(r"^(scripts/|bench/run|autoreconf|apt-get).*\n", re.M)
 PAGES = [ROOT / "README.md", *sorted(set((ROOT / "docs").glob("*.md")) - {ROOT / "docs/python.md"})]
