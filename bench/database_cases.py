@@ -125,7 +125,9 @@ def database_mirror(lab: Lab, runs: int) -> Iterator[Figure]:
     yield faster("`mirror` with 1% of the rows changed", times["mirror"], "`replace`", times["replace"], 1)
     ours, theirs = megabytes("mirror"), megabytes("replace")
     share = ours / theirs
-    yield Figure("its WAL", f"{ours:.0f} MB", f"`replace` {theirs:.0f} MB", f"{share:.1%}", "< 5%", share < 0.05)
+    yield Figure(
+        "its WAL", f"{ours:.0f} MB", f"`replace` {theirs:.0f} MB", f"{share:.1%}", "< 5%", share < 0.05
+    )
 
 
 def database_growth(lab: Lab, runs: int) -> Iterator[Figure]:

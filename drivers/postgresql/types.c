@@ -109,14 +109,15 @@ static partread_status name_columns(partread_conn *conn, const PGresult *shape, 
         " (SELECT pg_catalog.format_type(oid, modifier) FROM pg_catalog.pg_type"
         "  WHERE oid = type_id AND oid < " G_STRINGIFY(
             OID_FIRST_NOT_BUILT_IN) " AND typtype <> 'p')"
-                            /* The inner SELECT hides the list's length, so that one plan serves all. */
-" FROM (SELECT place, pg_catalog.split_part(item, ' ', 1)::oid AS "
+                                    /* The inner SELECT hides the list's length, so that one plan serves all.
+                                     */
+                                    " FROM (SELECT place, pg_catalog.split_part(item, ' ', 1)::oid AS "
                                     "type_id,"
                                     "  pg_catalog.split_part(item, ' ', 2)::int AS modifier, "
                                     "pg_catalog.split_part(item, ' ', 3)::oid AS table_id,"
                                     "  pg_catalog.split_part(item, ' ', 4)::int AS number"
                                     "  FROM pg_catalog.unnest((SELECT pg_catalog.string_to_array($1, ',')))"
- "  WITH ORDINALITY u(item, place) OFFSET 0) v"
+                                    "  WITH ORDINALITY u(item, place) OFFSET 0) v"
                                     " ORDER BY place",
         values->str, conn->description, err));
     conn->described = g_strdup(values->str);

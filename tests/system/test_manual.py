@@ -38,8 +38,8 @@ def all_examples():
 
 
 def commands_of(block):
-    """Each stands alone, unless the block sets a variable."""
-    if "export " in block:
+    """Each stands alone, unless the block sets a variable or shares a config file."""
+    if "export " in block or "--config" in block:
         return [block]
     found, pending = [], ""
     for line in block.splitlines(keepends=True):
@@ -84,6 +84,7 @@ def write_files(shops):
     Path("examples").symlink_to(ROOT / "examples")
     Path("people.csv").write_text("name,state\nA,TX\nB,NY\nC,TX\n")
     Path("daily.sql").write_text("SELECT * FROM orders WHERE placed <= [[param:day]]")
+    Path("nightly.ini").write_text(blocks(ROOT / "docs/tables.md", "ini")[0])
     Path("report.sql").write_text("SELECT * FROM orders")
     Path("load.py").write_text("import sys\nassert sys.stdin.buffer.read().startswith(b'\\xff' * 4)\n")
     for name in ("sales.csv", "exports/sales1.csv"):
@@ -126,7 +127,7 @@ def assert_folders_are_whole(example):
 @examples(over_hive=False)
 def test_an_example_runs(engine, connect, shops, example):
     shop, mysql = shops["postgresql"], shops[engine]
-    mart = connect("postgresql").create("mart") if re.search("(?i)mart", example) else shop
+    mart = connect("postgresql").create("mart") if re.search("(?i)mart|nightly", example) else shop
     write_files(shops)
     if "entries" in example:
         shop = fill(connect("postgresql").create("mart"))

@@ -52,7 +52,9 @@ def test_tables_lists_what_all_reads(db):
 
 def test_names_are_spelled_in_folders_and_tables(db, target):
     make_shop(db)
-    read(db, "--tables", "Inv*", "--names", "snake", "--where", f"{db.quote('UnitPrice')} = 7", "-o", "out/").ok()
+    read(
+        db, "--tables", "Inv*", "--names", "snake", "--where", f"{db.quote('UnitPrice')} = 7", "-o", "out/"
+    ).ok()
     assert Path("out/invoice_line/part-00000.csv").read_text() == "id,part,unit_price\n7,1,7\n"
     partread("copy", db.url, target.url, "--all", "--names", "snake").ok()
     assert tables(target) == {"invoice_line", "notes"}
@@ -86,7 +88,9 @@ def test_verify_names_each_difference_with_its_table(db, target, rows):
     partread("copy", db.url, target.url, "--all").ok()
     db.analyze("a", "b")
     assert verify(db, target, "--all").ok().summary["rows"] == 2 * rows
-    target.execute("DELETE FROM a WHERE id = 3", "UPDATE b SET n = 0 WHERE id = 4", "INSERT INTO c VALUES (5, 5)")
+    target.execute(
+        "DELETE FROM a WHERE id = 3", "UPDATE b SET n = 0 WHERE id = 4", "INSERT INTO c VALUES (5, 5)"
+    )
     outcome = verify(db, target, "--all")
     assert outcome.code == 1
     assert [(line["table"], line["kind"], line["key"]["id"]) for line in lines_of(outcome)] == [
@@ -157,7 +161,9 @@ def test_rows_that_move_into_a_new_table_at_the_start_are_not_lost(db):
         # The listing passes this lock, and the first look at the table waits for it.
         migration.execute("BEGIN; CREATE TABLE new AS SELECT * FROM old")
         migration.execute("DELETE FROM old; LOCK other")
-        with Running("read", db.url, "--all", "--where", "EXISTS (SELECT FROM other)", "-o", "out/") as running:
+        with Running(
+            "read", db.url, "--all", "--where", "EXISTS (SELECT FROM other)", "-o", "out/"
+        ) as running:
             waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted"
             wait_until(lambda: db.value(waiting) == "1", "the read waits")
             migration.execute("COMMIT")
@@ -189,7 +195,9 @@ def test_the_leader_alone_keeps_many_tables_safe(vast):
         holders = "SELECT count(*), min(pid) FROM pg_locks WHERE relation = '{}'::regclass"
         (count, leader), in_part = (vast.query(holders.format(name)).rows[0] for name in ("t7", "part"))
         assert (count, in_part) == ("1", ("1", leader))
-        vast.execute(f"SELECT pg_terminate_backend({leader})", "BEGIN; TRUNCATE t7; INSERT INTO t7 VALUES (2); COMMIT")
+        vast.execute(
+            f"SELECT pg_terminate_backend({leader})", "BEGIN; TRUNCATE t7; INSERT INTO t7 VALUES (2); COMMIT"
+        )
         proxy.release()
         assert "kept the tables locked was lost" in running.finish().ok().warning
     assert output_of("out/t7").rows == [("2",)]
@@ -205,7 +213,9 @@ def test_a_job_does_not_wait_for_ever_behind_ddl(vast):
     ):
         proxy.await_held(running, 1)
         other.send("ALTER TABLE t7 ADD added int DEFAULT 5")
-        wait_until(lambda: vast.value("SELECT count(*) FROM pg_locks WHERE NOT granted") == "1", "the DDL waits")
+        wait_until(
+            lambda: vast.value("SELECT count(*) FROM pg_locks WHERE NOT granted") == "1", "the DDL waits"
+        )
         proxy.release()
         assert "starting again" in running.finish().ok().warning
         other.wait()
@@ -228,7 +238,11 @@ def test_one_config_file_serves_each_command(db, target):
     assert [(t["inserted"], t["deleted"]) for t in run("copy").summary["tables"]] == [(10, 10), (0, 0)]
     assert run("verify").summary["rows"] == run("read", "-o", "out/").summary["rows"] == ROWS + 10
     assert run("read", "-t", "a").out.count(b"\n") == 11
-    assert len(json.loads(run("plan", "--json").out)["tables"]) == len(json.loads(run("tables", "--json").out)) == 2
+    assert (
+        len(json.loads(run("plan", "--json").out)["tables"])
+        == len(json.loads(run("tables", "--json").out))
+        == 2
+    )
 
 
 @pytest.mark.only("sqlite")
@@ -239,4 +253,6 @@ def test_a_config_file_may_be_a_pipe_and_is_never_the_summary(db):
         assert partread("read", "--config", "-", stdin=config).ok().out == b"id,amount\n1,100\n"
     partread("read", "--config", "run.ini", "--summary", "run.ini").refused("--summary would replace")
     Path("run.ini").write_text("source = postgresql://me:longpassword@127.0.0.1:1/x\nmood = mirror\n")
-    assert "longpassword" not in partread("copy", "--config", "run.ini").refused("line 2: unknown key mood").err
+    assert (
+        "longpassword" not in partread("copy", "--config", "run.ini").refused("line 2: unknown key mood").err
+    )

@@ -25,6 +25,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/support/sql.c tests/unit/support/sql.h \
 	tests/unit/support/wrap.h \
 	tests/unit/base/batch_test.c \
+	tests/unit/base/names_test.c \
 	tests/unit/base/request_test.c \
 	tests/unit/cli/arguments_test.c \
 	tests/unit/cli/render_test.c \
@@ -34,6 +35,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/engine/faults_test.c \
 	tests/unit/engine/nodes_test.c \
 	tests/unit/engine/schedule_test.c \
+	tests/unit/engine/selection_test.c \
 	tests/unit/plan/cuts_test.c \
 	tests/unit/plan/flow_test.c \
 	tests/unit/plan/lexer_test.c \

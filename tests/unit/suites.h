@@ -6,27 +6,12 @@
 
 #define SUITES(X)                                                                                            \
     X(batch)                                                                                                 \
+    X(names)                                                                                                 \
     X(request)                                                                                               \
-    X(cuts)                                                                                                  \
-    X(flow)                                                                                                  \
-    X(lexer)                                                                                                 \
-    X(planner)                                                                                               \
-    X(routine)                                                                                               \
-    X(calendar)                                                                                              \
-    X(canonical)                                                                                             \
-    X(encoder)                                                                                               \
-    X(expression)                                                                                            \
-    X(steps)                                                                                                 \
-    X(csv)                                                                                                   \
-    X(scan)                                                                                                  \
-    X(convert)                                                                                               \
-    X(ddl)                                                                                                   \
-    X(formats)                                                                                               \
-    X(increment)                                                                                             \
-    X(load)                                                                                                  \
-    X(output)                                                                                                \
-    X(routed)                                                                                                \
-    X(tables) X(watermark) X(faults) X(nodes) X(schedule) X(verify) X(arguments) X(render) X(warnings) X(zone)
+    X(arguments) X(render) X(verify) X(warnings) X(zone) X(faults) X(nodes) X(schedule) X(selection) X(cuts) \
+        X(flow) X(lexer) X(planner) X(routine) X(calendar) X(canonical) X(encoder) X(expression) X(steps)    \
+            X(convert) X(ddl) X(formats) X(increment) X(load) X(output) X(routed) X(tables) X(watermark)     \
+                X(csv) X(scan)
 
 #define DECLARE_SUITE(name) Suite *name##_suite(void);
 SUITES(DECLARE_SUITE)

@@ -149,8 +149,8 @@ const option option_table[] = {
     {"no-optimize", NULL, "run the steps just as they are written", STEPS, OWN, AS_SWITCH,
      AT(steps.never_optimizes)},
 
-    {"types", "COL:TYPE,...", "other types for these columns", READ | COPY | DDL | HOLD, ONCE | TARGET, AS_SQL,
-     AT(types.overrides), .heading = "Types"},
+    {"types", "COL:TYPE,...", "other types for these columns", READ | COPY | DDL | HOLD, ONCE | TARGET,
+     AS_SQL, AT(types.overrides), .heading = "Types"},
     {"zero-dates", "null", "take MySQL's zero dates as NULL", RUNS | HOLD, OWN, AS_WORD,
      AT(types.zero_dates_are_null), WORDS("error", "null")},
 

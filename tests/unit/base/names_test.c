@@ -20,8 +20,10 @@ static const struct {
 
 START_TEST(a_name_is_spelled_once)
 {
-    g_autofree char *kept = name_spell(NAMES_KEEP, spellings[_i].name), *lower = name_spell(NAMES_LOWER, spellings[_i].name);
-    g_autofree char *snake = name_spell(NAMES_SNAKE, spellings[_i].name), *again = name_spell(NAMES_SNAKE, snake);
+    g_autofree char *kept = name_spell(NAMES_KEEP, spellings[_i].name),
+                    *lower = name_spell(NAMES_LOWER, spellings[_i].name);
+    g_autofree char *snake = name_spell(NAMES_SNAKE, spellings[_i].name),
+                    *again = name_spell(NAMES_SNAKE, snake);
 
     ck_assert_str_eq(kept, spellings[_i].name);
     ck_assert_str_eq(lower, spellings[_i].lower);
@@ -46,7 +48,8 @@ static const struct {
     {"a[b", "a[b", "ab"},
     {"a\\*", "a*", "ab"},
     {"a.b+(c)$\\", "a.b+(c)$\\", "aXbb(c)$\\"},
-    {"*a*a*a*a*a*a*a*a*a*a*a*a*b", "aaaaaaaaaaaab", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaab_"},
+    {"*a*a*a*a*a*a*a*a*a*a*a*a*b", "aaaaaaaaaaaab",
+     "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaab_"},
 };
 
 START_TEST(a_glob_matches_whole_names)

@@ -6,8 +6,11 @@
 
 static void make_tables(void)
 {
-    oracle_execute("three.db", "CREATE TABLE a (n); CREATE TABLE ab (n); CREATE TABLE \"B c\" (n); CREATE VIEW v AS SELECT 1;"
-        "CREATE TABLE partread_state (n); INSERT INTO a VALUES (1), (2), (3); INSERT INTO ab SELECT * FROM a; INSERT INTO \"B c\" SELECT * FROM a");
+    oracle_execute(
+        "three.db",
+        "CREATE TABLE a (n); CREATE TABLE ab (n); CREATE TABLE \"B c\" (n); CREATE VIEW v AS SELECT 1;"
+        "CREATE TABLE partread_state (n); INSERT INTO a VALUES (1), (2), (3); INSERT INTO ab SELECT * FROM "
+        "a; INSERT INTO \"B c\" SELECT * FROM a");
 }
 
 static void expect_tables(const outcome *read, const char *expected)
@@ -16,8 +19,9 @@ static void expect_tables(const outcome *read, const char *expected)
     const json_t *tables = json_object_get(read->json, "tables");
 
     for (size_t n = 0; n < json_array_size(tables); n++)
-        g_string_append_printf(found, "%s:%d ", json_string_value(json_object_get(json_array_get(tables, n), "name")),
-            (int)json_integer_value(json_object_get(json_array_get(tables, n), "rows")));
+        g_string_append_printf(found, "%s:%d ",
+                               json_string_value(json_object_get(json_array_get(tables, n), "name")),
+                               (int)json_integer_value(json_object_get(json_array_get(tables, n), "rows")));
     ck_assert_str_eq(g_strchomp(found->str), expected);
 }
 
@@ -39,15 +43,20 @@ static const struct {
     {"all = yes\n[table AB]\nwhere = n = 1\n[table B c]", "--tables a*", "a:3 ab:1"},
     {"all = no\ntable = a\ntable = ab\n[table main.ab]\nwhere = n = 1", "", "a:3 ab:1"},
     {"exclude-tables = a\ntables = a*", "--all", "B c:3 ab:3"},
-    {"\xef\xbb\xbf# A title\r\n\r\n[ PartRead ] ; all\r\n  --Exclude_Tables=a  \r\nJOBS = 2 # cores\rall\r", "", "B c:3 ab:3"},
-    {"target = other.db\nmode = mirror\nmatch-key = n\n[table a]\nby = n\ninto = b\n[table ab]", "", "a:3 ab:3"},
-    {"param = x=1\nwhere = n > 0 + [[param:x]] + [[param:y]]\nparam = y=0\n[table a]\n[table ab]\nparam = y=1", "", "a:2 ab:1"},
+    {"\xef\xbb\xbf# A title\r\n\r\n[ PartRead ] ; all\r\n  --Exclude_Tables=a  \r\nJOBS = 2 # cores\rall\r",
+     "", "B c:3 ab:3"},
+    {"target = other.db\nmode = mirror\nmatch-key = n\n[table a]\nby = n\ninto = b\n[table ab]", "",
+     "a:3 ab:3"},
+    {"param = x=1\nwhere = n > 0 + [[param:x]] + [[param:y]]\nparam = y=0\n[table a]\n[table ab]\nparam = "
+     "y=1",
+     "", "a:2 ab:1"},
 };
 
 START_TEST(the_tables_and_their_rules)
 {
     scratch_write("run.ini", choices[_i].config);
-    g_autoptr(outcome) read = command_run("read three.db --config run.ini --output out/ %s", choices[_i].flags);
+    g_autoptr(outcome) read =
+        command_run("read three.db --config run.ini --output out/ %s", choices[_i].flags);
 
     expect_tables(read, choices[_i].tables);
 }
@@ -88,21 +97,25 @@ static const struct {
 START_TEST(a_mistake_is_named)
 {
     scratch_write("run.ini", mistakes[_i].config);
-    g_autoptr(outcome) read = command_try("read three.db --config run.ini --output out/ %s", mistakes[_i].flags);
+    g_autoptr(outcome) read =
+        command_try("read three.db --config run.ini --output out/ %s", mistakes[_i].flags);
 
     ck_assert_int_eq(read->status, PARTREAD_ERR_INPUT);
-    ck_assert_msg(strstr(read->error.message, mistakes[_i].words) != NULL && strstr(read->error.message, "secret") == NULL, "%s", read->error.message);
+    ck_assert_msg(strstr(read->error.message, mistakes[_i].words) != NULL &&
+                      strstr(read->error.message, "secret") == NULL,
+                  "%s", read->error.message);
     ck_assert(!g_file_test("out", G_FILE_TEST_EXISTS));
 }
 END_TEST
 
 START_TEST(verify_finds_what_copy_has_loaded)
 {
-    scratch_write("run.ini", "source = three.db\ntarget = copy.db\nnames = snake\nall\n[table a]\ninto = first\nwhere = n > 1");
-    command_do("copy --config run.ini");
-    command_do("verify --config run.ini");
-    oracle_execute("copy.db", "DELETE FROM first WHERE n = 2; UPDATE b_c SET n = 4 WHERE n = 3; DROP TABLE ab");
-    g_autoptr(outcome) compared = command_try("verify --config run.ini");
+    scratch_write("run.ini", "names = snake\nall\n[table a]\ninto = first\nwhere = n > 1");
+    command_do("copy three.db copy.db --config run.ini");
+    command_do("verify three.db copy.db --config run.ini");
+    oracle_execute("copy.db",
+                   "DELETE FROM first WHERE n = 2; UPDATE b_c SET n = 4 WHERE n = 3; DROP TABLE ab");
+    g_autoptr(outcome) compared = command_try("verify three.db copy.db --config run.ini");
 
     ck_assert_int_eq(compared->status, PARTREAD_DIFFERENT);
     ck_assert_int_eq(outcome_number(compared, "missing"), 5);
