@@ -138,6 +138,12 @@ static partread_status load_data(partread_conn *conn, const partread_load *rows,
         else
             g_string_append_printf(sets, "UNHEX(SUBSTRING(@v%zu, 3))", i);
     }
+    /* After a SET, MariaDB takes a 0 for a request to count, unless that column is among those set. */
+    for (size_t i = 0; sets->len > 0 && i < rows->width; i++) {
+        const partread_type *type = &rows->columns[i].value_type;
+        if (type->is_not_null && type->id >= PARTREAD_TYPE_INT8 && type->id <= PARTREAD_TYPE_FLOAT64)
+            g_string_append_printf(sets, ", %s = %s", rows->names[i], rows->names[i]);
+    }
     g_string_append_printf(sql, ")%s", sets->str);
 
     my_serve_file(conn->mysql, open_offer, read_offer, &rest);
