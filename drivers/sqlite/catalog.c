@@ -271,7 +271,9 @@ partread_status lite_relation_named(partread_conn *conn, const char *name, const
     *out = NULL;
     if (!sql_split_name(name, &schema, &bare))
         return PARTREAD_OK;
-    if (g_strcmp0(schema, "main") == 0 && !conn->base.settings->is_target) {
+    /* Only the set-up SQL can have made a temporary table, which a bare name would mean first. */
+    if ((schema != NULL ? strcmp(schema, "main") == 0 : !base_has_setup(&conn->base)) &&
+        !conn->base.settings->is_target) {
         TRY(find_listed(conn, bare, &row, err));
         found = conn->tables;
     }
