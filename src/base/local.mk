@@ -52,4 +52,5 @@ libcore_la_SOURCES += \
 	src/base/value/type.c \
 	src/base/value/type_name.c \
 	src/base/value/utf8.c \
+	src/base/value/widen.c \
 	src/base/value/written.c

@@ -21,6 +21,7 @@ libcore_la_SOURCES += \
 	src/sink/routed/merge.c \
 	src/sink/routed/naming.c \
 	src/sink/routed/sink.c \
+	src/sink/table/apply.c \
 	src/sink/table/audit.c \
 	src/sink/table/checkpoint.c \
 	src/sink/table/circular.c \
@@ -37,20 +38,30 @@ libcore_la_SOURCES += \
 	src/sink/table/form.c \
 	src/sink/table/formula.c \
 	src/sink/table/in_place.c \
+	src/sink/table/keep.c \
 	src/sink/table/key.c \
 	src/sink/table/load.c \
 	src/sink/table/matches.c \
+	src/sink/table/merging.c \
+	src/sink/table/mirror.c \
 	src/sink/table/moves.c \
+	src/sink/table/order.c \
+	src/sink/table/own.c \
+	src/sink/table/park.c \
 	src/sink/table/partitions.c \
+	src/sink/table/pass.c \
 	src/sink/table/placement.c \
 	src/sink/table/probe.c \
+	src/sink/table/references.c \
 	src/sink/table/removal.c \
 	src/sink/table/replace.c \
 	src/sink/table/report.c \
+	src/sink/table/schemas.c \
 	src/sink/table/sequences.c \
 	src/sink/table/spooled.c \
 	src/sink/table/staging.c \
 	src/sink/table/survey.c \
+	src/sink/table/work.c \
 	src/sink/table/write.c \
 	src/sink/target/target.c \
 	src/sink/watermark/floor.c \

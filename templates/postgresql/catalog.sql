@@ -41,7 +41,7 @@ SELECT
     (
         SELECT
             string_agg(
-                concat_ws(' ', quote_ident(attname), atttypid, atttypmod, attnotnull, attgenerated),
+                concat_ws(' ', quote_ident(attname), atttypid, atttypmod, attcollation, attnotnull, attgenerated),
                 ',' ORDER BY attnum
             )
         FROM pg_attribute

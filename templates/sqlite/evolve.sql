@@ -1,1 +1,7 @@
--- The statements of --evolve and --keep for SQLite. docs/ddl.md explains each entry.
+-- The statements of --evolve and --keep for SQLite.
+
+-- name: keep.latest
+SELECT MAX({column}) FROM {table}
+
+-- name: keep.drop
+DROP TABLE {table}

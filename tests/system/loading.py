@@ -91,3 +91,26 @@ def rows_in(db, parent, partition):
     place = db.quote(partition)
     place = place if db.family == "postgresql" else f"{parent} PARTITION ({place})"
     return int(db.value(f"SELECT count(*) FROM {place}"))
+
+
+def changes(outcome, table="t"):
+    """The rows that a mirror has inserted, updated and deleted."""
+    listed = outcome.ok().summary["outputs"]
+    # A parent's line also counts the rows of its new partitions.
+    listed = [item for item in listed if item["name"] == table] or listed
+    return tuple(
+        sum(item.get(name, item["rows"] * (name == "inserted")) for item in listed)
+        for name in ("inserted", "updated", "deleted")
+    )
+
+
+def table_changes(outcome):
+    names = ("inserted", "updated", "deleted")
+    return {item["name"]: tuple(item[name] for name in names) for item in outcome.ok().summary["tables"]}
+
+
+def routed_rows(db, stem, columns="*"):
+    """Those of a partitioned table, or else of all the tables for periods or values."""
+    found = tables(db)
+    names = [stem] if stem in found else [name for name in found if name.startswith(f"{stem}_")]
+    return rows_of(db, " UNION ALL ".join(f"SELECT {columns} FROM {db.quote(name)}" for name in names))

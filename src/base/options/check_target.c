@@ -20,6 +20,7 @@ static const char *period_option(const route_spec *route)
 {
     return route->from != NULL || route->to != NULL ? "--from and --to"
            : route->zone != NULL                    ? "--zone"
+           : route->keep > 0                        ? "--keep"
            : route->ahead > 0                       ? "--ahead"
                                                     : NULL;
 }
@@ -54,6 +55,7 @@ static partread_status check_routes(const route_spec *route, partread_error *err
 
 static partread_status check_mode(const partread_request *request, partread_error *err)
 {
+    const bool matches = request->load.mode == MODE_UPSERT || request->load.mode == MODE_MIRROR;
     const bool wipes = request->load.mode == MODE_REPLACE || request->load.mode == MODE_OVERWRITE;
 
     if (wipes && (request->watermark.column != NULL || request->node.has_slice))
@@ -61,6 +63,14 @@ static partread_status check_mode(const partread_request *request, partread_erro
                            mode_names[request->load.mode],
                            request->node.has_slice ? "--slice" : "--watermark",
                            request->connection.target.url != NULL ? " or upsert" : "");
+    if (request->load.mode == MODE_MIRROR && request->node.has_slice)
+        return error_input(
+            err,
+            "--mode mirror with --slice would keep only a part of the rows; use --mode append or upsert");
+    if (request->load.mode == MODE_MIRROR && request->split.values != NULL && !request->load.allows_filter)
+        return error_input(
+            err, "--mode mirror would remove the rows that --values leaves out; use --mode replace, "
+                 "or add --allow-filter if that is meant");
     if ((request->watermark.column == NULL) != (request->watermark.state == NULL))
         return error_input(err, "--watermark and --state go together; give both or neither");
     if (request->watermark.column != NULL && (request->route.from != NULL || request->split.values != NULL))
@@ -68,16 +78,16 @@ static partread_status check_mode(const partread_request *request, partread_erro
                            request->route.from != NULL ? "--from" : "--values");
     if (request->watermark.lookback != NULL && request->watermark.column == NULL)
         return error_input(err, "--lookback needs a watermark; add --watermark COL --state FILE");
-    if (request->watermark.lookback != NULL && request->load.mode != MODE_UPSERT)
+    if (request->watermark.lookback != NULL && !matches)
         return error_input(err, "--lookback reads rows again, which would double them; add --mode upsert");
     if (request->load.verifies && request->load.is_dry_run)
         return error_input(err, "--dry-run stages no rows for --verify to check; give one of them");
-    if (request->load.match_key != NULL && request->load.mode != MODE_UPSERT &&
-        request->watermark.column == NULL &&
+    if (request->load.match_key != NULL && !matches && request->watermark.column == NULL &&
         (request->load.mode != MODE_REPLACE ||
          (request->route.by == NULL && request->route.into_field == NULL)))
         return error_input(
-            err, "--match-key is for an upsert, a watermark or a routed replace; add --mode upsert");
+            err,
+            "--match-key is for an upsert, a mirror, a watermark or a routed replace; add --mode upsert");
     return PARTREAD_OK;
 }
 
@@ -98,11 +108,15 @@ static partread_status check_folder(const partread_request *request, partread_er
 {
     const char *flag = request->load.mode != MODE_DEFAULT  ? "--mode"
                        : request->watermark.column != NULL ? "--watermark"
+                       : request->load.evolves             ? "--evolve"
                        : request->load.is_dry_run          ? "--dry-run"
                        : request->load.allows_empty        ? "--allow-empty"
                        : request->load.allows_filter       ? "--allow-filter"
                                                            : NULL;
 
+    if (request->load.mode == MODE_MIRROR)
+        return error_input(
+            err, "read does not take --mode mirror; a folder equals the source after --mode overwrite");
     if (request->route.by == NULL && flag != NULL)
         return error_input(err, "read takes %s for a routed folder only; add --by COL -o DIR/", flag);
     return request->file.resumes ? check_resume(request, err) : PARTREAD_OK;

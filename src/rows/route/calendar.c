@@ -108,6 +108,15 @@ bool calendar_is_name(period_unit unit, const char *text)
     return strlen(text) == digits[unit] && strspn(text, G_CSET_DIGITS) == digits[unit];
 }
 
+bool calendar_read_name(const calendar *cal, const char *text, int32_t *period)
+{
+    g_autoptr(GString) date = g_string_new(text);
+
+    for (gssize at = 4; at < (gssize)date->len; at += 3)
+        g_string_insert_c(date, at, '-');
+    return calendar_is_name(cal->unit, text) && calendar_read_limit(cal, date->str, false, period);
+}
+
 char *calendar_first_day(const calendar *cal, int32_t period)
 {
     return spell(start_of(cal->unit, period), PERIOD_DAY, "-");

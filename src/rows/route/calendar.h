@@ -26,6 +26,8 @@ int32_t calendar_last(const calendar *cal);
 char *calendar_name(const calendar *cal, int32_t period, const char *separator);
 /* Whether the text is such a name with no separator. */
 bool calendar_is_name(period_unit unit, const char *text);
+/* The period of such a name. */
+bool calendar_read_name(const calendar *cal, const char *text, int32_t *period);
 char *calendar_first_day(const calendar *cal, int32_t period);
 /* When the period starts in the zone, written in UTC as 2023-12-31 23:00:00. */
 char *calendar_first_instant(const calendar *cal, int32_t period);

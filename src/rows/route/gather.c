@@ -136,5 +136,7 @@ row_encoder *gather_new(const gather_rules *rules, chunk_fn deliver, void *conte
                                     ? CLAMP(SORTED_BYTES / rules->jobs, STREAMED_BYTES, 4 * STREAMED_BYTES)
                                     : STREAMED_BYTES,
                        .text = g_string_new(NULL)};
+    if (rules->column != NOT_ROUTED)
+        finder_take_expired(self->finder);
     return &self->base;
 }

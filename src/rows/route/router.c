@@ -16,7 +16,8 @@ struct router {
     char *name; /* of the column */
     partread_type type;
     calendar cal;
-    int32_t first, last;
+    int32_t first, last, first_kept;
+    route expired; /* has a destination if it is in use */
     pthread_mutex_t lock;
     GPtrArray *all;      /* lock */
     GHashTable *by_text; /* lock */
@@ -26,18 +27,21 @@ struct router {
 /* Spares the lock for all but a route's first rows. */
 struct route_finder {
     router *routes;
-    route *fallback;
+    route *fallback, *expired;
     route *seen[REMEMBERED];
 };
 
-static void route_free(void *data)
+void route_clear(route *r)
 {
-    route *r = data;
-
     g_free(r->suffix);
     g_free(r->text);
     g_free(r->low);
     g_free(r->high);
+}
+
+static void route_free(void *r)
+{
+    route_clear(r);
     g_free(r);
 }
 
@@ -79,6 +83,28 @@ static partread_status read_limits(router *routes, partread_error *err)
     return routes->first <= routes->last ? PARTREAD_OK : error_input(err, "--from is after --to; swap them");
 }
 
+static partread_status refuse_zone(partread_error *err)
+{
+    return error_input(err, "--zone is not a known zone; give one such as Europe/Berlin or +02:00");
+}
+
+/* Today is that of --zone, also for a column that has no zone. */
+static partread_status limit_to_kept(router *routes, partread_error *err)
+{
+    calendar local = {routes->cal.unit, zone_named(routes->spec->zone)};
+    int32_t earliest = 0;
+
+    if (local.zone == NULL)
+        return refuse_zone(err);
+    calendar_read_limit(&local, "0001", false, &earliest);
+    routes->first_kept = MAX(calendar_today(&local) - (int32_t)routes->spec->keep + 1, earliest);
+    g_time_zone_unref(local.zone);
+    routes->first = MAX(routes->first, routes->first_kept);
+    return routes->first <= routes->last
+               ? PARTREAD_OK
+               : error_input(err, "--to is before the periods of --keep; leave one of them out");
+}
+
 partread_status router_new(const route_spec *spec, const partread_column *column, router_options options,
                            router **out, partread_error *err)
 {
@@ -93,7 +119,7 @@ partread_status router_new(const route_spec *spec, const partread_column *column
                  .all = g_ptr_array_new_with_free_func(route_free),
                  .by_text = g_hash_table_new(g_str_hash, g_str_equal)};
     if (routes->cal.zone == NULL)
-        return error_input(err, "--zone is not a known zone; give one such as Europe/Berlin or +02:00");
+        return refuse_zone(err);
     if (column != NULL) {
         TRY(check_type(column, spec->per, err));
         routes->name = g_strdup(column->name);
@@ -101,6 +127,8 @@ partread_status router_new(const route_spec *spec, const partread_column *column
     }
     if (spec->from != NULL)
         TRY(read_limits(routes, err));
+    if (spec->keep > 0)
+        TRY(limit_to_kept(routes, err));
     *out = g_steal_pointer(&routes);
     return PARTREAD_OK;
 }
@@ -134,25 +162,47 @@ bool router_limits(const router *routes, int32_t *first, int32_t *last)
     return routes->spec->from != NULL;
 }
 
+int32_t router_first_kept(const router *routes)
+{
+    return routes->first_kept;
+}
+
+route *router_add_expired(router *routes, void *destination)
+{
+    routes->expired = (route){.destination = destination};
+    return &routes->expired;
+}
+
+bool router_has_expired(const router *routes)
+{
+    return routes->expired.destination != NULL;
+}
+
+route router_span(const router *routes, int32_t first, int32_t end)
+{
+    char *(*const start)(const calendar *, int32_t) =
+        routes->options.reads_instants ? calendar_first_instant : calendar_first_day;
+
+    return (route){.period = first,
+                   .suffix = calendar_name(&routes->cal, first, ""),
+                   .text = calendar_name(&routes->cal, first, "-"),
+                   .low = start(&routes->cal, first),
+                   .high = start(&routes->cal, end)};
+}
+
 static partread_status add(router *routes, const char *text, int32_t period, route **out, partread_error *err)
 {
     const route_spec *spec = routes->spec;
     const bool is_period = text != NULL && spec->per != PERIOD_NONE;
-    char *(*const start)(const calendar *, int32_t) =
-        routes->options.reads_instants ? calendar_first_instant : calendar_first_day;
 
     if (routes->all->len >= spec->max_tables)
         return error_input(err, "%s has more than %" PRIu32 " %s; route by %s, or raise --max-tables",
                            routes->name, spec->max_tables, spec->per != PERIOD_NONE ? "periods" : "values",
                            spec->per != PERIOD_NONE ? "a longer period" : "another column");
     route *made = g_new(route, 1);
-    *made = (route){.id = routes->all->len,
-                    .period = period,
-                    .suffix = is_period ? calendar_name(&routes->cal, period, "")
-                                        : g_strdup(text != NULL ? text : "default"),
-                    .text = g_strdup(text),
-                    .low = is_period ? start(&routes->cal, period) : NULL,
-                    .high = is_period ? start(&routes->cal, period + 1) : NULL};
+    *made = is_period ? router_span(routes, period, period + 1)
+                      : (route){.suffix = g_strdup(text != NULL ? text : "default"), .text = g_strdup(text)};
+    made->id = routes->all->len + router_has_expired(routes);
     if (routes->options.admit != NULL &&
         routes->options.admit(routes->options.context, made, err) != PARTREAD_OK) {
         route_free(made);
@@ -184,6 +234,11 @@ partread_status router_period(router *routes, int32_t period, route **out, partr
     return need(routes, text, period, out, err);
 }
 
+partread_status router_value(router *routes, const char *text, route **out, partread_error *err)
+{
+    return need(routes, text, 0, out, err);
+}
+
 partread_status router_default(router *routes, route **out, partread_error *err)
 {
     return need(routes, NULL, 0, out, err);
@@ -211,6 +266,11 @@ route_finder *finder_new(router *routes)
 
     finder->routes = routes;
     return finder;
+}
+
+void finder_take_expired(route_finder *finder)
+{
+    finder->expired = router_has_expired(finder->routes) ? &finder->routes->expired : NULL;
 }
 
 static partread_status refuse(const router *routes, const partread_field *value, const char *why,
@@ -243,7 +303,7 @@ static partread_status find_period(route_finder *finder, const partread_field *v
         return refuse(routes, value, "is not a date such as 2024-01-31 in the years 1 to 9999", err);
     if (reading == DATE_ABSENT)
         return find_default(finder, out, err);
-    *out = NULL;
+    *out = period < routes->first_kept ? finder->expired : NULL;
     if (period < routes->first || period > routes->last)
         return PARTREAD_OK;
     route **seen = &finder->seen[period % REMEMBERED];

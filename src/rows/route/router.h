@@ -36,17 +36,29 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(router, router_free)
 
 const calendar *router_calendar(const router *routes);
 bool router_reads_instants(const router *routes);
-/* The periods of --from and --to. False where they are not given. */
+/* The first and last period that gets rows, by --from, --to and --keep. False where --from is not given. */
 bool router_limits(const router *routes, int32_t *first, int32_t *last);
+/* The first period of --keep, or else the lowest number. */
+int32_t router_first_kept(const router *routes);
+/* From now on the rows of the periods before that have this route, which is in no list, for the finders that
+ * ask for them. Call it before any other route is made. */
+route *router_add_expired(router *routes, void *destination);
+bool router_has_expired(const router *routes);
+/* The times from the start of one period to that of another, as a route's bounds. Clear it with route_clear.
+ */
+route router_span(const router *routes, int32_t first, int32_t end);
+void route_clear(route *r);
 /* These find a route, or make it. */
 partread_status router_period(router *routes, int32_t period, route **out, partread_error *err);
+partread_status router_value(router *routes, const char *text, route **out, partread_error *err);
 partread_status router_default(router *routes, route **out, partread_error *err);
 /* An array of every route *, in order, with any default last. No finder may be at work. */
 GPtrArray *router_list(const router *routes);
 
 /* Release it with g_free. */
 route_finder *finder_new(router *routes);
-/* *out is NULL for a row outside --from and --to. */
+void finder_take_expired(route_finder *finder);
+/* *out is NULL for a row outside --from, --to and --keep. */
 partread_status finder_find(route_finder *finder, const partread_field *value, route **out,
                             partread_error *err);
 

@@ -5,6 +5,9 @@
 
 #include <inttypes.h>
 
+/* One that every server's timestamps can be compared with. */
+#define EARLY_DATE "1971-01-01"
+
 typedef struct {
     partread_receiver receiver;
     route_finder *finder;
@@ -81,17 +84,20 @@ partread_status routes_survey(const route_spec *spec, const result_shape *shape,
     return routes_fill(spec, routes, first, last, err);
 }
 
-/* bound is in UTC. */
-static void narrow_by_instant(const result_shape *shape, size_t column, const char *bound, bool is_low,
-                              char **filter)
+/* An instant's bound is in UTC. */
+static void narrow_by_bound(const result_shape *shape, size_t column, const char *bound, bool is_low,
+                            char **filter)
 {
+    const bool is_instant = shape->columns.at[column].value_type.id == PARTREAD_TYPE_INSTANT;
+    const char *utc = is_instant ? dialect_template(shape->dialect, "utc_suffix") : NULL;
+    g_autofree char *name = narrow_column(shape, column);
+    g_autofree char *literal = NULL;
     int64_t instant = 0;
 
-    if (!instant_read(bound, strlen(bound), &instant))
-        return;
-    g_autofree char *name = narrow_column(shape, column);
-    g_autofree char *literal =
-        (is_low ? instant_literal_before : instant_literal_after)(shape, column, instant);
+    if (!instant_is_local(shape, column))
+        literal = g_strconcat("'", bound, utc != NULL ? utc : "", "'", NULL);
+    else if (instant_read(bound, strlen(bound), &instant))
+        literal = (is_low ? instant_literal_before : instant_literal_after)(shape, column, instant);
     if (literal != NULL)
         narrow_filter(filter, "%s %s %s", name, is_low ? ">=" : "<", literal);
 }
@@ -101,8 +107,9 @@ void routes_narrow(const router *routes, const result_shape *shape, size_t colum
 {
     const calendar *cal = router_calendar(routes);
     int32_t first = 0, last = 0;
+    const bool is_limited = router_limits(routes, &first, &last);
 
-    if (!router_limits(routes, &first, &last) || last > calendar_last(cal))
+    if (is_limited ? last > calendar_last(cal) : router_first_kept(routes) == 0 || router_has_expired(routes))
         return;
     if (shape->before_steps != NULL) {
         if (shape->places_before[column] != SIZE_MAX)
@@ -118,17 +125,16 @@ void routes_narrow(const router *routes, const result_shape *shape, size_t colum
     const bool is_instant = dates->value_type.id == PARTREAD_TYPE_INSTANT;
     if (is_instant != router_reads_instants(routes))
         return;
-    char *(*const start)(const calendar *, int32_t) =
-        is_instant ? calendar_first_instant : calendar_first_day;
-    const char *utc = is_instant ? dialect_template(shape->dialect, "utc_suffix") : NULL;
+    route span = router_span(routes, first, is_limited ? last + 1 : first);
+    g_autofree char *inside = NULL;
+    narrow_by_bound(shape, column, span.low, true, &inside);
+    if (is_limited)
+        narrow_by_bound(shape, column, span.high, false, &inside);
+    route_clear(&span);
     g_autofree char *name = narrow_column(shape, column);
-    g_autofree char *low = start(cal, first);
-    g_autofree char *high = start(cal, last + 1);
-    if (instant_is_local(shape, column)) {
-        narrow_by_instant(shape, column, low, true, filter);
-        narrow_by_instant(shape, column, high, false, filter);
-        return;
-    }
-    utc = utc != NULL ? utc : "";
-    narrow_filter(filter, "%s >= '%s%s' AND %s < '%s%s'", name, low, utc, name, high, utc);
+    /* --keep leaves the rows with no date. Of those, a zero or an infinite one is among the earliest. */
+    if (inside != NULL && !is_limited)
+        narrow_filter(filter, "%s OR %s IS NULL OR %s < '" EARLY_DATE "'", inside, name, name);
+    else if (inside != NULL)
+        narrow_filter(filter, "%s", inside);
 }

@@ -2,6 +2,7 @@
 #include "base/json_text.h"
 #include "base/row/schema.h"
 #include "base/value/type_name.h"
+#include "base/value/widen.h"
 #include "sink/routed/folder.h"
 
 json_t *earlier_layout(const routed_folder *routed, const char *column)
@@ -10,8 +11,10 @@ json_t *earlier_layout(const routed_folder *routed, const char *column)
     const output_format *format = &routed->files.base.format;
     json_t *columns = json_array();
 
-    for (size_t n = 0; n < routed->columns.count; n++)
-        json_array_append_new(columns, text_to_json(routed->columns.at[n].name));
+    for (size_t n = 0; n < routed->columns.count; n++) {
+        g_autofree char *name = name_spell(spec->load.names, routed->columns.at[n].name);
+        json_array_append_new(columns, text_to_json(name));
+    }
     return json_pack("{so ss? ss so ss# ss sb}", "by", text_to_json(column), "per",
                      spec->route.per != PERIOD_NONE ? period_names[spec->route.per] : NULL, "zone",
                      spec->route.zone != NULL ? spec->route.zone : "UTC", "columns", columns, "delimiter",
@@ -42,18 +45,52 @@ const json_t *earlier_checkpoint(const routed_folder *routed)
                            watermark_id(routed->mark));
 }
 
-static partread_status check_layout(const routed_folder *routed, const json_t *manifest, partread_error *err)
+static bool has_wider_type(const json_t *ours, const json_t *theirs)
+{
+    partread_type wide, narrow;
+
+    return ours == theirs || json_equal(ours, theirs) ||
+           (json_is_string(ours) && json_is_string(theirs) &&
+            type_name_parse(json_string_value(ours), &wide) &&
+            type_name_parse(json_string_value(theirs), &narrow) && type_holds(&wide, &narrow));
+}
+
+/* Whether this run has each of the folder's columns, with no narrower type. */
+static bool has_grown(const json_t *ours, const json_t *theirs)
+{
+    const json_t *names = json_object_get(ours, "columns"), *earlier = json_object_get(theirs, "columns");
+
+    for (size_t n = 0; n < json_array_size(earlier); n++) {
+        size_t place = 0;
+        while (place < json_array_size(names) &&
+               !json_equal(json_array_get(names, place), json_array_get(earlier, n)))
+            place++;
+        if (place == json_array_size(names) ||
+            !has_wider_type(json_array_get(json_object_get(ours, "types"), place),
+                            json_array_get(json_object_get(theirs, "types"), n)))
+            return false;
+    }
+    return true;
+}
+
+static partread_status check_layout(routed_folder *routed, const json_t *manifest, partread_error *err)
 {
     const json_t *routing = json_object_get(manifest, "routing");
     const char *key = "format";
     const json_t *value = NULL;
+    bool may_evolve = false;
 
     if (g_strcmp0(json_string_value(json_object_get(manifest, "format")), routed->files.base.format.ending) ==
         0) {
         json_object_foreach(routed->layout, key, value)
         {
-            if (!json_equal(value, json_object_get(routing, key)))
+            if (json_equal(value, json_object_get(routing, key)))
+                continue;
+            may_evolve = (strcmp(key, "columns") == 0 || strcmp(key, "types") == 0) &&
+                         has_grown(routed->layout, routing);
+            if (!may_evolve || !routed->spec->load.evolves)
                 break;
+            routed->is_evolving = true;
         }
     }
     if (key == NULL)
@@ -61,9 +98,19 @@ static partread_status check_layout(const routed_folder *routed, const json_t *m
     g_autofree char *theirs =
         json_dumps(json_object_get(value != NULL ? routing : manifest, key), JSON_ENCODE_ANY);
     return error_input(err,
-                       "%s was written with %s %.200s, which this run would not match; give the same "
+                       "%s was written with %s %.200s, which this run would not match; %sgive the same "
                        "options, or use --mode overwrite",
-                       routed->place.path, key, theirs != NULL ? theirs : "unknown");
+                       routed->place.path, key, theirs != NULL ? theirs : "unknown",
+                       may_evolve ? "add --evolve, " : "");
+}
+
+partread_status earlier_refuse_evolving(const routed_folder *routed, const char *name, partread_error *err)
+{
+    return error_input(
+        err,
+        "the columns have changed, and %s/%s has rows that this run does not bring again; write all "
+        "subfolders anew with --mode replace --evolve or --mode overwrite, or give a new folder",
+        routed->place.path, name);
 }
 
 partread_status earlier_look(routed_folder *routed, partread_error *err)

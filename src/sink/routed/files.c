@@ -2,6 +2,7 @@
 #include "base/parallel.h"
 #include "base/row/row_text.h"
 #include "sink/routed/folder.h"
+#include "sink/watermark/level.h"
 
 #include <errno.h>
 
@@ -10,6 +11,7 @@ typedef struct {
     row_sink *files;
     row_encoder *encoder;
     uint32_t slice;
+    subfolder *into;
     partread_error failure;
 } file_job;
 
@@ -34,18 +36,24 @@ static partread_status encode_rows(void *context, const chunk *rows, partread_er
     g_autoptr(GString) scratch = g_string_new(NULL);
     partread_receiver *receiver = &self->encoder->receiver;
     const char *at = rows->data, *const end = at + rows->size;
+    const size_t watched = self->routed->level_place;
+    const level last = level_of_text(self->routed->last_level);
 
     if (atomic_load(&self->routed->place.is_cancelled))
         return error_cancelled(err);
     while (at < end) {
         row_text_read(&at, end, true, fields, width, scratch);
+        if (watched != SIZE_MAX) {
+            const level own = level_of_field(&fields[watched]);
+            self->into->reread += level_compare(&own, &last) <= 0;
+        }
         if (!receiver->row(receiver, fields, width))
             return explain(self, err);
     }
     return PARTREAD_OK;
 }
 
-static partread_status write_file(file_job *self, const subfolder *each, partread_error *err)
+static partread_status write_file(file_job *self, subfolder *each, partread_error *err)
 {
     const int code = store_make_folder(self->routed->place.built, each->name, false);
 
@@ -55,6 +63,7 @@ static partread_status write_file(file_job *self, const subfolder *each, partrea
             each->name);
     TRY(staged_folder_error(&self->routed->place, code, err));
     self->slice = each->from->id;
+    self->into = each;
     self->encoder = self->files->type->new_encoder(self->files, write_chunk, self);
     partread_status status = spill_read(self->routed->waiting, self->slice, encode_rows, self, err);
     if (status == PARTREAD_OK && !encoder_flush(self->encoder))

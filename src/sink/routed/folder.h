@@ -15,7 +15,8 @@ typedef struct {
     const route *from;
     char *name;
     uint64_t rows, deleted;
-    bool exists;
+    uint64_t reread; /* of its rows, those that are not above the last run's watermark */
+    bool exists, is_expired;
     uint32_t number; /* of its new file */
 } subfolder;
 
@@ -38,6 +39,9 @@ typedef struct {
     spill_file *waiting;
     GPtrArray *changed; /* of subfolder, once prepared */
     store_lock *lock;   /* from then until the commit */
+    bool is_evolving; /* the earlier files lack a column or have a narrower type, so none of them can stay */
+    size_t level_place; /* then, for a watermark: its column among the files'; or else SIZE_MAX */
+    char *last_level;   /* and the last run's highest value */
     bool is_sealed;     /* there is a folder to publish */
     uint32_t seen_runs; /* of the watermark's state in the manifest */
     json_t *checkpoint; /* the watermark's, to take its place; or NULL */
@@ -50,6 +54,8 @@ partread_status earlier_add_types(const routed_folder *routed, partread_error *e
 /* Takes the lock that keeps other runs from swapping the folder, and refuses a folder that this run may not
  * change. The place's earlier manifest is then NULL unless it is a routed folder's. */
 partread_status earlier_look(routed_folder *routed, partread_error *err);
+/* Refuses to evolve a folder in which this subfolder's rows would stay as they are, or be lost. */
+partread_status earlier_refuse_evolving(const routed_folder *routed, const char *name, partread_error *err);
 /* The watermark's state in the manifest, or NULL. */
 const json_t *earlier_checkpoint(const routed_folder *routed);
 
@@ -70,6 +76,6 @@ char *naming_respell(const routed_folder *routed, const char *path);
 /* merge.c */
 /* Takes the lock, joins the new files with the earlier ones that stay, and seals the folder if it changes. */
 partread_status merge_prepare(routed_folder *routed, partread_error *err);
-void merge_report(const routed_folder *routed, json_t *outputs);
+void merge_report(routed_folder *routed, json_t *outputs);
 
 #endif

@@ -5,18 +5,35 @@
 #include <errno.h>
 #include <inttypes.h>
 
+static bool read_period(const routed_folder *routed, const char *name, int32_t *period)
+{
+    return routed->spec->route.per != PERIOD_NONE && g_str_has_prefix(name, routed->prefix) &&
+           calendar_read_limit(router_calendar(routed->rules.routes), name + strlen(routed->prefix), false,
+                               period);
+}
+
+static bool is_expired(const routed_folder *routed, const char *name)
+{
+    int32_t period = 0;
+
+    return read_period(routed, name, &period) && period < router_first_kept(routed->rules.routes);
+}
+
 /* Whether a subfolder goes although it gets no row. */
 static bool is_emptied(const routed_folder *routed, const char *name)
 {
-    const calendar *cal = router_calendar(routed->rules.routes);
     int32_t first = 0, last = 0, period = 0;
 
-    if (routed->spec->load.mode == MODE_OVERWRITE)
+    if (routed->spec->load.mode == MODE_OVERWRITE || is_expired(routed, name))
         return true;
     return routed->spec->load.mode == MODE_REPLACE && router_limits(routed->rules.routes, &first, &last) &&
-           g_str_has_prefix(name, routed->prefix) &&
-           calendar_read_limit(cal, name + strlen(routed->prefix), false, &period) && period >= first &&
-           period <= last;
+           read_period(routed, name, &period) && period >= first && period <= last;
+}
+
+/* Whether the new file of a subfolder takes the place of its earlier ones. */
+static bool replaces(const routed_folder *routed)
+{
+    return routed->spec->load.mode != MODE_APPEND || (routed->is_evolving && routed->mark != NULL);
 }
 
 static int link_file(const staged_folder *place, const char *folder, const char *earlier, const char *path)
@@ -37,6 +54,7 @@ static partread_status take_earlier_file(const routed_folder *routed, GHashTable
     if (each == NULL && is_emptied(routed, folder)) {
         each = g_new0(subfolder, 1);
         each->name = g_strdup(folder);
+        each->is_expired = is_expired(routed, folder);
         g_ptr_array_add(routed->owned, each);
         g_ptr_array_add(routed->owned, each->name);
         g_ptr_array_add(routed->changed, each);
@@ -44,10 +62,12 @@ static partread_status take_earlier_file(const routed_folder *routed, GHashTable
     }
     if (each != NULL)
         each->exists = true;
-    if (each != NULL && routed->spec->load.mode != MODE_APPEND) {
+    if (each != NULL && (each->is_expired || replaces(routed))) {
         each->deleted += (uint64_t)json_integer_value(json_object_get(file, "rows"));
         return PARTREAD_OK;
     }
+    if (routed->is_evolving)
+        return earlier_refuse_evolving(routed, folder, err);
     if (each != NULL)
         each->number =
             MAX(each->number,
@@ -152,27 +172,35 @@ partread_status merge_prepare(routed_folder *routed, partread_error *err)
         TRY(take_earlier_file(routed, by_name, json_array_get(files, n), err));
     for (guint i = 0; i < list->len; i++) {
         const subfolder *each = list->pdata[i];
-        if (each->deleted > 0)
-            TRY(target_check_filter(spec, each->name, each->deleted, err));
+        if (each->deleted == 0 || each->is_expired)
+            continue;
+        TRY(target_check_filter(spec, each->name, each->deleted, err));
+        /* An append keeps the rows that the source has deleted or changed since. */
+        if (spec->load.mode == MODE_APPEND && !spec->load.is_dry_run && each->reread < each->deleted)
+            return earlier_refuse_evolving(routed, each->name, err);
     }
     const bool changes =
         list->len > 0 || earlier == NULL || spec->node.plan_digest != 0 || routed->checkpoint != NULL;
     return changes && !spec->load.is_dry_run ? seal(routed, err) : PARTREAD_OK;
 }
 
-void merge_report(const routed_folder *routed, json_t *outputs)
+void merge_report(routed_folder *routed, json_t *outputs)
 {
     const load_mode mode = routed->spec->load.mode;
 
+    routed->base.counts_changes = true;
     for (guint i = 0; i < routed->changed->len; i++) {
         const subfolder *each = routed->changed->pdata[i];
         g_autofree char *inside = new_file_path(routed, each),
                         *path = g_build_filename(routed->place.path, inside, NULL);
         output_report(outputs, path, each->rows,
-                      !each->exists         ? "create"
-                      : mode == MODE_APPEND ? "append"
-                                            : "replace");
-        if (mode == MODE_REPLACE || mode == MODE_OVERWRITE)
+                      each->is_expired   ? "drop"
+                      : !each->exists    ? "create"
+                      : replaces(routed) ? "replace"
+                                         : "append");
+        if (mode == MODE_REPLACE || mode == MODE_OVERWRITE || each->deleted > 0)
             output_report_deleted(outputs, each->deleted);
+        routed->base.changes.inserted += each->rows;
+        routed->base.changes.deleted += each->deleted;
     }
 }

@@ -27,7 +27,9 @@ static partread_status put_row(void *context, G_GNUC_UNUSED const route *to, con
 
 static void end_attempt(routed_folder *routed)
 {
-    routed->is_sealed = false;
+    routed->is_sealed = routed->is_evolving = false;
+    routed->level_place = SIZE_MAX;
+    g_clear_pointer(&routed->last_level, g_free);
     g_clear_pointer(&routed->lock, store_unlock);
     g_clear_pointer(&routed->changed, g_ptr_array_unref);
     g_clear_pointer(&routed->waiting, spill_free);
@@ -43,8 +45,16 @@ static partread_status narrow_to_new_rows(routed_folder *routed, const json_t *m
 {
     const target_record record = {.name = routed->place.path,
                                   .checkpoint = earlier_checkpoint(routed),
-                                  .is_empty = json_array_size(json_object_get(manifest, "files")) == 0};
+                                  .is_empty = json_array_size(json_object_get(manifest, "files")) == 0,
+                                  .reads_all = routed->is_evolving};
+    size_t place = 0;
 
+    /* The rows are written anew, once it is known that the source still has them all. */
+    if (routed->is_evolving) {
+        TRY(result_find_column(routed->shape, "--watermark", routed->spec->watermark.column, &place, err));
+        routed->level_place = place == routed->omitted ? SIZE_MAX : place - (place > routed->omitted);
+        routed->last_level = g_strdup(state_text(record.checkpoint, "value"));
+    }
     routed->seen_runs = state_runs(record.checkpoint);
     return watermark_narrow(routed->mark, &record, routed->shape, &routed->base, filter, err);
 }
@@ -86,14 +96,15 @@ static partread_status choose_routes(routed_folder *routed, const result_shape *
         (gather_rules){.put = put_row, .context = routed, .is_for_spill = true, .jobs = spec->resources.jobs};
     TRY(router_column(&spec->route, shape, &rules->column, err));
     const partread_column *column = &shape->columns.at[rules->column];
-    routed->prefix = naming_prefix(&spec->route, column->name);
+    g_autofree char *name = name_spell(spec->load.names, column->name);
+    routed->prefix = naming_prefix(&spec->route, name);
     routed->omitted = spec->route.drops_by || spec->route.per == PERIOD_NONE ? rules->column : NOT_ROUTED;
     routed->columns = columns_copy(shape->columns, routed->omitted, routed->owned);
     if (routed->columns.count == 0)
         return error_input(
             err, "the files would have no columns, since %s goes into the folders' names; select some more",
             column->name);
-    routed->layout = earlier_layout(routed, column->name);
+    routed->layout = earlier_layout(routed, name);
     TRY(earlier_add_types(routed, err));
 
     const router_options options = {
@@ -147,6 +158,13 @@ static void interrupt(row_sink *self, bool is_final)
         atomic_store(&((routed_folder *)self)->place.is_cancelled, true);
 }
 
+/* Most databases have some empty tables. */
+static bool is_still_empty(const routed_folder *routed)
+{
+    return routed->spec->is_one_of_several &&
+           json_array_size(json_object_get(routed->place.earlier_manifest, "files")) == 0;
+}
+
 static partread_status prepare(row_sink *self, const output_slice *slices, size_t count, partread_error *err)
 {
     routed_folder *routed = (routed_folder *)self;
@@ -161,7 +179,7 @@ static partread_status prepare(row_sink *self, const output_slice *slices, size_
         if (each->rows > 0)
             g_ptr_array_add(list, each);
     }
-    if (list->len == 0 && !spec->load.allows_empty &&
+    if (list->len == 0 && !spec->load.allows_empty && !is_still_empty(routed) &&
         (spec->load.mode == MODE_REPLACE || spec->load.mode == MODE_OVERWRITE))
         return error_input(
             err,

@@ -171,7 +171,7 @@ static partread_status read_table(const load_attempt *load, const placement *p, 
 
 partread_status audit_note_kept(const load_attempt *load, const placement *p, partread_error *err)
 {
-    if (load->audit == NULL || load_merges(load))
+    if (load->audit == NULL || load_merges(load) || load->spec->load.mode == MODE_MIRROR)
         return PARTREAD_OK;
     /* Another session's changes would pass for differences. */
     fields_set_name(&load->committer->fields, "table", p->name);
@@ -193,20 +193,20 @@ partread_status audit_check(const load_attempt *load, const GPtrArray *list, boo
     g_autofree char *example = NULL;
     uint64_t counts[DIFFERENCE_KINDS];
 
-    if (audit == NULL || audit->is_checked)
+    if (audit == NULL || audit->is_checked || list->len == load->expired_count)
         return PARTREAD_OK;
     audit->is_checked = true;
-    for (guint n = 0; n < (load->parent != NULL ? 1 : list->len); n++) {
+    for (guint n = load->parent != NULL ? list->len - 1 : load->expired_count; n < list->len; n++) {
         const placement *p = load->parent != NULL ? load->parent : list->pdata[n];
         TRY(read_table(load, p, are_staged ? p->staging : p->name, SIDE_TARGET, err));
     }
     row_store_end_slice(audit->stores[SIDE_SOURCE], OWN_SLICE, true);
     row_store_end_slice(audit->stores[SIDE_TARGET], OWN_SLICE, true);
 
-    const match_rules rules = {.items = form_of(audit, list->pdata[0])->items[SIDE_SOURCE],
+    const match_rules rules = {.items = form_of(audit, list->pdata[list->len - 1])->items[SIDE_SOURCE],
                                .count = audit->columns.count,
                                .key_count = audit->key_count,
-                               .ignores_extra = load_merges(load),
+                               .ignores_extra = load_merges(load) || load->pass != NULL,
                                .most_listed = 1,
                                .list = keep_example,
                                .context = (void *)&example,

@@ -21,16 +21,6 @@ bool checkpoint_is_needed(const load_attempt *load)
     return load->mark != NULL || is_appending_node(load->spec) || load->others != NULL;
 }
 
-static partread_status has_table(const load_attempt *load, const char *name, bool *exists,
-                                 partread_error *err)
-{
-    g_autoptr(GPtrArray) tables = NULL;
-
-    TRY(survey_ask(load->committer, "tables", name, "", &tables, err));
-    *exists = tables->len > 0;
-    return PARTREAD_OK;
-}
-
 static void set_string(const load_attempt *load, const char *field, const char *text)
 {
     fields_set(&load->committer->fields, field, target_quote_string(&load->db->target, text));
@@ -84,7 +74,7 @@ static partread_status read_checkpoint(load_attempt *load, partread_error *err)
     bool exists = false;
 
     load->seen.id = own_id(load);
-    TRY(has_table(load, STATE_TABLE, &exists, err));
+    TRY(survey_has_state(load, &exists, err));
     if (!exists)
         return PARTREAD_OK;
     set_checkpoint(load, load->seen.id);
@@ -137,7 +127,10 @@ static partread_status check_witness(const load_attempt *load, bool *has_lost_ro
     const json_t *then = json_object_get(load->seen.state, "loaded");
     g_auto(table_top) now = {0};
     bool has_any = false;
+    int32_t period = 0;
 
+    if (own_period(load, load->seen.witness, &period) && period < router_first_kept(load->rules.routes))
+        return PARTREAD_OK;
     TRY(survey_has_rows(load, table, &has_any, err));
     if (has_any && json_is_object(then))
         TRY(ask_top(load, table->name, survey_form(load, table), &now, err));
@@ -151,18 +144,14 @@ static partread_status check_witness(const load_attempt *load, bool *has_lost_ro
 static partread_status look_at_tables(const load_attempt *load, bool wants_highest, bool *is_empty,
                                       table_top *top, partread_error *err)
 {
-    const bool has_routed_tables = load->rules.column != NOT_ROUTED && load->parent == NULL;
-    const known_table *stem = survey_find(load, load->home.stem);
-    GHashTableIter tables;
+    g_autoptr(GPtrArray) tables = own_tables(load);
 
     *is_empty = true;
-    g_hash_table_iter_init(&tables, load->known);
-    for (void *each; (*is_empty || wants_highest) && g_hash_table_iter_next(&tables, NULL, &each);) {
-        const known_table *table = each;
+    for (guint i = 0; (*is_empty || wants_highest) && i < tables->len; i++) {
+        const known_table *table = tables->pdata[i];
         g_auto(table_top) own = {0};
         bool has_any = false;
-        if (load->spec->route.into_field != NULL || (table == stem) != has_routed_tables)
-            TRY(survey_has_rows(load, table, &has_any, err));
+        TRY(survey_has_rows(load, table, &has_any, err));
         *is_empty = *is_empty && !has_any;
         if (has_any && wants_highest)
             TRY(ask_top(load, table->name, survey_form(load, table), &own, err));
@@ -181,7 +170,7 @@ static partread_status note_others(load_attempt *load, const result_shape *shape
     bool exists = false;
 
     if (g_hash_table_size(load->known) > 0)
-        TRY(has_table(load, STATE_TABLE, &exists, err));
+        TRY(survey_has_state(load, &exists, err));
     if (!exists)
         return PARTREAD_OK;
     set_checkpoint(load, "");
@@ -200,22 +189,21 @@ static partread_status note_others(load_attempt *load, const result_shape *shape
         const checkpoint_row row = row_at(rows, i, answer_text(rows, i, ID));
         g_array_append_val(load->others, row);
         TRY(overtake_note(row.state, shape, load->rules.routes, load->rules.column, err));
-        if (load->spec->load.mode == MODE_REPLACE)
+        if (load->spec->load.mode != MODE_UPSERT)
             json_object_set_new(row.state, "loaded", json_null());
     }
     return PARTREAD_OK;
 }
 
-partread_status checkpoint_start(load_attempt *load, const result_shape *shape, char **filter,
+partread_status checkpoint_start(load_attempt *load, const result_shape *shape, bool reads_all, char **filter,
                                  partread_error *err)
 {
-    target_record record = {.name = load->spec->route.into_field != NULL ? "the target" : load->home.stem};
+    target_record record = {.name = load->spec->route.into_field != NULL ? "the target" : load->home.stem,
+                            .reads_all = reads_all};
     g_auto(table_top) top = {0};
 
     if (!checkpoint_is_needed(load))
-        return load->spec->load.mode == MODE_REPLACE || load->spec->load.mode == MODE_UPSERT
-                   ? note_others(load, shape, err)
-                   : PARTREAD_OK;
+        return load->spec->load.mode > MODE_APPEND ? note_others(load, shape, err) : PARTREAD_OK;
     TRY(read_checkpoint(load, err));
     record.checkpoint = load->seen.state;
     if (record.checkpoint != NULL)
@@ -251,7 +239,10 @@ partread_status checkpoint_finish(load_attempt *load, const GPtrArray *list, par
     json_t *state = NULL;
 
     if (load->mark != NULL) {
-        TRY(watermark_finish(load->mark, last_filled(list) != NULL, &state, err));
+        /* The rows that the last checkpoint names may be among those that go. */
+        const bool deletes = load->spec->load.mode == MODE_MIRROR || load->expired_count > 0 ||
+                             (load->model != NULL && load->model->rows > 0);
+        TRY(watermark_finish(load->mark, deletes || last_filled(list) != NULL, &state, err));
         load->checkpoint = state != NULL ? json_copy(state) : NULL;
     } else if (is_appending_node(load->spec) && last_filled(list) != NULL) {
         load->checkpoint = json_pack("{si sI}", "version", 1, "slice", (json_int_t)load->spec->node.slice);
@@ -264,13 +255,14 @@ partread_status checkpoint_make_table(const load_attempt *load, partread_error *
     bool exists = !checkpoint_is_needed(load);
 
     if (!exists)
-        TRY(has_table(load, STATE_TABLE, &exists, err));
+        TRY(survey_has_state(load, &exists, err));
     if (exists)
         return PARTREAD_OK;
     set_checkpoint(load, "");
     if (staging_explain(target_run(load->committer, "ticket", "table", err), err) != PARTREAD_OK)
         return error_prefix(err, "cannot make " STATE_TABLE ", which %s needs",
                             load->mark != NULL ? "--watermark" : "a node that appends");
+    load->schema->has_state = true;
     return PARTREAD_OK;
 }
 
@@ -324,7 +316,7 @@ partread_status checkpoint_write(const load_attempt *load, const GPtrArray *list
 
     for (guint i = 0; load->others != NULL && i < load->others->len; i++) {
         const checkpoint_row *row = &g_array_index(load->others, checkpoint_row, i);
-        if (row->state != NULL)
+        if (row->state != NULL && survey_find(load, row->witness) != NULL)
             TRY(write_row(load, row, row->witness, row->state, err));
     }
     if (load->checkpoint == NULL)

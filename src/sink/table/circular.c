@@ -3,7 +3,7 @@
  * A server that checks keys at the end of a statement gets all rows in one, from the work table. One that
  * checks each row gets the rows as they come until it refuses one. From then on its checks are off while rows
  * are added, and each foreign key of the table is checked at the end. */
-#include "sink/table/attempt.h"
+#include "sink/table/change.h"
 
 enum { KEY_NAME, KEY_COLUMN, KEY_PARENT, KEY_PARENT_COLUMN, KEY_CHILD };
 
@@ -23,6 +23,9 @@ partread_status circular_find(const load_attempt *load, placement *p, partread_e
 {
     g_autofree char *name = survey_fold(load, p->name);
 
+    if (load->set->links != NULL && target_db_entry(load->db, "links", NULL) != NULL &&
+        !references_refer_to_itself(p))
+        return PARTREAD_OK;
     if (!p->is_missing && p->form->circular_tables == NULL)
         TRY(ask_tables(load, p->form, err));
     p->circularity = p->is_missing || !g_hash_table_contains(p->form->circular_tables, name) ? CIRCULAR_NOT
@@ -72,7 +75,7 @@ partread_status circular_append(const load_attempt *load, const placement *p, pa
     if (lost != NULL)
         return error_input(err, "cannot load %s: %s rows were not taken; look for a trigger that drops some",
                            p->name, lost);
-    return target_run(load->committer, "merge", "end", err);
+    return PARTREAD_OK;
 }
 
 /* An update keeps its checks, since other tables may refer to what it changes. */
@@ -98,35 +101,20 @@ partread_status circular_merge(const load_attempt *load, placement *p, bool upda
 /* The key's columns are in the rows from *row on, which is left on the next key. */
 static partread_status check_key(target_conn *conn, const GPtrArray *keys, guint *row, partread_error *err)
 {
-    const guint first = *row;
     g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GString) match = g_string_new(NULL);
-    g_autoptr(GPtrArray) orphans = NULL;
+    g_autoptr(GPtrArray) referred = g_ptr_array_new_with_free_func(g_free);
+    const table_link link = {(char *)answer_text(keys, *row, KEY_NAME),
+                             (char *)answer_text(keys, *row, KEY_CHILD),
+                             (char *)answer_text(keys, *row, KEY_PARENT), columns, .referred = referred};
 
-    for (; *row < keys->len &&
-           strcmp(answer_text(keys, *row, KEY_NAME), answer_text(keys, first, KEY_NAME)) == 0 &&
-           strcmp(answer_text(keys, *row, KEY_CHILD), answer_text(keys, first, KEY_CHILD)) == 0;
+    for (; *row < keys->len && strcmp(answer_text(keys, *row, KEY_NAME), link.name) == 0 &&
+           strcmp(answer_text(keys, *row, KEY_CHILD), link.child) == 0;
          ++*row) {
-        char *column = target_quote_name(&conn->db->target, answer_text(keys, *row, KEY_COLUMN));
-        g_autofree char *referred =
-            target_quote_name(&conn->db->target, answer_text(keys, *row, KEY_PARENT_COLUMN));
-        g_string_append_printf(match, "%sp.%s = t.%s", match->len > 0 ? " AND " : "", referred, column);
-        g_ptr_array_add(columns, column);
-        fields_set(&conn->fields, "referred.column", g_steal_pointer(&referred));
+        g_ptr_array_add(columns, target_quote_name(&conn->db->target, answer_text(keys, *row, KEY_COLUMN)));
+        g_ptr_array_add(referred,
+                        target_quote_name(&conn->db->target, answer_text(keys, *row, KEY_PARENT_COLUMN)));
     }
-    fields_set(&conn->fields, "referring", g_strdup(answer_text(keys, first, KEY_CHILD)));
-    fields_set(&conn->fields, "referred", g_strdup(answer_text(keys, first, KEY_PARENT)));
-    fields_set(&conn->fields, "reference.match", g_strdup(match->str));
-    fields_set_list(&conn->fields, "reference", columns, "t.{name}", ", ");
-    fields_set_list(&conn->fields, "reference.is_given", columns, "t.{name} IS NOT NULL", " AND ");
-    TRY(target_ask(conn, "circular", "orphan", &orphans, err));
-    if (orphans->len == 0)
-        return PARTREAD_OK;
-    g_autoptr(GString) shown = matches_show_key(columns, orphans->pdata[0]);
-    return error_input(err,
-                       "the row with %s breaks the foreign key %s; add the row that it refers to, or leave "
-                       "it out of %s",
-                       shown->str, answer_text(keys, first, KEY_NAME), answer_text(keys, first, KEY_CHILD));
+    return references_check_one(conn, &link, err);
 }
 
 partread_status circular_check(const load_attempt *load, const placement *p, partread_error *err)

@@ -28,6 +28,23 @@ table_form *form_refused(const partread_error *why)
     return form;
 }
 
+table_form *form_narrow(const table_form *form, const GArray *sources)
+{
+    table_form *part = form_new();
+
+    part->target = form->target;
+    for (guint k = 0; k < sources->len; k++) {
+        const conversion *pair = form_pair(form, g_array_index(sources, size_t, k));
+        if (pair == NULL)
+            continue;
+        g_array_append_val(part->key, part->pairs->len);
+        g_array_append_vals(part->pairs, pair, 1);
+        g_array_append_vals(part->columns, pair->to, 1);
+        g_ptr_array_add(part->names, g_strdup(form_name(form, pair->source)));
+    }
+    return part;
+}
+
 void form_free(table_form *form)
 {
     if (form == NULL)
@@ -119,6 +136,10 @@ static partread_status pair_columns(table_form *form, const target_conn *conn, c
         g_array_append_vals(form->columns, to, 1);
         g_ptr_array_add(form->names, target_quote_name(&conn->db->target, to->name));
     }
+    form->is_whole = true;
+    for (size_t n = 0; n < table.count; n++)
+        form->is_whole =
+            form->is_whole && (is_taken[n] || g_strcmp0(oddity_of(form, table.at[n].name), "generated") == 0);
     return form->pairs->len > 0
                ? PARTREAD_OK
                : error_input(err, "none of the result's columns would go into it; select some more");

@@ -14,7 +14,7 @@ typedef struct {
     GPtrArray *limits;           /* owns those of the pairs */
     GHashTable *circular_tables; /* the folded names of those that refer to themselves, once asked */
     bool can_pack;
-    bool has_work;          /* its temporary table for an upsert has been made */
+    bool is_whole;          /* the table has no other columns but generated ones */
     partread_error refusal; /* why no such table can take the rows; or its status is PARTREAD_OK */
 } table_form;
 
@@ -24,6 +24,9 @@ partread_status form_describe(target_conn *conn, column_list *out, partread_erro
  * outlive *out. oddities, which may be NULL, has those that no catalog shows, and is emptied. */
 partread_status form_make(target_conn *conn, const target_spec *spec, const result_shape *shape,
                           size_t routing, GPtrArray *oddities, table_form **out, partread_error *err);
+/* For only these of the result's columns, as size_t, which may also name one that is not loaded. The form
+ * must outlive it. */
+table_form *form_narrow(const table_form *form, const GArray *sources);
 table_form *form_refused(const partread_error *why);
 void form_free(table_form *form);
 

@@ -1,7 +1,9 @@
 #include "sink/table/load.h"
 
+#include "plan/catalog/keys.h"
 #include "rows/route/routes.h"
 #include "sink/table/audit.h"
+#include "sink/table/change.h"
 #include "sink/table/make.h"
 
 typedef struct {
@@ -9,6 +11,7 @@ typedef struct {
     target_spec spec;
     load_set *set;
     watermark *mark;
+    key_pass *pass; /* or NULL */
     const result_shape *shape;
     load_attempt *load; /* the present attempt */
 } table_sink;
@@ -20,8 +23,18 @@ static load_attempt *load_of(const row_sink *self)
 
 bool load_writes(const load_attempt *load)
 {
+    /* With no rows, a mirror still empties a parent, and keys still leave their tables. */
+    const bool deletes =
+        (load->spec->load.mode == MODE_MIRROR && load->parent != NULL && !load->parent->is_missing) ||
+        (load->model != NULL && load->model->rows > 0);
+
     return !load->is_repeated && !load->spec->load.is_dry_run &&
-           (load->changed->len > 0 || load->checkpoint != NULL);
+           (load->changed->len > 0 || load->checkpoint != NULL || deletes);
+}
+
+bool load_has_routed_tables(const load_attempt *load)
+{
+    return load->rules.column != NOT_ROUTED && load->parent == NULL;
 }
 
 static void free_load(load_attempt *load)
@@ -33,6 +46,8 @@ static void free_load(load_attempt *load)
     checkpoint_clear(load);
     g_free(load->routing_name);
     g_clear_pointer(&load->source_keys, g_ptr_array_unref);
+    g_clear_pointer(&load->source_key, g_array_unref);
+    g_clear_pointer(&load->model, placement_free);
     g_free(load->rules.types);
     router_free(load->rules.routes);
     g_ptr_array_unref(load->placements);
@@ -54,9 +69,12 @@ static void end_attempt(load_set *set)
         free_load(set->loads->pdata[n]);
     g_ptr_array_set_size(set->loads, 0);
     g_ptr_array_set_size(set->renames, 0);
-    g_hash_table_remove_all(set->claimed);
+    g_hash_table_remove_all(set->schemas);
+    g_hash_table_remove_all(set->answers);
+    g_clear_pointer(&set->links, references_free);
+    g_clear_pointer(&set->works, work_free);
     g_hash_table_remove_all(set->sources);
-    set->is_full = false;
+    set->is_full = set->has_room = set->is_locked = set->starts_over = false;
     target_clear(&set->db.target);
     set->db.target = (ddl_target){0};
 }
@@ -97,11 +115,46 @@ static partread_status read_rules(load_attempt *load, partread_error *err)
         if (target_db_entry(load->db, *key, NULL) == NULL)
             return error_input(err, "the templates of %s lack %s under [load]", load->db->dialect, *key);
     }
+    const char *flag =
+        load->spec->load.mode == MODE_MIRROR && target_db_entry(load->db, "mirror", "gone") == NULL
+            ? "--mode mirror"
+        : load->spec->route.keep > 0 && target_db_entry(load->db, "keep", "drop") == NULL ? "--keep"
+                                                                                          : NULL;
+    if (flag != NULL)
+        return error_input(err, "the templates of %s have no entries for %s under [load]", load->db->dialect,
+                           flag);
     load->creates = g_strcmp0(creates, "staged") == 0   ? CREATES_STAGED
                     : g_strcmp0(creates, "before") == 0 ? CREATES_BEFORE
                                                         : CREATES_INSIDE;
     load->traits = traits_of(load->db, load->spec);
     return PARTREAD_OK;
+}
+
+/* A row that has moved into an expired period must leave its old one, so its key is read. */
+static partread_status follow_expired(load_attempt *load, partread_error *err)
+{
+    if (load->spec->route.keep == 0 || !load_merges(load) || load->spec->load.mode == MODE_MIRROR ||
+        load->spec->route.from != NULL)
+        return PARTREAD_OK;
+    TRY(key_find_model(load, err));
+    if (load->model == NULL || key_has(load->model->key, load->rules.column))
+        return PARTREAD_OK;
+    load->model->from = router_add_expired(load->rules.routes, load->model);
+    load->rules.packer = NULL;
+    return PARTREAD_OK;
+}
+
+/* A mirror can leave rows unread only if a pass over the keys finds those that were deleted. */
+static partread_status start_watermark(table_sink *self, const result_shape *shape, char **filter,
+                                       partread_error *err)
+{
+    load_attempt *load = self->load;
+    const bool is_mirrored = self->spec.load.mode == MODE_MIRROR && self->mark != NULL;
+
+    if (is_mirrored && self->pass != NULL && !g_hash_table_contains(self->set->unsure, self))
+        TRY(key_find_model(load, err));
+    TRY(checkpoint_start(load, shape, is_mirrored && load->model == NULL, filter, err));
+    return pass_start(self->pass, is_mirrored && !watermark_reads_all(self->mark) ? load : NULL, shape, err);
 }
 
 static partread_status inspect(row_sink *base, const result_shape *shape, char **filter, partread_error *err)
@@ -119,8 +172,9 @@ static partread_status inspect(row_sink *base, const result_shape *shape, char *
     TRY(placement_prepare(load, shape, err));
     TRY(key_survey(load, shape, err));
     TRY(staging_start(load, err));
+    TRY(follow_expired(load, err));
     routes_narrow(load->rules.routes, shape, load->rules.column, filter);
-    TRY(checkpoint_start(load, shape, filter, err));
+    TRY(start_watermark(self, shape, filter, err));
     /* An overlap reads each row's text. */
     if (base->overlap != NULL)
         load->rules.packer = NULL;
@@ -131,14 +185,18 @@ static partread_status begin(row_sink *base, column_list columns, partread_error
 {
     const table_sink *self = (table_sink *)base;
     load_attempt *load = self->load;
-    const bool keeps_rows = !self->spec.load.is_dry_run && !load->is_repeated;
+    const bool is_mirrored = self->spec.load.mode == MODE_MIRROR;
+    const bool keeps_rows = (!self->spec.load.is_dry_run || is_mirrored) && !load->is_repeated;
 
     TRY(result_check_columns(self->shape, columns, err));
+    /* Only now is it known which tables are other loads'. */
+    TRY(survey_tables(load, err));
     TRY(survey_check_beside(load, err));
     load->is_staged = commit_can_rename(load, load->placements);
     /* A database with one writer is kept locked no longer than the writing takes. */
     load->rules.is_for_spill = load->rules.column != NOT_ROUTED || load->creates == CREATES_INSIDE ||
-                               !keeps_rows || (self->spec.is_one_of_several && !load->is_staged);
+                               self->spec.load.is_dry_run || load->is_repeated ||
+                               ((self->spec.is_one_of_several || is_mirrored) && !load->is_staged);
     return load->rules.is_for_spill ? spill_new(&self->spec.resources, keeps_rows, &load->waiting, err)
                                     : direct_begin(load, err);
 }
@@ -178,16 +236,10 @@ static void interrupt(row_sink *self, bool is_final)
     target_db_interrupt(&((table_sink *)self)->set->db, is_final);
 }
 
-static partread_status check_rows(const load_attempt *load, partread_error *err)
+partread_status load_list(load_attempt *load, partread_error *err)
 {
-    for (guint i = 0; i < load->changed->len; i++) {
-        if (PLACEMENT_AT(load->changed, i)->rows > 0)
-            return PARTREAD_OK;
-    }
-    if (load->spec->load.mode != MODE_REPLACE || load->spec->load.allows_empty)
-        return PARTREAD_OK;
-    return error_input(
-        err, "the result has no rows to replace the target's with; check the query, or add --allow-empty");
+    TRY(spooled_list(load, err));
+    return checkpoint_finish(load, load->changed, err);
 }
 
 static partread_status prepare(row_sink *self, const output_slice *slices, size_t count, partread_error *err)
@@ -198,14 +250,12 @@ static partread_status prepare(row_sink *self, const output_slice *slices, size_
         return PARTREAD_OK;
     if (load->waiting != NULL) {
         spill_seal(load->waiting, slices, count);
-        TRY(spooled_list(load, err));
-    } else {
-        g_ptr_array_add(load->changed, load->placements->pdata[0]);
+        return load->pass == NULL ? load_list(load, err) : PARTREAD_OK;
     }
-    TRY(check_rows(load, err));
+    g_ptr_array_add(load->changed, load->placements->pdata[0]);
+    TRY(replace_check_empty(load, err));
     TRY(checkpoint_finish(load, load->changed, err));
-    return load->waiting == NULL && !load->is_staged ? write_close(load, load->changed->pdata[0], err)
-                                                     : PARTREAD_OK;
+    return load->is_staged ? PARTREAD_OK : write_close(load, load->changed->pdata[0], err);
 }
 
 partread_status load_set_add(load_set *set, const target_spec *spec, row_sink **out, partread_error *err)
@@ -223,11 +273,32 @@ partread_status load_set_add(load_set *set, const target_spec *spec, row_sink **
     *self = (table_sink){.base = {.type = &type, .keeps_slices_apart = true}, .spec = *spec, .set = set};
     g_ptr_array_add(set->sinks, self);
     *out = &self->base;
+    if (spec->watermark.state != NULL &&
+        !g_hash_table_add(set->states, g_canonicalize_filename(spec->watermark.state, NULL)))
+        return error_input(err, "two tables have the state file %s; give each its own",
+                           spec->watermark.state);
     return watermark_open(&self->spec, &self->mark, err);
+}
+
+row_sink *load_add_pass(row_sink *load, query_spec *query, bool is_narrowed)
+{
+    row_sink *keys = NULL;
+
+    ((table_sink *)load)->pass = pass_new(query, is_narrowed, &keys);
+    return keys;
+}
+
+bool load_set_starts_over(load_set *set)
+{
+    const bool starts_over = set->starts_over;
+
+    set->starts_over = false;
+    return starts_over;
 }
 
 static void free_sink(void *sink)
 {
+    pass_free(((table_sink *)sink)->pass);
     watermark_free(((table_sink *)sink)->mark);
     g_free(sink);
 }
@@ -243,7 +314,12 @@ load_set *load_set_new(const partread_driver *driver, const partread_settings *s
                              .connections = g_ptr_array_new()},
                       .sinks = g_ptr_array_new_with_free_func(free_sink),
                       .loads = g_ptr_array_new(),
-                      .claimed = target_names_new(),
+                      .states = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                      .unsure = g_hash_table_new(NULL, NULL),
+                      .schemas =
+                          g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)schema_free),
+                      .answers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                      .naming = PTHREAD_MUTEX_INITIALIZER,
                       .sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                       .fillers = g_ptr_array_new_with_free_func((GDestroyNotify)target_close),
                       .idle = g_ptr_array_new(),
@@ -258,8 +334,10 @@ void load_set_free(load_set *set)
                                 set->idle,  set->renames, set->db.connections};
     for (size_t n = 0; n < G_N_ELEMENTS(lists); n++)
         g_ptr_array_unref(lists[n]);
-    g_hash_table_unref(set->claimed);
-    g_hash_table_unref(set->sources);
+    GHashTable *const tables[] = {set->states, set->unsure, set->schemas, set->answers, set->sources};
+    for (size_t n = 0; n < G_N_ELEMENTS(tables); n++)
+        g_hash_table_unref(tables[n]);
+    pthread_mutex_destroy(&set->naming);
     pthread_cond_destroy(&set->db.changed);
     pthread_mutex_destroy(&set->db.lock);
     g_free(set);

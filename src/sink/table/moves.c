@@ -4,14 +4,19 @@
  * there before loses the rows whose key has gone into another. */
 #include "plan/catalog/keys.h"
 #include "sink/table/attempt.h"
-#include "sink/table/convert/rules.h"
-#include "sink/watermark/level.h"
 
 #define ROUTE_COLUMN "partread_route"
 
 static bool may_move(const load_attempt *load, const placement *p)
 {
     return load->rules.column != NOT_ROUTED && load->parent == NULL && !key_has(p->key, load->rules.column);
+}
+
+static void name_keys(const load_attempt *load)
+{
+    g_autofree char *name = g_strdup_printf("partread_keys_%p", (const void *)load);
+
+    target_name_work(load->committer, name);
 }
 
 partread_status moves_note(load_attempt *load, const placement *p, partread_error *err)
@@ -25,7 +30,7 @@ partread_status moves_note(load_attempt *load, const placement *p, partread_erro
         !(key_includes(p->key, load->keyed->key) && p->key->len == load->keyed->key->len))
         return error_input(err, "%s and %s have different primary keys; add --match-key", load->keyed->name,
                            p->name);
-    target_name_work(committer, "partread_keys");
+    name_keys(load);
     if (load->keyed == NULL) {
         load->keyed = p;
         fields_set_list(&committer->fields, "key", p->key_names, "{name}", ", ");
@@ -108,51 +113,6 @@ static partread_status describe(const load_attempt *load, table_columns *out, pa
     return PARTREAD_OK;
 }
 
-/* NULL if the name is not that of a table which this load could route rows to. */
-static const char *suffix_of(const load_attempt *load, const char *name)
-{
-    g_autofree char *start = g_strconcat(load->home.stem, "_", NULL);
-    g_autofree char *wanted = survey_fold(load, start), *folded = survey_fold(load, name);
-    const char *suffix = g_str_has_prefix(folded, wanted) ? name + MIN(strlen(start), strlen(name)) : NULL;
-
-    if (load->spec->route.into_field != NULL)
-        return g_str_has_prefix(folded, "partread_") ? NULL : name;
-    return suffix == NULL || load->spec->route.per == PERIOD_NONE ||
-                   calendar_is_name(load->spec->route.per, suffix) || strcmp(suffix, "default") == 0
-               ? suffix
-               : NULL;
-}
-
-/* Without the closing spaces of CHAR, the closing zeros of a time's fraction, or a UUID's hyphens and
- * capitals. */
-static char *plain_spelling(const load_attempt *load, const char *text)
-{
-    const partread_type_id id = load->rules.types[load->rules.column].id;
-    GString *plain = g_string_new(text);
-
-    if (id == PARTREAD_TYPE_UUID)
-        g_string_replace(g_string_ascii_down(plain), "-", "", 0);
-    while (id == PARTREAD_TYPE_TIME && strchr(plain->str, '.') != NULL &&
-           strchr("0.", plain->str[plain->len - 1]) != NULL)
-        g_string_truncate(plain, plain->len - 1);
-    g_autofree char *bare = g_strchomp(g_string_free(plain, FALSE));
-    return survey_fold(load, bare);
-}
-
-/* The target may spell the value in another way than the source did in the name. */
-static bool is_table_for(const load_attempt *load, const char *name, const char *value)
-{
-    const char *suffix = suffix_of(load, name);
-
-    if (value == NULL || g_str_has_prefix(value, "0000-00-00"))
-        return placement_is_for_null(load, name);
-    if (load->rules.types[load->rules.column].id == PARTREAD_TYPE_BOOLEAN)
-        return truth_of(&(partread_field){suffix, strlen(suffix), PARTREAD_FIELD_TEXT}) >= 0;
-    g_autofree char *named = plain_spelling(load, suffix), *stored = plain_spelling(load, value);
-    return strcmp(named, stored) == 0 ||
-           (level_of_text(value).kind != LEVEL_NONE && level_compare_texts(value, suffix) == 0);
-}
-
 static void set_join(const load_attempt *load, const table_columns *names, const placement *own)
 {
     const ddl_fields *fields = &load->committer->fields;
@@ -183,15 +143,15 @@ static partread_status choose_own_rows(const load_attempt *load, const known_tab
     for (guint i = 0; !*has_any && i < values->len; i++) {
         const char *value = answer_text(values, i, 0);
         g_autofree char *literal = value != NULL ? target_quote_string(&load->db->target, value) : NULL;
-        *has_any = is_table_for(load, table->name, value);
+        *has_any = own_is_for(load, table->name, value);
         fields_set(&load->committer->fields, "own",
                    g_strconcat(names->routing, literal != NULL ? " = " : " IS NULL", literal, NULL));
     }
     return PARTREAD_OK;
 }
 
-static partread_status take_out(const load_attempt *load, const known_table *table,
-                                const table_columns *names, partread_error *err)
+static partread_status take_out(load_attempt *load, const known_table *table, const table_columns *names,
+                                partread_error *err)
 {
     const bool is_by_value = load->spec->route.per == PERIOD_NONE;
     g_autoptr(GPtrArray) found = NULL;
@@ -217,7 +177,7 @@ static partread_status take_out(const load_attempt *load, const known_table *tab
     TRY(matches_check_spellings(load->committer, load->keyed, respelled, err));
     TRY(removal_check_some(load, table, "change that key, or load into one table", err));
     g_clear_pointer(&found, g_ptr_array_unref);
-    if (removal_run(load, NULL, "moves", "delete", err) != PARTREAD_OK)
+    if (removal_count(load, NULL, "moves", "delete", &load->removed, err) != PARTREAD_OK)
         return error_prefix(err, "cannot move rows out of %s", table->name);
     TRY(target_ask(load->committer, "moves", "find", &found, err));
     return found->len == 0
@@ -226,7 +186,7 @@ static partread_status take_out(const load_attempt *load, const known_table *tab
                              table->name);
 }
 
-static partread_status search_table(const load_attempt *load, const known_table *table, const placement *own,
+static partread_status search_table(load_attempt *load, const known_table *table, const placement *own,
                                     GHashTable *spellings, partread_error *err)
 {
     table_columns *names = g_hash_table_lookup(spellings, table->signature);
@@ -246,18 +206,17 @@ static partread_status search_table(const load_attempt *load, const known_table 
     return take_out(load, table, names, err);
 }
 
-partread_status moves_finish(const load_attempt *load, const GPtrArray *list, partread_error *err)
+partread_status moves_finish(load_attempt *load, const GPtrArray *list, partread_error *err)
 {
     g_autoptr(GHashTable) spellings =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, table_columns_free);
     g_autoptr(GHashTable) placed = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) twins = NULL;
     target_conn *committer = load->committer;
-    GHashTableIter tables;
 
     if (load->keyed == NULL)
         return PARTREAD_OK;
-    target_name_work(committer, "partread_keys");
+    name_keys(load);
     fields_set_list(&committer->fields, "key", load->keyed->key_names, "{name}", ", ");
     fields_set_list(&committer->fields, "key.has_null", load->keyed->key_names, "{name} IS NULL", " OR ");
     TRY(target_ask(committer, "merge", "unfit", &twins, err));
@@ -268,12 +227,9 @@ partread_status moves_finish(const load_attempt *load, const GPtrArray *list, pa
 
     for (guint i = 0; i < list->len; i++)
         g_hash_table_insert(placed, (void *)survey_find(load, PLACEMENT_AT(list, i)->name), list->pdata[i]);
-    g_hash_table_iter_init(&tables, load->known);
-    for (void *each; g_hash_table_iter_next(&tables, NULL, &each);) {
-        const known_table *table = each;
-        if (strcmp(table->kind, "table") == 0 && table->signature != NULL &&
-            suffix_of(load, table->name) != NULL && !survey_is_source(load, table->name))
-            TRY(search_table(load, table, g_hash_table_lookup(placed, table), spellings, err));
-    }
-    return PARTREAD_OK;
+    g_autoptr(GPtrArray) tables = own_tables(load);
+    for (guint i = 0; i < tables->len; i++)
+        TRY(search_table(load, tables->pdata[i], g_hash_table_lookup(placed, tables->pdata[i]), spellings,
+                         err));
+    return target_run(committer, "work", "drop", err);
 }

@@ -11,6 +11,10 @@ void placement_free(placement *p)
     g_free(p->staging);
     g_clear_pointer(&p->key, g_array_unref);
     g_clear_pointer(&p->key_names, g_ptr_array_unref);
+    g_clear_pointer(&p->assigned, g_ptr_array_unref);
+    g_clear_pointer(&p->respelled, g_ptr_array_unref);
+    g_free(p->work);
+    g_free(p->gone);
     g_free(p);
 }
 
@@ -33,8 +37,10 @@ static partread_status check_existing(const load_attempt *load, const char *name
         return error_input(
             err, "the table names '%s' and '%s' would collide; change the routing values in a query",
             table->name, name);
-    return load->spec->load.mode == MODE_REPLACE ? removal_check(table, "use --mode upsert", err)
-                                                 : PARTREAD_OK;
+    /* Among several tables, it depends on what becomes of the others. */
+    return load->spec->load.mode == MODE_REPLACE && load->set->sinks->len == 1
+               ? removal_check(table, REPLACE_WAY_OUT, err)
+               : PARTREAD_OK;
 }
 
 static partread_status refuse_creating(const char *name, partread_error *err)
@@ -75,17 +81,34 @@ static partread_status find_form(const load_attempt *load, placement *p, partrea
     return PARTREAD_OK;
 }
 
-static partread_status add_placement(const load_attempt *load, char *name, placement **out,
+static partread_status claim(const load_attempt *load, const char *name, partread_error *err)
+{
+    const load_attempt *owner =
+        load->rules.column != NOT_ROUTED ? schema_owner(load, load->schema, name) : NULL;
+
+    if (!load->spec->is_one_of_several)
+        return home_claim(&load->db->target, load->schema->claimed, name, err);
+    if (owner != NULL && owner != load)
+        error_input(err, "the rows of %s and of %s would both go into %s", load->home.stem, owner->home.stem,
+                    name);
+    else if (target_claim_name(&load->db->target, load->schema->claimed, "table", name, err) == PARTREAD_OK)
+        return PARTREAD_OK;
+    return error_hint(err, "name each table once, or copy this one by itself with --into");
+}
+
+/* An unrouted table or a parent is the load's from the start. */
+static partread_status add_placement(load_attempt *load, char *name, bool is_only, placement **out,
                                      partread_error *err)
 {
-    *out = g_new0(placement, 1);
-    (*out)->name = name;
+    *out = g_new(placement, 1);
+    **out = (placement){.load = load, .name = name};
     g_ptr_array_add(load->placements, *out);
-    if (!load->spec->is_one_of_several)
-        return home_claim(&load->db->target, load->set->claimed, name, err);
-    if (target_claim_name(&load->db->target, load->set->claimed, "table", name, err) != PARTREAD_OK)
-        return error_hint(err, "name each table once, or copy this one by itself with --into");
-    return PARTREAD_OK;
+    if (is_only)
+        g_hash_table_insert(load->schema->owners, survey_fold(load, name), load);
+    pthread_mutex_lock(&load->set->naming);
+    const partread_status status = claim(load, name, err);
+    pthread_mutex_unlock(&load->set->naming);
+    return status;
 }
 
 bool placement_is_for_null(const load_attempt *load, const char *name)
@@ -98,10 +121,11 @@ bool placement_is_for_null(const load_attempt *load, const char *name)
 
 static partread_status admit(void *context, route *made, partread_error *err)
 {
-    const load_attempt *load = context;
+    load_attempt *load = context;
     placement *p = NULL;
 
-    TRY(add_placement(load, home_name(&load->home, &load->spec->route, made), &p, err));
+    TRY(add_placement(load, home_name(&load->home, &load->spec->route, made),
+                      load->rules.column == NOT_ROUTED, &p, err));
     p->from = made;
     if (load->spec->route.drops_by && made->text != NULL && placement_is_for_null(load, p->name))
         return error_input(err,
@@ -203,7 +227,7 @@ static partread_status add_forms(load_attempt *load, const result_shape *shape, 
         return add_form(load, shape, stem, err);
     g_hash_table_iter_init(&tables, load->known);
     for (void *table; g_hash_table_iter_next(&tables, NULL, &table);) {
-        if (table != stem || load->spec->route.into_field != NULL)
+        if (own_suffix(load, ((const known_table *)table)->name) != NULL)
             TRY(add_form(load, shape, table, err));
     }
     return load->spec->load.never_creates ? PARTREAD_OK : add_form(load, shape, NULL, err);
@@ -212,7 +236,7 @@ static partread_status add_forms(load_attempt *load, const result_shape *shape, 
 /* A partition's period must be the one that the server sees in the stored value. */
 static partread_status place_parent(load_attempt *load, router_options *options, partread_error *err)
 {
-    TRY(add_placement(load, g_strdup(load->home.stem), &load->parent, err));
+    TRY(add_placement(load, g_strdup(load->home.stem), true, &load->parent, err));
     TRY(find_form(load, load->parent, err));
     load->routing = form_pair(load->parent->form, load->rules.column);
 
@@ -225,6 +249,17 @@ static partread_status place_parent(load_attempt *load, router_options *options,
         id == PARTREAD_TYPE_INSTANT || (options->reads_instants && id == PARTREAD_TYPE_TIMESTAMP);
     options->ignores_zone = !options->reads_instants;
     return PARTREAD_OK;
+}
+
+static partread_status claim_stem(load_attempt *load, partread_error *err)
+{
+    const char *stem = load->spec->route.into_field != NULL ? "" : load->home.stem;
+
+    return load->rules.column == NOT_ROUTED ||
+                   g_hash_table_insert(load->schema->stems, survey_fold(load, stem), load)
+               ? PARTREAD_OK
+               : error_input(err, "two tables are routed to the same ones in %s; give one another --into",
+                             load->home.schema);
 }
 
 partread_status placement_prepare(load_attempt *load, const result_shape *shape, partread_error *err)
@@ -242,6 +277,7 @@ partread_status placement_prepare(load_attempt *load, const result_shape *shape,
     for (size_t n = 0; n < rules->width; n++)
         rules->types[n] = shape->columns.at[n].value_type;
 
+    TRY(claim_stem(load, err));
     TRY(survey_tables(load, err));
     TRY(choose_partitioning(load, shape, err));
     TRY(add_forms(load, shape, err));
@@ -290,18 +326,8 @@ static partread_status confirm_partitions(const load_attempt *load, const GPtrAr
 
 partread_status placement_confirm(load_attempt *load, const GPtrArray *list, partread_error *err)
 {
-    const table_home *home = &load->home;
-    g_autofree char *full =
-        g_strconcat(home->schema, ".", load->spec->route.into_field != NULL ? "" : home->stem, NULL);
-    g_autofree char *name = g_utf8_strdown(full, -1);
-
-    if (!load->spec->load.is_dry_run) {
-        target_name_lock(load->committer, name);
-        TRY(target_run(load->committer, "lock", NULL, err));
-        if (load->creates == CREATES_INSIDE)
-            TRY(target_begin(load->committer, err));
-        TRY(survey_tables(load, err));
-    }
+    if (!load->spec->load.is_dry_run)
+        TRY(schemas_lock(load->set, err));
     for (guint i = 0; load->parent == NULL && i < list->len; i++)
         TRY(confirm_table(load, list->pdata[i], err));
     return load->parent != NULL ? confirm_partitions(load, list, err) : PARTREAD_OK;

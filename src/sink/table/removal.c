@@ -39,7 +39,7 @@ static partread_status count_opened(target_conn *conn, double *total, partread_e
     return PARTREAD_OK;
 }
 
-/* *verdict is none, hidden or unknown, or NULL where the catalog hides nothing. */
+/* *verdict is none or unknown, or NULL where the catalog hides nothing. */
 static partread_status ask_cascades(target_conn *conn, char **verdict, partread_error *err)
 {
     double before = 0, after = 0;
@@ -52,7 +52,19 @@ static partread_status ask_cascades(target_conn *conn, char **verdict, partread_
     TRY(target_run(conn, "cascades", "probe", err));
     TRY(count_opened(conn, &after, err));
     fields_set(&conn->fields, "opened", g_strdup_printf("%.0f", after - before));
-    return target_ask_text(conn, "cascades", NULL, verdict, err);
+    TRY(target_ask_text(conn, "cascades", NULL, verdict, err));
+    return g_strcmp0(*verdict, "hidden") != 0
+               ? PARTREAD_OK
+               : error_input(
+                     err, "a DELETE would reach another table, through a foreign key or a trigger that this "
+                          "user cannot see; load as a user who has privileges on that table");
+}
+
+partread_status removal_check_hidden(target_conn *conn, partread_error *err)
+{
+    g_autofree char *verdict = NULL;
+
+    return ask_cascades(conn, &verdict, err);
 }
 
 partread_status removal_run(const load_attempt *load, placement *p, const char *key, const char *variant,
@@ -62,10 +74,6 @@ partread_status removal_run(const load_attempt *load, placement *p, const char *
     target_conn *committer = load->committer;
 
     TRY(ask_cascades(committer, &verdict, err));
-    if (g_strcmp0(verdict, "hidden") == 0)
-        return error_input(err,
-                           "a DELETE would reach another table, through a foreign key or a trigger that this "
-                           "user cannot see; load as a user who has privileges on that table");
     if (p != NULL && (p->circularity == CIRCULAR_CHECKED || p->circularity == CIRCULAR_UNCHECKED)) {
         p->circularity = CIRCULAR_UNCHECKED;
         p->has_lost_keys = true;
@@ -78,4 +86,16 @@ partread_status removal_run(const load_attempt *load, placement *p, const char *
     TRY(target_run(committer, key, variant, err));
     TRY(target_run(committer, "savepoint", "undo", err));
     return circular_run_unchecked(load, key, variant, err);
+}
+
+partread_status removal_count(const load_attempt *load, placement *p, const char *key, const char *variant,
+                              uint64_t *count, partread_error *err)
+{
+    uint64_t before = 0, after = 0;
+
+    TRY(survey_count(load->committer, "count", NULL, &before, err));
+    TRY(removal_run(load, p, key, variant, err));
+    TRY(survey_count(load->committer, "count", NULL, &after, err));
+    *count += before - MIN(after, before);
+    return PARTREAD_OK;
 }

@@ -1,6 +1,7 @@
 /* spooled.c - a load whose rows have waited in a spill file, written one table at a time. */
 #include "base/parallel.h"
 #include "sink/table/audit.h"
+#include "sink/table/change.h"
 #include "sink/table/make.h"
 
 #include <stdatomic.h>
@@ -17,39 +18,67 @@ typedef struct {
     target_conn *conn; /* that fills its staging table; NULL in place */
 } table_writer;
 
-partread_status spooled_list(const load_attempt *load, partread_error *err)
+/* Those of --from and --to that get no row are emptied. */
+static partread_status add_periods(const load_attempt *load, partread_error *err)
 {
-    const bool empties = load->spec->load.mode == MODE_REPLACE && load->spec->route.from != NULL;
     router *routes = load->rules.routes;
     int32_t first = 0, last = 0;
 
-    if (empties && router_limits(routes, &first, &last)) {
-        for (int32_t period = first; period <= last; period++) {
-            g_autofree char *suffix = calendar_name(router_calendar(routes), period, "");
-            g_autofree char *name = g_strconcat(load->home.stem, "_", suffix, NULL);
-            route *ignored = NULL;
-            if (load->parent != NULL ? !load->parent->is_missing : survey_find(load, name) != NULL)
-                TRY(router_period(routes, period, &ignored, err));
-        }
-    }
-    g_autoptr(GPtrArray) all = router_list(routes);
-    for (guint i = 0; i < all->len; i++) {
-        placement *p = ((const route *)all->pdata[i])->destination;
-        TRY(spill_count(load->waiting, p->from->id, &p->rows, err));
-        if (p->rows > 0 || load->rules.column == NOT_ROUTED || (empties && !p->is_missing))
-            g_ptr_array_add(load->changed, p);
+    router_limits(routes, &first, &last);
+    for (int32_t period = first; period <= last; period++) {
+        g_autofree char *suffix = calendar_name(router_calendar(routes), period, "");
+        g_autofree char *name = g_strconcat(load->home.stem, "_", suffix, NULL);
+        route *ignored = NULL;
+        if (load->parent != NULL ? !load->parent->is_missing : survey_find(load, name) != NULL)
+            TRY(router_period(routes, period, &ignored, err));
     }
     return PARTREAD_OK;
 }
 
-static partread_status check_locks(const load_attempt *load, const GPtrArray *list, partread_error *err)
+static partread_status add_changed(load_attempt *load, placement *p, bool empties, partread_error *err)
+{
+    const bool is_missing = (load->parent != NULL ? load->parent : p)->is_missing;
+
+    TRY(spill_count(load->waiting, p->from->id, &p->rows, err));
+    if (load->pass != NULL)
+        TRY(spill_count(pass_keys(load->pass), p->from->id, &p->keys, err));
+    if (load->pass != NULL && is_missing && p->keys != p->rows)
+        return pass_give_up(load, false, err);
+    if (p->rows > 0 || load->rules.column == NOT_ROUTED || (empties && !p->is_missing))
+        g_ptr_array_add(load->changed, p);
+    return PARTREAD_OK;
+}
+
+partread_status spooled_list(load_attempt *load, partread_error *err)
+{
+    const bool is_mirrored = load->spec->load.mode == MODE_MIRROR;
+    const bool is_limited = load->spec->load.mode == MODE_REPLACE && load->spec->route.from != NULL;
+
+    if (is_limited)
+        TRY(add_periods(load, err));
+    if (is_mirrored && load_has_routed_tables(load))
+        TRY(own_add_routes(load, err));
+    TRY(keep_list(load, err));
+    g_autoptr(GPtrArray) all = router_list(load->rules.routes);
+    for (guint i = 0; i < all->len; i++)
+        TRY(add_changed(load, ((const route *)all->pdata[i])->destination, is_limited || is_mirrored, err));
+    return router_has_expired(load->rules.routes)
+               ? spill_count(load->waiting, load->model->from->id, &load->model->rows, err)
+               : PARTREAD_OK;
+}
+
+/* Each table takes at least one lock. */
+static partread_status check_locks(const load_attempt *load, partread_error *err)
 {
     g_autoptr(GPtrArray) most = NULL;
+    guint tables = 0;
 
+    for (guint n = 0; n < load->set->loads->len; n++)
+        tables += ((const load_attempt *)load->set->loads->pdata[n])->changed->len;
     TRY(target_ask(load->committer, "most_tables", NULL, &most, err));
-    if (most->len > 0 && list->len > field_number(most->pdata[0]))
+    if (most->len > 0 && tables > field_number(most->pdata[0]))
         return error_input(err, "one transaction cannot lock %u tables, since the target has room for %s; %s",
-                           list->len, answer_text(most, 0, 0), answer_text(most, 0, 1));
+                           tables, answer_text(most, 0, 0), answer_text(most, 0, 1));
     return PARTREAD_OK;
 }
 
@@ -101,45 +130,52 @@ partread_status spooled_stage(load_attempt *load, partread_error *err)
                            MIN(load->spec->resources.jobs, load->changed->len), err);
 }
 
-/* All are emptied first, since a row's key may have moved to an earlier period. */
-static partread_status write_parent(load_attempt *load, const GPtrArray *list, partread_error *err)
+/* A parent takes those of all its routes. */
+static partread_status read_for(const placement *p, const spill_file *rows, spill_reader take, void *context,
+                                partread_error *err)
 {
-    TRY(write_open(load, load->parent, err));
-    for (guint i = 0; load->spec->load.mode == MODE_REPLACE && !load->parent->is_missing && i < list->len;
-         i++)
-        TRY(replace_clear(load, list->pdata[i], err));
-    TRY(audit_note_kept(load, load->parent, err));
-    for (guint i = 0; i < list->len; i++)
-        TRY(spill_read(load->waiting, PLACEMENT_AT(list, i)->from->id, take_rows,
-                       &(table_writer){load, load->parent, NULL}, err));
-    return write_close(load, load->parent, err);
+    const load_attempt *load = p->load;
+
+    if (p != load->parent)
+        return spill_read(rows, p->from->id, take, context, err);
+    for (guint i = load->expired_count; i < load->changed->len; i++)
+        TRY(spill_read(rows, PLACEMENT_AT(load->changed, i)->from->id, take, context, err));
+    return PARTREAD_OK;
 }
 
-partread_status spooled_write(load_attempt *load, partread_error *err)
+partread_status spooled_send(placement *p, partread_error *err)
 {
-    const GPtrArray *list = load->changed;
+    return read_for(p, p->load->waiting, take_rows, &(table_writer){p->load, p, NULL}, err);
+}
 
-    if (list->len == 0)
-        return PARTREAD_OK;
-    if (load->parent != NULL)
-        TRY(write_parent(load, list, err));
-    for (guint i = 0; load->parent == NULL && i < list->len; i++) {
-        placement *p = list->pdata[i];
-        if (load->rules.column != NOT_ROUTED) {
-            TRY(write_open(load, p, err));
-            TRY(audit_note_kept(load, p, err));
-        }
-        TRY(spill_read(load->waiting, p->from->id, take_rows, &(table_writer){load, p, NULL}, err));
-        TRY(write_close(load, p, err));
-    }
-    return moves_finish(load, list, err);
+static partread_status take_keys(void *context, const chunk *rows, partread_error *err)
+{
+    const placement *p = context;
+    target_conn *committer = p->load->committer;
+    const partread_load batch = {.table = fields_get(&committer->fields, "work"),
+                                 .data = rows->data,
+                                 .size = rows->size,
+                                 .rows = rows->rows};
+    table_form form = *p->load->model->form;
+
+    /* This table may spell the names in its own way. */
+    form.names = p->key_names;
+    return form_load(&form, committer, p->name, batch, err);
+}
+
+partread_status spooled_send_keys(const placement *p, const spill_file *keys, partread_error *err)
+{
+    return read_for(p, keys, take_keys, (void *)p, err);
 }
 
 partread_status spooled_confirm(load_attempt *load, partread_error *err)
 {
-    TRY(check_locks(load, load->changed, err));
+    if (!load->set->has_room)
+        TRY(check_locks(load, err));
+    load->set->has_room = true;
     TRY(placement_confirm(load, load->changed, err));
     TRY(survey_check_beside(load, err));
+    TRY(replace_check_empty(load, err));
     load->is_staged = commit_can_rename(load, load->changed);
     return replace_count(load, load->changed, err);
 }

@@ -7,7 +7,7 @@ partread_status survey_home(load_attempt *load, const result_shape *shape, partr
 {
     const target_spec *spec = load->spec;
     target_db *db = load->db;
-    g_autofree char *name_case = NULL;
+    const char *name_case = NULL, *schema = NULL;
 
     if (db->target.entries == NULL)
         TRY(target_load(spec->dialect != NULL ? spec->dialect : db->dialect, spec->templates, &db->target,
@@ -18,14 +18,17 @@ partread_status survey_home(load_attempt *load, const result_shape *shape, partr
     TRY(home_read(spec, shape, &db->target, &load->home, err));
     target_refresh(load->committer, load->home.schema);
     fields_set_name(&load->committer->fields, "table", load->home.stem);
-    if (load->home.schema == NULL)
-        TRY(target_ask_text(load->committer, "schema", NULL, &load->home.schema, err));
+    if (load->home.schema == NULL) {
+        TRY(schema_ask_once(load, "schema", &schema, err));
+        load->home.schema = g_strdup(schema);
+    }
     if (load->home.schema == NULL)
         return error_input(
             err, "the target names no database or schema; add one to its URL, or write --into SCHEMA.TABLE");
     target_refresh(load->committer, load->home.schema);
-    TRY(target_ask_text(load->committer, "name_case", NULL, &name_case, err));
+    TRY(schema_ask_once(load, "name_case", &name_case, err));
     load->name_case = name_case != NULL ? (uint32_t)(name_case[0] - '0') : 0;
+    load->schema = schema_find(load, load->home.schema, true);
     return PARTREAD_OK;
 }
 
@@ -57,63 +60,22 @@ const known_table *survey_find(const load_attempt *load, const char *name)
     return g_hash_table_lookup(load->known, folded);
 }
 
-static void known_free(void *data)
-{
-    known_table *table = data;
-
-    g_free(table->name);
-    g_free(table->kind);
-    g_free(table->signature);
-    g_free(table->dependant);
-    g_free(table);
-}
-
-/* Each row has a table's name, and the text for one of its members. */
-static partread_status note_tables(load_attempt *load, const char *key, size_t member, partread_error *err)
-{
-    const target_spec *spec = load->spec;
-    const bool is_routed = spec->route.by != NULL || spec->route.into_field != NULL;
-    g_autoptr(GPtrArray) rows = NULL;
-
-    TRY(survey_ask(load->committer, key, spec->route.into_field != NULL ? "" : load->home.stem,
-                   is_routed ? "%" : "", &rows, err));
-    for (guint i = 0; i < rows->len; i++) {
-        const char *name = answer_text(rows, i, 0);
-        known_table *table = (known_table *)survey_find(load, name);
-        if (table == NULL && member == offsetof(known_table, kind)) {
-            table = g_new0(known_table, 1);
-            table->name = g_strdup(name);
-            g_hash_table_insert(load->known, survey_fold(load, name), table);
-        }
-        if (table != NULL && G_STRUCT_MEMBER(char *, table, (glong)member) == NULL)
-            G_STRUCT_MEMBER(char *, table, (glong)member) = g_strdup(answer_text(rows, i, 1));
-    }
-    return PARTREAD_OK;
-}
-
-partread_status survey_tables(load_attempt *load, partread_error *err)
-{
-    g_clear_pointer(&load->known, g_hash_table_unref);
-    load->known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, known_free);
-    TRY(note_tables(load, "tables", offsetof(known_table, kind), err));
-    TRY(note_tables(load, "signatures", offsetof(known_table, signature), err));
-    return load->spec->load.mode == MODE_REPLACE || load->spec->load.mode == MODE_UPSERT
-               ? note_tables(load, "dependants", offsetof(known_table, dependant), err)
-               : PARTREAD_OK;
-}
-
 static partread_status is_same_database(const load_attempt *load, const result_shape *shape, bool *is_same,
                                         partread_error *err)
 {
-    const char *sql = target_db_entry(load->db, "identity", NULL);
+    static const char question[] = "the source's identity";
+    const char *sql = target_db_entry(load->db, "identity", NULL), *target = NULL;
     g_autoptr(GPtrArray) source = NULL;
-    g_autofree char *target = NULL;
 
     if (sql == NULL || strcmp(shape->dialect_name, load->db->dialect) != 0)
         return PARTREAD_OK;
-    TRY(database_rows(shape->db, sql, &source, err));
-    TRY(target_ask_text(load->committer, "identity", NULL, &target, err));
-    *is_same = source->len > 0 && target != NULL && g_strcmp0(answer_text(source, 0, 0), target) == 0;
+    if (!g_hash_table_contains(load->set->answers, question)) {
+        TRY(database_rows(shape->db, sql, &source, err));
+        g_hash_table_insert(load->set->answers, g_strdup(question),
+                            source->len > 0 ? g_strdup(answer_text(source, 0, 0)) : NULL);
+    }
+    TRY(schema_ask_once(load, "identity", &target, err));
+    *is_same = target != NULL && g_strcmp0(g_hash_table_lookup(load->set->answers, question), target) == 0;
     return PARTREAD_OK;
 }
 
@@ -131,17 +93,12 @@ bool survey_is_source(const load_attempt *load, const char *name)
     return g_hash_table_contains(load->set->sources, full);
 }
 
-/* Adds the table's partitions, heirs and parents. */
-static partread_status add_relatives(const load_attempt *load, const char *sql_name, GHashTable *names,
+/* The schemas and names of the table's partitions, heirs and parents. */
+static partread_status ask_relatives(const load_attempt *load, const char *sql_name, GPtrArray **rows,
                                      partread_error *err)
 {
-    g_autoptr(GPtrArray) relatives = NULL;
-
     fields_set(&load->committer->fields, "source.string", target_quote_string(&load->db->target, sql_name));
-    TRY(target_ask(load->committer, "relatives", NULL, &relatives, err));
-    for (guint n = 0; n < relatives->len; n++)
-        g_hash_table_add(names, full_name(load, answer_text(relatives, n, 0), answer_text(relatives, n, 1)));
-    return PARTREAD_OK;
+    return target_ask(load->committer, "relatives", NULL, rows, err);
 }
 
 partread_status survey_sources(load_attempt *load, const result_shape *shape, partread_error *err)
@@ -157,7 +114,11 @@ partread_status survey_sources(load_attempt *load, const result_shape *shape, pa
         const partread_relation *table = read->relations->pdata[i];
         g_auto(GStrv) parts = name_parse(shape->dialect, table->sql_name);
         g_hash_table_add(load->set->sources, full_name(load, parts[0], table->name));
-        TRY(add_relatives(load, table->sql_name, load->set->sources, err));
+        g_autoptr(GPtrArray) relatives = NULL;
+        TRY(ask_relatives(load, table->sql_name, &relatives, err));
+        for (guint n = 0; n < relatives->len; n++)
+            g_hash_table_add(load->set->sources,
+                             full_name(load, answer_text(relatives, n, 0), answer_text(relatives, n, 1)));
     }
     return PARTREAD_OK;
 }
@@ -185,32 +146,53 @@ partread_status survey_has_rows(const load_attempt *load, const known_table *tab
     return PARTREAD_OK;
 }
 
+partread_status survey_count(target_conn *conn, const char *key, const char *variant, uint64_t *count,
+                             partread_error *err)
+{
+    g_autofree char *text = NULL;
+
+    TRY(target_ask_text(conn, key, variant, &text, err));
+    *count = text != NULL ? g_ascii_strtoull(text, NULL, 10) : 0;
+    return PARTREAD_OK;
+}
+
+static partread_status check_relatives(const load_attempt *load, const char *name, partread_error *err)
+{
+    g_autoptr(GPtrArray) relatives = NULL;
+
+    fields_set_name(&load->committer->fields, "table", name);
+    TRY(ask_relatives(load, fields_get(&load->committer->fields, "table"), &relatives, err));
+    for (guint n = 0; n < relatives->len; n++) {
+        const char *relative = answer_text(relatives, n, 1);
+        const load_attempt *other =
+            schema_owner(load, schema_find(load, answer_text(relatives, n, 0), false), relative);
+        if (other != NULL && other != load)
+            return error_input(err, "the target's %s and %s share their rows; name only the parent", name,
+                               relative);
+    }
+    return PARTREAD_OK;
+}
+
 partread_status survey_check_beside(const load_attempt *load, partread_error *err)
 {
-    const char *name = load->home.stem;
-    const known_table *table = load->spec->is_one_of_several ? survey_find(load, name) : NULL;
-    g_autoptr(GHashTable) relatives = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) tables = load->spec->is_one_of_several ? own_tables(load) : g_ptr_array_new();
     bool has_any = false;
 
-    if (table == NULL)
-        return PARTREAD_OK;
-    if (survey_is_source(load, name))
-        return error_input(err, "the run reads %s, so it cannot be a target too; copy it by itself", name);
-    fields_set_name(&load->committer->fields, "table", name);
-    TRY(add_relatives(load, fields_get(&load->committer->fields, "table"), relatives, err));
-    for (guint n = 0; g_hash_table_size(relatives) > 1 && n < load->set->loads->len; n++) {
-        const load_attempt *other = load->set->loads->pdata[n];
-        g_autofree char *full = full_name(load, other->home.schema, other->home.stem);
-        if (other != load && g_hash_table_contains(relatives, full))
-            return error_input(err, "the target's %s and %s share their rows; name only the parent", name,
-                               other->home.stem);
+    for (guint i = 0; i < tables->len; i++) {
+        const known_table *table = tables->pdata[i];
+        if (!load_has_routed_tables(load) && survey_is_source(load, table->name))
+            return error_input(err, "the run reads %s, so it cannot be a target too; copy it by itself",
+                               table->name);
+        if (!load_has_routed_tables(load))
+            TRY(check_relatives(load, table->name, err));
+        /* Running such a copy twice would double a whole database. A watermark adds each row once. */
+        if (load->spec->load.mode == MODE_DEFAULT && load->mark == NULL)
+            TRY(survey_has_rows(load, table, &has_any, err));
+        if (has_any)
+            return error_input(err,
+                               "the target's table %s has rows; say what becomes of them with --mode "
+                               "append, replace, upsert or mirror",
+                               table->name);
     }
-    /* Running such a copy twice would double a whole database. */
-    if (load->spec->load.mode == MODE_DEFAULT)
-        TRY(survey_has_rows(load, table, &has_any, err));
-    return has_any ? error_input(err,
-                                 "the target's table %s has rows; say what becomes of them with --mode "
-                                 "append, replace or upsert",
-                                 name)
-                   : PARTREAD_OK;
+    return PARTREAD_OK;
 }

@@ -39,7 +39,7 @@ static json_t *follow_checkpoint(const state_file *file, const target_record *re
     const int order = level_compare_texts(state_text(file->state, "value"), state_text(checkpoint, "value"));
     const bool is_behind = state_runs(file->state) < state_runs(checkpoint);
 
-    if (order < 0 && !is_behind && file->spec->load.mode == MODE_UPSERT)
+    if (order < 0 && !is_behind && state_may_repeat(file->spec))
         return go_back(checkpoint, json_object_get(file->state, "value"));
     if (order != 0 || is_behind)
         sink_say(sink, PARTREAD_LOG_WARNING,
@@ -83,9 +83,12 @@ static const char *objection_to(const state_file *file, const target_record *rec
         return "not all that the last run loaded";
     if (differs(state, "routing", start_routing(spec)) || differs(state, "filter", start_filter(spec)))
         return "from runs with another routing, --where or --exclude";
+    const json_int_t kept = json_integer_value(json_object_get(state, "keep"));
+    if (kept > 0 && (spec->route.keep == 0 || spec->route.keep > kept))
+        return "from runs with a lower --keep";
     if (json_object_get(state, "floor") == NULL && floor_is_in_future(state))
         return "from runs that stopped at a date in the future";
-    if (spec->load.mode != MODE_UPSERT && json_object_get(state, "is_overtaken") != NULL)
+    if (!state_may_repeat(spec) && json_object_get(state, "is_overtaken") != NULL)
         return "also newer ones from a load with no watermark";
     return NULL;
 }
@@ -95,7 +98,7 @@ static partread_status start_again(const state_file *file, const target_record *
 {
     const target_spec *spec = file->spec;
 
-    if (!record->is_empty && spec->load.mode != MODE_UPSERT)
+    if (!record->is_empty && !state_may_repeat(spec))
         return error_input(err,
                            "%s has rows, but %s, so an append would skip rows or double them; %s, or set "
                            "\"runs\" to 0 in %s, and \"value\" to the one to go on from",
@@ -118,9 +121,9 @@ partread_status start_choose(const state_file *file, const target_record *record
     if (checkpoint != NULL)
         TRY(state_check(file, checkpoint, record->name, err));
     const char *objection = objection_to(file, record);
-    if (!has_run && state_text(file->state, "value") != NULL) {
+    if (!has_run && !record->reads_all && state_text(file->state, "value") != NULL) {
         *out = follow_given_value(file, record);
-    } else if (!has_run && (checkpoint == NULL || file->spec->load.mode == MODE_UPSERT)) {
+    } else if (record->reads_all || (!has_run && (checkpoint == NULL || state_may_repeat(file->spec)))) {
         *out = state_first(file);
     } else if (objection != NULL) {
         TRY(start_again(file, record, objection, sink, err));

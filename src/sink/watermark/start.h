@@ -10,6 +10,7 @@ typedef struct {
     const json_t *checkpoint; /* the state that was committed with its rows, or NULL */
     bool has_lost_rows;       /* it lacks some that it had then */
     bool is_empty;
+    bool reads_all; /* it wants every row again, and takes them without doubling any */
     /* Where watermark_needs_highest: the column's highest value there or NULL, and how many rows have it. */
     const char *highest;
     uint64_t highest_rows;

@@ -35,6 +35,11 @@ static json_t *first_state(const target_spec *spec)
     return state;
 }
 
+bool state_may_repeat(const target_spec *spec)
+{
+    return spec->load.mode == MODE_UPSERT || spec->load.mode == MODE_MIRROR;
+}
+
 json_t *state_first(const state_file *file)
 {
     json_t *state = first_state(file->spec);

@@ -17,6 +17,8 @@ typedef struct {
 partread_status state_open(const target_spec *spec, state_file *out, partread_error *err);
 void state_clear(state_file *file);
 
+/* Whether the target takes a row again without doubling it. */
+bool state_may_repeat(const target_spec *spec);
 /* The state of this load before its first run. */
 json_t *state_first(const state_file *file);
 /* Refuses what is no state of this load. origin says where it is from. */

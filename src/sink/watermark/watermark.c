@@ -20,7 +20,8 @@ struct watermark {
     json_t *last, *next;
     char *low;
     uint64_t rows_at_last; /* in the target, where the last run has kept no fingerprints; or 0 */
-    overlap *rows;         /* or NULL */
+    bool reads_all;
+    overlap *rows; /* or NULL */
 };
 
 partread_status watermark_open(const target_spec *spec, watermark **out, partread_error *err)
@@ -67,7 +68,7 @@ bool watermark_needs_highest(const watermark *mark, const json_t *checkpoint)
 {
     const json_t *state = checkpoint != NULL ? checkpoint : mark->file.state;
 
-    return (checkpoint != NULL) != (mark->spec->load.mode == MODE_UPSERT) && state_runs(state) > 0 &&
+    return (checkpoint != NULL) != (state_may_repeat(mark->spec)) && state_runs(state) > 0 &&
            json_object_get(state, "floor") == NULL;
 }
 
@@ -127,6 +128,8 @@ static partread_status find_highest(watermark *mark, partread_error *err)
                                      "value", rises ? found : saved, "is_number",
                                      (rises ? now : before).kind == LEVEL_NUMBER, "routing",
                                      text_to_json(routing), "filter", filter, "given", given));
+    if (mark->spec->route.keep > 0)
+        json_object_set_new(mark->next, "keep", json_integer(mark->spec->route.keep));
     return PARTREAD_OK;
 }
 
@@ -135,7 +138,7 @@ static partread_status find_key(const watermark *mark, GArray **key, partread_er
     const result_shape *shape = mark->source.shape;
 
     *key = result_primary_key(shape, mark->source.reads);
-    if (mark->spec->load.match_key == NULL || mark->spec->load.mode == MODE_UPSERT)
+    if (mark->spec->load.match_key == NULL || state_may_repeat(mark->spec))
         return PARTREAD_OK;
     g_autoptr(GPtrArray) names = name_parse_list(shape->dialect, mark->spec->load.match_key);
     g_array_set_size(*key, names->len);
@@ -173,24 +176,35 @@ static partread_status narrow_past_last(const watermark *mark, const char *name,
     return PARTREAD_OK;
 }
 
-static partread_status narrow_with_overlap(watermark *mark, const char *name, bool has_no_levels,
-                                           int64_t seconds, char **filter, partread_error *err)
+/* A mirror is to equal the snapshot, so it also takes the rows above the highest value. */
+static partread_status narrow_from_floor(watermark *mark, const char *name, bool has_no_levels,
+                                         int64_t seconds, char **filter, partread_error *err)
+{
+    const char *lookback = mark->spec->watermark.lookback, *low = floor_of(mark->last);
+    const bool looks_back = lookback != NULL && low != NULL, is_open = mark->spec->load.mode == MODE_MIRROR;
+    const bool subtracts = looks_back && level_of_text(low).kind == LEVEL_NUMBER;
+    g_autofree char *condition = NULL, *above = NULL;
+
+    mark->low = subtracts ? NULL : looks_back ? level_move_back(low, seconds) : g_strdup(low);
+    TRY(source_filter(&mark->source, name, mark->low, is_open ? NULL : state_text(mark->next, "value"),
+                      has_no_levels || is_open, &condition, err));
+    if (is_open)
+        TRY(source_between(&mark->source, name, mark->low, NULL, &above, err));
+    narrow_filter(filter, "%s%s%s", condition, is_open ? " OR " : "", is_open ? above : "");
+    if (subtracts)
+        narrow_filter(filter, "%s >= %s - %s OR %s IS NULL", name, low, lookback, name);
+    return PARTREAD_OK;
+}
+
+static partread_status start_overlap(watermark *mark, bool has_no_levels, partread_error *err)
 {
     const target_spec *spec = mark->spec;
     const char *low = floor_of(mark->last), *high = state_text(mark->next, "value");
-    const bool looks_back = spec->watermark.lookback != NULL && low != NULL;
-    const bool subtracts = looks_back && level_of_text(low).kind == LEVEL_NUMBER;
-    g_autofree char *condition = NULL;
     g_autoptr(GArray) key = NULL;
 
-    mark->low = subtracts ? NULL : looks_back ? level_move_back(low, seconds) : g_strdup(low);
-    TRY(source_filter(&mark->source, name, mark->low, high, has_no_levels, &condition, err));
-    narrow_filter(filter, "%s", condition);
-    if (subtracts)
-        narrow_filter(filter, "%s >= %s - %s OR %s IS NULL", name, low, spec->watermark.lookback, name);
     TRY(find_key(mark, &key, err));
 
-    const bool is_upsert = spec->load.mode == MODE_UPSERT;
+    const bool is_upsert = state_may_repeat(spec);
     const overlap_rules rules = {
         .source = &mark->source,
         .low = mark->low,
@@ -249,19 +263,33 @@ partread_status watermark_narrow(watermark *mark, const target_record *record, c
     TRY(floor_find(source, mark->spec, counts, mark->last, mark->next, sink, err));
 
     g_autofree char *name = narrow_column(source->shape, source->index);
-    if (has_no_levels && mark->spec->load.mode != MODE_UPSERT && record->checkpoint != NULL &&
+    if (has_no_levels && !state_may_repeat(mark->spec) && record->checkpoint != NULL &&
         state_runs(mark->last) > 0 && json_object_get(record->checkpoint, "floor") == NULL)
         sink_say(sink, PARTREAD_LOG_WARNING,
                  "the state does not say which rows with no %s were loaded, so all count as loaded; "
                  "compare the two sides once",
                  mark->column);
     /* An upsert has to see a last number that was deleted, and given to another row. */
-    if (counts && !has_no_levels && mark->spec->load.mode != MODE_UPSERT && is_settled(mark->last) &&
+    if (counts && !has_no_levels && !state_may_repeat(mark->spec) && is_settled(mark->last) &&
         is_settled(mark->next))
         return narrow_past_last(mark, name, filter, err);
-    TRY(narrow_with_overlap(mark, name, has_no_levels, seconds, filter, err));
+    /* A mirror rewrites no row that it reads again, so it needs no fingerprints. An append cannot go on from
+     * it. */
+    if (mark->spec->load.mode == MODE_MIRROR) {
+        json_object_set_new(mark->next, "is_overtaken", json_true());
+        mark->reads_all = floor_of(mark->last) == NULL;
+        return mark->reads_all ? PARTREAD_OK
+                               : narrow_from_floor(mark, name, has_no_levels, seconds, filter, err);
+    }
+    TRY(narrow_from_floor(mark, name, has_no_levels, seconds, filter, err));
+    TRY(start_overlap(mark, has_no_levels, err));
     sink->overlap = mark->rows;
     return PARTREAD_OK;
+}
+
+bool watermark_reads_all(const watermark *mark)
+{
+    return mark->reads_all;
 }
 
 static partread_status refuse_unsure(const watermark *mark, partread_error *err)

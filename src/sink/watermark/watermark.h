@@ -23,6 +23,8 @@ bool watermark_needs_highest(const watermark *mark, const json_t *checkpoint);
 /* Starts an attempt: adds the condition for its rows to *filter, and sets the sink's overlap. */
 partread_status watermark_narrow(watermark *mark, const target_record *record, const result_shape *shape,
                                  row_sink *sink, char **filter, partread_error *err);
+/* After that, for a mirror: whether it has added none. */
+bool watermark_reads_all(const watermark *mark);
 /* After the last slice. *checkpoint is the state to commit with the rows, or NULL if there is no need. */
 partread_status watermark_finish(watermark *mark, bool has_rows, json_t **checkpoint, partread_error *err);
 /* After the rows are published, so a failure is only a warning. A dry run saves nothing. */

@@ -1,0 +1,119 @@
+/* change.h - the steps by which the committer changes tables that exist.
+ *
+ * A placement here is a table or a native parent. A group is an array of those that refer to each other in a
+ * circle, and so mostly of one. Rows are added and updated in the order of the groups, and deleted against
+ * it. */
+#ifndef PARTREAD_SINK_TABLE_CHANGE_H
+#define PARTREAD_SINK_TABLE_CHANGE_H
+#include "sink/table/attempt.h"
+
+/* A foreign key, or with no columns a table's heir. Names are SQL. */
+typedef struct {
+    char *name, *child, *parent;
+    GPtrArray *columns, *referred;
+    bool acts_on_delete, acts_on_update; /* it cascades, or sets the child's columns */
+    load_attempt *child_load;            /* NULL outside the run */
+    placement *from, *to;                /* the child and the parent, where the run writes them */
+    bool is_unchecked;                   /* the server has not seen to it */
+} table_link;
+
+#define LINK_AT(list, i) ((table_link *)(list)->pdata[i])
+
+/* references.c: the foreign keys from and to the tables of the loads' schemas. */
+/* Does nothing if they have been read. */
+partread_status references_read(load_set *set, partread_error *err);
+void references_free(link_map *links);
+/* The keys that a table has, and those that refer to it. Both are empty until they are read. */
+const GPtrArray *references_from(const placement *p);
+const GPtrArray *references_to(const placement *p);
+bool references_refer_to_itself(const placement *p);
+void references_mark_unchecked(const placement *p);
+/* Refuses to delete the rows of a table that its key finds in the work table of this name, or with NULL all,
+ * if a key would then change another row. Rows that the group deletes at once do not count. */
+partread_status references_guard(const placement *p, const char *work, partread_error *err);
+/* Refuses a row that breaks a key. The second does so for all that are unchecked. */
+partread_status references_check_one(target_conn *conn, const table_link *link, partread_error *err);
+partread_status references_check(const load_set *set, partread_error *err);
+
+/* order.c */
+/* An array of the groups, each after those that it refers to, and otherwise as the tables are given. */
+GPtrArray *order_groups(const GPtrArray *tables);
+
+/* work.c: temporary tables, which the next table of the same shape uses again. */
+/* *name is that of an empty one with these of p's columns. It becomes the committer's {work}. */
+partread_status work_take(const placement *p, const GPtrArray *names, char **name, partread_error *err);
+/* Empties it, and clears *name, which may be NULL. */
+partread_status work_give(const placement *p, char **name, partread_error *err);
+/* Between these two, new ones cost the target no lock for good, unless p keeps them for its changes. */
+partread_status work_try(const placement *p, partread_error *err);
+partread_status work_end_try(placement *p, bool keeps, partread_error *err);
+void work_free(work_pool *works);
+
+/* write.c: write_open is the first two, with replace_clear between them. */
+partread_status write_lock(placement *p, partread_error *err);
+partread_status write_start(placement *p, partread_error *err);
+/* Whether its rows take the place of those with their key. */
+bool write_merges(const placement *p);
+/* The rows that it gets, or with of_keys those that the pass over the keys has found. */
+uint64_t write_count(const placement *p, bool of_keys);
+/* Sets the committer's fields for it, with this as {work}. */
+void write_aim(const placement *p, const char *work);
+
+/* merging.c: before and after the rows in a work table are applied. */
+partread_status merging_prepare(placement *p, partread_error *err);
+partread_status merging_confirm(placement *p, partread_error *err);
+
+/* mirror.c */
+/* Sets {scope} to the condition for the rows that a mirror answers for, and gives the variant of clear. */
+const char *mirror_scope(const placement *p);
+/* For a table with no key: it is settled, or else is to be replaced. */
+partread_status mirror_compare_rows(placement *p, partread_error *err);
+/* Leaves in the work table the rows that are new or changed, and in gone the keys that the source lacks. */
+partread_status mirror_compare(placement *p, partread_error *err);
+/* *differs is the key of a row in the work table that has other values in these columns, or NULL. */
+partread_status mirror_find_differing(const placement *p, const GPtrArray *names, GString **differs,
+                                      partread_error *err);
+/* Sees that the work table's rows have arrived as they are. */
+partread_status mirror_confirm_rows(const placement *p, partread_error *err);
+/* Once the group is written: the same for all rows, if one of its keys may have changed others. */
+partread_status mirror_confirm_cascades(placement *p, partread_error *err);
+/* At the end: sees that the table has as many rows as the source. */
+partread_status mirror_confirm_count(const placement *p, partread_error *err);
+
+/* apply.c: the statements that change a group. */
+/* Whether they must be checked as one. Then all rows pass through work tables. */
+bool apply_is_joint(const GPtrArray *group);
+partread_status apply_clear(const GPtrArray *group, partread_error *err);
+/* Updates and adds the rows of the work tables. It may also delete those that go. */
+partread_status apply_rows(const GPtrArray *group, partread_error *err);
+partread_status apply_removal(const GPtrArray *group, partread_error *err);
+
+/* park.c: values that no row has, for the unique columns of rows that are about to change or go. */
+/* *names, as SQL, has the columns outside the key that a unique index covers, and "" for an expression. */
+partread_status park_find_columns(const placement *p, GPtrArray **names, partread_error *err);
+/* Sets the fields of merge.update. *parks is false if no column can take such values. */
+partread_status park_aim(const placement *p, bool is_gone, bool is_unchecked, bool *parks,
+                         partread_error *err);
+
+/* pass.c: the read of the source's keys beside a mirror's watermark. */
+/* query is that of the transfer which is to write to *sink, and is narrowed to the keys if is_narrowed. */
+key_pass *pass_new(query_spec *query, bool is_narrowed, row_sink **sink);
+void pass_free(key_pass *pass);
+/* In each attempt, before its sink is inspected. load is NULL where no key is needed. pass may be NULL. */
+partread_status pass_start(key_pass *pass, load_attempt *load, const result_shape *shape,
+                           partread_error *err);
+const spill_file *pass_keys(const key_pass *pass);
+/* Fails, so that the next attempt reads all of this load's rows, or with is_all of every one. */
+partread_status pass_give_up(const load_attempt *load, bool is_all, partread_error *err);
+
+/* keep.c: --keep. */
+/* Adds to changed the tables or partitions of the periods that have expired. */
+partread_status keep_list(load_attempt *load, partread_error *err);
+/* Takes their rows out, before any others are written. */
+partread_status keep_expire(load_attempt *load, partread_error *err);
+/* Takes out the rows that have moved into such a period. */
+partread_status keep_follow_moves(load_attempt *load, partread_error *err);
+/* After the commit, where a DROP cannot be part of it. */
+void keep_tidy(const load_attempt *load);
+
+#endif
