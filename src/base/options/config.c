@@ -78,6 +78,29 @@ static partread_status find_key(const config_section *section, char *key, const 
     return PARTREAD_OK;
 }
 
+static bool takes_sql(const option *which)
+{
+    return which->value != NULL && is_among(which->value, (const char *const[]){"sql", "cond", "step", NULL});
+}
+
+/* Double quotes are part of a name, and of a line of CSV. Round a condition, MySQL would read them as false.
+ */
+static partread_status drop_quotes(const option *which, char *value, partread_error *err)
+{
+    const size_t size = strlen(value);
+
+    if (size < 2 || strchr("\"'", value[0]) == NULL || strchr(value + 1, value[0]) != value + size - 1)
+        return PARTREAD_OK;
+    if (takes_sql(which))
+        return error_input(
+            err, "the value of %s is all in quotes; write the SQL without them, or in brackets", which->name);
+    if (value[0] == '\'' || (which->kind != AS_SQL && which->kind != AS_TABLE && which->kind != AS_VALUES)) {
+        memmove(value, value + 1, size - 2);
+        value[size - 2] = '\0';
+    }
+    return PARTREAD_OK;
+}
+
 /* Where it could be part of the value, it is neither kept nor dropped without a word. */
 static partread_status drop_comment(const option *which, char *value, partread_error *err)
 {
@@ -85,8 +108,7 @@ static partread_status drop_comment(const option *which, char *value, partread_e
 
     while ((mark = strpbrk(mark, "#;")) != NULL && (mark == value || !g_ascii_isspace(mark[-1])))
         mark++;
-    if (mark == NULL ||
-        (which->value != NULL && is_among(which->value, (const char *const[]){"sql", "cond", "step", NULL})))
+    if (mark == NULL || takes_sql(which))
         return PARTREAD_OK;
     if (which->value != NULL ? which->kind < AS_WORD || which->kind > AS_QUOTE : which->kind == AS_URL)
         return error_input(err, "the value of %s seems to end in a comment; put that on a line of its own",
@@ -110,6 +132,7 @@ static partread_status read_entry(const config_reader *reader, char *line, partr
         return error_input(err, "%s needs a value; write %s = VALUE", entry.which->name, entry.which->name);
     if (value != NULL) {
         TRY(drop_comment(entry.which, g_strchug(value), err));
+        TRY(drop_quotes(entry.which, value, err));
         entry.value = !is_switch                                                                ? value
                       : is_among(value, (const char *const[]){"true", "yes", "on", "1", NULL})  ? "true"
                       : is_among(value, (const char *const[]){"false", "no", "off", "0", NULL}) ? "false"
