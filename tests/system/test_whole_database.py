@@ -179,7 +179,7 @@ def vast(db):
         "CREATE TABLE first AS SELECT repeat('x', 1000) pad FROM generate_series(1, 20000)",
         "CREATE TABLE parts (n int) PARTITION BY LIST (n); CREATE TABLE part PARTITION OF parts DEFAULT",
         "INSERT INTO parts VALUES (1)",
-        "DO $$ BEGIN FOR n IN 1..510 LOOP EXECUTE format('CREATE TABLE t%s AS SELECT 1 n', n); END LOOP; END $$",
+        ";".join(f"CREATE TABLE t{n} AS SELECT 1 n" for n in range(510)),
     )
     return db
 

@@ -305,7 +305,7 @@ partread_status routed_plan(side *target, partread_error *err)
     for (guint n = 0; relations != NULL && n < relations->len; n++)
         TRY(add_slice(target, n, err));
     transfer_announce(target->rows);
-    if (plan->slices->len == 0)
+    if (relations == NULL || relations->len == 0)
         return PARTREAD_OK;
     target->rows->now.scope =
         (partread_scope){.queries = (const char *const *)&((const plan_slice *)plan->slices->pdata[0])->sql,
