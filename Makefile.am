@@ -51,10 +51,12 @@ nobase_dist_template_DATA = \
 	templates/mysql/catalog.sql \
 	templates/mysql/ddl.ini \
 	templates/mysql/ddl.sql \
+	templates/mysql/definition.sql \
 	templates/mysql/dialect.ini \
 	templates/mysql/dialect.sql \
 	templates/mysql/evolve.sql \
 	templates/mysql/load.sql \
+	templates/mysql/making.sql \
 	templates/mysql/mirror.sql \
 	templates/mysql/odbc.sql \
 	templates/mysql/sequences.sql \
@@ -62,22 +64,28 @@ nobase_dist_template_DATA = \
 	templates/oracle/ddl.sql \
 	templates/oracle/dialect.ini \
 	templates/oracle/odbc.sql \
+	templates/postgresql/carry.sql \
 	templates/postgresql/catalog.sql \
 	templates/postgresql/ddl.ini \
 	templates/postgresql/ddl.sql \
+	templates/postgresql/definition.sql \
 	templates/postgresql/dialect.ini \
 	templates/postgresql/dialect.sql \
 	templates/postgresql/evolve.sql \
 	templates/postgresql/load.sql \
+	templates/postgresql/making.sql \
 	templates/postgresql/mirror.sql \
 	templates/postgresql/odbc.sql \
 	templates/postgresql/sequences.sql \
+	templates/sqlite/carry.sql \
 	templates/sqlite/catalog.sql \
 	templates/sqlite/ddl.ini \
+	templates/sqlite/definition.sql \
 	templates/sqlite/dialect.ini \
 	templates/sqlite/dialect.sql \
 	templates/sqlite/evolve.sql \
 	templates/sqlite/load.sql \
+	templates/sqlite/making.sql \
 	templates/sqlite/mirror.sql \
 	templates/sqlite/odbc.sql \
 	templates/sqlserver/ddl.ini \

@@ -1,12 +1,28 @@
 libcore_la_SOURCES += \
 	src/sink/arrow/queue.c \
+	src/sink/carry/columns.c \
+	src/sink/carry/constraints.c \
+	src/sink/carry/draft.c \
+	src/sink/carry/names.c \
+	src/sink/carry/numbers.c \
+	src/sink/carry/objects.c \
+	src/sink/carry/plan.c \
+	src/sink/carry/statements.c \
+	src/sink/carry/types.c \
+	src/sink/ddl/contents.c \
 	src/sink/ddl/fields.c \
 	src/sink/ddl/fit.c \
 	src/sink/ddl/layout.c \
-	src/sink/ddl/loose_dates.c \
-	src/sink/ddl/script.c \
 	src/sink/ddl/target.c \
 	src/sink/ddl/type_map.c \
+	src/sink/definition/expression.c \
+	src/sink/definition/model.c \
+	src/sink/definition/parse.c \
+	src/sink/definition/parse_part.c \
+	src/sink/definition/reader.c \
+	src/sink/definition/term.c \
+	src/sink/definition/translate.c \
+	src/sink/definition/verbatim.c \
 	src/sink/files/file.c \
 	src/sink/files/folder.c \
 	src/sink/files/journal.c \
@@ -21,8 +37,11 @@ libcore_la_SOURCES += \
 	src/sink/routed/merge.c \
 	src/sink/routed/naming.c \
 	src/sink/routed/sink.c \
+	src/sink/script/script.c \
+	src/sink/script/writer.c \
 	src/sink/table/apply.c \
 	src/sink/table/audit.c \
+	src/sink/table/build.c \
 	src/sink/table/checkpoint.c \
 	src/sink/table/circular.c \
 	src/sink/table/commit.c \
@@ -37,10 +56,13 @@ libcore_la_SOURCES += \
 	src/sink/table/direct.c \
 	src/sink/table/form.c \
 	src/sink/table/formula.c \
+	src/sink/table/groundwork.c \
 	src/sink/table/in_place.c \
 	src/sink/table/keep.c \
 	src/sink/table/key.c \
+	src/sink/table/links.c \
 	src/sink/table/load.c \
+	src/sink/table/maker.c \
 	src/sink/table/matches.c \
 	src/sink/table/merging.c \
 	src/sink/table/mirror.c \
@@ -60,6 +82,7 @@ libcore_la_SOURCES += \
 	src/sink/table/sequences.c \
 	src/sink/table/spooled.c \
 	src/sink/table/staging.c \
+	src/sink/table/steps.c \
 	src/sink/table/survey.c \
 	src/sink/table/work.c \
 	src/sink/table/write.c \

@@ -49,3 +49,17 @@ SET @partread = IF(\
     'DO 0',
     {statement});
 PREPARE partread FROM @partread; EXECUTE partread;
+
+-- name: guard.foreign_key
+SET @partread = IF(\
+    EXISTS(\
+        SELECT 1 \
+        FROM information_schema.TABLE_CONSTRAINTS \
+        WHERE TABLE_SCHEMA = {schema.string} \
+            AND TABLE_NAME = {table.bare_string} \
+            AND CONSTRAINT_TYPE = 'FOREIGN KEY' \
+            AND CONSTRAINT_NAME = {part.bare_string}\
+    ), \
+    'DO 0',
+    {statement});
+PREPARE partread FROM @partread; EXECUTE partread;

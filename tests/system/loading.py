@@ -56,7 +56,7 @@ def tables(db):
         "postgresql": "SELECT tablename FROM pg_tables WHERE schemaname = 'public'",
         "mysql": "SELECT table_name FROM information_schema.tables WHERE table_schema = database() "
         "AND table_type = 'BASE TABLE'",
-        "sqlite": "SELECT name FROM sqlite_master WHERE type = 'table'",
+        "sqlite": "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'",
     }[db.family]
     return {name for (name,) in db.query(sql).rows}
 

@@ -177,7 +177,7 @@ def test_templates_in_a_sql_file(local):
         "-- Mine.\r\n\r\n-- name: table\r\n-- Why.\r\nCREATE \\\r\n  TABLE {table} (\r\n  -- What.\r\n"
         "  {columns}) /* \\n */;\r\n\r\n-- name: preamble\r\nSELECT 2;\r\n-- name: primary_key"
     )
-    sql = script(local, *flags)
+    sql = script(local, *flags, "--carry", "keys")
     assert sql.startswith("SELECT 1; -- \\\n")
     assert 'CREATE TABLE "u" (\n  "id"' in sql
     assert sql.rstrip().endswith(") /* \\n */;")

@@ -46,6 +46,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/rows/encoder_test.c \
 	tests/unit/rows/expression_test.c \
 	tests/unit/rows/steps_test.c \
+	tests/unit/sink/carry_test.c \
 	tests/unit/sink/convert_test.c \
 	tests/unit/sink/ddl_test.c \
 	tests/unit/sink/formats_test.c \

@@ -77,6 +77,8 @@ ddl_fields fields_new(const ddl_target *target, const char *schema)
     fields_set(&fields, "schema.string",
                schema != NULL ? catalog_string(target, schema)
                               : g_strdup(target_entry(target, "sql", "current_schema", NULL)));
+    if (schema != NULL)
+        fields_set(&fields, "schema", target_quote_name(target, schema));
     return fields;
 }
 

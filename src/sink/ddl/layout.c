@@ -2,12 +2,9 @@
 
 #include "plan/catalog/keys.h"
 #include "sink/ddl/fit.h"
-#include "sink/ddl/loose_dates.h"
 #include "sink/ddl/type_map.h"
 
 #include <string.h>
-
-#define SEPARATOR ",\n    "
 
 typedef struct {
     const target_spec *spec;
@@ -17,36 +14,44 @@ typedef struct {
     bool is_native;
     bool omits_routing;
     char **types;
-    bool *is_given; /* by --types */
-    GArray *key;    /* of size_t */
+    const result_contents *contents;
+    GArray *key; /* of size_t */
+    const table_layout *made;
 } layout_builder;
 
 /* Only a table's own constraint can be trusted. */
-static bool is_not_null(const layout_builder *draft, size_t column)
+bool layout_is_not_null(const table_layout *layout, const result_shape *shape, size_t place)
 {
-    const partread_relation *table = draft->shape->select->table;
+    const partread_relation *table = shape->select->table;
 
-    return table != NULL && !table->is_view && draft->shape->columns.at[column].value_type.is_not_null;
+    return key_has(layout->key_places, place) ||
+           (table != NULL && !table->is_view && shape->columns.at[place].value_type.is_not_null);
+}
+
+bool layout_omits(const target_spec *spec, const ddl_target *target, size_t routing, const char *partitioning,
+                  size_t place)
+{
+    return place == routing &&
+           (spec->route.drops_by ||
+            (partitioning != NULL && target_entry(target, "sql", "declares_column", partitioning) != NULL));
+}
+
+static const char *fixed_type(const layout_builder *draft, size_t n)
+{
+    return draft->contents->given->pdata[n] != NULL ? draft->contents->given->pdata[n]
+                                                    : draft->contents->wishes[n];
 }
 
 static partread_status choose_types(const layout_builder *draft, partread_error *err)
 {
     const result_shape *shape = draft->shape;
     const bool is_same_kind = strcmp(shape->dialect_name, draft->target->name) == 0;
-    g_autofree partread_type *wanted = g_new0(partread_type, shape->columns.count + 1);
 
-    TRY(type_overrides(draft->spec->types.overrides, shape, draft->types, err));
     for (size_t n = 0; n < shape->columns.count; n++) {
-        draft->is_given[n] = draft->types[n] != NULL;
-        if (!draft->is_given[n])
-            wanted[n] = shape->columns.at[n].value_type;
-    }
-    if (!is_same_kind)
-        TRY(loose_dates_retype(shape, wanted, err));
-    for (size_t n = 0; n < shape->columns.count; n++) {
-        const partread_type *type = &wanted[n];
+        const partread_type *type = &draft->contents->types[n];
         const bool is_range =
             draft->is_native && n == draft->routing && draft->spec->route.per != PERIOD_NONE;
+        draft->types[n] = g_strdup(fixed_type(draft, n));
         if (draft->types[n] != NULL)
             continue;
         if (is_range && (type->id == PARTREAD_TYPE_TEXT || type->id == PARTREAD_TYPE_OTHER))
@@ -69,7 +74,7 @@ static char *leave_key_out(const layout_builder *draft, const char *name, const 
 }
 
 /* A step may give a key's name to other values. */
-static bool is_source_column(const result_shape *shape, size_t n)
+bool layout_is_source_column(const result_shape *shape, size_t n)
 {
     return shape->before_steps == NULL ||
            (shape->places_before[n] != SIZE_MAX &&
@@ -85,6 +90,8 @@ static char *choose_key(const layout_builder *draft)
 
     if (primary == NULL || target_entry(draft->target, "sql", "primary_key", NULL) == NULL)
         return NULL;
+    if (draft->contents->null_key != NULL)
+        return leave_key_out(draft, draft->contents->null_key, "holds NULL");
     for (size_t k = 0; k < primary->column_count; k++) {
         const char *name = primary->columns[k];
         size_t n = 0;
@@ -93,11 +100,11 @@ static char *choose_key(const layout_builder *draft)
         /* In a table for one value, the rest of the key is unique too. */
         if (n == draft->routing && draft->omits_routing && draft->spec->route.per == PERIOD_NONE)
             continue;
-        if (n == columns.count || !is_source_column(draft->shape, n) ||
+        if (n == columns.count || !layout_is_source_column(draft->shape, n) ||
             (n == draft->routing && draft->omits_routing))
             return leave_key_out(draft, name, "is not among the columns");
         if (!type_is_keyable(draft->target, draft->types[n]) &&
-            (draft->is_given[n] || !fit_sizes_keys(draft->target)))
+            (fixed_type(draft, n) != NULL || !fit_sizes_keys(draft->target)))
             return leave_key_out(
                 draft, name,
                 "has a type that cannot be indexed; give it one such as varchar(200) with --types");
@@ -105,7 +112,7 @@ static char *choose_key(const layout_builder *draft)
     }
     if (!draft->is_native || key_has(draft->key, draft->routing))
         return NULL;
-    if (!is_not_null(draft, draft->routing))
+    if (!layout_is_not_null(draft->made, draft->shape, draft->routing))
         return leave_key_out(draft, columns.at[draft->routing].name,
                              "would have to be in it, and can be NULL");
     g_array_append_val(draft->key, draft->routing);
@@ -119,13 +126,13 @@ static void fit_types(const layout_builder *draft)
     size_t count = 0;
 
     for (size_t n = 0; n < draft->shape->columns.count; n++) {
-        const partread_type *type = &draft->shape->columns.at[n].value_type;
+        const partread_type *type = &draft->contents->types[n];
         if (n != draft->routing || !draft->omits_routing)
             columns[count++] =
                 (fitted_column){.type = &draft->types[n],
                                 .is_binary = type->id == PARTREAD_TYPE_BINARY && !type->is_array,
                                 .is_in_key = key_has(draft->key, n),
-                                .is_given = draft->is_given[n],
+                                .is_given = fixed_type(draft, n) != NULL,
                                 .is_partitioned_by = draft->is_native && n == draft->routing};
     }
     fit_columns(draft->target, columns, count);
@@ -141,11 +148,11 @@ static partread_status write_columns(const layout_builder *draft, GString *sql, 
             return error_hint(err, "rename the column in a query");
         if (n == draft->routing && draft->omits_routing)
             continue;
-        const char *variant = is_not_null(draft, n) || key_has(draft->key, n) ? "not_null" : NULL;
+        const char *variant = layout_is_not_null(draft->made, draft->shape, n) ? "not_null" : NULL;
         g_autofree char *quoted = target_quote_name(draft->target, name);
         g_autofree char *column = template_fill(target_entry(draft->target, "sql", "column", variant), "name",
                                                 quoted, "type", draft->types[n], NULL);
-        g_string_append_printf(sql, "%s%s", sql->len > 0 ? SEPARATOR : "", column);
+        g_string_append_printf(sql, "%s%s", sql->len > 0 ? LAYOUT_SEPARATOR : "", column);
     }
     return sql->len > 0 ? PARTREAD_OK : error_input(err, "the table would have no columns; select some more");
 }
@@ -166,26 +173,25 @@ static char *spell_key(const layout_builder *draft)
                          NULL);
 }
 
-partread_status layout_make(const target_spec *spec, const result_shape *shape, const ddl_target *target,
-                            size_t routing, const char *partitioning, table_layout *out, partread_error *err)
+partread_status layout_build(const target_spec *spec, const result_shape *shape, const ddl_target *target,
+                             size_t routing, const char *partitioning, const result_contents *contents,
+                             table_layout *out, partread_error *err)
 {
-    g_autoptr(GPtrArray) types = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GArray) key = g_array_new(FALSE, FALSE, sizeof(size_t));
     g_autoptr(GString) sql = g_string_new(NULL);
-    g_autofree bool *is_given = g_new0(bool, shape->columns.count + 1);
-    const bool stands_apart =
-        partitioning != NULL && target_entry(target, "sql", "declares_column", partitioning) != NULL;
 
-    g_ptr_array_set_size(types, (gint)shape->columns.count);
+    *out = (table_layout){.types = g_ptr_array_new_with_free_func(g_free),
+                          .key_places = g_array_new(FALSE, FALSE, sizeof(size_t))};
+    g_ptr_array_set_size(out->types, (gint)shape->columns.count);
     const layout_builder draft = {spec,
                                   shape,
                                   target,
                                   routing,
                                   partitioning != NULL,
-                                  spec->route.drops_by || stands_apart,
-                                  (char **)types->pdata,
-                                  is_given,
-                                  key};
+                                  layout_omits(spec, target, routing, partitioning, routing),
+                                  (char **)out->types->pdata,
+                                  contents,
+                                  out->key_places,
+                                  out};
     TRY(choose_types(&draft, err));
     out->warning = choose_key(&draft);
     fit_types(&draft);
@@ -200,9 +206,18 @@ partread_status layout_make(const target_spec *spec, const result_shape *shape, 
     return PARTREAD_OK;
 }
 
+partread_status layout_make(const target_spec *spec, const result_shape *shape, const ddl_target *target,
+                            size_t routing, const char *partitioning, table_layout *out, partread_error *err)
+{
+    g_auto(result_contents) contents = {0};
+
+    TRY(contents_survey(spec, shape, target, &contents, err));
+    return layout_build(spec, shape, target, routing, partitioning, &contents, out, err);
+}
+
 char *layout_definitions(const table_layout *layout, bool has_key)
 {
-    return g_strjoin(SEPARATOR, layout->columns, has_key ? layout->key : NULL, NULL);
+    return g_strjoin(LAYOUT_SEPARATOR, layout->columns, has_key ? layout->key : NULL, NULL);
 }
 
 void layout_clear(table_layout *layout)
@@ -211,4 +226,7 @@ void layout_clear(table_layout *layout)
     g_free(layout->key);
     g_free(layout->routing_type);
     g_free(layout->warning);
+    g_clear_pointer(&layout->types, g_ptr_array_unref);
+    g_clear_pointer(&layout->key_places, g_array_unref);
+    *layout = (table_layout){0};
 }

@@ -8,9 +8,16 @@
 
 #define FILE_NAME "ddl.ini"
 
-static const char *const known_groups[] = {"dialect", "types", "sql", "load", NULL};
+static const char *const known_groups[] = {"dialect", "types", "sql", "load", "definition", "carry", NULL};
 static const char *const required[][2] = {
     {"sql", "table"}, {"sql", "column"}, {"sql", "column.not_null"}, {"sql", "string"}, {"types", "text"}};
+
+bool target_exists(const char *name)
+{
+    g_autofree char *path = g_build_filename(PARTREAD_TEMPLATE_DIR, name, FILE_NAME, NULL);
+
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
 
 static partread_status refuse_dialect(partread_error *err)
 {
@@ -19,8 +26,7 @@ static partread_status refuse_dialect(partread_error *err)
     GList *names = NULL;
 
     for (const char *name; folder != NULL && (name = g_dir_read_name(folder)) != NULL;) {
-        g_autofree char *path = g_build_filename(PARTREAD_TEMPLATE_DIR, name, FILE_NAME, NULL);
-        if (g_file_test(path, G_FILE_TEST_EXISTS))
+        if (target_exists(name))
             names = g_list_insert_sorted(names, g_strdup(name), (GCompareFunc)strcmp);
     }
     for (const GList *name = names; name != NULL; name = name->next)
@@ -57,7 +63,7 @@ partread_status target_load(const char *name, const char *overrides, ddl_target 
     g_autoptr(GKeyFile) merged = g_key_file_new();
     g_autofree char *installed = g_build_filename(PARTREAD_TEMPLATE_DIR, name, FILE_NAME, NULL);
     g_autofree char *own = overrides != NULL ? g_build_filename(overrides, name, FILE_NAME, NULL) : NULL;
-    const bool is_installed = g_file_test(installed, G_FILE_TEST_EXISTS);
+    const bool is_installed = target_exists(name);
 
     if (own != NULL && is_installed && !g_file_test(own, G_FILE_TEST_EXISTS) && has_source_dialect(overrides))
         g_clear_pointer(&own, g_free);
@@ -91,6 +97,21 @@ const char *target_entry(const ddl_target *target, const char *group, const char
     const char *entry = g_hash_table_lookup(target->entries, name);
 
     return entry != NULL && entry[0] != '\0' ? entry : NULL;
+}
+
+bool target_lists(const ddl_target *target, const char *group, const char *key, const char *word)
+{
+    const char *words = target_entry(target, group, key, NULL);
+
+    return words != NULL && words_contain(words, word, strlen(word));
+}
+
+bool target_matches(const ddl_target *target, const char *group, const char *key, const char *variant,
+                    const char *text)
+{
+    const char *pattern = target_entry(target, group, key, variant);
+
+    return pattern != NULL && g_utf8_validate(text, -1, NULL) && g_regex_match_simple(pattern, text, 0, 0);
 }
 
 uint32_t target_limit(const ddl_target *target, const char *group, const char *key, const char *variant)
@@ -168,6 +189,18 @@ static bool is_allowed(const ddl_target *target, const char *what, const char *n
            (pattern == NULL || !g_regex_match_simple(pattern, name, 0, 0));
 }
 
+static char *name_key(const ddl_target *target, const char *name)
+{
+    return dialect_has(target->dialect, TRAIT_LOWER_CASE_NAMES) || !g_utf8_validate(name, -1, NULL)
+               ? g_strdup(name)
+               : g_utf8_casefold(name, -1);
+}
+
+void target_note_name(const ddl_target *target, GHashTable *claimed, const char *name)
+{
+    g_hash_table_insert(claimed, name_key(target, name), g_strdup(name));
+}
+
 partread_status target_claim_name(const ddl_target *target, GHashTable *claimed, const char *what,
                                   const char *name, partread_error *err)
 {
@@ -182,8 +215,7 @@ partread_status target_claim_name(const ddl_target *target, GHashTable *claimed,
         return error_input(err, "the %s name '%s' is over %s's limit of %" PRIu32 " %s", what, name,
                            target->name, MIN(bytes, characters), bytes < characters ? "bytes" : "characters");
 
-    g_autofree char *key =
-        dialect_has(target->dialect, TRAIT_LOWER_CASE_NAMES) ? g_strdup(name) : g_utf8_casefold(name, -1);
+    g_autofree char *key = name_key(target, name);
     const char *earlier = g_hash_table_lookup(claimed, key);
     if (earlier != NULL)
         return error_input(err, "the %s names '%s' and '%s' would collide", what, earlier, name);

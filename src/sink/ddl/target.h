@@ -19,7 +19,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ddl_target, target_clear)
 
 /* The entry KEY, or KEY.VARIANT if a variant is given. NULL if it is absent or empty. */
 const char *target_entry(const ddl_target *target, const char *group, const char *key, const char *variant);
-/* The same as a number. An absent one is no limit. */
+/* Whether an entry, which is a list of words, has this one. */
+bool target_lists(const ddl_target *target, const char *group, const char *key, const char *word);
+/* Whether an entry, which is a regular expression, is there and matches the text. */
+bool target_matches(const ddl_target *target, const char *group, const char *key, const char *variant,
+                    const char *text);
+/* An entry as a number. An absent one is no limit. */
 uint32_t target_limit(const ddl_target *target, const char *group, const char *key, const char *variant);
 
 /* The name as the target's catalog is to hold it. */
@@ -31,8 +36,13 @@ char *target_quote_string(const ddl_target *target, const char *text);
  * is written. */
 char *target_column_name(const ddl_target *target, const char *name);
 
+/* Whether a dialect of this name has installed templates for tables. */
+bool target_exists(const char *name);
+
 /* A set in which to claim the names of one schema or table. */
 GHashTable *target_names_new(void);
+/* Adds one that is taken already. */
+void target_note_name(const ddl_target *target, GHashTable *claimed, const char *name);
 /* Refuses a name that the target would cut, refuse, or take for one that is claimed. what is "table"
  * or "column". */
 partread_status target_claim_name(const ddl_target *target, GHashTable *claimed, const char *what,

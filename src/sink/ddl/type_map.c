@@ -103,6 +103,11 @@ partread_type_id type_of_entry(const char *entry)
     return PARTREAD_TYPE_OTHER;
 }
 
+const char *type_entry(partread_type_id id)
+{
+    return known[(size_t)id < G_N_ELEMENTS(known) ? id : PARTREAD_TYPE_OTHER].entry;
+}
+
 bool type_is_keyable(const ddl_target *target, const char *declaration)
 {
     const char *unkeyable = target_entry(target, "types", "unkeyable", NULL);

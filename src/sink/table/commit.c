@@ -3,11 +3,11 @@
  *
  * Each step is taken for every load before the next, because making a table commits on some servers. */
 #include "sink/table/audit.h"
-#include "sink/table/make.h"
+#include "sink/table/maker.h"
 
 #include <string.h>
 
-enum { OUTCOME_TRIES = 40, OUTCOME_PAUSE_MICROSECONDS = 250 * 1000 };
+enum { OUTCOME_TRIES = 40, OUTCOME_PAUSE_MICROSECONDS = 250 * 1000, MOST_NAME_LOCKS = 100 };
 
 static bool are_all_new(const load_attempt *load, const GPtrArray *list)
 {
@@ -24,13 +24,15 @@ static bool are_all_new(const load_attempt *load, const GPtrArray *list)
 bool commit_can_rename(const load_attempt *load, const GPtrArray *list)
 {
     const GPtrArray *loads = load->set->loads;
+    guint *count = &load->set->maker->in_place_loads;
 
-    for (guint n = 0; load->creates != CREATES_STAGED && n < loads->len; n++) {
-        const load_attempt *other = loads->pdata[n];
-        if (other != load && !are_all_new(other, other->placements))
-            return false;
+    if (*count == 0) {
+        *count = 1;
+        for (guint n = 0; n < loads->len; n++)
+            *count += !are_all_new(loads->pdata[n], ((const load_attempt *)loads->pdata[n])->placements);
     }
-    return are_all_new(load, list);
+    return are_all_new(load, list) &&
+           (load->creates == CREATES_STAGED || *count - 1 == !are_all_new(load, load->placements));
 }
 
 /* Under the lock that loads into these tables share. One that writes as it reads has had it from the start.
@@ -39,15 +41,20 @@ static partread_status confirm(load_attempt *load, partread_error *err)
 {
     if (load->waiting != NULL)
         return spooled_confirm(load, err);
-    return load->is_staged ? placement_confirm(load, load->changed, err) : PARTREAD_OK;
+    /* Many tables do without, since locks are scarce, and a rename onto a name that is taken is a conflict
+     * too. */
+    return load->is_staged && load->set->loads->len <= MOST_NAME_LOCKS
+               ? placement_confirm(load, load->changed, err)
+               : PARTREAD_OK;
 }
 
 static partread_status make_tables(load_attempt *load, partread_error *err)
 {
-    if (load->waiting == NULL)
-        return load->is_staged ? staging_add_key(load, load->changed->pdata[0], load->committer, err)
-                               : PARTREAD_OK;
-    return load->is_staged ? spooled_stage(load, err) : create_missing(load, load->changed, err);
+    if (load->waiting == NULL || !load->is_staged)
+        return load->waiting != NULL ? create_missing(load, load->changed, err) : PARTREAD_OK;
+    TRY(groundwork_lay(load, err));
+    maker_close_connections(load->set);
+    return steps_explain(load->set, spooled_stage(load, err), err);
 }
 
 static partread_status check_rows(load_attempt *load, partread_error *err)
@@ -96,14 +103,19 @@ partread_status load_set_prepare(load_set *set, partread_error *err)
     g_autoptr(GPtrArray) sorted = g_ptr_array_copy(set->loads, NULL, NULL);
 
     g_ptr_array_sort(sorted, compare_names);
+    set->maker->in_place_loads = 0;
     TRY(direct_commit_fillers(set, err));
     for (guint n = 0; n < sorted->len; n++) {
         if (!((load_attempt *)sorted->pdata[n])->is_repeated)
             TRY(confirm(sorted->pdata[n], err));
     }
     TRY(for_each(set, make_tables, err));
-    TRY(in_place_write(set, err));
+    TRY(create_publish(set, err));
+    TRY(steps_explain(set, in_place_write(set, err), err));
+    TRY(build_in_place(set, err));
+    maker_report(set);
     TRY(for_each(set, check_rows, err));
+    TRY(groundwork_publish(set, err));
     return for_each(set, finish, err);
 }
 
@@ -165,11 +177,17 @@ static partread_status send_commit(const load_attempt *witness, const char *sql,
     return error_prefix(err, "cannot commit the load");
 }
 
+char *commit_join_renames(const target_db *db, GPtrArray *renames)
+{
+    g_ptr_array_add(renames, NULL);
+    g_autofree char *all = g_strjoinv(", ", (char **)renames->pdata);
+
+    return template_fill(target_db_entry(db, "rename", "all"), "renames", all, NULL);
+}
+
 static partread_status send_renames(const load_attempt *witness, partread_error *err)
 {
-    g_ptr_array_add(witness->set->renames, NULL);
-    g_autofree char *all = g_strjoinv(", ", (char **)witness->set->renames->pdata);
-    g_autofree char *sql = template_fill(target_db_entry(witness->db, "rename", "all"), "renames", all, NULL);
+    g_autofree char *sql = commit_join_renames(witness->db, witness->set->renames);
 
     return staging_explain(send_commit(witness, sql, err), err);
 }
@@ -187,6 +205,7 @@ partread_status load_set_commit(load_set *set, json_t *outputs, partread_error *
     if (witness != NULL)
         TRY(set->renames->len > 0 ? send_renames(witness, err)
                                   : send_commit(witness, target_db_entry(&set->db, "commit", NULL), err));
+    set->maker->is_published = true;
     for (guint n = 0; n < set->loads->len; n++)
         load_report(set->loads->pdata[n], outputs);
     return PARTREAD_OK;

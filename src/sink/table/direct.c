@@ -2,10 +2,14 @@
  *
  * In place, the jobs take turns on the committer, and no slice can be taken back. Into a staging table, each
  * slice borrows a connection and has a savepoint. The connections commit together at the end, so that hardly
- * a snapshot can fall between them. The target's lock guards the connections' lists. */
+ * a snapshot can fall between them, unless they have too many tables. The target's lock guards the
+ * connections' lists. */
 #include "base/parallel.h"
 #include "sink/table/audit.h"
-#include "sink/table/make.h"
+#include "sink/table/maker.h"
+
+/* A transaction keeps a lock on each of its tables, and a server has room for only so many. */
+enum { TABLES_IN_TRANSACTION = 32 };
 
 struct direct_load {
     placement *only;
@@ -19,23 +23,30 @@ typedef struct {
     uint64_t rows;
 } direct_slice;
 
+/* The tables that the first filler has made, which the others must see. */
+static partread_status commit_tables(load_set *set, guint least, partread_error *err)
+{
+    table_maker *maker = set->maker;
+
+    pthread_mutex_lock(&maker->lock);
+    const partread_status status =
+        maker->uncommitted >= least ? staging_commit(set->fillers->pdata[0], err) : PARTREAD_OK;
+    if (maker->uncommitted >= least && status == PARTREAD_OK)
+        maker->uncommitted = 0;
+    pthread_mutex_unlock(&maker->lock);
+    return status;
+}
+
 static partread_status begin_staged(load_attempt *load, placement *only, partread_error *err)
 {
-    load_set *set = load->set;
     target_conn *first = NULL;
 
-    if (set->fillers->len == 0) {
-        TRY(target_open(load->db, NULL, &first, err));
-        g_ptr_array_add(set->fillers, first);
-        g_ptr_array_add(set->idle, first);
-    }
-    first = set->fillers->pdata[0];
-    target_refresh(first, load->home.schema);
+    TRY(groundwork_lay(load, err));
+    TRY(maker_connection(load->set, load->home.schema, &first, err));
     staging_name(load, only);
     TRY(staging_create(load, only, target_entry(&load->db->target, "sql", "table", NULL), first, err));
-    TRY(target_run(first, "commit", NULL, err));
-    /* Only within a transaction is it safe from the server's limit on idle time. */
-    return target_begin(first, err);
+    load->set->maker->uncommitted++;
+    return commit_tables(load->set, load->spec->is_one_of_several ? TABLES_IN_TRANSACTION : 1, err);
 }
 
 partread_status direct_begin(load_attempt *load, partread_error *err)
@@ -56,6 +67,7 @@ partread_status direct_begin(load_attempt *load, partread_error *err)
         TRY(placement_confirm(load, list, err));
     TRY(replace_count(load, list, err));
     TRY(create_missing(load, list, err));
+    TRY(create_publish(load->set, err));
     TRY(write_begin(load, err));
     TRY(write_open(load, direct->only, err));
     return audit_note_kept(load, direct->only, err);
@@ -77,6 +89,7 @@ static partread_status borrow(load_attempt *load, target_conn **out, partread_er
 {
     load_set *set = load->set;
 
+    TRY(commit_tables(set, 1, err));
     while ((*out = take_idle(set)) == NULL) {
         if (target_open(load->db, load->home.schema, out, err) != PARTREAD_OK &&
             err->cause != PARTREAD_CAUSE_CONNECTION_LIMIT)
@@ -114,11 +127,12 @@ partread_status direct_write(load_attempt *load, uint32_t slice, const chunk *ro
     if (load->is_staged) {
         if (entry->borrowed == NULL)
             TRY(borrow(load, &entry->borrowed, err));
-        return write_staged(load, direct->only, entry->borrowed, rows, err);
+        return steps_explain(load->set, write_staged(load, direct->only, entry->borrowed, rows, err), err);
     }
     pthread_mutex_lock(&direct->turn);
     /* The next job would find only an aborted transaction, and might be the first to report. */
-    if (direct->failure.status == PARTREAD_OK && write_rows(load, direct->only, rows, err) != PARTREAD_OK)
+    if (direct->failure.status == PARTREAD_OK &&
+        steps_explain(load->set, write_rows(load, direct->only, rows, err), err) != PARTREAD_OK)
         direct->failure = *err;
     const partread_status status = direct->failure.status;
     if (status != PARTREAD_OK)
@@ -130,6 +144,24 @@ partread_status direct_write(load_attempt *load, uint32_t slice, const chunk *ro
 bool direct_can_retract(load_attempt *load, uint32_t slice)
 {
     return load->is_staged || find_slice(load, slice, false) == NULL;
+}
+
+static partread_status release(const load_attempt *load, target_conn *filler, partread_error *err)
+{
+    GHashTable *touched = load->set->maker->touched;
+
+    TRY(target_run(filler, "savepoint", "keep", err));
+    pthread_mutex_lock(&load->db->lock);
+    GHashTable *tables = g_hash_table_lookup(touched, filler);
+    if (tables == NULL)
+        g_hash_table_insert(touched, filler, tables = g_hash_table_new(NULL, NULL));
+    pthread_mutex_unlock(&load->db->lock);
+    g_hash_table_add(tables, (void *)load);
+    if (g_hash_table_size(tables) < TABLES_IN_TRANSACTION)
+        return PARTREAD_OK;
+    g_hash_table_remove_all(tables);
+    TRY(staging_begin(filler, err));
+    return staging_commit(filler, err);
 }
 
 partread_status direct_end_slice(load_attempt *load, uint32_t slice, bool keeps, partread_error *err)
@@ -145,7 +177,7 @@ partread_status direct_end_slice(load_attempt *load, uint32_t slice, bool keeps,
     if (!keeps)
         TRY(target_run(entry->borrowed, "savepoint", "undo", err));
     if (load->is_staged)
-        TRY(target_run(entry->borrowed, "savepoint", "keep", err));
+        TRY(release(load, entry->borrowed, err));
 
     pthread_mutex_lock(&load->db->lock);
     direct->only->rows += keeps ? entry->rows : 0;
@@ -159,7 +191,8 @@ partread_status direct_end_slice(load_attempt *load, uint32_t slice, bool keeps,
 
 static partread_status commit_filler(void *fillers, size_t n, partread_error *err)
 {
-    return target_run(((GPtrArray *)fillers)->pdata[n], "commit", NULL, err);
+    TRY(staging_begin(((GPtrArray *)fillers)->pdata[n], err));
+    return staging_commit(((GPtrArray *)fillers)->pdata[n], err);
 }
 
 partread_status direct_commit_fillers(const load_set *set, partread_error *err)

@@ -8,11 +8,15 @@ partread_status probe_form(load_attempt *load, const result_shape *shape, table_
                            partread_error *err);
 
 /* staging.c: tables under a hidden name. */
-/* Marks the load as alive, and drops what dead ones have left. */
+/* Marks the attempt as alive, and drops what dead ones have left in the load's schema. */
 partread_status staging_start(load_attempt *load, partread_error *err);
 void staging_name(load_attempt *load, placement *p);
 /* Sets {table} and {staging}. */
 void staging_set_names(const placement *p, target_conn *conn);
+/* Readies a transaction for work that only the last commit makes durable. */
+partread_status staging_begin(target_conn *conn, partread_error *err);
+/* Starts the next transaction too, since only within one is it safe from the server's limit on idle time. */
+partread_status staging_commit(target_conn *conn, partread_error *err);
 /* Starts a transaction, and makes the table with the template given. Its key may come with the next. */
 partread_status staging_create(const load_attempt *load, const placement *p, const char *template,
                                target_conn *conn, partread_error *err);
@@ -20,13 +24,26 @@ partread_status staging_add_key(const load_attempt *load, const placement *p, ta
                                 partread_error *err);
 /* Drops what is left of this attempt's. The committer must be closed. */
 void staging_finish(load_set *set);
+partread_status staging_conflict(partread_error *err);
 /* Turns a failure to make what another session has just made into a conflict. */
 partread_status staging_explain(partread_status status, partread_error *err);
 
 /* create.c */
-/* Makes each table and partition in the list that is missing. write_begin follows, after those of all loads.
- */
+/* Makes each table and partition in the list that is missing. create_publish and write_begin follow, after
+ * those of all loads. */
 partread_status create_missing(load_attempt *load, const GPtrArray *list, partread_error *err);
+/* Runs a template that makes the table under this name. */
+partread_status create_table(const load_attempt *load, const placement *p, const char *name,
+                             const char *template, bool has_key, target_conn *conn, partread_error *err);
+/* Builds the staging tables, and gives those that are to be written in place their names. */
+partread_status create_publish(load_set *set, partread_error *err);
+
+/* build.c: the indexes and constraints of the staging tables, and then those that need the committer. */
+partread_status build_staged(load_set *set, partread_error *err);
+partread_status build_in_place(load_set *set, partread_error *err);
+
+/* steps.c: adds the way out to a failure of rows that may be a carried constraint's. Returns the status. */
+partread_status steps_explain(const load_set *set, partread_status status, partread_error *err);
 
 /* direct.c */
 partread_status direct_begin(load_attempt *load, partread_error *err);
@@ -39,6 +56,9 @@ void direct_free(direct_load *direct);
 /* commit.c */
 /* Whether these tables can all be staged, and then renamed in one step. */
 bool commit_can_rename(const load_attempt *load, const GPtrArray *list);
+
+/* The one statement for these parts of a rename. */
+char *commit_join_renames(const target_db *db, GPtrArray *renames);
 
 /* sequences.c */
 partread_status sequences_advance(const load_attempt *load, const GPtrArray *list, partread_error *err);

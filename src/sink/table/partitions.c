@@ -61,8 +61,7 @@ partread_status partitions_stage(load_attempt *load, const GPtrArray *list, targ
         staging_set_names(p, conn);
         fields_set_name(&conn->fields, "parent",
                         load->parent->is_missing ? load->parent->staging : load->parent->name);
-        TRY(target_begin(conn, err));
-        TRY(target_run(conn, "stage", "begin", err));
+        TRY(staging_begin(conn, err));
         TRY(staging_explain(target_run(conn, "stage", "partition", err), err));
         TRY(target_run(conn, "commit", NULL, err));
     }
@@ -126,10 +125,8 @@ static partread_status add_parent(const load_attempt *load, const GPtrArray *lis
         TRY(router_period(load->rules.routes, calendar_today(router_calendar(load->rules.routes)), &first,
                           err));
     set_partition(load, first->destination, committer);
-    fields_set(&committer->fields, "columns", layout_definitions(&load->layout, true));
-    if (target_run_template(committer, partitions_parent(load, committer), err) != PARTREAD_OK)
-        return error_prefix(err, "cannot make %s", load->parent->name);
-    return PARTREAD_OK;
+    return create_table(load, load->parent, load->parent->name, partitions_parent(load, committer), true,
+                        committer, err);
 }
 
 partread_status partitions_add(load_attempt *load, const GPtrArray *list, partread_error *err)

@@ -113,7 +113,8 @@ static GHashTable *tables_with_rows(const load_attempt *load, const GPtrArray *l
 
     for (guint i = 0; i < list->len; i++) {
         placement *p = load->parent != NULL ? load->parent : list->pdata[i];
-        if (PLACEMENT_AT(list, i)->rows > 0)
+        /* A new table has had its own moved, unless a type from --types has brought one. */
+        if (PLACEMENT_AT(list, i)->rows > 0 && (!p->is_missing || load->spec->types.overrides != NULL))
             g_hash_table_insert(tables, survey_fold(load, p->name), p);
     }
     return tables;

@@ -186,10 +186,9 @@ partread_status target_run(target_conn *conn, const char *key, const char *varia
     return target_run_template(conn, target_db_entry(conn->db, key, variant), err);
 }
 
-partread_status target_ask(target_conn *conn, const char *key, const char *variant, GPtrArray **rows,
-                           partread_error *err)
+partread_status target_ask_template(target_conn *conn, const char *template, GPtrArray **rows,
+                                    partread_error *err)
 {
-    const char *template = target_db_entry(conn->db, key, variant);
     row_collector found = collector_new(UINT32_MAX);
 
     *rows = found.rows;
@@ -197,6 +196,12 @@ partread_status target_ask(target_conn *conn, const char *key, const char *varia
         return PARTREAD_OK;
     g_autofree char *sql = template_expand(template, conn->fields.values);
     return conn->db->driver->loader->execute(conn->handle, sql, &found.receiver, err);
+}
+
+partread_status target_ask(target_conn *conn, const char *key, const char *variant, GPtrArray **rows,
+                           partread_error *err)
+{
+    return target_ask_template(conn, target_db_entry(conn->db, key, variant), rows, err);
 }
 
 partread_status target_ask_text(target_conn *conn, const char *key, const char *variant, char **text,

@@ -60,6 +60,8 @@ partread_status target_run(target_conn *conn, const char *key, const char *varia
 /* *rows is an array of partread_field rows with terminated text. An absent entry gives none. */
 partread_status target_ask(target_conn *conn, const char *key, const char *variant, GPtrArray **rows,
                            partread_error *err);
+partread_status target_ask_template(target_conn *conn, const char *template, GPtrArray **rows,
+                                    partread_error *err);
 /* The first value of the first row, or NULL. */
 partread_status target_ask_text(target_conn *conn, const char *key, const char *variant, char **text,
                                 partread_error *err);
