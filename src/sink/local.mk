@@ -3,6 +3,7 @@ libcore_la_SOURCES += \
 	src/sink/carry/columns.c \
 	src/sink/carry/constraints.c \
 	src/sink/carry/draft.c \
+	src/sink/carry/indexes.c \
 	src/sink/carry/names.c \
 	src/sink/carry/numbers.c \
 	src/sink/carry/objects.c \
@@ -17,6 +18,7 @@ libcore_la_SOURCES += \
 	src/sink/ddl/type_map.c \
 	src/sink/definition/expression.c \
 	src/sink/definition/model.c \
+	src/sink/definition/operand.c \
 	src/sink/definition/parse.c \
 	src/sink/definition/parse_part.c \
 	src/sink/definition/reader.c \

@@ -40,6 +40,8 @@ FROM pg_sequence,
         FROM (SELECT {counted} AS value FROM {table}) v
         WHERE NOT seqcycle AND value BETWEEN seqmin AND seqmax
     ) e,
-    LATERAL (SELECT base + greatest(floor((extreme::numeric - base) / seqincrement), 0) * seqincrement AS far) f
+    LATERAL (SELECT base + greatest(floor((extreme::numeric - base) / seqincrement), 0) * seqincrement
+        AS far) f
 WHERE seqrelid = coalesce({sequence}, pg_get_serial_sequence({table.string}, {column.string}))::regclass
-    AND (far - coalesce(pg_sequence_last_value(seqrelid), seqstart::numeric - seqincrement)) * seqincrement > 0
+    AND (far - coalesce(pg_sequence_last_value(seqrelid),
+        seqstart::numeric - seqincrement)) * seqincrement > 0

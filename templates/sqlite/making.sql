@@ -12,7 +12,8 @@ FROM (
     WHERE pk > 0
     UNION ALL
     SELECT {table.bare_string}, i.name, 0, c.name, seqno
-    FROM pragma_index_list({table.bare_string}, {schema.string}) i, pragma_index_info(i.name, {schema.string}) c
+    FROM pragma_index_list({table.bare_string}, {schema.string}) i, pragma_index_info(i.name,
+        {schema.string}) c
     WHERE i."unique" AND NOT partial
 )
 ORDER BY 3 DESC, 2, 5

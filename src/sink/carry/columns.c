@@ -1,6 +1,7 @@
 /* columns.c - each column's definition, with its default, formula and comment. */
 #include "plan/catalog/keys.h"
 #include "sink/carry/draft.h"
+#include "sink/carry/statements.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -159,6 +160,19 @@ static void append_column(const carry_draft *draft, GString *sql, const char *na
     g_string_append_printf(sql, "%s%s%s", sql->len > 0 ? LAYOUT_SEPARATOR : "", column, text->clauses->str);
 }
 
+/* A server that names NOT NULL would do so after the staging table. */
+static void name_not_null(const carry_draft *draft, GHashTable *names, const char *column, GString *sql)
+{
+    const char *template = draft->run->is_script ? NULL : draft_entry(draft, "not_null", NULL);
+
+    if (template == NULL)
+        return;
+    g_autofree char *wanted = g_strjoin("_", draft->request->home->stem, column, "not_null", NULL);
+    g_autofree char *name = names_claim(draft->target, NULL, names, NULL, wanted);
+    g_autofree char *quoted = target_quote_name(draft->target, name);
+    add_clause(sql, template, quoted);
+}
+
 static void add_oddity(const carry_draft *draft, const char *name, const char *oddity)
 {
     const partread_field row[] = {{name, strlen(name), PARTREAD_FIELD_TEXT},
@@ -172,6 +186,7 @@ void columns_write(const carry_draft *draft, const char *const *types)
     const carry_request *request = draft->request;
     const column_list columns = request->shape->columns;
     g_autofree guint *sources = g_new0(guint, columns.count + 1);
+    g_autoptr(GHashTable) constraints = target_names_new();
     GString *real = g_string_new(NULL), *stand_in = g_string_new(NULL);
 
     for (guint i = 0; i < draft->table->columns->len; i++) {
@@ -191,6 +206,8 @@ void columns_write(const carry_draft *draft, const char *const *types)
         if (sources[n] > 0)
             add_clauses(draft, &draft->fates[sources[n] - 1], n, own_type != NULL, &text);
         append_column(draft, real, quoted, is_not_null, &text);
+        if (is_not_null)
+            name_not_null(draft, constraints, name, real);
         if (text.is_generated)
             add_oddity(draft, name, "generated");
         if (text.needs_objects)

@@ -128,3 +128,8 @@ bool draft_is_routed(const carry_draft *draft)
 {
     return draft->request->routing != NOT_ROUTED;
 }
+
+bool draft_target_has(const carry_draft *draft, const char *feature)
+{
+    return target_lists(draft->target, "carry", "has", feature);
+}

@@ -4,6 +4,8 @@
 #include "sink/carry/plan.h"
 #include "sink/definition/expression.h"
 
+enum { CHARACTER_BYTES = 4 };
+
 /* What a column of the source is wanted as, by its declaration and its values. */
 typedef struct {
     size_t place;                  /* in the result, or SIZE_MAX */
@@ -45,6 +47,7 @@ carry_step *draft_add_step(const carry_draft *draft, const char *kind, const cha
 const char *draft_name(const carry_draft *draft, const char *name, const char *middle, const char *ending);
 /* As SQL. NULL if there is none, or if it is listed because the target cannot keep it. */
 const char *draft_comment(const carry_draft *draft, const char *comment, const char *name);
+bool draft_target_has(const carry_draft *draft, const char *feature);
 bool draft_is_routed(const carry_draft *draft);
 
 /* types.c */
@@ -71,6 +74,10 @@ void numbers_add_shared(const carry_draft *draft);
 
 /* columns.c */
 void columns_write(const carry_draft *draft, const char *const *types);
+
+/* indexes.c: NULL, with *why, if it is not carried. Clears *is_plain unless it is over whole columns,
+ * ascending. */
+char *indexes_translate(const carry_draft *draft, const source_part *part, bool *is_plain, char **why);
 
 /* constraints.c */
 void constraints_add_primary_key(const carry_draft *draft);

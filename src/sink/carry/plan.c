@@ -83,9 +83,15 @@ static partread_status draw_up(carry_draft *draft, partread_error *err)
 /* *is_taken is false if the target refuses the table, and err then says why. */
 static partread_status try_draft(carry_draft *draft, bool *is_taken, partread_error *err)
 {
+    /* A key that is added later is tried only if the user has chosen types, which may have no index. */
+    const bool tries_key =
+        draft_entry(draft, "clause", "primary") == NULL || draft->request->spec->types.overrides != NULL;
+
     TRY(draw_up(draft, err));
     g_autofree char *definitions =
-        draft->run->try_table != NULL ? statements_stand_in(draft->target, draft->plan, draft->layout) : NULL;
+        draft->run->try_table != NULL
+            ? statements_stand_in(draft->target, draft->plan, draft->layout, tries_key)
+            : NULL;
     const partread_status status =
         definitions != NULL ? draft->run->try_table(draft->run->context, definitions, err) : PARTREAD_OK;
 

@@ -141,12 +141,13 @@ char *statements_definitions(const ddl_fields *fields, const carry_plan *plan, c
     return g_string_free(sql, FALSE);
 }
 
-char *statements_stand_in(const ddl_target *target, const carry_plan *plan, const table_layout *layout)
+char *statements_stand_in(const ddl_target *target, const carry_plan *plan, const table_layout *layout,
+                          bool has_key)
 {
     g_auto(ddl_fields) fields = fields_new(target, NULL);
     GString *sql = g_string_new(plan->stand_in);
 
-    if (layout->key != NULL)
+    if (layout->key != NULL && has_key)
         g_string_append_printf(sql, LAYOUT_SEPARATOR "%s", layout->key);
     for (guint i = 0; i < plan->steps->len; i++) {
         const carry_step *step = STEP_AT(plan, i);

@@ -51,7 +51,8 @@ const char *statements_adding(const ddl_fields *fields, const named_step *named)
 char *statements_definitions(const ddl_fields *fields, const carry_plan *plan, const table_layout *layout,
                              const GArray *steps);
 /* The same for a temporary table that needs no object and no other table. */
-char *statements_stand_in(const ddl_target *target, const carry_plan *plan, const table_layout *layout);
+char *statements_stand_in(const ddl_target *target, const carry_plan *plan, const table_layout *layout,
+                          bool has_key);
 /* A server's refusal without its advice. */
 char *statements_refusal(const partread_error *err);
 void statements_report(const GArray *steps, json_t *list);

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { CHARACTER_BYTES = 4, OTHER_PART_BYTES = 32 };
+enum { OTHER_PART_BYTES = 32 };
 
 /* Does any row of the column meet the source's entry holds.NAME? If none does, the wish is granted. */
 typedef enum { DOUBT_TRUTH, DOUBT_LABEL, DOUBT_HUGE, DOUBT_LONG } doubt_kind;
@@ -196,6 +196,17 @@ static void find_collation(const table_definition *table, const source_column *c
     *collation = has_own ? column->collation : table->collation;
 }
 
+static bool compares_exactly(const table_definition *table, const source_column *column)
+{
+    source_sql set, collation;
+
+    find_collation(table, column, &set, &collation);
+    return !column->compares_loosely &&
+           target_matches(table->source, "definition", "exact_collations", NULL,
+                          collation.text != NULL ? token_name(collation.text, collation.span.begin) : "");
+}
+
+/* An exact collation is the new table's own, under whichever name its server has. */
 static char *keep_declaration(const carry_draft *draft, const source_column *column)
 {
     source_sql set, collation;
@@ -204,7 +215,7 @@ static char *keep_declaration(const carry_draft *draft, const source_column *col
 
     find_collation(draft->table, column, &set, &collation);
     if (type == NULL || !type_matches(draft, column, "collated") ||
-        (set.text == NULL && collation.text == NULL))
+        (set.text == NULL && collation.text == NULL) || compares_exactly(draft->table, column))
         return g_steal_pointer(&type);
     g_autofree char *name =
         collation.text != NULL ? sql_render(collation.text, collation.span) : sql_render(set.text, set.span);
@@ -237,16 +248,6 @@ void types_keep(const carry_draft *draft)
         draft->contents.wishes[draft->wishes[i].place] =
             kept != NULL && draft_risks(draft, &column->type, "type", column->name) ? kept : NULL;
     }
-}
-
-static bool compares_exactly(const table_definition *table, const source_column *column)
-{
-    source_sql set, collation;
-
-    find_collation(table, column, &set, &collation);
-    return !column->compares_loosely &&
-           target_matches(table->source, "definition", "exact_collations", NULL,
-                          collation.text != NULL ? token_name(collation.text, collation.span.begin) : "");
 }
 
 void types_settle(const carry_draft *draft)

@@ -1,7 +1,7 @@
 /* reader.c - ask a source for its tables' definitions.
  *
- * The tables of --all and --tables are asked for together, a schema at a time, since some catalogs can only
- * be searched from end to end. */
+ * Many tables, and those of --all and --tables, are asked for together, a schema at a time, since some
+ * catalogs can only be searched from end to end. */
 #include "plan/sql/names.h"
 #include "sink/ddl/fields.h"
 #include "sink/definition/definition.h"
@@ -11,10 +11,13 @@
 /* The columns of the entry "parts". What the last three mean depends on the kind. */
 enum { ROW_TABLE, ROW_KIND, ROW_NAME, ROW_SQL, ROW_USES, ROW_NOTE, ROW_MORE };
 
+enum { MOST_READ_SINGLY = 16 };
+
 struct definition_reader {
     ddl_target source;
     sql_dialect *lexicon;
     bool reads_schemas;
+    guint tables_read;
     GHashTable *schemas; /* of those that have been read: from a table's name to its rows */
 };
 
@@ -90,6 +93,7 @@ partread_status definition_ask(const ddl_target *source, const result_shape *sha
     fields_set(&fields, "list", g_strdup(list));
     fields_set(&fields, "condition", condition != NULL ? g_strdup(condition) : g_strdup("1 = 1"));
     fields_set(&fields, "domain", g_strdup(target_entry(source, "definition", "domain", NULL)));
+    fields_set(&fields, "stranger", g_strdup(target_entry(source, "definition", "stranger", NULL)));
     g_autofree char *sql = template_expand(template, fields.values);
     return database_rows(shape->db, sql, rows, err) == PARTREAD_ERR_INPUT || *rows != NULL ? PARTREAD_OK
                                                                                            : err->status;
@@ -103,8 +107,10 @@ static partread_status ask_parts(const definition_reader *reader, const result_s
     const char *one = target_entry(&reader->source, "definition", "parts", "one");
     g_autofree char *condition =
         reader->reads_schemas || one == NULL ? NULL : template_fill(one, "name", name, NULL);
+    g_autoptr(GPtrArray) ignored = NULL;
     g_autoptr(GPtrArray) rows = NULL;
 
+    TRY(definition_ask(&reader->source, shape, "begin", NULL, NULL, &ignored, err));
     TRY(definition_ask(&reader->source, shape, "parts", NULL, condition, &rows, err));
     if (rows == NULL)
         return PARTREAD_OK;
@@ -283,6 +289,7 @@ partread_status definition_read(definition_reader *reader, const result_shape *s
     table_definition *table = *out = definition_new(&reader->source);
 
     err->message[0] = '\0';
+    reader->reads_schemas = reader->reads_schemas || ++reader->tables_read > MOST_READ_SINGLY;
     if (tables == NULL) {
         TRY(ask_parts(reader, shape, &asked, err));
         tables = asked;

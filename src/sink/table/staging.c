@@ -219,6 +219,19 @@ static partread_status tidy(const table_maker *maker, target_conn *last, const c
     return PARTREAD_OK;
 }
 
+/* After a commit, that is only a partition that was not attached, or an object that no table has needed. */
+static bool has_leftovers(const load_set *set, const table_maker *maker)
+{
+    g_autoptr(GList) objects = g_hash_table_get_values(maker->objects);
+    bool has_any = !maker->is_published;
+
+    for (guint n = 0; n < set->loads->len; n++)
+        has_any = has_any || ((const load_attempt *)set->loads->pdata[n])->has_staging;
+    for (const GList *each = objects; each != NULL; each = each->next)
+        has_any = has_any || ((const staged_object *)each->data)->is_made;
+    return has_any && maker->has_staging;
+}
+
 void staging_finish(load_set *set)
 {
     table_maker *maker = g_steal_pointer(&set->maker);
@@ -228,7 +241,7 @@ void staging_finish(load_set *set)
     if (maker == NULL)
         return;
     g_autofree char *prefix = g_strconcat(STAGING_PREFIX, maker->id, NULL);
-    if (maker->has_staging && !set->is_in_doubt &&
+    if (has_leftovers(set, maker) && !set->is_in_doubt &&
         (target_open_last(&set->db, NULL, &last, &err) != PARTREAD_OK ||
          tidy(maker, last, prefix, &err) != PARTREAD_OK))
         sink_say(((const load_attempt *)set->loads->pdata[0])->owner, PARTREAD_LOG_WARNING,
