@@ -149,6 +149,16 @@ DELETE FROM {work} w
 USING {table} t
 WHERE {match} AND pg_catalog.record_image_eq(ROW({compared.stored}), ROW({compared.values}))
 
+-- name: mirror.copy_unequal
+INSERT INTO {unequal} ({names})
+SELECT {values}
+FROM {work} w
+WHERE NOT EXISTS (
+    SELECT
+    FROM {table} t
+    WHERE {match} AND pg_catalog.record_image_eq(ROW({compared.stored}), ROW({compared.values}))
+)
+
 -- name: mirror.differing
 WITH found AS MATERIALIZED (
     SELECT {key.values}

@@ -93,6 +93,13 @@ DELETE FROM {table} WHERE ({key}) IN (SELECT {key} FROM {work})
 -- name: mirror.drop_equal
 DELETE FROM {work} WHERE ({key}) IN (SELECT {key.values} FROM {work} w JOIN {table} t ON {match} WHERE {same})
 
+-- name: mirror.copy_unequal
+INSERT INTO {unequal} ({names})
+SELECT {values}
+FROM {work} w
+LEFT JOIN {table} t ON {match} AND {same}
+WHERE {unmatched}
+
 -- name: mirror.differing
 SELECT {key.values} FROM {work} w JOIN {table} t ON {match} WHERE NOT ({same}) LIMIT 1
 

@@ -172,6 +172,16 @@ def test_the_targets_doubled_and_null_keys_go_and_its_own_columns_stay(source, d
     assert db.value("SELECT note FROM t WHERE id = 2") == "mine"
 
 
+@pytest.mark.parametrize("index", ["PRIMARY KEY", ""])
+def test_a_few_changes_among_many_rows(connect, db, index):
+    source = sqlite_source(connect, "CREATE TABLE t (id INT NOT NULL PRIMARY KEY, v TEXT)")
+    source.execute(f"INSERT INTO t SELECT n, nullif(n % 7, 0) FROM {source.numbers(20000)}")
+    db.execute(f"CREATE TABLE t (id integer {index}, v text)")
+    mirror(source, db).ok()
+    source.execute("UPDATE t SET v = 'x' WHERE id % 100 = 0", "UPDATE t SET id = -id WHERE id % 1000 = 1")
+    assert changes(mirror(source, db, "--verify")) == (20, 200, 20)
+
+
 @pytest.mark.only("postgresql")
 def test_equal_rows_are_not_written(source, db):
     mirror(source, db).ok()

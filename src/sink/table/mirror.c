@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+enum { MOST_DROPPED = 5000 };
+
 const char *mirror_scope(const placement *p)
 {
     const load_attempt *load = p->load;
@@ -123,13 +125,25 @@ static partread_status find_gone_by_pass(placement *p, uint64_t *count, partread
     return work_give(p, &keys, err);
 }
 
-/* *left is how many rows the work table has afterwards. */
-static partread_status drop_equal(const placement *p, uint64_t *left, partread_error *err)
+/* *left is how many rows the work table has afterwards. Where most of many would go, it is quicker to copy
+ * the others into a second one. */
+static partread_status drop_equal(placement *p, uint64_t *left, partread_error *err)
 {
-    write_aim(p, p->work);
+    target_conn *committer = p->load->committer;
+    const bool copies = write_count(p, false) > MOST_DROPPED &&
+                        target_db_entry(committer->db, "mirror", "copy_unequal") != NULL;
+    g_autofree char *all = copies ? g_steal_pointer(&p->work) : NULL;
+
+    if (copies) {
+        TRY(work_take(p, p->form->names, &p->work, err));
+        fields_set(&committer->fields, "unequal", g_strdup(fields_get(&committer->fields, "work")));
+    }
+    write_aim(p, copies ? all : p->work);
     set_same(p, p->form->names);
-    TRY(target_run(p->load->committer, "mirror", "drop_equal", err));
-    return survey_count(p->load->committer, "work", "count", left, err);
+    TRY(target_run(committer, "mirror", copies ? "copy_unequal" : "drop_equal", err));
+    TRY(work_give(p, &all, err));
+    write_aim(p, p->work);
+    return survey_count(committer, "work", "count", left, err);
 }
 
 partread_status mirror_compare(placement *p, partread_error *err)
