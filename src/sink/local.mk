@@ -41,6 +41,7 @@ libcore_la_SOURCES += \
 	src/sink/routed/sink.c \
 	src/sink/script/script.c \
 	src/sink/script/writer.c \
+	src/sink/table/alter.c \
 	src/sink/table/apply.c \
 	src/sink/table/audit.c \
 	src/sink/table/build.c \
@@ -56,7 +57,9 @@ libcore_la_SOURCES += \
 	src/sink/table/convert/odd.c \
 	src/sink/table/create.c \
 	src/sink/table/direct.c \
+	src/sink/table/evolve.c \
 	src/sink/table/form.c \
+	src/sink/table/form_rows.c \
 	src/sink/table/formula.c \
 	src/sink/table/groundwork.c \
 	src/sink/table/in_place.c \
@@ -76,6 +79,7 @@ libcore_la_SOURCES += \
 	src/sink/table/pass.c \
 	src/sink/table/placement.c \
 	src/sink/table/probe.c \
+	src/sink/table/redefine.c \
 	src/sink/table/references.c \
 	src/sink/table/removal.c \
 	src/sink/table/replace.c \

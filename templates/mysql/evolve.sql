@@ -35,3 +35,45 @@ SELECT count(*) FROM {table} PARTITION ({partition.bare})
 
 -- name: keep.drop_partition
 ALTER TABLE {table} DROP PARTITION {partition.bare}
+
+-- name: evolve
+ALTER TABLE {table} {clauses}
+
+-- name: evolve.columns
+-- Each column's name, what may be done to it, and a text. It is "sized" if its type may be widened, and then
+-- the text follows the new type. It is "labelled" if it is an enum, and then the text is its type. It
+-- "loosens" if it can take NULL, and is "indexed" if it must keep a type that an index takes.
+SELECT
+    COLUMN_NAME,
+    CONCAT_WS(
+        ' ',
+        IF(DATA_TYPE IN ('enum', 'set'), 'labelled', NULL),
+        IF(DATA_TYPE REGEXP 'int$|decimal|float|double|char|text|binary|blob|^(date)?(time)?$',
+            'sized', NULL),
+        IF(EXTRA LIKE '%auto_increment%' OR MAX(INDEX_NAME = 'PRIMARY'), NULL, 'loosens'),
+        IF(COUNT(INDEX_NAME) > COUNT(SUB_PART), 'indexed', NULL)
+    ),
+    IF(DATA_TYPE IN ('enum', 'set'), COLUMN_TYPE, NULL)
+FROM information_schema.COLUMNS
+LEFT JOIN (
+    SELECT DISTINCT COLUMN_NAME AS indexed, INDEX_NAME, SUB_PART
+    FROM information_schema.STATISTICS
+    WHERE TABLE_SCHEMA = {schema.string} AND TABLE_NAME = {table.bare_string}
+) i ON indexed = COLUMN_NAME
+WHERE TABLE_SCHEMA = {schema.string}
+    AND TABLE_NAME = {table.bare_string}
+    AND COALESCE(GENERATION_EXPRESSION, '') = ''
+GROUP BY COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, EXTRA
+
+-- name: evolve.probe_key
+, partread_row bigint PRIMARY KEY
+
+-- name: evolve.add
+ADD COLUMN {name} {type} NULL
+
+-- name: evolve.definition
+-- The table's is the second value. A column can only be given the whole of its own anew.
+SHOW CREATE TABLE {table}
+
+-- name: evolve.redefine
+MODIFY COLUMN {definition}

@@ -1,12 +1,13 @@
--- The statements of --mode mirror for MySQL and MariaDB, and of loads along foreign keys. t is the table, and w a work table.
+-- The statements of --mode mirror for MySQL and MariaDB, and of loads along foreign keys. t is the table, and
+-- w a work table.
 
 -- name: links
--- A row for each column of each foreign key from or to a table in {schemas}: the key's name, the schema and name
--- of its table and of the one that it refers to, the column in each, and 1 if a delete, and then an update, is
--- passed on.
+-- A row for each column of each foreign key from or to a table in {schemas}: the key's name, the schema and
+-- name of its table and of the one that it refers to, the column in each, and 1 if a delete, and then an
+-- update, is passed on.
 SELECT
-    k.CONSTRAINT_NAME, k.TABLE_SCHEMA, k.TABLE_NAME, REFERENCED_TABLE_SCHEMA, REFERENCED_TABLE_NAME, COLUMN_NAME,
-    REFERENCED_COLUMN_NAME, deletes, updates
+    k.CONSTRAINT_NAME, k.TABLE_SCHEMA, k.TABLE_NAME, REFERENCED_TABLE_SCHEMA, REFERENCED_TABLE_NAME,
+    COLUMN_NAME, REFERENCED_COLUMN_NAME, deletes, updates
 FROM information_schema.KEY_COLUMN_USAGE k
 JOIN (
     SELECT DISTINCT

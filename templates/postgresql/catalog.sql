@@ -41,7 +41,9 @@ SELECT
     (
         SELECT
             string_agg(
-                concat_ws(' ', quote_ident(attname), atttypid, atttypmod, attcollation, attnotnull, attgenerated),
+                concat_ws(
+                    ' ', quote_ident(attname), atttypid, atttypmod, attcollation, attnotnull, attgenerated
+                ),
                 ',' ORDER BY attnum
             )
         FROM pg_attribute
@@ -121,15 +123,15 @@ WHERE attrelid = to_regclass({table.string})
 
 -- name: parts
 -- Each column's type, and after it the types that it is made of: the column, the depth, a kind and the
--- declaration.
+-- declaration. OFFSET keeps the planner from reading every type.
 WITH RECURSIVE part (name, path, type, modifier) AS (
     SELECT attname, ARRAY[attnum::int], atttypid, atttypmod
     FROM pg_attribute
     WHERE attrelid = to_regclass({table.string}) AND attnum > 0 AND NOT attisdropped
     UNION ALL
     SELECT name, path || place, inner_type, inner_modifier
-    FROM part
-    JOIN pg_type t ON t.oid = type,
+    FROM part,
+        LATERAL (SELECT * FROM pg_type WHERE oid = type OFFSET 0) t,
         LATERAL (
             SELECT ARRAY[]::int[], typbasetype, typtypmod
             WHERE typtype = 'd'
@@ -184,8 +186,7 @@ SELECT
         END
     END,
     format_type(type, modifier)
-FROM part
-JOIN pg_type t ON t.oid = type
+FROM part, LATERAL (SELECT * FROM pg_type WHERE oid = type OFFSET 0) t
 WHERE typtype <> 'd'
 ORDER BY path
 

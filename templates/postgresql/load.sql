@@ -1,11 +1,5 @@
 -- The statements of a load into PostgreSQL. docs/ddl.md explains each entry.
 
--- name: stage.key
--- Indexes are named after their table, so it has its real name for that moment.
-ALTER TABLE {staging} RENAME TO {table.bare};
-ALTER TABLE {table} ADD {key};
-ALTER TABLE {table} RENAME TO {staging.bare}
-
 -- name: stage.partition
 CREATE TABLE {table} (LIKE {parent} INCLUDING ALL EXCLUDING IDENTITY EXCLUDING COMMENTS);
 ALTER TABLE {table} RENAME TO {staging.bare}

@@ -1,9 +1,10 @@
--- The statements of --mode mirror for PostgreSQL, and of loads along foreign keys. t is the table, and w a work table.
+-- The statements of --mode mirror for PostgreSQL, and of loads along foreign keys. t is the table, and w a
+-- work table.
 
 -- name: links
--- A row for each column of each foreign key from or to a table in {schemas}: the key's name, the schema and name
--- of its table and of the one that it refers to, the column in each, and 1 if a delete, and then an update, is
--- passed on. A partition's own key also counts for its root. An heir has no columns.
+-- A row for each column of each foreign key from or to a table in {schemas}: the key's name, the schema and
+-- name of its table and of the one that it refers to, the column in each, and 1 if a delete, and then an
+-- update, is passed on. A partition's own key also counts for its root. An heir has no columns.
 WITH link(name, child, parent, id, columns, referred, deletes, updates) AS (
     SELECT conname, child, parent, k.oid, conkey, confkey, confdeltype IN ('c', 'n', 'd'),
         confupdtype IN ('c', 'n', 'd')

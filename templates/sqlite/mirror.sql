@@ -1,12 +1,15 @@
--- The statements of --mode mirror for SQLite, and of loads along foreign keys. t is the table, and w a work table.
+-- The statements of --mode mirror for SQLite, and of loads along foreign keys. t is the table, and w a work
+-- table.
 
 -- name: links
--- A row for each column of each foreign key from or to a table in {schemas}: the key's name, the schema and name
--- of its table and of the one that it refers to, the column in each, and 1 if a delete, and then an update, is
--- passed on.
+-- A row for each column of each foreign key from or to a table in {schemas}: the key's name, the schema and
+-- name of its table and of the one that it refers to, the column in each, and 1 if a delete, and then an
+-- update, is passed on.
 SELECT
     'to ' || k."table" || ' (' || (k.id + 1) || ')', t.schema, t.name, t.schema, k."table", k."from",
-    coalesce(k."to", (SELECT name FROM pragma_table_info(k."table", t.schema) WHERE pk = k.seq + 1)) AS referred,
+    coalesce(
+        k."to", (SELECT name FROM pragma_table_info(k."table", t.schema) WHERE pk = k.seq + 1)
+    ) AS referred,
     f.foreign_keys AND k.on_delete IN ('CASCADE', 'SET NULL', 'SET DEFAULT'),
     f.foreign_keys AND k.on_update IN ('CASCADE', 'SET NULL', 'SET DEFAULT')
 FROM pragma_foreign_keys f, pragma_table_list t, pragma_foreign_key_list(t.name, t.schema) k

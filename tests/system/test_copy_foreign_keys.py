@@ -15,7 +15,13 @@ TABLES = {
     "store": "id integer PRIMARY KEY, manager integer NOT NULL UNIQUE, city integer NOT NULL",
     "city": "id integer PRIMARY KEY, name varchar(20) NOT NULL UNIQUE",
 }
-KEYS = [("sale", "staff", "staff"), ("staff", "store", "store"), ("staff", "boss", "staff"), ("store", "manager", "staff"), ("store", "city", "city")]
+KEYS = [
+    ("sale", "staff", "staff"),
+    ("staff", "store", "store"),
+    ("staff", "boss", "staff"),
+    ("store", "manager", "staff"),
+    ("store", "city", "city"),
+]
 FIRST = {
     "city": [(1, "Oslo"), (2, "Rome")],
     "store": [(1, 1, 1), (2, 2, 2)],
@@ -46,10 +52,15 @@ def fill(source, rows):
 
 def make_target(db, action="NO ACTION"):
     """Gives the target's URL and flags, for a user who owns nothing."""
-    keys = [(name, f"FOREIGN KEY ({column}) REFERENCES {parent} (id) ON DELETE {action}") for name, column, parent in KEYS]
+    keys = [
+        (name, f"FOREIGN KEY ({column}) REFERENCES {parent} (id) ON DELETE {action}")
+        for name, column, parent in KEYS
+    ]
     if db.family == "sqlite":
         for name, columns in TABLES.items():
-            db.execute(f"CREATE TABLE {name} ({', '.join([columns, *(key for own, key in keys if own == name)])})")
+            db.execute(
+                f"CREATE TABLE {name} ({', '.join([columns, *(key for own, key in keys if own == name)])})"
+            )
         return (db.url, *("--target-setup", "PRAGMA foreign_keys = 1") * (action != "NO ACTION"))
     db.execute(
         *(f"CREATE TABLE {name} ({columns})" for name, columns in TABLES.items()),
@@ -93,8 +104,15 @@ def test_an_append_and_an_upsert(source, db):
     target = make_target(db, "RESTRICT")
     fill(source, FIRST)
     assert table_changes(partread("copy", source.url, *target, *ALL))["staff"] == (3, 0, 0)
-    fill(source, {**SECOND, "city": [(1, "Rome"), (2, "Oslo"), (3, "Bern")], "staff": [*SECOND["staff"], (3, 2, 2)]})
-    assert table_changes(partread("copy", source.url, *target, *ALL, "--mode", "upsert"))["staff"] == (1, 3, 0)
+    fill(
+        source,
+        {**SECOND, "city": [(1, "Rome"), (2, "Oslo"), (3, "Bern")], "staff": [*SECOND["staff"], (3, 2, 2)]},
+    )
+    assert table_changes(partread("copy", source.url, *target, *ALL, "--mode", "upsert"))["staff"] == (
+        1,
+        3,
+        0,
+    )
     assert_equal(source, db)
 
 
@@ -105,7 +123,11 @@ def test_a_row_that_breaks_a_key_changes_nothing(source, db, mode, action):
     fill(source, FIRST)
     partread("copy", source.url, *target, *ALL).ok()
     before = contents(db)
-    for fault in ("DELETE FROM city WHERE id = 1", "DELETE FROM staff WHERE id = 3", "UPDATE store SET manager = 9 WHERE id = 1"):
+    for fault in (
+        "DELETE FROM city WHERE id = 1",
+        "DELETE FROM staff WHERE id = 3",
+        "UPDATE store SET manager = 9 WHERE id = 1",
+    ):
         fill(source, FIRST)
         source.execute(fault)
         partread("copy", source.url, *target, *ALL, "--mode", mode).refused("foreign key")
@@ -116,7 +138,9 @@ def test_a_row_that_breaks_a_key_changes_nothing(source, db, mode, action):
 @pytest.mark.parametrize("action", ["CASCADE", "SET NULL"])
 def test_a_cascade_does_not_leave_the_run(source, db, action, parent):
     target = make_target(db, "CASCADE")
-    db.execute(f"CREATE TABLE note (id integer, FOREIGN KEY (id) REFERENCES {parent} (id) ON DELETE {action})")
+    db.execute(
+        f"CREATE TABLE note (id integer, FOREIGN KEY (id) REFERENCES {parent} (id) ON DELETE {action})"
+    )
     if db.family == "postgresql":
         db.execute("GRANT SELECT ON note TO keeper")
     fill(source, FIRST)
@@ -143,7 +167,12 @@ def test_tables_that_are_replaced_beside_one_with_a_watermark(source, db):
         partread("copy", source.url, url, *setup, "--config", "n.ini", "--verify").ok()
         assert_equal(source, db)
     # The source's own cascade would change a sale in this way, unseen by the watermark.
-    source.execute("INSERT INTO sale VALUES (4, 2, 9)", "INSERT INTO staff VALUES (5, 1, NULL)", "UPDATE sale SET staff = 5 WHERE id = 3", "UPDATE sale SET changed = 4 WHERE id = 3")
+    source.execute(
+        "INSERT INTO sale VALUES (4, 2, 9)",
+        "INSERT INTO staff VALUES (5, 1, NULL)",
+        "UPDATE sale SET staff = 5 WHERE id = 3",
+        "UPDATE sale SET changed = 4 WHERE id = 3",
+    )
     partread("copy", source.url, url, *setup, "--config", "n.ini").ok()
     source.execute("UPDATE sale SET staff = 2", "DELETE FROM staff WHERE id = 5")
     assert "all rows are read" in partread("copy", source.url, url, *setup, "--config", "n.ini").ok().warning
@@ -152,7 +181,10 @@ def test_tables_that_are_replaced_beside_one_with_a_watermark(source, db):
 
 def test_a_table_that_refers_to_itself_is_mirrored(connect, db):
     source = sqlite_source(connect, "CREATE TABLE e (id INTEGER PRIMARY KEY, boss INT)")
-    db.execute("CREATE TABLE e (id integer PRIMARY KEY, boss integer, FOREIGN KEY (boss) REFERENCES e (id) ON DELETE CASCADE)")
+    db.execute(
+        "CREATE TABLE e (id integer PRIMARY KEY, boss integer, FOREIGN KEY (boss) "
+        "REFERENCES e (id) ON DELETE CASCADE)"
+    )
     setup = ("--target-setup", "PRAGMA foreign_keys = 1") * (db.family == "sqlite")
     for rows in ([(1, 2), (2, 3), (3, None), (4, 1)], [(4, 5), (5, 3), (3, None)]):
         source.execute("DELETE FROM e")

@@ -25,8 +25,21 @@ def name(months_ago):
 
 @pytest.fixture
 def source(connect):
-    made = sqlite_source(connect, "CREATE TABLE t (id INTEGER PRIMARY KEY, placed DATE, changed INT NOT NULL)")
-    made.insert("t", [(1, day(9), 1), (2, day(3), 2), (3, day(2), 3), (4, day(2), 4), (5, day(0), 5), (6, day(-2), 6), (7, None, 7)])
+    made = sqlite_source(
+        connect, "CREATE TABLE t (id INTEGER PRIMARY KEY, placed DATE, changed INT NOT NULL)"
+    )
+    made.insert(
+        "t",
+        [
+            (1, day(9), 1),
+            (2, day(3), 2),
+            (3, day(2), 3),
+            (4, day(2), 4),
+            (5, day(0), 5),
+            (6, day(-2), 6),
+            (7, None, 7),
+        ],
+    )
     return made
 
 
@@ -37,13 +50,23 @@ def loaded(db):
 def partitions(db):
     if db.family != "mysql" or "t" not in tables(db):
         return tables(db)
-    return {row[0] for row in db.query("SELECT partition_name FROM information_schema.partitions WHERE table_schema = database()").rows}
+    return {
+        row[0]
+        for row in db.query(
+            "SELECT partition_name FROM information_schema.partitions WHERE table_schema = database()"
+        ).rows
+    }
 
 
 @pytest.mark.parametrize("native", [(), ("--native",)], ids=["plain", "native"])
 @pytest.mark.parametrize(
     "mode",
-    [("mirror",), ("mirror", *WATERMARK), ("upsert", "--match-key", "id", *WATERMARK), ("replace", "--match-key", "id")],
+    [
+        ("mirror",),
+        ("mirror", *WATERMARK),
+        ("upsert", "--match-key", "id", *WATERMARK),
+        ("replace", "--match-key", "id"),
+    ],
     ids=["mirror", "mirror watermark", "upsert watermark", "replace"],
 )
 def test_old_periods_go_and_take_the_rows_that_move_there(source, db, native, mode):
@@ -51,7 +74,10 @@ def test_old_periods_go_and_take_the_rows_that_move_there(source, db, native, mo
         pytest.skip("SQLite has no partitions")
     flags = ("-t", "t", *MONTHS, *native)
     partread("copy", source.url, db.url, *flags, "--mode", *mode).ok()
-    source.execute(f"UPDATE t SET placed = '{day(20)}', changed = 8 WHERE id = 4", f"UPDATE t SET placed = '{day(3)}', changed = 9 WHERE id = 5")
+    source.execute(
+        f"UPDATE t SET placed = '{day(20)}', changed = 8 WHERE id = 4",
+        f"UPDATE t SET placed = '{day(3)}', changed = 9 WHERE id = 5",
+    )
     before = contents(db)
     planned = partread("copy", source.url, db.url, *flags, "--mode", *mode, "--keep", 3, "--dry-run").ok()
     assert f"drop\t{name(3)}\t0\t1\n" in planned.out.decode()

@@ -10,7 +10,12 @@ pytestmark = [pytest.mark.newest, pytest.mark.odbc]
 MIRROR = ("--mode", "mirror")
 WATERMARK = ("--watermark", "changed", "--state", "t.json")
 COLUMNS = "id integer PRIMARY KEY, placed date NOT NULL, status varchar(9), changed integer NOT NULL"
-ROWS = [(1, "2024-01-10", "new", 1), (2, "2024-01-20", "new", 2), (3, "2024-02-05", "paid", 3), (4, "2024-03-05", None, 4)]
+ROWS = [
+    (1, "2024-01-10", "new", 1),
+    (2, "2024-01-20", "new", 2),
+    (3, "2024-02-05", "paid", 3),
+    (4, "2024-03-05", None, 4),
+]
 
 
 @pytest.fixture
@@ -75,10 +80,24 @@ def test_a_watermark_on_a_server_and_through_a_query(connect, db):
     source = connect(db.engine).create("given")
     source.execute(f"CREATE TABLE t ({COLUMNS})")
     source.insert("t", [(n, "2024-01-10", "new", n) for n in range(1, 500)])
-    query = ("-q", "SELECT * FROM t", "--into", "q", "--match-key", "id", "--watermark", "id", "--state", "q.json")
+    query = (
+        "-q",
+        "SELECT * FROM t",
+        "--into",
+        "q",
+        "--match-key",
+        "id",
+        "--watermark",
+        "id",
+        "--state",
+        "q.json",
+    )
     for gone in (0, 7, 499):
         source.execute(f"DELETE FROM t WHERE id = {gone}")
-        for night in (mirror(source, db, *WATERMARK, "-n", 3), partread("copy", source.url, db.url, *query, *MIRROR)):
+        for night in (
+            mirror(source, db, *WATERMARK, "-n", 3),
+            partread("copy", source.url, db.url, *query, *MIRROR),
+        ):
             assert changes(night) == ((0, 0, 1) if gone else (499, 0, 0))
             assert night.summary["rows"] < (200 if gone else 500)
         assert ids(db, "t") == ids(db, "q") == ids(source, "t")
@@ -90,7 +109,11 @@ def test_from_and_to_leave_the_other_periods(source, db, routing):
     mirror(source, db, *flags).ok()
     source.execute("DELETE FROM t WHERE id IN (1, 3)", "UPDATE t SET placed = '2024-04-01' WHERE id = 2")
     mirror(source, db, *flags, "--from", "2024-02", "--to", "2024-04", "--verify").ok()
-    assert routed_rows(db, "t", "id, placed") == [("1", "2024-01-10"), ("2", "2024-04-01"), ("4", "2024-03-05")]
+    assert routed_rows(db, "t", "id, placed") == [
+        ("1", "2024-01-10"),
+        ("2", "2024-04-01"),
+        ("4", "2024-03-05"),
+    ]
 
 
 NEARLY_EQUAL = {
@@ -126,8 +149,12 @@ def test_values_are_compared_exactly(connect, db, key):
     source = connect(db.engine).create("given")
     cases = dict(zip("abcdef", NEARLY_EQUAL[db.family], strict=True))
     for each in (source, db):
-        each.execute(*(f"CREATE TABLE {name} (id integer {key}, v {kind})" for name, (kind, _, _) in cases.items()))
-    source.execute(*(f"INSERT INTO {name} VALUES (1, {old}), (2, {old})" for name, (_, old, _) in cases.items()))
+        each.execute(
+            *(f"CREATE TABLE {name} (id integer {key}, v {kind})" for name, (kind, _, _) in cases.items())
+        )
+    source.execute(
+        *(f"INSERT INTO {name} VALUES (1, {old}), (2, {old})" for name, (_, old, _) in cases.items())
+    )
 
     def night():
         return set(table_changes(partread("copy", source.url, db.url, "--all", *MIRROR)).values())
@@ -142,7 +169,9 @@ def test_values_are_compared_exactly(connect, db, key):
 
 def test_a_key_takes_its_new_spelling_and_two_spellings_are_refused(connect, db):
     kind, old, new = NEARLY_EQUAL[db.family][2 * (db.family == "sqlite")]
-    source = sqlite_source(connect, "CREATE TABLE t (k TEXT, v INT)", f"INSERT INTO t VALUES ('{old.strip(chr(39))}', 1)")
+    source = sqlite_source(
+        connect, "CREATE TABLE t (k TEXT, v INT)", f"INSERT INTO t VALUES ('{old.strip(chr(39))}', 1)"
+    )
     db.execute(f"CREATE TABLE t (k {kind} PRIMARY KEY, v int)")
     mirror(source, db).ok()
     source.execute(f"INSERT INTO t VALUES ('{new.strip(chr(39))}', 1)")
@@ -165,8 +194,13 @@ def test_rows_with_no_key_are_a_bag(connect, db):
 
 
 def test_the_targets_doubled_and_null_keys_go_and_its_own_columns_stay(source, db):
-    db.execute("CREATE TABLE t (id integer, placed date, status varchar(9), changed integer, note varchar(9))")
-    db.insert("t", [(*ROWS[0], None), (*ROWS[0], None), (None, None, None, None, None), (2, None, None, None, "mine")])
+    db.execute(
+        "CREATE TABLE t (id integer, placed date, status varchar(9), changed integer, note varchar(9))"
+    )
+    db.insert(
+        "t",
+        [(*ROWS[0], None), (*ROWS[0], None), (None, None, None, None, None), (2, None, None, None, "mine")],
+    )
     assert changes(mirror(source, db, "--match-key", "id")) == (3, 1, 3)
     assert rows_of(db, "SELECT id, placed, status, changed FROM t") == rows_of(source, "SELECT * FROM t")
     assert db.value("SELECT note FROM t WHERE id = 2") == "mine"
@@ -257,13 +291,17 @@ def test_a_trigger_that_changes_a_value_is_refused(source, db):
     mirror(source, db).ok()
     if db.family == "postgresql":
         db.execute(
-            "CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.changed := 0; RETURN NEW; END'",
+            "CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.changed "
+            ":= 0; RETURN NEW; END'",
             "CREATE TRIGGER g BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION f()",
         )
     elif db.family == "mysql":
         db.execute("CREATE TRIGGER g BEFORE UPDATE ON t FOR EACH ROW SET NEW.changed = 0")
     else:
-        db.execute("CREATE TRIGGER g AFTER UPDATE OF status ON t BEGIN UPDATE t SET changed = 0 WHERE id = NEW.id; END")
+        db.execute(
+            "CREATE TRIGGER g AFTER UPDATE OF status ON t BEGIN UPDATE t SET changed = 0 "
+            "WHERE id = NEW.id; END"
+        )
     source.execute("UPDATE t SET status = 'sent' WHERE id = 2")
     before = contents(db)
     mirror(source, db).refused("does not keep the source's values")

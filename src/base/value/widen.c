@@ -27,8 +27,9 @@ static uint32_t whole_digits(const partread_type *type)
 {
     static const uint32_t digits[] = {3, 5, 10, 19};
 
-    return type->id == PARTREAD_TYPE_DECIMAL ? type->precision - MIN(type->scale, type->precision)
-                                             : digits[rank_of(type->id)] + (type->id == PARTREAD_TYPE_UINT64);
+    return type->id == PARTREAD_TYPE_DECIMAL
+               ? type->precision - MIN(type->scale, type->precision)
+               : digits[rank_of(type->id) % G_N_ELEMENTS(digits)] + (type->id == PARTREAD_TYPE_UINT64);
 }
 
 static partread_type widen_numbers(const partread_type *a, const partread_type *b)

@@ -37,6 +37,7 @@ typedef struct {
     GHashTable *claimed; /* the set's naming lock: the names of all the loads' tables */
     GHashTable *owners;  /* the folded name of an unrouted table or a parent, to its load */
     GHashTable *stems;   /* the same for the stem of routed tables, which is "" for --into-field */
+    GHashTable *answers; /* a [load] key, to its rows about all tables by their folded names */
     bool has_state;      /* this attempt has made partread_state */
 } load_schema;
 
@@ -79,6 +80,7 @@ typedef struct {
 
 typedef struct direct_load direct_load;
 typedef struct load_audit load_audit;
+typedef struct evolver evolver;
 typedef struct key_pass key_pass;
 typedef struct link_map link_map;
 typedef struct work_pool work_pool;
@@ -99,6 +101,7 @@ struct load_set {
     bool has_room;          /* for the locks on all of its tables */
     bool is_locked;         /* against other loads into any of its tables */
     link_map *links;        /* the foreign keys; NULL until they are needed */
+    evolver *evolving;      /* likewise what --evolve asks of the source */
     work_pool *works;       /* likewise the temporary tables */
     bool starts_over;       /* the attempt has failed only because a watermark must read all rows */
     GHashTable *sources;    /* those of the target's tables that any of the queries reads */
@@ -121,12 +124,14 @@ struct load_attempt {
     target_conn *committer;
     target_traits traits;
     creation creates;
-    char id[17]; /* in the names of its staging tables */
 
     GHashTable *known;  /* folded name to known_table */
     uint32_t name_case; /* 0: names differ by case; 1: they are put in lower case; 2: kept, but alike */
     GHashTable *forms;  /* signature to table_form; "" for a table that is to be made */
     table_layout layout;
+    table_form *wanted;      /* for --evolve: that of a table with the source's types; or NULL */
+    GPtrArray *wanted_types; /* then their declarations */
+    bool is_evolving;        /* some of its tables are to be altered */
 
     const char *partitioning;  /* range or list where the routes are partitions of one table; else NULL */
     bool adds_partitions;      /* the parent is partitioned as the routes are */
@@ -198,6 +203,9 @@ bool own_period(const load_attempt *load, const char *name, int32_t *period);
 bool own_is_for(const load_attempt *load, const char *name, const char *value);
 /* An array of the known tables with such names, in their order. For a load into one table, that one. */
 GPtrArray *own_tables(const load_attempt *load);
+/* For a value's table: whether it has rows, and all with the value of its name. */
+partread_status own_has_rows(const load_attempt *load, const known_table *table, bool *out,
+                             partread_error *err);
 /* Makes a route for each that gets no row. */
 partread_status own_add_routes(const load_attempt *load, partread_error *err);
 

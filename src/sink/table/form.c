@@ -1,12 +1,7 @@
 #include "sink/table/form.h"
 
-#include "base/row/row_text.h"
 #include "plan/catalog/instant.h"
 #include "plan/sql/names.h"
-
-enum { SHOWN_BYTES = 60 };
-
-#define PAIR_AT(form, i) (&g_array_index((form)->pairs, conversion, i))
 
 static table_form *form_new(void)
 {
@@ -57,6 +52,8 @@ void form_free(table_form *form)
     g_ptr_array_unref(form->limits);
     g_clear_pointer(&form->parts, g_ptr_array_unref);
     g_clear_pointer(&form->circular_tables, g_hash_table_unref);
+    g_clear_pointer(&form->changes, g_array_unref);
+    g_clear_pointer(&form->evolved, g_array_unref);
     g_free(form);
 }
 
@@ -90,7 +87,7 @@ static const column_limits *add_limits(table_form *form, const char *name, partr
     return made != NULL && made->kind != LIMITS_PLAIN ? made : NULL;
 }
 
-static size_t match_name(const ddl_target *target, column_list columns, const char *name, size_t *index)
+size_t form_match(const ddl_target *target, column_list columns, const char *name, size_t *index)
 {
     g_autofree char *spelled = name_spell(target->names, name), *cut = target_column_name(target, name);
     const size_t count = columns_match(columns, spelled, index);
@@ -109,9 +106,11 @@ static partread_status pair_columns(table_form *form, const target_conn *conn, c
         size_t place = 0;
         if (n == omitted)
             continue;
-        if (match_name(form->target, table, from->name, &place) != 1)
+        if (form_match(form->target, table, from->name, &place) != 1)
             return error_input(
-                err, "it has no column %s; add that, or leave it out with --columns or a query", from->name);
+                err,
+                "it has no column %s; add that, as --evolve does, or leave it out with --columns or a query",
+                from->name);
         if (is_taken[place])
             return error_input(err, "the result has two columns for its column %s; rename one in a query",
                                table.at[place].name);
@@ -242,6 +241,20 @@ partread_status form_describe(target_conn *conn, column_list *out, partread_erro
     return database_try_describe((database){conn->db->driver, conn->handle}, sql->str, out, err);
 }
 
+/* Whether their description says all that they can hold. A scale below zero does not show in it. */
+static bool are_plain(column_list table)
+{
+    for (size_t n = 0; n < table.count; n++) {
+        const partread_type *type = &table.at[n].value_type;
+        if (type->is_array || type->id == PARTREAD_TYPE_OTHER || type->id == PARTREAD_TYPE_INTERVAL ||
+            type->id == PARTREAD_TYPE_BITS ||
+            (type->declaration != NULL && strchr(type->declaration, '-') != NULL) ||
+            g_strv_contains((const char *const[]){"name", "money", NULL}, table.at[n].type))
+            return false;
+    }
+    return true;
+}
+
 partread_status form_make(target_conn *conn, const target_spec *spec, const result_shape *shape,
                           size_t routing, GPtrArray *oddities, table_form **out, partread_error *err)
 {
@@ -252,16 +265,26 @@ partread_status form_make(target_conn *conn, const target_spec *spec, const resu
         *out = form_refused(err);
         return PARTREAD_OK;
     }
+    return form_build(conn, spec, shape, routing, table, oddities, out, err);
+}
 
+partread_status form_build(target_conn *conn, const target_spec *spec, const result_shape *shape,
+                           size_t routing, column_list table, GPtrArray *oddities, table_form **out,
+                           partread_error *err)
+{
     table_form *form = *out = form_new();
+
     form->target = &conn->db->target;
     /* The stand-in for a new table is temporary, so the catalog has it in another schema. */
     fields_set(&conn->fields, "table.string",
                target_quote_string(form->target, fields_get(&conn->fields, "table")));
-    TRY(target_ask(conn, "oddities", NULL, &form->oddities, err));
+    const bool is_known = oddities != NULL && are_plain(table);
+    TRY(target_ask_template(conn, is_known ? NULL : target_db_entry(conn->db, "oddities", NULL),
+                            &form->oddities, err));
     while (oddities != NULL && oddities->len > 0)
         g_ptr_array_add(form->oddities, g_ptr_array_steal_index_fast(oddities, 0));
-    TRY(target_ask(conn, "parts", NULL, &form->parts, err));
+    TRY(target_ask_template(conn, is_known ? NULL : target_db_entry(conn->db, "parts", NULL), &form->parts,
+                            err));
     if (pair_columns(form, conn, shape, spec->route.drops_by ? routing : NOT_ROUTED, table, &form->refusal) !=
         PARTREAD_OK)
         return PARTREAD_OK;
@@ -276,7 +299,7 @@ partread_status form_make(target_conn *conn, const target_spec *spec, const resu
 
 size_t form_find(const table_form *form, const char *name, size_t *index)
 {
-    return match_name(form->target, (column_list){(const void *)form->columns->data, form->columns->len},
+    return form_match(form->target, (column_list){(const void *)form->columns->data, form->columns->len},
                       name, index);
 }
 
@@ -294,87 +317,4 @@ const char *form_name(const table_form *form, size_t source)
     const conversion *pair = form_pair(form, source);
 
     return pair != NULL ? form->names->pdata[pair - PAIR_AT(form, 0)] : NULL;
-}
-
-void form_show_value(GString *text, const partread_field *value)
-{
-    if (value->form == PARTREAD_FIELD_NULL) {
-        g_string_append(text, "NULL");
-        return;
-    }
-    char room[2 * SHOWN_BYTES + ROW_TEXT_SLACK];
-    const partread_field start = {value->data, MIN(value->size, SHOWN_BYTES), value->form};
-    const size_t skipped = value->form == PARTREAD_FIELD_BINARY;
-    g_autofree char *valid =
-        g_utf8_make_valid(room + skipped, row_text_put(room, &start, false) - room - (gssize)skipped);
-    const char *quote = value->form == PARTREAD_FIELD_TEXT ? "'" : "";
-    g_string_append_printf(text, "%s%s%s%s", quote, valid, value->size > SHOWN_BYTES ? "..." : "", quote);
-}
-
-/* The fields are the result's, or else one for each pair. */
-static partread_status blame_row(const table_form *form, const char *name, const partread_field *fields,
-                                 bool are_paired, partread_error *err)
-{
-    g_autoptr(GString) key = g_string_new(NULL);
-
-    for (guint k = 0; fields != NULL && k < form->key->len; k++) {
-        const guint i = g_array_index(form->key, guint, k);
-        g_string_append_printf(key, "%s %s = ", k > 0 ? " and" : ", in the row with",
-                               PAIR_AT(form, i)->to->name);
-        partread_field value = fields[are_paired ? i : PAIR_AT(form, i)->source];
-        if (value.form == PARTREAD_FIELD_TEXT && kind_is_numeric(PAIR_AT(form, i)->to->kind))
-            value.form = PARTREAD_FIELD_NUMBER;
-        form_show_value(key, &value);
-    }
-    return error_prefix(err, "cannot load %s%s", name, key->str);
-}
-
-partread_status form_put(const table_form *form, const target_traits *traits, const char *name,
-                         const partread_field *fields, GString *text, partread_error *err)
-{
-    for (guint i = 0; i < form->pairs->len; i++) {
-        const conversion *pair = PAIR_AT(form, i);
-        const char *why = convert_value(traits, pair, fields[pair->source], text);
-        if (G_LIKELY(why == NULL))
-            continue;
-        if (fields[pair->source].form == PARTREAD_FIELD_NULL || strcmp(why, "is NULL") == 0) {
-            error_input(err, "the column %s cannot be NULL", pair->to->name);
-            return blame_row(form, name, fields, false, err);
-        }
-        g_autoptr(GString) shown = g_string_new(NULL);
-        form_show_value(shown, &fields[pair->source]);
-        error_input(err, "the column %s (%s) cannot hold %s, which %s", pair->to->name,
-                    pair->to->value_type.declaration != NULL ? pair->to->value_type.declaration
-                                                             : pair->to->type,
-                    shown->str, why);
-        if (strchr(why, ';') == NULL)
-            error_hint(err,
-                       "change the value in a query, or the column's type (for a new table, with --types)");
-        return blame_row(form, name, fields, false, err);
-    }
-    text->str[text->len - 1] = '\n';
-    return PARTREAD_OK;
-}
-
-partread_status form_load(const table_form *form, target_conn *conn, const char *name, partread_load rows,
-                          partread_error *err)
-{
-    const partread_loader *loader = conn->db->driver->loader;
-    uint64_t culprit = 0;
-
-    rows.names = (const char *const *)form->names->pdata;
-    rows.columns = (const void *)form->columns->data;
-    rows.width = form->pairs->len;
-    if (rows.size == 0 || loader->load(conn->handle, &rows, &culprit, err) == PARTREAD_OK)
-        return PARTREAD_OK;
-    if (target_db_advise(conn->db, err) == PARTREAD_ERR_CANCELLED)
-        return err->status;
-    if (err->status != PARTREAD_ERR_INPUT || rows.is_packed || culprit == 0 || culprit > rows.rows)
-        return blame_row(form, name, NULL, true, err);
-
-    g_autofree partread_field *fields = g_new(partread_field, rows.width);
-    g_autoptr(GString) scratch = g_string_new(NULL);
-    for (const char *at = rows.data; culprit > 0; culprit--)
-        row_text_read(&at, rows.data + rows.size, conn->db->tags_values, fields, rows.width, scratch);
-    return blame_row(form, name, fields, true, err);
 }

@@ -4,6 +4,7 @@
  */
 #include "sink/table/audit.h"
 #include "sink/table/change.h"
+#include "sink/table/evolve.h"
 
 typedef partread_status (*table_step)(placement *, partread_error *);
 typedef partread_status (*group_step)(const GPtrArray *, partread_error *);
@@ -29,7 +30,8 @@ static void add_table(placement *p, GPtrArray *tables)
 
     p->mode = is_mirrored && p->is_missing && !load_merges(load) ? MODE_APPEND
                                                                  : MAX(load->spec->load.mode, MODE_APPEND);
-    if (is_dry_run(p) && p->is_missing)
+    /* A dry run cannot compare with a table that it has not made or altered. */
+    if (is_dry_run(p) && (p->is_missing || (p->form->changes != NULL && !p->is_expired)))
         p->mode = MODE_APPEND;
     else if (!p->is_expired)
         g_ptr_array_add(tables, p);
@@ -232,6 +234,9 @@ partread_status in_place_write(const load_set *set, partread_error *err)
     /* New tables may have brought keys of their own. */
     if (set->loads->len > 1)
         g_clear_pointer(&((load_attempt *)set->loads->pdata[0])->set->links, references_free);
+    /* On some servers that commits, so it comes before any row. */
+    for (guint n = 0; n < set->loads->len; n++)
+        TRY(alter_tables(set->loads->pdata[n], err));
     for (guint n = 0; n < set->loads->len; n++) {
         load_attempt *load = set->loads->pdata[n];
         if (takes_part(load))

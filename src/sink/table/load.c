@@ -4,6 +4,7 @@
 #include "rows/route/routes.h"
 #include "sink/table/audit.h"
 #include "sink/table/change.h"
+#include "sink/table/evolve.h"
 #include "sink/table/make.h"
 
 typedef struct {
@@ -29,7 +30,7 @@ bool load_writes(const load_attempt *load)
         (load->model != NULL && load->model->rows > 0);
 
     return !load->is_repeated && !load->spec->load.is_dry_run &&
-           (load->changed->len > 0 || load->checkpoint != NULL || deletes);
+           (load->changed->len > 0 || load->checkpoint != NULL || load->is_evolving || deletes);
 }
 
 bool load_has_routed_tables(const load_attempt *load)
@@ -48,6 +49,7 @@ static void free_load(load_attempt *load)
     g_clear_pointer(&load->source_keys, g_ptr_array_unref);
     g_clear_pointer(&load->source_key, g_array_unref);
     g_clear_pointer(&load->model, placement_free);
+    g_clear_pointer(&load->wanted_types, g_ptr_array_unref);
     g_free(load->rules.types);
     router_free(load->rules.routes);
     g_ptr_array_unref(load->placements);
@@ -73,6 +75,7 @@ static void end_attempt(load_set *set)
     g_hash_table_remove_all(set->answers);
     g_clear_pointer(&set->links, references_free);
     g_clear_pointer(&set->works, work_free);
+    g_clear_pointer(&set->evolving, evolve_free);
     g_hash_table_remove_all(set->sources);
     set->is_full = set->has_room = set->is_locked = set->starts_over = false;
     target_clear(&set->db.target);
@@ -109,20 +112,23 @@ static load_attempt *new_load(table_sink *self)
 static partread_status read_rules(load_attempt *load, partread_error *err)
 {
     static const char *const required[] = {"tables", "signatures", "probe", "commit", "clear", NULL};
+    const struct {
+        bool is_used;
+        const char *flag, *entry;
+    } features[] = {{load->spec->load.mode == MODE_MIRROR, "--mode mirror", "mirror.gone"},
+                    {load->spec->route.keep > 0, "--keep", "keep.drop"},
+                    {load->spec->load.evolves, "--evolve", "evolve"}};
     const char *creates = target_db_entry(load->db, "creates", NULL);
 
     for (const char *const *key = required; *key != NULL; key++) {
         if (target_db_entry(load->db, *key, NULL) == NULL)
             return error_input(err, "the templates of %s lack %s under [load]", load->db->dialect, *key);
     }
-    const char *flag =
-        load->spec->load.mode == MODE_MIRROR && target_db_entry(load->db, "mirror", "gone") == NULL
-            ? "--mode mirror"
-        : load->spec->route.keep > 0 && target_db_entry(load->db, "keep", "drop") == NULL ? "--keep"
-                                                                                          : NULL;
-    if (flag != NULL)
-        return error_input(err, "the templates of %s have no entries for %s under [load]", load->db->dialect,
-                           flag);
+    for (size_t n = 0; n < G_N_ELEMENTS(features); n++) {
+        if (features[n].is_used && target_db_entry(load->db, features[n].entry, NULL) == NULL)
+            return error_input(err, "the templates of %s lack %s under [load], which %s needs",
+                               load->db->dialect, features[n].entry, features[n].flag);
+    }
     load->creates = g_strcmp0(creates, "staged") == 0   ? CREATES_STAGED
                     : g_strcmp0(creates, "before") == 0 ? CREATES_BEFORE
                                                         : CREATES_INSIDE;
@@ -153,7 +159,8 @@ static partread_status start_watermark(table_sink *self, const result_shape *sha
 
     if (is_mirrored && self->pass != NULL && !g_hash_table_contains(self->set->unsure, self))
         TRY(key_find_model(load, err));
-    TRY(checkpoint_start(load, shape, is_mirrored && load->model == NULL, filter, err));
+    const bool fills = state_may_repeat(&self->spec) && alter_is_due(load, true);
+    TRY(checkpoint_start(load, shape, fills || (is_mirrored && load->model == NULL), filter, err));
     return pass_start(self->pass, is_mirrored && !watermark_reads_all(self->mark) ? load : NULL, shape, err);
 }
 
@@ -192,10 +199,11 @@ static partread_status begin(row_sink *base, column_list columns, partread_error
     /* Only now is it known which tables are other loads'. */
     TRY(survey_tables(load, err));
     TRY(survey_check_beside(load, err));
+    load->is_evolving = alter_is_due(load, false);
     load->is_staged = commit_can_rename(load, load->placements);
     /* A database with one writer is kept locked no longer than the writing takes. */
     load->rules.is_for_spill = load->rules.column != NOT_ROUTED || load->creates == CREATES_INSIDE ||
-                               self->spec.load.is_dry_run || load->is_repeated ||
+                               self->spec.load.is_dry_run || load->is_repeated || load->is_evolving ||
                                ((self->spec.is_one_of_several || is_mirrored) && !load->is_staged);
     return load->rules.is_for_spill ? spill_new(&self->spec.resources, keeps_rows, &load->waiting, err)
                                     : direct_begin(load, err);

@@ -79,8 +79,8 @@ GPtrArray *own_tables(const load_attempt *load)
 }
 
 /* A value can be any word, so only its rows tell orders_open from orders_backup. */
-static partread_status has_own_rows(const load_attempt *load, const known_table *table, bool *out,
-                                    partread_error *err)
+partread_status own_has_rows(const load_attempt *load, const known_table *table, bool *out,
+                             partread_error *err)
 {
     const table_form *form = survey_form(load, table);
     g_autoptr(GPtrArray) values = NULL;
@@ -89,6 +89,9 @@ static partread_status has_own_rows(const load_attempt *load, const known_table 
     if (!*out)
         return PARTREAD_OK;
     const char *routing = form_name(form, load->rules.column);
+    *out = routing != NULL;
+    if (routing == NULL && load->spec->load.mode != MODE_MIRROR)
+        return PARTREAD_OK;
     if (routing == NULL)
         return error_input(err,
                            "%s gets no rows, and without the routing column it may not be one of this load's "
@@ -113,7 +116,7 @@ static partread_status add_route(const load_attempt *load, const known_table *ta
     if (own_period(load, table->name, &period))
         return period >= first && period <= last ? router_period(routes, period, &ignored, err) : PARTREAD_OK;
     if (load->spec->route.per == PERIOD_NONE)
-        TRY(has_own_rows(load, table, &is_own, err));
+        TRY(own_has_rows(load, table, &is_own, err));
     if (!is_own)
         return PARTREAD_OK;
     return is_for_null ? router_default(routes, &ignored, err)

@@ -1,5 +1,6 @@
 /* placement.c - give each route its table and form, or refuse it, before any of its rows is kept. */
 #include "base/value/plain.h"
+#include "sink/table/evolve.h"
 #include "sink/table/make.h"
 
 #define TO_BE_MADE ""
@@ -203,8 +204,10 @@ static partread_status add_form(load_attempt *load, const result_shape *shape, c
     if (table != NULL)
         fields_set_name(&load->committer->fields, "table", table->name);
     const partread_status status =
-        table != NULL ? form_make(load->committer, load->spec, shape, load->rules.column, NULL, &form, err)
-                      : probe_form(load, shape, &form, err);
+        table == NULL ? probe_form(load, shape, &form, err)
+        : load->spec->load.evolves
+            ? evolve_form(load, shape, &form, err)
+            : form_make(load->committer, load->spec, shape, load->rules.column, NULL, &form, err);
     if (form == NULL)
         return status;
     g_hash_table_insert(load->forms, g_strdup(signature), form);

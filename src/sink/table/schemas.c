@@ -2,7 +2,7 @@
  * than one does. */
 #include "sink/table/attempt.h"
 
-/* From so many loads on, one lock covers a whole schema where the target has room for only so many. */
+/* From so many loads on, one question or lock covers a whole schema. */
 enum { MANY_LOADS = 64 };
 
 static GHashTable *names_new(GDestroyNotify release)
@@ -21,7 +21,8 @@ load_schema *schema_find(const load_attempt *load, const char *name, bool adds)
     *schema = (load_schema){.name = g_strdup(name),
                             .claimed = target_names_new(),
                             .owners = names_new(NULL),
-                            .stems = names_new(NULL)};
+                            .stems = names_new(NULL),
+                            .answers = names_new((GDestroyNotify)g_hash_table_unref)};
     g_hash_table_insert(load->set->schemas, g_steal_pointer(&folded), schema);
     return schema;
 }
@@ -32,6 +33,7 @@ void schema_free(load_schema *schema)
     g_hash_table_unref(schema->claimed);
     g_hash_table_unref(schema->owners);
     g_hash_table_unref(schema->stems);
+    g_hash_table_unref(schema->answers);
     g_free(schema->name);
     g_free(schema);
 }
@@ -151,6 +153,42 @@ partread_status survey_tables(load_attempt *load, partread_error *err)
         if (owner == NULL || owner == load || strcmp(name, stem) == 0)
             g_hash_table_insert(load->known, g_strdup(name), g_rc_box_acquire(table));
     }
+    return PARTREAD_OK;
+}
+
+/* Each row's first value is a table's name. */
+static partread_status ask_about_all(const load_attempt *load, const char *key, GHashTable **out,
+                                     partread_error *err)
+{
+    g_autoptr(GPtrArray) rows = NULL;
+
+    TRY(survey_ask(load->committer, key, "", "%", &rows, err));
+    *out = names_new((GDestroyNotify)g_ptr_array_unref);
+    g_hash_table_insert(load->schema->answers, g_strdup(key), *out);
+    for (guint i = 0; i < rows->len; i++) {
+        g_autofree char *name = survey_fold(load, answer_text(rows, i, 0));
+        GPtrArray *own = g_hash_table_lookup(*out, name);
+        if (own == NULL)
+            g_hash_table_insert(*out, g_steal_pointer(&name), own = g_ptr_array_new_with_free_func(g_free));
+        g_ptr_array_add(own, g_steal_pointer(&rows->pdata[i]));
+    }
+    return PARTREAD_OK;
+}
+
+partread_status survey_ask_loaded(const load_attempt *load, const char *key, GPtrArray **rows,
+                                  partread_error *err)
+{
+    GHashTable *all = g_hash_table_lookup(load->schema->answers, key);
+    g_autofree char *name = survey_fold(load, load->home.stem);
+
+    /* A staged table gets its name only later. */
+    if (load->set->loads->len < MANY_LOADS || load->is_staged || load_has_routed_tables(load))
+        return survey_ask(load->committer, key, stem_of(load), load_has_routed_tables(load) ? "%" : "", rows,
+                          err);
+    if (all == NULL)
+        TRY(ask_about_all(load, key, &all, err));
+    GPtrArray *own = g_hash_table_lookup(all, name);
+    *rows = own != NULL ? g_ptr_array_ref(own) : g_ptr_array_new();
     return PARTREAD_OK;
 }
 

@@ -2,6 +2,7 @@
 #include "base/parallel.h"
 #include "sink/table/audit.h"
 #include "sink/table/change.h"
+#include "sink/table/evolve.h"
 #include "sink/table/make.h"
 
 #include <stdatomic.h>
@@ -177,5 +178,6 @@ partread_status spooled_confirm(load_attempt *load, partread_error *err)
     TRY(survey_check_beside(load, err));
     TRY(replace_check_empty(load, err));
     load->is_staged = commit_can_rename(load, load->changed);
-    return replace_count(load, load->changed, err);
+    TRY(replace_count(load, load->changed, err));
+    return alter_check(load, err);
 }

@@ -39,15 +39,6 @@ partread_status survey_ask(target_conn *conn, const char *key, const char *stem,
     return target_ask(conn, key, NULL, rows, err);
 }
 
-partread_status survey_ask_loaded(const load_attempt *load, const char *key, GPtrArray **rows,
-                                  partread_error *err)
-{
-    const bool is_one_table = load->parent != NULL || load->rules.column == NOT_ROUTED;
-
-    return survey_ask(load->committer, key, load->spec->route.into_field != NULL ? "" : load->home.stem,
-                      is_one_table ? "" : "%", rows, err);
-}
-
 char *survey_fold(const load_attempt *load, const char *name)
 {
     return load->name_case == 0 ? g_strdup(name) : g_utf8_strdown(name, -1);

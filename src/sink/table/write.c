@@ -77,7 +77,7 @@ partread_status write_start(placement *p, partread_error *err)
 
 partread_status write_open(const load_attempt *load, placement *p, partread_error *err)
 {
-    p->mode = load->spec->load.mode == MODE_MIRROR ? MODE_APPEND : MAX(load->spec->load.mode, MODE_APPEND);
+    p->mode = MAX(load->spec->load.mode, MODE_APPEND);
     TRY(write_lock(p, err));
     TRY(circular_find(load, p, err));
     if (p->mode == MODE_REPLACE && !p->is_missing)

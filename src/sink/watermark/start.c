@@ -1,5 +1,6 @@
 #include "sink/watermark/start.h"
 
+#include "plan/catalog/result.h"
 #include "sink/watermark/floor.h"
 
 #include <inttypes.h>
@@ -110,6 +111,34 @@ static partread_status start_again(const state_file *file, const target_record *
                  "%s may lack rows that %s counts as loaded, so all are read again", record->name,
                  file->path);
     return PARTREAD_OK;
+}
+
+json_t *start_columns(const result_shape *shape)
+{
+    json_t *names = json_object();
+
+    for (size_t n = 0; n < shape->columns.count; n++) {
+        g_autofree char *name = g_utf8_make_valid(shape->columns.at[n].name, -1);
+        json_object_set_new(names, name, json_true());
+    }
+    return names;
+}
+
+/* Whether the target's rows were loaded without one of these. The target may have the column all the same, if
+ * a run was killed after adding it. */
+bool start_lacks_columns(const target_spec *spec, const json_t *checkpoint, json_t *columns)
+{
+    const json_t *loaded = json_object_get(checkpoint, "columns"), *value = NULL;
+    const char *name = NULL;
+
+    if (!state_may_repeat(spec) || checkpoint == NULL || (loaded == NULL && !spec->load.evolves))
+        return false;
+    json_object_foreach(columns, name, value)
+    {
+        if (json_object_get(loaded, name) == NULL)
+            return true;
+    }
+    return false;
 }
 
 partread_status start_choose(const state_file *file, const target_record *record, const row_sink *sink,

@@ -20,6 +20,9 @@ typedef struct {
 char *start_routing(const target_spec *spec);
 /* The same for --where and --exclude, as a checksum. */
 char *start_filter(const target_spec *spec);
+/* The names of a result's columns, as a state holds them. */
+json_t *start_columns(const result_shape *shape);
+bool start_lacks_columns(const target_spec *spec, const json_t *checkpoint, json_t *columns);
 partread_status start_choose(const state_file *file, const target_record *record, const row_sink *sink,
                              json_t **out, partread_error *err);
 

@@ -251,12 +251,21 @@ partread_status watermark_narrow(watermark *mark, const target_record *record, c
     TRY(source_open(shape, mark->spec->watermark.column, source, err));
     mark->column = g_strdup(source->column->name);
     TRY(check_groups(mark, shape, err));
-    TRY(start_choose(&mark->file, record, sink, &mark->last, err));
+    json_auto_t *columns = start_columns(shape);
+    target_record wanted = *record;
+    wanted.reads_all = record->reads_all || start_lacks_columns(mark->spec, record->checkpoint, columns);
+    TRY(start_choose(&mark->file, &wanted, sink, &mark->last, err));
     if (record->checkpoint != NULL && state_runs(mark->last) > 0 && mark->spec->steps.texts->len == 0 &&
         !mark->spec->node.has_slice &&
         level_compare_texts(record->highest, state_text(mark->last, "value")) == 0)
         mark->rows_at_last = record->highest_rows;
     TRY(find_highest(mark, err));
+    /* An append fills nothing for the rows before it. */
+    json_t *filled = state_may_repeat(mark->spec) || state_runs(mark->last) == 0
+                         ? columns
+                         : json_object_get(mark->last, "columns");
+    if (mark->spec->is_database && filled != NULL)
+        json_object_set(mark->next, "columns", filled);
     TRY(read_lookback(mark, level_of_text(state_text(mark->next, "value")).kind, &seconds, err));
     TRY(source_lacks_levels(source, &has_no_levels, err));
     const bool counts = is_counter(source);
@@ -339,6 +348,7 @@ void watermark_save(const watermark *mark, const row_sink *sink)
 
     json_object_del(state, "overlap");
     json_object_del(state, "loaded");
+    json_object_del(state, "columns");
     json_object_del(state, "is_overtaken");
     const int code = mark->spec->load.is_dry_run ? 0 : state_save(&mark->file, state);
     if (code != 0)
