@@ -67,7 +67,11 @@ def test_tables_that_refer_to_each_other(connect, db, engine, origin, mode):
     assert left(copy_all(source, db, "--mode", mode, "--verify")) == set()
     assert foreign_keys(db) == foreign_keys(source)
     assert takes(db, "INSERT INTO person (team, badge) VALUES (1, 4)")
-    assert [int(v) for v in rows_of(db, "SELECT id, age, months FROM person WHERE badge = 4")[0]] == [4, 30, 360]
+    assert [int(v) for v in rows_of(db, "SELECT id, age, months FROM person WHERE badge = 4")[0]] == [
+        4,
+        30,
+        360,
+    ]
     for values in ("(9, 30, 5)", "(1, 17, 5)", "(1, 30, 1)"):
         assert not takes(db, f"INSERT INTO person (team, age, badge) VALUES {values}")
     assert takes(db, "DELETE FROM team WHERE id = 1")
@@ -89,14 +93,17 @@ def test_names_defaults_and_comments_stay_text(connect, db, engine, origin):
     text = text.replace("\\", "\\\\") if source.family == "mysql" else text
     source.execute(
         f"CREATE TABLE {name} (id {COUNTER[source.family]}, n int, {name} varchar(80) DEFAULT {text}"
-        f"{f' COMMENT {text}' * (source.family == 'mysql')}, CONSTRAINT {source.quote(odd + 'c')} CHECK (n > 0), "
+        f"{f' COMMENT {text}' * (source.family == 'mysql')}, "
+        f"CONSTRAINT {source.quote(odd + 'c')} CHECK (n > 0), "
         f"CONSTRAINT {source.quote(odd + 'f')} FOREIGN KEY (n) REFERENCES {name} (id))",
         f"CREATE INDEX {source.quote(odd + 'i')} ON {name} ({name})",
         *[f"COMMENT ON COLUMN {name}.{name} IS {text}"] * (source.family == "postgresql"),
     )
     outcome = copy_all(source, db)
     has_comment = source.family != "sqlite"
-    assert {kind for kind, _ in left(outcome)} == ({"comment"} if has_comment and db.family == "sqlite" else set())
+    assert {kind for kind, _ in left(outcome)} == (
+        {"comment"} if has_comment and db.family == "sqlite" else set()
+    )
     scripted = db.create("scripted")
     scripted.run(script_for(source, db, "--all"))
     for made in (db, scripted):
@@ -105,7 +112,8 @@ def test_names_defaults_and_comments_stay_text(connect, db, engine, origin):
         assert made.value(f"SELECT {db.quote(odd)} FROM {db.quote(odd)}") == odd
         comments = {
             "postgresql": "SELECT description FROM pg_description WHERE objsubid = 3 AND objoid >= 16384",
-            "mysql": "SELECT max(column_comment) FROM information_schema.columns WHERE table_schema = database()",
+            "mysql": "SELECT max(column_comment) FROM information_schema.columns "
+            "WHERE table_schema = database()",
         }
         assert not has_comment or db.family == "sqlite" or made.value(comments[db.family]) == odd
 
@@ -113,7 +121,9 @@ def test_names_defaults_and_comments_stay_text(connect, db, engine, origin):
 def test_names_that_would_collide(connect, db, engine):
     source = origin_for(connect, "mariadb", engine)
     names = ["a", "a_pkey", "by_n", "t" * 62 + "1", "t" * 62 + "2"]
-    source.execute(*(f"CREATE TABLE {n} (id int PRIMARY KEY, n int, KEY by_n (n), KEY taken (n, id))" for n in names))
+    source.execute(
+        *(f"CREATE TABLE {n} (id int PRIMARY KEY, n int, KEY by_n (n), KEY taken (n, id))" for n in names)
+    )
     db.execute("CREATE TABLE taken (n int)")
     assert left(copy(source, db, "--all").ok()) == set()
     assert indexes(db) == indexes(source)
@@ -137,7 +147,9 @@ def test_a_row_that_breaks_a_foreign_key_changes_nothing(connect, db, mode, rows
 def test_a_parent_that_the_target_has(connect, db, engine):
     source = origin_for(connect, "postgresql", engine)
     source.execute(*FAMILY)
-    assert left(copy(source, db, "-t", "child", "--into", "alone").ok()) == {("foreign key", "child.has_parent")}
+    assert left(copy(source, db, "-t", "child", "--into", "alone").ok()) == {
+        ("foreign key", "child.has_parent")
+    }
     copy(source, db, "-t", "parent", "--where", "id = 2").ok()
     copy(source, db, "-t", "child").failed(2, "has_parent.*--carry keys")
     assert tables(db) == {"alone", "parent"}
@@ -173,7 +185,8 @@ OWN_KIND = """
         UNIQUE NULLS NOT DISTINCT (code) INCLUDE (born), EXCLUDE USING gist (span WITH &&)
     );
     CREATE TABLE b (
-        id bigint GENERATED ALWAYS AS IDENTITY (INCREMENT -2 START -3) PRIMARY KEY, n int DEFAULT nextval('shared'),
+        id bigint GENERATED ALWAYS AS IDENTITY (INCREMENT -2 START -3) PRIMARY KEY,
+        n int DEFAULT nextval('shared'),
         up bigint, name text, at timestamptz DEFAULT now() + interval '1 day', mood kinds.mood,
         day int GENERATED ALWAYS AS (n / 7) STORED
     );
@@ -284,7 +297,8 @@ def test_types_that_an_application_expects(connect, db, engine):
         "CREATE TABLE u (id int DEFAULT nextval(tickets) PRIMARY KEY, n int)",
         "INSERT INTO u (n) VALUES (1), (2); DELETE FROM u WHERE n = 2",
         "SET sql_mode = ''",
-        "INSERT INTO t (doc, stars, stray, price, body) VALUES ('{\"a\": 1}', 5, 'x', 1.99, repeat(uuid(), 999))",
+        "INSERT INTO t (doc, stars, stray, price, body) "
+        "VALUES ('{\"a\": 1}', 5, 'x', 1.99, repeat(uuid(), 999))",
     )
     assert ("type", "t.stray") in left(copy_all(source, db))
     assert takes(db, "INSERT INTO t (price) VALUES (2); INSERT INTO u (n) VALUES (3)")
@@ -293,7 +307,9 @@ def test_types_that_an_application_expects(connect, db, engine):
     assert not takes(db, "INSERT INTO t (doc) VALUES ('{')")
     assert not takes(db, "INSERT INTO t (size) VALUES ('xl')")
     if db.family == "postgresql":
-        types = "SELECT concat_ws(' ', pg_typeof(id), pg_typeof(doc), pg_typeof(flag), pg_typeof(stars)) FROM t"
+        types = (
+            "SELECT concat_ws(' ', pg_typeof(id), pg_typeof(doc), pg_typeof(flag), pg_typeof(stars)) FROM t"
+        )
         assert db.value(types) == "bigint json boolean smallint"
         db.execute("ALTER TYPE t_size ADD VALUE 'xl'", "INSERT INTO t (size) VALUES ('xl')")
 
@@ -316,7 +332,8 @@ def test_the_next_load_drops_what_a_killed_one_has_left(connect, db, engine, sta
     source.execute(
         *FAMILY,
         "CREATE TYPE mood AS ENUM ('sad'); CREATE SEQUENCE shared; CREATE INDEX ON child (up)",
-        "ALTER TABLE parent ADD mood mood, ADD n int DEFAULT nextval('shared'), ADD down int REFERENCES child",
+        "ALTER TABLE parent ADD mood mood, ADD n int DEFAULT nextval('shared')",
+        "ALTER TABLE parent ADD down int REFERENCES child",
     )
     with Tripwire(db, stage) as wire, Running("copy", source.url, wire.url, "--all") as running:
         wire.await_trip(running)
@@ -351,7 +368,11 @@ def test_routed_tables_on_request(connect, db, native):
 @pytest.mark.skipif(not (DATA / "sakila").is_dir(), reason="set PARTREAD_DATA to Sakila's folder")
 def test_sakila(connect, db):
     server = connect("mariadb")
-    server.run("".join(gzip.decompress((DATA / f"sakila/{n}.sql.gz").read_bytes()).decode() for n in ("schema", "data")))
+    server.run(
+        "".join(
+            gzip.decompress((DATA / f"sakila/{n}.sql.gz").read_bytes()).decode() for n in ("schema", "data")
+        )
+    )
     source = server.but(name="sakila")
     kinds = {kind for kind, _ in left(copy_all(source, db))}
     assert kinds == {"on update", "type", "trigger", "index", "view", "routine"}

@@ -1,4 +1,4 @@
-"""Random schemas through each pair of databases: the catalogs agree, and so do the rows after the same writes.
+"""Random schemas through each pair of databases: catalogs agree, and so do rows after the same writes.
 
 PARTREAD_SEED gives other schemas, and PARTREAD_SCHEMAS more of them.
 """
@@ -90,7 +90,9 @@ class Table:
             default = f" DEFAULT {chance.choice(VALUES[name[0]])}" * (chance.random() < 0.6)
             parts.append(f"{name} {TYPES[name[0]]}{' NOT NULL' * (chance.random() < 0.15)}{default}")
         parts.append("up int")
-        parts += [f"g bigint GENERATED ALWAYS AS ({self.column('n')} + {self.number()}) STORED"] * self.has_formula
+        parts += [
+            f"g bigint GENERATED ALWAYS AS ({self.column('n')} + {self.number()}) STORED"
+        ] * self.has_formula
         parts += [f"CHECK ({self.condition()})" for _ in range(chance.randint(0, 2))]
         parts += [f"UNIQUE (n0, {chance.choice(self.columns[1:])})"] * (chance.random() < 0.5)
         links = [self.reference()] if self.parent is not None else []
@@ -113,8 +115,13 @@ class Table:
     def rows(self, db):
         shown = {"b": "CASE WHEN {0} THEN 1 WHEN NOT {0} THEN 0 END", "d": "round({0} * 100)"}
         names = ["id", "up", *self.columns, *["g"] * self.has_formula]
-        rows = rows_of(db, f"SELECT {', '.join(shown.get(n[0], '{0}').format(n) for n in names)} FROM {self.name}")
-        plain = [[v if v is None or n[0] == "s" else float(v) for n, v in zip(names, row, strict=True)] for row in rows]
+        rows = rows_of(
+            db, f"SELECT {', '.join(shown.get(n[0], '{0}').format(n) for n in names)} FROM {self.name}"
+        )
+        plain = [
+            [v if v is None or n[0] == "s" else float(v) for n, v in zip(names, row, strict=True)]
+            for row in rows
+        ]
         return sorted(plain, key=lambda row: row[0])
 
 

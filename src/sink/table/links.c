@@ -10,10 +10,8 @@ enum { KEY_TABLE, KEY_NAME, KEY_IS_PRIMARY, KEY_COLUMN };
 static const load_attempt *load_of_parent(const new_table *table, const carry_step *step)
 {
     g_autofree char *key = names_source_key(table->plan, step->parent_schema, step->parent);
-    g_autofree char *own =
-        names_source_key(table->plan, table->plan->source_schema, table->plan->source_name);
 
-    return strcmp(key, own) == 0 ? table->load : g_hash_table_lookup(table->load->set->maker->sources, key);
+    return g_hash_table_lookup(table->load->set->maker->sources, key);
 }
 
 /* A row for each column of each of its unique keys, the primary one first. The maker owns them. */
