@@ -14,8 +14,9 @@ ALTER TABLE {table} {clauses}
 true
 
 -- name: evolve.columns
--- Those that can take NULL. No size is enforced, so no type is widened.
-SELECT name, 'loosens', NULL FROM pragma_table_info({table.bare_string}, {schema.string}) WHERE NOT pk
+-- Any text may have a check for its labels. No size is enforced, so no type is widened.
+SELECT name, iif(pk, '', 'loosens') || iif(type = 'TEXT', ' labelled', ''), NULL
+FROM pragma_table_info({table.bare_string}, {schema.string})
 
 -- name: evolve.add
 ADD COLUMN {name} {type}

@@ -9,7 +9,6 @@ from targets import sqlite_source
 
 pytestmark = pytest.mark.newest
 
-SERVER = pytest.mark.only("postgresql", "mysql")
 WATERMARK = ("--watermark", "changed", "--state", "t.json")
 ROWS = [(1, "2024-01-10", "new", 1), (2, "2024-02-20", "new", 2), (3, "2024-03-05", "paid", 3)]
 
@@ -157,7 +156,6 @@ def test_a_table_that_was_just_made_needs_no_change(connect, db, kind):
     assert "--evolve" not in load(source, db, "--evolve", "--dry-run").ok().warning
 
 
-@SERVER
 @pytest.mark.parametrize("kind", ["postgresql", "mariadb"])
 def test_an_enum_gains_labels(connect, db, kind):
     source = connect(kind).create("given")
@@ -176,9 +174,10 @@ def test_an_enum_gains_labels(connect, db, kind):
     load(source, db, "--mode", "mirror").ok()
     source.execute(*changes)
     source.insert("t", [(1, "xs"), (3, "it's m")])
-    load(source, db, "--mode", "mirror").refused("label|enum")
+    load(source, db, "--mode", "mirror").refused("label|enum|check")
     load(source, db, "--mode", "mirror", "--evolve", "--verify").ok()
-    assert db.query("SELECT * FROM t ORDER BY v").rows == source.query("SELECT * FROM t ORDER BY id").rows
+    order = "id" if db.family == "sqlite" else "v"
+    assert db.query(f"SELECT * FROM t ORDER BY {order}").rows == source.query("SELECT * FROM t ORDER BY id").rows
 
 
 def folder_rows():

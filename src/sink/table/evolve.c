@@ -38,6 +38,7 @@ static void change_clear(void *data)
     g_free(change->name);
     g_free(change->type);
     g_free(change->own_type);
+    g_free(change->list);
     g_clear_pointer(&change->labels, g_ptr_array_unref);
 }
 
@@ -161,6 +162,18 @@ static bool merge_labels(GPtrArray *own, const GPtrArray *source)
     return own->len > before;
 }
 
+/* Where an enum is text with a check. */
+static partread_status ask_checked_labels(const evolution *e, const char *column, GPtrArray *labels,
+                                          partread_error *err)
+{
+    g_autoptr(GPtrArray) rows = NULL;
+
+    TRY(target_ask(e->load->committer, "evolve", "definition", &rows, err));
+    return rows->len > 0 ? redefine_read_labels(e->load->db->target.dialect, answer_text(rows, 0, 1), column,
+                                                labels, err)
+                         : PARTREAD_OK;
+}
+
 static partread_status add_labels(evolution *e, size_t place, partread_column *column, column_change *change,
                                   partread_error *err)
 {
@@ -171,7 +184,7 @@ static partread_status add_labels(evolution *e, size_t place, partread_column *c
 
     TRY(ask_source_labels(e, place, &source, err));
     if (source != NULL)
-        TRY(ask_own_labels(e, column->name, labels, err));
+        TRY((type != NULL ? ask_own_labels : ask_checked_labels)(e, column->name, labels, err));
     if (source == NULL || !merge_labels(labels, source))
         return PARTREAD_OK;
     for (guint i = 0; i < labels->len; i++) {
@@ -187,6 +200,10 @@ static partread_status add_labels(evolution *e, size_t place, partread_column *c
     }
     g_ptr_array_add(spelled, NULL);
     g_autofree char *list = g_strjoinv(",", (char **)spelled->pdata);
+    if (type == NULL) {
+        change->list = g_steal_pointer(&list);
+        return PARTREAD_OK;
+    }
     change->type = g_strdup_printf("%.*s(%s)", (int)strcspn(type, "("), type, list);
     column->value_type.length = 0;
     return PARTREAD_OK;
@@ -252,7 +269,7 @@ static partread_status compare_column(evolution *e, const conversion *wanted, pa
     change.takes_null = count == 1 && column->value_type.is_not_null &&
                         has_trait(e, column->name, "loosens") && may_be_null(e->shape, wanted->source);
     column->value_type.is_not_null = column->value_type.is_not_null && !change.takes_null;
-    if (change.type == NULL && change.labels == NULL && !change.takes_null)
+    if (change.type == NULL && change.labels == NULL && change.list == NULL && !change.takes_null)
         return PARTREAD_OK;
     change.name = g_strdup(column->name);
     g_array_append_val(e->changes, change);

@@ -9,6 +9,7 @@
 struct column_change {
     char *name; /* unquoted */
     char *type; /* its new declaration, or NULL */
+    char *list; /* the new list of a check that stands for an enum, or NULL */
     bool is_new, takes_null;
     char *own_type;    /* as SQL, for an enum that is a type of its own; or NULL */
     GPtrArray *labels; /* then all that it is to have, as SQL and in their order */
@@ -28,6 +29,9 @@ partread_status alter_check(const load_attempt *load, partread_error *err);
 partread_status alter_tables(load_attempt *load, partread_error *err);
 
 /* redefine.c: for a server that takes only a whole definition. sql is the table's CREATE TABLE. */
+/* Adds the labels of a constraint CHECK (column IN (...)), if there is one. */
+partread_status redefine_read_labels(const sql_dialect *dialect, const char *sql, const char *column,
+                                     GPtrArray *labels, partread_error *err);
 /* *column is the column's definition as it is to be, and *table all of the text with that in its place. */
 partread_status redefine_column(const sql_dialect *dialect, const char *sql, const column_change *change,
                                 char **column, char **table, partread_error *err);

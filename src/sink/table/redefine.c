@@ -20,6 +20,42 @@ static sql_span find_column(const sql_text *text, const char *name)
     return (sql_span){0};
 }
 
+/* The strings of a named constraint that has only those, which comes after the columns. Empty if there is
+ * none. */
+static sql_span find_labels(const sql_text *text, const char *column)
+{
+    for (uint32_t at = 0; at < text->count; at++) {
+        const uint32_t name = at + 5;
+        if (!token_is_symbol(text, at, ",") || !token_is(text, at + 1, "constraint") ||
+            !token_is(text, at + 3, "check"))
+            continue;
+        if (!token_is(text, name + 1, "in") || !token_is_symbol(text, name + 2, "(") ||
+            token_skip(text, name + 2) != token_at(text, at + 4)->last ||
+            strcmp(token_name(text, name), column) != 0)
+            continue;
+        const sql_span list = token_inside(text, name + 2);
+        uint32_t item = list.begin;
+        while (item < list.end &&
+               (token_at(text, item)->type == TOKEN_STRING || token_is_symbol(text, item, ",")))
+            item++;
+        if (item == list.end)
+            return list;
+    }
+    return (sql_span){0};
+}
+
+partread_status redefine_read_labels(const sql_dialect *dialect, const char *sql, const char *column,
+                                     GPtrArray *labels, partread_error *err)
+{
+    g_autoptr(sql_text) text = NULL;
+
+    TRY(sql_lex(dialect, sql, &text, err));
+    const sql_span list = find_labels(text, column);
+    for (uint32_t at = list.begin; at < list.end; at += 2)
+        g_ptr_array_add(labels, g_strdup(token_name(text, at)));
+    return PARTREAD_OK;
+}
+
 static uint32_t skip_type(const sql_text *text, uint32_t at)
 {
     at++;
@@ -54,12 +90,15 @@ partread_status redefine_column(const sql_dialect *dialect, const char *sql, con
     if (span_is_empty(own) || (change->takes_null && span_is_empty(not_null)))
         return error_input(err, "the definition of its column %s is not understood; alter that yourself",
                            change->name);
+    const sql_span list = change->list != NULL ? find_labels(text, change->name) : (sql_span){0};
+    if (!span_is_empty(list))
+        replace(edited, text, list, change->list);
+    const size_t rest = edited->len - token_at(text, own.end)->start;
     if (change->takes_null)
         replace(edited, text, not_null, "NULL");
     if (change->type != NULL)
         replace(edited, text, (sql_span){own.begin + 1, skip_type(text, own.begin + 1)}, change->type);
-    const size_t start = token_at(text, own.begin)->start,
-                 rest = strlen(sql) - token_at(text, own.end)->start;
+    const size_t start = token_at(text, own.begin)->start;
     *column = g_strndup(edited->str + start, edited->len - rest - start);
     *table = g_strdup(edited->str);
     return PARTREAD_OK;
