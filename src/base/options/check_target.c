@@ -114,9 +114,6 @@ static partread_status check_folder(const partread_request *request, partread_er
                        : request->load.allows_filter       ? "--allow-filter"
                                                            : NULL;
 
-    if (request->load.mode == MODE_MIRROR)
-        return error_input(
-            err, "read does not take --mode mirror; a folder equals the source after --mode overwrite");
     if (request->route.by == NULL && flag != NULL)
         return error_input(err, "read takes %s for a routed folder only; add --by COL -o DIR/", flag);
     return request->file.resumes ? check_resume(request, err) : PARTREAD_OK;
