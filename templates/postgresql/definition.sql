@@ -7,7 +7,7 @@ concat_ws(
     (SELECT 'COLLATE ' || quote_ident(collname) FROM pg_collation WHERE oid = t.typcollation
         AND collname <> 'default'),
     'DEFAULT (' || pg_get_expr(t.typdefaultbin, 0) || ')',
-    CASE WHEN t.typnotnull THEN 'CHECK (VALUE IS NOT NULL)' END,
+    CASE WHEN t.typnotnull THEN format('CONSTRAINT %I NOT NULL', left(t.typname, 54) || '_not_null') END,
     (
         SELECT string_agg(format('CONSTRAINT %I %s', conname, pg_get_constraintdef(oid)),
             ' ' ORDER BY conname)

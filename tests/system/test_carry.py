@@ -176,7 +176,7 @@ def test_a_copy_beside_its_source_does_not_bind_it(db):
 OWN_KIND = """
     CREATE SCHEMA kinds;
     CREATE TYPE kinds.mood AS ENUM ('sad', 'it''s \\ ok');
-    CREATE DOMAIN year AS int DEFAULT 2000 CHECK (VALUE > 1900);
+    CREATE DOMAIN year AS int DEFAULT 2000 NOT NULL CHECK (VALUE > 1900);
     CREATE SEQUENCE shared INCREMENT 10 START 5;
     CREATE TABLE a (
         id int DEFAULT nextval('shared'), code text COLLATE "C" DEFAULT 'A-' || nextval('shared'),
@@ -187,7 +187,7 @@ OWN_KIND = """
     CREATE TABLE b (
         id bigint GENERATED ALWAYS AS IDENTITY (INCREMENT -2 START -3) PRIMARY KEY,
         n int DEFAULT nextval('shared'),
-        up bigint, name text, at timestamptz DEFAULT now() + interval '1 day', mood kinds.mood,
+        up bigint, name text, at timestamptz DEFAULT now() + interval '1 day', mood kinds.mood, died year,
         day int GENERATED ALWAYS AS (n / 7) STORED
     );
     CREATE INDEX ON a USING gin (tags);
@@ -250,7 +250,8 @@ def test_what_only_postgresql_has_is_listed(connect, db, engine):
     }
     assert takes(db, "INSERT INTO a (id) VALUES (1)")
     assert rows_of(db, "SELECT mood, born FROM a WHERE id = 1") == rows_of(db, "SELECT 'sad', 2000")
-    assert not takes(db, "INSERT INTO a (id, born) VALUES (2, 1800)")
+    for year in (1800, "NULL"):
+        assert not takes(db, f"INSERT INTO a (id, born) VALUES (2, {year})")
     assert not takes(db, "INSERT INTO a (id, mood) VALUES (2, 'glad')")
 
 

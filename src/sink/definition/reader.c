@@ -156,12 +156,17 @@ static source_object *add_object(table_definition *table, const char *kind, cons
 }
 
 /* Where the domain itself is not carried, its column takes its default and checks. */
-static void add_domain(table_definition *table, source_column *column, source_sql body)
+static void add_domain(const definition_reader *reader, table_definition *table, source_column *column,
+                       source_sql body)
 {
     source_column own = {.name = column->name};
     const guint first = table->parts->len;
 
     parse_column_options(table, &own, body);
+    for (uint32_t at = body.span.begin; at < body.span.end; at = token_skip(body.text, at)) {
+        if (token_is(body.text, at, "not") && token_is(body.text, at + 1, "null"))
+            parse_column_options(table, &own, lex(reader, table, "CHECK (VALUE IS NOT NULL)", NULL));
+    }
     for (guint i = first; i < table->parts->len; i++)
         PART_OF(table, i)->domain_of = column;
     column->has_domains_default = column->initial.text == NULL && own.initial.text != NULL;
@@ -169,7 +174,8 @@ static void add_domain(table_definition *table, source_column *column, source_sq
         column->initial = own.initial;
 }
 
-static void add_to_column(table_definition *table, const GPtrArray *rows, guint i, source_sql sql)
+static void add_to_column(const definition_reader *reader, table_definition *table, const GPtrArray *rows,
+                          guint i, source_sql sql)
 {
     const char *kind = answer_text(rows, i, ROW_KIND), *note = answer_text(rows, i, ROW_NOTE);
     const size_t place = definition_find(table, answer_text(rows, i, ROW_NAME));
@@ -187,7 +193,7 @@ static void add_to_column(table_definition *table, const GPtrArray *rows, guint 
     if (strcmp(kind, "enum") == 0)
         column->labels = parse_labels(table, sql.text, 3);
     else if (strcmp(kind, "domain") == 0 && !column->is_array)
-        add_domain(table, column, column->user_type->body);
+        add_domain(reader, table, column, column->user_type->body);
 }
 
 static const source_object *add_sequence(table_definition *table, const GPtrArray *rows, guint i,
@@ -232,7 +238,7 @@ static void add_row(const definition_reader *reader, table_definition *table, co
     } else if (strcmp(kind, "sequence") == 0) {
         add_sequence(table, rows, i, sql);
     } else {
-        add_to_column(table, rows, i, sql);
+        add_to_column(reader, table, rows, i, sql);
     }
 }
 
