@@ -426,7 +426,8 @@ each also with *[]*, and their usual SQL spellings. _docs/formats.md_ has the ta
 	What a new table takes from its source. *keys* is NOT NULL and the primary key,
 	and is the default for routed tables. *all* adds defaults, identity, generated
 	columns, enums, checks, indexes, comments and foreign keys. What is left behind
-	is printed, and listed in the summary. _docs/carry.md_ has the rules.
+	is printed, and listed in the summary. A row that breaks a carried constraint
+	is exit 2. _docs/carry.md_ has the rules.
 
 *--target-dialect* _D_
 	*postgresql*, *mysql*, *sqlite*, *hive*, *oracle*, *db2* or *sqlserver*.
@@ -500,8 +501,8 @@ These are for *copy* and, up to *--state*, for a routed folder.
 	subfolder has rows. Those that the filter leaves out are removed too.
 
 *--dry-run*
-	Reads the rows, and prints what would be created, added to and replaced, and
-	how many rows would go.
+	Reads the rows, and prints what would be created, added to, replaced, mirrored
+	and dropped, and how many rows would go.
 
 *--watermark* _COL_, *--state* _FILE_
 	Brings only the rows that earlier runs have not, by a _COL_ that only grows. The

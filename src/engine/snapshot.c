@@ -294,7 +294,7 @@ static partread_status gather_for_tables(session *s, partread_error *err)
             return error_input(err,
                                "%s: no one snapshot is sure to cover all that it reads (%s); take it in a "
                                "run of its own, or give --snapshot off",
-                               t->label, why);
+                               t->spec.is_one_of_several ? t->label : "the source", why);
         /* A hazard ends the search for tables, and the jobs could differ on one that is not locked. */
         jobs = hazard != NULL && wants_snapshot(s) ? 1 : jobs;
         slices += t->now.planner != NULL && planner_cuts_in_snapshot(t->now.planner)

@@ -15,6 +15,10 @@ FROM (
 JOIN pg_namespace n ON n.oid = namespace
 ORDER BY kind <> 'table', name
 
+-- name: stage.alone
+-- Before an index that is built beside as many others as there are jobs.
+SET LOCAL max_parallel_maintenance_workers = 0
+
 -- name: names
 SELECT relname
 FROM pg_class

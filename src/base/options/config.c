@@ -151,9 +151,20 @@ static bool is_used(const option *key, command which, bool has_target)
     return (key->commands & COMMAND_BIT(which)) != 0;
 }
 
+/* The target itself may be given on the command line. */
+static bool is_for_target(const config_file *file)
+{
+    for (guint n = 0; n < file->sections->len; n++) {
+        const char *mode = config_value(SECTION_AT(file, n), "mode");
+        if (mode != NULL && is_among(mode, (const char *const[]){"upsert", "mirror", NULL}))
+            return true;
+    }
+    return config_value(SECTION_AT(file, 0), "target") != NULL;
+}
+
 static void keep_used(const config_file *file, command which)
 {
-    const bool has_target = config_value(SECTION_AT(file, 0), "target") != NULL;
+    const bool has_target = is_for_target(file);
 
     for (guint s = 0; s < file->sections->len; s++) {
         const config_section *section = SECTION_AT(file, s);

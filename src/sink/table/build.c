@@ -14,6 +14,7 @@ enum { LARGE_ROWS = 20000, TABLES_IN_TRANSACTION = 16 };
 typedef struct {
     new_table *table;
     named_step *step;
+    bool is_crowded; /* every other connection has such an index to build too */
 } build_task;
 
 typedef struct {
@@ -79,11 +80,13 @@ static partread_status run_tasks(build_queue *queue,
 
 static void add_task(const build_queue *queue, new_table *table, named_step *step)
 {
-    g_array_append_vals(queue->tasks, &(build_task){table, step}, 1);
+    g_array_append_vals(queue->tasks, &(build_task){.table = table, .step = step}, 1);
 }
 
 static partread_status build(const build_task *task, target_conn *conn, partread_error *err)
 {
+    if (task->is_crowded)
+        TRY(target_run(conn, "stage", "alone", err));
     return task->step != NULL ? steps_begin(task->table, task->step, conn, err)
                               : steps_run(task->table, NULL, conn, err);
 }
@@ -125,6 +128,20 @@ static bool has_work(const new_table *table)
     return false;
 }
 
+/* Indexes of about one size keep all connections busy, and the server's own workers would only add work. */
+static void note_crowds(const build_queue *queue)
+{
+    build_task *tasks = (build_task *)(void *)queue->tasks->data;
+
+    for (size_t first = 0, last = queue->threads - 1; last > first && last < queue->tasks->len;
+         first++, last++) {
+        const bool is_even =
+            tasks[last].step != NULL && 2 * tasks[last].table->p->rows >= tasks[first].table->p->rows;
+        for (size_t n = first; is_even && n <= last; n++)
+            tasks[n].is_crowded = tasks[n].step != NULL;
+    }
+}
+
 static partread_status build_indexes(build_queue *queue, const GPtrArray *tables, partread_error *err)
 {
     g_autoptr(GPtrArray) later = g_ptr_array_new();
@@ -141,6 +158,7 @@ static partread_status build_indexes(build_queue *queue, const GPtrArray *tables
         else if (has_work(table))
             add_task(queue, table, NULL);
     }
+    note_crowds(queue);
     TRY(run_tasks(queue, build, queue->threads, err));
     for (guint n = 0; n < later->len; n++)
         add_task(queue, later->pdata[n], NULL);

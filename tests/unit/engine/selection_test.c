@@ -49,6 +49,7 @@ static const struct {
      "", "B c:3 ab:3"},
     {"target = other.db\nmode = mirror\nmatch-key = n\n[table a]\nby = n\ninto = b\n[table ab]", "",
      "a:3 ab:3"},
+    {"evolve\n[table a]\nmode = mirror\n[table ab]", "", "a:3 ab:3"},
     {"param = x=1\nwhere = n > 0 + [[param:x]] + [[param:y]]\nparam = y=0\n[table a]\n[table ab]\nparam = "
      "y=1",
      "", "a:2 ab:1"},
