@@ -3,6 +3,7 @@ libcore_la_SOURCES += \
 	src/sink/carry/columns.c \
 	src/sink/carry/constraints.c \
 	src/sink/carry/draft.c \
+	src/sink/carry/formulas.c \
 	src/sink/carry/indexes.c \
 	src/sink/carry/names.c \
 	src/sink/carry/numbers.c \

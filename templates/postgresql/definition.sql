@@ -129,8 +129,12 @@ parts (rank, place, relname, kind, name, sql, uses, note, more) AS (
                 THEN ' CYCLE' END, format_type(seqtypid, NULL)
         ),
         NULL,
-        CASE WHEN has_sequence_privilege(seqrelid, 'SELECT, USAGE')
-            THEN pg_sequence_last_value(seqrelid)::text ELSE '?' END,
+        CASE
+            WHEN has_sequence_privilege(seqrelid, 'SELECT') THEN pg_sequence_last_value(seqrelid)::text
+            WHEN has_sequence_privilege(seqrelid, 'USAGE')
+                THEN coalesce(pg_sequence_last_value(seqrelid)::text, '?')
+            ELSE '?'
+        END,
         (
             SELECT attname
             FROM pg_depend
@@ -184,6 +188,10 @@ parts (rank, place, relname, kind, name, sql, uses, note, more) AS (
     WHERE (SELECT count(*) = 0 FROM pg_constraint WHERE conrelid = id AND conindid = indexrelid
         AND contype IN ('p', 'u', 'x'))
     UNION ALL
+    SELECT 7, attnum, relname, 'check', conname, NULL, NULL, 'its domain has it only as NOT VALID', NULL
+    FROM fields
+    JOIN pg_constraint ON contypid = type_id AND NOT convalidated
+    UNION ALL
     SELECT 7, 0, relname, 'trigger', tgname, NULL, NULL, 'triggers are not carried', NULL
     FROM chosen
     JOIN pg_trigger ON tgrelid = id AND NOT tgisinternal
@@ -220,6 +228,22 @@ parts (rank, place, relname, kind, name, sql, uses, note, more) AS (
 SELECT relname, kind, name, sql, uses, note, more
 FROM parts
 ORDER BY rank, place, name
+
+-- name: restart
+SELECT last
+FROM {list} s
+JOIN pg_sequence ON seqrelid = s.tableoid,
+    LATERAL (SELECT last_value::numeric - (NOT is_called)::int * seqincrement) earlier (last)
+WHERE (is_called OR last_value <> seqstart) AND last BETWEEN seqmin AND seqmax
+
+-- name: settings
+-- The locale, the encoding, and no product. Which columns there are depends on the version.
+SELECT
+    lower(replace(concat_ws(' ', datcollate, datctype, j ->> 'daticulocale', j ->> 'datlocale',
+        j ->> 'daticurules'), '-', '')),
+    pg_encoding_to_char(encoding), NULL
+FROM pg_database d, to_jsonb(d) j
+WHERE datname = current_database()
 
 -- name: others
 SELECT kind, name

@@ -56,6 +56,8 @@ static void add_formula(const carry_draft *draft, const column_fate *column, siz
     g_autofree char *formula =
         why == NULL ? expression_carry(&draft->scope, from->formula, USE_VALUE, column, &why) : NULL;
 
+    if (formula != NULL && (why = formulas_obstacle(draft, column)) != NULL)
+        g_clear_pointer(&formula, g_free);
     if (formula == NULL) {
         draft_leave(draft, "generated column", from->name,
                     g_strconcat(why, ", so it is a plain column with the same values", NULL));

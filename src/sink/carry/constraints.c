@@ -152,6 +152,15 @@ void constraints_add_primary_key(const carry_draft *draft)
     }
 }
 
+static void list_setting(const carry_draft *draft, const source_part *part, source_sql sql)
+{
+    const char *setting = formulas_setting(draft, sql);
+
+    if (setting != NULL)
+        draft_leave(draft, "collation", label_of(draft, part),
+                    g_strdup_printf("it goes by the target's %s, which is not the source's", setting));
+}
+
 static void add_index(const carry_draft *draft, const source_part *part)
 {
     const bool is_verbatim = draft->is_same_kind && part->body.text != NULL &&
@@ -179,6 +188,7 @@ static void add_index(const carry_draft *draft, const source_part *part)
         (!is_verbatim || token_skip(part->body.text, part->body.span.begin) == part->body.span.end);
     if (kind == PART_UNIQUE || kind == PART_UNIQUE_INDEX) {
         note_key(draft, part, false);
+        list_setting(draft, part, part->body);
         if (draft_is_routed(draft) && draft->request->partitioning == NULL)
             leave(draft, part, g_strdup("it holds within each of the tables only"));
     }
@@ -196,10 +206,13 @@ static void add_check(const carry_draft *draft, const source_part *part)
     }
     g_autofree char *condition = expression_carry(
         &draft->scope, part->condition, column != NULL ? USE_DOMAIN_CONDITION : USE_CONDITION, column, &why);
-    if (condition == NULL)
+    if (condition == NULL) {
         leave(draft, part, why);
-    else if (draft->run->is_script || !target_lists(draft->target, "carry", "inline", "check") ||
-             draft_risks(draft, part, "check", label_of(draft, part)))
+        return;
+    }
+    list_setting(draft, part, part->condition);
+    if (draft->run->is_script || !target_lists(draft->target, "carry", "inline", "check") ||
+        draft_risks(draft, part, "check", label_of(draft, part)))
         add_step(draft, part, PART_CHECK,
                  g_strconcat("(", condition, ")", part->is_not_valid ? " NOT VALID" : "", NULL));
 }

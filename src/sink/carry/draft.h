@@ -11,6 +11,7 @@ typedef struct {
     size_t place;                  /* in the result, or SIZE_MAX */
     const source_part *json_check; /* that makes it JSON, or NULL */
     bool has_only_labels;
+    bool follows_formula;
     uint32_t key_length; /* that it needs for an index, or 0 */
 } column_wish;
 
@@ -57,6 +58,16 @@ partread_status types_wish(carry_draft *draft, partread_error *err);
 void types_keep(const carry_draft *draft);
 /* After it: fills the fates. */
 void types_settle(const carry_draft *draft);
+/* Whether its declaration matches the source's entry type.VARIANT. */
+bool types_match(const carry_draft *draft, const source_column *column, const char *variant);
+
+/* formulas.c */
+/* The source's condition for a row in which a generated column has not its formula's value, or NULL. */
+char *formulas_doubt(const carry_draft *draft, guint i);
+/* Why the target might compute other values for it, or NULL. */
+char *formulas_obstacle(const carry_draft *draft, const column_fate *column);
+/* "locale" or "encoding", if the SQL depends on that and the databases differ in it. Else NULL. */
+const char *formulas_setting(const carry_draft *draft, source_sql sql);
 
 /* objects.c */
 /* Makes the enums, domains and sequences that the columns need. types[i] is set for a column that has one as

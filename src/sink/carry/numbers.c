@@ -27,7 +27,8 @@ static carry_step *add_position(const carry_draft *draft, const column_fate *col
                     g_strdup("the user may not see where it stands, so it goes on after the highest value"));
         last = NULL;
     }
-    if (last == NULL && draft_entry(draft, "needs_last", NULL) != NULL)
+    /* A table's own counter starts at 1. */
+    if ((last == NULL || last[0] == '-') && draft_entry(draft, "needs_last", NULL) != NULL)
         return NULL;
     carry_step *step = add_step(draft, "position", column);
     step->last = draft_keep(draft, g_strdup(last != NULL && text_is_number(last) ? last : "NULL"));

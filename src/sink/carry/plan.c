@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+const char *const carry_settings[SETTING_COUNT] = {"locale", "encoding", "product"};
+
 static bool carries_all(const carry_run *run, const carry_request *request)
 {
     const partread_relation *table = request->shape->select->table;
@@ -15,6 +17,20 @@ static bool carries_all(const carry_run *run, const carry_request *request)
                                   target_entry(run->target, "carry", "default", NULL) != NULL));
 }
 
+static partread_status compare_settings(carry_run *run, const result_shape *shape, partread_error *err)
+{
+    g_autoptr(GPtrArray) own = NULL;
+
+    if (run->settings == NULL || run->settings->len == 0 ||
+        strcmp(shape->dialect_name, run->target->name) != 0)
+        return PARTREAD_OK;
+    TRY(definition_ask(run->target, shape, "settings", NULL, NULL, &own, err));
+    for (size_t n = 0; n < SETTING_COUNT; n++)
+        run->differs_in[n] = own == NULL || own->len == 0 ||
+                             g_strcmp0(answer_text(own, 0, n), answer_text(run->settings, 0, n)) != 0;
+    return PARTREAD_OK;
+}
+
 static partread_status read_table(carry_run *run, const carry_request *request, table_definition **out,
                                   partread_error *err)
 {
@@ -23,6 +39,7 @@ static partread_status read_table(carry_run *run, const carry_request *request, 
     if (carries_all(run, request) && lack == NULL && !run->has_reader) {
         TRY(definition_reader_new(request->spec, request->shape, &run->reader, err));
         run->has_reader = true;
+        TRY(compare_settings(run, request->shape, err));
     }
     if (!carries_all(run, request) || run->reader == NULL) {
         *out = definition_new(run->target);
@@ -174,6 +191,7 @@ void carry_run_clear(carry_run *run)
     definition_reader_free(run->reader);
     g_clear_pointer(&run->objects, g_hash_table_unref);
     g_clear_pointer(&run->others, g_ptr_array_unref);
+    g_clear_pointer(&run->settings, g_ptr_array_unref);
 }
 
 void carry_report_others(const carry_run *run, json_t *list)

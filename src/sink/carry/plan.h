@@ -55,6 +55,10 @@ typedef struct {
     GPtrArray *lists;
 } carry_plan;
 
+/* What two databases of one kind may differ in, so that one expression has two meanings. */
+enum { SETTING_LOCALE, SETTING_ENCODING, SETTING_PRODUCT, SETTING_COUNT };
+extern const char *const carry_settings[SETTING_COUNT];
+
 /* What the tables of one run share. */
 typedef struct {
     const ddl_target *target;
@@ -64,7 +68,9 @@ typedef struct {
     /* Optional. Asks the target whether it takes a table of these definitions. */
     partread_status (*try_table)(void *context, const char *definitions, partread_error *err);
     void *context;
+    GPtrArray *settings; /* optional, and owned: the target's answer to the [definition] entry of that name */
 
+    bool differs_in[SETTING_COUNT];
     definition_reader *reader;
     bool has_reader;
     GHashTable *objects;

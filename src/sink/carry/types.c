@@ -9,7 +9,7 @@
 enum { OTHER_PART_BYTES = 32 };
 
 /* Does any row of the column meet the source's entry holds.NAME? If none does, the wish is granted. */
-typedef enum { DOUBT_TRUTH, DOUBT_LABEL, DOUBT_HUGE, DOUBT_LONG } doubt_kind;
+typedef enum { DOUBT_TRUTH, DOUBT_LABEL, DOUBT_HUGE, DOUBT_LONG, DOUBT_STALE } doubt_kind;
 
 typedef struct {
     doubt_kind kind;
@@ -43,7 +43,7 @@ static bool is_free(const carry_draft *draft, guint i)
     return loss_of(draft, i) == NULL && draft->wishes[i].place != draft->request->routing;
 }
 
-static bool type_matches(const carry_draft *draft, const source_column *column, const char *variant)
+bool types_match(const carry_draft *draft, const source_column *column, const char *variant)
 {
     g_autofree char *type =
         column->type.text != NULL ? sql_render(column->type.text, column->type.span) : NULL;
@@ -60,8 +60,7 @@ static void find_json(const carry_draft *draft, const source_part *part)
         !token_is(sql.text, sql.span.begin, "json_valid"))
         return;
     const size_t i = definition_find(draft->table, token_name(sql.text, sql.span.begin + 2));
-    if (i != SIZE_MAX && is_free(draft, (guint)i) &&
-        type_matches(draft, COLUMN_OF(draft->table, i), "json")) {
+    if (i != SIZE_MAX && is_free(draft, (guint)i) && types_match(draft, COLUMN_OF(draft->table, i), "json")) {
         draft->wishes[i].json_check = part;
         draft->contents.types[draft->wishes[i].place].id = PARTREAD_TYPE_JSON;
     }
@@ -104,6 +103,8 @@ static bool has_doubt(const carry_draft *draft, guint i, doubt_kind kind)
     const source_column *column = COLUMN_OF(draft->table, i);
     const partread_type_id id = draft->contents.types[draft->wishes[i].place].id;
 
+    if (kind == DOUBT_STALE)
+        return column->formula.text != NULL;
     if (kind == DOUBT_LABEL || kind == DOUBT_LONG || draft->is_same_kind)
         return kind == DOUBT_LABEL ? column->labels != NULL && !column->is_set
                                    : kind == DOUBT_LONG && draft->wishes[i].key_length > 0;
@@ -112,7 +113,7 @@ static bool has_doubt(const carry_draft *draft, guint i, doubt_kind kind)
                (column->numbered != NUMBERED_NOT || is_in_foreign_key(draft->table, column));
     g_autofree char *initial =
         column->initial.text != NULL ? sql_render(column->initial.text, column->initial.span) : NULL;
-    return type_matches(draft, column, "boolean") && column->numbered == NUMBERED_NOT &&
+    return types_match(draft, column, "boolean") && column->numbered == NUMBERED_NOT &&
            !is_in_foreign_key(draft->table, column) &&
            (initial == NULL || g_regex_match_simple("^'?[01]'?\\z", initial, G_REGEX_RAW, 0));
 }
@@ -124,34 +125,45 @@ static void grant(const carry_draft *draft, doubt cleared)
 
     if (cleared.kind == DOUBT_LABEL)
         wish->has_only_labels = true;
+    else if (cleared.kind == DOUBT_STALE)
+        wish->follows_formula = true;
     else if (cleared.kind == DOUBT_LONG)
         type->length = wish->key_length;
     else
         type->id = cleared.kind == DOUBT_TRUTH ? PARTREAD_TYPE_BOOLEAN : PARTREAD_TYPE_INT64;
 }
 
+/* NULL if the source can have no such row. */
+static char *condition_of(const carry_draft *draft, doubt asked)
+{
+    static const char *const names[] = {"no_truth", "no_label", "huge", "long"};
+
+    if (asked.kind == DOUBT_STALE)
+        return formulas_doubt(draft, asked.column);
+    const char *template = target_entry(draft->table->source, "definition", "holds", names[asked.kind]);
+    g_autofree char *name =
+        target_quote_name(draft->table->source, COLUMN_OF(draft->table, asked.column)->name);
+    g_autofree char *length = g_strdup_printf("%" PRIu32, draft->wishes[asked.column].key_length);
+    return template != NULL ? template_fill(template, "column", name, "length", length, NULL) : NULL;
+}
+
 /* One pass over the table answers them all. */
 static partread_status clear_doubts(const carry_draft *draft, partread_error *err)
 {
-    static const char *const names[] = {"no_truth", "no_label", "huge", "long"};
     g_autoptr(GArray) doubts = g_array_new(FALSE, FALSE, sizeof(doubt));
     g_autoptr(GString) list = g_string_new(NULL);
     g_autoptr(GString) any = g_string_new(NULL);
     g_autoptr(GPtrArray) rows = NULL;
 
     for (guint i = 0; i < draft->table->columns->len; i++) {
-        for (doubt each = {DOUBT_TRUTH, i}; each.kind <= DOUBT_LONG && is_free(draft, i); each.kind++) {
-            const char *template =
-                target_entry(draft->table->source, "definition", "holds", names[each.kind]);
+        for (doubt each = {DOUBT_TRUTH, i}; each.kind <= DOUBT_STALE && is_free(draft, i); each.kind++) {
             if (!has_doubt(draft, i, each.kind))
                 continue;
-            if (template == NULL) {
+            g_autofree char *condition = condition_of(draft, each);
+            if (condition == NULL) {
                 grant(draft, each);
                 continue;
             }
-            g_autofree char *name = target_quote_name(draft->table->source, COLUMN_OF(draft->table, i)->name);
-            g_autofree char *length = g_strdup_printf("%" PRIu32, draft->wishes[i].key_length);
-            g_autofree char *condition = template_fill(template, "column", name, "length", length, NULL);
             g_string_append_printf(list, "%scount(CASE WHEN %s THEN 1 END)", list->len > 0 ? ", " : "",
                                    condition);
             g_string_append_printf(any, "%s%s", any->len > 0 ? " OR " : "", condition);
@@ -206,7 +218,7 @@ static bool compares_exactly(const table_definition *table, const source_column 
                           collation.text != NULL ? token_name(collation.text, collation.span.begin) : "");
 }
 
-/* An exact collation is the new table's own, under whichever name its server has. */
+/* The new table's own collation has another name on each server, so it is not named. */
 static char *keep_declaration(const carry_draft *draft, const source_column *column)
 {
     source_sql set, collation;
@@ -214,8 +226,10 @@ static char *keep_declaration(const carry_draft *draft, const source_column *col
     g_autofree char *type = verbatim_sql(&draft->scope, column->type, NULL, &why);
 
     find_collation(draft->table, column, &set, &collation);
-    if (type == NULL || !type_matches(draft, column, "collated") ||
-        (set.text == NULL && collation.text == NULL) || compares_exactly(draft->table, column))
+    if (type == NULL || !types_match(draft, column, "collated") ||
+        (set.text == NULL && collation.text == NULL) ||
+        (collation.text != NULL && target_matches(draft->table->source, "definition", "own_collations", NULL,
+                                                  token_name(collation.text, collation.span.begin))))
         return g_steal_pointer(&type);
     g_autofree char *name =
         collation.text != NULL ? sql_render(collation.text, collation.span) : sql_render(set.text, set.span);
@@ -240,7 +254,7 @@ void types_keep(const carry_draft *draft)
         if (!is_free(draft, i))
             continue;
         const char *kept = has_strays ? NULL
-                           : draft->is_same_kind && type_matches(draft, column, "kept")
+                           : draft->is_same_kind && types_match(draft, column, "kept")
                                ? draft_keep(draft, keep_declaration(draft, column))
                            : !draft->is_same_kind && column->labels != NULL
                                ? draft_keep(draft, declare_enum(draft, column))

@@ -101,7 +101,10 @@ char *expression_default(const sql_scope *scope, const column_fate *column, char
     /* The bytes of a binary string are no text. */
     const bool is_bytes = is_plain && column->type.id == PARTREAD_TYPE_BINARY &&
                           definition_has_habit(scope->table, "loses_characters");
-    value = scope->is_same_kind && !is_bytes ? verbatim_sql(scope, sql, NULL, why)
+    /* A default of SQLite's names no column, whatever it looks like. */
+    sql_scope own = *scope;
+    own.fates = definition_has_habit(scope->table, "rowids") ? NULL : scope->fates;
+    value = scope->is_same_kind && !is_bytes ? verbatim_sql(&own, sql, NULL, why)
                                              : translate_sql(scope, sql, USE_VALUE, column, &is_plain, why);
     if (value == NULL)
         return NULL;

@@ -108,7 +108,7 @@ static term parse_call(parser *p)
     } else if (is_call_of(p, name, "json_valid") && value.class == CLASS_TEXT) {
         value = term_call(p->t, CLASS_TRUTH, "json_valid", value.sql);
     } else if (g_ascii_strcasecmp(name, "abs") == 0 && value.class >= CLASS_WHOLE &&
-               value.class <= CLASS_FLOAT) {
+               value.class <= CLASS_FLOAT && (value.class != CLASS_WHOLE || !value.is_widened)) {
         value = term_format(p->t, value.class, "abs(%s)",
                             value.class == CLASS_WHOLE ? term_call(p->t, CLASS_WHOLE, "widen", value.sql).sql
                                                        : value.sql);
@@ -191,6 +191,7 @@ static term apply_cast(parser *p, term value)
         (value.literal == NULL &&
          (number == CLASS_FLOAT ? value.class != CLASS_FLOAT : token_is(p->text, type, "smallint"))))
         return term_fail(p->t);
+    value.is_widened = number > CLASS_WHOLE;
     return value;
 }
 

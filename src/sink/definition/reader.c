@@ -263,6 +263,21 @@ static partread_status ask_sequence(const definition_reader *reader, const resul
     return PARTREAD_OK;
 }
 
+/* One that has been set to go on at some number shows no last one until it is next used. */
+static partread_status ask_restarts(const definition_reader *reader, const result_shape *shape,
+                                    table_definition *table, partread_error *err)
+{
+    for (guint i = 0; i < table->objects->len; i++) {
+        source_object *object = table->objects->pdata[i];
+        g_autoptr(GPtrArray) rows = NULL;
+        if (strcmp(object->kind, "sequence") == 0 && object->last == NULL)
+            TRY(definition_ask(&reader->source, shape, "restart", object->spelled, NULL, &rows, err));
+        if (rows != NULL && rows->len > 0)
+            object->last = definition_keep(table, answer_text(rows, 0, 0));
+    }
+    return PARTREAD_OK;
+}
+
 /* Where a statement of its own gives a table's SQL, and another the last number of its key. */
 static partread_status ask_singly(const definition_reader *reader, const result_shape *shape,
                                   table_definition *table, partread_error *err)
@@ -305,6 +320,7 @@ partread_status definition_read(definition_reader *reader, const result_shape *s
     const GPtrArray *rows = tables != NULL ? g_hash_table_lookup(tables, shape->select->table->name) : NULL;
     for (guint i = 0; rows != NULL && i < rows->len; i++)
         add_row(reader, table, rows, i);
+    TRY(ask_restarts(reader, shape, table, err));
     TRY(ask_singly(reader, shape, table, err));
     if (table->columns->len == 0 && table->left->len == 0) {
         g_autofree char *reason = g_strconcat("the source does not show it",

@@ -88,7 +88,7 @@ term term_of_column(const column_fate *column)
                              : column->is_kept_as_text ? CLASS_OTHER
                                                        : class_of(column->type);
 
-    return (term){class, column->name, NULL, from->labels, !column->compares_exactly};
+    return (term){class, column->name, NULL, from->labels, !column->compares_exactly, false};
 }
 
 term term_of_number(translation *t, const char *digits)
@@ -178,8 +178,10 @@ static term assign_literal(translation *t, term value, const column_fate *column
         return assign_instant(t, value.literal);
     if (id == PARTREAD_TYPE_TEXT || id == PARTREAD_TYPE_UUID || id == PARTREAD_TYPE_JSON ||
         column->from->labels != NULL || (id == PARTREAD_TYPE_OTHER && is_loose(t, false)))
-        return value.class == CLASS_TEXT || value.class == CLASS_WHOLE ? term_of_text(t, value.literal)
-                                                                       : term_fail(t);
+        return value.class == CLASS_TEXT ||
+                       (value.class == CLASS_WHOLE && matches("^(0|-?[1-9][0-9]{0,17})\\z", value.literal))
+                   ? term_of_text(t, value.literal)
+                   : term_fail(t);
     value = is_number(class) && value.class == CLASS_TEXT ? term_of_number(t, value.literal)
                                                           : term_adapt(t, value, (term){.class = class});
     if (is_number(class) && is_number(value.class) && (class != CLASS_WHOLE || value.class == CLASS_WHOLE))
@@ -242,7 +244,10 @@ term term_unite(translation *t, term a, term b)
     if (low == CLASS_OTHER || high == CLASS_LABEL || high > CLASS_DATE ||
         (low != high && low != CLASS_NULL && (low != CLASS_WHOLE || high != CLASS_DECIMAL)))
         return term_fail(t);
-    return (term){.class = high, .sql = "", .compares_loosely = a.compares_loosely || b.compares_loosely};
+    return (term){.class = high,
+                  .sql = "",
+                  .compares_loosely = a.compares_loosely || b.compares_loosely,
+                  .is_widened = a.is_widened || b.is_widened};
 }
 
 /* Where truth is a number, it is 0 or 1. */
@@ -260,6 +265,7 @@ term term_compute(translation *t, term a, char sign, term b)
     const term_class class = MAX(a.class, b.class);
 
     if (!is_number(a.class) || !is_number(b.class) || class == CLASS_SHORT_FLOAT ||
+        (class == CLASS_WHOLE && (a.is_widened || b.is_widened)) ||
         (class == CLASS_DECIMAL && is_loose(t, true)))
         return term_fail(t);
     /* Only a divisor of 0 would part the servers. */

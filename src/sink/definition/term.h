@@ -30,6 +30,7 @@ typedef struct {
     const char *literal;     /* a constant's text, or the digits of its bytes or bits; else NULL */
     const GPtrArray *labels; /* of an enum */
     bool compares_loosely;
+    bool is_widened; /* a whole number that the source has cast to a type with more room */
 } term;
 
 typedef struct {

@@ -54,6 +54,16 @@ static bool names_column(const sql_scope *scope, const sql_text *text, uint32_t 
            !token_is_symbol(text, i + 1, "(.");
 }
 
+/* SQLite takes a name in double quotes for a string if no column has it, which a new name could change. */
+static bool is_quoted_string(const sql_scope *scope, const sql_text *text, uint32_t i)
+{
+    return definition_has_habit(scope->table, "rowids") && text->source[token_at(text, i)->start] == '"' &&
+           names_column(scope, text, i) && !token_is(text, i - 1, "as") &&
+           !g_regex_match_simple("^(_?rowid_?|oid)\\z", token_name(text, i), G_REGEX_CASELESS | G_REGEX_RAW,
+                                 0) &&
+           definition_find(scope->table, token_name(text, i)) == SIZE_MAX;
+}
+
 static char *respell_string(const sql_scope *scope, const sql_text *text, uint32_t i, char **why)
 {
     /* The digits of x'1f' and b'01' have no other spelling. */
@@ -101,6 +111,8 @@ static char *respell(const sql_scope *scope, const sql_text *text, uint32_t *at,
         ++*at;
         return *why == NULL ? g_strdup("") : NULL;
     }
+    if (scope->fates != NULL && is_quoted_string(scope, text, i))
+        return target_quote_string(scope->target, token_name(text, i));
     if (is_in_type || scope->fates == NULL || !names_column(scope, text, i) ||
         definition_find(scope->table, token_name(text, i)) == SIZE_MAX)
         return sql_render(text, (sql_span){i, i + 1});

@@ -38,6 +38,9 @@ partread_status probe_form(load_attempt *load, const result_shape *shape, table_
     carry_plan *plan = NULL;
 
     maker->probing = load;
+    if (maker->run.settings == NULL)
+        TRY(target_ask_template(committer, target_entry(maker->run.target, "definition", "settings", NULL),
+                                &maker->run.settings, err));
     if (carry_plan_make(&maker->run, &request, &load->layout, &plan, err) != PARTREAD_OK) {
         if (err->status != PARTREAD_ERR_INPUT)
             return err->status;
