@@ -58,6 +58,7 @@ libcore_la_SOURCES += \
 	src/sink/table/convert/odd.c \
 	src/sink/table/create.c \
 	src/sink/table/direct.c \
+	src/sink/table/effects.c \
 	src/sink/table/evolve.c \
 	src/sink/table/form.c \
 	src/sink/table/form_rows.c \
@@ -91,6 +92,7 @@ libcore_la_SOURCES += \
 	src/sink/table/staging.c \
 	src/sink/table/steps.c \
 	src/sink/table/survey.c \
+	src/sink/table/wanted.c \
 	src/sink/table/work.c \
 	src/sink/table/write.c \
 	src/sink/target/target.c \

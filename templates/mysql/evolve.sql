@@ -1,7 +1,7 @@
 -- The statements of --evolve and --keep for MySQL and MariaDB.
 
--- name: keep.latest
-SELECT MAX({column}) FROM {table}
+-- name: keep.span
+SELECT MIN({column}), MAX({column}), count(*) - count({column}) FROM {table}
 
 -- name: keep.drop
 DROP TABLE {table}
@@ -42,16 +42,27 @@ ALTER TABLE {table} {clauses}
 -- name: evolve.columns
 -- Each column's name, what may be done to it, and a text. It is "sized" if its type may be widened, and then
 -- the text follows the new type. It is "labelled" if it is an enum, and then the text is its type. It
--- "loosens" if it can take NULL, and is "indexed" if it must keep a type that an index takes.
+-- "loosens" if it can take NULL, and is "indexed" if it must keep a type that an index takes. It is
+-- "unfilled" if no default or trigger can give it a value. If it "grows", the larger types follow that word.
 SELECT
     COLUMN_NAME,
     CONCAT_WS(
         ' ',
         IF(DATA_TYPE IN ('enum', 'set'), 'labelled', NULL),
-        IF(DATA_TYPE REGEXP 'int$|decimal|float|double|char|text|binary|blob|^(date)?(time)?$',
+        IF(DATA_TYPE REGEXP 'int$|decimal|float|double|char|text|binary|blob|^date|^time',
             'sized', NULL),
+        IF(DATA_TYPE REGEXP '^(tiny|medium)?(text|blob)$', CONCAT('grows', SUBSTRING_INDEX(
+            IF(DATA_TYPE LIKE '%text', ' tinytext text mediumtext longtext', ' tinyblob blob mediumblob longblob'),
+            CONCAT(' ', DATA_TYPE),
+            -1
+        )), NULL),
         IF(EXTRA LIKE '%auto_increment%' OR MAX(INDEX_NAME = 'PRIMARY'), NULL, 'loosens'),
-        IF(COUNT(INDEX_NAME) > COUNT(SUB_PART), 'indexed', NULL)
+        IF(COUNT(INDEX_NAME) > COUNT(SUB_PART), 'indexed', NULL),
+        IF(COUNT(COLUMN_DEFAULT) > 0 OR EXISTS (
+            SELECT 1
+            FROM information_schema.TRIGGERS
+            WHERE EVENT_OBJECT_SCHEMA = {schema.string} AND EVENT_OBJECT_TABLE = {table.bare_string}
+        ), NULL, 'unfilled')
     ),
     IF(DATA_TYPE IN ('enum', 'set'), COLUMN_TYPE, NULL)
 FROM information_schema.COLUMNS

@@ -30,6 +30,16 @@ WHERE ({key.referred}) IN (SELECT {key} FROM {work}) AND {staying}
 LIMIT 1
 LOCK IN SHARE MODE
 
+-- name: links.left_behind
+-- A row that refers to a value which the work table changes.
+SELECT {reference}
+FROM {referring} t
+JOIN {table} p ON {reference.match}
+JOIN {work} w ON {key.match}
+WHERE ({referred.match}) IS NOT TRUE
+LIMIT 1
+LOCK IN SHARE MODE
+
 -- name: links.reached_by_any
 SELECT {reference}
 FROM {referring} t
@@ -62,6 +72,13 @@ LOCK IN SHARE MODE
 -- name: mirror.values
 -- Two routing values are enough to show that a table is not that of one.
 SELECT DISTINCT {column} FROM {table} LIMIT 2
+
+-- name: mirror.trigger
+-- A row if the table has a trigger.
+SELECT 1
+FROM information_schema.TRIGGERS
+WHERE EVENT_OBJECT_SCHEMA = {schema.string} AND EVENT_OBJECT_TABLE = {table.bare_string}
+LIMIT 1
 
 -- name: mirror.null_key
 SELECT 1 FROM {work} WHERE {key.has_null} LIMIT 1

@@ -1,7 +1,7 @@
 -- The statements of --evolve and --keep for PostgreSQL.
 
--- name: keep.latest
-SELECT MAX({column}) FROM {table}
+-- name: keep.span
+SELECT MIN({column}), MAX({column}), count(*) - count({column}) FROM {table}
 
 -- name: keep.drop
 DROP TABLE {table}
@@ -41,7 +41,8 @@ ALTER TABLE {table} {clauses}
 -- name: evolve.columns
 -- Each column's name, what may be done to it, and a text. It is "sized" if its type may be widened, and then
 -- the text follows the new type. It is "labelled" if it is an enum, and then the text is its type. It
--- "loosens" if it can take NULL, and is "indexed" if it must keep a type that an index takes.
+-- "loosens" if it can take NULL, and is "indexed" if it must keep a type that an index takes. It is
+-- "unfilled" if no default or trigger can give it a value.
 SELECT
     attname,
     concat_ws(
@@ -55,7 +56,10 @@ SELECT
         CASE WHEN attidentity = '' AND NOT EXISTS (
             SELECT FROM pg_index
             WHERE indrelid = attrelid AND (indisprimary OR indisreplident) AND attnum = ANY (indkey)
-        ) AND NOT t.typnotnull THEN 'loosens' END
+        ) AND NOT t.typnotnull THEN 'loosens' END,
+        CASE WHEN NOT atthasdef AND t.typdefault IS NULL AND NOT EXISTS (
+            SELECT FROM pg_trigger WHERE tgrelid = attrelid AND tgtype & 6 = 6
+        ) THEN 'unfilled' END
     ),
     CASE
         WHEN e.typtype = 'e' THEN e.oid::regtype::text

@@ -45,6 +45,15 @@ SELECT *
 FROM found
 LIMIT 1
 
+-- name: links.left_behind
+-- A row that refers to a value which the work table changes.
+SELECT {reference}
+FROM {referring} t
+JOIN {table} p ON {reference.match}
+JOIN {work} w ON {key.match}
+WHERE ({referred.match}) IS NOT TRUE
+LIMIT 1
+
 -- name: links.reached_by_any
 SELECT {reference}
 FROM {referring} t
@@ -100,6 +109,14 @@ SELECT count(*) FROM {work}
 -- name: merge.count
 SELECT count(*) FROM {table} t JOIN {work} w ON {match}
 
+-- name: mirror.begin
+-- A policy could hide rows that are to go, or that a key would cascade to. This makes it an error.
+SET LOCAL row_security = off
+
+-- name: advice.policy
+^42501 .*would be affected by row-level security
+a mirror must see all rows; load as the table's owner, or as a user with BYPASSRLS
+
 -- name: mirror.count
 -- {scope} is the condition for the rows that the mirror answers for.
 SELECT count(*) FROM {table} WHERE {scope}
@@ -107,6 +124,17 @@ SELECT count(*) FROM {table} WHERE {scope}
 -- name: mirror.values
 -- Two routing values are enough to show that a table is not that of one.
 SELECT DISTINCT {column} FROM {table} LIMIT 2
+
+-- name: mirror.trigger
+-- A row if the table has a trigger.
+SELECT 1
+FROM pg_trigger
+WHERE NOT tgisinternal
+    AND tgenabled <> 'D'
+    AND tgrelid = ANY (
+        ARRAY(SELECT relid::oid FROM pg_partition_tree({table.string})) || to_regclass({table.string})::oid
+    )
+LIMIT 1
 
 -- name: mirror.null_key
 SELECT 1 FROM {work} WHERE {key.has_null} LIMIT 1

@@ -1,7 +1,7 @@
 -- The statements of --evolve and --keep for SQLite.
 
--- name: keep.latest
-SELECT MAX({column}) FROM {table}
+-- name: keep.span
+SELECT MIN({column}), MAX({column}), count(*) - count({column}) FROM {table}
 
 -- name: keep.drop
 DROP TABLE {table}
@@ -15,7 +15,10 @@ true
 
 -- name: evolve.columns
 -- Any text may have a check for its labels. No size is enforced, so no type is widened.
-SELECT name, iif(pk, '', 'loosens') || iif(type = 'TEXT', ' labelled', ''), NULL
+SELECT
+    name,
+    iif(pk, '', 'loosens') || iif(type = 'TEXT', ' labelled', '') || iif(dflt_value IS NULL, ' unfilled', ''),
+    NULL
 FROM pragma_table_info({table.bare_string}, {schema.string})
 
 -- name: evolve.add

@@ -37,6 +37,15 @@ JOIN {table} p ON {reference.match}
 WHERE ({key.referred}) IN (SELECT {key} FROM {work}) AND {staying}
 LIMIT 1
 
+-- name: links.left_behind
+-- A row that refers to a value which the work table changes.
+SELECT {reference}
+FROM {referring} t
+JOIN {table} p ON {reference.match}
+JOIN {work} w ON {key.match}
+WHERE ({referred.match}) IS NOT TRUE
+LIMIT 1
+
 -- name: links.reached_by_any
 SELECT {reference}
 FROM {referring} t
@@ -69,6 +78,10 @@ SELECT count(*) FROM {table} WHERE {scope}
 -- name: mirror.values
 -- Two routing values are enough to show that a table is not that of one.
 SELECT DISTINCT {column} FROM {table} LIMIT 2
+
+-- name: mirror.trigger
+-- A row if the table may have a trigger. The catalog has no index, so one answer serves all tables.
+SELECT 1 FROM {schema}.sqlite_master WHERE type = 'trigger' LIMIT 1
 
 -- name: mirror.null_key
 SELECT 1 FROM {work} WHERE {key.has_null} LIMIT 1

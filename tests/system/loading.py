@@ -3,6 +3,7 @@
 import os
 import zlib
 
+import pytest
 from command import partread
 
 MONTHS = ("--by", "placed", "--per", "month")
@@ -27,6 +28,11 @@ SHARED = {
 }
 SHARED["--into"] = "--target-table"
 WITHOUT_BEARING = ("-j", "-n", "--mode", "--types")
+
+
+def again(*values):
+    """A test's parameters that take no new path through the code, and so are left to the release build."""
+    return pytest.param(*values, marks=pytest.mark.release)
 
 
 def verify_new_tables(source, target, outcome, args):

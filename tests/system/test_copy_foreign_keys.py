@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from command import partread
-from loading import contents, ids, table_changes
+from loading import again, contents, ids, table_changes
 from targets import sqlite_source
 
 pytestmark = [pytest.mark.newest, pytest.mark.odbc]
@@ -36,6 +36,7 @@ SECOND = {
     "sale": [(1, 1, 1), (2, 4, 2), (3, 4, 2)],
 }
 THIRD = {"city": [(1, "Oslo")], "store": [(1, 2, 1)], "staff": [(2, 1, None)], "sale": [(3, 2, 3)]}
+CODED = "id integer PRIMARY KEY, code varchar(9) NOT NULL UNIQUE"
 ALL = [word for name in TABLES for word in ("-t", name)]
 
 
@@ -86,7 +87,7 @@ def assert_equal(source, db):
     assert {name: found[name] for name in TABLES} == contents(source)
 
 
-@pytest.mark.parametrize("action", ["NO ACTION", "RESTRICT", "CASCADE"])
+@pytest.mark.parametrize("action", [again("NO ACTION"), again("RESTRICT"), "CASCADE"])
 @pytest.mark.parametrize("mode", ["mirror", "replace"])
 def test_each_night_ends_equal(source, db, mode, action):
     target = make_target(db, action)
@@ -116,8 +117,8 @@ def test_an_append_and_an_upsert(source, db):
     assert_equal(source, db)
 
 
-@pytest.mark.parametrize("action", ["NO ACTION", "CASCADE"])
-@pytest.mark.parametrize("mode", ["mirror", "replace"])
+@pytest.mark.parametrize("action", ["NO ACTION", again("CASCADE")])
+@pytest.mark.parametrize("mode", ["mirror", again("replace")])
 def test_a_row_that_breaks_a_key_changes_nothing(source, db, mode, action):
     target = make_target(db, action)
     fill(source, FIRST)
@@ -134,8 +135,8 @@ def test_a_row_that_breaks_a_key_changes_nothing(source, db, mode, action):
         assert contents(db) == before, fault
 
 
-@pytest.mark.parametrize("parent", ["city", "staff"])
-@pytest.mark.parametrize("action", ["CASCADE", "SET NULL"])
+@pytest.mark.parametrize("parent", [again("city"), "staff"])
+@pytest.mark.parametrize("action", ["CASCADE", again("SET NULL")])
 def test_a_cascade_does_not_leave_the_run(source, db, action, parent):
     target = make_target(db, "CASCADE")
     db.execute(
@@ -153,6 +154,25 @@ def test_a_cascade_does_not_leave_the_run(source, db, action, parent):
     before = contents(db)
     fill(source, THIRD)
     partread("copy", source.url, *target, *ALL, "--mode", "mirror").refused("note")
+    assert contents(db) == before
+
+
+@pytest.mark.only("postgresql")
+@pytest.mark.parametrize("hiding", [again("sale"), "note"])
+def test_rows_that_a_policy_hides_are_neither_left_nor_lost(source, db, hiding):
+    db.execute("CREATE TABLE note (id integer)")
+    target = make_target(db)
+    fill(source, FIRST)
+    partread("copy", source.url, *target, *ALL).ok()
+    db.execute(
+        "ALTER TABLE note ADD FOREIGN KEY (id) REFERENCES sale ON DELETE CASCADE",
+        "INSERT INTO note VALUES (2)",
+        f"ALTER TABLE {hiding} ENABLE ROW LEVEL SECURITY",
+        f"CREATE POLICY some_rows ON {hiding} USING (id = 1)",
+    )
+    before = contents(db)
+    source.execute("DELETE FROM sale WHERE id = 2")
+    partread("copy", source.url, *target, "-t", "sale", "--mode", "mirror").refused("BYPASSRLS")
     assert contents(db) == before
 
 
@@ -179,6 +199,7 @@ def test_tables_that_are_replaced_beside_one_with_a_watermark(source, db):
     assert_equal(source, db)
 
 
+@pytest.mark.release
 def test_a_table_that_refers_to_itself_is_mirrored(connect, db):
     source = sqlite_source(connect, "CREATE TABLE e (id INTEGER PRIMARY KEY, boss INT)")
     db.execute(
@@ -194,3 +215,57 @@ def test_a_table_that_refers_to_itself_is_mirrored(connect, db):
     source.execute("DELETE FROM e WHERE id = 5")
     partread("copy", source.url, db.url, "-t", "e", "--mode", "mirror", *setup).refused("foreign key")
     assert ids(db) == [3, 4, 5]
+
+
+def coded(connect, db, child):
+    """A key that passes a changed code on to c, on the target alone."""
+    source = sqlite_source(connect, f"CREATE TABLE p ({CODED})", f"CREATE TABLE c ({child})")
+    source.execute("INSERT INTO p VALUES (1, 'a'), (2, 'b')", "INSERT INTO c VALUES (1, 'a')")
+    db.execute(
+        f"CREATE TABLE p ({CODED})",
+        f"CREATE TABLE c ({child}, FOREIGN KEY (code) REFERENCES p (code) ON UPDATE CASCADE)",
+    )
+    copy = (
+        "copy",
+        source.url,
+        db.url,
+        *("--target-setup", "PRAGMA foreign_keys = 1") * (db.family == "sqlite"),
+    )
+    partread(*copy, "--all").ok()
+    return source, copy
+
+
+def test_a_cascade_into_a_table_with_no_key_is_put_right(connect, db):
+    source, copy = coded(connect, db, "id integer, code varchar(9)")
+    source.execute("UPDATE p SET code = 'c' WHERE id = 1", "INSERT INTO p VALUES (3, 'a')")
+    partread(*copy, "--all", "--mode", "mirror").ok()
+    assert contents(db) == contents(source)
+
+
+@pytest.mark.parametrize("mode", ["mirror", again("upsert")])
+def test_a_swap_leaves_no_row_with_another_parent(connect, db, mode):
+    source, copy = coded(connect, db, "id integer PRIMARY KEY, code varchar(9)")
+    source.execute("DELETE FROM p", "INSERT INTO p VALUES (1, 'b'), (2, 'a')", "UPDATE c SET code = 'b'")
+    before = contents(db)
+    partread(*copy, "-t", "p", "--mode", mode).refused("would not follow.*mirror that table")
+    assert contents(db) == before
+    partread(*copy, "--all", "--mode", "mirror").ok()
+    assert contents(db) == contents(source)
+
+
+@pytest.mark.parametrize("key", ["PRIMARY KEY", again("")])
+def test_a_trigger_that_changes_an_earlier_table_is_refused(connect, db, key):
+    made = (f"CREATE TABLE a (id integer {key}, n integer)", "CREATE TABLE b (id integer PRIMARY KEY)")
+    source = sqlite_source(connect, *made, "INSERT INTO a VALUES (1, 1)", "INSERT INTO b VALUES (1)")
+    count = "UPDATE a SET n = n + 1"
+    body = {"postgresql": "EXECUTE FUNCTION tally()", "mysql": count, "sqlite": f"BEGIN {count}; END"}
+    if db.family == "postgresql":
+        db.execute(
+            f"CREATE FUNCTION tally() RETURNS trigger AS 'BEGIN {count}; RETURN NEW; END' LANGUAGE plpgsql"
+        )
+    db.execute(*made, f"CREATE TRIGGER tally AFTER INSERT ON b FOR EACH ROW {body[db.family]}")
+    copy = ("copy", source.url, db.url, "-t", "a", "-t", "b", "--mode", "mirror")
+    partread(*copy).refused("cannot mirror a.*trigger")
+    db.execute("INSERT INTO b VALUES (1), (2)")
+    partread(*copy).ok()
+    assert contents(db) == contents(source)

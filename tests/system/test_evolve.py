@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from command import partread
-from loading import MONTHS, contents, routed_rows, rows_of
+from loading import MONTHS, again, contents, routed_rows, rows_of
 from targets import sqlite_source
 
 pytestmark = pytest.mark.newest
@@ -32,11 +32,13 @@ def add_column(source):
 
 @pytest.mark.parametrize(
     "routing",
-    [(), MONTHS, (*MONTHS, "--native"), ("--by", "status")],
+    [again(()), MONTHS, (*MONTHS, "--native"), again(("--by", "status"))],
     ids=["one", "months", "native", "values"],
 )
 @pytest.mark.parametrize(
-    "mode", [("replace",), ("mirror", *WATERMARK), ("upsert", *WATERMARK)], ids=lambda mode: mode[0]
+    "mode",
+    [again(("replace",)), ("mirror", *WATERMARK), again(("upsert", *WATERMARK))],
+    ids=lambda mode: mode[0],
 )
 def test_a_new_column_is_added_and_filled(source, db, routing, mode):
     if "--native" in routing and db.family == "sqlite":
@@ -54,6 +56,7 @@ def test_a_new_column_is_added_and_filled(source, db, routing, mode):
     assert load(source, db, *flags, "--evolve").ok().summary["rows"] <= (4 if mode == ("replace",) else 1)
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("flags", [(), ("--evolve",)])
 def test_a_column_that_is_there_but_was_never_filled(source, db, flags):
     """That is what a kill leaves on MySQL."""
@@ -91,6 +94,7 @@ def test_a_load_that_cannot_fill_the_column_is_refused(source, db):
     assert rows_of(db, "SELECT * FROM t") == rows_of(source, "SELECT * FROM t")
 
 
+@pytest.mark.release
 def test_tables_with_like_names_do_not_evolve(source, db):
     load(source, db, "--into", "t_backup").ok()
     db.execute("CREATE TABLE t_items (id integer, sku integer)")
@@ -102,6 +106,47 @@ def test_tables_with_like_names_do_not_evolve(source, db):
     assert len(db.query("SELECT t_items.* FROM t_new LEFT JOIN t_items ON 1 = 0").rows[0]) == 2
 
 
+def test_a_table_whose_value_has_no_rows_left_evolves_too(source, db):
+    flags = ("--by", "status", "--mode", "mirror", "--evolve")
+    load(source, db, *flags).ok()
+    source.execute("UPDATE t SET status = 'new'")
+    load(source, db, *flags).ok()
+    add_column(source)
+    load(source, db, *flags).ok()
+    partread("verify", source.url, db.url, "-t", "t", "--by", "status").ok()
+
+
+def test_a_column_that_the_source_has_dropped_takes_null(source, db):
+    load(source, db).ok()
+    source.execute("INSERT INTO t (id, placed) VALUES (4, '2024-01-01')")
+    load(source, db, "--mode", "mirror", "--evolve", "--columns", "id,status").refused("placed")
+    source.execute("ALTER TABLE t DROP COLUMN placed")
+    load(source, db, "--mode", "mirror", "--evolve").ok()
+    assert rows_of(db, "SELECT id, placed FROM t") == [*((str(row[0]), row[1]) for row in ROWS), ("4", None)]
+
+
+@pytest.mark.only("mariadb", "mysql")
+def test_mysqls_clocks_and_long_texts_widen(connect, db):
+    source = connect("mariadb").create("given")
+    clock = "NOT NULL DEFAULT CURRENT_TIMESTAMP ON UPDATE CURRENT_TIMESTAMP"
+    db.execute(
+        f"CREATE TABLE t (id integer PRIMARY KEY, a timestamp {clock}, b datetime {clock}, "
+        "c tinytext, d blob, e mediumtext)"
+    )
+    source.execute(
+        "CREATE TABLE t (id integer PRIMARY KEY, a timestamp(3) NULL, b datetime(6) NOT NULL, "
+        "c text, d longblob, e text)",
+        "INSERT INTO t VALUES (1, '2024-01-01 10:00:00.125', '2024-01-01 10:00:00.000001', "
+        "repeat('c', 300), repeat('d', 70000), '')",
+    )
+    load(source, db, "--mode", "mirror", "--evolve").ok()
+    assert contents(db) == contents(source)
+    definition = db.query("SHOW CREATE TABLE t").rows[0][1].lower()
+    assert "default current_timestamp(6) on update current_timestamp(6)" in definition
+    assert "`e` mediumtext" in definition
+
+
+@pytest.mark.release
 @pytest.mark.only("postgresql", "sqlite")
 def test_a_load_that_fails_takes_its_column_back(source, db):
     db.execute(
@@ -115,7 +160,7 @@ def test_a_load_that_fails_takes_its_column_back(source, db):
     assert contents(db) == before
 
 
-@pytest.mark.parametrize("kind", ["postgresql", "mariadb"])
+@pytest.mark.parametrize("kind", [again("postgresql"), "mariadb"])
 def test_types_widen_and_never_narrow(connect, db, kind):
     source = connect(kind).create("given")
     stamp = {"postgresql": "timestamp", "mysql": "datetime", "sqlite": "datetime"}
@@ -144,6 +189,7 @@ def test_types_widen_and_never_narrow(connect, db, kind):
         assert db.value("PRAGMA integrity_check") == "ok"
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("kind", ["postgresql", "mariadb", "sqlite"])
 def test_a_table_that_was_just_made_needs_no_change(connect, db, kind):
     source = connect(kind).create("given")
@@ -156,7 +202,7 @@ def test_a_table_that_was_just_made_needs_no_change(connect, db, kind):
     assert "--evolve" not in load(source, db, "--evolve", "--dry-run").ok().warning
 
 
-@pytest.mark.parametrize("kind", ["postgresql", "mariadb"])
+@pytest.mark.parametrize("kind", [again("postgresql"), "mariadb"])
 def test_an_enum_gains_labels(connect, db, kind):
     source = connect(kind).create("given")
     if source.family == "postgresql":
@@ -177,7 +223,9 @@ def test_an_enum_gains_labels(connect, db, kind):
     load(source, db, "--mode", "mirror").refused("label|enum|check")
     load(source, db, "--mode", "mirror", "--evolve", "--verify").ok()
     order = "id" if db.family == "sqlite" else "v"
-    assert db.query(f"SELECT * FROM t ORDER BY {order}").rows == source.query("SELECT * FROM t ORDER BY id").rows
+    assert (
+        db.query(f"SELECT * FROM t ORDER BY {order}").rows == source.query("SELECT * FROM t ORDER BY id").rows
+    )
 
 
 def folder_rows():

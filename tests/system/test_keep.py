@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from command import partread
-from loading import MONTHS, contents, ids, routed_rows, tables
+from loading import MONTHS, again, contents, ids, routed_rows, tables
 from targets import sqlite_source
 
 pytestmark = pytest.mark.newest
@@ -62,10 +62,10 @@ def partitions(db):
 @pytest.mark.parametrize(
     "mode",
     [
-        ("mirror",),
-        ("mirror", *WATERMARK),
+        again(("mirror",)),
+        again(("mirror", *WATERMARK)),
         ("upsert", "--match-key", "id", *WATERMARK),
-        ("replace", "--match-key", "id"),
+        again(("replace", "--match-key", "id")),
     ],
     ids=["mirror", "mirror watermark", "upsert watermark", "replace"],
 )
@@ -112,6 +112,26 @@ def test_only_the_loads_own_tables_are_dropped(source, db):
     assert "has other columns" in night.warning
     assert (len(ids(db, name(30))), ids(db, name(31))) == (7, [1])
     partread("copy", source.url, db.url, "-t", "t", "--keep", 1).refused("--keep can only go with periods")
+
+
+def test_a_table_with_fewer_columns_or_other_dates_stays(source, db):
+    flags = ("-t", "t", *MONTHS, "--mode", "mirror", "--evolve")
+    partread("copy", source.url, db.url, *flags).ok()
+    for age, placed in ((30, "NULL"), (31, f"'{day(40)}'")):
+        db.execute(
+            f"CREATE TABLE {name(age)} (id integer, placed date, changed integer)",
+            f"INSERT INTO {name(age)} VALUES (1, '{day(age)}', 1), (2, {placed}, 1)",
+        )
+    db.execute(
+        f"CREATE TABLE {name(32)} (id integer, placed date)",
+        f"INSERT INTO {name(32)} VALUES (1, '{day(32)}')",
+    )
+    partread("copy", source.url, db.url, *flags, "--keep", 4).ok()
+    assert [ids(db, name(age)) for age in (30, 31, 32)] == [[1, 2], [1, 2], [1]]
+    source.execute("ALTER TABLE t ADD COLUMN new INT")
+    partread("copy", source.url, db.url, *flags, "--keep", 3).ok()
+    assert not {name(9), name(3)} & set(tables(db))
+    assert ids(db, name(32)) == [1]
 
 
 def test_a_folder_keeps_its_latest_periods(source):

@@ -2,7 +2,7 @@
 
 import pytest
 from command import partread
-from loading import MONTHS, changes, contents, ids, routed_rows, rows_of, table_changes, tables
+from loading import MONTHS, again, changes, contents, ids, routed_rows, rows_of, table_changes, tables
 from targets import sqlite_source
 
 pytestmark = [pytest.mark.newest, pytest.mark.odbc]
@@ -39,8 +39,8 @@ def assert_equal(source, db):
     assert routed_rows(db, "t") == rows_of(source, "SELECT * FROM t")
 
 
-@pytest.mark.parametrize("watermark", [(), WATERMARK], ids=["whole", "watermark"])
-@pytest.mark.parametrize("routing", ["none", "months", "native", "values"])
+@pytest.mark.parametrize("watermark", [again(()), WATERMARK], ids=["whole", "watermark"])
+@pytest.mark.parametrize("routing", [again("none"), again("months"), "native", "values"])
 def test_rows_are_added_changed_moved_and_deleted(source, db, routing, watermark):
     flags = (*routing_for(db, routing), *watermark)
     assert changes(mirror(source, db, *flags)) == (4, 0, 0)
@@ -62,8 +62,8 @@ def test_rows_are_added_changed_moved_and_deleted(source, db, routing, watermark
     assert_equal(source, db)
 
 
-@pytest.mark.parametrize("routing", ["none", "months", "native"])
-@pytest.mark.parametrize("placed", ["2024-01-02", "2023-07-01"])
+@pytest.mark.parametrize("routing", [again("none"), "months", again("native")])
+@pytest.mark.parametrize("placed", [again("2024-01-02"), "2023-07-01"])
 def test_a_row_that_the_watermark_misses_is_found_by_its_key(source, db, routing, placed):
     flags = (*routing_for(db, routing), *WATERMARK, "--retries", 0)
     mirror(source, db, *flags).ok()
@@ -144,7 +144,7 @@ NEARLY_EQUAL = {
 }
 
 
-@pytest.mark.parametrize("key", ["PRIMARY KEY", ""])
+@pytest.mark.parametrize("key", ["PRIMARY KEY", again("")])
 def test_values_are_compared_exactly(connect, db, key):
     source = connect(db.engine).create("given")
     cases = dict(zip("abcdef", NEARLY_EQUAL[db.family], strict=True))
@@ -206,7 +206,7 @@ def test_the_targets_doubled_and_null_keys_go_and_its_own_columns_stay(source, d
     assert db.value("SELECT note FROM t WHERE id = 2") == "mine"
 
 
-@pytest.mark.parametrize("index", ["PRIMARY KEY", ""])
+@pytest.mark.parametrize("index", ["PRIMARY KEY", again("")])
 def test_a_few_changes_among_many_rows(connect, db, index):
     source = sqlite_source(connect, "CREATE TABLE t (id INT NOT NULL PRIMARY KEY, v TEXT)")
     source.execute(f"INSERT INTO t SELECT n, nullif(n % 7, 0) FROM {source.numbers(20000)}")
@@ -229,10 +229,10 @@ def test_equal_rows_are_not_written(source, db):
     ("kind", "values", "mode"),
     [
         ("varchar(20) NOT NULL", ["a", "b", "c"], "mirror"),
-        ("varchar(20) NOT NULL", ["a", "b", "c"], "upsert"),
-        ("varchar(20)", ["a", "b", "c"], "mirror"),
-        ("integer NOT NULL", [1, 2, 3], "mirror"),
-        ("date NOT NULL", ["2024-01-01", "2024-01-02", "2024-01-03"], "mirror"),
+        again("varchar(20) NOT NULL", ["a", "b", "c"], "upsert"),
+        again("varchar(20)", ["a", "b", "c"], "mirror"),
+        again("integer NOT NULL", [1, 2, 3], "mirror"),
+        again("date NOT NULL", ["2024-01-01", "2024-01-02", "2024-01-03"], "mirror"),
         ("integer NOT NULL CHECK (u <= 3)", [1, 2, 3], "mirror"),
     ],
 )
@@ -266,7 +266,7 @@ def test_what_would_lose_rows_is_refused(source, db):
     assert changes(mirror(source, db, "--allow-empty")) == (0, 0, 2)
 
 
-@pytest.mark.parametrize("mode", ["mirror", "replace"])
+@pytest.mark.parametrize("mode", ["mirror", again("replace")])
 def test_an_empty_table_among_several_is_no_error_while_its_target_is_empty(source, db, mode):
     source.execute("CREATE TABLE e (id INTEGER PRIMARY KEY)")
     for _ in range(2):
@@ -287,6 +287,7 @@ def test_a_table_with_a_like_name_is_not_emptied(source, db):
     assert "d_paid" in tables(db)
 
 
+@pytest.mark.release
 def test_a_trigger_that_changes_a_value_is_refused(source, db):
     mirror(source, db).ok()
     if db.family == "postgresql":

@@ -116,7 +116,7 @@ class Mart:
         return {name: routed_rows(db, name, columns[name] if columns else "*") for name in self.added}
 
 
-@pytest.mark.newest
+@pytest.mark.release
 @pytest.mark.parametrize("native", ["", "native = true"], ids=["plain", "native"])
 def test_random_nights(connect, db, native):
     if native and db.family == "sqlite":

@@ -3,13 +3,13 @@
 
 #define CHANGE_AT(form, i) (&g_array_index((form)->changes, column_change, i))
 
-static bool adds_columns(const table_form *form)
+guint alter_count_new(const table_form *form)
 {
-    for (guint i = 0; i < form->changes->len; i++) {
-        if (CHANGE_AT(form, i)->is_new)
-            return true;
-    }
-    return false;
+    guint count = 0;
+
+    for (guint i = 0; form->changes != NULL && i < form->changes->len; i++)
+        count += CHANGE_AT(form, i)->is_new;
+    return count;
 }
 
 /* NULL unless the table is to change. */
@@ -30,31 +30,38 @@ bool alter_is_due(const load_attempt *load, bool adds)
 
     for (guint i = 0; i < tables->len; i++) {
         const table_form *form = changing_form(load, tables->pdata[i]);
-        if (form != NULL && (!adds || adds_columns(form)))
+        if (form != NULL && (!adds || alter_count_new(form) > 0))
             return true;
     }
     return false;
 }
 
 /* Gives an array of the known tables that change. A table for a value must get rows, or have only that
- * value's. */
+ * value's, or have none and the very columns of one that gets rows. */
 static partread_status list_tables(const load_attempt *load, GPtrArray **out, partread_error *err)
 {
     g_autoptr(GPtrArray) tables = load->spec->load.evolves ? own_tables(load) : g_ptr_array_new();
-    g_autoptr(GHashTable) placed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) placed = g_hash_table_new(NULL, NULL), forms = g_hash_table_new(NULL, NULL);
 
     *out = g_ptr_array_new();
-    for (guint i = 0; i < load->changed->len; i++)
+    for (guint i = 0; i < load->changed->len; i++) {
         g_hash_table_add(placed, (void *)survey_find(load, PLACEMENT_AT(load->changed, i)->name));
+        g_hash_table_add(forms, PLACEMENT_AT(load->changed, i)->form);
+    }
     for (guint i = 0; i < tables->len; i++) {
+        const known_table *table = tables->pdata[i];
+        const table_form *form = changing_form(load, table);
         bool is_own = !load_has_routed_tables(load) || load->spec->route.per != PERIOD_NONE ||
-                      g_hash_table_contains(placed, tables->pdata[i]);
-        if (changing_form(load, tables->pdata[i]) == NULL)
+                      g_hash_table_contains(placed, table);
+        bool has_rows = true;
+        if (form == NULL)
             continue;
-        if (!is_own)
-            TRY(own_has_rows(load, tables->pdata[i], &is_own, err));
-        if (is_own)
-            g_ptr_array_add(*out, tables->pdata[i]);
+        if (!is_own && g_hash_table_contains(forms, form))
+            TRY(survey_has_rows(load, table, &has_rows, err));
+        if (!is_own && has_rows)
+            TRY(own_has_rows(load, table, &is_own, err));
+        if (is_own || !has_rows)
+            g_ptr_array_add(*out, (void *)table);
     }
     return PARTREAD_OK;
 }
@@ -72,13 +79,13 @@ partread_status alter_check(const load_attempt *load, partread_error *err)
         const known_table *table = tables->pdata[i];
         uint64_t rows = 0;
         fields_set_name(&load->committer->fields, "table", table->name);
-        if (adds_columns(survey_form(load, table)))
+        if (alter_count_new(survey_form(load, table)) > 0)
             TRY(survey_count(load->committer, "count", NULL, &rows, err));
         stored += rows;
     }
     for (guint i = 0; stored > 0 && i < load->changed->len; i++) {
         const placement *p = load->changed->pdata[i];
-        if (p->form->changes != NULL && adds_columns(p->form) && (!p->is_expired || load->parent != NULL))
+        if (alter_count_new(p->form) > 0 && (!p->is_expired || load->parent != NULL))
             replaced += p->deleted;
     }
     return stored <= replaced

@@ -255,6 +255,11 @@ static partread_status add_rows(const batch *b, placement *p, bool rewrites, par
 
 static partread_status add_all(batch *b, apply_way way, partread_error *err)
 {
+    for (guint n = 0; n < b->group->len; n++) {
+        const placement *p = b->group->pdata[n];
+        if (is_merged(p) && (b->is_unchecked || (way.rewrites && can_rewrite(p))))
+            TRY(references_guard_updates(p, err));
+    }
     if (way.parks)
         TRY(add_parking(b, !way.removes, err));
     if (way.removes)
@@ -312,6 +317,13 @@ static partread_status try_ways(const GPtrArray *group, size_t *taken, partread_
         if (target_run(load->committer, "apply", "undo", err) != PARTREAD_OK)
             return err->status == PARTREAD_ERR_INPUT ? (*err = first).status : err->status;
         TRY(references_read(load->set, err));
+    }
+    for (guint n = 0; n < group->len; n++) {
+        if (is_merged(group->pdata[n]) &&
+            references_guard_updates(group->pdata[n], err) == PARTREAD_ERR_INPUT)
+            return error_prefix(err, "%.*s; and if values are swapped",
+                                (int)strlen(first.message) - g_str_has_suffix(first.message, "."),
+                                first.message);
     }
     return (*err = first).status;
 }

@@ -95,16 +95,17 @@ struct load_set {
     /* The present attempt's. */
     GPtrArray *loads; /* of load_attempt */
     target_conn *committer;
-    GHashTable *schemas;    /* folded name to load_schema */
-    GHashTable *answers;    /* to the questions that are the same for every load */
-    pthread_mutex_t naming; /* while the jobs read */
-    bool has_room;          /* for the locks on all of its tables */
-    bool is_locked;         /* against other loads into any of its tables */
-    link_map *links;        /* the foreign keys; NULL until they are needed */
-    evolver *evolving;      /* likewise what --evolve asks of the source */
-    work_pool *works;       /* likewise the temporary tables */
-    bool starts_over;       /* the attempt has failed only because a watermark must read all rows */
-    GHashTable *sources;    /* those of the target's tables that any of the queries reads */
+    GHashTable *schemas;              /* folded name to load_schema */
+    GHashTable *answers;              /* to the questions that are the same for every load */
+    pthread_mutex_t naming;           /* while the jobs read */
+    bool has_room;                    /* for the locks on all of its tables */
+    bool is_locked;                   /* against other loads into any of its tables */
+    link_map *links;                  /* the foreign keys; NULL until they are needed */
+    evolver *evolving;                /* likewise what --evolve asks of the source */
+    work_pool *works;                 /* likewise the temporary tables */
+    bool has_cascaded, has_triggered; /* its changes may have made others; see effects.c */
+    bool starts_over;                 /* the attempt has failed only because a watermark must read all rows */
+    GHashTable *sources;              /* those of the target's tables that any of the queries reads */
     GPtrArray *fillers,
         *idle;          /* the target's lock: the connections that fill staging tables as rows are read */
     bool is_full;       /* likewise: the server has no further connection */

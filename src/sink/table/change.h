@@ -31,6 +31,11 @@ void references_mark_unchecked(const placement *p);
 /* Refuses to delete the rows of a table that its key finds in the work table of this name, or with NULL all,
  * if a key would then change another row. Rows that the group deletes at once do not count. */
 partread_status references_guard(const placement *p, const char *work, partread_error *err);
+/* Whether the update of its parent may change a value that the key passes on. */
+bool references_may_pass_on(const table_link *link, const placement *parent);
+/* Refuses such a change in a way that passes nothing on, if a row refers to it that the run does not reload.
+ */
+partread_status references_guard_updates(const placement *p, partread_error *err);
 /* Refuses a row that breaks a key. The second does so for all that are unchecked. */
 partread_status references_check_one(target_conn *conn, const table_link *link, partread_error *err);
 partread_status references_check(const load_set *set, partread_error *err);
@@ -66,7 +71,9 @@ partread_status merging_confirm(placement *p, partread_error *err);
 /* mirror.c */
 /* Sets {scope} to the condition for the rows that a mirror answers for, and gives the variant of clear. */
 const char *mirror_scope(const placement *p);
-/* For a table with no key: it is settled, or else is to be replaced. */
+/* For a table with no key: whether it has the source's rows, each as often. */
+partread_status mirror_weigh_rows(placement *p, uint64_t *stored, bool *is_equal, partread_error *err);
+/* By that, it is settled, or else is to be replaced. */
 partread_status mirror_compare_rows(placement *p, partread_error *err);
 /* Leaves in the work table the rows that are new or changed, and in gone the keys that the source lacks. */
 partread_status mirror_compare(placement *p, partread_error *err);
@@ -75,10 +82,16 @@ partread_status mirror_find_differing(const placement *p, const GPtrArray *names
                                       partread_error *err);
 /* Sees that the work table's rows have arrived as they are. */
 partread_status mirror_confirm_rows(const placement *p, partread_error *err);
-/* Once the group is written: the same for all rows, if one of its keys may have changed others. */
-partread_status mirror_confirm_cascades(placement *p, partread_error *err);
 /* At the end: sees that the table has as many rows as the source. */
 partread_status mirror_confirm_count(const placement *p, partread_error *err);
+
+/* effects.c: what the target's own keys and triggers do. */
+/* Before its group is written: a settled table with no key is to be replaced if a cascade has changed it. */
+partread_status effects_compare_again(placement *p, partread_error *err);
+/* After that: notes in the set what its changes may have set off. */
+partread_status effects_note(placement *p, partread_error *err);
+/* At the end: sees that a mirror's rows are still the source's, if those may have reached it. */
+partread_status effects_check(placement *p, partread_error *err);
 
 /* apply.c: the statements that change a group. */
 /* Whether they must be checked as one. Then all rows pass through work tables. */

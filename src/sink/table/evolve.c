@@ -42,40 +42,6 @@ static void change_clear(void *data)
     g_clear_pointer(&change->labels, g_ptr_array_unref);
 }
 
-/* Each column is in a temporary table, as a new table would have it but for NOT NULL. */
-static partread_status probe(load_attempt *load, const result_shape *shape, table_form **out,
-                             partread_error *err)
-{
-    g_autoptr(target_conn) conn = target_share(load->committer);
-    g_autoptr(GString) columns = g_string_new(NULL);
-    const ddl_target *target = &load->db->target;
-    g_auto(table_layout) layout = {0};
-
-    TRY(layout_make(load->spec, shape, target, load->rules.column, load->partitioning, &layout, err));
-    load->wanted_types = g_ptr_array_ref(layout.types);
-    for (size_t n = 0; n < shape->columns.count; n++) {
-        g_autofree char *name = target_column_name(target, shape->columns.at[n].name);
-        g_autofree char *quoted = target_quote_name(target, name);
-        g_autofree char *column = template_fill(target_entry(target, "sql", "column", NULL), "name", quoted,
-                                                "type", layout.types->pdata[n], NULL);
-        g_string_append_printf(columns, "%s%s", n > 0 ? ", " : "", column);
-    }
-    /* A server may require a primary key. */
-    g_string_append(columns, target_db_entry(load->db, "evolve", "probe_key") != NULL
-                                 ? target_db_entry(load->db, "evolve", "probe_key")
-                                 : "");
-    target_refresh(conn, load->home.schema);
-    target_name_work(conn, "partread_probe");
-    fields_set(&conn->fields, "columns", g_strdup(columns->str));
-    TRY(target_run(conn, "probe", NULL, err));
-    fields_set_name(&conn->fields, "table", "partread_probe");
-    fields_set(&conn->fields, "table", g_strdup(fields_get(&conn->fields, "work")));
-    TRY(form_make(conn, load->spec, shape, load->rules.column, NULL, out, err));
-    g_hash_table_insert(load->forms, g_strdup("the source's columns"), *out);
-    return (*out)->refusal.status == PARTREAD_OK ? target_run(conn, "probe", "end", err)
-                                                 : (*err = (*out)->refusal).status;
-}
-
 static const char *note_of(const evolution *e, const char *column, size_t place)
 {
     for (guint i = 0; i < e->notes->len; i++) {
@@ -92,8 +58,8 @@ static bool has_trait(const evolution *e, const char *column, const char *trait)
     return traits != NULL && words_contain(traits, trait, strlen(trait));
 }
 
-/* *labels is NULL unless the source's column is an enum or a set. */
-static partread_status ask_source_labels(evolution *e, size_t place, const GPtrArray **labels,
+/* *out stays NULL unless it is a column of the source's table. */
+static partread_status ask_source_column(evolution *e, size_t place, const source_column **out,
                                          partread_error *err)
 {
     load_set *set = e->load->set;
@@ -108,7 +74,7 @@ static partread_status ask_source_labels(evolution *e, size_t place, const GPtrA
         TRY(definition_read(set->evolving->reader, e->shape, &e->source, err));
     const size_t i =
         e->source != NULL ? definition_find(e->source, e->shape->columns.at[place].name) : SIZE_MAX;
-    *labels = i != SIZE_MAX ? COLUMN_OF(e->source, i)->labels : NULL;
+    *out = i != SIZE_MAX ? COLUMN_OF(e->source, i) : NULL;
     return PARTREAD_OK;
 }
 
@@ -180,9 +146,10 @@ static partread_status add_labels(evolution *e, size_t place, partread_column *c
     const char *type = note_of(e, column->name, NOTE_TYPE);
     g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) spelled = g_ptr_array_new_with_free_func(g_free);
-    const GPtrArray *source = NULL;
+    const source_column *defined = NULL;
 
-    TRY(ask_source_labels(e, place, &source, err));
+    TRY(ask_source_column(e, place, &defined, err));
+    const GPtrArray *source = defined != NULL ? defined->labels : NULL;
     if (source != NULL)
         TRY((type != NULL ? ask_own_labels : ask_checked_labels)(e, column->name, labels, err));
     if (source == NULL || !merge_labels(labels, source))
@@ -239,6 +206,22 @@ static void widen(const evolution *e, const conversion *wanted, partread_column 
     column->value_type.is_not_null = is_not_null;
 }
 
+/* A result shows MySQL's four sizes of TEXT as one type, and likewise those of BLOB. */
+static partread_status widen_by_name(evolution *e, size_t place, const char *name, column_change *change,
+                                     partread_error *err)
+{
+    const source_column *source = NULL;
+
+    if (strcmp(e->shape->dialect_name, e->load->db->dialect) == 0)
+        TRY(ask_source_column(e, place, &source, err));
+    const char *type = source != NULL && source->type.text != NULL
+                           ? token_name(source->type.text, source->type.span.begin)
+                           : NULL;
+    if (type != NULL && has_trait(e, name, type))
+        change->type = g_strdup(type);
+    return PARTREAD_OK;
+}
+
 /* Only a table's own catalog says that a column may be NULL. */
 static bool may_be_null(const result_shape *shape, size_t place)
 {
@@ -264,6 +247,8 @@ static partread_status compare_column(evolution *e, const conversion *wanted, pa
     partread_column *column = &g_array_index(e->columns, partread_column, place);
     if (count == 1 && has_trait(e, column->name, "labelled"))
         TRY(add_labels(e, wanted->source, column, &change, err));
+    else if (count == 1 && has_trait(e, column->name, "grows"))
+        TRY(widen_by_name(e, wanted->source, column->name, &change, err));
     else if (count == 1 && has_trait(e, column->name, "sized"))
         widen(e, wanted, column, &change);
     change.takes_null = count == 1 && column->value_type.is_not_null &&
@@ -274,6 +259,26 @@ static partread_status compare_column(evolution *e, const conversion *wanted, pa
     change.name = g_strdup(column->name);
     g_array_append_val(e->changes, change);
     return PARTREAD_OK;
+}
+
+/* A column that the source's table has dropped gets no value in a new row. */
+static void loosen_dropped(evolution *e)
+{
+    const target_spec *spec = e->load->spec;
+    const column_list wanted = {(const void *)e->wanted->columns->data, e->wanted->columns->len};
+
+    if (e->shape->select->table == NULL || spec->query.columns != NULL || spec->steps.texts->len > 0)
+        return;
+    for (guint i = 0; i < e->columns->len; i++) {
+        partread_column *column = &g_array_index(e->columns, partread_column, i);
+        size_t place = 0;
+        if (!column->value_type.is_not_null || columns_match(wanted, column->name, &place) > 0 ||
+            !has_trait(e, column->name, "loosens") || !has_trait(e, column->name, "unfilled"))
+            continue;
+        const column_change change = {.name = g_strdup(column->name), .takes_null = true};
+        column->value_type.is_not_null = false;
+        g_array_append_val(e->changes, change);
+    }
 }
 
 /* A routed load's pattern also finds tables of other sources, which must not pass for its own by evolving. */
@@ -317,6 +322,7 @@ static partread_status make_form(evolution *e, column_list table, table_form **o
     g_array_append_vals(e->columns, table.at, (guint)table.count);
     for (guint i = 0; i < e->wanted->pairs->len; i++)
         TRY(compare_column(e, &g_array_index(e->wanted->pairs, conversion, i), err));
+    loosen_dropped(e);
     if (e->changes->len == 0 || !is_akin(e, table.count))
         return form_build(load->committer, load->spec, e->shape, load->rules.column, table, NULL, out, err);
     TRY(form_build(load->committer, load->spec, e->shape, load->rules.column,
@@ -333,7 +339,7 @@ partread_status evolve_form(load_attempt *load, const result_shape *shape, table
 {
     column_list table;
 
-    if (load->wanted == NULL && probe(load, shape, &load->wanted, err) != PARTREAD_OK)
+    if (load->wanted == NULL && wanted_find(load, shape, &load->wanted, err) != PARTREAD_OK)
         return error_prefix(err, "cannot evolve %s", load->home.stem);
     TRY(form_describe(load->committer, &table, err));
     if (table.at == NULL) {

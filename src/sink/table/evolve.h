@@ -21,7 +21,13 @@ partread_status evolve_form(load_attempt *load, const result_shape *shape, table
                             partread_error *err);
 void evolve_free(evolver *shared);
 
+/* wanted.c: the load owns *out. */
+partread_status wanted_find(load_attempt *load, const result_shape *shape, table_form **out,
+                            partread_error *err);
+
 /* alter.c */
+/* How many columns a table of this form is to get. */
+guint alter_count_new(const table_form *form);
 /* Whether any of the load's tables is to change, or with adds to get a column. */
 bool alter_is_due(const load_attempt *load, bool adds);
 /* Refuses a new column that the load would not fill. */

@@ -43,6 +43,8 @@ static partread_status open_load(load_attempt *load, GPtrArray *tables, partread
 
     if (!load->spec->load.is_dry_run)
         TRY(write_begin(load, err));
+    if (is_mirrored)
+        TRY(target_run(load->committer, "mirror", "begin", err));
     if (is_mirrored || load->set->loads->len > 1)
         TRY(references_read(load->set, err));
     if (load->parent != NULL && (load->changed->len > 0 || !load->parent->is_missing))
@@ -152,10 +154,17 @@ static partread_status compare_group(const GPtrArray *group, partread_error *err
 
 static partread_status write_group(const GPtrArray *group, partread_error *err)
 {
+    for (guint n = 0; n < group->len; n++) {
+        placement *p = group->pdata[n];
+        const bool was_settled = p->is_settled;
+        TRY(effects_compare_again(p, err));
+        if (was_settled && !p->is_settled)
+            TRY(apply_clear(group, err));
+    }
     TRY(compare_group(group, err));
     TRY(apply_rows(group, err));
     TRY(each_table(group, merging_confirm, err));
-    return each_table(group, mirror_confirm_cascades, err);
+    return each_table(group, effects_note, err);
 }
 
 static partread_status each_group(const GPtrArray *groups, bool goes_back, group_step step,
@@ -187,7 +196,8 @@ static partread_status check_table(placement *p, partread_error *err)
         mark_unenforced(p);
     fields_set_name(&p->load->committer->fields, "table", p->name);
     TRY(circular_check(p->load, p, err));
-    return mirror_confirm_count(p, err);
+    TRY(mirror_confirm_count(p, err));
+    return effects_check(p, err);
 }
 
 static partread_status

@@ -3,6 +3,7 @@
  * Where a DROP would commit by itself, their rows are deleted with the load, and the empty tables or
  * partitions are dropped after it. */
 #include "sink/table/change.h"
+#include "sink/table/evolve.h"
 
 static bool drops_inside(const load_attempt *load)
 {
@@ -32,25 +33,36 @@ static bool is_expired(const load_attempt *load, const char *name)
     return own_period(load, name, &period) && period < router_first_kept(load->rules.routes);
 }
 
-/* *why is NULL if nothing speaks against its being the load's table for an expired period. */
-static partread_status doubt_table(const load_attempt *load, const known_table *table, const char **why,
-                                   partread_error *err)
+static bool is_in_period(const load_attempt *load, const char *date, int32_t period)
+{
+    const router *routes = load->rules.routes;
+    int32_t own = 0;
+
+    return date == NULL || (calendar_read(router_calendar(routes), date, strlen(date),
+                                          router_reads_instants(routes), &own) == DATE_READ &&
+                            own == period);
+}
+
+/* *why is NULL if nothing speaks against its being the load's table for an expired period. It may lack only
+ * as many columns as all the others do. */
+static partread_status doubt_table(const load_attempt *load, const known_table *table, guint most_lacking,
+                                   const char **why, partread_error *err)
 {
     const table_form *form = survey_form(load, table);
-    const char *routing = form != NULL ? form_name(form, load->rules.column) : NULL;
-    const router *routes = load->rules.routes;
-    g_autofree char *latest = NULL;
+    const bool fits = form != NULL && alter_count_new(form) <= most_lacking;
+    const char *routing = fits ? form_name(form, load->rules.column) : NULL;
+    g_autoptr(GPtrArray) span = NULL;
     int32_t period = 0;
 
-    *why = form == NULL ? "has other columns" : NULL;
+    *why = fits ? NULL : "has other columns";
     fields_set_name(&load->committer->fields, "table", table->name);
     if (routing == NULL)
         return PARTREAD_OK;
     fields_set(&load->committer->fields, "column", g_strdup(routing));
-    TRY(target_ask_text(load->committer, "keep", "latest", &latest, err));
-    if (latest != NULL && (calendar_read(router_calendar(routes), latest, strlen(latest),
-                                         router_reads_instants(routes), &period) != DATE_READ ||
-                           period >= router_first_kept(routes)))
+    TRY(target_ask(load->committer, "keep", "span", &span, err));
+    own_period(load, table->name, &period);
+    if (span->len == 0 || !is_in_period(load, answer_text(span, 0, 0), period) ||
+        !is_in_period(load, answer_text(span, 0, 1), period) || g_strcmp0(answer_text(span, 0, 2), "0") != 0)
         *why = "has rows of another period";
     return PARTREAD_OK;
 }
@@ -58,13 +70,18 @@ static partread_status doubt_table(const load_attempt *load, const known_table *
 static partread_status list_tables(load_attempt *load, partread_error *err)
 {
     g_autoptr(GPtrArray) tables = own_tables(load);
+    guint lacking = G_MAXUINT;
 
+    for (guint i = 0; i < tables->len; i++) {
+        const table_form *form = survey_form(load, tables->pdata[i]);
+        lacking = form != NULL ? MIN(lacking, alter_count_new(form)) : lacking;
+    }
     for (guint i = 0; i < tables->len; i++) {
         const known_table *table = tables->pdata[i];
         const char *why = NULL;
         if (!is_expired(load, table->name))
             continue;
-        TRY(doubt_table(load, table, &why, err));
+        TRY(doubt_table(load, table, lacking, &why, err));
         if (why != NULL)
             sink_say(load->owner, PARTREAD_LOG_WARNING,
                      "--keep leaves %s, which %s; drop it yourself if it is this load's", table->name, why);

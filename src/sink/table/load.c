@@ -75,6 +75,7 @@ static void end_attempt(load_set *set)
     g_hash_table_remove_all(set->answers);
     g_clear_pointer(&set->links, references_free);
     g_clear_pointer(&set->works, work_free);
+    set->has_cascaded = set->has_triggered = false;
     g_clear_pointer(&set->evolving, evolve_free);
     g_hash_table_remove_all(set->sources);
     set->is_full = set->has_room = set->is_locked = set->starts_over = false;

@@ -49,22 +49,28 @@ static void set_prints(const placement *p)
     fields_set(&p->load->committer->fields, "prints", g_string_free(prints, FALSE));
 }
 
-partread_status mirror_compare_rows(placement *p, partread_error *err)
+partread_status mirror_weigh_rows(placement *p, uint64_t *stored, bool *is_equal, partread_error *err)
 {
     g_autofree char *differs = NULL;
+
+    TRY(count_rows(p, stored, err));
+    *is_equal = *stored == write_count(p, false);
+    if (!*is_equal || *stored == 0)
+        return PARTREAD_OK;
+    TRY(work_try(p, err));
+    TRY(work_take(p, p->form->names, &p->work, err));
+    TRY(spooled_send(p, err));
+    set_prints(p);
+    TRY(target_ask_text(p->load->committer, "mirror", "unequal", &differs, err));
+    *is_equal = differs == NULL;
+    return work_end_try(p, false, err);
+}
+
+partread_status mirror_compare_rows(placement *p, partread_error *err)
+{
     uint64_t stored = 0;
 
-    TRY(count_rows(p, &stored, err));
-    p->is_settled = stored == write_count(p, false);
-    if (p->is_settled && stored > 0) {
-        TRY(work_try(p, err));
-        TRY(write_start(p, err));
-        TRY(spooled_send(p, err));
-        set_prints(p);
-        TRY(target_ask_text(p->load->committer, "mirror", "unequal", &differs, err));
-        TRY(work_end_try(p, false, err));
-        p->is_settled = differs == NULL;
-    }
+    TRY(mirror_weigh_rows(p, &stored, &p->is_settled, err));
     p->mode = p->is_settled ? MODE_MIRROR : MODE_REPLACE;
     p->changes.deleted = p->is_settled ? 0 : stored;
     return PARTREAD_OK;
@@ -190,35 +196,6 @@ partread_status mirror_confirm_rows(const placement *p, partread_error *err)
                              "a trigger or a cascading key that changes it, and disable that or leave its "
                              "column out with --columns",
                              p->name, differs->str);
-}
-
-/* A table in a later group is compared after the cascade, and so is put right. */
-static bool may_be_cascaded(const placement *p)
-{
-    const GPtrArray *links = references_from(p);
-
-    for (guint i = 0; i < links->len; i++) {
-        const table_link *link = links->pdata[i];
-        if (!link->acts_on_update || link->to == NULL || link->to->group != p->group ||
-            link->to->changes.updated == 0)
-            continue;
-        for (guint k = 0; k < link->referred->len; k++) {
-            if (g_ptr_array_find_with_equal_func(link->to->assigned, link->referred->pdata[k], g_str_equal,
-                                                 NULL))
-                return true;
-        }
-    }
-    return false;
-}
-
-partread_status mirror_confirm_cascades(placement *p, partread_error *err)
-{
-    if (p->mode != MODE_MIRROR || p->key_names->len == 0 || !may_be_cascaded(p))
-        return PARTREAD_OK;
-    TRY(write_start(p, err));
-    TRY(spooled_send(p, err));
-    TRY(mirror_confirm_rows(p, err));
-    return work_give(p, &p->work, err);
 }
 
 partread_status mirror_confirm_count(const placement *p, partread_error *err)

@@ -74,6 +74,21 @@ static void replace(GString *sql, const sql_text *text, sql_span span, const cha
     g_string_insert(g_string_erase(sql, start, token_at(text, span.end - 1)->end - start), start, with);
 }
 
+/* The clock in a time's DEFAULT or ON UPDATE must have as many digits as its type. */
+static void match_clock(GString *sql, const sql_text *text, uint32_t at, const char *type)
+{
+    const char *digits = strchr(type, '(');
+
+    if (digits == NULL || !token_is(text, at, "current_timestamp") ||
+        !token_is(text, at - 1, "default update"))
+        return;
+    g_autofree char *clock = g_strconcat("CURRENT_TIMESTAMP", digits, NULL);
+    if (g_ascii_strncasecmp(type, "datetime", 8) == 0 || g_ascii_strncasecmp(type, "timestamp", 9) == 0)
+        replace(sql, text,
+                (sql_span){at, token_is_symbol(text, at + 1, "(") ? token_skip(text, at + 1) : at + 1},
+                clock);
+}
+
 partread_status redefine_column(const sql_dialect *dialect, const char *sql, const column_change *change,
                                 char **column, char **table, partread_error *err)
 {
@@ -94,8 +109,12 @@ partread_status redefine_column(const sql_dialect *dialect, const char *sql, con
     if (!span_is_empty(list))
         replace(edited, text, list, change->list);
     const size_t rest = edited->len - token_at(text, own.end)->start;
-    if (change->takes_null)
-        replace(edited, text, not_null, "NULL");
+    for (uint32_t at = own.end - 1; at > own.begin; at--) {
+        if (change->takes_null && at == not_null.begin)
+            replace(edited, text, not_null, "NULL");
+        else if (change->type != NULL)
+            match_clock(edited, text, at, change->type);
+    }
     if (change->type != NULL)
         replace(edited, text, (sql_span){own.begin + 1, skip_type(text, own.begin + 1)}, change->type);
     const size_t start = token_at(text, own.begin)->start;

@@ -231,6 +231,64 @@ partread_status references_guard(const placement *p, const char *work, partread_
     return PARTREAD_OK;
 }
 
+static bool is_assigned(const placement *p, const char *name)
+{
+    return g_ptr_array_find_with_equal_func(p->assigned, name, g_str_equal, NULL);
+}
+
+bool references_may_pass_on(const table_link *link, const placement *parent)
+{
+    if (!link->acts_on_update || parent->changes.updated == 0)
+        return false;
+    for (guint k = 0; k < link->referred->len; k++) {
+        if (is_assigned(parent, link->referred->pdata[k]))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the run gives it all of the source's rows. */
+static bool is_reloaded(const placement *child)
+{
+    return child != NULL && child->mode != MODE_APPEND && child->load->pass == NULL &&
+           (child->mode != MODE_UPSERT || child->load->mark == NULL);
+}
+
+static partread_status guard_update(const placement *p, const table_link *link, partread_error *err)
+{
+    target_conn *conn = p->load->committer;
+    g_autoptr(GPtrArray) assigned = g_ptr_array_new(), rows = NULL;
+
+    for (guint k = 0; k < link->referred->len; k++) {
+        if (is_assigned(p, link->referred->pdata[k]))
+            g_ptr_array_add(assigned, link->referred->pdata[k]);
+    }
+    write_aim(p, p->work);
+    set_link(&conn->fields, link);
+    fields_set_list(&conn->fields, "key.match", p->key_names, "p.{name} = w.{name}", " AND ");
+    fields_set_list(&conn->fields, "referred.match", assigned, "p.{name} = w.{name}", " AND ");
+    TRY(target_ask(conn, "links", "left_behind", &rows, err));
+    if (rows->len == 0)
+        return PARTREAD_OK;
+    g_autoptr(GString) shown = matches_show_key(link->columns, rows->pdata[0]);
+    return error_input(
+        err,
+        "the rows of %s with %s would not follow that value's change through their foreign key "
+        "%s; mirror that table in the same run, or change the value yourself",
+        link->child, shown->str, link->name);
+}
+
+partread_status references_guard_updates(const placement *p, partread_error *err)
+{
+    const GPtrArray *links = references_to(p);
+
+    for (guint i = 0; i < links->len; i++) {
+        if (references_may_pass_on(links->pdata[i], p) && !is_reloaded(LINK_AT(links, i)->from))
+            TRY(guard_update(p, links->pdata[i], err));
+    }
+    return PARTREAD_OK;
+}
+
 partread_status references_check_one(target_conn *conn, const table_link *link, partread_error *err)
 {
     g_autoptr(GPtrArray) orphans = NULL;

@@ -126,8 +126,11 @@ partread_status replace_confirm(const placement *p, const char *variant, partrea
 
 static partread_status clear(placement *table, const placement *p, const char *variant, partread_error *err)
 {
-    return removal_run(p->load, table, "clear", variant, err) == PARTREAD_OK
-               ? replace_confirm(p, variant, err)
+    if (removal_run(p->load, table, "clear", variant, err) == PARTREAD_OK)
+        return replace_confirm(p, variant, err);
+    return p->load->spec->load.mode == MODE_MIRROR
+               ? error_prefix(err, "cannot replace the rows of %s, which has no key (give --match-key)",
+                              p->name)
                : error_prefix(err, "cannot replace the rows of %s", p->name);
 }
 

@@ -195,7 +195,9 @@ partread_status target_ask_template(target_conn *conn, const char *template, GPt
     if (template == NULL)
         return PARTREAD_OK;
     g_autofree char *sql = template_expand(template, conn->fields.values);
-    return conn->db->driver->loader->execute(conn->handle, sql, &found.receiver, err);
+    return conn->db->driver->loader->execute(conn->handle, sql, &found.receiver, err) == PARTREAD_OK
+               ? PARTREAD_OK
+               : target_db_advise(conn->db, err);
 }
 
 partread_status target_ask(target_conn *conn, const char *key, const char *variant, GPtrArray **rows,
