@@ -158,6 +158,13 @@ def test_a_parent_that_the_target_has(connect, db, engine):
     assert foreign_keys(db) == foreign_keys(source)
 
 
+def test_tables_that_are_replaced_one_at_a_time(connect, db, engine):
+    source = origin_for(connect, "postgresql", engine)
+    source.execute(*FAMILY)
+    found = [left(copy(source, db, "-t", t, "--mode", "replace").ok()) for t in ("parent", "child") * 2]
+    assert found == [set(), {("foreign key", "child.has_parent")}, set(), set()]
+
+
 @SERVER
 def test_a_copy_beside_its_source_does_not_bind_it(db):
     db.execute(

@@ -49,6 +49,13 @@ static partread_status link_existing(const new_table *table, named_step *link, p
         link->refusal = g_strdup_printf("it would bind the source's own table %s", link->step->parent);
         return PARTREAD_OK;
     }
+    /* Tables that are replaced one at a time could not be replaced again. */
+    if (load->spec->load.mode == MODE_REPLACE && load->set->loads->len == 1 &&
+        load->spec->load.carry != CARRY_ALL) {
+        link->refusal =
+            g_strdup_printf("%s could not be replaced by itself then; --carry all carries it", name);
+        return PARTREAD_OK;
+    }
     if (schema != NULL)
         TRY(ask_keys(load, schema, name, &rows, err));
     if (rows == NULL || rows->len == 0) {
