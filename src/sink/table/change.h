@@ -49,6 +49,8 @@ GPtrArray *order_groups(const GPtrArray *tables);
 partread_status work_take(const placement *p, const GPtrArray *names, char **name, partread_error *err);
 /* Empties it, and clears *name, which may be NULL. */
 partread_status work_give(const placement *p, char **name, partread_error *err);
+/* Has the target take the statistics of the committer's {work}, which has about this many rows. */
+partread_status work_analyze(const placement *p, uint64_t rows, partread_error *err);
 /* Between these two, new ones cost the target no lock for good, unless p keeps them for its changes. */
 partread_status work_try(const placement *p, partread_error *err);
 partread_status work_end_try(placement *p, bool keeps, partread_error *err);

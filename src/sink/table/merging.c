@@ -104,7 +104,7 @@ partread_status merging_prepare(placement *p, partread_error *err)
     if (load_merges(load) && !load->spec->load.is_dry_run)
         TRY(moves_note(load, p, err));
     write_aim(p, p->work);
-    TRY(target_run(load->committer, "merge", "prepare", err));
+    TRY(work_analyze(p, p->rows, err));
     TRY(matches_index_work(load->committer, err));
     TRY(match_rows(p, err));
     return p->mode == MODE_MIRROR && p->changes.inserted + p->changes.updated == 0

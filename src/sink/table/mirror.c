@@ -116,7 +116,7 @@ static partread_status find_gone(placement *p, const char *keys, uint64_t *count
     TRY(survey_count(committer, "work", "count", count, err));
     if (*count == 0)
         return work_give(p, &p->gone, err);
-    TRY(target_run(committer, "merge", "prepare", err));
+    TRY(work_analyze(p, *count, err));
     return drop_null_keys(p, err);
 }
 
@@ -162,7 +162,7 @@ partread_status mirror_compare(placement *p, partread_error *err)
     TRY(load->pass != NULL ? find_gone_by_pass(p, &gone, err) : find_gone(p, p->work, &gone, err));
     TRY(drop_equal(p, &left, err));
     if (left > 0) {
-        TRY(target_run(load->committer, "merge", "prepare", err));
+        TRY(work_analyze(p, left, err));
         TRY(survey_count(load->committer, "merge", "count", &p->changes.updated, err));
     }
     p->changes.inserted = left - MIN(p->changes.updated, left);

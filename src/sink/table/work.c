@@ -5,7 +5,7 @@
  * have shown a table to be unchanged are rolled back, which does free their locks. */
 #include "sink/table/change.h"
 
-enum { MOST_IDLE = 16 };
+enum { MOST_IDLE = 16, FEWEST_ANALYZED_ROWS = 2000 };
 
 struct work_pool {
     GHashTable *shapes; /* each one's name, to what it was made for */
@@ -76,6 +76,14 @@ partread_status work_take(const placement *p, const GPtrArray *names, char **nam
     }
     write_aim(p, *name);
     return PARTREAD_OK;
+}
+
+/* Each time leaves a dead row of statistics, which every later plan in the transaction has to step over. */
+partread_status work_analyze(const placement *p, uint64_t rows, partread_error *err)
+{
+    return rows >= FEWEST_ANALYZED_ROWS || !p->load->spec->is_one_of_several
+               ? target_run(p->load->committer, "merge", "prepare", err)
+               : PARTREAD_OK;
 }
 
 static bool is_on_trial(const work_pool *pool, const char *name)
