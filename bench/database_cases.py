@@ -113,21 +113,28 @@ def database_mirror(lab: Lab, runs: int) -> Iterator[Figure]:
         "-c 'CREATE DATABASE copied TEMPLATE earlier STRATEGY file_copy' -c CHECKPOINT"
     )
 
-    def work(mode: str) -> Work:
+    def work(mode: str, before: str = anew) -> Work:
         made = counted(target, target.work(f"{copy} --mode {mode}; {psql} {lsn} >> ../{mode}.wal"))
-        return replace(made, prepare=f"{anew}; {psql} {lsn} > ../{mode}.wal")
+        return replace(made, prepare=f"{before}; {psql} {lsn} > ../{mode}.wal")
 
     def megabytes(mode: str) -> float:
         before, after = map(int, (lab.folder / f"{mode}.wal").read_text().split())
         return (after - before) / 1e6
 
+    def log_share(name: str) -> Figure:
+        ours, theirs = megabytes("mirror"), megabytes("replace")
+        share = ours / theirs
+        return Figure(
+            name, f"{ours:.0f} MB", f"`replace` {theirs:.0f} MB", f"{share:.1%}", "< 5%", share < 0.05
+        )
+
     times = race(lab, runs, {mode: work(mode) for mode in ("mirror", "replace")})
     yield faster("`mirror` with 1% of the rows changed", times["mirror"], "`replace`", times["replace"], 1)
-    ours, theirs = megabytes("mirror"), megabytes("replace")
-    share = ours / theirs
-    yield Figure(
-        "its WAL", f"{ours:.0f} MB", f"`replace` {theirs:.0f} MB", f"{share:.1%}", "< 5%", share < 0.05
-    )
+    yield log_share("its WAL, for the latest rows")
+    scatter = "UPDATE lineitem SET l_comment = 'earlier' WHERE l_orderkey % 100 = 0"
+    settle = "-c 'VACUUM (FREEZE, ANALYZE) lineitem' -c CHECKPOINT"
+    run_once(lab, work("mirror", f'{target.work("").prepare}; {copy}; {target.psql} -c "{scatter}" {settle}'))
+    yield log_share("its WAL, for rows all over the large table")
 
 
 def database_growth(lab: Lab, runs: int) -> Iterator[Figure]:

@@ -7,7 +7,7 @@ from command import partread
 from loading import again, contents, ids, table_changes
 from targets import sqlite_source
 
-pytestmark = [pytest.mark.newest, pytest.mark.odbc]
+pytestmark = pytest.mark.newest
 
 TABLES = {
     "sale": "id integer PRIMARY KEY, staff integer NOT NULL, changed integer",
@@ -101,6 +101,7 @@ def test_each_night_ends_equal(source, db, mode, action):
     assert counts[1] == (mirrored if mode == "mirror" else replaced)
 
 
+@pytest.mark.odbc
 def test_an_append_and_an_upsert(source, db):
     target = make_target(db, "RESTRICT")
     fill(source, FIRST)
@@ -119,6 +120,7 @@ def test_an_append_and_an_upsert(source, db):
 
 @pytest.mark.parametrize("action", ["NO ACTION", again("CASCADE")])
 @pytest.mark.parametrize("mode", ["mirror", again("replace")])
+@pytest.mark.odbc
 def test_a_row_that_breaks_a_key_changes_nothing(source, db, mode, action):
     target = make_target(db, action)
     fill(source, FIRST)
@@ -176,6 +178,7 @@ def test_rows_that_a_policy_hides_are_neither_left_nor_lost(source, db, hiding):
     assert contents(db) == before
 
 
+@pytest.mark.odbc
 def test_tables_that_are_replaced_beside_one_with_a_watermark(source, db):
     url, *setup = make_target(db, "CASCADE")
     Path("n.ini").write_text(

@@ -5,7 +5,7 @@ from command import partread
 from loading import MONTHS, again, changes, contents, ids, routed_rows, rows_of, table_changes, tables
 from targets import sqlite_source
 
-pytestmark = [pytest.mark.newest, pytest.mark.odbc]
+pytestmark = pytest.mark.newest
 
 MIRROR = ("--mode", "mirror")
 WATERMARK = ("--watermark", "changed", "--state", "t.json")
@@ -76,6 +76,7 @@ def test_a_row_that_the_watermark_misses_is_found_by_its_key(source, db, routing
     assert mirror(source, db, *flags).ok().summary["rows"] == 1
 
 
+@pytest.mark.odbc
 def test_a_watermark_on_a_server_and_through_a_query(connect, db):
     source = connect(db.engine).create("given")
     source.execute(f"CREATE TABLE t ({COLUMNS})")
@@ -145,6 +146,7 @@ NEARLY_EQUAL = {
 
 
 @pytest.mark.parametrize("key", ["PRIMARY KEY", again("")])
+@pytest.mark.odbc
 def test_values_are_compared_exactly(connect, db, key):
     source = connect(db.engine).create("given")
     cases = dict(zip("abcdef", NEARLY_EQUAL[db.family], strict=True))
@@ -183,6 +185,7 @@ def test_a_key_takes_its_new_spelling_and_two_spellings_are_refused(connect, db)
     assert_equal(source, db)
 
 
+@pytest.mark.odbc
 def test_rows_with_no_key_are_a_bag(connect, db):
     source = sqlite_source(connect, "CREATE TABLE t (a TEXT, b TEXT, changed INT)")
     source.insert("t", [("x", None, 1), ("x", None, 1), (None, "x", 1)])
@@ -236,6 +239,7 @@ def test_equal_rows_are_not_written(source, db):
         ("integer NOT NULL CHECK (u <= 3)", [1, 2, 3], "mirror"),
     ],
 )
+@pytest.mark.odbc
 def test_unique_values_change_places(connect, db, kind, values, mode):
     a, b, c = values
     source = sqlite_source(connect, f"CREATE TABLE t (id INTEGER PRIMARY KEY, u {kind})")

@@ -145,6 +145,7 @@ STAGES = [
 
 
 @pytest.mark.slow
+@pytest.mark.release
 @pytest.mark.only("postgresql", "mysql")
 def test_a_night_that_is_killed_at_any_stage_is_whole_or_undone(connect, db):
     mart = Mart(connect, 10, "carry = all")
