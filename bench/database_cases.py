@@ -6,7 +6,7 @@ from dataclasses import replace
 from copy_cases import Target
 from format_cases import with_password
 from lab import BENCH, ROWS, Lab, shell
-from measure import Figure, Work, faster, json_count, race, within
+from measure import Figure, Work, faster, json_count, race, run_once, within
 
 SMALL_TABLES, SMALL_ROWS = 300, 1000
 ALL_ROWS = ROWS + SMALL_TABLES * SMALL_ROWS
