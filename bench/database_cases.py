@@ -80,7 +80,7 @@ def database_copy(lab: Lab, runs: int) -> Iterator[Figure]:
     }
     times = race(lab, runs, {name: counted(target, target.work(each)) for name, each in commands.items()})
     for peer, ratio in zip(list(commands)[1:], (1.3, 1.5), strict=True):
-        yield faster("a PostgreSQL database to PostgreSQL", times["partread"], peer, times[peer], ratio)
+        yield faster("a PostgreSQL database", times["partread"], peer, times[peer], ratio)
 
 
 def database_pgloader(lab: Lab, runs: int) -> Iterator[Figure]:
@@ -91,7 +91,7 @@ def database_pgloader(lab: Lab, runs: int) -> Iterator[Figure]:
         "pgloader": target.pgloader(beside(with_password(lab, "MariaDB"), "whole"), "~/./"),
     }
     times = race(lab, runs, {name: counted(target, work) for name, work in field.items()})
-    yield faster("a MariaDB database to PostgreSQL", times["partread"], "pgloader", times["pgloader"], 3)
+    yield faster("a MariaDB database", times["partread"], "pgloader", times["pgloader"], 3)
 
 
 def database_mirror(lab: Lab, runs: int) -> Iterator[Figure]:
