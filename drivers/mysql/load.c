@@ -41,16 +41,6 @@ static partread_status begin(partread_conn *conn, partread_error *err)
     return my_query(conn, NULL, err, "START TRANSACTION");
 }
 
-static partread_status execute(partread_conn *conn, const char *sql, partread_receiver *receiver,
-                               partread_error *err)
-{
-    g_autoptr(rowset) rows = rowset_new();
-
-    TRY(my_query(conn, rows, err, "%s", sql));
-    rowset_send(rows, receiver);
-    return PARTREAD_OK;
-}
-
 static void find_culprit(const partread_error *err, uint64_t before, uint64_t *culprit)
 {
     const char *mention = g_strrstr(err->message, " at row ");
@@ -232,4 +222,4 @@ static partread_status load(partread_conn *conn, const partread_load *rows, uint
 }
 
 const partread_loader my_loader = {
-    .become_target = become_target, .begin = begin, .execute = execute, .load = load};
+    .become_target = become_target, .begin = begin, .execute = my_execute, .load = load};

@@ -151,6 +151,9 @@ partread_status my_query(partread_conn *conn, rowset *rows, partread_error *err,
     G_GNUC_PRINTF(4, 5);
 /* The same, but a statement that the server refuses only gives no rows. */
 partread_status my_try_query(partread_conn *conn, rowset *rows, partread_error *err, const char *sql);
+/* Runs a statement with a small result, and passes that to the receiver, which may be NULL. */
+partread_status my_execute(partread_conn *conn, const char *sql, partread_receiver *receiver,
+                           partread_error *err);
 /* Refuses a statement that has parameters or no columns. */
 partread_status my_prepare(partread_conn *conn, const char *sql, MYSQL_STMT **statement, MYSQL_RES **shape,
                            partread_error *err);

@@ -90,3 +90,13 @@ partread_status my_prepare(partread_conn *conn, const char *sql, MYSQL_STMT **st
         return error_input(err, "the statement returns no rows; partread only reads, so give it a SELECT");
     return PARTREAD_OK;
 }
+
+partread_status my_execute(partread_conn *conn, const char *sql, partread_receiver *receiver,
+                           partread_error *err)
+{
+    g_autoptr(rowset) rows = rowset_new();
+
+    TRY(my_query(conn, rows, err, "%s", sql));
+    rowset_send(rows, receiver);
+    return PARTREAD_OK;
+}

@@ -286,23 +286,13 @@ static partread_status read_rows(partread_conn *conn, const char *sql, partread_
                              : read_prepared(conn, sql, statement, shape, receiver, err);
 }
 
-/* MySQL does not describe it when it is prepared. */
-static partread_status read_definition(partread_conn *conn, const char *sql, partread_receiver *receiver,
-                                       partread_error *err)
-{
-    g_autoptr(rowset) rows = rowset_new();
-
-    TRY(my_query(conn, rows, err, "%s", sql));
-    rowset_send(rows, receiver);
-    return PARTREAD_OK;
-}
-
 partread_status my_read(partread_conn *conn, const char *sql, partread_receiver *receiver,
                         partread_error *err)
 {
     g_autoptr(instant_reader) instants = NULL;
+    /* MySQL does not describe this one when it is prepared. */
     partread_status status = g_str_has_prefix(sql, "SHOW CREATE TABLE ")
-                                 ? read_definition(conn, sql, receiver, err)
+                                 ? my_execute(conn, sql, receiver, err)
                                  : read_rows(conn, sql, receiver, &instants, err);
 
     if (conn->killer != NULL && !conn->is_lost) {
