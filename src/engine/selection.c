@@ -14,6 +14,7 @@ typedef struct {
     GPtrArray *listing;          /* of partread_table */
     GHashTable *rules;           /* from a table's sql_name to the request of its section */
     GHashTable *taken;           /* sql_names */
+    bool takes_all;
 } selector;
 
 static void selector_clear(selector *self)
@@ -41,6 +42,8 @@ static GPtrArray *compile(const GPtrArray *globs)
 static selector selector_new(session *s)
 {
     const partread_request *request = s->run->request;
+    const bool has_choice =
+        request_lists_tables(request) || request->tables->len + request->sections->len > 0;
 
     return (selector){s,
                       request,
@@ -50,7 +53,8 @@ static selector selector_new(session *s)
                       g_hash_table_new(NULL, NULL),
                       g_ptr_array_new(),
                       g_hash_table_new(g_str_hash, g_str_equal),
-                      g_hash_table_new(g_str_hash, g_str_equal)};
+                      g_hash_table_new(g_str_hash, g_str_equal),
+                      request->selection.takes_all || !has_choice};
 }
 
 /* Only a glob with a dot sees the schema, or p* would match all of public. */
@@ -121,7 +125,7 @@ static bool is_wanted(const selector *self, guint n, guint own_count)
     const bool is_included = matches(self, self->globs, table->schema, table->name);
 
     return !matches(self, self->excluded, table->schema, table->name) &&
-           (is_included || (self->request->selection.takes_all && n < own_count));
+           (is_included || (self->takes_all && n < own_count));
 }
 
 /* NULL if there is none, and then every label names its table's schema. */
@@ -148,7 +152,7 @@ static const partread_request *rules_of(const selector *self, const char *sql_na
     return own != NULL ? own : self->request;
 }
 
-static partread_status add_listed(const selector *self, bool takes_all, partread_error *err)
+static partread_status add_listed(const selector *self, partread_error *err)
 {
     session *s = self->from;
     g_autofree char *home = NULL;
@@ -162,9 +166,7 @@ static partread_status add_listed(const selector *self, bool takes_all, partread
         const partread_table *table = self->listing->pdata[n];
         char *name = g_string_chunk_insert(s->names, table->sql_name);
         g_hash_table_add(s->listed, name);
-        if (!(is_wanted(self, n, own_count) ||
-              (takes_all && !matches(self, self->excluded, table->schema, table->name))) ||
-            !g_hash_table_add(self->taken, name))
+        if (!is_wanted(self, n, own_count) || !g_hash_table_add(self->taken, name))
             continue;
         g_autofree char *label = table->schema == NULL || g_strcmp0(table->schema, home) == 0
                                      ? g_strdup(table->name)
@@ -225,7 +227,7 @@ static partread_status check_matched(const selector *self, const GPtrArray *glob
     return PARTREAD_OK;
 }
 
-static partread_status choose(const selector *self, bool takes_all, partread_error *err)
+static partread_status choose(const selector *self, partread_error *err)
 {
     const partread_request *request = self->request;
 
@@ -239,8 +241,8 @@ static partread_status choose(const selector *self, bool takes_all, partread_err
         TRY(add_named(self, own->query.table, own, err));
     }
     /* An exclusion is no mistake if its table is there, though it was not chosen. */
-    if (takes_all || request_lists_tables(request) || self->excluded->len > 0)
-        TRY(add_listed(self, takes_all, err));
+    if (self->takes_all || request_lists_tables(request) || self->excluded->len > 0)
+        TRY(add_listed(self, err));
     TRY(check_matched(self, self->globs, request->selection.globs, "--tables", err));
     TRY(check_matched(self, self->excluded, request->selection.excluded, "--exclude-tables", err));
     if (self->chosen->len > LIMIT_RUN_TABLES)
@@ -251,7 +253,6 @@ static partread_status choose(const selector *self, bool takes_all, partread_err
 
 typedef struct {
     session *from;
-    bool takes_all;
     GArray **out;
 } selection_call;
 
@@ -260,7 +261,7 @@ static partread_status attempt(G_GNUC_UNUSED partread_run *run, void *context, p
     const selection_call *call = context;
     g_auto(selector) self = selector_new(call->from);
 
-    if (choose(&self, call->takes_all, err) != PARTREAD_OK) {
+    if (choose(&self, err) != PARTREAD_OK) {
         session_end(call->from);
         return err->status;
     }
@@ -270,11 +271,7 @@ static partread_status attempt(G_GNUC_UNUSED partread_run *run, void *context, p
 
 partread_status selection_list(session *s, GArray **out, partread_error *err)
 {
-    const partread_request *request = s->run->request;
-    const bool has_choice =
-        request_lists_tables(request) || request->tables->len + request->sections->len > 0;
-
-    return run_attempts(s->run, attempt, &(selection_call){s, !has_choice, out}, err);
+    return run_attempts(s->run, attempt, &(selection_call){s, out}, err);
 }
 
 partread_status selection_choose(session *s, GArray **out, partread_error *err)
