@@ -4,6 +4,8 @@
 #include "oids.h"
 #include "postgresql.h"
 
+#define FIRST_NOT_BUILT_IN G_STRINGIFY(OID_FIRST_NOT_BUILT_IN)
+
 /* PARTREAD_KIND_OTHER where it takes the catalog to tell. */
 static partread_kind builtin_kind(Oid type)
 {
@@ -107,18 +109,15 @@ static partread_status name_columns(partread_conn *conn, const PGresult *shape, 
         "  AND typoutput = 'pg_catalog.array_out'::pg_catalog.regproc),"
         " (SELECT typtype = 'e' FROM pg_catalog.pg_type WHERE oid = type_id),"
         " (SELECT pg_catalog.format_type(oid, modifier) FROM pg_catalog.pg_type"
-        "  WHERE oid = type_id AND oid < " G_STRINGIFY(
-            OID_FIRST_NOT_BUILT_IN) " AND typtype <> 'p')"
-                                    /* The inner SELECT hides the list's length, so that one plan serves all.
-                                     */
-                                    " FROM (SELECT place, pg_catalog.split_part(item, ' ', 1)::oid AS "
-                                    "type_id,"
-                                    "  pg_catalog.split_part(item, ' ', 2)::int AS modifier, "
-                                    "pg_catalog.split_part(item, ' ', 3)::oid AS table_id,"
-                                    "  pg_catalog.split_part(item, ' ', 4)::int AS number"
-                                    "  FROM pg_catalog.unnest((SELECT pg_catalog.string_to_array($1, ',')))"
-                                    "  WITH ORDINALITY u(item, place) OFFSET 0) v"
-                                    " ORDER BY place",
+        "  WHERE oid = type_id AND oid < " FIRST_NOT_BUILT_IN " AND typtype <> 'p')"
+        /* The inner SELECT hides the list's length, so that one plan serves all. */
+        " FROM (SELECT place, pg_catalog.split_part(item, ' ', 1)::oid AS type_id,"
+        "  pg_catalog.split_part(item, ' ', 2)::int AS modifier,"
+        " pg_catalog.split_part(item, ' ', 3)::oid AS table_id,"
+        "  pg_catalog.split_part(item, ' ', 4)::int AS number"
+        "  FROM pg_catalog.unnest((SELECT pg_catalog.string_to_array($1, ',')))"
+        "  WITH ORDINALITY u(item, place) OFFSET 0) v"
+        " ORDER BY place",
         values->str, conn->description, err));
     conn->described = g_strdup(values->str);
     return PARTREAD_OK;

@@ -215,11 +215,6 @@ partread_status layout_make(const target_spec *spec, const result_shape *shape, 
     return layout_build(spec, shape, target, routing, partitioning, &contents, out, err);
 }
 
-char *layout_definitions(const table_layout *layout, bool has_key)
-{
-    return g_strjoin(LAYOUT_SEPARATOR, layout->columns, has_key ? layout->key : NULL, NULL);
-}
-
 void layout_clear(table_layout *layout)
 {
     g_free(layout->columns);

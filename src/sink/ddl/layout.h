@@ -29,8 +29,6 @@ bool layout_omits(const target_spec *spec, const ddl_target *target, size_t rout
 /* Whether the result's column has the values of the source table's column of its name. */
 bool layout_is_source_column(const result_shape *shape, size_t place);
 bool layout_is_not_null(const table_layout *layout, const result_shape *shape, size_t place);
-/* The SQL between a table's brackets. */
-char *layout_definitions(const table_layout *layout, bool has_key);
 void layout_clear(table_layout *layout);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(table_layout, layout_clear)
 
