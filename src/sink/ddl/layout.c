@@ -138,23 +138,18 @@ static void fit_types(const layout_builder *draft)
     fit_columns(draft->target, columns, count);
 }
 
-static partread_status write_columns(const layout_builder *draft, GString *sql, partread_error *err)
+static partread_status check_columns(const layout_builder *draft, partread_error *err)
 {
     g_autoptr(GHashTable) claimed = target_names_new();
+    bool has_any = false;
 
     for (size_t n = 0; n < draft->shape->columns.count; n++) {
         g_autofree char *name = target_column_name(draft->target, draft->shape->columns.at[n].name);
         if (target_claim_name(draft->target, claimed, "column", name, err) != PARTREAD_OK)
             return error_hint(err, "rename the column in a query");
-        if (n == draft->routing && draft->omits_routing)
-            continue;
-        const char *variant = layout_is_not_null(draft->made, draft->shape, n) ? "not_null" : NULL;
-        g_autofree char *quoted = target_quote_name(draft->target, name);
-        g_autofree char *column = template_fill(target_entry(draft->target, "sql", "column", variant), "name",
-                                                quoted, "type", draft->types[n], NULL);
-        g_string_append_printf(sql, "%s%s", sql->len > 0 ? LAYOUT_SEPARATOR : "", column);
+        has_any = has_any || n != draft->routing || !draft->omits_routing;
     }
-    return sql->len > 0 ? PARTREAD_OK : error_input(err, "the table would have no columns; select some more");
+    return has_any ? PARTREAD_OK : error_input(err, "the table would have no columns; select some more");
 }
 
 static char *spell_key(const layout_builder *draft)
@@ -177,8 +172,6 @@ partread_status layout_build(const target_spec *spec, const result_shape *shape,
                              size_t routing, const char *partitioning, const result_contents *contents,
                              table_layout *out, partread_error *err)
 {
-    g_autoptr(GString) sql = g_string_new(NULL);
-
     *out = (table_layout){.types = g_ptr_array_new_with_free_func(g_free),
                           .key_places = g_array_new(FALSE, FALSE, sizeof(size_t))};
     g_ptr_array_set_size(out->types, (gint)shape->columns.count);
@@ -199,9 +192,8 @@ partread_status layout_build(const target_spec *spec, const result_shape *shape,
         return error_input(
             err, "%s cannot partition by %s, which is %s; give it a type such as varchar(200) with --types",
             target->name, shape->columns.at[routing].name, draft.types[routing]);
-    TRY(write_columns(&draft, sql, err));
+    TRY(check_columns(&draft, err));
     out->key = spell_key(&draft);
-    out->columns = g_strdup(sql->str);
     out->routing_type = routing != NOT_ROUTED ? g_strdup(draft.types[routing]) : NULL;
     return PARTREAD_OK;
 }
@@ -217,7 +209,6 @@ partread_status layout_make(const target_spec *spec, const result_shape *shape, 
 
 void layout_clear(table_layout *layout)
 {
-    g_free(layout->columns);
     g_free(layout->key);
     g_free(layout->routing_type);
     g_free(layout->warning);

@@ -8,7 +8,6 @@
 #define LAYOUT_SEPARATOR ",\n    "
 
 typedef struct {
-    char *columns;      /* their definitions, with commas between */
     char *key;          /* the primary key's definition, or NULL */
     char *routing_type; /* as declared there, or NULL */
     char *warning;      /* how the key differs from the source's, or NULL */
