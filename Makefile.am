@@ -30,7 +30,7 @@ libpartread_la_LIBADD = libcore.la
 STAY_LOADED = -Wl,-z,nodelete
 libpartread_la_LDFLAGS = -version-info 1:0:1 -no-undefined -export-symbols-regex '^partread_' $(STAY_LOADED)
 include_HEADERS = src/include/partread.h src/include/partread_arrow.h src/include/partread_driver.h \
-	src/include/partread_loader.h src/include/partread_partitioner.h src/include/partread_type.h
+	src/include/partread_follower.h src/include/partread_loader.h src/include/partread_partitioner.h src/include/partread_type.h
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = partread.pc

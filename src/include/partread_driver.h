@@ -32,6 +32,7 @@ extern "C" {
 
 typedef struct partread_conn partread_conn;
 typedef struct partread_loader partread_loader;
+typedef struct partread_follower partread_follower;
 
 /* As much of a type as splitting needs. A domain has the kind of its base type. */
 typedef enum {
@@ -270,7 +271,12 @@ typedef struct {
     size_t table_count;
     /* The position is to be as full as the server can make it, even at the price of a lock or a search. */
     bool needs_position;
-    uint64_t reserved[4];
+    union {
+        /* NULL, or a follower's control connection. The position must then be exact, also for one job. */
+        partread_conn *follower;
+        uint64_t follower_room;
+    };
+    uint64_t reserved[3];
 } partread_scope;
 
 /* What is known of a driver's sources before any connection. */
@@ -391,6 +397,8 @@ typedef struct {
      * schemas, by schema and name. A partitioned table comes once, without its partitions. */
     partread_status (*tables)(partread_conn *conn, const char *schema, const partread_table **out,
                               size_t *count, partread_error *err);
+    /* For a database whose log can be followed; see partread_follower.h. */
+    const partread_follower *follower;
 } partread_driver;
 
 /* For a partread_driver or a partread_server. */
