@@ -30,9 +30,9 @@ start_mysql() {
     bin=$(conda_env mysql)/bin
     [[ -d data ]] || run "$bin/mysqld" --no-defaults --initialize-insecure --datadir="$PWD/data" --tmpdir="$PWD"
     launch_mysql mysql "$bin/mysql" "$bin/mysqld" --mysqlx=OFF --sync-binlog=0 \
-        --gtid-mode=ON --enforce-gtid-consistency=ON
+        --gtid-mode=ON --enforce-gtid-consistency=ON --binlog-row-metadata=FULL
 }
 
 start_mariadb_binlog() {
-    start_mariadb --log-bin=binlog --server-id=1
+    start_mariadb --log-bin=binlog --server-id=1 --binlog-format=ROW --binlog-row-metadata=FULL
 }

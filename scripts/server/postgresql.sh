@@ -12,7 +12,8 @@ debian_postgresql() {
 }
 
 launch_postgresql() {
-    launch "$1/postgres" -D "$PWD/data" -h 127.0.0.1 -p "$port" -k '' -c fsync=off -c max_slot_wal_keep_size=2GB
+    launch "$1/postgres" -D "$PWD/data" -h 127.0.0.1 -p "$port" -k '' -c fsync=off -c max_slot_wal_keep_size=2GB \
+        -c wal_level=logical
     await "$1/pg_isready" -h 127.0.0.1 -p "$port" -U partread
     describe postgresql partread "$1/psql"
 }

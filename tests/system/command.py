@@ -103,7 +103,7 @@ class Running:
         self.summary, self.err = Path(self.folder.name, "summary"), Path(self.folder.name, "err")
         extra = (
             ["--summary", self.summary]
-            if self.args[:1] in (["read"], ["copy"], ["verify"]) and "--summary" not in args
+            if self.args[:1] in (["read"], ["copy"], ["verify"], ["follow"]) and "--summary" not in args
             else []
         )
         with self.err.open("wb") as err:

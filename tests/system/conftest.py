@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("cassandra_server", "command", "databases", "loading")
+pytest.register_assert_rewrite("cassandra_server", "command", "databases", "following", "loading")
 
 from cassandra_server import Cassandra  # noqa: E402
 from databases import ENVIRONMENT, FAMILIES, SERVERS  # noqa: E402
