@@ -55,6 +55,7 @@ nobase_dist_template_DATA = \
 	templates/mysql/dialect.ini \
 	templates/mysql/dialect.sql \
 	templates/mysql/evolve.sql \
+	templates/mysql/follow.sql \
 	templates/mysql/load.sql \
 	templates/mysql/making.sql \
 	templates/mysql/mirror.sql \
@@ -73,6 +74,7 @@ nobase_dist_template_DATA = \
 	templates/postgresql/dialect.ini \
 	templates/postgresql/dialect.sql \
 	templates/postgresql/evolve.sql \
+	templates/postgresql/follow.sql \
 	templates/postgresql/load.sql \
 	templates/postgresql/making.sql \
 	templates/postgresql/mirror.sql \
@@ -85,6 +87,7 @@ nobase_dist_template_DATA = \
 	templates/sqlite/dialect.ini \
 	templates/sqlite/dialect.sql \
 	templates/sqlite/evolve.sql \
+	templates/sqlite/follow.sql \
 	templates/sqlite/load.sql \
 	templates/sqlite/making.sql \
 	templates/sqlite/mirror.sql \

@@ -12,6 +12,7 @@ import chart
 from cassandra_cases import CASSANDRA_CASES
 from copy_cases import COPY_CASES
 from database_cases import DATABASE_CASES
+from follow_cases import FOLLOW_CASES
 from format_cases import FORMAT_CASES
 from growth_cases import GROWTH_CASES
 from hive_cases import HIVE_CASES
@@ -29,6 +30,7 @@ CASES = (
     cases.CASES
     | COPY_CASES
     | DATABASE_CASES
+    | FOLLOW_CASES
     | FORMAT_CASES
     | GROWTH_CASES
     | HIVE_CASES

@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154 # scripts/servers sets port and password
 server postgresql "Debian's"
+server postgresql-other "a second one of Debian's"
 server postgresql-new "conda-forge's"
 server standby 'a hot standby of postgresql' postgresql
 server pgbouncer 'before postgresql; its databases are session, transaction and small' postgresql
@@ -77,6 +78,10 @@ start_postgresql() {
     local bin
     bin=$(debian_postgresql)
     make_postgresql "$bin"
+}
+
+start_postgresql_other() {
+    start_postgresql
 }
 
 start_postgresql_new() {

@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <jansson.h>
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
 json_t *text_to_json(const char *text);
 /* The same for text that has no terminator. */
 json_t *bytes_to_json(const char *text, size_t size);

@@ -169,7 +169,8 @@ static void take_command(arguments *args, const char *word)
     }
     if (is_word(word))
         refuse(args,
-               "unknown command %s; the commands are read, copy, verify, plan, hold, ddl, tables and drivers",
+               "unknown command %s; the commands are read, copy, follow, verify, plan, hold, ddl, tables and "
+               "drivers",
                word);
     else
         refuse(args, "the command is missing; write partread read SOURCE, or see partread --help");
@@ -187,7 +188,7 @@ static void take_word(arguments *args, const char *word)
         refuse(args,
                "there is more than a source and a target; name the tables with --table and %s, and "
                "put quotes round a value that has spaces",
-               args->which == COMMAND_COPY ? "--into" : "--target-table");
+               args->which == COMMAND_VERIFY ? "--target-table" : "--into");
     else if (args->source != NULL && args->which == COMMAND_HOLD)
         refuse(args, "there is more than one source; write -- before the command to run");
     else if (args->source != NULL)

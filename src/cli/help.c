@@ -27,6 +27,7 @@ static const struct {
                       "Commands:\n"
                       "  read      write a table or a query's rows as CSV, JSON Lines, Arrow or Parquet\n"
                       "  copy      load them into tables, all or nothing\n"
+                      "  follow    copy tables, and keep them in step from the database's log\n"
                       "  verify    compare them with a copy, and name each row that differs\n"
                       "  plan      show how read would split them, and why\n"
                       "  hold      keep one snapshot open while a command reads its slices on any machines\n"
@@ -72,6 +73,18 @@ static const struct {
          "  partread copy env:SHOP mart.db -t orders --mode upsert --watermark changed --state "
          "orders.json\n\n" EXIT_CODES(
              "", "  4       the commit's outcome is unknown; the message says how to check\n")},
+    [COMMAND_FOLLOW] =
+        {"Usage: partread follow SOURCE TARGET --name NAME (-t TABLE... | --all) [FLAG]...\n"
+         "       partread follow SOURCE TARGET --name NAME (--status | --drop)\n\n"
+         "The first run copies the tables. From that snapshot on, each change in the source's log is "
+         "applied\n"
+         "exactly once, until a signal comes. SOURCE is PostgreSQL, MariaDB or MySQL. With --evolve, a "
+         "table\n"
+         "that has changed in a way that the log does not tell is copied afresh.\n",
+         "Examples:\n"
+         "  partread follow postgresql://db/shop mysql://dw/mart --all --name mart\n"
+         "  partread follow env:SHOP env:MART -t orders --by placed --per month --name history --once\n"
+         "  partread follow env:SHOP env:MART --name mart --status\n\n" EXIT_CODES("", "")},
     [COMMAND_VERIFY] =
         {"Usage: partread verify SOURCE TARGET (-t TABLE... | --all | -q SQL | -f FILE) [FLAG]...\n\n"
          "Names each row that the target lacks (missing), has alone (extra) or has otherwise (changed).\n"

@@ -69,8 +69,9 @@ static int execute(const arguments *args, partread_run *run, console *screen, bo
                                    : which == COMMAND_DDL    ? partread_run_ddl(run, text, &failure)
                                    : which == COMMAND_VERIFY
                                        ? partread_run_verify(run, differences_print, &printer, &failure)
-                                   : which == COMMAND_COPY ? partread_run_copy(run, &failure)
-                                                           : partread_run_read(run, &failure);
+                                   : which == COMMAND_FOLLOW ? partread_run_follow(run, &failure)
+                                   : which == COMMAND_COPY   ? partread_run_copy(run, &failure)
+                                                             : partread_run_read(run, &failure);
     if (status != PARTREAD_OK)
         *err = failure;
     const int caught = watcher_stop(guard);
@@ -146,7 +147,7 @@ static void save_summary(const arguments *args, const char *summary, console *sc
         console_say(screen, "warning", text);
 }
 
-/* read, copy and verify. */
+/* read, copy, follow and verify. */
 static int read_command(const arguments *args, console *screen)
 {
     const char *path = arguments_value(args, "summary");
@@ -159,6 +160,12 @@ static int read_command(const arguments *args, console *screen)
 
     if (path != NULL)
         save_summary(args, summary, screen, &err);
+    if (args->which == COMMAND_FOLLOW && err.status == PARTREAD_OK &&
+        arguments_value(args, "status") != NULL) {
+        g_autoptr(GString) answer = g_string_new(NULL);
+        render_status(answer, summary, arguments_value(args, "json") != NULL);
+        return print(screen, answer);
+    }
     const bool has_verdict = args->which == COMMAND_VERIFY && err.status <= PARTREAD_DIFFERENT;
     if ((err.status == PARTREAD_OK || has_verdict) && !screen->is_quiet) {
         g_autoptr(GString) line = g_string_new(NULL);
@@ -167,6 +174,8 @@ static int read_command(const arguments *args, console *screen)
             console_say(screen, NULL, *each);
         if (has_verdict)
             render_verdict(line, summary);
+        else if (args->which == COMMAND_FOLLOW)
+            render_followed(line, summary);
         else
             render_outcome(line, summary, args->which == COMMAND_COPY);
         console_say(screen, NULL, line->str);

@@ -271,6 +271,65 @@ void render_outcome(GString *text, const char *json, bool is_copy)
     }
 }
 
+void render_followed(GString *text, const char *json)
+{
+    g_autoptr(json_t) summary = json_loads(json, 0, NULL);
+    const json_t *follow = json_object_get(summary, "follow"), *dropped = json_object_get(follow, "dropped");
+
+    if (dropped != NULL) {
+        g_string_append_printf(text,
+                               json_is_true(dropped) ? "dropped %s; its tables stay" : "found nothing of %s",
+                               text_of(follow, "name"));
+        return;
+    }
+    if (json_array_size(json_object_get(summary, "outputs")) > 0 || count_of(summary, "rows") > 0) {
+        put_count(g_string_append(text, "copied "), count_of(summary, "rows"), "row");
+        g_string_append(text, " and ");
+    }
+    put_count(g_string_append(text, "applied "), count_of(follow, "changes"), "change");
+    put_count(g_string_append(text, " of "), json_array_size(json_object_get(summary, "tables")), "table");
+    g_string_append_printf(text, " in %.1f s", json_number_value(json_object_get(summary, "seconds")));
+}
+
+static void put_status_line(GString *text, const json_t *status, const char *title, const char *key)
+{
+    const json_t *value = json_object_get(status, key);
+
+    if (json_is_null(value))
+        return;
+    g_string_append_printf(text, "%-17s", title);
+    if (json_is_integer(value))
+        put_bytes(text, json_number_value(value));
+    else if (json_is_array(value))
+        put_list(text, value, ", ");
+    else
+        g_string_append(text, json_is_string(value) ? json_string_value(value)
+                              : json_is_true(value) ? "yes"
+                                                    : "no");
+    g_string_append_c(text, '\n');
+}
+
+void render_status(GString *text, const char *json, bool as_json)
+{
+    static const char *const lines[][2] = {{"name", "name"},
+                                           {"running", "running"},
+                                           {"position", "position"},
+                                           {"end of the log", "source_position"},
+                                           {"lag", "lag_bytes"},
+                                           {"log held", "held_bytes"},
+                                           {"last change", "last_change"},
+                                           {"lost, because", "lost"},
+                                           {"tables", "tables"}};
+    g_autoptr(json_t) summary = json_loads(json, 0, NULL);
+    const json_t *status = json_object_get(summary, "follow");
+    g_autofree char *dumped = as_json ? json_dumps(status, JSON_INDENT(2)) : NULL;
+
+    if (as_json)
+        g_string_append(text, dumped);
+    for (size_t n = 0; !as_json && n < G_N_ELEMENTS(lines); n++)
+        put_status_line(text, status, lines[n][0], lines[n][1]);
+}
+
 GStrv render_not_carried(const char *json, bool lists_all)
 {
     g_autoptr(json_t) summary = json_loads(json, 0, NULL);

@@ -11,6 +11,10 @@ void render_drivers(GString *text, const char *json);
 void render_outcome(GString *text, const char *json, bool is_copy);
 /* The same for a verification that has come to its end. */
 void render_verdict(GString *text, const char *json);
+/* The same for follow. */
+void render_followed(GString *text, const char *json);
+/* The answer to follow --status, from a summary. */
+void render_status(GString *text, const char *json, bool as_json);
 /* A dry run's outputs, one on each line. */
 void render_changes(GString *text, const char *json);
 /* One line without its end. share is negative when unknown. */

@@ -116,6 +116,11 @@ partread_status partread_run_copy(partread_run *run, partread_error *err)
     return timed(run, command_copy, err);
 }
 
+partread_status partread_run_follow(partread_run *run, partread_error *err)
+{
+    return timed(run, command_follow, err);
+}
+
 partread_status partread_run_verify(partread_run *run, partread_difference_fn list, void *context,
                                     partread_error *err)
 {

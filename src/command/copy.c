@@ -1,7 +1,6 @@
 /* copy.c - rows into the tables of a target, with one commit for them all. */
 #include "command/command.h"
 #include "sink/table/load.h"
-#include "source/drivers.h"
 
 /* A mirror with a watermark also reads the source's keys. A file is read whole anyway, and steps may make
  * keys of their own. */
@@ -45,31 +44,12 @@ static partread_status attempt(partread_run *run, void *loads, partread_error *e
 
 partread_status command_copy(partread_run *run, partread_error *err)
 {
-    const partread_driver *driver = NULL;
-    g_autofree char *url = NULL;
+    g_auto(target_address) target = {0};
     session *source = NULL;
 
     TRY(session_open(run, COMMAND_COPY, &source, err));
-    const connection_spec *connection = &run->request->connection;
-    if (drivers_find(connection->target.url, &url, &driver, err) != PARTREAD_OK)
-        return error_prefix(err, "the target");
-    if (PARTREAD_CAPABLE(driver, PARTREAD_DRIVER_READS_FILES))
-        return error_input(err, "a file cannot be the target of copy; write it with partread read -o");
-    if (!PARTREAD_DRIVER_HAS(driver, loader))
-        return error_input(err, "the target's driver only reads; give a PostgreSQL, MySQL or SQLite target, "
-                                "by its URL or through ODBC");
-
-    const driver_spec context = request_driver_spec(run->request, &connection->target);
-    g_autoptr(GPtrArray) setup = g_ptr_array_copy(connection->target.setup, NULL, NULL);
-    g_ptr_array_add(setup, NULL);
-    load_set *loads =
-        load_set_new(driver, &(partread_settings){.source = url,
-                                                  .setup = (const char *const *)setup->pdata,
-                                                  .timeout = connection->timeout,
-                                                  .is_target = true,
-                                                  .makes_target = !run->request->load.is_dry_run,
-                                                  .option = database_option,
-                                                  .context = &context});
+    TRY(target_address_find(run, !run->request->load.is_dry_run, &target, err));
+    load_set *loads = load_set_new(target.driver, &target.settings);
     partread_status status = add_loads(source, loads, err);
     if (status == PARTREAD_OK)
         status = run_attempts(run, attempt, loads, err);

@@ -2,11 +2,19 @@ libcore_la_SOURCES += \
 	src/command/api.c \
 	src/command/copy.c \
 	src/command/ddl.c \
+	src/command/follow/copy.c \
+	src/command/follow/cycle.c \
+	src/command/follow/follow.c \
+	src/command/follow/manage.c \
+	src/command/follow/reader.c \
+	src/command/follow/stale.c \
+	src/command/follow/tail.c \
 	src/command/hold.c \
 	src/command/plan.c \
 	src/command/read.c \
 	src/command/stream.c \
 	src/command/tables.c \
+	src/command/target_address.c \
 	src/command/verify/columns.c \
 	src/command/verify/digest.c \
 	src/command/verify/findings.c \

@@ -104,6 +104,17 @@ void run_log(partread_run *run, partread_log_level level, const char *label, con
     run_say(run, level, label, text);
 }
 
+void run_forget_warnings(partread_run *run)
+{
+    enum { KEPT_WARNINGS = 100 };
+
+    pthread_mutex_lock(&run->log_lock);
+    g_hash_table_remove_all(run->warned);
+    if (run->warnings->len > KEPT_WARNINGS)
+        g_ptr_array_remove_range(run->warnings, 0, run->warnings->len - KEPT_WARNINGS);
+    pthread_mutex_unlock(&run->log_lock);
+}
+
 void run_enter_phase(partread_run *run, const char *phase)
 {
     pthread_mutex_lock(&run->lock);
@@ -117,6 +128,18 @@ void partread_run_cancel(partread_run *run)
     run->is_cancelled = true;
     for (guint n = 0; n < run->sessions->len; n++)
         session_interrupt(run->sessions->pdata[n], true);
+    if (run->on_cancel != NULL)
+        run->on_cancel(run->cancel_context);
+    pthread_mutex_unlock(&run->lock);
+}
+
+void run_watch_cancel(partread_run *run, void (*on_cancel)(void *), void *context)
+{
+    pthread_mutex_lock(&run->lock);
+    run->on_cancel = on_cancel;
+    run->cancel_context = context;
+    if (on_cancel != NULL && run->is_cancelled)
+        on_cancel(context);
     pthread_mutex_unlock(&run->lock);
 }
 
@@ -199,13 +222,18 @@ bool run_lists_again(partread_run *run, partread_error *err)
 {
     if (!run->is_outdated || run->retries >= run->request->connection.retries)
         return false;
-    run->is_outdated = false;
     run_warn(run, "starting again: %s", err->message);
     json_array_clear(run->not_carried);
+    run_drop_sessions(run, true);
+    return true;
+}
+
+void run_drop_sessions(partread_run *run, bool is_retry)
+{
+    run->is_outdated = false;
     pthread_mutex_lock(&run->lock);
     g_autoptr(GPtrArray) ended = run->sessions;
     run->sessions = g_ptr_array_new_with_free_func((GDestroyNotify)session_free);
-    run->retries++;
+    run->retries += is_retry;
     pthread_mutex_unlock(&run->lock);
-    return true;
 }

@@ -23,10 +23,12 @@ struct partread_run {
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    GPtrArray *sessions;      /* lock, to add one: the source's, and for verify the target's */
-    atomic_bool is_cancelled; /* lock, to set it */
-    uint32_t retries;         /* lock */
-    const char *phase;        /* lock: what it is doing, or NULL */
+    GPtrArray *sessions;              /* lock, to add one: the source's, and for verify the target's */
+    atomic_bool is_cancelled;         /* lock, to set it */
+    uint32_t retries;                 /* lock */
+    void (*on_cancel)(void *context); /* lock: for what no session knows of; or NULL */
+    void *cancel_context;
+    const char *phase; /* lock: what it is doing, or NULL */
 
     pthread_mutex_t log_lock;
     partread_log_fn log;
@@ -50,6 +52,12 @@ void run_release(partread_run *run);
 partread_status run_configure(partread_run *run, command which, partread_error *err);
 /* After a failed command: whether to call it again, since its list of tables was outdated. */
 bool run_lists_again(partread_run *run, partread_error *err);
+/* Frees the sessions, for a command that opens them anew. */
+void run_drop_sessions(partread_run *run, bool is_retry);
+/* Sets on_cancel, and calls it if the run is cancelled already. */
+void run_watch_cancel(partread_run *run, void (*on_cancel)(void *), void *context);
+/* For a run with no end: each warning can be given again, and the summary keeps only the latest. */
+void run_forget_warnings(partread_run *run);
 /* A warning is given once. label, which may be NULL, says what it is about. True if it was given. */
 bool run_say(partread_run *run, partread_log_level level, const char *label, const char *text);
 void run_log(partread_run *run, partread_log_level level, const char *label, const char *format, ...)

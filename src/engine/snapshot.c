@@ -266,7 +266,9 @@ void snapshot_cover(session *s)
     s->scope = (partread_scope){.queries = (const char *const *)s->queries->pdata,
                                 .query_count = s->queries->len,
                                 .tables = (const partread_relation *const *)s->tables->pdata,
-                                .table_count = s->tables->len};
+                                .table_count = s->tables->len,
+                                .needs_position = s->follower != NULL,
+                                .follower = s->follower};
 }
 
 partread_status snapshot_enter(session *s, size_t wanted, partread_error *err)
@@ -344,7 +346,7 @@ partread_status snapshot_assemble(session *s, partread_error *err)
     const read_spec *spec = &t->now.narrowed;
 
     snapshot_cover(s);
-    if (s->transfers->len > 1 || t->now.planner == NULL)
+    if (s->transfers->len > 1 || t->now.planner == NULL || s->follower != NULL)
         return gather_for_tables(s, err);
     TRY(snapshot_check_tables(s, err));
     s->snapshot = wants_snapshot(s) && obstacle(s) == NULL ? OBTAINED_SHARED : OBTAINED_NONE;

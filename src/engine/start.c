@@ -111,6 +111,8 @@ partread_status session_enter(session *s, partread_error *err)
 
     TRY(snapshot_assemble(s, err));
     TRY(selection_confirm(s, err));
+    if (s->in_snapshot != NULL)
+        TRY(s->in_snapshot(s->in_snapshot_context, err));
     TRY(for_each(s, settle, err));
     for (guint n = 0; n < s->transfers->len; n++)
         slices += MAX(TRANSFER_AT(s, n)->now.plan->slices->len, 1);

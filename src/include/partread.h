@@ -89,6 +89,11 @@ void partread_run_set_log(partread_run *run, partread_log_fn log, void *context)
 partread_status partread_run_read(partread_run *run, partread_error *err);
 /* The same into the tables of the option "target", all or nothing. */
 partread_status partread_run_copy(partread_run *run, partread_error *err);
+/* Copies the tables into the option "target" at the first call for its "name", and applies the changes in the
+ * source's log from there on. It returns once it has caught up if "once" is set. Otherwise it goes on until
+ * the run is cancelled, which then is no failure. The summary's "follow" has what it has done, or the answer
+ * to "status" or "drop". */
+partread_status partread_run_follow(partread_run *run, partread_error *err);
 /* Compares the source with the option "target". Returns PARTREAD_DIFFERENT unless the target has the same
  * rows, after it has called list, which may be NULL, for the first "max-differences" of them. The summary has
  * the full counts. */
@@ -127,7 +132,7 @@ void partread_run_progress(partread_run *run, uint64_t *rows, uint64_t *bytes, d
  * read. */
 const char *partread_run_phase(partread_run *run, size_t *tables_read, size_t *tables);
 
-/* After a read, copy or verify, whatever it returned, or once a stream has ended or been released.
+/* After a read, copy, follow or verify, whatever it returned, or once a stream has ended or been released.
  * Release it with partread_free. */
 char *partread_run_summary_json(partread_run *run);
 /* The log is not called after this, even by a stream that goes on. */

@@ -42,6 +42,15 @@ libcore_la_SOURCES += \
 	src/sink/files/sink.c \
 	src/sink/files/staged_folder.c \
 	src/sink/files/tables.c \
+	src/sink/follow/applier.c \
+	src/sink/follow/backlog.c \
+	src/sink/follow/fitness.c \
+	src/sink/follow/places.c \
+	src/sink/follow/progress.c \
+	src/sink/follow/reduce.c \
+	src/sink/follow/rewrite.c \
+	src/sink/follow/staged_rows.c \
+	src/sink/follow/vacate.c \
 	src/sink/routed/earlier.c \
 	src/sink/routed/files.c \
 	src/sink/routed/merge.c \

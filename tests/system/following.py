@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from command import Running, partread, wait_until
 from verifying import verify
 
@@ -43,3 +44,9 @@ def answer(db, sql):
     """None while the table is missing."""
     rows = getattr(db.query_each([sql])[0], "rows", None)
     return rows[0][0] if rows else None
+
+
+def pairs(*sources):
+    """Runs a test from each of these logs into each kind of target."""
+    kinds = pytest.mark.parametrize("kind", ["postgresql", "mariadb", "sqlite"])
+    return lambda test: kinds(pytest.mark.only(*sources)(test))

@@ -58,6 +58,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/sink/load_test.c \
 	tests/unit/sink/mirror_test.c \
 	tests/unit/sink/output_test.c \
+	tests/unit/sink/reduce_test.c \
 	tests/unit/sink/routed_test.c \
 	tests/unit/sink/tables_test.c \
 	tests/unit/sink/watermark_test.c \

@@ -39,6 +39,7 @@
     X(load);                                                                                                 \
     X(mirror);                                                                                               \
     X(output);                                                                                               \
+    X(reduce);                                                                                               \
     X(routed);                                                                                               \
     X(tables);                                                                                               \
     X(watermark);                                                                                            \

@@ -39,7 +39,7 @@ static partread_status check_command(const partread_request *request, command wh
     if (stranger != NULL)
         return error_input(err, "%s does not take %s%s; see partread %s --help", name,
                            stranger->help != NULL ? "--" : "a ", stranger->name, name);
-    if (((mode == MODE_UPSERT || mode == MODE_MIRROR) && like != COMMAND_COPY) ||
+    if (((mode == MODE_UPSERT || mode == MODE_MIRROR) && like != COMMAND_COPY && like != COMMAND_FOLLOW) ||
         (mode == MODE_OVERWRITE && like != COMMAND_READ))
         return error_input(err, "%s does not take --mode %s; see partread %s --help", name, mode_names[mode],
                            name);
@@ -130,6 +130,37 @@ partread_status request_check(const partread_request *request, command which, bo
         return error_input(
             err, "flags such as --in-types describe CSV files, and the source is none; leave them out");
     return PARTREAD_OK;
+}
+
+static partread_status check_whole_rows(const partread_request *request, partread_error *err)
+{
+    const option *narrowing = request_find(request, OPTION_NARROWS, 0);
+
+    return narrowing == NULL
+               ? PARTREAD_OK
+               : error_input(err, "follow keeps whole tables in step, so it cannot obey --%s; leave that out",
+                             narrowing->name);
+}
+
+partread_status request_check_follow(const partread_request *request, partread_error *err)
+{
+    const follow_spec *follow = &request->follow;
+
+    if (request->connection.target.url == NULL)
+        return error_input(err, "no target was given; write partread follow SOURCE TARGET");
+    if (follow->name == NULL)
+        return error_input(err, "a follower needs a name for its position; add one, such as --name mart");
+    if (!g_regex_match_simple("^[a-z0-9_]{1,40}\\z", follow->name, G_REGEX_RAW, 0))
+        return error_input(err, "--name takes up to 40 lower-case letters, digits and underscores");
+    if (follow->shows_status && follow->drops)
+        return error_input(err, "--status and --drop cannot go together; give one of them");
+    if (follow->shows_status || follow->drops)
+        return PARTREAD_OK;
+    if (request->tables->len + request->sections->len == 0 && !request_lists_tables(request))
+        return error_input(err, "no table was named; give --table, --tables or --all");
+    for (guint n = 0; n < request->sections->len; n++)
+        TRY(check_whole_rows(request->sections->pdata[n], err));
+    return check_whole_rows(request, err);
 }
 
 partread_status request_check_several(const partread_request *request, command which, partread_error *err)

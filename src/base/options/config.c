@@ -148,7 +148,8 @@ static bool is_used(const option *key, command which, bool has_target)
 {
     if ((key->traits & OPTION_TARGET) != 0 && has_target && which == COMMAND_READ)
         return false;
-    return (key->commands & COMMAND_BIT(which)) != 0;
+    return (key->commands & COMMAND_BIT(which)) != 0 ||
+           (which == COMMAND_FOLLOW && (key->traits & OPTION_NARROWS) != 0);
 }
 
 /* The target itself may be given on the command line. */

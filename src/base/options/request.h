@@ -34,6 +34,7 @@ struct partread_request {
     load_spec load;
     reject_spec rejects;
     watermark_spec watermark;
+    follow_spec follow;
     compare_spec compare;
 };
 
@@ -70,6 +71,8 @@ partread_status request_check(const partread_request *request, command which, bo
                               partread_error *err);
 /* Refuses what the run's tables cannot share, if there are several. */
 partread_status request_check_several(const partread_request *request, command which, partread_error *err);
+/* What follow needs even where it reads no table. */
+partread_status request_check_follow(const partread_request *request, partread_error *err);
 /* check_target.c: the part of that about tables, routing and loading. */
 partread_status request_check_target(const partread_request *request, command which, partread_error *err);
 

@@ -186,6 +186,11 @@ typedef struct {
 } watermark_spec;
 
 typedef struct {
+    const char *name;
+    bool is_once, shows_status, drops;
+} follow_spec;
+
+typedef struct {
     const char *table, *sql, *where; /* the target's */
     const char *ignore_columns, *tolerance;
     uint32_t max_differences;
@@ -234,6 +239,7 @@ typedef struct {
     bool is_database, is_one_of_several, never_syncs;
     bool is_listed;         /* the run's tables come from --all or --tables */
     bool is_whole_database; /* from --all */
+    bool is_followed;
 } target_spec;
 
 /* What stands behind a driver's settings. */

@@ -9,6 +9,7 @@ typedef enum {
     COMMAND_NONE,
     COMMAND_READ,
     COMMAND_COPY,
+    COMMAND_FOLLOW,
     COMMAND_VERIFY,
     COMMAND_PLAN,
     COMMAND_HOLD,
@@ -57,6 +58,7 @@ enum {
     OPTION_CHOOSES = 1 << 11,  /* the run's tables */
     OPTION_CONFIG = 1 << 12,   /* gives the config file */
     OPTION_JOINS = 1 << 14,    /* as a flag, a second value goes on after a comma */
+    OPTION_NARROWS = 1 << 16,  /* keeps rows or values from a target, so follow must not pass over it */
     OPTION_TARGET = 1 << 13 /* in a config file that has a target, it is about that and not about an output */
 };
 

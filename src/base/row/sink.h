@@ -61,6 +61,13 @@ typedef struct {
     uint64_t inserted, updated, deleted;
 } row_changes;
 
+static inline void row_changes_add(row_changes *sum, row_changes more)
+{
+    sum->inserted += more.inserted;
+    sum->updated += more.updated;
+    sum->deleted += more.deleted;
+}
+
 /* The first member of each sink. */
 struct row_sink {
     const sink_type *type;

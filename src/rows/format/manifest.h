@@ -1,6 +1,7 @@
 /* manifest.h - a folder's _manifest.json, which lists its files and marks it as partread's. */
 #ifndef PARTREAD_ROWS_FORMAT_MANIFEST_H
 #define PARTREAD_ROWS_FORMAT_MANIFEST_H
+#include "base/json_text.h"
 #include "base/store/store.h"
 #include "rows/format/format.h"
 
@@ -8,8 +9,6 @@
 #define MANIFEST_LOCK "_manifest.lock"
 /* What stands for NULL in a name such as region=north/. */
 #define NULL_SUBFOLDER "__HIVE_DEFAULT_PARTITION__"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 typedef enum { FOLDER_PLAIN, FOLDER_OF_NODES, FOLDER_ROUTED, FOLDER_TABLES } folder_kind;
 

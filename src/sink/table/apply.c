@@ -102,7 +102,7 @@ static partread_status end(batch *b, partread_status status, partread_error *err
         status = run_parts(b, err);
     g_clear_pointer(&b->parts, g_ptr_array_unref);
     g_free(b->parked);
-    if (b->is_unchecked && target_run(b->conn, "circular", "tighten", &later) != PARTREAD_OK)
+    if (b->is_unchecked && circular_tighten(b->conn, &later) != PARTREAD_OK)
         return (*err = later).status;
     return status;
 }

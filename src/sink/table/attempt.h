@@ -113,6 +113,9 @@ struct load_set {
     GPtrArray *renames; /* the parts of the one statement that publishes, where that is no commit */
     table_maker *maker; /* what the new tables share; NULL until it is needed */
     bool is_in_doubt;
+    /* Optional. Writes more in the committer's transaction, once all tables are there and have their rows. */
+    partread_status (*beside)(void *context, partread_error *err);
+    void *beside_context;
 };
 
 struct load_attempt {
@@ -163,6 +166,7 @@ struct load_attempt {
     guint expired_count; /* of those, how many of the first are dropped for --keep */
     bool is_staged;      /* they are renamed, and not written in place */
     bool has_staging;
+    bool is_followed; /* it reads no rows, and only makes or drops the tables in changed */
 };
 
 #define STATE_TABLE "partread_state"
@@ -170,6 +174,8 @@ struct load_attempt {
 #define PLACEMENT_AT(list, i) ((placement *)(list)->pdata[i])
 
 /* load.c */
+/* The present attempt of a set's sink. */
+load_attempt *load_of(const row_sink *self);
 /* Whether the commit has anything of this load's to publish. */
 bool load_writes(const load_attempt *load);
 /* Once all that it needs has been read: fills changed, and sets the checkpoint. */
@@ -326,6 +332,8 @@ GString *matches_show_key(const GPtrArray *key, const partread_field *values);
 
 /* circular.c: for the committer's {table}. */
 partread_status circular_find(const load_attempt *load, placement *p, partread_error *err);
+/* Has the foreign keys checked again, unless they rest for the whole commit. */
+partread_status circular_tighten(target_conn *conn, partread_error *err);
 /* Runs a [load] entry while no foreign key is checked or cascades. circular_check then checks the table's
  * own. */
 partread_status circular_run_unchecked(const load_attempt *load, const char *key, const char *variant,

@@ -65,6 +65,8 @@ bool write_merges(const placement *p);
 uint64_t write_count(const placement *p, bool of_keys);
 /* Sets the committer's fields for it, with this as {work}. */
 void write_aim(const placement *p, const char *work);
+/* The part of that which matches {table} with {work} by these names. */
+void write_aim_at_key(const ddl_fields *fields, const GPtrArray *key);
 
 /* merging.c: before and after the rows in a work table are applied. */
 partread_status merging_prepare(placement *p, partread_error *err);

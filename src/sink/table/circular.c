@@ -34,12 +34,17 @@ partread_status circular_find(const load_attempt *load, placement *p, partread_e
     return PARTREAD_OK;
 }
 
+partread_status circular_tighten(target_conn *conn, partread_error *err)
+{
+    return conn->db->ignores_links ? PARTREAD_OK : target_run(conn, "circular", "tighten", err);
+}
+
 partread_status circular_run_unchecked(const load_attempt *load, const char *key, const char *variant,
                                        partread_error *err)
 {
     TRY(target_run(load->committer, "circular", "loosen", err));
     TRY(target_run(load->committer, key, variant, err));
-    return target_run(load->committer, "circular", "tighten", err);
+    return circular_tighten(load->committer, err);
 }
 
 static partread_status send_unchecked(const load_attempt *load, placement *p, partread_load rows,
@@ -48,7 +53,7 @@ static partread_status send_unchecked(const load_attempt *load, placement *p, pa
     p->circularity = CIRCULAR_UNCHECKED;
     TRY(target_run(load->committer, "circular", "loosen", err));
     TRY(form_load(p->form, load->committer, p->name, rows, err));
-    return target_run(load->committer, "circular", "tighten", err);
+    return circular_tighten(load->committer, err);
 }
 
 /* A refusal for any other cause comes again at the second try. */

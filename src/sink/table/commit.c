@@ -17,7 +17,7 @@ static bool are_all_new(const load_attempt *load, const GPtrArray *list)
     }
     /* A checkpoint must be in the transaction that publishes. */
     return list->len > 0 && load->creates != CREATES_INSIDE && load->parent == NULL && !load_merges(load) &&
-           (load->creates == CREATES_STAGED || !checkpoint_is_needed(load));
+           (load->creates == CREATES_STAGED || (!checkpoint_is_needed(load) && load->set->beside == NULL));
 }
 
 /* Where a rename commits by itself, it is the one step only if no other load writes in place. */
@@ -41,6 +41,8 @@ static partread_status confirm(load_attempt *load, partread_error *err)
 {
     if (load->waiting != NULL)
         return spooled_confirm(load, err);
+    if (load->is_followed)
+        return load->changed->len > 0 ? placement_confirm(load, load->changed, err) : PARTREAD_OK;
     /* Many tables do without, since locks are scarce, and a rename onto a name that is taken is a conflict
      * too. */
     return load->is_staged && load->set->loads->len <= MOST_NAME_LOCKS
@@ -51,7 +53,8 @@ static partread_status confirm(load_attempt *load, partread_error *err)
 static partread_status make_tables(load_attempt *load, partread_error *err)
 {
     if (load->waiting == NULL || !load->is_staged)
-        return load->waiting != NULL ? create_missing(load, load->changed, err) : PARTREAD_OK;
+        return load->waiting != NULL || load->is_followed ? create_missing(load, load->changed, err)
+                                                          : PARTREAD_OK;
     TRY(groundwork_lay(load, err));
     maker_close_connections(load->set);
     return steps_explain(load->set, spooled_stage(load, err), err);
@@ -112,6 +115,8 @@ partread_status load_set_prepare(load_set *set, partread_error *err)
     TRY(for_each(set, make_tables, err));
     TRY(create_publish(set, err));
     TRY(steps_explain(set, in_place_write(set, err), err));
+    if (set->beside != NULL)
+        TRY(set->beside(set->beside_context, err));
     TRY(build_in_place(set, err));
     maker_report(set);
     TRY(for_each(set, check_rows, err));

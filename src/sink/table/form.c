@@ -68,6 +68,11 @@ static const char *oddity_of(const table_form *form, const char *name)
     return NULL;
 }
 
+bool form_generates(const table_form *form, const char *name)
+{
+    return g_strcmp0(oddity_of(form, name), "generated") == 0;
+}
+
 /* The type map has no place for the standard's BIT VARYING, but its digits are bits all the same. */
 static partread_type source_type(const partread_column *from)
 {
@@ -118,7 +123,7 @@ static partread_status pair_columns(table_form *form, const target_conn *conn, c
         is_taken[place] = true;
 
         const partread_column *to = &table.at[place];
-        if (g_strcmp0(oddity_of(form, to->name), "generated") == 0)
+        if (form_generates(form, to->name))
             continue;
         const char *declaration = to->value_type.declaration;
         /* The target reads no offset, so the instant has to be written anew in UTC. */
@@ -138,8 +143,7 @@ static partread_status pair_columns(table_form *form, const target_conn *conn, c
     }
     form->is_whole = true;
     for (size_t n = 0; n < table.count; n++)
-        form->is_whole =
-            form->is_whole && (is_taken[n] || g_strcmp0(oddity_of(form, table.at[n].name), "generated") == 0);
+        form->is_whole = form->is_whole && (is_taken[n] || form_generates(form, table.at[n].name));
     return form->pairs->len > 0
                ? PARTREAD_OK
                : error_input(err, "none of the result's columns would go into it; select some more");

@@ -39,6 +39,9 @@ partread_status form_build(target_conn *conn, const target_spec *spec, const res
 table_form *form_narrow(const table_form *form, const GArray *sources);
 table_form *form_refused(const partread_error *why);
 void form_free(table_form *form);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(table_form, form_free)
+/* Whether the table works the column of this name out by itself. */
+bool form_generates(const table_form *form, const char *name);
 
 /* Whether packed rows would be made from typed batches, and not be the source's own. */
 bool form_packs_batches(const result_shape *shape);

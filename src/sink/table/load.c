@@ -18,7 +18,7 @@ typedef struct {
     load_attempt *load; /* the present attempt */
 } table_sink;
 
-static load_attempt *load_of(const row_sink *self)
+load_attempt *load_of(const row_sink *self)
 {
     return ((const table_sink *)self)->load;
 }
@@ -342,6 +342,11 @@ load_set *load_set_new(const partread_driver *driver, const partread_settings *s
                       .idle = g_ptr_array_new(),
                       .renames = g_ptr_array_new_with_free_func(g_free)};
     return set;
+}
+
+target_db *load_set_target(load_set *set)
+{
+    return &set->db;
 }
 
 void load_set_free(load_set *set)

@@ -3,11 +3,14 @@
 #define PARTREAD_SINK_TABLE_LOAD_H
 #include "base/options/spec.h"
 #include "base/row/sink.h"
+#include "sink/target/target.h"
 
 typedef struct load_set load_set;
 
 /* load.c. The driver has a loader. What the settings point to must outlive the set. */
 load_set *load_set_new(const partread_driver *driver, const partread_settings *settings);
+/* Its connections can be interrupted there, also before it has a sink. */
+target_db *load_set_target(load_set *set);
 /* Discards whatever was not committed. */
 void load_set_free(load_set *set);
 /* The set owns *out. In each attempt its sinks are inspected in this order. */

@@ -10,6 +10,8 @@ partread_status probe_form(load_attempt *load, const result_shape *shape, table_
 /* staging.c: tables under a hidden name. */
 /* Marks the attempt as alive, and drops what dead ones have left in the load's schema. */
 partread_status staging_start(load_attempt *load, partread_error *err);
+/* The first of those, which on some servers lasts only for the transaction. */
+partread_status staging_lock(const load_attempt *load, partread_error *err);
 void staging_name(load_attempt *load, placement *p);
 /* Sets {table} and {staging}. */
 void staging_set_names(const placement *p, target_conn *conn);

@@ -116,7 +116,9 @@ partread_status references_read(load_set *set, partread_error *err)
     for (void *schema; g_hash_table_iter_next(&each, NULL, &schema);)
         g_ptr_array_add(schemas, target_quote_string(&set->db.target, ((const load_schema *)schema)->name));
     fields_set_list(&load->committer->fields, "schemas", schemas, "{name}", ", ");
-    TRY(target_ask(load->committer, "links", NULL, &rows, err));
+    TRY(target_ask_template(load->committer,
+                            set->db.ignores_links ? NULL : target_db_entry(&set->db, "links", NULL), &rows,
+                            err));
     for (guint row = 0; row < rows->len;)
         add_link(load, rows, &row);
     return PARTREAD_OK;

@@ -19,6 +19,8 @@ partread_status removal_check_some(const load_attempt *load, const known_table *
 {
     g_autofree char *cascades = NULL;
 
+    if (load->db->ignores_links)
+        return PARTREAD_OK;
     TRY(removal_check(table, way_out, err));
     TRY(target_ask_text(load->committer, "dependants", "own", &cascades, err));
     return cascades == NULL
@@ -44,7 +46,7 @@ static partread_status ask_cascades(target_conn *conn, char **verdict, partread_
 {
     double before = 0, after = 0;
 
-    if (target_db_entry(conn->db, "cascades", NULL) == NULL)
+    if (target_db_entry(conn->db, "cascades", NULL) == NULL || conn->db->ignores_links)
         return PARTREAD_OK;
     /* The first also opens the server's statistics. */
     TRY(target_run(conn, "cascades", "probe", err));

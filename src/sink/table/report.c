@@ -11,13 +11,6 @@ static row_changes changes_of(const placement *p)
     return changes;
 }
 
-static void add_changes(row_changes *sum, row_changes changes)
-{
-    sum->inserted += changes.inserted;
-    sum->updated += changes.updated;
-    sum->deleted += changes.deleted;
-}
-
 static void report_mirrored(const placement *p, uint64_t rows, json_t *outputs)
 {
     const row_changes changes = changes_of(p);
@@ -68,7 +61,7 @@ void load_report(load_attempt *load, json_t *outputs)
         load->has_staging = load->has_staging || (p->staging != NULL && !p->is_missing);
         sum->deleted += p->deleted;
         if (load->parent == NULL)
-            add_changes(sum, changes_of(p));
+            row_changes_add(sum, changes_of(p));
     }
     report_outputs(load, outputs);
     if (load->mark != NULL && !load->is_repeated)

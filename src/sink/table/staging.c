@@ -104,6 +104,15 @@ static partread_status check_room(const load_attempt *last, partread_error *err)
     return PARTREAD_OK;
 }
 
+partread_status staging_lock(const load_attempt *load, partread_error *err)
+{
+    if (load->creates == CREATES_STAGED)
+        TRY(target_begin(load->committer, err));
+    target_name_lock(load->committer, load->set->maker->id);
+    load->set->maker->is_locked = true;
+    return target_run(load->committer, "lock", NULL, err);
+}
+
 partread_status staging_start(load_attempt *load, partread_error *err)
 {
     table_maker *maker = maker_of(load->set);
@@ -111,11 +120,8 @@ partread_status staging_start(load_attempt *load, partread_error *err)
 
     if (load->creates == CREATES_INSIDE || load->spec->load.is_dry_run)
         return PARTREAD_OK;
-    if (!maker->is_locked) {
-        target_name_lock(load->committer, maker->id);
-        TRY(target_run(load->committer, "lock", NULL, err));
-        maker->is_locked = true;
-    }
+    if (!maker->is_locked)
+        TRY(staging_lock(load, err));
     if (!schema->is_swept)
         TRY(sweep(load, err));
     schema->is_swept = true;

@@ -180,10 +180,11 @@ partread_status survey_check_beside(const load_attempt *load, partread_error *er
         if (load->spec->load.mode == MODE_DEFAULT && load->mark == NULL)
             TRY(survey_has_rows(load, table, &has_any, err));
         if (has_any)
-            return error_input(err,
-                               "the target's table %s has rows; say what becomes of them with --mode "
-                               "append, replace, upsert or mirror",
-                               table->name);
+            return error_input(
+                err, "the target's table %s has rows; %s", table->name,
+                load->spec->is_followed
+                    ? "give --mode mirror to put the source's in their place"
+                    : "say what becomes of them with --mode append, replace, upsert or mirror");
     }
     return PARTREAD_OK;
 }

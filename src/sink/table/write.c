@@ -20,7 +20,7 @@ uint64_t write_count(const placement *p, bool of_keys)
     return count;
 }
 
-static void aim_at_key(const ddl_fields *fields, const GPtrArray *key)
+void write_aim_at_key(const ddl_fields *fields, const GPtrArray *key)
 {
     g_autofree char *unaliased = g_strconcat("t.{name} = ", fields_get(fields, "work.bare"), ".{name}", NULL);
 
@@ -44,7 +44,7 @@ void write_aim(const placement *p, const char *work)
     fields_set_list(&committer->fields, "names", p->form->names, "{name}", ", ");
     fields_set_list(&committer->fields, "values", p->form->names, "w.{name}", ", ");
     if (p->key_names != NULL)
-        aim_at_key(&committer->fields, p->key_names);
+        write_aim_at_key(&committer->fields, p->key_names);
     else
         fields_set(&committer->fields, "key", g_strdup(""));
     if (p->assigned != NULL)

@@ -216,6 +216,22 @@ partread_status target_ask_text(target_conn *conn, const char *key, const char *
     return PARTREAD_OK;
 }
 
+/* Either a second statement tells the number, or the first is wrapped in one that does. */
+partread_status target_count(target_conn *conn, const char *key, const char *variant, uint64_t *count,
+                             partread_error *err)
+{
+    g_autofree char *text = NULL;
+
+    if (target_db_entry(conn->db, "changed", "wraps") == NULL)
+        TRY(target_run(conn, key, variant, err));
+    else
+        fields_set(&conn->fields, "statement",
+                   template_expand(target_db_entry(conn->db, key, variant), conn->fields.values));
+    TRY(target_ask_text(conn, "changed", NULL, &text, err));
+    *count = text != NULL ? g_ascii_strtoull(text, NULL, 10) : 0;
+    return PARTREAD_OK;
+}
+
 void target_name_lock(target_conn *conn, const char *name)
 {
     const uint64_t hash = XXH64(name, strlen(name), 0) >> 1;

@@ -15,6 +15,7 @@ typedef struct {
     const char *dialect; /* known once a connection is open */
     bool tags_values;    /* the same */
     ddl_target target;
+    bool ignores_links; /* no foreign key is at work on the committer, since changes come with the rows */
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -65,6 +66,10 @@ partread_status target_ask_template(target_conn *conn, const char *template, GPt
 /* The first value of the first row, or NULL. */
 partread_status target_ask_text(target_conn *conn, const char *key, const char *variant, char **text,
                                 partread_error *err);
+
+/* Runs an entry that changes rows, and gives how many. */
+partread_status target_count(target_conn *conn, const char *key, const char *variant, uint64_t *count,
+                             partread_error *err);
 
 /* Sets {lock.number} and {lock.string} for the lock of this name. */
 void target_name_lock(target_conn *conn, const char *name);

@@ -1,0 +1,46 @@
+-- The statements that apply changes to MySQL and MariaDB. docs/follow.md explains the way.
+
+-- name: follow.schema
+SELECT DATABASE()
+
+-- name: follow.progress
+SELECT run, id, state FROM {tickets} WHERE id IN ({id}, {id.tables})
+
+-- name: follow.start
+INSERT INTO {tickets} VALUES ({id}, 1, '', {state})
+
+-- name: follow.advance
+UPDATE {tickets} SET run = run + 1, state = {state} WHERE id = {id} AND run = {seen}
+
+-- name: follow.tables
+DELETE FROM {tickets} WHERE id = {id.tables};
+INSERT INTO {tickets} VALUES ({id.tables}, 1, '', {state})
+
+-- name: follow.forget
+DELETE FROM {tickets} WHERE id IN ({id}, {id.tables})
+
+-- name: follow.hold
+-- Keeps the values that changed rows take from those that they replace.
+INSERT INTO {held} ({held.names}) SELECT {held.values} FROM {work} w JOIN {table} t ON {match}
+
+-- name: follow.refill
+INSERT INTO {table} ({names}) SELECT {values} FROM {work} w JOIN {held} h ON {held.match}
+
+-- name: follow.delete
+-- An alias would need a default database.
+DELETE {table} FROM {work} JOIN {table} USING ({key})
+
+-- name: follow.empty
+DELETE FROM {work}
+
+-- name: follow.rest
+SET SESSION foreign_key_checks = 0
+
+-- name: follow.fitness
+-- A row with what is wrong with the table, or with NULL if it has keys or triggers that must rest.
+SELECT 'has a trigger, which would take each update for a delete and an insert; drop that'
+FROM information_schema.TRIGGERS
+WHERE EVENT_OBJECT_SCHEMA = {schema.string} AND EVENT_OBJECT_TABLE = {table.bare_string}
+
+-- name: changed
+SELECT ROW_COUNT()

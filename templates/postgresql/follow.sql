@@ -1,0 +1,60 @@
+-- The statements that apply changes to PostgreSQL. docs/follow.md explains the way.
+
+-- name: follow.schema
+SELECT current_schema()
+
+-- name: follow.progress
+SELECT run, id, state FROM {tickets} WHERE id IN ({id}, {id.tables})
+
+-- name: follow.start
+INSERT INTO {tickets} VALUES ({id}, 1, '', {state})
+
+-- name: follow.advance
+UPDATE {tickets} SET run = run + 1, state = {state} WHERE id = {id} AND run = {seen}
+
+-- name: follow.tables
+DELETE FROM {tickets} WHERE id = {id.tables};
+INSERT INTO {tickets} VALUES ({id.tables}, 1, '', {state})
+
+-- name: follow.forget
+DELETE FROM {tickets} WHERE id IN ({id}, {id.tables})
+
+-- name: follow.hold
+-- Keeps the values that changed rows take from those that they replace.
+INSERT INTO {held} ({held.names}) SELECT {held.values} FROM {work} w JOIN {table} t ON {match}
+
+-- name: follow.refill
+INSERT INTO {table} ({names}) OVERRIDING SYSTEM VALUE SELECT {values} FROM {work} w JOIN {held} h ON {held.match}
+
+-- name: follow.delete
+DELETE FROM {table} t USING {work} w WHERE {match}
+
+-- name: follow.work
+CREATE TEMPORARY TABLE {work} AS SELECT {names} FROM {table} WITH NO DATA
+
+-- name: follow.empty
+TRUNCATE {work}
+
+-- name: follow.rest
+SET LOCAL session_replication_role = replica
+
+-- name: follow.wake
+SET LOCAL session_replication_role = origin
+
+-- name: follow.fitness
+-- A row with what is wrong with the table, or with NULL if it has keys or triggers that must rest.
+SELECT 'has heirs, which a DELETE would reach too; follow into another table'
+FROM pg_inherits
+JOIN pg_class h ON h.oid = inhrelid
+WHERE inhparent = to_regclass({table.string}) AND NOT relispartition
+UNION ALL
+SELECT NULL
+FROM pg_class c
+WHERE (relhasrules OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid))
+    AND c.oid = ANY (
+        ARRAY(SELECT relid::oid FROM pg_partition_tree({table.string})) || to_regclass({table.string})::oid
+    )
+
+-- name: changed
+-- Without the comment, the ODBC driver would put it into a cursor.
+/* count */ WITH changed AS ({statement} RETURNING 1) SELECT count(*) FROM changed
