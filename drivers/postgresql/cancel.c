@@ -50,7 +50,8 @@ static bool has_ended(partread_conn *conn)
         g_autoptr(PGresult) result = PQgetResult(conn->pg);
         const ExecStatusType status = PQresultStatus(result);
 
-        if (result == NULL || status == PGRES_FATAL_ERROR || status == PGRES_COPY_IN)
+        if (result == NULL || status == PGRES_FATAL_ERROR || status == PGRES_COPY_IN ||
+            status == PGRES_COPY_BOTH)
             return true;
         if (status == PGRES_COPY_OUT && !discard_rows(conn->pg))
             return false;

@@ -16,7 +16,7 @@ typedef struct {
     double seconds; /* for each host */
     PGconn *pg;
     GPtrArray *warnings;
-    bool timed_out;
+    bool is_sender, timed_out;
 } attempt;
 
 static void release_attempt(void *data)
@@ -58,9 +58,12 @@ static void run_attempt(void *data)
                                     "host",
                                     "hostaddr",
                                     "port",
+                                    "replication",
                                     NULL};
-    const char *const values[] = {"partread", "30",      "10",         "3",       try->source,
-                                  "UTF8",     try->host, try->address, try->port, NULL};
+    const char *const values[] = {
+        "partread", "30",      "10",         "3",       try->source,
+        "UTF8",     try->host, try->address, try->port, try->is_sender ? "database" : NULL,
+        NULL};
 
     try->pg = PQconnectStartParams(keywords, values, 1);
     if (PQstatus(try->pg) == CONNECTION_BAD)
@@ -120,6 +123,7 @@ static partread_status connect_endpoint(partread_conn *conn, const pg_endpoint *
                      .host = g_strdup(endpoint->host),
                      .address = g_strdup(endpoint->address),
                      .port = g_strdup(endpoint->port),
+                     .is_sender = conn->is_sender,
                      .seconds = base_connect_seconds(&conn->base),
                      .warnings = g_ptr_array_new_with_free_func(g_free)};
     g_autoptr(task) work = task_start(run_attempt, release_attempt, try);
@@ -186,6 +190,21 @@ partread_status pg_connect_again(partread_conn *conn, const pg_endpoint *endpoin
 void pg_cancel(partread_conn *conn)
 {
     atomic_store(&conn->base.cancelled, true);
+
+    partread_conn *companion = atomic_load(&conn->companion);
+    if (companion != NULL)
+        pg_cancel(companion);
+}
+
+void pg_hang_up(partread_conn *conn)
+{
+    /* A pooler forwards the request only while the connection is open. */
+    if (conn->is_busy || conn->canceller != NULL) {
+        pg_await_cancel(conn, NULL, CANCEL_PATIENCE);
+        g_clear_pointer(&conn->canceller, task_drop);
+    }
+    g_clear_pointer(&conn->pg, PQfinish);
+    conn->is_busy = false;
 }
 
 void pg_close(partread_conn *conn)
@@ -193,12 +212,8 @@ void pg_close(partread_conn *conn)
     if (conn == NULL)
         return;
     pg_forget_leader(conn);
-    /* A pooler forwards the request only while the connection is open. */
-    if (conn->is_busy || conn->canceller != NULL) {
-        pg_await_cancel(conn, NULL, CANCEL_PATIENCE);
-        task_drop(conn->canceller);
-    }
-    PQfinish(conn->pg);
+    pg_follow_close(conn->follow);
+    pg_hang_up(conn);
     g_strfreev(conn->imported);
     g_free(conn->block);
     g_string_free(conn->listed_tree, TRUE);

@@ -51,6 +51,7 @@ const partread_driver *partread_driver_entry(void)
         .binary_edition = pg_binary_edition,
         .position = pg_position,
         .tables = pg_tables,
+        .follower = &pg_follower,
     };
     return &driver;
 }

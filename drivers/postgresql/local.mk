@@ -8,6 +8,20 @@ postgresql_la_SOURCES = \
 	drivers/postgresql/driver.c \
 	drivers/postgresql/errors.c \
 	drivers/postgresql/explain.c \
+	drivers/postgresql/follow/changes.c \
+	drivers/postgresql/follow/follow.h \
+	drivers/postgresql/follow/marks.c \
+	drivers/postgresql/follow/pgoutput.c \
+	drivers/postgresql/follow/pgoutput.h \
+	drivers/postgresql/follow/position.c \
+	drivers/postgresql/follow/position.h \
+	drivers/postgresql/follow/publication.c \
+	drivers/postgresql/follow/session.c \
+	drivers/postgresql/follow/slot.c \
+	drivers/postgresql/follow/state.c \
+	drivers/postgresql/follow/survey.c \
+	drivers/postgresql/follow/tables.c \
+	drivers/postgresql/follow/tables.h \
 	drivers/postgresql/load.c \
 	drivers/postgresql/locks.c \
 	drivers/postgresql/notices.c \

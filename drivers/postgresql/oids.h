@@ -1,6 +1,7 @@
-/* oids.h - the OIDs of built-in types, which never change. */
+/* oids.h - the OIDs of built-in types, which never change, and the forms of their values. */
 #ifndef PARTREAD_DRIVERS_POSTGRESQL_OIDS_H
 #define PARTREAD_DRIVERS_POSTGRESQL_OIDS_H
+#include "include/partread_driver.h"
 
 enum {
     OID_BOOL = 16,
@@ -30,5 +31,19 @@ enum {
 };
 
 #define OID_FIRST_NOT_BUILT_IN 10000
+
+static inline partread_field_form pg_form_of(partread_kind kind)
+{
+    switch (kind) {
+    case PARTREAD_KIND_INTEGER:
+    case PARTREAD_KIND_DECIMAL:
+    case PARTREAD_KIND_FLOAT:
+        return PARTREAD_FIELD_NUMBER;
+    case PARTREAD_KIND_BINARY:
+        return PARTREAD_FIELD_BINARY;
+    default:
+        return PARTREAD_FIELD_TEXT;
+    }
+}
 
 #endif

@@ -12,6 +12,11 @@
 
 #define PG_SAVEPOINT "SAVEPOINT partread"
 #define PG_SEVERAL_SERVERS "the source's address leads to more than one server"
+/* A standby or a clone has the system identifier of its origin, but not the microsecond of its start. */
+#define PG_ASK_SERVER                                                                                        \
+    "SELECT pg_catalog.concat_ws('.', pg_catalog.encode(pg_catalog.timestamptz_send("                        \
+    "pg_catalog.pg_postmaster_start_time()), 'hex'), pg_catalog.current_setting('port'),"                    \
+    " pg_catalog.hashtext(pg_catalog.current_database()))"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
 
@@ -20,6 +25,8 @@ typedef struct {
     const char *address;
     const char *port;
 } pg_endpoint;
+
+typedef struct pg_follow pg_follow;
 
 struct partread_conn {
     driver_base base;
@@ -49,6 +56,10 @@ struct partread_conn {
     GString *listed_roots; /* the OIDs of the tables whose partitions the plan may name */
     GString *listed_tree;
 
+    pg_follow *follow;                  /* set by attach */
+    _Atomic(partread_conn *) companion; /* is cancelled with this one */
+    bool is_sender;                     /* it connects for replication */
+
     partread_conn *next_leader; /* transaction.c's, under its lock */
 };
 
@@ -71,6 +82,8 @@ partread_status pg_connect(partread_conn *conn, partread_error *err);
 /* Connects, or connects again, unless the connection is to that server already. */
 partread_status pg_connect_to(partread_conn *conn, const pg_endpoint *endpoint, partread_error *err);
 partread_status pg_connect_again(partread_conn *conn, const pg_endpoint *endpoint, partread_error *err);
+/* Ends any statement and the connection, which can be made again. */
+void pg_hang_up(partread_conn *conn);
 void pg_close(partread_conn *conn);
 void pg_cancel(partread_conn *conn);
 
@@ -154,6 +167,13 @@ typedef struct {
     double pool_seconds;
 } pg_entry;
 
+/* The user's set-up SQL, if it is due. */
+GString *pg_setup_sql(const partread_conn *conn);
+/* What decides how values are spelled and how long a statement may take, for the transaction or the session.
+ */
+void pg_append_settings(const partread_conn *conn, bool is_local, GString *sql);
+/* As lock_timeout takes them. */
+int pg_milliseconds(double seconds);
 /* The SQL that starts a transaction, with its settings. */
 GString *pg_opening(const partread_conn *conn, const char *isolation, const char *snapshot);
 partread_server pg_server(const partread_conn *conn);
@@ -226,6 +246,12 @@ partread_status pg_tables(partread_conn *conn, const char *schema, const partrea
 
 /* load.c */
 extern const partread_loader pg_loader;
+
+/* follow/ */
+extern const partread_follower pg_follower;
+/* Gives the leader the snapshot of a new slot, which the follower's control connection holds. */
+partread_status pg_follow_snapshot(partread_conn *conn, partread_conn *leader, partread_error *err);
+void pg_follow_close(pg_follow *follow);
 
 /* relay.c */
 uint32_t pg_binary_edition(partread_conn *conn, const partread_type *type);

@@ -119,12 +119,14 @@ static partread_status lock_and_export(partread_conn *leader, const partread_sco
     g_autoptr(GString) planned = g_string_new(NULL);
     g_autoptr(GString) found = g_string_new(NULL);
 
+    if (scope->follower != NULL)
+        leader->no_export = NULL;
     leader->locks_alone = pg_is_vast(scope) && leader->no_export == NULL;
-    if (leader->locks_alone) {
-        TRY(pg_lock_tables(leader, scope, err));
+    TRY(leader->locks_alone ? pg_lock_tables(leader, scope, err) : lock_leader(leader, scope, planned, err));
+    if (scope->follower != NULL)
+        return pg_follow_snapshot(scope->follower, leader, err);
+    if (leader->locks_alone)
         return try_export(leader, err);
-    }
-    TRY(lock_leader(leader, scope, planned, err));
     if (leader->no_export != NULL || try_export(leader, err) == PARTREAD_OK)
         return PARTREAD_OK;
     if (err->cause != PARTREAD_CAUSE_OTHER || pg_check_usable(leader, &(partread_error){0}) != PARTREAD_OK)

@@ -14,12 +14,6 @@ static const double POOL_SECONDS = 2;
 static const double UNTIMED_SETUP_SECONDS = 30;
 enum { MOST_DIALS = 16 };
 
-/* A standby or a clone has the system identifier of its origin, but not the microsecond of its start. */
-#define ASK_SERVER                                                                                           \
-    "SELECT pg_catalog.concat_ws('.', pg_catalog.encode(pg_catalog.timestamptz_send("                        \
-    "pg_catalog.pg_postmaster_start_time()), 'hex'), pg_catalog.current_setting('port'),"                    \
-    " pg_catalog.hashtext(pg_catalog.current_database()))"
-
 /* begin is given no leader, so it finds the one that has its settings. */
 static pthread_mutex_t leaders_lock = PTHREAD_MUTEX_INITIALIZER;
 static partread_conn *leaders; /* leaders_lock; a list through next_leader */
@@ -54,10 +48,8 @@ static const partread_conn *leader_of(const partread_conn *job)
     return leader;
 }
 
-/* The set-up SQL shares a message with BEGIN, so that a pooler keeps both on one connection. */
-GString *pg_opening(const partread_conn *conn, const char *isolation, const char *snapshot)
+GString *pg_setup_sql(const partread_conn *conn)
 {
-    const int version = PQserverVersion(conn->pg);
     GString *sql = g_string_new(NULL);
 
     if (base_has_setup(&conn->base) && !conn->is_set_up) {
@@ -65,22 +57,48 @@ GString *pg_opening(const partread_conn *conn, const char *isolation, const char
             g_string_append_printf(sql, "%s\n;", *setup);
         g_string_append(sql, "COMMIT;");
     }
+    return sql;
+}
+
+void pg_append_settings(const partread_conn *conn, bool is_local, GString *sql)
+{
+    static const char *const settings[] = {
+        "statement_timeout = 0",      "idle_in_transaction_session_timeout = 0",
+        "client_encoding = 'UTF8'",   "DateStyle = 'ISO'",
+        "IntervalStyle = 'postgres'", "bytea_output = 'hex'",
+        "extra_float_digits = 3"};
+    const char *set = is_local ? "SET LOCAL" : "SET";
+    const int version = PQserverVersion(conn->pg);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+        g_string_append_printf(sql, "%s %s;", set, settings[i]);
+    if (version >= 170000)
+        g_string_append_printf(sql, "%s transaction_timeout = 0;", set);
+    /* Lets the server notice a client that was killed. Other systems may refuse the setting. */
+    if (version >= 140000)
+        g_string_append_printf(sql,
+                               "SELECT pg_catalog.set_config('client_connection_check_interval', '500', %s)"
+                               " WHERE pg_catalog.strpos(pg_catalog.version(), 'linux') > 0;",
+                               is_local ? "true" : "false");
+}
+
+int pg_milliseconds(double seconds)
+{
+    return (int)MIN(ceil(seconds * 1000), G_MAXINT);
+}
+
+/* The set-up SQL shares a message with BEGIN, so that a pooler keeps both on one connection. */
+GString *pg_opening(const partread_conn *conn, const char *isolation, const char *snapshot)
+{
+    GString *sql = pg_setup_sql(conn);
+
     g_string_append_printf(sql, "BEGIN ISOLATION LEVEL %s%s;", isolation,
                            conn->base.settings->is_target ? "" : " READ ONLY");
     if (snapshot != NULL) {
         g_autofree char *quoted = pg_quote(snapshot);
         g_string_append_printf(sql, "SET TRANSACTION SNAPSHOT %s;", quoted);
     }
-    g_string_append(sql, "SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0;"
-                         "SET LOCAL client_encoding = 'UTF8'; SET LOCAL DateStyle = 'ISO';"
-                         "SET LOCAL IntervalStyle = 'postgres'; SET LOCAL bytea_output = 'hex';"
-                         "SET LOCAL extra_float_digits = 3;");
-    if (version >= 170000)
-        g_string_append(sql, "SET LOCAL transaction_timeout = 0;");
-    /* Lets the server notice a client that was killed. Other systems may refuse the setting. */
-    if (version >= 140000)
-        g_string_append(sql, "SELECT pg_catalog.set_config('client_connection_check_interval', '500', true)"
-                             " WHERE pg_catalog.strpos(pg_catalog.version(), 'linux') > 0;");
+    pg_append_settings(conn, true, sql);
     return sql;
 }
 
@@ -100,8 +118,8 @@ static partread_status identify(partread_conn *leader, partread_error *err)
     g_autoptr(rowset) rows = rowset_new();
     const partread_status status = pg_execute(
         leader,
-        ASK_SERVER ", pg_catalog.has_function_privilege("
-                   "pg_catalog.to_regprocedure('pg_catalog.pg_export_snapshot()')::oid, 'EXECUTE')",
+        PG_ASK_SERVER ", pg_catalog.has_function_privilege("
+                      "pg_catalog.to_regprocedure('pg_catalog.pg_export_snapshot()')::oid, 'EXECUTE')",
         rows, err);
 
     if (status == PARTREAD_ERR_INPUT) {
@@ -172,14 +190,14 @@ partread_status pg_start_entering(partread_conn *job, const pg_entry *entry, par
 
     /* DDL that queues behind the leader blocks the jobs, and the server sees no deadlock in that. */
     g_string_append_printf(sql, "SET LOCAL lock_timeout = %d;",
-                           (int)MIN(ceil(base_ddl_seconds(&job->base) * 1000), G_MAXINT));
+                           pg_milliseconds(base_ddl_seconds(&job->base)));
     /* Each slice would compile the query again. */
     if (PQserverVersion(job->pg) >= 110000)
         g_string_append(sql, "SET LOCAL jit = off;");
     if (entry->has_no_workers)
         g_string_append(sql, "SET LOCAL max_parallel_workers_per_gather = 0;");
     if (entry->server != NULL)
-        g_string_append(sql, ASK_SERVER ";");
+        g_string_append(sql, PG_ASK_SERVER ";");
     if (!entry->is_repeatable)
         g_string_append(sql, PG_SAVEPOINT);
     return pg_send(job, sql->str, err);
@@ -190,7 +208,7 @@ static bool was_refused_elsewhere(partread_conn *job, const char *server)
 {
     g_autoptr(rowset) rows = rowset_new();
     partread_error ignored;
-    const partread_status status = pg_execute(job, "ROLLBACK;" ASK_SERVER, rows, &ignored);
+    const partread_status status = pg_execute(job, "ROLLBACK;" PG_ASK_SERVER, rows, &ignored);
 
     return status == PARTREAD_ERR_INPUT || (status == PARTREAD_OK && !rowset_is(rows, 0, 0, server));
 }

@@ -17,16 +17,7 @@ static partread_kind builtin_kind(Oid type)
 
 partread_field_form pg_form(Oid type)
 {
-    switch (builtin_kind(type)) {
-    case PARTREAD_KIND_INTEGER:
-    case PARTREAD_KIND_DECIMAL:
-    case PARTREAD_KIND_FLOAT:
-        return PARTREAD_FIELD_NUMBER;
-    case PARTREAD_KIND_BINARY:
-        return PARTREAD_FIELD_BINARY;
-    default:
-        return PARTREAD_FIELD_TEXT;
-    }
+    return pg_form_of(builtin_kind(type));
 }
 
 static partread_status find_kind(partread_conn *conn, Oid type, partread_kind *kind, partread_error *err)
