@@ -10,6 +10,8 @@ partread - read one SELECT over many connections
 
 *partread copy* _SOURCE_ _TARGET_ (*-t* _TABLE_... | *--all* | *-q* _SQL_ | *-f* _FILE_) [_FLAG_]...
 
+*partread follow* _SOURCE_ _TARGET_ *--name* _NAME_ (*-t* _TABLE_... | *--all* | *--status* | *--drop*) [_FLAG_]...
+
 *partread verify* _SOURCE_ _TARGET_ (*-t* _TABLE_... | *--all* | *-q* _SQL_ | *-f* _FILE_) [_FLAG_]...
 
 *partread plan* _SOURCE_ (*-t* _TABLE_... | *--all* | *-q* _SQL_ | *-f* _FILE_) [*--json*] [_FLAG_]...
@@ -37,6 +39,9 @@ partread runs one slice, says why on standard error, and exits 0.
 *copy*
 	Loads the rows into the tables of _TARGET_, all or nothing, and makes those that
 	are missing. Columns match by name. It takes no flag under OUTPUT.
+
+*follow*
+	Copies tables, and then keeps them in step from the source's log. See FOLLOWING.
 
 *verify*
 	Compares the rows with those of _TARGET_, and names each one that differs. See
@@ -569,6 +574,28 @@ These are for *copy* and, up to *--state*, for a routed folder or a Delta table.
 
 *--target-setup* _SQL_
 	Runs first on each connection to the target. May be repeated.
+
+# FOLLOWING
+
+The first run of *follow* copies the tables at an exact position of the log of
+PostgreSQL, MariaDB or MySQL. From there on, each change is applied exactly once,
+in whole transactions. A signal ends it with exit 0. With *--evolve*, a table that
+has changed in a way that the log does not tell is copied afresh. Without it, that
+is exit 2. *--mode mirror* lets the first copy replace rows that are there.
+
+*--name* _NAME_
+	Names the position, which the target holds, and on PostgreSQL the slot and the
+	publication. Up to 40 lower-case letters, digits and underscores.
+
+*--once*
+	Catches up to the moment at which the run started, and exits.
+
+*--status*
+	Prints the position, the lag, and the size of the log that the source keeps for
+	it. With *--json* it prints JSON.
+
+*--drop*
+	Removes the position and what was made on the source. The tables stay.
 
 # COMPARING
 

@@ -82,9 +82,9 @@ static const struct {
          "table\n"
          "that has changed in a way that the log does not tell is copied afresh.\n",
          "Examples:\n"
-         "  partread follow postgresql://db/shop mysql://dw/mart --all --name mart\n"
-         "  partread follow env:SHOP env:MART -t orders --by placed --per month --name history --once\n"
-         "  partread follow env:SHOP env:MART --name mart --status\n\n" EXIT_CODES("", "")},
+         "  partread follow postgresql://db/shop postgresql://dw/mart --all --name mart --once\n"
+         "  partread follow env:SHOP env:MART --name mart --status\n"
+         "  partread follow env:SHOP env:MART --name mart --drop\n\n" EXIT_CODES("", "")},
     [COMMAND_VERIFY] =
         {"Usage: partread verify SOURCE TARGET (-t TABLE... | --all | -q SQL | -f FILE) [FLAG]...\n\n"
          "Names each row that the target lacks (missing), has alone (extra) or has otherwise (changed).\n"

@@ -57,7 +57,8 @@ partread_status session_new(partread_run *run, const endpoint *place, const char
                    .jobs = g_ptr_array_new(),
                    .queries = g_ptr_array_new(),
                    .tables = g_ptr_array_new(),
-                   .open = g_ptr_array_new()};
+                   .open = g_ptr_array_new(),
+.lasting = g_ptr_array_new()};
     s->url = g_steal_pointer(&url);
     s->context.holds_tables = session_reads_files(s) && s->own_table == NULL;
     g_ptr_array_add(s->setup, NULL);
@@ -80,7 +81,7 @@ partread_status session_new(partread_run *run, const endpoint *place, const char
 void session_free(session *s)
 {
     session_end(s);
-    GPtrArray *const lists[] = {s->transfers, s->setup, s->jobs, s->queries, s->tables, s->open};
+    GPtrArray *const lists[] = {s->transfers, s->setup, s->jobs, s->queries, s->tables, s->open, s->lasting};
     for (size_t n = 0; n < G_N_ELEMENTS(lists); n++)
         g_ptr_array_unref(lists[n]);
     g_string_chunk_free(s->names);
@@ -91,13 +92,15 @@ void session_free(session *s)
     g_free(s);
 }
 
-partread_status session_connect(session *s, partread_conn **out, partread_error *err)
+static partread_status connect_one(session *s, bool lasts, partread_conn **out, partread_error *err)
 {
     partread_conn *conn = s->driver->open(&s->settings);
 
     pthread_mutex_lock(&s->run->lock);
     g_ptr_array_add(s->open, conn);
-    if (s->is_stopping)
+    if (lasts)
+        g_ptr_array_add(s->lasting, conn);
+    if (lasts ? s->run->is_cancelled : s->is_stopping)
         s->driver->cancel(conn);
     pthread_mutex_unlock(&s->run->lock);
 
@@ -106,6 +109,16 @@ partread_status session_connect(session *s, partread_conn **out, partread_error 
         session_disconnect(s, g_steal_pointer(&conn));
     *out = conn;
     return status;
+}
+
+partread_status session_connect(session *s, partread_conn **out, partread_error *err)
+{
+    return connect_one(s, false, out, err);
+}
+
+partread_status session_connect_lasting(session *s, partread_conn **out, partread_error *err)
+{
+    return connect_one(s, true, out, err);
 }
 
 partread_status session_lead(session *s, partread_error *err)
@@ -152,6 +165,7 @@ void session_disconnect(session *s, partread_conn *conn)
         return;
     pthread_mutex_lock(&s->run->lock);
     g_ptr_array_remove_fast(s->open, conn);
+    g_ptr_array_remove_fast(s->lasting, conn);
     pthread_mutex_unlock(&s->run->lock);
     s->driver->close(conn);
 }
@@ -178,8 +192,10 @@ void session_end(session *s)
 void session_stop(session *s)
 {
     s->is_stopping = true;
-    for (guint n = 0; n < s->open->len; n++)
-        s->driver->cancel(s->open->pdata[n]);
+    for (guint n = 0; n < s->open->len; n++) {
+        if (s->run->is_cancelled || !g_ptr_array_find(s->lasting, s->open->pdata[n], NULL))
+            s->driver->cancel(s->open->pdata[n]);
+    }
     pthread_cond_broadcast(&s->run->changed);
 }
 

@@ -45,6 +45,7 @@ struct session {
     partread_position position; /* likewise the leader's; its text is NULL where there is none */
     uint32_t job_count;
     GPtrArray *open;      /* lock: every connection */
+    GPtrArray *lasting;   /* lock: those of them that outlast the attempt, and end only with the run */
     bool is_stopping;     /* lock: the attempt is over, so new connections are cancelled too */
     uint64_t rows, bytes; /* lock */
 };
@@ -65,6 +66,7 @@ database session_leader(const session *s);
 database session_reader(const session *s);
 /* On failure *out is NULL. */
 partread_status session_connect(session *s, partread_conn **out, partread_error *err);
+partread_status session_connect_lasting(session *s, partread_conn **out, partread_error *err);
 void session_disconnect(session *s, partread_conn *conn);
 void session_close_jobs(session *s);
 /* Ends the attempt: frees its plans, and closes every connection. */

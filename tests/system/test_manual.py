@@ -17,7 +17,7 @@ from readers import readers_python
 
 pytestmark = pytest.mark.release
 ROWS = 120
-COMMANDS = ["", "read", "copy", "verify", "plan", "hold", "ddl", "tables", "drivers"]
+COMMANDS = ["", "read", "copy", "follow", "verify", "plan", "hold", "ddl", "tables", "drivers"]
 # CI runs the scripts, and scripts/release the install. test_python.py has the examples of python.md.
 RUN_ELSEWHERE = re.compile(r"^(scripts/|bench/run|autoreconf|apt-get).*\n", re.M)
 PAGES = [ROOT / "README.md", *sorted(set((ROOT / "docs").glob("*.md")) - {ROOT / "docs/python.md"})]
@@ -40,7 +40,7 @@ def all_examples():
 
 def commands_of(block):
     """Each stands alone, unless the block sets a variable, or shares a config file or an output."""
-    if "export " in block or "--config" in block or re.search("copy (export|whole)/|lake/", block):
+    if "export " in block or "--config" in block or re.search("copy (export|whole)/|lake/| follow ", block):
         return [block]
     found, pending = [], ""
     for line in block.splitlines(keepends=True):

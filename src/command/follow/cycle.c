@@ -93,7 +93,7 @@ static partread_status take_tables(cycle *c, partread_error *err)
 
 partread_status cycle_attach(cycle *c, partread_conn **conn, partread_error *err)
 {
-    TRY(session_connect(c->source, conn, err));
+    TRY(session_connect_lasting(c->source, conn, err));
     return c->log->attach(*conn, &c->feed, err);
 }
 
