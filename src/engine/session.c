@@ -58,7 +58,7 @@ partread_status session_new(partread_run *run, const endpoint *place, const char
                    .queries = g_ptr_array_new(),
                    .tables = g_ptr_array_new(),
                    .open = g_ptr_array_new(),
-.lasting = g_ptr_array_new()};
+                   .lasting = g_ptr_array_new()};
     s->url = g_steal_pointer(&url);
     s->context.holds_tables = session_reads_files(s) && s->own_table == NULL;
     g_ptr_array_add(s->setup, NULL);

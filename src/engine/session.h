@@ -27,11 +27,12 @@ struct session {
     bool is_holding;   /* plans for other runs, and reads nothing */
     bool is_spent;     /* it can be read only once, and that has begun */
     bool is_crowded;   /* the server had no room for an attempt's jobs, so as few as can be are to read */
-    /* For a copy that the log is to go on from: the control connection, and what is called once the jobs are
-     * in their snapshot. */
+    /* For a copy that the log is to go on from: the control connection, and what is called once the transfers
+     * are planned, and once the jobs are in their snapshot. */
     partread_conn *follower;
+    partread_status (*before_snapshot)(void *context, partread_error *err);
     partread_status (*in_snapshot)(void *context, partread_error *err);
-    void *in_snapshot_context;
+    void *follower_context;
 
     /* The present attempt's. */
     partread_conn *leader;

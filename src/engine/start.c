@@ -109,10 +109,12 @@ partread_status session_enter(session *s, partread_error *err)
 {
     guint slices = 0;
 
+    if (s->before_snapshot != NULL)
+        TRY(s->before_snapshot(s->follower_context, err));
     TRY(snapshot_assemble(s, err));
     TRY(selection_confirm(s, err));
     if (s->in_snapshot != NULL)
-        TRY(s->in_snapshot(s->in_snapshot_context, err));
+        TRY(s->in_snapshot(s->follower_context, err));
     TRY(for_each(s, settle, err));
     for (guint n = 0; n < s->transfers->len; n++)
         slices += MAX(TRANSFER_AT(s, n)->now.plan->slices->len, 1);

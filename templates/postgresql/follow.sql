@@ -38,9 +38,6 @@ TRUNCATE {work}
 -- name: follow.rest
 SET LOCAL session_replication_role = replica
 
--- name: follow.wake
-SET LOCAL session_replication_role = origin
-
 -- name: follow.fitness
 -- A row with what is wrong with the table, or with NULL if it has keys or triggers that must rest.
 SELECT 'has heirs, which a DELETE would reach too; follow into another table'

@@ -9,6 +9,11 @@ static bool copies_all(const cycle *c)
     return c->stale == c->tables->len;
 }
 
+static partread_status check_target(void *c, partread_error *err)
+{
+    return cycle_make_applier(c, err);
+}
+
 static partread_status anchor(void *context, partread_error *err)
 {
     cycle *c = context;
@@ -28,7 +33,7 @@ static partread_status anchor(void *context, partread_error *err)
         TRY(result_check_columns(&table->transfer->now.shape, table->applied.columns, err));
         g_ptr_array_add(c->memory, (void *)(table->anchored = g_strdup(marks[n].mark)));
     }
-    return cycle_make_applier(c, err);
+    return PARTREAD_OK;
 }
 
 static void record_tables(cycle *c, bool has_marks)
@@ -65,7 +70,8 @@ static partread_status read_tables(cycle *c, partread_error *err)
     pthread_mutex_unlock(&s->run->lock);
     s->follower = c->control;
     s->in_snapshot = anchor;
-    s->in_snapshot_context = c;
+    s->before_snapshot = check_target;
+    s->follower_context = c;
     return session_transfer(s, err);
 }
 

@@ -74,6 +74,24 @@ static partread_status open_writer(change_writer *w, partread_error *err)
     return keep_list(load, err);
 }
 
+/* Finds out whether links may rest, and ends the transaction. A slot on the same server would wait for that.
+ */
+static partread_status settle(const applier *self, partread_error *err)
+{
+    const load_attempt *load = self->writers[0].load;
+    const bool rests_now = self->set->db.ignores_links;
+
+    if (rests_now || target_db_entry(load->db, "follow", "rests_always") == NULL)
+        TRY(fitness_rest_links(self, err));
+    if (load->creates == CREATES_INSIDE)
+        return PARTREAD_OK;
+    TRY(target_run(load->committer, "commit", NULL, err));
+    if (!self->has_copies)
+        return PARTREAD_OK;
+    TRY(staging_lock(load, err));
+    return rests_now ? fitness_rest_links(self, err) : PARTREAD_OK;
+}
+
 partread_status applier_new(load_set *set, applied_table *const *tables, size_t count, applier **out,
                             partread_error *err)
 {
@@ -106,21 +124,12 @@ partread_status applier_new(load_set *set, applied_table *const *tables, size_t 
             TRY(open_writer(&self->writers[n], err));
         TRY(fitness_check(&self->writers[n], &self->rests_links, err));
     }
-    target_conn *committer = self->writers[0].load->committer;
-    /* A first copy only finds out whether it may. */
-    if (!has_followers) {
-        TRY(target_db_entry(&set->db, "follow", "wake") != NULL ? fitness_rest_links(self, err)
-                                                                : PARTREAD_OK);
-        return self->rests_links ? target_run(committer, "follow", "wake", err) : PARTREAD_OK;
+    if (has_followers) {
+        set->beside = write_changes;
+        set->beside_context = self;
+        set->db.ignores_links = self->rests_links;
     }
-    set->beside = write_changes;
-    set->beside_context = self;
-    set->db.ignores_links = self->rests_links;
-    TRY(fitness_rest_links(self, err));
-    if (self->has_copies)
-        return PARTREAD_OK;
-    TRY(target_begin(committer, err));
-    return target_run(committer, "commit", NULL, err);
+    return settle(self, err);
 }
 
 void applier_free(applier *self)
@@ -170,7 +179,7 @@ partread_status applier_prepare(applier *self, const backlog *changes, follow_pr
     if (!self->is_spent)
         return write_changes(self, err);
     /* It shows that the staging is alive, and has ended with the last transaction. */
-    if (!self->has_copies)
+    if (!self->has_copies && self->writers[0].load->creates == CREATES_STAGED)
         TRY(staging_lock(self->writers[0].load, err));
     TRY(load_set_prepare(self->set, err));
     return changes == NULL && self->set->renames->len == 0 ? progress_write(progress, committer, err)
