@@ -48,6 +48,7 @@ nobase_dist_template_DATA = \
 	templates/hive/ddl.sql \
 	templates/hive/dialect.ini \
 	templates/hive/odbc.sql \
+	templates/mysql/binlog.sql \
 	templates/mysql/catalog.sql \
 	templates/mysql/ddl.ini \
 	templates/mysql/ddl.sql \

@@ -14,6 +14,7 @@ PKG_PROG_PKG_CONFIG
 PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.68])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.13])
 PKG_CHECK_MODULES([CODECS], [zlib libzstd snappy liblz4 libbrotlidec libxxhash])
+PKG_CHECK_MODULES([BINLOG], [zlib libzstd])
 # Only its headers are needed, since it is loaded at its first use.
 PKG_CHECK_MODULES([CURL], [libcurl >= 7.80.0])
 AC_CHECK_TYPE([__int128], [], [AC_MSG_ERROR([partread needs a 64-bit system, and a compiler with __int128])])

@@ -5,13 +5,6 @@
 
 enum { VALUE_ROOM = 64, LONGEST_LOCAL = 32, DAY_SECONDS = 86400 };
 
-static char *write_offset(int64_t offset, char *to)
-{
-    *to++ = offset < 0 ? '-' : '+';
-    char *end = moment_write_time(ABS(offset) * SECOND_MICROS, to);
-    return offset % 60 == 0 ? end - strlen(":00") : end;
-}
-
 static int64_t whole_seconds(const partread_field *seconds)
 {
     int64_t whole = 0;
@@ -55,7 +48,7 @@ static bool add_offset(instant_reader *reader, size_t index, const partread_fiel
         return false;
     }
     memcpy(room, value->data, value->size);
-    value->size = (size_t)(write_offset(offset, room + value->size) - room);
+    value->size = (size_t)(zone_write_offset(offset, room + value->size) - room);
     value->data = room;
     return true;
 }

@@ -152,3 +152,13 @@ bool sql_split_name(const char *text, char **schema, char **name)
     *name = g_steal_pointer(&last);
     return true;
 }
+
+/* g_utf8_strdown would follow the process's locale, and a Turkish I is not an i. */
+char *sql_lower_case(const char *name)
+{
+    GString *lower = g_string_new(NULL);
+
+    for (const char *c = name; *c != '\0'; c = g_utf8_next_char(c))
+        g_string_append_unichar(lower, g_unichar_tolower(g_utf8_get_char(c)));
+    return g_string_free(lower, FALSE);
+}

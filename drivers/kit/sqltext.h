@@ -20,5 +20,7 @@ char *sql_number(const partread_field *value, bool stands_alone);
 const char *sql_skip_quoted(const char *text);
 /* Splits [schema.]name and takes off MySQL's or SQLite's quotes. *schema may be left NULL. */
 bool sql_split_name(const char *text, char **schema, char **name);
+/* A name, which is valid UTF-8, as MySQL folds it. */
+char *sql_lower_case(const char *name);
 
 #endif

@@ -110,6 +110,18 @@ static size_t period_of(const session_zone *zone, int64_t instant)
     return low;
 }
 
+int64_t zone_offset_at(const session_zone *zone, int64_t instant)
+{
+    return zone_is_utc(zone) ? 0 : zone->periods[period_of(zone, instant)].offset;
+}
+
+char *zone_write_offset(int64_t offset, char *to)
+{
+    *to++ = offset < 0 ? '-' : '+';
+    char *end = moment_write_time(ABS(offset) * SECOND_MICROS, to);
+    return offset % 60 == 0 ? end - strlen(":00") : end;
+}
+
 size_t zone_offsets(const session_zone *zone, int64_t local, int64_t offsets[2])
 {
     size_t count = 0;
@@ -151,8 +163,8 @@ char *zone_local_text(const session_zone *zone, const partread_column *column, c
         return g_strndup(value->data, value->size);
 
     int64_t local = when.days * DAY_SECONDS + when.micros / SECOND_MICROS;
-    if (when.has_offset && !zone_is_utc(zone))
-        local += zone->periods[period_of(zone, local)].offset;
+    if (when.has_offset)
+        local += zone_offset_at(zone, local);
     if (column->value_type.id == PARTREAD_TYPE_INSTANT && zone_offsets(zone, local, offsets) != 1)
         return NULL;
     return when.has_offset ? write_local(local, when.micros % SECOND_MICROS)

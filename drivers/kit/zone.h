@@ -33,6 +33,10 @@ static inline uint32_t zone_traits(const session_zone *zone)
     return PARTREAD_ZONE_LOCAL | (zone->repeats ? PARTREAD_ZONE_REPEATS : 0);
 }
 
+int64_t zone_offset_at(const session_zone *zone, int64_t instant);
+/* As +01:00, with seconds only where it has some. Returns the end. */
+char *zone_write_offset(int64_t offset, char *to);
+
 /* The offsets that a local time can have, and their number: 0 where clocks skip it, 2 where they repeat it.
  */
 size_t zone_offsets(const session_zone *zone, int64_t local, int64_t offsets[2]);

@@ -155,7 +155,26 @@ void my_cancel(partread_conn *conn)
     atomic_store(&conn->base.cancelled, true);
     if (conn->fd >= 0)
         shutdown(conn->fd, SHUT_RDWR);
+    if (conn->side != NULL)
+        my_cancel(conn->side);
     pthread_mutex_unlock(&conn->lock);
+}
+
+partread_conn *my_open_side(partread_conn *conn)
+{
+    pthread_mutex_lock(&conn->lock);
+    conn->side = my_open(conn->base.settings);
+    atomic_store(&conn->side->base.cancelled, base_is_cancelled(&conn->base));
+    pthread_mutex_unlock(&conn->lock);
+    return conn->side;
+}
+
+void my_close_side(partread_conn *conn)
+{
+    pthread_mutex_lock(&conn->lock);
+    partread_conn *side = g_steal_pointer(&conn->side);
+    pthread_mutex_unlock(&conn->lock);
+    my_close(side);
 }
 
 void my_start_kill(partread_conn *conn)
@@ -201,6 +220,7 @@ void my_close(partread_conn *conn)
         task_wait(conn->killer, NULL, task_started(conn->killer) + CANCEL_PATIENCE);
         task_drop(conn->killer);
     }
+    my_feed_free(conn->feed);
     g_clear_pointer(&conn->functions, rowset_free);
     dialect_free(conn->dialect);
     g_hash_table_unref(conn->listed);

@@ -46,6 +46,7 @@ const partread_driver *partread_driver_entry(void)
         .zone = my_zone,
         .position = my_position,
         .tables = my_tables,
+        .follower = &my_follower,
     };
     return &driver;
 }

@@ -7,6 +7,7 @@
 #include "../kit/task.h"
 #include "../kit/url.h"
 #include "../kit/zone.h"
+#include "include/partread_follower.h"
 
 #include <errmsg.h>
 #include <mysql.h>
@@ -30,6 +31,8 @@ typedef struct {
     char server[512]; /* what the server says of itself, or "" before it has been asked */
 } my_identity;
 
+typedef struct my_feed my_feed;
+
 struct partread_conn {
     driver_base base;
     MYSQL *mysql;
@@ -42,6 +45,9 @@ struct partread_conn {
     double heard_at;
     unsigned int last_error;
     task *killer;
+    partread_conn *side; /* NULL, or one that is cancelled with this one; set under lock */
+    my_feed *feed;       /* a follower's */
+    bool is_dumping;     /* it has asked for the binary log, and can ask nothing else */
 
     bool is_mariadb;
     bool is_tidb, is_vitess; /* these only speak the protocol */
@@ -51,6 +57,7 @@ struct partread_conn {
     uint32_t syntax;
     const char *database;
     bool needs_position; /* the leader's, from share */
+    bool is_followed;    /* likewise: the position must be exact */
     bool takes_files;    /* a target's server allows LOAD DATA LOCAL */
     size_t largest_statement;
     rowset *functions;
@@ -117,6 +124,8 @@ partread_status my_connect(partread_conn *conn, partread_error *err);
 partread_status my_reconnect(partread_conn *conn, partread_error *err);
 void my_close(partread_conn *conn);
 void my_cancel(partread_conn *conn);
+partread_conn *my_open_side(partread_conn *conn);
+void my_close_side(partread_conn *conn);
 /* Starts to end the running statement, unless that has been done. */
 void my_start_kill(partread_conn *conn);
 /* Once the statement has ended: sees that the kill cannot hit a later one. */
@@ -185,7 +194,23 @@ partread_status my_share(partread_conn *leader, partread_conn *const *jobs, size
                          const partread_scope *scope, bool *joined, const char **refusal,
                          partread_error *err);
 
+/* follow/feed.c */
+extern const partread_follower my_follower;
+void my_feed_free(my_feed *state);
+
+/* follow/anchor.c. MariaDB logs an XA COMMIT before its rows can be seen, so a snapshot's position is exact
+ * only if none was under way. These two come before and after the snapshot. */
+typedef struct {
+    GString *commits, *waiting;
+} my_xa_state;
+partread_status my_note_xa(partread_conn *leader, my_xa_state *out, partread_error *err);
+partread_status my_xa_was_quiet(partread_conn *leader, const my_xa_state *before, bool *out,
+                                partread_error *err);
+
 /* position.c */
+enum { MY_LOG_INCLUDES = 2, MY_LOG_EXCLUDES };
+/* The log's file, offset and filters; no row if there is no log, or if the server refuses. */
+partread_status my_log_status(partread_conn *conn, rowset *rows, partread_error *err);
 /* For MySQL, at a time when no commit can reach the scope. The file and the offset need a privilege. */
 partread_status my_note_log_file(partread_conn *leader, partread_error *err);
 void my_note_gtids(partread_conn *leader, const char *gtids);

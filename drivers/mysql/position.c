@@ -16,14 +16,18 @@ static void set_file(driver_base *base, const char *file, const char *offset, pa
     position->is_exact = true;
 }
 
+partread_status my_log_status(partread_conn *conn, rowset *rows, partread_error *err)
+{
+    const bool is_new = !conn->is_mariadb && mysql_get_server_version(conn->mysql) >= FIRST_WITHOUT_MASTER;
+
+    return my_try_query(conn, rows, err, is_new ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS");
+}
+
 partread_status my_note_log_file(partread_conn *leader, partread_error *err)
 {
     g_autoptr(rowset) rows = rowset_new();
 
-    TRY(my_try_query(leader, rows, err,
-                     mysql_get_server_version(leader->mysql) >= FIRST_WITHOUT_MASTER
-                         ? "SHOW BINARY LOG STATUS"
-                         : "SHOW MASTER STATUS"));
+    TRY(my_log_status(leader, rows, err));
     set_file(&leader->base, rowset_text(rows, 0, 0), rowset_text(rows, 0, 1), &leader->position);
     return PARTREAD_OK;
 }
@@ -51,7 +55,7 @@ partread_status my_position(partread_conn *leader, partread_conn *job, partread_
         return PARTREAD_OK;
     TRY(my_try_query(job, rows, err, "SHOW STATUS LIKE 'binlog_snapshot_%'"));
     set_file(&leader->base, rowset_text(rows, 0, 1), rowset_text(rows, 1, 1), out);
-    if (out->log_file == NULL || !leader->needs_position)
+    if (out->log_file == NULL || !leader->needs_position || leader->is_followed)
         return PARTREAD_OK;
 
     /* The server reads the file up to the offset for this, and gives NULL if it cannot. */

@@ -72,7 +72,6 @@ static partread_status pass_metadata_to_jobs(const group *all, partread_error *e
  * not written by replication. */
 static partread_status find_proof(partread_conn *leader, my_proof *proof, bool *has_log, partread_error *err)
 {
-    enum { LOG_INCLUDES = 2, LOG_EXCLUDES };
     g_autoptr(rowset) rows = rowset_new();
 
     *proof = MY_PROOF_NONE;
@@ -92,10 +91,9 @@ static partread_status find_proof(partread_conn *leader, my_proof *proof, bool *
             return PARTREAD_OK;
     }
 
-    TRY(my_try_query(leader, rows, err, "SHOW MASTER STATUS"));
-    if (leader->last_error == ER_PARSE_ERROR)
-        TRY(my_try_query(leader, rows, err, "SHOW BINARY LOG STATUS"));
-    if (rows->count == 0 || (rowset_is(rows, 0, LOG_INCLUDES, "") && rowset_is(rows, 0, LOG_EXCLUDES, "")))
+    TRY(my_log_status(leader, rows, err));
+    if (rows->count == 0 ||
+        (rowset_is(rows, 0, MY_LOG_INCLUDES, "") && rowset_is(rows, 0, MY_LOG_EXCLUDES, "")))
         *proof = leader->is_mariadb ? MY_PROOF_BINLOG : MY_PROOF_GTID;
     return PARTREAD_OK;
 }
@@ -115,6 +113,16 @@ static partread_status try_binlog(const group *all, bool *is_shared, partread_er
                      rowset_is(rows, 1, 1, rowset_text(first, 1, 1));
     }
     return PARTREAD_OK;
+}
+
+static partread_status try_followed_binlog(const group *all, bool *is_shared, partread_error *err)
+{
+    g_autoptr(GString) commits = g_string_new(NULL), waiting = g_string_new(NULL);
+    my_xa_state xa = {commits, waiting};
+
+    TRY(my_note_xa(all->leader, &xa, err));
+    TRY(try_binlog(all, is_shared, err));
+    return *is_shared ? my_xa_was_quiet(all->leader, &xa, is_shared, err) : PARTREAD_OK;
 }
 
 /* A commit is visible before its GTID counts as executed. In between, the GTID is owned. */
@@ -141,7 +149,7 @@ static partread_status try_gtid(const group *all, bool *is_shared, partread_erro
 /* Such jobs agree whenever they start, and need a proof or a lock only for MySQL's position. */
 static bool agree_anyway(const group *all)
 {
-    return all->count == 1 || all->tables->len == 0;
+    return (all->count == 1 && !all->leader->is_followed) || all->tables->len == 0;
 }
 
 static partread_status start_lock_free(const group *all, my_proof proof, bool has_log, bool *is_shared,
@@ -152,7 +160,9 @@ static partread_status start_lock_free(const group *all, my_proof proof, bool ha
         *is_shared = true;
     }
     for (int tries = 0; proof != MY_PROOF_NONE && tries < LOCK_FREE_TRIES && !*is_shared; tries++)
-        TRY(proof == MY_PROOF_BINLOG ? try_binlog(all, is_shared, err) : try_gtid(all, is_shared, err));
+        TRY((proof == MY_PROOF_GTID     ? try_gtid
+             : all->leader->is_followed ? try_followed_binlog
+                                        : try_binlog)(all, is_shared, err));
     return PARTREAD_OK;
 }
 
@@ -250,7 +260,8 @@ static partread_status share_on_one_server(partread_conn *leader, partread_conn 
     bool has_log = false; /* MySQL's, whose position has to be caught */
     bool is_shared = false;
 
-    leader->needs_position = scope->needs_position;
+    leader->is_followed = scope->follower != NULL;
+    leader->needs_position = scope->needs_position || leader->is_followed;
     leader->position = (partread_position){0};
     TRY(run_on_jobs(&all, patience, err));
     TRY(find_proof(leader, &proof, &has_log, err));
@@ -285,7 +296,12 @@ static partread_status share_on_one_server(partread_conn *leader, partread_conn 
                                                  ? "the server has no binary log that can stand in for a lock"
                                                  : "the server kept committing",
                                              ", and ", obstacle, NULL));
-    return PARTREAD_OK;
+    if (count > 1)
+        return PARTREAD_OK;
+    /* Only a follower's lone job can be refused. */
+    return obstacle == lock_was_busy ? error_system(err, PARTREAD_CAUSE_CONFLICT,
+                                                    "the snapshot has no exact position: %s", *refusal)
+                                     : error_input(err, "the snapshot has no exact position: %s", *refusal);
 }
 
 partread_status my_share(partread_conn *leader, partread_conn *const *jobs, size_t count,

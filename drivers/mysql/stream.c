@@ -15,7 +15,7 @@ enum {
 typedef struct {
     partread_conn *conn;
     partread_receiver *receiver;
-    const MYSQL_FIELD *columns;
+    MYSQL_FIELD *columns;
     size_t width;
     partread_field_form *forms;
     partread_field *fields;
@@ -118,6 +118,7 @@ typedef struct {
     unsigned long size;
     my_flag is_null;
     my_flag is_cut;
+    size_t filled_width; /* that zeros are still to fill it up to */
 } arrival;
 
 typedef struct {
@@ -135,6 +136,16 @@ static void resize(buffers *all, size_t column, size_t size)
     all->has_moved = true;
 }
 
+/* MariaDB's library gives no text for a floating-point ZEROFILL that is wider than its column. */
+static size_t take_zero_fill(MYSQL_FIELD *column)
+{
+    if ((column->flags & ZEROFILL_FLAG) == 0 ||
+        (column->type != MYSQL_TYPE_DOUBLE && column->type != MYSQL_TYPE_FLOAT))
+        return 0;
+    column->flags &= ~(unsigned int)ZEROFILL_FLAG;
+    return MIN(column->length, FIRST_BUFFER);
+}
+
 static void buffers_init(buffers *all, const reader *read)
 {
     all->width = read->width;
@@ -146,6 +157,7 @@ static void buffers_init(buffers *all, const reader *read)
         all->binds[i].length = &all->arrivals[i].size;
         all->binds[i].is_null = &all->arrivals[i].is_null;
         all->binds[i].error = &all->arrivals[i].is_cut;
+        all->arrivals[i].filled_width = take_zero_fill(&read->columns[i]);
         resize(all, i, FIRST_BUFFER);
     }
 }
@@ -180,7 +192,12 @@ static bool gather(reader *read, MYSQL_STMT *statement, buffers *all, size_t *by
             if (mysql_stmt_fetch_column(statement, bind, (unsigned int)i, 0) != 0)
                 return false;
         }
-        read->fields[i] = (partread_field){bind->buffer, size, read->forms[i]};
+        const size_t width = MAX(size, all->arrivals[i].filled_width);
+        if (width > size) {
+            memmove((char *)bind->buffer + width - size, bind->buffer, size);
+            memset(bind->buffer, '0', width - size);
+        }
+        read->fields[i] = (partread_field){bind->buffer, width, read->forms[i]};
     }
     return true;
 }

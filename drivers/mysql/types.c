@@ -129,23 +129,13 @@ static void set_type(partread_conn *conn, const MYSQL_FIELD *field, partread_col
     column->kind = plugin != NULL ? PARTREAD_KIND_ORDERED : kind_of(info->code, column->value_type.id);
 }
 
-/* g_utf8_strdown would follow the process's locale, and a Turkish I is not an i. */
-static char *lower_case(const char *name)
-{
-    GString *lower = g_string_new(NULL);
-
-    for (const char *c = name; *c != '\0'; c = g_utf8_next_char(c))
-        g_string_append_unichar(lower, g_unichar_tolower(g_utf8_get_char(c)));
-    return g_string_free(lower, FALSE);
-}
-
 const char *my_sql_name(partread_conn *conn, const char *schema, const char *table)
 {
     g_autofree char *left = sql_quote('`', schema);
     g_autofree char *right = sql_quote('`', table);
     g_autofree char *name = g_strconcat(left, ".", right, NULL);
 
-    return base_keep(&conn->base, conn->folds_names ? lower_case(name) : g_steal_pointer(&name));
+    return base_keep(&conn->base, conn->folds_names ? sql_lower_case(name) : g_steal_pointer(&name));
 }
 
 partread_status my_describe(partread_conn *conn, const char *sql, const partread_column **columns,

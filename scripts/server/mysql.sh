@@ -11,9 +11,13 @@ CREATE USER IF NOT EXISTS partread@'%' IDENTIFIED BY '$password';
 GRANT ALL ON *.* TO partread@'%' WITH GRANT OPTION;
 ALTER USER root@localhost ACCOUNT LOCK;
 END
+    # A test may leave more options in a file, one to a line.
+    local more=()
+    [[ ! -e options ]] || mapfile -t more <options
     # A socket's path is short, so it is given relative to the data.
     launch "$3" --no-defaults --datadir="$PWD/data" --tmpdir="$PWD" --socket=./socket --init-file="$PWD/init.sql" \
-        --bind-address=127.0.0.1 --port="$port" --skip-name-resolve --innodb-flush-log-at-trx-commit=0 "${@:4}"
+        --bind-address=127.0.0.1 --port="$port" --skip-name-resolve --innodb-flush-log-at-trx-commit=0 "${@:4}" \
+        "${more[@]}"
     MYSQL_PWD=$password await "$2" --no-defaults -h 127.0.0.1 -P "$port" -u partread -e 'SELECT 1' partread
     describe "$1" partread "$2"
 }

@@ -13,6 +13,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/main.c \
 	tests/unit/suites.h \
 	tests/unit/support/arrow_rows.c tests/unit/support/arrow_rows.h \
+	tests/unit/support/binlog_files.h \
 	tests/unit/support/command.c tests/unit/support/command.h \
 	tests/unit/support/fast_clock.c tests/unit/support/fast_clock.h \
 	tests/unit/support/faulty_disk.c tests/unit/support/faulty_disk.h \
@@ -31,6 +32,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/cli/arguments_test.c \
 	tests/unit/cli/render_test.c \
 	tests/unit/command/verify_test.c \
+	tests/unit/drivers/binlog_test.c \
 	tests/unit/drivers/cql_test.c \
 	tests/unit/drivers/hive_test.c \
 	tests/unit/drivers/warnings_test.c \
@@ -67,14 +69,16 @@ tests_unit_run_SOURCES = \
 	tests/unit/source/jsonl_test.c \
 	tests/unit/source/parquet_test.c \
 	tests/unit/source/scan_test.c
-tests_unit_run_CPPFLAGS = $(UNIT_CPPFLAGS) $(SQLITE_CFLAGS) $(HIVE_UNIT_CPPFLAGS) $(CASSANDRA_UNIT_CPPFLAGS)
+tests_unit_run_CPPFLAGS = $(UNIT_CPPFLAGS) $(SQLITE_CFLAGS) $(HIVE_UNIT_CPPFLAGS) $(CASSANDRA_UNIT_CPPFLAGS) \
+	$(MYSQL_UNIT_CPPFLAGS)
 tests_unit_run_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
 # The calls that faulty_disk.c and fast_clock.c stand in for.
 tests_unit_run_LDFLAGS = -Wl,--wrap=open,--wrap=openat,--wrap=write,--wrap=pwrite,--wrap=pread,--wrap=fsync \
 	-Wl,--wrap=ftruncate,--wrap=fchmod,--wrap=flock,--wrap=mkdirat,--wrap=linkat \
 	-Wl,--wrap=rename,--wrap=renameat,--wrap=renameat2 \
 	-Wl,--wrap=g_get_monotonic_time,--wrap=pthread_cond_timedwait
-tests_unit_run_LDADD = libcli.la libcore.la $(HIVE_UNIT_LIBS) $(CASSANDRA_UNIT_LIBS) libkit.la $(CHECK_LIBS) $(SQLITE_LIBS)
+tests_unit_run_LDADD = libcli.la libcore.la $(HIVE_UNIT_LIBS) $(CASSANDRA_UNIT_LIBS) $(MYSQL_UNIT_LIBS) \
+	libkit.la $(CHECK_LIBS) $(SQLITE_LIBS)
 EXTRA_tests_unit_run_DEPENDENCIES = sqlite.la tests/unit/faulty.la
 
 tests_unit_faulty_la_SOURCES = tests/unit/support/faulty_driver.c

@@ -12,6 +12,7 @@
     X(arguments);                                                                                            \
     X(render);                                                                                               \
     X(verify);                                                                                               \
+    X(binlog);                                                                                               \
     X(cql);                                                                                                  \
     X(hive);                                                                                                 \
     X(warnings);                                                                                             \
