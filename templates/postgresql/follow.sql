@@ -29,6 +29,31 @@ INSERT INTO {table} ({names}) OVERRIDING SYSTEM VALUE SELECT {values} FROM {work
 -- name: follow.delete
 DELETE FROM {table} t USING {work} w WHERE {match}
 
+-- name: follow.join
+-- With an index on the key, each row is looked up. The planner would rather scan the table for every commit.
+SELECT set_config('enable_hashjoin', scans, true), set_config('enable_mergejoin', scans, true)
+FROM (
+    SELECT (count(*) = 0)::text
+    FROM pg_index
+    JOIN pg_class i ON i.oid = indexrelid
+    JOIN pg_am m ON m.oid = relam
+    WHERE indrelid = to_regclass({table.string})
+        AND indisvalid
+        AND indpred IS NULL
+        AND amname = 'btree'
+        AND (
+            SELECT count(*)
+            FROM pg_attribute
+            WHERE attrelid = indrelid
+                AND attnum = ANY ((indkey::int2[])[0:least(indnkeyatts, {key.count}) - 1])
+                AND '"' || replace(attname, '"', '""') || '"' IN ({key.strings})
+        ) = {key.count}
+) s(scans)
+
+-- name: follow.join.end
+SET LOCAL enable_hashjoin TO DEFAULT;
+SET LOCAL enable_mergejoin TO DEFAULT
+
 -- name: follow.work
 CREATE TEMPORARY TABLE {work} AS SELECT {names} FROM {table} WITH NO DATA
 

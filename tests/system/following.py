@@ -1,9 +1,11 @@
 """What the tests of follow share."""
 
 import json
+from contextlib import suppress
 
 import pytest
 from command import Running, partread, wait_until
+from databases import Refusal
 from verifying import verify
 
 NAME = "mart"
@@ -41,9 +43,9 @@ def await_value(running, db, sql, value):
 
 
 def answer(db, sql):
-    """None while the table is missing."""
-    rows = getattr(db.query_each([sql])[0], "rows", None)
-    return rows[0][0] if rows else None
+    """None while the table is missing, or the server is down."""
+    with suppress(Refusal, IndexError):
+        return db.value(sql)
 
 
 def pairs(*sources):

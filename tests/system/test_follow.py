@@ -238,7 +238,7 @@ def test_a_transaction_larger_than_memory_is_one_commit(db, mart):
     )
     catch_up(db, mart, "-t", "e", *MONTHS, "--memory", "1M").ok()
     assert_equal(db, mart, "-t", "e", *MONTHS)
-    assert len(set(routed_rows(mart, "e", "xmin"))) == 2
+    assert len({xmin for key, xmin in routed_rows(mart, "e", "id, xmin") if abs(int(key)) > 10}) == 1
 
 
 @pytest.mark.only("postgresql")

@@ -123,7 +123,7 @@ static partread_status stage_group(const change_writer *w, const row_group *grou
     TRY(staged_take(w, &(work_wish){"rows", group->place, columns, facts->key->names}, err));
     TRY(staged_load(w, group->place, form, "work", group->states, true, err));
     write_aim_at_key(&w->load->committer->fields, facts->key->names);
-    return target_run(w->load->committer, "merge", "prepare", err);
+    return PARTREAD_OK;
 }
 
 static partread_status update_group(const change_writer *w, const row_group *group, partread_error *err)
@@ -140,12 +140,16 @@ static partread_status update_group(const change_writer *w, const row_group *gro
         if (g_ptr_array_find_with_equal_func(facts->key->names, given->pdata[i], g_str_equal, NULL))
             g_ptr_array_remove_index(given, i);
     }
-    TRY(survey_count(conn, "merge", "count", &found, err));
-    TRY(vacate_check(w, found, group->states->len, err));
+    if (given->len == 0)
+        return PARTREAD_OK;
     fields_set_list(&conn->fields, "assignments", given,
                     assignment != NULL ? assignment : "{name} = w.{name}", ", ");
-    return given->len == 0 || target_run(conn, "merge", "update", err) == PARTREAD_OK ? PARTREAD_OK
-                                                                                      : staged_blame(w, err);
+    if (staged_join(w, facts->key->names, "merge.update", &found, err) != PARTREAD_OK)
+        return staged_blame(w, err);
+    /* Some servers do not count a row that had those values already. */
+    if (found < group->states->len)
+        TRY(survey_count(conn, "merge", "count", &found, err));
+    return vacate_check(w, found, group->states->len, err);
 }
 
 static void add_names(const GPtrArray *list, const char *alias, GString *names, GString *values)

@@ -36,6 +36,21 @@ partread_status staged_take(const change_writer *w, const work_wish *wish, partr
                : status;
 }
 
+partread_status staged_join(const change_writer *w, const GPtrArray *key, const char *entry, uint64_t *count,
+                            partread_error *err)
+{
+    target_conn *conn = w->load->committer;
+    g_autoptr(GPtrArray) strings = g_ptr_array_new_with_free_func(g_free);
+
+    for (guint k = 0; k < key->len; k++)
+        g_ptr_array_add(strings, target_quote_string(&conn->db->target, key->pdata[k]));
+    fields_set_list(&conn->fields, "key.strings", strings, "{name}", ", ");
+    fields_set(&conn->fields, "key.count", g_strdup_printf("%u", key->len));
+    TRY(target_run(conn, "follow", "join", err));
+    TRY(target_count(conn, entry, NULL, count, err));
+    return target_run(conn, "follow.join", "end", err);
+}
+
 static void unpack(const change_writer *w, const key_state *state, bool wants_rows)
 {
     const row_outline *outline = &w->table->outline;

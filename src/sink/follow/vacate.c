@@ -83,7 +83,6 @@ static partread_status vacate_form(const change_writer *w, vacancy *call, guint 
     TRY(staged_take(w, &(work_wish){"keys", like, facts->key->names, facts->key->names}, err));
     TRY(staged_load(w, like, facts->key, "work", call->keys, false, err));
     write_aim_at_key(&conn->fields, facts->key->names);
-    TRY(target_run(conn, "merge", "prepare", err));
     for (guint n = first; n < call->places->len && call->found < call->keys->len; n++) {
         const placement *p = call->places->pdata[n];
         uint64_t count = 0;
@@ -92,8 +91,8 @@ static partread_status vacate_form(const change_writer *w, vacancy *call, guint 
         call->places->pdata[n] = NULL;
         fields_set_name(&conn->fields, "table", p->name);
         if (call->holds != NULL)
-            TRY(target_run(conn, "follow", "hold", err));
-        TRY(target_count(conn, "follow", "delete", &count, err));
+            TRY(staged_join(w, facts->key->names, "follow.hold", &count, err));
+        TRY(staged_join(w, facts->key->names, "follow.delete", &count, err));
         call->found += count;
     }
     return PARTREAD_OK;

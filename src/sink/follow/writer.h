@@ -83,6 +83,9 @@ partread_status staged_take(const change_writer *w, const work_wish *wish, partr
 partread_status staged_load(const change_writer *w, const placement *p, const table_form *form,
                             const char *field, const GPtrArray *states, bool wants_rows, partread_error *err);
 
+/* Runs a [load] entry that joins {table} with {work} by this key, and gives the rows that it has changed. */
+partread_status staged_join(const change_writer *w, const GPtrArray *key, const char *entry, uint64_t *count,
+                            partread_error *err);
 /* After a failure: gives up if it is about rows, since a fresh copy gets past one that the source has mended.
  */
 partread_status staged_blame(const change_writer *w, partread_error *err);
