@@ -1,5 +1,7 @@
 #include "pacer.h"
 
+#include "base.h"
+
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -11,7 +13,9 @@ enum {
     TCP_BATCH = 256 * 1024,
     LOCAL_BATCH = 64 * 1024, /* a local socket blocks its writer at about three times this */
     LONGEST_PAUSE_NS = 2000 * 1000,
-    SHORTEST_NAP_NS = 20 * 1000
+    SHORTEST_NAP_NS = 20 * 1000,
+    DAM_WINDOW = 64 * 1024,
+    DAM_PAUSE_NS = 20 * 1000 * 1000
 };
 
 pacer pacer_start(int fd)
@@ -70,4 +74,20 @@ bool pacer_pause(pacer *pace)
 
     pace->credit = bytes > LEAST_CREDIT ? bytes : LEAST_CREDIT;
     return bytes > 0;
+}
+
+bool pacer_dam(const pacer *pace)
+{
+    struct sockaddr_storage peer = {0};
+    socklen_t size = sizeof peer;
+
+    return getpeername(pace->fd, (struct sockaddr *)&peer, &size) == 0 && peer_is_loopback(&peer) &&
+           setsockopt(pace->fd, SOL_SOCKET, SO_RCVBUF, &(int){DAM_WINDOW}, sizeof(int)) == 0;
+}
+
+void pacer_wait_at_dam(pacer *pace)
+{
+    if (pace->credit < FIRST_CREDIT)
+        (void)nanosleep(&(struct timespec){.tv_nsec = DAM_PAUSE_NS}, NULL);
+    pace->credit = FIRST_CREDIT;
 }

@@ -21,6 +21,13 @@ pacer pacer_start(int fd);
 /* Pauses, then renews the credit. False if nothing has arrived. */
 bool pacer_pause(pacer *pace);
 
+/* For a server that writes each small message by itself. Over loopback, each would cost it a packet's whole
+ * way. Behind a narrow window they gather in its own buffer, while the reader waits. False for any other
+ * socket. */
+bool pacer_dam(const pacer *pace);
+/* In place of a pause, once the socket has run dry. */
+void pacer_wait_at_dam(pacer *pace);
+
 static inline void pacer_spend(pacer *pace, size_t bytes)
 {
     pace->credit -= (int64_t)bytes;

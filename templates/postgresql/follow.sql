@@ -31,7 +31,8 @@ DELETE FROM {table} t USING {work} w WHERE {match}
 
 -- name: follow.join
 -- With an index on the key, each row is looked up. The planner would rather scan the table for every commit.
-SELECT set_config('enable_hashjoin', scans, true), set_config('enable_mergejoin', scans, true)
+SELECT set_config('enable_hashjoin', scans, true), set_config('enable_mergejoin', scans, true),
+    set_config('jit', 'off', true)
 FROM (
     SELECT (count(*) = 0)::text
     FROM pg_index

@@ -21,6 +21,7 @@ struct pg_stream {
     bool *is_skipped;
     char *message; /* the latest change points into it */
     pacer pace;
+    bool is_dammed;
     bool is_dry;      /* the last read from the socket has completed no message */
     bool has_skipped; /* the server has warned that it leaves changes out */
 
@@ -140,6 +141,7 @@ static partread_status open_log(pg_stream *stream, partread_error *err)
     /* A sender needs no cancel request, since it ends as soon as its client has gone. */
     sender->is_busy = false;
     stream->pace = pacer_start(PQsocket(sender->pg));
+    stream->is_dammed = pacer_dam(&stream->pace);
     return PARTREAD_OK;
 }
 
@@ -224,7 +226,9 @@ static partread_status receive(pg_stream *stream, double now, double deadline, p
         return base_timed_out(&conn->base, err);
     if (now >= stream->report_due)
         TRY(report(stream, now - stream->heard > BEAT_SECONDS / 2, err));
-    if (!stream->is_dry && pacer_is_spent(&stream->pace))
+    if (stream->is_dammed && stream->is_dry)
+        pacer_wait_at_dam(&stream->pace);
+    else if (!stream->is_dammed && !stream->is_dry && pacer_is_spent(&stream->pace))
         stream->is_dry = !pacer_pause(&stream->pace);
     if (stream->is_dry)
         base_wait(&conn->base, PQsocket(sender->pg), POLLIN, MIN(deadline, stream->report_due));
