@@ -61,8 +61,9 @@ SELECT
     NUMERIC_SCALE, CHARACTER_MAXIMUM_LENGTH,
     EXTRA LIKE 'VIRTUAL%' AND LOWER(GENERATION_EXPRESSION) REGEXP CONCAT(
         '(^|[^a-z_`])(cur[a-z_]+|now|sysdate|utc_[a-z]+|unix_timestamp|rand[a-z_]*|uuid[a-z_0-9]*|sys_guid',
-        '|[a-z_]*user|database|schema|version|connection_id)[(]'
-    )
+        '|[a-z_]*user|database|schema|version|connection_id|from_unixtime)[(]'
+    ),
+    IF(EXTRA LIKE 'VIRTUAL%', GENERATION_EXPRESSION, NULL)
 FROM information_schema.COLUMNS
 WHERE TABLE_SCHEMA = {schema.string} AND TABLE_NAME = {table.bare_string}
 ORDER BY ORDINAL_POSITION

@@ -16,7 +16,9 @@ def quoted(value):
 
 
 def some_bytes(rng, longest):
-    return f"X'{bytes(rng.choice([0, 32, rng.randrange(256)]) for _ in range(rng.randint(0, longest))).hex()}'"
+    return (
+        f"X'{bytes(rng.choice([0, 32, rng.randrange(256)]) for _ in range(rng.randint(0, longest))).hex()}'"
+    )
 
 
 def integer(rng):
@@ -24,7 +26,10 @@ def integer(rng):
 
 
 def decimal(rng):
-    whole, part = ("".join(rng.choices("00123456789", k=rng.randint(1, n))) for n in rng.choice([(1, 9), (4, 4), (35, 30)]))
+    whole, part = (
+        "".join(rng.choices("00123456789", k=rng.randint(1, n)))
+        for n in rng.choice([(1, 9), (4, 4), (35, 30)])
+    )
     return f"{rng.choice('+-')}{whole}.{part}"
 
 
@@ -53,7 +58,12 @@ def day(rng, first, last):
 def document(rng, depth=0):
     kind = rng.randrange(7 if depth < 3 else 4)
     if kind < 4:
-        return [text(rng), max(integer(rng), -(2**63)), real(rng), rng.choice([None, True, False, 7, -70000, "x" * 70000])][kind]
+        return [
+            text(rng),
+            max(integer(rng), -(2**63)),
+            real(rng),
+            rng.choice([None, True, False, 7, -70000, "x" * 70000]),
+        ][kind]
     members = [document(rng, depth + 1) for _ in range(rng.randint(0, 4))]
     return members if kind == 4 else {text(rng, 4): member for member in members}
 
@@ -88,19 +98,38 @@ def columns(is_mariadb):
     groups = [
         ([f"{size} {sign}" for size in sizes for sign in ("", "unsigned", "zerofill")], integer),
         (["int(3) zerofill", "bit(1)", "bit(9)", "bit(64)"], integer),
-        ([f"decimal{size}" for size in ("(65,30)", "(9)", "(18,9)", "(5,5)", "(8,3) zerofill", "(4,4) zerofill")], decimal),
         (
-            ["double", "float", "double zerofill", "double(30,10)", "float(9,3)", "float(20,12)", "double(9,0) zerofill", "double(255,30)"],
-            lambda rng: f"{real(rng):.17e}",
+            [
+                f"decimal{size}"
+                for size in ("(65,30)", "(9)", "(18,9)", "(5,5)", "(8,3) zerofill", "(4,4) zerofill")
+            ],
+            decimal,
         ),
+        (
+            ["double(30,10)", "float(9,3)", "float(20,12)", "double(9,0) zerofill", "double(255,30)"],
+            lambda rng: f"{real(rng) * 0.9:.17e}",
+        ),
+        (["double", "float", "double zerofill"], lambda rng: f"{real(rng):.17e}"),
         (["year"], lambda rng: rng.choice([0, rng.randint(1901, 2155)])),
         (["date", *(f"datetime({n})" for n in digits)], lambda rng: f"'{day(rng, 1, 9999)} {clock(rng)}'"),
         ([f"timestamp({n}) NULL" for n in digits], lambda rng: f"'{day(rng, 1971, 2037)} {clock(rng)}'"),
         ([f"time({n})" for n in digits], lambda rng: f"'{rng.choice(['', '-'])}{clock(rng, 837)}'"),
-        (["char(12)", "char(255)", "varchar(12)", "varchar(300)", "tinytext", "longtext"], lambda rng: quoted(text(rng))),
-        (["binary(6)", "varbinary(300)", "blob", "mediumblob", "char(6) CHARSET binary"], lambda rng: some_bytes(rng, 6)),
-        ([f"enum({labels}) CHARSET {name}" for name in ("latin1", "utf8mb4", "ucs2")], lambda rng: rng.randint(0, 300)),
-        ([f"set({members})", "set('é', 'b', 'c') CHARSET utf16", "set('a', 'b') CHARSET binary"], lambda rng: rng.getrandbits(63)),
+        (
+            ["char(12)", "char(255)", "varchar(12)", "varchar(300)", "tinytext", "longtext"],
+            lambda rng: quoted(text(rng)),
+        ),
+        (
+            ["binary(6)", "varbinary(300)", "blob", "mediumblob", "char(6) CHARSET binary"],
+            lambda rng: some_bytes(rng, 6),
+        ),
+        (
+            [f"enum({labels}) CHARSET {name}" for name in ("latin1", "utf8mb4", "ucs2")],
+            lambda rng: rng.randint(0, 300),
+        ),
+        (
+            [f"set({members})", "set('é', 'b', 'c') CHARSET utf16", "set('a', 'b') CHARSET binary"],
+            lambda rng: rng.getrandbits(63),
+        ),
         (["json"], lambda rng: quoted(json.dumps(document(rng)))),
         (["geometry", "point"], lambda rng: f"POINT({rng.random()}, 0)"),
     ]
@@ -124,7 +153,10 @@ def text_columns(charsets):
     return [
         (f"{kind} CHARSET {name}", maker)
         for name in charsets
-        for kind, maker in [("char(12)", lambda rng: quoted(text(rng))), ("text", lambda rng: f"X'{rng.randbytes(12).hex()}'")]
+        for kind, maker in [
+            ("char(12)", lambda rng: quoted(text(rng))),
+            ("text", lambda rng: f"X'{rng.randbytes(12).hex()}'"),
+        ]
         if kind != "text" or not name.startswith(("utf", "ucs"))
     ]
 

@@ -97,15 +97,23 @@ def assert_spelled_as_a_copy(db, connect, pytestconfig, kinds, *args):
     db.execute(*mysql_values.changes(rng, "t", kinds, 2 * pytestconfig.getoption("--tables")))
     assert catch_up(db, mart, "-t", "t", *args).ok().summary["follow"]["changes"] > 0
     partread("copy", db.url, fresh.url, "-t", "t", *args).ok()
-    sql = f"SELECT id, {', '.join(f'typeof(c{n}) || hex(c{n})' for n in range(len(kinds)))} FROM t ORDER BY id"
+    sql = (
+        f"SELECT id, {', '.join(f'typeof(c{n}) || hex(c{n})' for n in range(len(kinds)))} FROM t ORDER BY id"
+    )
     for got, expected in zip(mart.query(sql).rows, fresh.query(sql).rows, strict=True):
-        assert [(kind, a, b) for (kind, _), a, b in zip(kinds, got[1:], expected[1:], strict=True) if a != b] == []
+        assert [
+            (kind, a, b) for (kind, _), a, b in zip(kinds, got[1:], expected[1:], strict=True) if a != b
+        ] == []
 
 
-@pytest.mark.parametrize("setup", ["time_zone = '+00:00'", "time_zone = '-03:30', sql_mode = 'PAD_CHAR_TO_FULL_LENGTH'"])
+@pytest.mark.parametrize(
+    "setup", ["time_zone = '+00:00'", "time_zone = '-03:30', sql_mode = 'PAD_CHAR_TO_FULL_LENGTH'"]
+)
 def test_every_type_is_spelled_as_a_copy_spells_it(db, connect, pytestconfig, setup):
     # With a FLOAT, a read takes the binary protocol.
-    kinds = [kind for kind in mysql_values.columns(is_mariadb(db)) if kind[0] != "float" or "PAD" not in setup]
+    kinds = [
+        kind for kind in mysql_values.columns(is_mariadb(db)) if kind[0] != "float" or "PAD" not in setup
+    ]
     assert_spelled_as_a_copy(db, connect, pytestconfig, kinds, "--setup", f"SET {setup}")
 
 
@@ -116,7 +124,11 @@ def test_every_character_set_is_converted_as_the_server_converts_it(db, connect,
 
 @only_mariadb
 def test_old_formats_of_times_are_read_or_refused(db, connect, mart, pytestconfig):
-    kinds = [kind for kind in mysql_values.columns(True) if kind[0].startswith(("time(0", "timestamp(0", "datetime(0"))]
+    kinds = [
+        kind
+        for kind in mysql_values.columns(True)
+        if kind[0].startswith(("time(0", "timestamp(0", "datetime(0"))
+    ]
     with set_globally(db, mysql56_temporal_format=(0, 1)):
         db.execute("CREATE TABLE fine (id int PRIMARY KEY, at datetime(3))")
         catch_up(db, mart, "-t", "fine", "--columns", "id").refused("column at .* MariaDB 5.3")
@@ -124,7 +136,10 @@ def test_old_formats_of_times_are_read_or_refused(db, connect, mart, pytestconfi
 
 
 def test_a_wide_zerofill_double_is_read_beside_a_float(db):
-    db.execute("CREATE TABLE t (f float, a double zerofill, b double(5,2) zerofill)", "INSERT INTO t VALUES (1, 1.7844200641155198e-146, 999.99), (1, 2, 3)")
+    db.execute(
+        "CREATE TABLE t (f float, a double zerofill, b double(5,2) zerofill)",
+        "INSERT INTO t VALUES (1, 1.7844200641155198e-146, 999.99), (1, 2, 3)",
+    )
     assert partread("read", db.url, "-t", "t").ok().result.rows == db.query("SELECT * FROM t").rows
 
 
@@ -135,7 +150,9 @@ def test_rows_keys_and_truncate_are_followed_across_files(db, mart):
         "INSERT INTO t (id, w) VALUES (1, 1)",
     )
     catch_up(db, mart).ok()
-    db.execute("TRUNCATE t", "INSERT INTO t (id, w) VALUES (2, 4294967295), (3, 3), (4, 4)", "FLUSH BINARY LOGS")
+    db.execute(
+        "TRUNCATE t", "INSERT INTO t (id, w) VALUES (2, 4294967295), (3, 3), (4, 4)", "FLUSH BINARY LOGS"
+    )
     db.execute("UPDATE t SET id = 5 WHERE id = 3", "UPDATE t SET hidden = 1", "DELETE FROM t WHERE id = 4")
     assert status(db, mart)["lag_bytes"] > 0
     assert assert_follows(db, mart).summary["rows"] == 0
@@ -152,7 +169,11 @@ def test_the_copy_and_the_log_meet_exactly_under_writers(source, mart, jobs):
             for n in range(first, first + 10**6, 2):
                 xid = f"'{first}'"
                 move = f"UPDATE t SET id = id + 1 WHERE id = {n}; UPDATE t SET id = id + 1 WHERE id = {n + 1}"
-                session.execute(move if n % 4 else f"XA START {xid}; {move}; XA END {xid}; XA PREPARE {xid}; XA COMMIT {xid}")
+                session.execute(
+                    move
+                    if n % 4
+                    else f"XA START {xid}; {move}; XA END {xid}; XA PREPARE {xid}; XA COMMIT {xid}"
+                )
                 if stop.is_set():
                     return
 
@@ -200,7 +221,15 @@ def test_rows_that_a_rollback_has_undone_stay_out(followed, mart):
     followed.execute(
         *["BEGIN", "INSERT INTO t VALUES (3, 3)", "SAVEPOINT a", "INSERT INTO t VALUES (4, 4)", note],
         *["SAVEPOINT b", "DELETE FROM t", "ROLLBACK TO A", "INSERT INTO t VALUES (5, 5)", "COMMIT"],
-        *["BEGIN", "SAVEPOINT a", "DELETE FROM t", note, "ROLLBACK TO a", "INSERT INTO t VALUES (6, 6)", "COMMIT"],
+        *[
+            "BEGIN",
+            "SAVEPOINT a",
+            "DELETE FROM t",
+            note,
+            "ROLLBACK TO a",
+            "INSERT INTO t VALUES (6, 6)",
+            "COMMIT",
+        ],
         *["BEGIN", "DELETE FROM t", note, "ROLLBACK"],
     )
     assert_follows(followed, mart)
@@ -226,12 +255,21 @@ def test_compressed_events_and_a_large_row_are_read_without_checksums(db, mart):
 @pytest.mark.parametrize(
     ("sql", "why"),
     [
-        ("CREATE VIEW w AS SELECT * FROM t; SET binlog_format = STATEMENT; UPDATE w SET v = 7", "logged as SQL"),
+        (
+            "CREATE VIEW w AS SELECT * FROM t; SET binlog_format = STATEMENT; UPDATE w SET v = 7",
+            "logged as SQL",
+        ),
         ("SET binlog_row_image = MINIMAL; UPDATE t SET v = 7", "binlog_row_image"),
-        ("SET GLOBAL binlog_row_metadata = MINIMAL; UPDATE t SET v = 7; SET GLOBAL binlog_row_metadata = FULL", "binlog_row_metadata"),
+        (
+            "SET GLOBAL binlog_row_metadata = MINIMAL; UPDATE t SET v = 7; SET GLOBAL binlog_row_metadata = FULL",
+            "binlog_row_metadata",
+        ),
         ("ALTER TABLE t DROP v; ALTER TABLE t ADD v int", "was altered"),
         ("CREATE TABLE u LIKE t; RENAME TABLE t TO old, u TO t", "renamed"),
-        ("DROP DATABASE scratch; CREATE DATABASE scratch; CREATE TABLE scratch.t (id int PRIMARY KEY, v int)", "was dropped"),
+        (
+            "DROP DATABASE scratch; CREATE DATABASE scratch; CREATE TABLE scratch.t (id int PRIMARY KEY, v int)",
+            "was dropped",
+        ),
         ("SET sql_log_bin = 0; ALTER TABLE t ADD w int", "other columns"),
     ],
 )
@@ -242,7 +280,9 @@ def test_a_change_that_is_not_in_the_log_as_rows_is_noticed(followed, mart, sql,
 
 @only_mysql
 def test_a_partial_update_of_json_is_a_gap(db, mart):
-    db.execute("CREATE TABLE t (id int PRIMARY KEY, v json)", f"INSERT INTO t VALUES (1, '[1, \"{'x' * 99}\"]')")
+    db.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, v json)", f"INSERT INTO t VALUES (1, '[1, \"{'x' * 99}\"]')"
+    )
     catch_up(db, mart).ok()
     db.execute("SET binlog_row_value_options = PARTIAL_JSON", "UPDATE t SET v = JSON_SET(v, '$[0]', 2)")
     assert_gap(db, mart, "PARTIAL_JSON")
@@ -254,7 +294,12 @@ def test_ddl_that_leaves_the_rows_alone_needs_no_copy(source, mart):
     source.execute(
         *["CREATE INDEX i ON t (v)", "ANALYZE TABLE t", "OPTIMIZE TABLE t", "DROP INDEX i ON t"],
         *["ALTER TABLE t ADD PARTITION (PARTITION b VALUES LESS THAN (20))", "INSERT INTO t VALUES (11, 11)"],
-        *["CREATE TABLE u AS SELECT * FROM t", "TRUNCATE u", "CREATE TEMPORARY TABLE t (n int)", "TRUNCATE t"],
+        *[
+            "CREATE TABLE u AS SELECT * FROM t",
+            "TRUNCATE u",
+            "CREATE TEMPORARY TABLE t (n int)",
+            "TRUNCATE t",
+        ],
     )
     assert assert_follows(source, mart).summary["rows"] == 0
     source.execute("ALTER TABLE t TRUNCATE PARTITION a")
@@ -308,6 +353,8 @@ def test_all_that_is_missing_is_listed_at_once_and_its_sql_mends_it(source, mart
         if is_mariadb(source)
         else "CREATE TABLE odd (id int PRIMARY KEY, at text CHARSET gb18030)",
         "CREATE TABLE history (id int PRIMARY KEY) /*M! WITH SYSTEM VERSIONING */",
+        "CREATE TABLE zoned (id int PRIMARY KEY, ts timestamp NULL, d date AS (date(ts)), e int AS (day(d)))",
+        "CREATE VIEW w AS SELECT * FROM t",
         "DROP USER IF EXISTS reader_0",
     )
     reader = source.reader()
@@ -315,11 +362,19 @@ def test_all_that_is_missing_is_listed_at_once_and_its_sql_mends_it(source, mart
         outcome = catch_up(reader, mart)
     grants = ["REPLICATION SLAVE", "BINLOG MONITOR" if is_mariadb(source) else "REPLICATION CLIENT"]
     grants = [f"GRANT {grant} ON *.* TO 'reader_0'@'%'" for grant in grants]
-    expected = ["binlog_format = 'ROW'", "binlog_row_image = 'FULL'", "no primary key", "ENGINE = InnoDB", "column at"]
+    expected = [
+        "binlog_format = 'ROW'",
+        "binlog_row_image = 'FULL'",
+        "no primary key",
+        "ENGINE = InnoDB",
+        "column at",
+        "column e",
+    ]
     assert outcome.code == 2, outcome
     for words in expected + grants + ["system-versioned"] * is_mariadb(source):
         assert words in outcome.err, outcome
     source.execute(*grants)
+    catch_up(reader, mart, "-t", "w").refused("view")
     catch_up(reader, mart, "-t", "t").ok()
     source.execute("DELETE FROM t WHERE id = 1")
     assert_follows(reader, mart)
@@ -378,13 +433,19 @@ def test_a_filter_on_the_log_is_refused(followed, mart):
 
 @only_mysql
 def test_without_gtids_a_lock_gives_the_position_and_native_cascades_are_refused(source, mart):
-    source.execute("CREATE TABLE c (id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES t (id) ON DELETE CASCADE)")
+    source.execute(
+        "CREATE TABLE c (id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES t (id) ON DELETE CASCADE)"
+    )
     with restarted(source, "--gtid-mode=OFF", "--innodb-native-foreign-keys=ON"):
         catch_up(source.reader(), mart).refused("foreign key with CASCADE").refused("GRANT LOCK TABLES")
         with source.session() as writer:
             writer.execute("BEGIN; INSERT INTO t VALUES (3, 3)")
-            catch_up(source, mart, "-t", "t", "--lock-timeout", "0.1", "--retries", "0").failed(3, "no exact position")
+            catch_up(source, mart, "-t", "t", "--lock-timeout", "0.1", "--retries", "0").failed(
+                3, "no exact position"
+            )
             writer.execute("COMMIT")
         catch_up(source, mart, "-t", "t").ok()
         source.execute("INSERT INTO t VALUES (4, 4)")
-    assert_follows(source, mart)
+        assert_follows(source, mart)
+        source.execute("INSERT INTO t VALUES (5, 5)")
+    assert_gap(source, mart, "will not send")

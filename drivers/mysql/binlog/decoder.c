@@ -27,6 +27,7 @@ struct binlog_decoder {
     byte_buffer sql;
     GArray *queue; /* changes that wait for their turn */
     guint given;
+    partread_error refusal;
 
     bool is_in_group;       /* since a GTID */
     bool is_in_transaction; /* a statement does not end the group */
@@ -356,6 +357,26 @@ static partread_status take_event(binlog_decoder *self, const binlog_event *even
     }
 }
 
+/* A server may have a file and yet refuse an event in it, as MySQL does after gtid_mode has changed. No
+ * survey can see that, and only fresh copies get past it. */
+static partread_status read_event(binlog_decoder *self, binlog_event *out, partread_error *err)
+{
+    if (self->refusal.status != PARTREAD_OK)
+        return (*err = self->refusal).status;
+    if (self->replaying != NULL && self->replaying->allowance != NULL) {
+        *out = prepared_replay(self->replaying);
+        return PARTREAD_OK;
+    }
+    if (events_next(&self->log, out, err) == PARTREAD_OK)
+        return PARTREAD_OK;
+    if (err->cause != PARTREAD_CAUSE_CONFLICT || !self->log.has_format)
+        return err->status;
+    self->refusal = *err;
+    g_string_printf(self->name, "may have changes that the server will not send (%s)", err->message);
+    lose_all(self, self->name->str);
+    return PARTREAD_OK;
+}
+
 partread_status binlog_decoder_next(binlog_decoder *self, partread_change *out, partread_error *err)
 {
     *out = (partread_change){0};
@@ -368,10 +389,7 @@ partread_status binlog_decoder_next(binlog_decoder *self, partread_change *out, 
         }
         g_array_set_size(self->queue, 0);
         self->given = 0;
-        if (self->replaying != NULL && self->replaying->allowance != NULL)
-            event = prepared_replay(self->replaying);
-        else
-            TRY(events_next(&self->log, &event, err));
+        TRY(read_event(self, &event, err));
         TRY(take_event(self, &event, err));
     }
     if (self->given < self->queue->len) {

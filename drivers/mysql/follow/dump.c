@@ -56,12 +56,11 @@ static bool read_packet(MYSQL *mysql, const uint8_t **packet, size_t *size)
 static partread_status dump_error(partread_conn *conn, partread_error *err)
 {
     if (my_error(conn, NULL, err) != PARTREAD_ERR_INPUT ||
-        (conn->last_error != LOG_IS_UNREADABLE && conn->last_error != ID_IS_TAKEN) ||
-        strstr(err->message, "max_allowed_packet") != NULL)
+        (conn->last_error != LOG_IS_UNREADABLE && conn->last_error != ID_IS_TAKEN))
         return err->status;
     err->status = PARTREAD_ERR_SYSTEM;
-    err->cause = PARTREAD_CAUSE_CONFLICT;
-    return error_prefix(err, "could not read the binary log");
+    err->cause = conn->last_error == ID_IS_TAKEN ? PARTREAD_CAUSE_CONNECTION_LOST : PARTREAD_CAUSE_CONFLICT;
+    return err->status;
 }
 
 static partread_status open_dump(void *context, const char *file, uint32_t offset, partread_error *err)

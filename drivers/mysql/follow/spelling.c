@@ -1,4 +1,5 @@
 /* spelling.c - how a read spells each column, and the server's own maps of its character sets. */
+#include "../../kit/sqltext.h"
 #include "base/bytes.h"
 #include "follow.h"
 
@@ -27,6 +28,20 @@ static binlog_encoding encoding_of(const char *name, binlog_encoding otherwise)
     return otherwise;
 }
 
+/* The log has a virtual column as the writer's session worked it out, at that time and in that zone. */
+static bool depends_on_session(const rowset *columns, size_t row)
+{
+    const char *expression = rowset_text(columns, row, FACT_VIRTUAL);
+
+    for (size_t other = 0; expression != NULL && other < columns->count; other++) {
+        g_autofree char *name = sql_quote('`', rowset_text(columns, other, FACT_NAME));
+        if (strstr(expression, name) != NULL && (rowset_is(columns, other, FACT_DATA_TYPE, "timestamp") ||
+                                                 (other < row && depends_on_session(columns, other))))
+            return true;
+    }
+    return rowset_flag(columns, row, FACT_IS_VOLATILE);
+}
+
 const char *spelling_obstacle(const rowset *columns, size_t row, bool is_wanted)
 {
     const char *type = rowset_text(columns, row, FACT_DATA_TYPE),
@@ -43,9 +58,8 @@ const char *spelling_obstacle(const rowset *columns, size_t row, bool is_wanted)
     if (rowset_is(columns, row, FACT_CHARSET, "gb18030"))
         return "is in gb18030, which cannot be converted from the log; change it to utf8mb4, or leave it out "
                "with --columns";
-    if (rowset_flag(columns, row, FACT_IS_VOLATILE))
-        return "is computed anew for each read, so it changes with nothing in the log; leave it out with "
-               "--columns";
+    if (depends_on_session(columns, row))
+        return "is computed for each read from the clock, the time zone or chance; make it STORED, or leave it out with --columns";
     return NULL;
 }
 
