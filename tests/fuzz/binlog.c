@@ -5,8 +5,8 @@
  * sources: drivers/mysql/binlog/prepared.c drivers/mysql/binlog/query.c drivers/mysql/binlog/rows.c
  * sources: drivers/mysql/binlog/strings.c drivers/mysql/binlog/table_map.c drivers/mysql/binlog/times.c
  * sources: drivers/kit/memo.c drivers/kit/rowset.c drivers/kit/base.c drivers/kit/sqltext.c
- * drivers/kit/zone.c sources: src/base/buffer.c src/base/error.c src/base/value/moment.c
- * src/base/value/number_text.c sources: src/plan/sql/dialect.c src/plan/sql/dialect_file.c -lz -lzstd
+ * sources: drivers/kit/zone.c src/base/buffer.c src/base/error.c src/base/value/moment.c
+ * sources: src/base/value/number_text.c src/plan/sql/dialect.c src/plan/sql/dialect_file.c -lz -lzstd
  *
  * The first byte chooses how the columns are spelled. Each event then has a type, a size and a body. */
 #include "../unit/support/binlog_files.h"

@@ -59,7 +59,8 @@ const char *spelling_obstacle(const rowset *columns, size_t row, bool is_wanted)
         return "is in gb18030, which cannot be converted from the log; change it to utf8mb4, or leave it out "
                "with --columns";
     if (depends_on_session(columns, row))
-        return "is computed for each read from the clock, the time zone or chance; make it STORED, or leave it out with --columns";
+        return "is computed for each read from the clock, the time zone or chance; make it STORED, or leave "
+               "it out with --columns";
     return NULL;
 }
 
