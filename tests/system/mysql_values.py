@@ -40,7 +40,7 @@ def real(rng):
             2.0 ** rng.randint(-1074, 1023),
             rng.random() * 10.0 ** rng.randint(-18, 18),
             round(rng.uniform(-1000, 1000), 2),
-            rng.choice([0.0, -0.0, 1e15, 1e14, 1e-15, 1e-16, 1234567890123456.8, 5e-324, 1e23]),
+            rng.choice([0.0, -0.0, 1e15, 1e14, 1e-15, 1e-16, 1234567890123456.8, 5e-324, 1e23, 2.0**-77]),
         ]
     )
     return number if math.isfinite(number) else 1.0
@@ -107,7 +107,7 @@ def columns(is_mariadb):
         ),
         (
             ["double(30,10)", "float(9,3)", "float(20,12)", "double(9,0) zerofill", "double(255,30)"],
-            lambda rng: f"{real(rng) * 0.9:.17e}",
+            lambda rng: f"{real(rng):.17e}",
         ),
         (["double", "float", "double zerofill"], lambda rng: f"{real(rng):.17e}"),
         (["year"], lambda rng: rng.choice([0, rng.randint(1901, 2155)])),

@@ -136,6 +136,9 @@ bool numeral_survives_float(const char *text, size_t size, const numeral *number
     const double wide = numeral_double(text, size);
     g_snprintf(format, sizeof format, "%%.%zue", number->digits - 1);
     g_ascii_formatd(printed, sizeof printed, format, is_single ? (double)(float)wide : wide);
+    /* The gap below a power of two is half as wide, so its shortest digits need not be the nearest. */
+    if (!is_single && numeral_double(printed, strlen(printed)) != wide)
+        return true;
     if (numeral_read(printed, strlen(printed), &back) != NUMERAL_FINITE || back.digits != number->digits ||
         back.exponent != number->exponent)
         return false;
