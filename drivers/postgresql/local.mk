@@ -1,3 +1,13 @@
+# The part that needs no libpq, which the unit tests link too.
+noinst_LTLIBRARIES += libpgoutput.la
+libpgoutput_la_SOURCES = \
+	drivers/postgresql/follow/marks.c \
+	drivers/postgresql/follow/pgoutput.c \
+	drivers/postgresql/follow/pgoutput.h \
+	drivers/postgresql/follow/position.c \
+	drivers/postgresql/follow/position.h \
+	drivers/postgresql/follow/tables.h
+
 if WITH_POSTGRESQL
 driver_LTLIBRARIES += postgresql.la
 postgresql_la_SOURCES = \
@@ -10,18 +20,12 @@ postgresql_la_SOURCES = \
 	drivers/postgresql/explain.c \
 	drivers/postgresql/follow/changes.c \
 	drivers/postgresql/follow/follow.h \
-	drivers/postgresql/follow/marks.c \
-	drivers/postgresql/follow/pgoutput.c \
-	drivers/postgresql/follow/pgoutput.h \
-	drivers/postgresql/follow/position.c \
-	drivers/postgresql/follow/position.h \
 	drivers/postgresql/follow/publication.c \
 	drivers/postgresql/follow/session.c \
 	drivers/postgresql/follow/slot.c \
 	drivers/postgresql/follow/state.c \
 	drivers/postgresql/follow/survey.c \
 	drivers/postgresql/follow/tables.c \
-	drivers/postgresql/follow/tables.h \
 	drivers/postgresql/load.c \
 	drivers/postgresql/locks.c \
 	drivers/postgresql/notices.c \
@@ -37,5 +41,5 @@ postgresql_la_SOURCES = \
 	drivers/postgresql/value_type.c
 postgresql_la_CPPFLAGS = $(AM_CPPFLAGS) $(POSTGRESQL_CFLAGS)
 postgresql_la_LDFLAGS = $(DRIVER_LDFLAGS)
-postgresql_la_LIBADD = libkit.la $(POSTGRESQL_LIBS)
+postgresql_la_LIBADD = libpgoutput.la libkit.la $(POSTGRESQL_LIBS)
 endif

@@ -13,8 +13,10 @@ debian_postgresql() {
 }
 
 launch_postgresql() {
-    launch "$1/postgres" -D "$PWD/data" -h 127.0.0.1 -p "$port" -k '' -c fsync=off -c max_slot_wal_keep_size=2GB \
-        -c wal_level=logical
+    # In the file, so that a test can override them.
+    grep -q ^wal_level data/postgresql.conf ||
+        printf '%s\n' 'wal_level = logical' 'max_slot_wal_keep_size = 2GB' >>data/postgresql.conf
+    launch "$1/postgres" -D "$PWD/data" -h 127.0.0.1 -p "$port" -k '' -c fsync=off
     await "$1/pg_isready" -h 127.0.0.1 -p "$port" -U partread
     describe postgresql partread "$1/psql"
 }

@@ -15,6 +15,7 @@
     X(binlog);                                                                                               \
     X(cql);                                                                                                  \
     X(hive);                                                                                                 \
+    X(pgoutput);                                                                                             \
     X(warnings);                                                                                             \
     X(zone);                                                                                                 \
     X(faults);                                                                                               \
