@@ -136,7 +136,7 @@ UNTOLD = {
         "ALTER TYPE @_c DROP ATTRIBUTE y; ALTER TYPE @_c ADD ATTRIBUTE y int",
         "composite",
     ),
-    "made_again": (PLAIN, f"DROP TABLE @; {PLAIN}, (2, 2, 2)", "made again"),
+    "made_again": (PLAIN, f"DROP TABLE @; {PLAIN}, (5, 2, 2)", "made again"),
     "put_back": (
         PLAIN,
         f"ALTER PUBLICATION {SLOT} DROP TABLE @; UPDATE @ SET a = 9; ALTER PUBLICATION {SLOT} ADD TABLE @",
@@ -187,20 +187,20 @@ def test_what_the_log_cannot_tell_is_noticed(db, target):
     assert db.value(SLOTS) == "1"
 
 
-def test_a_partition_that_comes_and_goes_between_two_looks(db, target):
+def test_a_partition_that_comes_and_goes_between_two_marks(db, target):
     db.execute(PARTS.replace("@", "t"))
-    with following(db, target, "--all", "--evolve") as running:
+    waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted"
+    with following(db, target, "--all", "--evolve") as running, target.session() as holder:
         await_value(running, target, "SELECT count(*) FROM t", "2")
-        for n in range(3):
-            db.execute(
-                f"CREATE TABLE t_3 PARTITION OF t {THIRD}",
-                "INSERT INTO t VALUES (21)",
-                f"SELECT pg_sleep({n * 0.02})",
-                "DROP TABLE t_3",
-                f"UPDATE t SET a = {n + 10}",
-            )
-            await_value(running, target, "SELECT concat(count(*), ' ', min(a)) FROM t", f"2 {n + 10}")
-        wait_until(lambda: db.value(SLOTS) == "1", "the slot of the copy has gone")
+        holder.execute("BEGIN; LOCK t IN SHARE MODE")
+        db.execute("UPDATE t SET a = 8")
+        await_value(running, target, waiting, "1")
+        db.execute(f"CREATE TABLE t_3 PARTITION OF t {THIRD}", "INSERT INTO t VALUES (21)")
+        written = db.value("SELECT pg_current_wal_lsn()")
+        await_value(running, db, f"SELECT bool_and(write_lsn >= '{written}') FROM pg_stat_replication", "t")
+        db.execute("DROP TABLE t_3", "UPDATE t SET a = 9")
+        holder.execute("COMMIT")
+        await_value(running, target, "SELECT concat(count(*), ' ', max(a)) FROM t", "2 9")
 
 
 def test_values_are_spelled_as_in_the_snapshot(connect, engine, target):
@@ -230,9 +230,9 @@ def test_values_are_spelled_as_in_the_snapshot(connect, engine, target):
         catch_up(db, file, *options).ok()
         db.execute(row % ("SELECT", 2))
         catch_up(db, file, *options).ok()
-        assert file.value("SELECT count(*) FROM t") == 2
+        assert file.value("SELECT count(*) FROM t") == "2"
         assert file.query('SELECT DISTINCT f = 0.1 + 0.2, d, i, hex(b), "ü", instants FROM t').rows == [
-            (1, "2024-02-03", "1 day 02:00:00", "00FF", "é", '{"2024-02-03 13:05:00+09"}')
+            ("1", "2024-02-03", "1 day 02:00:00", "00FF", "é", '{"2024-02-03 13:05:00+09"}')
         ]
     finally:
         follow(db, file, "--drop").ok()
@@ -419,6 +419,18 @@ def test_failovers_restores_and_a_purged_log(engine, own_server, target, monkeyp
 
     db.execute(*["UPDATE t SET a = a + 1", "SELECT pg_switch_wal()"] * 2, "CHECKPOINT")
     expect_loss("invalidated")
+
+    # The commit is in the log, and waits for a standby before others can see the partition.
+    db.execute("ALTER SYSTEM RESET ALL", "SELECT pg_reload_conf()", PARTS.replace("@", "p"))
+    with following(db, target) as running, db.session() as writer:
+        await_value(running, target, "SELECT count(*) FROM p", "2")
+        await_value(running, db, "SELECT count(*) FROM pg_stat_replication WHERE state = 'streaming'", "1")
+        db.execute("ALTER SYSTEM SET synchronous_standby_names = absent", "SELECT pg_reload_conf()")
+        await_value(running, db, "SHOW synchronous_standby_names", "absent")
+        writer.send(f"BEGIN; CREATE TABLE p_3 PARTITION OF p {THIRD}; INSERT INTO p VALUES (21); COMMIT")
+        await_value(running, db, "SELECT count(*) FROM pg_stat_activity WHERE query ~ '^SELECT 1 FROM pg_locks'", "1")
+        db.execute("ALTER SYSTEM RESET ALL", "SELECT pg_reload_conf()")
+        await_value(running, target, "SELECT count(*) FROM p", "3")
 
     follow(db, target, "--drop").ok()
     settings = "wal_level = replica", "max_replication_slots = 1", "max_wal_senders = 0"

@@ -1,18 +1,17 @@
 /* marks.c - tell from the catalog whether a table has changed in a way that the log does not give as rows.
  *
- * A mark is words with spaces between them: those below, and then three for each member of the table's tree.
+ * A mark is words with spaces between them: those below, and then four for each member of the table's tree.
  * It is made of OIDs and transaction numbers where it can be, since those differ even after a change has been
  * taken back. Names do not need that: the log itself shows the names under which each row was written. */
 #include "tables.h"
 
-enum { EDITION, PUBLICATION, TABLE, ENTRY, COLUMNS, TYPES, KEY, IS_WHOLE, VERSIONS, MEMBERS };
-enum { MEMBER_OID, MEMBER_LINK, MEMBER_STORAGE, MEMBER_WORDS };
+enum { EDITION, PUBLICATION, TABLE, COLUMNS, TYPES, KEY, IS_WHOLE, VERSIONS, MEMBERS };
+enum { MEMBER_OID, MEMBER_LINK, MEMBER_ENTRY, MEMBER_STORAGE, MEMBER_WORDS };
 
 static const char *const differences[IS_WHOLE] = {
     [EDITION] = "has a damaged mark in the target",
     [PUBLICATION] = "is in a publication that has been altered or made again",
     [TABLE] = "was dropped, renamed or made again",
-    [ENTRY] = "was taken out of the publication",
     [COLUMNS] = "has had a column added, dropped, renamed or retyped",
     [TYPES] = "has a column whose enum or composite type has been altered",
     [KEY] = "has had its key changed",
@@ -47,28 +46,29 @@ char *pg_mark(const partread_feed_table *table, const pg_tree *tree, uint64_t pu
         g_string_append(types, column->parts != NULL ? column->parts : "");
         g_string_append_printf(versions, "%u ", column->version);
     }
-    g_string_printf(mark, "1 %" G_GUINT64_FORMAT " %u %u", publication, root->oid, root->entry);
+    g_string_printf(mark, "1 %" G_GUINT64_FORMAT " %u", publication, root->oid);
     append_digest(mark, columns);
     append_digest(mark, types);
     append_digest(mark, key);
     g_string_append_printf(mark, " %d", is_whole);
     append_digest(mark, versions);
     for (size_t i = 0; i < tree->count; i++)
-        g_string_append_printf(mark, " %u %u %u", tree->members[i].oid, tree->members[i].link,
-                               tree->members[i].storage);
+        g_string_append_printf(mark, " %u %u %u %u", tree->members[i].oid, tree->members[i].link,
+                               tree->members[i].entry, tree->members[i].storage);
     return g_string_free(mark, FALSE);
 }
 
-/* What is wrong with a member, whatever it was before. */
-static const char *fault_of(const pg_member *member, bool is_root)
+/* The entry is the one that the earlier mark has of the member, or 0. A later one proves nothing, since
+ * publish makes it before a copy that may then fail. */
+static const char *fault_of(const pg_member *member, bool is_root, uint64_t entry)
 {
-    if (member->is_filtered || (is_root && member->entry == 0))
-        return differences[ENTRY];
+    if (member->is_filtered || (entry != 0 ? entry != member->entry : is_root))
+        return "was taken out of the publication";
     if (!is_root && !member->is_partition)
         return "has been inherited from";
     if (member->kind == 'f')
         return "has a foreign table as a partition";
-    if (member->kind == 'r' && (member->persistence != 'p' || pg_may_have_gap(member)))
+    if (member->kind == 'r' && (member->persistence != 'p' || (entry == 0 && !member->is_original)))
         return "has a partition that is unlogged, or may have been";
     return NULL;
 }
@@ -85,7 +85,8 @@ static const char *member_change(char *const *old, char *const *new, const pg_tr
     for (size_t i = 0; i < tree->count; i++) {
         char *const *is = new + MEMBERS + i *MEMBER_WORDS;
         char *const *was = g_hash_table_lookup(known, is[MEMBER_OID]);
-        const char *fault = fault_of(&tree->members[i], i == 0);
+        const char *fault = fault_of(&tree->members[i], i == 0,
+                                     was != NULL ? g_ascii_strtoull(was[MEMBER_ENTRY], NULL, 10) : 0);
 
         if (was != NULL && is_altered && strcmp(was[MEMBER_STORAGE], is[MEMBER_STORAGE]) != 0)
             return "has had a column altered and its rows rewritten";

@@ -174,7 +174,8 @@ static void check_member(const pg_member *root, const pg_member *member, bool ha
                  root->name);
         return;
     }
-    if (!member->is_owned && member->entry == 0 && (member == root || pg_may_have_gap(member)))
+    if (!member->is_owned && member->entry == 0 &&
+        (member == root || (member->kind == 'r' && !member->is_original)))
         OBSTACLE(obstacles,
                  "only the owner of %s may publish it; run ALTER TABLE %s OWNER TO the user, or GRANT "
                  "its owner's role to the user",

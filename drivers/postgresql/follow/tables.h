@@ -65,12 +65,6 @@ static inline bool pg_is_key(const pg_member *root, const pg_attribute *attribut
     return root->kind == 'r' && root->identity == 'i' ? attribute->is_identity : attribute->is_primary;
 }
 
-/* Whether it may have been unlogged for a while. The server forbids that to a table with its own entry. */
-static inline bool pg_may_have_gap(const pg_member *member)
-{
-    return member->kind == 'r' && member->entry == 0 && !member->is_original;
-}
-
 /* marks.c */
 #define PG_LOST_PARTITION "has had a partition detached or dropped"
 /* Needs the columns of the table itself. publication is the number that a position has of it. */

@@ -119,9 +119,8 @@ START_TEST(positions_and_marks_keep_their_format)
     ck_assert_int_eq(pg_place_parse(position, &place, &err), PARTREAD_OK);
     ck_assert(place.lsn == pg_lsn("1/A0") && place.system == UINT64_MAX && place.timeline == 2);
     ck_assert_str_eq(pg_place_text(&place, room), position);
-    ck_assert_str_eq(
-        mark,
-        "1 7 1 1 5caf7b41c0e052af e3b0c44298fc1c14 5cc3a6551605a0b4 1 c8fa1ab3c6cec209 1 0 0 2 0 0 3 0 0");
+    ck_assert_str_eq(mark, "1 7 1 5caf7b41c0e052af e3b0c44298fc1c14 5cc3a6551605a0b4 1 c8fa1ab3c6cec209 1 0 "
+                           "1 0 2 0 1 0 3 0 1 0");
     ck_assert_ptr_null(pg_mark_change(mark, mark, &feed_tree));
     for (size_t size = 0; size < strlen(position); size++) {
         g_autofree char *cut = g_strndup(position, size);
