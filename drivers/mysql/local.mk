@@ -19,6 +19,8 @@ libbinlog_la_SOURCES = \
 	drivers/mysql/binlog/rows.h \
 	drivers/mysql/binlog/strings.c \
 	drivers/mysql/binlog/table_map.c \
+	drivers/mysql/binlog/tables.c \
+	drivers/mysql/binlog/tables.h \
 	drivers/mysql/binlog/times.c \
 	drivers/mysql/binlog/values.h
 libbinlog_la_LIBADD = $(BINLOG_LIBS) -lm

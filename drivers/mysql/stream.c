@@ -194,8 +194,9 @@ static bool gather(reader *read, MYSQL_STMT *statement, buffers *all, size_t *by
         }
         const size_t width = MAX(size, all->arrivals[i].filled_width);
         if (width > size) {
-            memmove((char *)bind->buffer + width - size, bind->buffer, size);
-            memset(bind->buffer, '0', width - size);
+            char *text = bind->buffer;
+            memmove(text + width - size, text, size);
+            memset(text, '0', width - size);
         }
         read->fields[i] = (partread_field){bind->buffer, width, read->forms[i]};
     }

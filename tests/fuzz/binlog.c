@@ -7,6 +7,7 @@
  * sources: drivers/kit/memo.c drivers/kit/rowset.c drivers/kit/base.c drivers/kit/sqltext.c
  * sources: drivers/kit/zone.c src/base/buffer.c src/base/error.c src/base/value/moment.c
  * sources: src/base/value/number_text.c src/plan/sql/dialect.c src/plan/sql/dialect_file.c -lz -lzstd
+ * sources: drivers/mysql/binlog/tables.c
  *
  * The first byte chooses how the columns are spelled. Each event then has a type, a size and a body. */
 #include "../unit/support/binlog_files.h"

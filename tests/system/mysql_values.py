@@ -48,7 +48,8 @@ def real(rng):
 
 def clock(rng, hours=23):
     hour = rng.choice([0, rng.randint(0, hours)])
-    return f"{hour}:{rng.choice([0, 59])}:{rng.choice([0, 7, 58])}.{rng.choice([0, 500000, rng.randrange(10**6)]):06}"
+    micros = rng.choice([0, 500000, rng.randrange(10**6)])
+    return f"{hour}:{rng.choice([0, 59])}:{rng.choice([0, 7, 58])}.{micros:06}"
 
 
 def day(rng, first, last):
@@ -86,7 +87,8 @@ def address(rng):
 
 
 def uuid(rng):
-    return f"'{rng.getrandbits(48):012x}{rng.choice('1457')}{rng.getrandbits(12):03x}{rng.choice('89ab')}{rng.choice([0, rng.getrandbits(60)]):015x}'"
+    time = f"{rng.getrandbits(48):012x}{rng.choice('1457')}{rng.getrandbits(12):03x}"
+    return f"'{time}{rng.choice('89ab')}{rng.choice([0, rng.getrandbits(60)]):015x}'"
 
 
 def columns(is_mariadb):
@@ -162,7 +164,8 @@ def text_columns(charsets):
 
 
 def create(name, kinds):
-    return f"CREATE TABLE {name} (id int PRIMARY KEY, {', '.join(f'c{n} {kind}' for n, (kind, _) in enumerate(kinds))})"
+    listed = ", ".join(f"c{n} {kind}" for n, (kind, _) in enumerate(kinds))
+    return f"CREATE TABLE {name} (id int PRIMARY KEY, {listed})"
 
 
 def changes(rng, name, kinds, count):

@@ -146,7 +146,7 @@ def test_a_wide_zerofill_double_is_read_beside_a_float(db):
 @pytest.mark.quick
 def test_rows_keys_and_truncate_are_followed_across_files(db, mart):
     db.execute(
-        "CREATE TABLE t (id int NOT NULL UNIQUE, hidden int INVISIBLE, v bigint AS (id + w) VIRTUAL, w int unsigned)",
+        "CREATE TABLE t (id int NOT NULL UNIQUE, hidden int INVISIBLE, v bigint AS (id + w), w int unsigned)",
         "INSERT INTO t (id, w) VALUES (1, 1)",
     )
     catch_up(db, mart).ok()
@@ -261,13 +261,15 @@ def test_compressed_events_and_a_large_row_are_read_without_checksums(db, mart):
         ),
         ("SET binlog_row_image = MINIMAL; UPDATE t SET v = 7", "binlog_row_image"),
         (
-            "SET GLOBAL binlog_row_metadata = MINIMAL; UPDATE t SET v = 7; SET GLOBAL binlog_row_metadata = FULL",
+            "SET GLOBAL binlog_row_metadata = MINIMAL; UPDATE t SET v = 7;"
+            " SET GLOBAL binlog_row_metadata = FULL",
             "binlog_row_metadata",
         ),
         ("ALTER TABLE t DROP v; ALTER TABLE t ADD v int", "was altered"),
         ("CREATE TABLE u LIKE t; RENAME TABLE t TO old, u TO t", "renamed"),
         (
-            "DROP DATABASE scratch; CREATE DATABASE scratch; CREATE TABLE scratch.t (id int PRIMARY KEY, v int)",
+            "DROP DATABASE scratch; CREATE DATABASE scratch;"
+            " CREATE TABLE scratch.t (id int PRIMARY KEY, v int)",
             "was dropped",
         ),
         ("SET sql_log_bin = 0; ALTER TABLE t ADD w int", "other columns"),

@@ -3,14 +3,7 @@
  * The events of an XA transaction are held as they come, and replayed where it commits. */
 #include "../../kit/sqltext.h"
 #include "prepared.h"
-#include "rows.h"
-
-enum { TABLE_ID_BYTES = 6, ENDS_STATEMENT = 1 };
-
-typedef struct {
-    uint64_t id;
-    table_layout *layout; /* NULL for a table that is not followed */
-} mapped_table;
+#include "tables.h"
 
 struct binlog_decoder {
     const binlog_feed *feed;
@@ -19,15 +12,13 @@ struct binlog_decoder {
     bool has_until, has_reached;
     GString *position; /* after the last transaction */
 
-    table_layout *layouts;
-    GHashTable *by_name;
-    GString *name;
-    GArray *mapped; /* mapped_table, of the present statement */
+    logged_tables tables;
     row_reader rows;
     byte_buffer sql;
     GArray *queue; /* changes that wait for their turn */
     guint given;
     partread_error refusal;
+    char *refusal_gap;
 
     bool is_in_group;       /* since a GTID */
     bool is_in_transaction; /* a statement does not end the group */
@@ -40,25 +31,6 @@ struct binlog_decoder {
     binlog_place resume; /* after the commit of the one that is replayed */
     uint32_t commit_time;
 };
-
-static const char *name_key(binlog_decoder *self, cursor schema, cursor table)
-{
-    GString *key = g_string_truncate(self->name, 0);
-
-    g_string_append_len(key, (const char *)schema.at, (gssize)schema.left);
-    g_string_append_c(key, '\1');
-    g_string_append_len(key, (const char *)table.at, (gssize)table.left);
-    if (self->feed->folds_names && g_utf8_validate(key->str, -1, NULL)) {
-        g_autofree char *lower = sql_lower_case(key->str);
-        g_string_assign(key, lower);
-    }
-    return key->str;
-}
-
-static cursor cursor_of(const char *text)
-{
-    return (cursor){(const uint8_t *)text, strlen(text), false};
-}
 
 static void note_place(binlog_decoder *self)
 {
@@ -77,20 +49,10 @@ binlog_decoder *binlog_decoder_new(const binlog_feed *feed, const binlog_source 
                              .until = until != NULL ? *until : *from,
                              .has_until = until != NULL,
                              .position = g_string_new(NULL),
-                             .layouts = g_new(table_layout, feed->table_count),
-                             .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                             .name = g_string_new(NULL),
-                             .mapped = g_array_new(FALSE, FALSE, sizeof(mapped_table)),
                              .rows.zone = &feed->zone,
                              .queue = g_array_new(FALSE, FALSE, sizeof(partread_change)),
                              .savepoints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
-    for (size_t i = 0; i < feed->table_count; i++) {
-        const binlog_table *table = &feed->tables[i];
-        table_map_init(&self->layouts[i], table, is_skipped != NULL && is_skipped[i]);
-        g_hash_table_insert(self->by_name,
-                            g_strdup(name_key(self, cursor_of(table->schema), cursor_of(table->name))),
-                            &self->layouts[i]);
-    }
+    logged_tables_init(&self->tables, feed, is_skipped);
     prepared_set_init(&self->xa, from, feed->held_bytes);
     note_place(self);
     return self;
@@ -100,8 +62,7 @@ void binlog_decoder_free(binlog_decoder *self)
 {
     if (self == NULL)
         return;
-    for (size_t i = 0; i < self->feed->table_count; i++)
-        table_map_clear(&self->layouts[i]);
+    logged_tables_clear(&self->tables);
     prepared_free(self->holding);
     prepared_free(self->replaying);
     prepared_set_clear(&self->xa);
@@ -109,12 +70,9 @@ void binlog_decoder_free(binlog_decoder *self)
     rows_clear(&self->rows);
     buffer_clear(&self->sql);
     g_string_free(self->position, TRUE);
-    g_string_free(self->name, TRUE);
-    g_hash_table_unref(self->by_name);
     g_hash_table_unref(self->savepoints);
-    g_array_unref(self->mapped);
     g_array_unref(self->queue);
-    g_free(self->layouts);
+    g_free(self->refusal_gap);
     g_free(self);
 }
 
@@ -127,9 +85,9 @@ static void note_effect(void *context, size_t table, const char *why)
 {
     binlog_decoder *self = context;
 
-    if (self->layouts[table].is_skipped)
+    if (self->tables.layouts[table].is_skipped)
         return;
-    self->layouts[table].is_skipped = why != NULL;
+    self->tables.layouts[table].is_skipped = why != NULL;
     self->has_changes = true;
     give(self, (partread_change){.kind = why != NULL ? PARTREAD_CHANGE_GAP : PARTREAD_CHANGE_TRUNCATE,
                                  .table = table,
@@ -149,7 +107,7 @@ static void leave_group(binlog_decoder *self, bool is_undone)
     self->is_in_group = self->is_in_transaction = self->has_changes = false;
     self->savepoint_count = 0;
     g_hash_table_remove_all(self->savepoints);
-    g_array_set_size(self->mapped, 0);
+    g_array_set_size(self->tables.mapped, 0);
     g_clear_pointer(&self->holding, prepared_free);
 }
 
@@ -265,46 +223,23 @@ static partread_status take_query(binlog_decoder *self, const logged_query *quer
     return PARTREAD_OK;
 }
 
-static bool take_table_map(binlog_decoder *self, cursor body)
+/* A table map, or rows. */
+static bool take_table_event(binlog_decoder *self, const binlog_event *event)
 {
-    mapped_table table = {.id = take_le(&body, TABLE_ID_BYTES)};
-    cursor names[2];
-
-    take(&body, 2);
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        names[i] = take(&body, take_le(&body, 1));
-        take(&body, 1);
-    }
-    table.layout = g_hash_table_lookup(self->by_name, name_key(self, names[0], names[1]));
-    g_array_append_val(self->mapped, table);
-
-    const char *gap =
-        table.layout != NULL && !table.layout->is_skipped ? table_map_take(table.layout, body) : NULL;
-    if (gap != NULL)
-        note_effect(self, (size_t)(table.layout - self->layouts), gap);
-    return !body.is_bad;
-}
-
-static bool take_rows(binlog_decoder *self, const binlog_event *event)
-{
+    const bool is_map = event->kind == EVENT_TABLE_MAP;
     cursor body = event->body;
-    const uint64_t id = take_le(&body, TABLE_ID_BYTES), flags = take_le(&body, 2);
+    table_layout *layout = (is_map ? logged_tables_map : logged_tables_find)(&self->tables, &body);
     const char *gap = NULL;
-    guint i = self->mapped->len;
 
-    while (i > 0 && g_array_index(self->mapped, mapped_table, i - 1).id != id)
-        i--;
-    table_layout *layout = i > 0 ? g_array_index(self->mapped, mapped_table, i - 1).layout : NULL;
-    if ((flags & ENDS_STATEMENT) != 0)
-        g_array_set_size(self->mapped, 0);
-    /* An event of no table can end a statement. */
-    if (layout == NULL || layout->is_skipped)
-        return i > 0 || (id & 0xFFFFFF) == 0xFFFFFF;
-    if (!rows_start(&self->rows, layout, event, body, &gap))
+    if (layout == NULL || body.is_bad)
+        return !body.is_bad;
+    if (is_map)
+        gap = table_map_take(layout, body);
+    else if (!rows_start(&self->rows, layout, event, body, &gap))
         return false;
     if (gap != NULL)
-        note_effect(self, (size_t)(layout - self->layouts), gap);
-    self->has_changes = true;
+        note_effect(self, (size_t)(layout - self->tables.layouts), gap);
+    self->has_changes = self->has_changes || !is_map;
     return true;
 }
 
@@ -331,12 +266,11 @@ static partread_status take_event(binlog_decoder *self, const binlog_event *even
     case EVENT_QUERY:
         return take_query(self, &query, event->time, err);
     case EVENT_TABLE_MAP:
-        return take_table_map(self, event->body) ? PARTREAD_OK : events_malformed(&self->log, err);
     case EVENT_INSERT:
     case EVENT_UPDATE:
     case EVENT_PARTIAL_UPDATE:
     case EVENT_DELETE:
-        return take_rows(self, event) ? PARTREAD_OK : events_malformed(&self->log, err);
+        return take_table_event(self, event) ? PARTREAD_OK : events_malformed(&self->log, err);
     case EVENT_COMMIT:
     case EVENT_PREPARE:
         end_group(self, event->time, false);
@@ -372,8 +306,8 @@ static partread_status read_event(binlog_decoder *self, binlog_event *out, partr
     if (err->cause != PARTREAD_CAUSE_CONFLICT || !self->log.has_format)
         return err->status;
     self->refusal = *err;
-    g_string_printf(self->name, "may have changes that the server will not send (%s)", err->message);
-    lose_all(self, self->name->str);
+    self->refusal_gap = g_strdup_printf("may have changes that the server will not send (%s)", err->message);
+    lose_all(self, self->refusal_gap);
     return PARTREAD_OK;
 }
 
@@ -395,7 +329,7 @@ partread_status binlog_decoder_next(binlog_decoder *self, partread_change *out, 
     if (self->given < self->queue->len) {
         *out = g_array_index(self->queue, partread_change, self->given++);
     } else if (self->rows.rows.left > 0) {
-        out->table = (size_t)(self->rows.layout - self->layouts);
+        out->table = (size_t)(self->rows.layout - self->tables.layouts);
         if (!rows_next(&self->rows, out))
             return self->rows.room.has_failed ? buffer_error(err) : events_malformed(&self->log, err);
     }
