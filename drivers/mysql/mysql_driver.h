@@ -196,6 +196,7 @@ partread_status my_share(partread_conn *leader, partread_conn *const *jobs, size
 
 /* follow/feed.c */
 extern const partread_follower my_follower;
+const partread_feed *my_feed_of(const partread_conn *conn);
 void my_feed_free(my_feed *state);
 
 /* follow/anchor.c. MariaDB logs an XA COMMIT before its rows can be seen, so a snapshot's position is exact

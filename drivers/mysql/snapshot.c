@@ -43,10 +43,13 @@ static partread_status run_on_jobs(const group *all, const char *sql, partread_e
 static partread_status hold_metadata(const group *all, const partread_scope *scope, partread_error *err)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    /* The scope of a read that needed no planning has no tables. */
+    const partread_feed *feed =
+        scope->follower != NULL && scope->table_count == 0 ? my_feed_of(scope->follower) : NULL;
 
     TRY(my_query(all->leader, NULL, err, "START TRANSACTION READ ONLY"));
-    for (size_t i = 0; i < scope->table_count; i++) {
-        const char *name = scope->tables[i]->sql_name;
+    for (size_t i = 0; i < (feed != NULL ? feed->table_count : scope->table_count); i++) {
+        const char *name = feed != NULL ? feed->tables[i].sql_name : scope->tables[i]->sql_name;
         g_autofree char *sql = g_strdup_printf("SELECT 1 FROM %s LIMIT 0", name);
 
         if (!g_hash_table_add(seen, (void *)name))
@@ -149,7 +152,7 @@ static partread_status try_gtid(const group *all, bool *is_shared, partread_erro
 /* Such jobs agree whenever they start, and need a proof or a lock only for MySQL's position. */
 static bool agree_anyway(const group *all)
 {
-    return (all->count == 1 && !all->leader->is_followed) || all->tables->len == 0;
+    return (all->count == 1 || all->tables->len == 0) && !all->leader->is_followed;
 }
 
 static partread_status start_lock_free(const group *all, my_proof proof, bool has_log, bool *is_shared,

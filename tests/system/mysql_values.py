@@ -108,10 +108,10 @@ def columns(is_mariadb):
             decimal,
         ),
         (
-            ["double(30,10)", "float(9,3)", "float(20,12)", "double(9,0) zerofill", "double(255,30)"],
+            ["double", "float", "double(30,10)", "float(9,3)", "float(20,12)", "double(255,30)"],
             lambda rng: f"{real(rng):.17e}",
         ),
-        (["double", "float", "double zerofill"], lambda rng: f"{real(rng):.17e}"),
+        (["double zerofill", "double(9,0) zerofill"], lambda rng: f"{abs(real(rng)):.17e}"),
         (["year"], lambda rng: rng.choice([0, rng.randint(1901, 2155)])),
         (["date", *(f"datetime({n})" for n in digits)], lambda rng: f"'{day(rng, 1, 9999)} {clock(rng)}'"),
         ([f"timestamp({n}) NULL" for n in digits], lambda rng: f"'{day(rng, 1971, 2037)} {clock(rng)}'"),

@@ -442,11 +442,11 @@ def test_without_gtids_a_lock_gives_the_position_and_native_cascades_are_refused
         catch_up(source.reader(), mart).refused("foreign key with CASCADE").refused("GRANT LOCK TABLES")
         with source.session() as writer:
             writer.execute("BEGIN; INSERT INTO t VALUES (3, 3)")
-            catch_up(source, mart, "-t", "t", "--lock-timeout", "0.1", "--retries", "0").failed(
+            catch_up(source, mart, "-t", "t", "-j", 1, "--lock-timeout", "0.1", "--retries", "0").failed(
                 3, "no exact position"
             )
             writer.execute("COMMIT")
-        catch_up(source, mart, "-t", "t").ok()
+        catch_up(source, mart, "-t", "t", "-j", 1).ok()
         source.execute("INSERT INTO t VALUES (4, 4)")
         assert_follows(source, mart)
         source.execute("INSERT INTO t VALUES (5, 5)")

@@ -78,6 +78,11 @@ static partread_status attach(partread_conn *conn, const partread_feed *feed, pa
     return PARTREAD_OK;
 }
 
+const partread_feed *my_feed_of(const partread_conn *conn)
+{
+    return conn->feed->feed;
+}
+
 void my_feed_free(my_feed *state)
 {
     if (state == NULL)
