@@ -350,7 +350,15 @@ _COL_ *= [[part-value]]*
 
 *--lock-timeout* _SECONDS_
 	Where a snapshot can be shared only by holding writers off while the jobs
-	start, this bounds the wait for the lock. Default 2; 0 never locks.
+	start, this bounds the wait for the lock. Default 2; 0 never locks. If it is
+	given, it also bounds each wait for a lock on the target, which is then exit 3.
+
+*--deadline* _AMOUNT_
+	Cancels the run after this long, such as 90s, 45m or 2h. That is exit 3, with
+	nothing changed. Each flag that takes _SECONDS_ also takes such an amount.
+
+*--max-rate* _SIZE_
+	The most bytes of values a second from the source, for all jobs together.
 
 *--timeout* _SECONDS_
 	The silence allowed on one connection. By default there is no limit, and TCP
@@ -361,7 +369,8 @@ _COL_ *= [[part-value]]*
 	most 100.
 
 *--setup* _SQL_
-	Runs first on each connection. May be repeated.
+	Runs first on each connection. May be repeated. A time-out that it sets is
+	obeyed, while those of the server are lifted.
 
 *--dialect* _D_
 	The SQL that an ODBC source speaks: *postgresql*, *mysql*, *sqlite*, *oracle*,
@@ -643,8 +652,9 @@ Messages and the text of *plan* show a control character in the form \\u001b. So
 do *ddl*, *verify* and the summary on a terminal. *plan --json* has the exact
 SQL, and rows are never changed.
 
-Standard output carries data only. Standard error carries a progress bar on a
-terminal, warnings, and one closing line.
+Standard output carries data only. Standard error carries progress, warnings, and
+one closing line. Progress names what the run is doing, or whose lock it waits for.
+In a log it is a line after ten seconds, and then one each minute.
 
 *--no-sync*
 	Does not wait until the output, the state file, the summary and *hold*'s plan are
@@ -655,8 +665,8 @@ terminal, warnings, and one closing line.
 	Writes the outcome as JSON, on failure too: *status* (ok, different, error, cancelled
 	or unknown),
 	*error*, *rows*, *bytes*, *seconds*, *split*, *key*, *jobs*, *snapshot* (shared,
-	single or none), *retries*, *slices*, *outputs* and *warnings*; where they
-	apply, *tables* and *not\_carried*. *verify* adds
+	single or none), *retries*, *slices*, *outputs*, *warnings*, *started* and *phases*; where they
+	apply, *table*, *watermark*, *tables* and *not\_carried*. *verify* adds
 	*missing*, *extra* and *changed*, among others. It cannot be
 	inside the output folder, or replace the output, the query file or a database.
 

@@ -55,6 +55,21 @@ const char *base_copy(driver_base *base, const char *text)
     return text == NULL ? NULL : base_keep(base, g_strdup(text));
 }
 
+void base_note_session(const driver_base *base, uint64_t id)
+{
+    if (base->settings->note_session != NULL)
+        base->settings->note_session(base->settings, id);
+}
+
+char *base_list_sessions(const uint64_t *sessions, size_t count)
+{
+    GString *list = g_string_new("0");
+
+    for (size_t n = 0; n < count; n++)
+        g_string_append_printf(list, ", %" G_GUINT64_FORMAT, sessions[n]);
+    return g_string_free(list, FALSE);
+}
+
 bool base_has_setup(const driver_base *base)
 {
     return base->settings->setup != NULL && base->settings->setup[0] != NULL;

@@ -42,6 +42,11 @@ static inline bool base_is_cancelled(const driver_base *base)
     return atomic_load_explicit(&base->cancelled, memory_order_relaxed);
 }
 
+/* Tells the library the server's number for the connection. */
+void base_note_session(const driver_base *base, uint64_t id);
+/* Such numbers with commas between them. */
+char *base_list_sessions(const uint64_t *sessions, size_t count);
+
 bool base_has_setup(const driver_base *base);
 /* The flag that gave the set-up SQL, for messages. */
 const char *base_setup_flag(const driver_base *base);

@@ -122,6 +122,7 @@ partread_status my_connect(partread_conn *conn, partread_error *err)
 
     conn->mysql = g_steal_pointer(&try->mysql);
     conn->thread_id = mysql_thread_id(conn->mysql);
+    base_note_session(&conn->base, conn->thread_id);
     /* The library closes its own descriptor whenever it fails, and the number is then reused. */
     const int fd = fcntl(my_socket_of(conn->mysql), F_DUPFD_CLOEXEC, 0);
     if (fd < 0)

@@ -47,6 +47,7 @@ const partread_driver *partread_driver_entry(void)
         .position = my_position,
         .tables = my_tables,
         .follower = &my_follower,
+        .find_blocker = my_find_blocker,
     };
     return &driver;
 }

@@ -26,6 +26,10 @@ static partread_status become_target(partread_conn *conn, partread_server *serve
         " sql_mode = CONCAT_WS(',', 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION',"
         " IF(FIND_IN_SET('NO_ZERO_DATE', @@sql_mode), 'NO_ZERO_DATE', NULL),"
         " IF(FIND_IN_SET('NO_ZERO_IN_DATE', @@sql_mode), 'NO_ZERO_IN_DATE', NULL))"));
+    const double patience = ceil(conn->base.settings->lock_timeout);
+    if (patience > 0)
+        TRY(my_query(conn, NULL, err, "SET SESSION lock_wait_timeout = %.0f, innodb_lock_wait_timeout = %.0f",
+                     patience, patience));
     TRY(my_query(conn, rows, err, "SELECT @@local_infile, @@max_allowed_packet"));
     conn->syntax = PARTREAD_SYNTAX_BACKSLASH_ESCAPES | PARTREAD_SYNTAX_DOUBLE_QUOTED_STRINGS;
     conn->takes_files = rowset_number(rows, 0, 0) != 0;

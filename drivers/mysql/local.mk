@@ -29,6 +29,7 @@ MYSQL_UNIT_LIBS = libbinlog.la
 
 driver_LTLIBRARIES += mysql.la
 mysql_la_SOURCES = \
+	drivers/mysql/blocker.c \
 	drivers/mysql/catalog.c \
 	drivers/mysql/connection.c \
 	drivers/mysql/driver.c \

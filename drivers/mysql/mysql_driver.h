@@ -114,6 +114,10 @@ int my_socket_of(MYSQL *mysql);
 void my_serve_file(MYSQL *mysql, int (*start)(void **, const char *, void *),
                    int (*fill)(void *, char *, unsigned int), void *data);
 
+/* blocker.c */
+partread_status my_find_blocker(partread_conn *conn, const uint64_t *sessions, size_t count,
+                                const char **holder, partread_error *err);
+
 /* load.c */
 extern const partread_loader my_loader;
 

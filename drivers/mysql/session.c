@@ -11,14 +11,15 @@ enum { START_VERSION, START_COLLATION, START_SERVER_COLLATION, START_INIT_CONNEC
 /* Each of these would cut a slice short, or drop a connection that waits for a slow reader. */
 static const char common_settings[] =
     "character_set_client = utf8mb4, character_set_results = utf8mb4, autocommit = 1,"
-    " sql_select_limit = 18446744073709551615, sql_big_selects = 1, sql_auto_is_null = 0,"
-    " sql_buffer_result = 0, net_write_timeout = 2147483, wait_timeout = 2147483";
-static const char mariadb_settings[] =
-    "max_statement_time = 0, query_cache_type = OFF"
-    " /*M!100300 , idle_transaction_timeout = 0, idle_readonly_transaction_timeout = 0,"
-    " idle_write_transaction_timeout = 0 */";
+    " sql_select_limit = 18446744073709551615, sql_big_selects = 1, sql_auto_is_null = 0";
+static const char mariadb_settings[] = "sql_buffer_result = 0, query_cache_type = OFF";
 static const char mysql_settings[] =
-    "max_execution_time = 0 /*!80003 , information_schema_stats_expiry = 0 */";
+    "sql_buffer_result = 0 /*!80003 , information_schema_stats_expiry = 0 */";
+static const char common_timeouts[] = "net_write_timeout = 2147483, wait_timeout = 2147483";
+static const char mariadb_timeouts[] =
+    "max_statement_time = 0 /*M!100300 , idle_transaction_timeout = 0, idle_readonly_transaction_timeout = 0,"
+    " idle_write_transaction_timeout = 0 */";
+static const char mysql_timeouts[] = "max_execution_time = 0";
 
 static partread_status run_setup(partread_conn *conn, partread_error *err)
 {
@@ -125,14 +126,21 @@ static partread_status start_session(partread_conn *conn, partread_error *err)
     if (!is_target)
         TRY(restore_collation(conn, server, err));
     TRY(my_learn_identity(conn, err));
-    TRY(run_setup(conn, err));
+    /* They come first, so that the set-up SQL can set its own. Without any, they need no round trip. */
+    g_autofree char *timeouts = g_strdup_printf("SET SESSION %s, %s;", common_timeouts,
+                                                conn->is_mariadb ? mariadb_timeouts : mysql_timeouts);
+    if (base_has_setup(&conn->base)) {
+        TRY(my_query(conn, NULL, err, "%s", timeouts));
+        TRY(run_setup(conn, err));
+        timeouts[0] = '\0';
+    }
 
     /* Under any other isolation level, WITH CONSISTENT SNAPSHOT does nothing. */
     TRY(my_query(conn, session, err,
-                 "COMMIT AND NO CHAIN NO RELEASE; SET SESSION %s, %s, completion_type = 0;"
+                 "COMMIT AND NO CHAIN NO RELEASE; %s SET SESSION %s, %s, completion_type = 0;"
                  " SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ %s;"
                  " SELECT @@sql_mode, DATABASE(), @@lower_case_table_names, " ZONE_IS_UTC,
-                 common_settings, conn->is_mariadb ? mariadb_settings : mysql_settings,
+                 timeouts, common_settings, conn->is_mariadb ? mariadb_settings : mysql_settings,
                  is_target ? "WRITE" : "ONLY"));
     const char *mode = rowset_text(session, 0, SQL_MODE);
     if (mode == NULL || strstr(mode, "NO_BACKSLASH_ESCAPES") == NULL)

@@ -105,6 +105,13 @@ static partread_status learn_consistency(partread_conn *conn, partread_error *er
     return run_own(conn, "as_source.torn", NULL, err);
 }
 
+static partread_status limit_lock_waits(partread_conn *conn, partread_error *err)
+{
+    g_autofree char *milliseconds = g_strdup_printf("%.0f", ceil(1000 * conn->base.settings->lock_timeout));
+
+    return odbc_run(conn, "as_target.lock_timeout", FIELDS("milliseconds", milliseconds), NULL, err);
+}
+
 static partread_status start_session(partread_conn *conn, partread_error *err)
 {
     g_autoptr(rowset) session = rowset_new();
@@ -115,6 +122,8 @@ static partread_status start_session(partread_conn *conn, partread_error *err)
     TRY(run_setup(conn, err));
     TRY(run_own(conn, "after_setup", NULL, err));
     TRY(run_own(conn, is_target ? "as_target" : "as_source", NULL, err));
+    if (is_target && conn->base.settings->lock_timeout > 0)
+        TRY(limit_lock_waits(conn, err));
     const partread_status wished =
         is_target ? PARTREAD_OK : odbc_run(conn, "as_source.optional", NULL, NULL, err);
     if (wished != PARTREAD_ERR_INPUT)

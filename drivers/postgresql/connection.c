@@ -138,6 +138,7 @@ static partread_status connect_endpoint(partread_conn *conn, const pg_endpoint *
         return pg_connect_error(try->pg, err);
 
     conn->pg = g_steal_pointer(&try->pg);
+    base_note_session(&conn->base, (uint32_t)PQbackendPID(conn->pg));
     pg_pass_warnings_on(conn, try->warnings);
     conn->endpoint =
         (pg_endpoint){base_copy(&conn->base, PQhost(conn->pg)), base_copy(&conn->base, PQhostaddr(conn->pg)),

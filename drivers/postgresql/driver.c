@@ -52,6 +52,7 @@ const partread_driver *partread_driver_entry(void)
         .position = pg_position,
         .tables = pg_tables,
         .follower = &pg_follower,
+        .find_blocker = pg_find_blocker,
     };
     return &driver;
 }

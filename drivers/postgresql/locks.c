@@ -88,3 +88,23 @@ partread_status pg_drop_locks(partread_conn *job, partread_error *err)
     job->lazy_reads = 1;
     return pg_execute(job, "ROLLBACK TO " PG_SAVEPOINT, NULL, err);
 }
+
+/* A pooler makes its numbers up, and then none matches. */
+partread_status pg_find_blocker(partread_conn *conn, const uint64_t *sessions, size_t count,
+                                const char **holder, partread_error *err)
+{
+    g_autofree char *list = base_list_sessions(sessions, count);
+    g_autoptr(rowset) rows = rowset_new();
+
+    TRY(pg_query(
+        conn, rows, err,
+        "SELECT 'a lock of process ' || b.pid || ' (' || pg_catalog.concat_ws(', ', 'user ' || b.usename,"
+        " NULLIF(b.application_name, ''), b.state) || ')'"
+        " FROM pg_catalog.pg_stat_activity w JOIN pg_catalog.pg_stat_activity b"
+        " ON b.pid = ANY (pg_catalog.pg_blocking_pids(w.pid))"
+        " WHERE w.pid IN (%s) AND w.wait_event_type = 'Lock' AND b.pid NOT IN (%s) LIMIT 1",
+        list, list));
+    if (rows->count > 0)
+        *holder = base_copy(&conn->base, rowset_text(rows, 0, 0));
+    return PARTREAD_OK;
+}

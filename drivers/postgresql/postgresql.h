@@ -197,6 +197,9 @@ bool pg_is_failed_import(const partread_error *err);
 partread_status pg_lock_room(partread_conn *leader, const partread_scope *scope, size_t *jobs,
                              partread_error *err);
 
+partread_status pg_find_blocker(partread_conn *conn, const uint64_t *sessions, size_t count,
+                                const char **holder, partread_error *err);
+
 /* Whether the scope has too many tables for each job to lock them all. */
 bool pg_is_vast(const partread_scope *scope);
 /* Has the leader lock such a scope's tables, and none of their indexes. */

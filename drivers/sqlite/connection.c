@@ -141,6 +141,8 @@ partread_conn *lite_open(const partread_settings *settings)
     conn->busy_seconds = settings->timeout > 0 ? settings->timeout
                                                : MAX(settings->is_target ? TARGET_BUSY_SECONDS : BUSY_SECONDS,
                                                      settings->lock_timeout);
+    if (settings->is_target && settings->lock_timeout > 0)
+        conn->busy_seconds = settings->lock_timeout;
     return conn;
 }
 

@@ -3,6 +3,7 @@
 #include "base/host.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 
 typedef struct {
@@ -66,4 +67,15 @@ partread_status try_in_parallel(partread_status (*work)(void *context, size_t n,
     for (size_t n = run_in_parallel(try_next, &all, 0, count); n < count; n++)
         try_next(&all);
     return all.has_failed ? err->status : PARTREAD_OK;
+}
+
+int start_unsignalled(pthread_t *thread, void *(*work)(void *), void *context)
+{
+    sigset_t all, before;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const int code = pthread_create(thread, NULL, work, context);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return code;
 }

@@ -3,7 +3,11 @@
 #define PARTREAD_BASE_PARALLEL_H
 #include "include/partread.h"
 
+#include <pthread.h>
 #include <stddef.h>
+
+/* As pthread_create, for a thread that may outlast the call. The host's signals stay on its own threads. */
+int start_unsignalled(pthread_t *thread, void *(*work)(void *), void *context);
 
 /* Calls work for each of count items, each on its own thread, the first on this one. Returns how many
  * were called, which is fewer only if the system has no more threads. With no item_size, all get the same

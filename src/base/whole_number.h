@@ -18,4 +18,10 @@ static inline bool whole_number(const char *text, uint32_t least, uint32_t most,
     return true;
 }
 
+/* The seconds of the unit in an amount such as 30m; 0 for any other letter. */
+static inline uint32_t unit_seconds(char letter)
+{
+    return letter == 's' ? 1 : letter == 'm' ? 60 : letter == 'h' ? 3600 : letter == 'd' ? 86400 : 0;
+}
+
 #endif

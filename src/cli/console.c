@@ -38,16 +38,33 @@ static int terminal_width(void)
     return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
-/* Never waits, even for a stopped terminal, because the same thread has to answer signals. */
-void console_progress(console *self, const char *line)
+/* Never waits, even for a stopped terminal or a full pipe, because the same thread has to answer signals. */
+static bool can_write(void)
 {
     struct pollfd terminal = {.fd = STDERR_FILENO, .events = POLLOUT};
 
+    return poll(&terminal, 1, 0) == 1;
+}
+
+void console_progress(console *self, const char *line)
+{
+    g_autoptr(GString) shown = g_string_new(NULL);
+
     if (pthread_mutex_trylock(&self->lock) != 0)
         return;
-    if ((line != NULL || self->shows_progress) && poll(&terminal, 1, 0) == 1) {
-        (void)fprintf(stderr, "\r%.*s" CLEAR_TO_END, terminal_width() - 1, line != NULL ? line : "");
+    if ((line != NULL || self->shows_progress) && can_write()) {
+        terminal_put_line(shown, line != NULL ? line : "");
+        (void)fprintf(stderr, "\r%.*s" CLEAR_TO_END, terminal_width() - 1, shown->str);
         self->shows_progress = line != NULL;
     }
     pthread_mutex_unlock(&self->lock);
+}
+
+void console_note(console *self, const char *line)
+{
+    if (pthread_mutex_trylock(&self->lock) != 0)
+        return;
+    pthread_mutex_unlock(&self->lock);
+    if (can_write())
+        console_say(self, "progress", line);
 }

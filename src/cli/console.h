@@ -22,4 +22,7 @@ void console_log(void *context, partread_log_level level, const char *message);
 /* Replaces the progress line. NULL removes it. */
 void console_progress(console *self, const char *line);
 
+/* The same as a line of a log. */
+void console_note(console *self, const char *line);
+
 #endif

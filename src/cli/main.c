@@ -107,8 +107,7 @@ static bool wants_progress(const arguments *args, const console *screen)
 {
     const bool rows_go_to_terminal = arguments_print_rows(args) && isatty(STDOUT_FILENO);
 
-    return !screen->is_quiet && isatty(STDERR_FILENO) && !rows_go_to_terminal &&
-           g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+    return !screen->is_quiet && !rows_go_to_terminal;
 }
 
 /* Returns the summary, to be freed with g_free. */

@@ -227,6 +227,20 @@ static void put_deleted(GString *text, const json_t *outputs, bool is_dry_run)
     g_string_append_c(text, ',');
 }
 
+static void put_outputs(GString *text, const json_t *outputs)
+{
+    const size_t count = json_array_size(outputs);
+
+    if (count != 1)
+        put_count(text, count, "table");
+    if (count > 0)
+        g_string_append_printf(text, "%s%s", count > 1 ? " (" : "",
+                               text_of(json_array_get(outputs, 0), "name"));
+    if (count > 1)
+        g_string_append_printf(text, "%s%s)", count > 2 ? " ... " : ", ",
+                               text_of(json_array_get(outputs, count - 1), "name"));
+}
+
 void render_outcome(GString *text, const char *json, bool is_copy)
 {
     g_autoptr(json_t) summary = json_loads(json, 0, NULL);
@@ -244,7 +258,9 @@ void render_outcome(GString *text, const char *json, bool is_copy)
     g_string_append_c(text, ')');
     if (is_copy) {
         g_string_append(text, is_dry_run ? " for " : " into ");
-        put_count(text, json_array_size(json_object_get(summary, "outputs")), "table");
+        put_outputs(text, json_object_get(summary, "outputs"));
+    } else if (json_object_get(summary, "table") != NULL) {
+        g_string_append_printf(text, " of %s", text_of(summary, "table"));
     } else if (json_object_get(summary, "tables") != NULL) {
         put_count(g_string_append(text, " of "), json_array_size(json_object_get(summary, "tables")),
                   "table");
@@ -383,32 +399,33 @@ void render_verdict(GString *text, const char *json)
     g_string_append_printf(text, " in %.*f s", seconds < 10 ? 2 : 1, seconds);
 }
 
-void render_progress(GString *text, uint64_t rows, uint64_t bytes, double share, double seconds)
+static void put_share(GString *text, double share, bool has_bar)
 {
-    share = MIN(share, 1);
-    if (share >= 0) {
-        const int filled = (int)(share * BAR_WIDTH);
-        g_string_append_c(text, '[');
-        for (int n = 0; n < BAR_WIDTH; n++)
-            g_string_append_c(text, n < filled ? '#' : '.');
-        g_string_append_printf(text, "] %2d%%  ", (int)(share * 100));
-    }
-    put_count(text, rows, "row");
-    if (seconds > 0) {
-        g_string_append(text, "  ");
-        put_bytes(text, (double)bytes / seconds);
-        g_string_append(text, "/s");
-    }
-    g_string_append(text, "  ");
-    const double left = share > 0 ? seconds * (1 - share) / share : LONGEST_ESTIMATE;
-    put_duration(text, (uint64_t)(left < LONGEST_ESTIMATE ? left + 1 : seconds));
-    g_string_append(text, left < LONGEST_ESTIMATE ? " left" : " so far");
+    const int filled = (int)(share * BAR_WIDTH);
+
+    for (int n = 0; has_bar && n < BAR_WIDTH; n++)
+        g_string_append_printf(text, "%s%c%s", n == 0 ? "[" : "", n < filled ? '#' : '.',
+                               n + 1 == BAR_WIDTH ? "] " : "");
+    g_string_append_printf(text, "%2d%%  ", (int)(share * 100));
 }
 
-void render_phase(GString *text, const char *phase, size_t tables_read, size_t tables)
+/* Only a read has a pace, and an end that can be foreseen. */
+void render_progress(GString *text, const progress_report *now, bool has_bar)
 {
-    if (tables > 1)
-        g_string_append_printf(text, "  %zu/%zu tables", tables_read, tables);
-    if (tables > 1 || strcmp(phase, "reading") != 0)
-        g_string_append_printf(text, "  %s", phase);
+    const bool is_reading = strcmp(now->phase, "reading") == 0;
+    const double share = is_reading ? MIN(now->share, 1) : -1;
+    const double left = share > 0 ? now->seconds * (1 - share) / share : LONGEST_ESTIMATE;
+
+    g_string_append_printf(text, "%s  ", now->phase);
+    if (share >= 0)
+        put_share(text, share, has_bar);
+    put_count(text, now->rows, "row");
+    if (is_reading && now->seconds > 0) {
+        put_bytes(g_string_append(text, "  "), (double)now->bytes / now->seconds);
+        g_string_append(text, "/s");
+    }
+    put_duration(g_string_append(text, "  "), (uint64_t)(left < LONGEST_ESTIMATE ? left + 1 : now->seconds));
+    g_string_append(text, left < LONGEST_ESTIMATE ? " left" : " so far");
+    if (is_reading && now->tables > 1)
+        g_string_append_printf(text, "  %zu/%zu tables", now->tables_read, now->tables);
 }

@@ -17,11 +17,18 @@ void render_followed(GString *text, const char *json);
 void render_status(GString *text, const char *json, bool as_json);
 /* A dry run's outputs, one on each line. */
 void render_changes(GString *text, const char *json);
-/* One line without its end. share is negative when unknown. */
-void render_progress(GString *text, uint64_t rows, uint64_t bytes, double share, double seconds);
 
-/* Adds to that. */
-void render_phase(GString *text, const char *phase, size_t tables_read, size_t tables);
+typedef struct {
+    const char *phase;
+    uint64_t rows, bytes;
+    double share; /* negative when unknown */
+    double seconds;
+    size_t tables_read, tables;
+} progress_report;
+
+/* One line without its end. */
+void render_progress(GString *text, const progress_report *now, bool has_bar);
+
 void render_tables(GString *text, const char *json);
 /* A line for each entry of a summary's not_carried, or for the first few. */
 GStrv render_not_carried(const char *json, bool lists_all);

@@ -11,6 +11,10 @@
 
 enum {
     FRAME_NS = 200 * 1000 * 1000,
+    /* For a log. The run is asked for its phase a little earlier, so that it can look for a lock. */
+    LOOK_SECONDS = 6,
+    FIRST_LINE_SECONDS = 10,
+    LINE_SECONDS = 60,
     /* timeout(1) and some supervisors send their signal twice at once; a person who insists takes longer. */
     INSISTING_US = 2 * G_USEC_PER_SEC
 };
@@ -18,24 +22,34 @@ enum {
 struct watcher {
     partread_run *run;
     console *progress;
+    bool is_log;
+    double line_due;
     sigset_t signals;
     pthread_t thread;
     atomic_bool is_stopping;
     int caught; /* the thread's until it is joined */
 };
 
-static void draw(const watcher *self, gint64 started)
+static void draw(watcher *self, gint64 started)
 {
+    const double seconds = (double)(g_get_monotonic_time() - started) / G_USEC_PER_SEC;
     g_autoptr(GString) line = g_string_new(NULL);
     uint64_t rows = 0, bytes = 0;
     double share = 0;
     size_t tables_read = 0, tables = 0;
 
+    if (self->is_log && seconds < LOOK_SECONDS)
+        return;
     const char *phase = partread_run_phase(self->run, &tables_read, &tables);
     partread_run_progress(self->run, &rows, &bytes, &share);
-    render_progress(line, rows, bytes, share, (double)(g_get_monotonic_time() - started) / G_USEC_PER_SEC);
-    render_phase(line, phase, tables_read, tables);
-    console_progress(self->progress, line->str);
+    render_progress(line, &(progress_report){phase, rows, bytes, share, seconds, tables_read, tables},
+                    !self->is_log);
+    if (!self->is_log) {
+        console_progress(self->progress, line->str);
+    } else if (seconds >= self->line_due) {
+        self->line_due = seconds + LINE_SECONDS;
+        console_note(self->progress, line->str);
+    }
 }
 
 static void *watch(void *context)
@@ -71,6 +85,8 @@ watcher *watcher_start(partread_run *run, console *progress, partread_error *err
 
     self->run = run;
     self->progress = progress;
+    self->is_log = !isatty(STDERR_FILENO) || g_strcmp0(g_getenv("TERM"), "dumb") == 0;
+    self->line_due = FIRST_LINE_SECONDS;
     sigemptyset(&self->signals);
     sigaddset(&self->signals, SIGINT);
     sigaddset(&self->signals, SIGTERM);

@@ -45,12 +45,12 @@ static partread_status conclude(partread_run *run, partread_status status, const
 }
 
 /* The same after a command that makes no attempts, and so leaves its leader open. */
-static partread_status disconnect(partread_run *run, partread_status status, const partread_error *failure,
+static partread_status disconnect(partread_run *run, partread_status status, partread_error *failure,
                                   partread_error *err)
 {
     if (run->sessions->len > 0)
         session_end(run->sessions->pdata[0]);
-    return conclude(run, status, failure, err);
+    return conclude(run, run_end(run, status, failure), failure, err);
 }
 
 static partread_status check_unused(const partread_run *run, partread_error *err)
@@ -89,7 +89,6 @@ static void count_written(partread_run *run)
 static partread_status timed(partread_run *run, partread_status (*work)(partread_run *, partread_error *),
                              partread_error *err)
 {
-    const double started = seconds_now();
     partread_error failure;
     ENTER_RUN(run);
 
@@ -102,8 +101,7 @@ static partread_status timed(partread_run *run, partread_status (*work)(partread
         count_written(run);
     else if (run->sessions->len > 0)
         session_end(run->sessions->pdata[0]);
-    run->seconds = seconds_now() - started;
-    return conclude(run, status, &failure, err);
+    return conclude(run, run_end(run, status, &failure), &failure, err);
 }
 
 partread_status partread_run_read(partread_run *run, partread_error *err)
@@ -124,7 +122,6 @@ partread_status partread_run_follow(partread_run *run, partread_error *err)
 partread_status partread_run_verify(partread_run *run, partread_difference_fn list, void *context,
                                     partread_error *err)
 {
-    const double started = seconds_now();
     partread_error failure;
     ENTER_RUN(run);
 
@@ -132,8 +129,7 @@ partread_status partread_run_verify(partread_run *run, partread_difference_fn li
     partread_status status = command_verify(run, list, context, &failure);
     while (status != PARTREAD_OK && run_lists_again(run, &failure))
         status = command_verify(run, list, context, &failure);
-    run->seconds = seconds_now() - started;
-    return conclude(run, status, &failure, err);
+    return conclude(run, run_end(run, status, &failure), &failure, err);
 }
 
 static partread_status answer(partread_run *run,

@@ -25,7 +25,7 @@ typedef struct {
     GPtrArray *setup;
 } target_address;
 
-partread_status target_address_find(const partread_run *run, bool makes_target, target_address *out,
+partread_status target_address_find(partread_run *run, bool makes_target, target_address *out,
                                     partread_error *err);
 void target_address_clear(target_address *address);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(target_address, target_address_clear)

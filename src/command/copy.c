@@ -39,6 +39,7 @@ static partread_status attempt(partread_run *run, void *loads, partread_error *e
             return err->status;
         run_start_over(run);
     }
+    run_enter_phase(run, "committing");
     return load_set_commit(loads, run->outputs, err);
 }
 

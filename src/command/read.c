@@ -37,10 +37,11 @@ static partread_status attempt(partread_run *run, void *folders, partread_error 
     row_sink *sink = TRANSFER_AT(source, 0)->sink;
 
     TRY(session_transfer(source, err));
-    if (folders == NULL)
-        return sink->type->commit(sink, run->outputs, err);
-    TRY(table_folders_prepare(folders, err));
-    return table_folders_commit(folders, run->outputs, err);
+    if (folders != NULL)
+        TRY(table_folders_prepare(folders, err));
+    run_enter_phase(run, "committing");
+    return folders != NULL ? table_folders_commit(folders, run->outputs, err)
+                           : sink->type->commit(sink, run->outputs, err);
 }
 
 partread_status command_read(partread_run *run, partread_error *err)

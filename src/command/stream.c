@@ -5,7 +5,6 @@
 #include "sink/arrow/queue.h"
 
 #include <errno.h>
-#include <signal.h>
 
 typedef struct {
     partread_run *run; /* a share of it */
@@ -23,29 +22,16 @@ static void *lead(void *data)
 {
     const arrow_stream *self = data;
     partread_run *run = self->run;
-    const double started = seconds_now();
     partread_error failure;
     ENTER_RUN(run);
 
     transfer_set_sink(TRANSFER_AT((session *)run->sessions->pdata[0], 0), queue_sink(self->queue));
-    if (reject_file_close(run, run_attempts(run, attempt, NULL, &failure), &failure) != PARTREAD_OK)
-        run->outcome = failure;
+    const partread_status status =
+        reject_file_close(run, run_attempts(run, attempt, NULL, &failure), &failure);
     session_drop_sinks(run->sessions->pdata[0]);
-    run->seconds = seconds_now() - started;
+    run_end(run, status, &failure);
     queue_end(self->queue, &run->outcome);
     return NULL;
-}
-
-/* The host goes on while a stream is open, and its signals belong on its own threads. */
-static int start_leader(arrow_stream *self)
-{
-    sigset_t all, before;
-
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const int code = pthread_create(&self->leader, NULL, lead, self);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return code;
 }
 
 static void free_stream(arrow_stream *self)
@@ -114,7 +100,7 @@ partread_status command_stream(partread_run *run, struct ArrowArrayStream *out, 
     arrow_stream *self = g_new(arrow_stream, 1);
     *self = (arrow_stream){.run = run_share(run), .queue = queue_new(&TRANSFER_AT(source, 0)->spec.types)};
 
-    const int code = start_leader(self);
+    const int code = start_unsignalled(&self->leader, lead, self);
     if (code != 0) {
         free_stream(self);
         return error_system(err, PARTREAD_CAUSE_OTHER, "cannot start a thread: %s", strerror(code));

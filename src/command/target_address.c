@@ -1,8 +1,11 @@
 /* target_address.c - the driver and settings of a run's target. */
 #include "command/command.h"
+#include "engine/watchdog.h"
 #include "source/drivers.h"
 
-partread_status target_address_find(const partread_run *run, bool makes_target, target_address *out,
+static const double LEAST_LOCK_SECONDS = 0.001;
+
+partread_status target_address_find(partread_run *run, bool makes_target, target_address *out,
                                     partread_error *err)
 {
     const connection_spec *connection = &run->request->connection;
@@ -15,15 +18,20 @@ partread_status target_address_find(const partread_run *run, bool makes_target, 
         return error_input(err, "the target's driver only reads; give a PostgreSQL, MySQL or SQLite target, "
                                 "by its URL or through ODBC");
     out->context = request_driver_spec(run->request, &connection->target);
+    out->context.run = run;
+    out->context.driver = out->driver;
     out->setup = g_ptr_array_copy(connection->target.setup, NULL, NULL);
     g_ptr_array_add(out->setup, NULL);
-    out->settings = (partread_settings){.source = out->url,
-                                        .setup = (const char *const *)out->setup->pdata,
-                                        .timeout = connection->timeout,
-                                        .is_target = true,
-                                        .makes_target = makes_target,
-                                        .option = database_option,
-                                        .context = &out->context};
+    out->settings = (partread_settings){
+        .source = out->url,
+        .setup = (const char *const *)out->setup->pdata,
+        .timeout = connection->timeout,
+        .lock_timeout = connection->has_lock_timeout ? MAX(connection->lock_timeout, LEAST_LOCK_SECONDS) : 0,
+        .note_session = watchdog_note_session,
+        .is_target = true,
+        .makes_target = makes_target,
+        .option = database_option,
+        .context = &out->context};
     return PARTREAD_OK;
 }
 

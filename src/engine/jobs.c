@@ -6,6 +6,7 @@
  * The first failure that cannot be mended stops all. */
 #include "base/row/sieve.h"
 #include "engine/resume.h"
+#include "engine/throttle.h"
 #include "sink/watermark/overlap.h"
 
 #include <inttypes.h>
@@ -78,7 +79,9 @@ static bool deliver(void *context, const chunk *rows, size_t plain_size)
 static partread_status read_task(job *self, task *t, partread_error *err)
 {
     if (self->rows == NULL)
-        self->rows = overlap_encoder(self->on->front->overlap, sieve_encoder(self->on->front, deliver, self));
+        self->rows =
+            throttle_encoder(self->all->from, overlap_encoder(self->on->front->overlap,
+                                                              sieve_encoder(self->on->front, deliver, self)));
     self->current = t;
     self->refusal.status = PARTREAD_OK;
     encoder_start(self->rows, t->id);

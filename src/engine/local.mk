@@ -11,4 +11,6 @@ libcore_la_SOURCES += \
 	src/engine/snapshot.c \
 	src/engine/start.c \
 	src/engine/summary.c \
-	src/engine/transfer.c
+	src/engine/throttle.c \
+	src/engine/transfer.c \
+	src/engine/watchdog.c

@@ -1,6 +1,7 @@
 #include "base/spill/spill_file.h"
 #include "engine/reject_file.h"
 #include "engine/transfer.h"
+#include "engine/watchdog.h"
 
 #include <stdarg.h>
 #include <time.h>
@@ -17,6 +18,9 @@ partread_run *partread_run_new(const partread_request *request)
     run->sessions = g_ptr_array_new_with_free_func((GDestroyNotify)session_free);
     run->warnings = g_ptr_array_new_with_free_func(g_free);
     run->warned = g_hash_table_new(g_str_hash, g_str_equal);
+    run->guard = watchdog_new(run);
+    run->phase = "connecting";
+    run->phases = json_object();
     run->outputs = json_array();
     run->not_carried = json_array();
     pthread_mutex_init(&run->lock, NULL);
@@ -38,7 +42,9 @@ void run_release(partread_run *run)
 {
     if (atomic_fetch_sub(&run->owners, 1) > 1)
         return;
+    watchdog_free(run->guard);
     g_ptr_array_unref(run->sessions);
+    json_decref(run->phases);
     partread_request_free((partread_request *)run->request);
     saved_slice_free(run->saved);
     g_free(run->pool);
@@ -58,6 +64,10 @@ partread_status run_configure(partread_run *run, command which, partread_error *
 {
     partread_request *request = (partread_request *)run->request;
 
+    if (run->started == 0) {
+        run->started = run->phase_started = seconds_now();
+        run->start_time = g_get_real_time();
+    }
     if (request->config.path != NULL || request->config.text != NULL) {
         TRY(request_configure(run->request, which, &request, err));
         partread_request_free((partread_request *)run->request);
@@ -65,7 +75,17 @@ partread_status run_configure(partread_run *run, command which, partread_error *
     }
     if (request_has_several(request) && run->pool == NULL)
         request->resources.pool = run->pool = spill_pool_new();
-    return PARTREAD_OK;
+    return which != COMMAND_HOLD ? watchdog_start(run->guard, err) : PARTREAD_OK;
+}
+
+partread_status run_end(partread_run *run, partread_status status, partread_error *failure)
+{
+    status = watchdog_end(run->guard, status, failure);
+    if (status != PARTREAD_OK)
+        run->outcome = *failure;
+    run_enter_phase(run, run->phase);
+    run->seconds = run->started > 0 ? seconds_now() - run->started : 0;
+    return status;
 }
 
 void partread_run_set_log(partread_run *run, partread_log_fn log, void *context)
@@ -117,7 +137,14 @@ void run_forget_warnings(partread_run *run)
 
 void run_enter_phase(partread_run *run, const char *phase)
 {
+    const double now = seconds_now();
+
     pthread_mutex_lock(&run->lock);
+    if (run->started > 0)
+        json_object_set_new(
+            run->phases, run->phase,
+            json_real(json_real_value(json_object_get(run->phases, run->phase)) + now - run->phase_started));
+    run->phase_started = now;
     run->phase = phase;
     pthread_mutex_unlock(&run->lock);
 }

@@ -13,13 +13,15 @@
 
 typedef struct session session;
 typedef struct reject_file reject_file;
+typedef struct watchdog watchdog;
 
 struct partread_run {
     atomic_uint owners; /* the caller, and a stream */
     const partread_request *request;
     struct spill_pool *pool; /* for the request's resources */
     reject_file *rejected;   /* likewise; or NULL */
-    saved_slice *saved;      /* what to read, in place of planning; or NULL */
+    watchdog *guard;
+    saved_slice *saved; /* what to read, in place of planning; or NULL */
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -28,7 +30,9 @@ struct partread_run {
     uint32_t retries;                 /* lock */
     void (*on_cancel)(void *context); /* lock: for what no session knows of; or NULL */
     void *cancel_context;
-    const char *phase; /* lock: what it is doing, or NULL */
+    const char *phase;    /* lock: what it is doing */
+    double phase_started; /* lock */
+    json_t *phases;       /* lock: from each earlier one to its seconds */
 
     pthread_mutex_t log_lock;
     partread_log_fn log;
@@ -38,7 +42,8 @@ struct partread_run {
 
     /* For the summary, and the leading thread's alone. */
     partread_error outcome;
-    double seconds;
+    double started, seconds; /* the first is 0 until a command has begun */
+    gint64 start_time;       /* on the clock */
     json_t *outputs, *not_carried;
     bool is_outdated; /* the source has gained a table since they were listed */
     json_t *findings; /* the members that a verification adds, or NULL */
@@ -48,8 +53,10 @@ struct partread_run {
 partread_run *run_share(partread_run *run);
 /* The last owner's release frees it. */
 void run_release(partread_run *run);
-/* Before a command looks at the request: adds the options of its config file. */
+/* Before a command looks at the request: adds the options of its config file, and starts the clock. */
 partread_status run_configure(partread_run *run, command which, partread_error *err);
+/* Stops the clock, and notes the outcome. Returns the status, which a deadline may change with *failure. */
+partread_status run_end(partread_run *run, partread_status status, partread_error *failure);
 /* After a failed command: whether to call it again, since its list of tables was outdated. */
 bool run_lists_again(partread_run *run, partread_error *err);
 /* Frees the sessions, for a command that opens them anew. */

@@ -1,4 +1,5 @@
 #include "engine/transfer.h"
+#include "engine/watchdog.h"
 #include "plan/split/interpolate.h"
 #include "sink/carry/note.h"
 #include "source/drivers.h"
@@ -61,6 +62,8 @@ partread_status session_new(partread_run *run, const endpoint *place, const char
                    .lasting = g_ptr_array_new()};
     s->url = g_steal_pointer(&url);
     s->context.holds_tables = session_reads_files(s) && s->own_table == NULL;
+    s->context.run = run;
+    s->context.driver = driver;
     g_ptr_array_add(s->setup, NULL);
     s->settings = (partread_settings){.source = s->url,
                                       .setup = (const char *const *)s->setup->pdata,
@@ -70,6 +73,7 @@ partread_status session_new(partread_run *run, const endpoint *place, const char
                                       .interpolate = interpolate,
                                       .option = database_option,
                                       .warn = warn_for_driver,
+                                      .note_session = watchdog_note_session,
                                       .context = &s->context};
     pthread_mutex_lock(&run->lock);
     s->is_stopping = run->is_cancelled;

@@ -49,6 +49,7 @@ struct session {
     GPtrArray *lasting;   /* lock: those of them that outlast the attempt, and end only with the run */
     bool is_stopping;     /* lock: the attempt is over, so new connections are cancelled too */
     uint64_t rows, bytes; /* lock */
+    double paid_until;    /* lock: when --max-rate allows all that has been read */
 };
 
 #define session_warn(s, ...) run_log((s)->run, PARTREAD_LOG_WARNING, (s)->label, __VA_ARGS__)

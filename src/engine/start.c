@@ -164,6 +164,7 @@ void session_drop_sinks(session *s)
         TRANSFER_AT(s, n)->changes = sink != NULL && sink->counts_changes
                                          ? sink->changes
                                          : (row_changes){.inserted = TRANSFER_AT(s, n)->rows};
+        TRANSFER_AT(s, n)->watermark = sink != NULL ? g_steal_pointer(&sink->watermark) : NULL;
         transfer_set_sink(TRANSFER_AT(s, n), NULL);
         if (sink != NULL && sink->type->free != NULL)
             sink->type->free(sink);

@@ -2,6 +2,7 @@
 #include "base/json_text.h"
 #include "engine/reject_file.h"
 #include "engine/transfer.h"
+#include "engine/watchdog.h"
 
 enum { SUMMARY_FORMAT_VERSION = 1 };
 
@@ -32,10 +33,11 @@ json_t *session_summary(const session *source)
         most = most == NULL || t->rows > most->rows ? t : most;
         list_slices(t, slices);
         if (t->spec.is_one_of_several)
-            json_array_append_new(
-                tables, json_pack("{so sI sI sI sI}", "name", text_to_json(t->label), "rows",
-                                  (json_int_t)t->rows, "inserted", (json_int_t)t->changes.inserted, "updated",
-                                  (json_int_t)t->changes.updated, "deleted", (json_int_t)t->changes.deleted));
+            json_array_append_new(tables,
+                                  json_pack("{so sI sI sI sI sO*}", "name", text_to_json(t->label), "rows",
+                                            (json_int_t)t->rows, "inserted", (json_int_t)t->changes.inserted,
+                                            "updated", (json_int_t)t->changes.updated, "deleted",
+                                            (json_int_t)t->changes.deleted, "watermark", t->watermark));
     }
     json_t *summary =
         json_pack("{ss so sI ss so}", "split", method_names[most != NULL ? most->method : METHOD_NONE], "key",
@@ -45,8 +47,25 @@ json_t *session_summary(const session *source)
                   "slices", slices);
     if (json_array_size(tables) > 0)
         json_object_set(summary, "tables", tables);
+    else if (most != NULL)
+        json_object_update_new(
+            summary, json_pack("{so* sO*}", "table",
+                               most->spec.query.table != NULL ? text_to_json(most->spec.query.table) : NULL,
+                               "watermark", most->watermark));
     json_decref(tables);
     return summary;
+}
+
+static void add_times(partread_run *run, json_t *summary)
+{
+    g_autoptr(GDateTime) start = g_date_time_new_from_unix_utc(run->start_time / G_USEC_PER_SEC);
+    g_autofree char *text = g_date_time_format_iso8601(start);
+
+    if (run->start_time > 0)
+        json_object_set_new(summary, "started", json_string(text));
+    pthread_mutex_lock(&run->lock);
+    json_object_set_new(summary, "phases", json_copy(run->phases));
+    pthread_mutex_unlock(&run->lock);
 }
 
 json_t *run_summary(partread_run *run)
@@ -68,6 +87,7 @@ json_t *run_summary(partread_run *run)
     json_object_update_new(summary, session_summary(run->sessions->len > 0 ? run->sessions->pdata[0] : NULL));
     json_object_update_new(summary, json_pack("{sI sO so}", "retries", (json_int_t)run->retries, "outputs",
                                               run->outputs, "warnings", strings_to_json(run->warnings)));
+    add_times(run, summary);
     if (json_array_size(run->not_carried) > 0)
         json_object_set(summary, "not_carried", run->not_carried);
     json_object_set_new(summary, "rejected", reject_file_count(run));
@@ -104,7 +124,7 @@ const char *partread_run_phase(partread_run *run, size_t *tables_read, size_t *t
         *tables_read += TRANSFER_AT(source, n)->is_read && !TRANSFER_AT(source, n)->is_companion;
         *tables += !TRANSFER_AT(source, n)->is_companion;
     }
-    const char *phase = run->phase != NULL ? run->phase : "connecting";
+    const char *blocker = watchdog_blocker(run->guard), *phase = blocker != NULL ? blocker : run->phase;
     pthread_mutex_unlock(&run->lock);
     return phase;
 }

@@ -34,6 +34,7 @@ transfer *transfer_new(session *s, const partread_request *request, const read_s
 void transfer_free(transfer *t)
 {
     json_decref(t->recorded);
+    json_decref(t->watermark);
     g_array_unref(t->order);
     g_string_chunk_free(t->names);
     g_array_unref(t->slices);

@@ -52,6 +52,7 @@ typedef struct {
     GArray *slices;      /* of slice_report */
     uint64_t rows;
     row_changes changes; /* by its commit */
+    json_t *watermark;   /* likewise; or NULL */
     split_method method;
     GPtrArray *key;
 } transfer;

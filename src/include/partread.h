@@ -129,7 +129,8 @@ void partread_run_cancel(partread_run *run);
 /* Rows and uncompressed bytes so far, and the share done: 0 to 1, or negative when unknown. */
 void partread_run_progress(partread_run *run, uint64_t *rows, uint64_t *bytes, double *share);
 /* A few constant words for what the run is doing, such as "reading"; and how many of its tables have been
- * read. */
+ * read. Once this has been called, a run that stands still asks its servers whose lock it waits for, on one
+ * more connection, and the words then say that. */
 const char *partread_run_phase(partread_run *run, size_t *tables_read, size_t *tables);
 
 /* After a read, copy, follow or verify, whatever it returned, or once a stream has ended or been released.

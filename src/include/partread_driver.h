@@ -245,7 +245,9 @@ struct partread_settings {
     const char *source;
     const char *const *setup; /* SQL to run first on each connection; ends with NULL */
     double timeout;           /* seconds of silence allowed; 0 for no limit */
-    double lock_timeout;      /* seconds to wait for a lock that holds writers off; 0 takes none */
+    /* Seconds to wait for a lock that holds writers off; 0 takes none. On a target they are for any lock, and
+     * 0 is no limit. */
+    double lock_timeout;
     /* Fills cuts with parts - 1 values at equal widths from low to high, each to be released with
      * free(). Neighbours may be equal, and text ascends by its bytes. False if it cannot. */
     bool (*interpolate)(partread_kind kind, const char *low, const char *high, size_t parts, char **cuts);
@@ -260,7 +262,12 @@ struct partread_settings {
     bool is_planning; /* for now the statements are the library's own, so their warnings are not the user's */
     const void *context; /* of the functions above, and opaque to a driver */
     uint64_t retries;    /* for a driver that can go on with a statement after a fault */
-    uint64_t reserved[3];
+    union {
+        /* NULL, or for a driver with find_blocker: takes the server's number for each new connection. */
+        void (*note_session)(const partread_settings *self, uint64_t id);
+        uint64_t note_session_room;
+    };
+    uint64_t reserved[2];
 };
 
 /* What the jobs are going to read. */
@@ -399,6 +406,10 @@ typedef struct {
                               size_t *count, partread_error *err);
     /* For a database whose log can be followed; see partread_follower.h. */
     const partread_follower *follower;
+    /* Follows connect. If one of these connections waits for a lock, *holder says whose, as in "a lock of
+     * process 7 (user etl)". Otherwise it is left alone. */
+    partread_status (*find_blocker)(partread_conn *conn, const uint64_t *sessions, size_t count,
+                                    const char **holder, partread_error *err);
 } partread_driver;
 
 /* For a partread_driver or a partread_server. */

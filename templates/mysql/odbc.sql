@@ -1,7 +1,24 @@
 -- What the ODBC driver sends to MySQL and MariaDB. docs/dialects.md explains each entry.
 
+-- name: before_setup
+-- Each of these would end a long slice, or drop a connection that waits for a slow reader.
+SET SESSION
+    net_write_timeout = 2147483,
+    wait_timeout = 2147483
+    /*M!100300
+        , max_statement_time = 0,
+          idle_transaction_timeout = 0,
+          idle_readonly_transaction_timeout = 0,
+          idle_write_transaction_timeout = 0 */
+    /*!80003 , max_execution_time = 0 */
+
+-- name: as_target.lock_timeout
+SET SESSION
+    lock_wait_timeout = ({milliseconds} + 999) DIV 1000,
+    innodb_lock_wait_timeout = ({milliseconds} + 999) DIV 1000
+
 -- name: after_setup
--- Each of these would cut a slice short, or drop a connection that waits for a slow reader.
+-- Each of these would cut a slice short, or change its rows.
 COMMIT AND NO CHAIN NO RELEASE;
 SET SESSION
     character_set_client = utf8mb4,
@@ -11,15 +28,8 @@ SET SESSION
     sql_big_selects = 1,
     sql_auto_is_null = 0,
     sql_buffer_result = 0,
-    net_write_timeout = 2147483,
-    wait_timeout = 2147483,
     completion_type = 0
-    /*M!100300
-        , max_statement_time = 0,
-          idle_transaction_timeout = 0,
-          idle_readonly_transaction_timeout = 0,
-          idle_write_transaction_timeout = 0 */
-    /*!80003 , max_execution_time = 0, information_schema_stats_expiry = 0 */
+    /*!80003 , information_schema_stats_expiry = 0 */
     /*T! , tidb_enable_noop_functions = 1 */
 
 -- name: as_source

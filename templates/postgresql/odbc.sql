@@ -1,25 +1,26 @@
 -- What the ODBC driver sends to PostgreSQL. docs/dialects.md explains each entry.
 
+-- name: before_setup
+SELECT pg_catalog.set_config(name, '0', false)
+FROM (
+    VALUES ('statement_timeout'),
+    ('idle_in_transaction_session_timeout'),
+    ('transaction_timeout'),
+    ('idle_session_timeout')
+) v(name)
+WHERE pg_catalog.current_setting(name, true) IS NOT NULL
+
+-- name: as_target.lock_timeout
+SET lock_timeout = {milliseconds}
+
 -- name: after_setup
-SET statement_timeout = 0; \
-SET idle_in_transaction_session_timeout = 0; \
 SET DateStyle = 'ISO'; \
 SET IntervalStyle = 'postgres'; \
 SET bytea_output = 'hex'; \
 SET extra_float_digits = 3; \
 SET cursor_tuple_fraction = 1;
-SELECT
-    pg_catalog.set_config(
-        name,
-        CASE name WHEN 'jit' THEN 'off' WHEN 'client_connection_check_interval' THEN '500' ELSE '0' END,
-        false
-    )
-FROM (
-    VALUES ('jit'),
-    ('transaction_timeout'),
-    ('idle_session_timeout'),
-    ('client_connection_check_interval')
-) v(name)
+SELECT pg_catalog.set_config(name, wanted, false)
+FROM (VALUES ('jit', 'off'), ('client_connection_check_interval', '500')) v(name, wanted)
 WHERE pg_catalog.current_setting(name, true) IS NOT NULL
     AND (name NOT LIKE 'client%' OR pg_catalog.version() LIKE '%linux%')
 

@@ -46,11 +46,14 @@ partread_status parse_seconds(const char *option, const char *text, double *out,
 {
     double seconds = 0;
     const char *unit = read_decimal(text, &seconds);
+    const uint32_t length = unit == NULL || strlen(unit) > 1 ? 0 : *unit == '\0' ? 1 : unit_seconds(*unit);
 
-    if (unit == NULL || (*unit != '\0' && strcmp(unit, "s") != 0) || seconds > MOST_SECONDS)
-        return error_input(err, "--%s cannot be %s; give seconds from 0 to %d, such as 30 or 0.5", option,
-                           parse_shown(text), MOST_SECONDS);
-    *out = seconds;
+    if (length == 0 || seconds * length > MOST_SECONDS)
+        return error_input(
+            err,
+            "--%s cannot be %s; give seconds from 0 to %d, such as 30 or 0.5, or an amount such as 45m or 2h",
+            option, parse_shown(text), MOST_SECONDS);
+    *out = seconds * length;
     return PARTREAD_OK;
 }
 

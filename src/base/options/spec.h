@@ -63,7 +63,9 @@ typedef struct {
 typedef struct {
     endpoint source, target;
     const char *templates;
-    double timeout, lock_timeout;
+    double timeout, lock_timeout, deadline;
+    bool has_lock_timeout;
+    uint64_t max_rate; /* bytes a second, or 0 */
     snapshot_mode snapshot;
     uint32_t retries;
 } connection_spec;
@@ -253,6 +255,9 @@ typedef struct {
     const char *table;
     bool holds_tables;       /* it is an export of several */
     const char *date_column; /* that periods are taken from, or NULL */
+    /* For note_session. */
+    partread_run *run;
+    const void *driver;
 } driver_spec;
 
 /* An option that is kept as it was typed, or NULL. */

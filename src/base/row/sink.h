@@ -81,6 +81,7 @@ struct row_sink {
     /* The commit sets these, unless all that it does is to add each row that was read. */
     bool counts_changes;
     row_changes changes;
+    json_t *watermark;     /* by the commit, for the summary, which takes it; or NULL */
     uint64_t split_digest; /* by begin: how a node with no saved plan has split the rows; or 0 */
     /* Slices need not come in turn to keep an order. Known once it has begun. */
     bool keeps_slices_apart;

@@ -87,6 +87,7 @@ static partread_status commit(cycle *c, const backlog *changes, partread_error *
     if (copies_all(c))
         TRY(c->log->keep(c->control, err));
     self->was_known = true;
+    run_enter_phase(self->run, "committing");
     TRY(applier_commit(c->applier, self->run->outputs, err));
     self->has_published = false;
     g_hash_table_remove_all(self->gaps);

@@ -1,6 +1,7 @@
 /* follow.c - the follow command: its cycles, when a failed one is tried again, and its summary. */
 #include "base/json_text.h"
 #include "command/follow/follower.h"
+#include "engine/watchdog.h"
 
 /* How long --once waits, for each of --retries, for a server that it has reached before. */
 static const double PATIENCE_SECONDS = 10;
@@ -78,6 +79,13 @@ static bool tries_again(const follower *self, uint32_t failures, double since, c
     return !request->follow.is_once || seconds_now() - since < PATIENCE_SECONDS * retries;
 }
 
+/* That is how a follower with no end ends. */
+static bool is_stopped(const follower *self)
+{
+    return self->run->is_cancelled && self->is_following && !self->run->request->follow.is_once &&
+           !watchdog_is_late(self->run->guard);
+}
+
 static partread_status run_cycles(follower *self, partread_error *err)
 {
     partread_run *run = self->run;
@@ -87,10 +95,10 @@ static partread_status run_cycles(follower *self, partread_error *err)
     for (;;) {
         const uint64_t commits = self->commits;
         cycle c = {.self = self};
-        self->has_new_gap = self->is_following = false;
+        self->has_new_gap = false;
         const partread_status status = run_cycle(&c, err);
         cycle_close(&c);
-        if (self->is_done || (run->is_cancelled && self->is_following && !run->request->follow.is_once))
+        if (self->is_done || is_stopped(self))
             return PARTREAD_OK;
         failures = (self->commits > commits ? 0 : failures) + (status != PARTREAD_OK);
         since = failures <= 1 ? seconds_now() : since;
@@ -104,7 +112,7 @@ static partread_status run_cycles(follower *self, partread_error *err)
             run_warn(run, "starting again: %s", err->message);
             run_start_over(run);
             if (run->sessions->len > 0 && !session_back_off(run->sessions->pdata[0], failures))
-                return error_cancelled(err);
+                return is_stopped(self) ? PARTREAD_OK : error_cancelled(err);
         }
         run_drop_sessions(run, status != PARTREAD_OK);
     }

@@ -1,4 +1,5 @@
 #include "command/follow/reader.h"
+#include "engine/throttle.h"
 
 /* Changes are gathered for this long, so that a commit is worth its cost. */
 static const double GATHER_SECONDS = 0.2, POLL_SECONDS = 0.05, CONFIRM_SECONDS = 1;
@@ -115,6 +116,30 @@ static partread_status undo(log_reader *self, uint64_t savepoint, partread_error
     return PARTREAD_OK;
 }
 
+static partread_status keep_to_rate(log_reader *self, uint64_t bytes, partread_error *err)
+{
+    pthread_mutex_lock(&self->run->lock);
+    const double until = throttle_count(self->from->source, bytes);
+    pthread_mutex_unlock(&self->run->lock);
+    while (until - seconds_now() > POLL_SECONDS) {
+        g_usleep((gulong)(POLL_SECONDS * G_USEC_PER_SEC));
+        TRY(confirm(self, err));
+    }
+    return PARTREAD_OK;
+}
+
+static partread_status add(log_reader *self, const partread_change *change, partread_error *err)
+{
+    const uint64_t before = backlog_size(self->now.changes);
+
+    enter(self);
+    TRY(backlog_add(self->now.changes, &FOLLOWED_AT(self->from, change->table)->applied.outline, change,
+                    err));
+    return self->run->request->connection.max_rate > 0
+               ? keep_to_rate(self, backlog_size(self->now.changes) - before, err)
+               : PARTREAD_OK;
+}
+
 static partread_status take_change(log_reader *self, const partread_change *change, partread_error *err)
 {
     switch (change->kind) {
@@ -136,9 +161,7 @@ static partread_status take_change(log_reader *self, const partread_change *chan
         self->gap = g_strdup(change->text);
         return error_input(err, "%s", change->text);
     default:
-        enter(self);
-        return backlog_add(self->now.changes, &FOLLOWED_AT(self->from, change->table)->applied.outline,
-                           change, err);
+        return add(self, change, err);
     }
 }
 

@@ -230,7 +230,7 @@ partread_status schemas_lock(load_set *set, partread_error *err)
         set, variants, set->loads->len >= MANY_LOADS && target_db_entry(&set->db, "lock", "schema") != NULL);
     for (const GList *name = names; name != NULL; name = name->next) {
         target_name_lock(first->committer, name->data);
-        TRY(target_run(first->committer, "lock", g_hash_table_lookup(variants, name->data), err));
+        TRY(target_lock(first->committer, g_hash_table_lookup(variants, name->data), err));
     }
     if (first->creates == CREATES_INSIDE)
         TRY(target_begin(first->committer, err));

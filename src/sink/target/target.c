@@ -1,9 +1,10 @@
 #include "sink/target/target.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <xxhash.h>
 
-static const double TIDYING_SECONDS = 5;
+static const double TIDYING_SECONDS = 5, YEAR_SECONDS = 31536000;
 enum { PUBLISH_GRACE_SECONDS = 2 };
 
 static partread_status open_connection(target_db *db, const char *schema, bool is_last, target_conn **out,
@@ -143,15 +144,40 @@ const char *target_db_entry(const target_db *db, const char *key, const char *va
 
 partread_status target_begin(target_conn *conn, partread_error *err)
 {
-    return conn->db->driver->loader->begin(conn->handle, err);
+    return conn->db->driver->loader->begin(conn->handle, err) == PARTREAD_OK
+               ? PARTREAD_OK
+               : target_db_advise(conn->db, err);
+}
+
+/* Starting again would read the source once more, and only wait as long again. */
+static partread_status give_up_waiting(const target_db *db, partread_error *err)
+{
+    return error_system(err, PARTREAD_CAUSE_TIMEOUT,
+                        "the target: another session has held a lock for more than %g s; run it again, or "
+                        "raise --lock-timeout",
+                        db->settings.lock_timeout);
+}
+
+partread_status target_lock(target_conn *conn, const char *variant, partread_error *err)
+{
+    g_autofree char *is_missed = NULL;
+
+    TRY(target_run(conn, "lock", variant, err));
+    if (conn->db->settings.lock_timeout > 0 && target_db_entry(conn->db, "lock", variant) != NULL)
+        TRY(target_ask_text(conn, "lock", "is_missed", &is_missed, err));
+    return is_missed != NULL ? give_up_waiting(conn->db, err) : PARTREAD_OK;
 }
 
 /* An entry advice.NAME has a pattern for a refusal's SQLSTATE and text, and on a second line the advice. */
 partread_status target_db_advise(const target_db *db, partread_error *err)
 {
     g_autofree char *refusal = g_strconcat(err->sqlstate, " ", err->message, NULL);
+    const char *expired = db->settings.lock_timeout > 0 ? target_db_entry(db, "lock", "expired") : NULL;
     GHashTableIter entries;
 
+    if (expired != NULL && err->status != PARTREAD_ERR_CANCELLED &&
+        g_regex_match_simple(expired, refusal, G_REGEX_RAW, 0))
+        return give_up_waiting(db, err);
     g_hash_table_iter_init(&entries, db->target.entries);
     for (void *key, *value;
          err->status == PARTREAD_ERR_INPUT && g_hash_table_iter_next(&entries, &key, &value);) {
@@ -235,7 +261,10 @@ partread_status target_count(target_conn *conn, const char *key, const char *var
 void target_name_lock(target_conn *conn, const char *name)
 {
     const uint64_t hash = XXH64(name, strlen(name), 0) >> 1;
+    const double patience = conn->db->settings.lock_timeout;
 
+    fields_set(&conn->fields, "lock.seconds",
+               g_strdup_printf("%.0f", patience > 0 ? ceil(patience) : YEAR_SECONDS));
     fields_set(&conn->fields, "lock.number", g_strdup_printf("%" PRIu64, hash));
     fields_set(&conn->fields, "lock.string", g_strdup_printf("'partread-%" PRIx64 "'", hash));
 }

@@ -71,8 +71,9 @@ partread_status target_ask_text(target_conn *conn, const char *key, const char *
 partread_status target_count(target_conn *conn, const char *key, const char *variant, uint64_t *count,
                              partread_error *err);
 
-/* Sets {lock.number} and {lock.string} for the lock of this name. */
+/* Sets {lock.number}, {lock.string} and {lock.seconds} for the lock of this name. The second takes it. */
 void target_name_lock(target_conn *conn, const char *name);
+partread_status target_lock(target_conn *conn, const char *variant, partread_error *err);
 /* Sets {work} to a temporary table of this connection. */
 void target_name_work(target_conn *conn, const char *name);
 

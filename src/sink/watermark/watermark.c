@@ -74,15 +74,13 @@ bool watermark_needs_highest(const watermark *mark, const json_t *checkpoint)
 
 static bool read_duration(const char *text, int64_t *seconds)
 {
-    static const char units[] = "smhd";
-    static const int64_t lengths[] = {1, 60, 3600, 86400};
-    const char *unit = strchr(units, g_ascii_tolower(text[strlen(text) - 1]));
+    const int64_t unit = unit_seconds(g_ascii_tolower(text[strlen(text) - 1]));
     g_autofree char *digits = g_strndup(text, strlen(text) - 1);
     uint32_t count = 0;
 
-    if (unit == NULL || !whole_number(digits, 0, MOST_LOOKBACK, &count))
+    if (unit == 0 || !whole_number(digits, 0, MOST_LOOKBACK, &count))
         return false;
-    *seconds = count * lengths[unit - units];
+    *seconds = count * unit;
     return true;
 }
 
@@ -342,10 +340,12 @@ partread_status watermark_finish(watermark *mark, bool has_rows, json_t **checkp
     return PARTREAD_OK;
 }
 
-void watermark_save(const watermark *mark, const row_sink *sink)
+void watermark_save(const watermark *mark, row_sink *sink)
 {
     json_auto_t *state = json_copy(mark->next);
 
+    sink->watermark = json_pack("{sO? ss? ss?}", "column", json_object_get(state, "column"), "before",
+                                state_text(mark->file.state, "value"), "after", state_text(state, "value"));
     json_object_del(state, "overlap");
     json_object_del(state, "loaded");
     json_object_del(state, "columns");

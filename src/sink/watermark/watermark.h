@@ -28,6 +28,6 @@ bool watermark_reads_all(const watermark *mark);
 /* After the last slice. *checkpoint is the state to commit with the rows, or NULL if there is no need. */
 partread_status watermark_finish(watermark *mark, bool has_rows, json_t **checkpoint, partread_error *err);
 /* After the rows are published, so a failure is only a warning. A dry run saves nothing. */
-void watermark_save(const watermark *mark, const row_sink *sink);
+void watermark_save(const watermark *mark, row_sink *sink);
 
 #endif

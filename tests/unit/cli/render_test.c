@@ -17,8 +17,13 @@ START_TEST(progress_shows_rows_rate_and_time)
 {
     g_autoptr(GString) line = g_string_new(NULL);
 
-    render_progress(line, moments[_i].rows, moments[_i].bytes, moments[_i].share, moments[_i].seconds);
-    ck_assert_str_eq(line->str, moments[_i].line);
+    progress_report now = {"reading", moments[_i].rows, moments[_i].bytes, moments[_i].share, moments[_i].seconds, 0, 1};
+
+    render_progress(line, &now, true);
+    ck_assert_str_eq(line->str + strlen("reading  "), moments[_i].line);
+    now.phase = "building indexes";
+    render_progress(g_string_truncate(line, 0), &now, true);
+    ck_assert(g_regex_match_simple("^building indexes  [0-9,]+ rows?  [0-9:]+ so far$", line->str, 0, 0));
 }
 END_TEST
 
