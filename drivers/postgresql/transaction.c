@@ -62,27 +62,31 @@ GString *pg_setup_sql(const partread_conn *conn)
 
 void pg_append_settings(const partread_conn *conn, bool is_local, GString *sql)
 {
-    static const char *const settings[] = {
-        "client_encoding = 'UTF8'",   "DateStyle = 'ISO'",
-        "IntervalStyle = 'postgres'", "bytea_output = 'hex'",
-        "extra_float_digits = 3"};
+    static const char *const settings[] = {"client_encoding = 'UTF8'", "DateStyle = 'ISO'",
+                                           "IntervalStyle = 'postgres'", "bytea_output = 'hex'",
+                                           "extra_float_digits = 3"};
     const char *set = is_local ? "SET LOCAL" : "SET";
     const int version = PQserverVersion(conn->pg);
 
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         g_string_append_printf(sql, "%s %s;", set, settings[i]);
-    /* The time-outs of the server or the role are not meant for a long read, but one of the set-up SQL's is. */
+    /* The time-outs of the server or the role are not meant for a long read, but one of the set-up SQL's is.
+     */
     if (base_has_setup(&conn->base))
-        g_string_append_printf(sql,
-                               "SELECT pg_catalog.set_config(name, '0', %s) FROM pg_catalog.pg_settings"
-                               " WHERE source <> 'session' AND name IN ('statement_timeout', 'transaction_timeout',"
-                               " 'idle_in_transaction_session_timeout');", is_local ? "true" : "false");
+        g_string_append_printf(
+            sql,
+            "SELECT pg_catalog.set_config(name, '0', %s) FROM pg_catalog.pg_settings"
+            " WHERE source <> 'session' AND name IN ('statement_timeout', 'transaction_timeout',"
+            " 'idle_in_transaction_session_timeout');",
+            is_local ? "true" : "false");
     else
-        g_string_append_printf(sql, "%s statement_timeout = 0; %s idle_in_transaction_session_timeout = 0;", set, set);
+        g_string_append_printf(sql, "%s statement_timeout = 0; %s idle_in_transaction_session_timeout = 0;",
+                               set, set);
     if (version >= 170000 && !base_has_setup(&conn->base))
         g_string_append_printf(sql, "%s transaction_timeout = 0;", set);
     if (conn->base.settings->is_target && conn->base.settings->lock_timeout > 0)
-        g_string_append_printf(sql, "%s lock_timeout = %d;", set, pg_milliseconds(conn->base.settings->lock_timeout));
+        g_string_append_printf(sql, "%s lock_timeout = %d;", set,
+                               pg_milliseconds(conn->base.settings->lock_timeout));
     /* Lets the server notice a client that was killed. Other systems may refuse the setting. */
     if (version >= 140000)
         g_string_append_printf(sql,

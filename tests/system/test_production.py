@@ -65,7 +65,9 @@ def test_the_roles_own_time_out_is_lifted_beside_a_set_up(db):
 
 
 @pytest.mark.odbc
-def test_the_wait_for_a_lock_on_the_target_can_be_bounded(db, source):
+def test_the_wait_for_a_lock_on_the_target_can_be_bounded(engine, db, source):
+    if engine == "odbc-sqlite":
+        pytest.skip("that driver waits for the lock as it connects, which --timeout bounds")
     make_table(db)
     with db.session() as other:
         other.execute(LOCKS[db.family])

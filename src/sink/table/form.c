@@ -256,7 +256,10 @@ partread_status form_describe(target_conn *conn, column_list *out, partread_erro
         g_string_append_printf(sql, ", %s", name);
     }
     g_string_append_printf(sql, " FROM %s", fields_get(&conn->fields, "table"));
-    return database_try_describe((database){conn->db->driver, conn->handle}, sql->str, out, err);
+    return database_try_describe((database){conn->db->driver, conn->handle}, sql->str, out, err) ==
+                   PARTREAD_OK
+               ? PARTREAD_OK
+               : target_db_advise(conn->db, err);
 }
 
 /* Whether their description says all that they can hold. A scale below zero does not show in it. */

@@ -7,6 +7,15 @@
 static const double TIDYING_SECONDS = 5, YEAR_SECONDS = 31536000;
 enum { PUBLISH_GRACE_SECONDS = 2 };
 
+/* Starting again would read the source once more, and only wait as long again. */
+static partread_status give_up_waiting(const target_db *db, partread_error *err)
+{
+    return error_system(err, PARTREAD_CAUSE_TIMEOUT,
+                        "the target: another session has held a lock for more than %g s; run it again, or "
+                        "raise --lock-timeout",
+                        db->settings.lock_timeout);
+}
+
 static partread_status open_connection(target_db *db, const char *schema, bool is_last, target_conn **out,
                                        partread_error *err)
 {
@@ -26,8 +35,11 @@ static partread_status open_connection(target_db *db, const char *schema, bool i
     pthread_mutex_unlock(&db->lock);
 
     if (db->driver->connect(conn->handle, err) != PARTREAD_OK ||
-        db->driver->loader->become_target(conn->handle, &server, err) != PARTREAD_OK)
+        db->driver->loader->become_target(conn->handle, &server, err) != PARTREAD_OK) {
+        if (err->cause == PARTREAD_CAUSE_CONFLICT && db->settings.lock_timeout > 0)
+            return give_up_waiting(db, err);
         return err->status == PARTREAD_ERR_CANCELLED ? err->status : error_prefix(err, "the target");
+    }
     if (db->dialect == NULL) {
         db->dialect = g_intern_string(server.dialect);
         db->tags_values = PARTREAD_CAPABLE(&server, PARTREAD_SERVER_TAGS_VALUES);
@@ -147,15 +159,6 @@ partread_status target_begin(target_conn *conn, partread_error *err)
     return conn->db->driver->loader->begin(conn->handle, err) == PARTREAD_OK
                ? PARTREAD_OK
                : target_db_advise(conn->db, err);
-}
-
-/* Starting again would read the source once more, and only wait as long again. */
-static partread_status give_up_waiting(const target_db *db, partread_error *err)
-{
-    return error_system(err, PARTREAD_CAUSE_TIMEOUT,
-                        "the target: another session has held a lock for more than %g s; run it again, or "
-                        "raise --lock-timeout",
-                        db->settings.lock_timeout);
 }
 
 partread_status target_lock(target_conn *conn, const char *variant, partread_error *err)

@@ -17,7 +17,8 @@ START_TEST(progress_shows_rows_rate_and_time)
 {
     g_autoptr(GString) line = g_string_new(NULL);
 
-    progress_report now = {"reading", moments[_i].rows, moments[_i].bytes, moments[_i].share, moments[_i].seconds, 0, 1};
+    progress_report now = {
+        "reading", moments[_i].rows, moments[_i].bytes, moments[_i].share, moments[_i].seconds, 0, 1};
 
     render_progress(line, &now, true);
     ck_assert_str_eq(line->str + strlen("reading  "), moments[_i].line);
