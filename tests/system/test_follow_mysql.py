@@ -92,6 +92,8 @@ def assert_spelled_as_a_copy(db, connect, pytestconfig, kinds, *args):
     """In SQLite, since it keeps the text of what it has no type for."""
     rng = random.Random(pytestconfig.getoption("--seed"))
     mart, fresh = connect("sqlite").create("mart"), connect("sqlite").create("fresh")
+    # A carried check would refuse an ENUM's empty value.
+    args = ("--carry", "keys", *args)
     db.execute(mysql_values.create("t", kinds))
     catch_up(db, mart, "-t", "t", *args).ok()
     db.execute(*mysql_values.changes(rng, "t", kinds, 2 * pytestconfig.getoption("--tables")))
