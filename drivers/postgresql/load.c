@@ -1,10 +1,13 @@
 /* load.c - PostgreSQL as a target: transactions, and COPY FROM STDIN. */
+#include "pack.h"
 #include "postgresql.h"
 
 #include <inttypes.h>
 
 /* libpq's buffer grows to hold all that it has been given and has not yet sent. */
 enum { PIECE_BYTES = 128 * 1024 };
+/* A longer chunk is of a few huge values, which gain nothing from a second copy. */
+enum { LARGEST_PACKED = 8 * 1024 * 1024 };
 
 static const char packed_header[] = "PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0";
 static const char packed_trailer[] = {'\377', '\377'};
@@ -67,8 +70,8 @@ static partread_status refuse(partread_conn *conn, const PGresult *failure, uint
     return column != NULL && column[0] != '\0' ? error_prefix(err, "column %s", column) : err->status;
 }
 
-static partread_status load(partread_conn *conn, const partread_load *rows, uint64_t *culprit,
-                            partread_error *err)
+static partread_status copy_in(partread_conn *conn, const partread_load *rows, uint64_t *culprit,
+                               partread_error *err)
 {
     g_autoptr(GString) sql = g_string_new(NULL);
     g_autoptr(PGresult) start = NULL;
@@ -100,6 +103,20 @@ static partread_status load(partread_conn *conn, const partread_load *rows, uint
             err, "the server took %" PRIu64 " of %" PRIu64 " rows; look for a trigger that drops some", taken,
             rows->rows);
     return PARTREAD_OK;
+}
+
+static partread_status load(partread_conn *conn, const partread_load *rows, uint64_t *culprit,
+                            partread_error *err)
+{
+    g_auto(byte_buffer) binary = {0};
+    partread_load packed = *rows;
+
+    if (rows->is_packed || !rows->has_exact_types || rows->size > LARGEST_PACKED || !pg_pack(rows, &binary))
+        return copy_in(conn, rows, culprit, err);
+    packed.data = (const char *)binary.data;
+    packed.size = binary.size;
+    packed.is_packed = true;
+    return copy_in(conn, &packed, culprit, err);
 }
 
 const partread_loader pg_loader = {.become_target = become_target,

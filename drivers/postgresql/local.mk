@@ -30,6 +30,8 @@ postgresql_la_SOURCES = \
 	drivers/postgresql/locks.c \
 	drivers/postgresql/notices.c \
 	drivers/postgresql/oids.h \
+	drivers/postgresql/pack.c \
+	drivers/postgresql/pack.h \
 	drivers/postgresql/postgresql.h \
 	drivers/postgresql/relay.c \
 	drivers/postgresql/sample.c \

@@ -137,10 +137,12 @@ int summary_write(const arguments *args, const char *path, const char *json)
 char *summary_of_refusal(const char *message)
 {
     g_autofree char *valid = g_utf8_make_valid(message, -1);
-    json_t *summary =
-        json_pack("{si ss ss si si sf ss s[] si ss si s[] s[] s[]}", "version", 1, "status", "error", "error",
-                  valid, "rows", 0, "bytes", 0, "seconds", 0.0, "split", "none", "key", "jobs", 0, "snapshot",
-                  "none", "retries", 0, "slices", "outputs", "warnings");
+    g_autoptr(GDateTime) now = g_date_time_new_from_unix_utc(g_get_real_time() / G_USEC_PER_SEC);
+    g_autofree char *started = g_date_time_format_iso8601(now);
+    json_t *summary = json_pack("{si ss ss si si sf ss s[] si ss si s[] s[] s[] ss s{}}", "version", 1,
+                                "status", "error", "error", valid, "rows", 0, "bytes", 0, "seconds", 0.0,
+                                "split", "none", "key", "jobs", 0, "snapshot", "none", "retries", 0, "slices",
+                                "outputs", "warnings", "started", started, "phases");
     char *dumped = json_dumps(summary, JSON_INDENT(2));
     char *text = g_strdup(dumped);
 

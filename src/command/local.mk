@@ -21,4 +21,5 @@ libcore_la_SOURCES += \
 	src/command/verify/naming.c \
 	src/command/verify/routed.c \
 	src/command/verify/side.c \
+	src/command/verify/trial.c \
 	src/command/verify/verify.c

@@ -19,7 +19,11 @@ typedef struct {
     uint64_t rows;
     bool is_packed; /* as the same driver gave them to a receiver's binary */
     bool is_fresh;  /* this transaction has made the table, and holds all of its rows */
-    uint64_t reserved[4];
+    union {
+        bool has_exact_types; /* the columns are this table's own, and not only those of one like it */
+        uint64_t has_exact_types_room;
+    };
+    uint64_t reserved[3];
 } partread_load;
 
 enum { PARTREAD_WATCH_ROOM = 48 };

@@ -156,6 +156,8 @@ static partread_status check_comparison(const partread_request *request, partrea
     const char *tolerance = request->compare.tolerance;
     numeral number;
 
+    if (request->compare.never_digests && request->compare.always_digests)
+        return error_input(err, "--digest and --no-digest cannot go together; give one of them");
     if (request->compare.table != NULL && request->compare.sql != NULL)
         return error_input(err, "--target-table and --target-query cannot go together; give one of them");
     if (request->compare.sql != NULL && (request->route.by != NULL || request->route.into_field != NULL))

@@ -196,7 +196,7 @@ typedef struct {
     const char *table, *sql, *where; /* the target's */
     const char *ignore_columns, *tolerance;
     uint32_t max_differences;
-    bool shows_values, never_digests;
+    bool shows_values, never_digests, always_digests;
 } compare_spec;
 
 /* For the planner and the steps. */

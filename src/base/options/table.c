@@ -123,6 +123,8 @@ const option option_table[] = {
      AT(compare.max_differences), .most = INT32_MAX, .preset = "1000"},
     {"no-digest", NULL, "fetch all rows, also from servers of one kind", VERIFY, OWN, AS_SWITCH,
      AT(compare.never_digests)},
+    {"digest", NULL, "spare the network, even where that takes longer", VERIFY, OWN, AS_SWITCH,
+     AT(compare.always_digests)},
 
     {"split", "METHOD", "auto (default), range, modulus, hash, value, physical, custom, none",
      SPLITS | FOLLOW, SETTLED | OWN, AS_WORD, AT(split.method), .words = method_names,

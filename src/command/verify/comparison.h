@@ -69,6 +69,7 @@ struct comparison {
     json_t *key;               /* the names of the key's columns */
     json_t *alone[SIDE_COUNT]; /* and of the columns that the other side lacks */
     uint32_t bucket_count, fetched_buckets;
+    double expected_rows; /* where there are buckets; negative if unknown */
 };
 
 /* Names the table, if it is one of several. */
@@ -111,9 +112,14 @@ void routed_clear(routed_target *tables);
 partread_status findings_report(verification *whole, partread_difference_fn list, void *context,
                                 partread_error *err);
 
+/* trial.c: times both ways on a sample, and takes the buckets away if sending the rows is quicker. */
+partread_status trial_run(verification *whole, partread_error *err);
+
 /* digest.c */
 /* Sets bucket_count where the servers can sum their rows up, and that is worth it. */
 partread_status digest_choose(comparison *all, partread_error *err);
+/* The statement that sums up a query with the side's columns. */
+char *digest_over(const side *self, const char *sql);
 partread_status digest_take(side *self, partread_error *err);
 /* Narrows both plans to the buckets that differ. */
 void digest_narrow(comparison *all);

@@ -57,21 +57,27 @@ static char *wrap(const side *self, const char *sql, const char *outputs)
                         self->rows->now.columns.count, outputs);
 }
 
+char *digest_over(const side *self, const char *sql)
+{
+    g_autofree char *bucket = over_items(self, "digest.bucket", self->all->key_count);
+    g_autofree char *hash = over_items(self, "digest.row", self->form.count);
+    g_autofree char *outputs = g_strdup_printf("%s AS b, %s AS h", bucket, hash);
+    g_autofree char *rows = wrap(self, sql, outputs);
+
+    return template_fill(dialect_template(self->rows->now.shape.dialect, "digest"), "rows", rows, NULL);
+}
+
 /* Over some of the slices from first on, at steps of stride. Moves first past them. */
 static char *digest_sql(const side *self, guint *first, guint stride)
 {
     const GPtrArray *slices = self->rows->now.plan->slices;
-    g_autofree char *bucket = over_items(self, "digest.bucket", self->all->key_count);
-    g_autofree char *hash = over_items(self, "digest.row", self->form.count);
-    g_autofree char *outputs = g_strdup_printf("%s AS b, %s AS h", bucket, hash);
     g_autoptr(GString) all = g_string_new(NULL);
 
     for (guint n = 0; n < SLICES_IN_A_STATEMENT && *first < slices->len; n++, *first += stride) {
         const char *sql = ((const plan_slice *)slices->pdata[*first])->sql;
         g_string_append_printf(all, "%sSELECT * FROM (%s\n) s%u", n > 0 ? " UNION ALL " : "", sql, n);
     }
-    g_autofree char *rows = wrap(self, all->str, outputs);
-    return template_fill(dialect_template(self->rows->now.shape.dialect, "digest"), "rows", rows, NULL);
+    return digest_over(self, all->str);
 }
 
 static bool is_whole(partread_type_id id)
@@ -126,6 +132,7 @@ static partread_status count_buckets(comparison *all, partread_error *err)
 
     if (size.rows < 0)
         TRY(database_estimate(session_leader(source->from), source->rows->now.scope.queries[0], &size, err));
+    all->expected_rows = size.rows;
     if (size.rows >= 0 && size.rows < FEWEST_ROWS)
         return PARTREAD_OK;
     const double bytes = MAX(size.rows, FEWEST_ROWS) * (double)source->form.count * BYTES_PER_ITEM;

@@ -112,7 +112,6 @@ static partread_status add_comparison(verification *whole, guint place, partread
 
 static partread_status narrow(comparison *all, partread_error *err)
 {
-    TRY(digest_choose(all, err));
     if (all->bucket_count == 0)
         return PARTREAD_OK;
     TRY(on_both((both_sides){all->whole, all, sum_up}, err));
@@ -129,6 +128,9 @@ static partread_status read_both(verification *whole, partread_error *err)
     for (guint n = 0; n < source->transfers->len; n++)
         TRY(transfer_blame(TRANSFER_AT(source, n), add_comparison(whole, n, err), err));
     TRY(on_both((both_sides){whole, NULL, plan_and_enter}, err));
+    for (guint n = 0; n < source->transfers->len; n++)
+        TRY(transfer_blame(TRANSFER_AT(source, n), digest_choose(whole->comparisons->pdata[n], err), err));
+    TRY(trial_run(whole, err));
     run_enter_phase(whole->run, "summing up");
     for (guint n = 0; n < source->transfers->len; n++)
         TRY(transfer_blame(TRANSFER_AT(source, n), narrow(whole->comparisons->pdata[n], err), err));

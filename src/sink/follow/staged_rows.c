@@ -87,8 +87,11 @@ partread_status staged_load(const change_writer *w, const placement *p, const ta
             if (form_put(form, &w->load->traits, p->name, w->fields, text, err) != PARTREAD_OK)
                 return staged_blame(w, err);
         }
-        const partread_load rows = {
-            .table = fields_get(&conn->fields, field), .data = text->str, .size = text->len, .rows = count};
+        const partread_load rows = {.table = fields_get(&conn->fields, field),
+                                    .data = text->str,
+                                    .size = text->len,
+                                    .rows = count,
+                                    .has_exact_types = true};
         if (form_load(form, conn, p->name, rows, err) != PARTREAD_OK)
             return staged_blame(w, err);
     }

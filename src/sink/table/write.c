@@ -93,6 +93,7 @@ static partread_load batch_for(const load_attempt *load, const target_conn *conn
                            .size = rows->size,
                            .rows = rows->rows,
                            .is_packed = load->rules.packer != NULL,
+                           .has_exact_types = true,
                            .is_fresh = conn != load->committer && load->waiting != NULL};
 }
 
