@@ -1,6 +1,7 @@
 /* api.c - the public functions, apart from those of a request. */
 #include "base/host.h"
 #include "command/command.h"
+#include "command/follow/follow.h"
 #include "command/verify/verify.h"
 #include "engine/node.h"
 #include "engine/reject_file.h"

@@ -16,23 +16,6 @@ static inline void stop_watching(G_GNUC_UNUSED partread_run **run)
     __attribute__((cleanup(stop_watching))) partread_run *watched_run = (run);                               \
     store_watch(&watched_run->is_cancelled)
 
-/* target_address.c. It points into itself, so it stays where it is. */
-typedef struct {
-    const partread_driver *driver;
-    partread_settings settings;
-    driver_spec context;
-    char *url;
-    GPtrArray *setup;
-} target_address;
-
-partread_status target_address_find(partread_run *run, bool makes_target, target_address *out,
-                                    partread_error *err);
-void target_address_clear(target_address *address);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(target_address, target_address_clear)
-
-/* follow/ */
-partread_status command_follow(partread_run *run, partread_error *err);
-
 /* read.c and copy.c */
 partread_status command_read(partread_run *run, partread_error *err);
 partread_status command_copy(partread_run *run, partread_error *err);

@@ -1,5 +1,6 @@
 /* copy.c - rows into the tables of a target, with one commit for them all. */
 #include "command/command.h"
+#include "engine/target_address.h"
 #include "sink/table/load.h"
 
 /* A mirror with a watermark also reads the source's keys. A file is read whole anyway, and steps may make

@@ -14,7 +14,6 @@ libcore_la_SOURCES += \
 	src/command/read.c \
 	src/command/stream.c \
 	src/command/tables.c \
-	src/command/target_address.c \
 	src/command/verify/columns.c \
 	src/command/verify/digest.c \
 	src/command/verify/findings.c \

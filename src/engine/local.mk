@@ -11,6 +11,7 @@ libcore_la_SOURCES += \
 	src/engine/snapshot.c \
 	src/engine/start.c \
 	src/engine/summary.c \
+	src/engine/target_address.c \
 	src/engine/throttle.c \
 	src/engine/transfer.c \
 	src/engine/watchdog.c

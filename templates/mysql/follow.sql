@@ -30,6 +30,14 @@ INSERT INTO {table} ({names}) SELECT {values} FROM {work} w JOIN {held} h ON {he
 -- An alias would need a default database.
 DELETE {table} FROM {work} JOIN {table} USING ({key})
 
+-- name: follow.work
+-- Aria keeps no undo log, so it is quicker to fill and to empty. Where this is refused, merge.begin is used.
+CREATE TEMPORARY TABLE {work} (KEY ({key.indexed_alone}))
+/*M! ENGINE Aria TRANSACTIONAL 0 */ /*!80000 ENGINE InnoDB */
+SELECT {names}
+FROM {table}
+LIMIT 0
+
 -- name: follow.empty
 DELETE FROM {work}
 

@@ -453,3 +453,11 @@ def test_without_gtids_a_lock_gives_the_position_and_native_cascades_are_refused
         assert_follows(source, mart)
         source.execute("INSERT INTO t VALUES (5, 5)")
     assert_gap(source, mart, "will not send")
+
+
+@only_mariadb
+def test_a_gap_in_every_table_copies_each_once(source, mart):
+    source.execute(*(f"CREATE TABLE u{n} (id int PRIMARY KEY) SELECT 1 AS id" for n in range(3)))
+    catch_up(source, mart).ok()
+    source.execute("SET binlog_format = STATEMENT", "DELETE FROM t WHERE id = 1")
+    assert assert_follows(source, mart, "--all", "--evolve", "-v").err.count("the snapshot stands at") == 1

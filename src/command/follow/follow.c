@@ -1,4 +1,6 @@
 /* follow.c - the follow command: its cycles, when a failed one is tried again, and its summary. */
+#include "command/follow/follow.h"
+
 #include "base/json_text.h"
 #include "command/follow/follower.h"
 #include "engine/watchdog.h"

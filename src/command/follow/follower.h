@@ -5,7 +5,8 @@
  * failure needs no repair: the next cycle finds out where things stand. */
 #ifndef PARTREAD_COMMAND_FOLLOW_FOLLOWER_H
 #define PARTREAD_COMMAND_FOLLOW_FOLLOWER_H
-#include "command/command.h"
+#include "engine/target_address.h"
+#include "engine/transfer.h"
 #include "sink/follow/applier.h"
 
 typedef struct {

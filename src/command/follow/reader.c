@@ -22,8 +22,7 @@ struct log_reader {
     GArray *savepoints; /* of uint64_t: the backlog's size at the transaction's start, and at each */
     bool is_within;     /* a transaction */
     double started, confirmed_at;
-    size_t gap_table;
-    char *gap;
+    char **gaps; /* for each table, NULL or why it needs a fresh copy */
 
     /* Under the run's lock. */
     gathering given;
@@ -140,6 +139,17 @@ static partread_status add(log_reader *self, const partread_change *change, part
                : PARTREAD_OK;
 }
 
+/* One statement can make a gap in every table. A cycle for each would copy the earlier ones over and over. */
+static partread_status take_gaps(log_reader *self, partread_change change, partread_error *err)
+{
+    do {
+        g_free(self->gaps[change.table]);
+        self->gaps[change.table] = g_strdup(change.text);
+    } while (self->from->log->next(self->stream, 0, &change, err) == PARTREAD_OK &&
+             change.kind == PARTREAD_CHANGE_GAP);
+    return error_input(err, "the log has a gap");
+}
+
 static partread_status take_change(log_reader *self, const partread_change *change, partread_error *err)
 {
     switch (change->kind) {
@@ -157,9 +167,7 @@ static partread_status take_change(log_reader *self, const partread_change *chan
     case PARTREAD_CHANGE_UNDO:
         return undo(self, change->savepoint, err);
     case PARTREAD_CHANGE_GAP:
-        self->gap_table = change->table;
-        self->gap = g_strdup(change->text);
-        return error_input(err, "%s", change->text);
+        return take_gaps(self, *change, err);
     default:
         return add(self, change, err);
     }
@@ -208,6 +216,7 @@ partread_status log_reader_start(cycle *c, const char *until, bool is_whole, log
     *self = (log_reader){.from = c,
                          .run = run,
                          .is_whole = is_whole,
+                         .gaps = g_new0(char *, c->tables->len),
                          .now = {backlog_new(&run->request->resources), g_string_new(from), 0},
                          .given = {backlog_new(&run->request->resources), g_string_new(from), 0},
                          .savepoints = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
@@ -241,8 +250,12 @@ partread_status log_reader_take(log_reader *self, delivery *out, partread_error 
     pthread_mutex_unlock(&self->run->lock);
     if (has_come)
         return PARTREAD_OK;
-    return self->gap != NULL ? stale_note(self->from, self->gap_table, self->gap, err)
-                             : (*err = self->failure).status;
+    *err = self->failure;
+    for (guint n = 0; n < self->from->tables->len; n++) {
+        if (self->gaps[n] != NULL && stale_note(self->from, n, self->gaps[n], err) == PARTREAD_ERR_INPUT)
+            break;
+    }
+    return err->status;
 }
 
 void log_reader_confirm(log_reader *self)
@@ -273,6 +286,8 @@ void log_reader_free(log_reader *self)
     }
     g_array_unref(self->savepoints);
     g_free(self->committed);
-    g_free(self->gap);
+    for (guint n = 0; n < self->from->tables->len; n++)
+        g_free(self->gaps[n]);
+    g_free(self->gaps);
     g_free(self);
 }

@@ -5,10 +5,13 @@ enum { CHUNK_BYTES = 2 * 1024 * 1024, MOST_WORK_TABLES = 2000 };
 
 static partread_status make_work(target_conn *conn, const work_wish *wish, partread_error *err)
 {
-    if (target_db_entry(conn->db, "follow", "work") != NULL)
-        return target_run(conn, "follow", "work", err);
     TRY(matches_set_index(conn, wish->key, err));
-    return matches_make_work(conn, err);
+    if (target_db_entry(conn->db, "follow", "work") == NULL)
+        return matches_make_work(conn, err);
+    const partread_status status = target_run(conn, "follow", "work", err);
+    return status == PARTREAD_ERR_INPUT && target_db_entry(conn->db, "merge", "begin_plain") != NULL
+               ? matches_make_work(conn, err)
+               : status;
 }
 
 partread_status staged_take(const change_writer *w, const work_wish *wish, partread_error *err)

@@ -1,6 +1,7 @@
-/* target_address.c - the driver and settings of a run's target. */
-#include "command/command.h"
+#include "engine/target_address.h"
+
 #include "engine/watchdog.h"
+#include "plan/db/database.h"
 #include "source/drivers.h"
 
 static const double LEAST_LOCK_SECONDS = 0.001;
