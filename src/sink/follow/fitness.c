@@ -130,6 +130,7 @@ static partread_status find_updatable(const placement *p, form_facts *facts, par
         return PARTREAD_OK;
     TRY(park_find_columns(&keyed, &unique, err));
     TRY(target_ask(p->load->committer, "merge", "fixed", &fixed, err));
+    facts->prefers_updates = target_db_entry(p->load->db, "follow", "prefers_updates") != NULL;
     facts->can_update = unique->len == 0;
     for (guint i = 0; i < fixed->len; i++)
         facts->can_update &= form_find(facts->key, answer_text(fixed, i, 0), &(size_t){0}) == 1;
@@ -147,7 +148,8 @@ partread_status fitness_facts(const change_writer *w, const placement *p, const 
     g_autoptr(GArray) key = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(size_t)), outline->key,
                                                 (guint)outline->key_count);
     form_facts *facts = g_new(form_facts, 1);
-    *facts = (form_facts){p->form, form_narrow(p->form, key), g_ptr_array_new_with_free_func(g_free), false};
+    *facts =
+        (form_facts){p->form, form_narrow(p->form, key), .extras = g_ptr_array_new_with_free_func(g_free)};
     for (guint k = 0; k < key->len; k++)
         PAIR_AT(facts->key, k)->source = k;
     g_hash_table_insert(w->facts, p->form, facts);

@@ -79,14 +79,15 @@ static partread_status sort_row(change_writer *w, sorted_rows *rows, key_state *
     const bool is_lacking = lacks_values(p->form, w->fields);
     if (is_lacking && state->origin == NULL)
         return refuse_lacking(w, err);
-    if (!is_lacking && (p->form->is_whole || state->origin == NULL)) {
+    if (state->origin != NULL)
+        TRY(fitness_facts(w, p, &facts, err));
+    const bool stays = facts != NULL && facts->can_update && state->origin == state;
+    if (!is_lacking && (p->form->is_whole || state->origin == NULL) && !(stays && facts->prefers_updates)) {
         if (rows->last_whole == NULL || rows->last_whole->place != p)
             rows->last_whole = group_for(rows, rows->groups, p, NULL, 0);
         g_ptr_array_add(rows->last_whole->states, state);
         return PARTREAD_OK;
     }
-    TRY(fitness_facts(w, p, &facts, err));
-    const bool stays = facts->can_update && state->origin == state;
     g_ptr_array_add(group_for(rows, stays ? rows->updates : rows->groups, p, w->fields, width)->states,
                     state);
     state->origin->is_taken = true;

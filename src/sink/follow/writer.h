@@ -12,9 +12,10 @@
 /* What is known of the target's tables of one form. */
 typedef struct {
     const table_form *form;
-    table_form *key;   /* takes rows of the key's fields alone */
-    GPtrArray *extras; /* the names, as SQL, of its columns that the source does not fill */
-    bool can_update;   /* rows can be changed where they are, in any order */
+    table_form *key;      /* takes rows of the key's fields alone */
+    GPtrArray *extras;    /* the names, as SQL, of its columns that the source does not fill */
+    bool can_update;      /* rows can be changed where they are, in any order */
+    bool prefers_updates; /* that is quicker than to delete and load them */
 } form_facts;
 
 typedef struct {
