@@ -4,8 +4,8 @@ import json
 import shlex
 from collections.abc import Callable, Iterator
 
-from lab import ENGINES, MILLION, ROWS, Lab, quote
-from measure import Figure, Work, both_ways, faster_unsynced, race, run_once, within
+from lab import ENGINES, MILLION, ROWS, Lab, jobs, quote, shell
+from measure import Figure, Work, both_ways, faster_unsynced, json_count, race, run_once, within
 
 SLOW_LINK = 10_000_000
 SKEWED_KEYS = {"outlier": "far outlier", "clustered": "clustered timestamp", "code": "text key"}
@@ -19,6 +19,14 @@ def psql(url: str, what: str, file: str = "out.csv") -> str:
     return f"psql -Xq {url} -c '\\copy {what} TO {file} CSV HEADER'"
 
 
+def probe(lab: Lab, url: str) -> Work:
+    """It counts no rows, so it must get as many bytes as psql does, and five for each row's message."""
+    program = lab.compile("probe", "$(pkg-config --cflags --libs libpq)")
+    pages = shell(f"psql -XqAt {url} -c \"SELECT pg_relation_size('lineitem') / 8192\"").strip()
+    size = int(shell(f"psql -Xq {url} -c 'COPY lineitem TO STDOUT CSV' | wc -c")) + 5 * ROWS
+    return Work(f"{quote(program)} {url} lineitem {pages} {jobs()} > bytes", 1, f"echo $(($(cat bytes) / {size}))")
+
+
 def postgresql(lab: Lab, runs: int) -> Iterator[Figure]:
     """PostgreSQL to a CSV file"""
     url = lab.source("PostgreSQL")
@@ -28,10 +36,14 @@ def postgresql(lab: Lab, runs: int) -> Iterator[Figure]:
         **both_ways(read(lab, url, "-t lineitem", ROWS)),
         "psql": Work(psql(url, "lineitem"), ROWS),
         "two": Work(f"{low} & {high}; wait $!", ROWS),
+        "probe": probe(lab, url),
+        "nowhere": Work(f"{lab.partread} read {url} -t lineitem -o /dev/null --summary s.json", ROWS, json_count("s.json")),
     }
     times = race(lab, runs, field)
     yield from faster_unsynced("PostgreSQL to CSV", times, "`psql \\copy`", times["psql"], 1.8)
     yield from faster_unsynced("PostgreSQL to CSV", times, "two psql by hand", times["two"], 1)
+    yield within("PostgreSQL to CSV, `--no-sync`", times["partread"], "the probe", times["probe"], 1.05)
+    yield within("the same to `/dev/null`", times["nowhere"], "the probe", times["probe"], 1.05)
 
 
 def mariadb(lab: Lab, runs: int) -> Iterator[Figure]:
@@ -48,7 +60,7 @@ def mariadb(lab: Lab, runs: int) -> Iterator[Figure]:
     }
     times = race(lab, runs, field)
     yield from faster_unsynced("MariaDB to CSV", times, "`mariadb --quick --batch`", times["client"], 2)
-    yield from faster_unsynced("MariaDB to CSV", times, "mydumper", times["mydumper"], 1)
+    yield from faster_unsynced("MariaDB to CSV", times, "mydumper", times["mydumper"], 1.25)
 
 
 def sqlite(lab: Lab, runs: int) -> Iterator[Figure]:
@@ -85,19 +97,17 @@ def connectorx(python: str, url: str, password: str) -> Work:
 
 def skew(lab: Lab, runs: int) -> Iterator[Figure]:
     """skewed keys and ORDER BY at 10 MB/s for each connection"""
-    python = lab.connectorx_python()
+    python = lab.arrow_python()
     with lab.slow_postgresql(SLOW_LINK) as url:
         field = {key: read(lab, url, f"-t keyed -k {key} -j 8", MILLION) for key in ("id", *SKEWED_KEYS)}
         field["ordered"] = read(lab, url, "-q 'SELECT * FROM keyed ORDER BY id' -j 8", MILLION)
-        if python is not None:
-            field |= both_ways(field["outlier"])
-            field["ConnectorX"] = connectorx(python, url, lab.env["POSTGRESQL_PASSWORD"])
+        field |= both_ways(field["outlier"])
+        field["ConnectorX"] = connectorx(python, url, lab.env["POSTGRESQL_PASSWORD"])
         times = race(lab, runs, field)
 
     for key, name in SKEWED_KEYS.items():
         yield within(f"10 MB/s links, {name}", times[key], "uniform key", times["id"], 1.25)
-    if python is not None:
-        yield from faster_unsynced("10 MB/s links, far outlier", times, "ConnectorX", times["ConnectorX"], 6)
+    yield from faster_unsynced("10 MB/s links, far outlier", times, "ConnectorX", times["ConnectorX"], 6)
     yield within("10 MB/s links, ORDER BY", times["ordered"], "uniform key", times["id"], 1.6)
 
 

@@ -62,7 +62,7 @@ def copy_new(lab: Lab, runs: int) -> Iterator[Figure]:
 def copy_pgloader(lab: Lab, runs: int) -> Iterator[Figure]:
     """PostgreSQL and MariaDB into a new PostgreSQL table, beside pgloader"""
     target = Target(lab)
-    for engine, schema, ratio in (("PostgreSQL", " IN SCHEMA 'public'", 6), ("MariaDB", "", 4)):
+    for engine, schema, ratio in (("PostgreSQL", " IN SCHEMA 'public'", 6), ("MariaDB", "", 4.5)):
         field = {
             "partread": target.work(target.copy(lab.source(engine))),
             "pgloader": target.pgloader(with_password(lab, engine), f"'lineitem'{schema}"),

@@ -1,11 +1,10 @@
 """The cases for Arrow and Parquet. One function for each; its first line is its help."""
 
-import os
 import shlex
 from collections.abc import Callable, Iterator
 
 from cases import peak_megabytes
-from lab import ROWS, Lab
+from lab import ROWS, Lab, jobs
 from measure import (
     Figure,
     Work,
@@ -42,8 +41,7 @@ def with_password(lab: Lab, engine: str) -> str:
 
 def connectorx(lab: Lab, python: str, engine: str, *then: str) -> Work:
     """On as many connections as partread takes."""
-    jobs = min(max(len(os.sched_getaffinity(0)), 2), 8)
-    call = f"{with_password(lab, engine)!r}, {QUERY!r}, partition_on='l_orderkey', partition_num={jobs}"
+    call = f"{with_password(lab, engine)!r}, {QUERY!r}, partition_on='l_orderkey', partition_num={jobs()}"
     return script(
         python, "import connectorx", f"table = connectorx.read_sql({call}, return_type='arrow')", *then
     )
@@ -51,9 +49,7 @@ def connectorx(lab: Lab, python: str, engine: str, *then: str) -> Work:
 
 def arrow(lab: Lab, runs: int) -> Iterator[Figure]:
     """PostgreSQL and MariaDB to Arrow: a stream that is thrown away, as the peers write nothing either"""
-    python = lab.connectorx_python()
-    if python is None:
-        return
+    python = lab.arrow_python()
     for engine in ("PostgreSQL", "MariaDB"):
         field = {
             "stream": read(
@@ -72,9 +68,7 @@ def arrow(lab: Lab, runs: int) -> Iterator[Figure]:
 
 def adbc(lab: Lab, runs: int) -> Iterator[Figure]:
     """PostgreSQL to Arrow, beside Apache's ADBC driver"""
-    python = lab.conda_python("adbc", "adbc-driver-postgresql", "importlib_resources", "pyarrow")
-    if python is None:
-        return
+    python = lab.arrow_python()
     field = {
         "partread": read(
             lab, lab.source("PostgreSQL"), "-t lineitem --format arrow-stream --no-sync > /dev/null"
@@ -93,9 +87,7 @@ def adbc(lab: Lab, runs: int) -> Iterator[Figure]:
 
 def parquet(lab: Lab, runs: int) -> Iterator[Figure]:
     """PostgreSQL to Parquet, and the file's size with each codec"""
-    python = lab.connectorx_python()
-    if python is None:
-        return
+    python = lab.arrow_python()
     source, imports = lab.source("PostgreSQL"), "import pyarrow.parquet as pq"
     field = {
         **both_ways(read(lab, source, "-t lineitem -o out.parquet")),

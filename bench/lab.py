@@ -30,6 +30,11 @@ def shell(command: str, cwd: Path | None = None) -> str:
     return done.stdout
 
 
+def jobs() -> int:
+    """As many as partread takes by default."""
+    return min(max(len(os.sched_getaffinity(0)), 2), 8)
+
+
 def quote(path: Path) -> str:
     return shlex.quote(str(path))
 
@@ -112,9 +117,7 @@ class Lab:
     def slow_postgresql(self, bytes_per_second: int) -> Iterator[str]:
         """PostgreSQL's address behind a proxy that limits each connection."""
         self.source("PostgreSQL")
-        program = self.folder / "proxy"
-        shell(f"cc -std=c11 -D_GNU_SOURCE -O2 -pthread -o {quote(program)} proxy.c", BENCH)
-        arguments = [str(program), self.env["POSTGRESQL_PORT"], str(bytes_per_second)]
+        arguments = [str(self.compile("proxy")), self.env["POSTGRESQL_PORT"], str(bytes_per_second)]
         with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as proxy:
             try:
                 assert proxy.stdout is not None
@@ -145,5 +148,11 @@ class Lab:
             (prefix / ".complete").touch()
         return quote(prefix / "bin" / "python")
 
-    def connectorx_python(self) -> str | None:
-        return self.conda_python("connectorx", "connectorx", "pyarrow")
+    def arrow_python(self) -> str:
+        """With the libraries that read a database into Arrow."""
+        return self.pip_python("arrow-peers", "connectorx", "pyarrow", "adbc-driver-postgresql", "arrow-odbc")
+
+    def compile(self, name: str, flags: str = "") -> Path:
+        program = self.folder / name
+        shell(f"cc -std=c11 -D_GNU_SOURCE -O2 -pthread -o {quote(program)} {name}.c {flags}", BENCH)
+        return program

@@ -22,6 +22,7 @@ from measure import HEADER, Speedup
 from node_cases import NODE_CASES
 from odbc_cases import ODBC_CASES
 from ordinary_cases import ORDINARY_CASES
+from peer_cases import PEER_CASES
 from spark_cases import SPARK_CASES
 from step_cases import STEP_CASES
 from verify_cases import VERIFY_CASES
@@ -39,6 +40,7 @@ CASES = (
     | NODE_CASES
     | ODBC_CASES
     | ORDINARY_CASES
+    | PEER_CASES
     | SPARK_CASES
     | STEP_CASES
     | VERIFY_CASES

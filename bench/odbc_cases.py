@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from lab import ROWS, Lab
-from measure import Figure, Work, both_ways, faster_unsynced, race
+from measure import Figure, Work, both_ways, faster, faster_unsynced, json_count, race
 
 
 def connection(lab: Lab, engine: str) -> str:
@@ -40,6 +40,22 @@ def beside_isql(lab: Lab, runs: int, engine: str) -> Iterator[Figure]:
     yield Figure(f"{engine} over ODBC, memory", shown, f"`isql` {peer:.0f} MB", shown, "< 128", peak < 128)
 
 
+def odbc_arrow(lab: Lab, runs: int) -> Iterator[Figure]:
+    """PostgreSQL over ODBC to Arrow, beside arrow-odbc"""
+    text = connection(lab, "PostgreSQL")
+    code = (
+        f"import arrow_odbc; link = arrow_odbc.connect({text + ';UseDeclareFetch=1;Fetch=65535'!r}); "
+        "print(sum(batch.num_rows for batch in link.read_arrow_batches('SELECT * FROM lineitem')))"
+    )
+    flags = "-t lineitem --format arrow-stream --no-sync --summary run.json > /dev/null"
+    field = {
+        "partread": Work(f"{lab.partread} read {shlex.quote('odbc:' + text)} {flags}", ROWS, json_count("run.json")),
+        "peer": Work(f"{lab.arrow_python()} -c {shlex.quote(code)} > rows", ROWS, "cat rows"),
+    }
+    times = race(lab, runs, field)
+    yield faster("PostgreSQL over ODBC to Arrow", times["partread"], "arrow-odbc", times["peer"], 1)
+
+
 def odbc_postgresql(lab: Lab, runs: int) -> Iterator[Figure]:
     """PostgreSQL over ODBC to a CSV file, and its peak memory"""
     yield from beside_isql(lab, runs, "PostgreSQL")
@@ -56,5 +72,5 @@ def odbc_sqlite(lab: Lab, runs: int) -> Iterator[Figure]:
 
 
 ODBC_CASES: dict[str, Callable[[Lab, int], Iterator[Figure]]] = {
-    case.__name__: case for case in (odbc_postgresql, odbc_mariadb, odbc_sqlite)
+    case.__name__: case for case in (odbc_arrow, odbc_postgresql, odbc_mariadb, odbc_sqlite)
 }

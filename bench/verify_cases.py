@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator
 
+from cases import SLOW_LINK
 from copy_cases import Target
-from lab import ROWS, Lab, shell
-from measure import Figure, Work, json_count, loopback_bytes, race, run_once, within
+from format_cases import with_password
+from lab import ROWS, Lab, jobs, shell
+from measure import Figure, Work, faster, json_count, loopback_bytes, race, run_once, within
 
 DIFFERENT = "--summary s.json > found || test $? = 1"
 
@@ -29,16 +31,43 @@ def verify_equal(lab: Lab, runs: int) -> Iterator[Figure]:
     yield within("verify MariaDB and PostgreSQL", times["verify"], "reading both", times["read"], 1.5)
 
 
-def verify_digests(lab: Lab, _runs: int) -> Iterator[Figure]:
-    """two PostgreSQL databases in which 10 rows differ: all bytes on the loopback interface"""
+def nearly_equal(lab: Lab) -> Target:
+    """A copy in which 10 rows differ."""
     target = Target(lab)
     run_once(lab, target.work(target.copy(target.source)))
     change = f"UPDATE lineitem SET l_tax = 9 WHERE l_linenumber = 1 AND l_orderkey % {ROWS // 40} = 0"
     shell(f"{target.psql} -c '{change}' -c 'VACUUM ANALYZE'")
+    return target
+
+
+def verify_ways(lab: Lab, runs: int) -> Iterator[Figure]:
+    """the default way beside each of the two, on a fast link and on a slow one; and beside reladiff"""
+    target = nearly_equal(lab)
+
+    def ways(source: str) -> dict[str, Work]:
+        start = f"{lab.partread} verify {source} {source.removesuffix('partread')}copied -t lineitem"
+        return {flag: counted(f"{start} {flag}", "changed", 10) for flag in ("", "--digest", "--no-digest")}
+
+    source = with_password(lab, "PostgreSQL")
+    program = lab.pip_python("reladiff", "'reladiff[postgresql]'").removesuffix("python") + "reladiff"
+    tables = f"{source} lineitem {source.removesuffix('partread')}copied lineitem"
+    peer = f"{program} {tables} -k l_orderkey -k l_linenumber -c % -j {jobs()} --no-tracking --assume-unique-key"
+    fast = race(lab, runs, {**ways(target.source), "peer": Work(f"{peer} > found", 20, "wc -l < found")})
+    with lab.slow_postgresql(SLOW_LINK) as url:
+        slow = race(lab, runs, ways(url))
+    for link, times in (("a fast link", fast), ("10 MB/s links", slow)):
+        best, other = sorted(("--digest", "--no-digest"), key=lambda flag: times[flag])
+        yield within(f"verify on {link}", times[""], f"`{other}` {times[other]:.2f} s, `{best}`", times[best], 1.2)
+    yield faster("verify, 10 rows differ", fast[""], "reladiff", fast["peer"], 3)
+
+
+def verify_digests(lab: Lab, _runs: int) -> Iterator[Figure]:
+    """two PostgreSQL databases in which 10 rows differ: all bytes on the loopback interface"""
+    target = nearly_equal(lab)
     table = int(shell(f"psql -Xq {target.source} -c 'COPY lineitem TO STDOUT' | wc -c"))
     before = loopback_bytes()
     seconds, _ = run_once(
-        lab, counted(f"{lab.partread} verify {target.source} {target.url} -t lineitem", "changed", 10)
+        lab, counted(f"{lab.partread} verify {target.source} {target.url} -t lineitem --digest", "changed", 10)
     )
     sent = loopback_bytes() - before
     ours = f"{sent / 1e6:.1f} MB in {seconds:.1f} s"
@@ -73,5 +102,5 @@ def verify_memory(lab: Lab, _runs: int) -> Iterator[Figure]:
 
 
 VERIFY_CASES: dict[str, Callable[[Lab, int], Iterator[Figure]]] = {
-    case.__name__: case for case in (verify_equal, verify_digests, verify_memory)
+    case.__name__: case for case in (verify_equal, verify_ways, verify_digests, verify_memory)
 }

@@ -642,9 +642,9 @@ wait in *--temp-dir*.
 *--max-differences* _N_
 	Prints at most _N_ rows. All are counted. Default 1000.
 
-*--no-digest*
-	Fetches all rows. Otherwise two servers of one kind sum their rows up first, and
-	send only those near a difference.
+*--digest*, *--no-digest*
+	Two servers of one kind can sum their rows up first, and send only those near a
+	difference. By default a short trial shows whether that is quicker than fetching all.
 
 # REPORTING
 

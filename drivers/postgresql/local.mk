@@ -1,6 +1,8 @@
 # The part that needs no libpq, which the unit tests link too.
-noinst_LTLIBRARIES += libpgoutput.la
-libpgoutput_la_SOURCES = \
+noinst_LTLIBRARIES += libpgformats.la
+libpgformats_la_SOURCES = \
+	drivers/postgresql/pack.c \
+	drivers/postgresql/pack.h \
 	drivers/postgresql/follow/marks.c \
 	drivers/postgresql/follow/pgoutput.c \
 	drivers/postgresql/follow/pgoutput.h \
@@ -30,8 +32,6 @@ postgresql_la_SOURCES = \
 	drivers/postgresql/locks.c \
 	drivers/postgresql/notices.c \
 	drivers/postgresql/oids.h \
-	drivers/postgresql/pack.c \
-	drivers/postgresql/pack.h \
 	drivers/postgresql/postgresql.h \
 	drivers/postgresql/relay.c \
 	drivers/postgresql/sample.c \
@@ -43,5 +43,5 @@ postgresql_la_SOURCES = \
 	drivers/postgresql/value_type.c
 postgresql_la_CPPFLAGS = $(AM_CPPFLAGS) $(POSTGRESQL_CFLAGS)
 postgresql_la_LDFLAGS = $(DRIVER_LDFLAGS)
-postgresql_la_LIBADD = libpgoutput.la libkit.la $(POSTGRESQL_LIBS)
+postgresql_la_LIBADD = libpgformats.la libkit.la $(POSTGRESQL_LIBS)
 endif

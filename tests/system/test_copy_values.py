@@ -1,6 +1,11 @@
 """copy: values that a server would round or respell without a word arrive exactly, or are refused."""
 
+import datetime
+import random
+from pathlib import Path
+
 import pytest
+from command import partread
 from databases import literal
 from loading import contents, copy, rows_of, tables
 from targets import sqlite_source
@@ -323,3 +328,24 @@ def test_a_number_is_not_guessed_to_be_a_moment(connect, db):
     copy(source, db, "-t", "t").refused(r"datetime\(COL, 'unixepoch'\)")
     copy(source, db, "-q", "SELECT datetime(made, 'unixepoch') AS made FROM t", "--into", "t").ok()
     assert contents(db) == {"t": [("2025-03-04 12:00:00",)]}
+
+
+@pytest.mark.only("postgresql")
+def test_text_that_is_sent_in_binary_arrives_as_the_server_reads_it(db, pytestconfig):
+    chance = random.Random(pytestconfig.getoption("--seed"))
+
+    def digits(least, most):
+        return "".join(chance.choices("0000123456789", k=chance.randint(least, most)))
+
+    def row():
+        sign, day = chance.choice(["", "-"]), datetime.date.fromordinal(chance.randint(1, 3652059))
+        time = f"{day} {chance.randrange(24):02}:59:{chance.randrange(60):02}.{digits(1, 6)}"
+        number = f"{sign}{digits(1, 30)}.{digits(0, 30)}".rstrip(".")
+        return f"{sign}{digits(1, 4)},{sign}{digits(1, 17)},{number},{day},{time},{time}+00,é\\{digits(0, 3)}\n"
+
+    Path("e.csv").write_text("a,b,c,d,e,f,g\n" + "".join(row() for _ in range(3000)))
+    columns = "(a smallint, b bigint, c numeric, d date, e timestamp, f timestamptz, g char(6))"
+    db.execute(f"CREATE TABLE e {columns}", f"CREATE TABLE oracle {columns}")
+    db.run("\\copy oracle FROM e.csv CSV HEADER")
+    partread("copy", "e.csv", db.url, "--into", "e", "--in-escape", "none").ok()
+    db.assert_same(db.query("SELECT * FROM e"), db.query("SELECT * FROM oracle"))

@@ -348,3 +348,16 @@ def test_an_interrupted_read_gives_no_verdict(db, ending):
             db.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE wait_event = 'PgSleep'")
         outcome = running.finish().failed(130 if ending == "signal" else 3)
     assert "missing" not in json.dumps(outcome.summary)
+
+
+@pytest.mark.only("postgresql", "mariadb")
+def test_either_way_that_the_trial_takes_finds_the_difference(db, other):
+    for side in (db, other):
+        side.execute("CREATE TABLE e (id int PRIMARY KEY, n int)", f"INSERT INTO e SELECT n, n FROM {side.numbers(130000)}")
+        side.analyze("e")
+    other.execute("UPDATE e SET n = 0 WHERE id = 77")
+    tried = verify(db, other, "-t", "e", "-v")
+    forced = verify(db, other, "-t", "e", "-v", "--digest")
+    assert ("a sample took" in tried.err, "a sample took" in forced.err) == (True, False)
+    assert [(kind, str(key[0])) for kind, key, _ in found(tried)] == [("changed", "77")]
+    assert (found(forced), forced.summary["digests"]["fetched"]) == (found(tried), 1)

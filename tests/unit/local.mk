@@ -36,6 +36,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/drivers/binlog_test.c \
 	tests/unit/drivers/cql_test.c \
 	tests/unit/drivers/hive_test.c \
+	tests/unit/drivers/pack_test.c \
 	tests/unit/drivers/pgoutput_test.c \
 	tests/unit/drivers/warnings_test.c \
 	tests/unit/drivers/zone_test.c \
@@ -80,7 +81,7 @@ tests_unit_run_LDFLAGS = -Wl,--wrap=open,--wrap=openat,--wrap=write,--wrap=pwrit
 	-Wl,--wrap=rename,--wrap=renameat,--wrap=renameat2 \
 	-Wl,--wrap=g_get_monotonic_time,--wrap=pthread_cond_timedwait
 tests_unit_run_LDADD = libcli.la libcore.la $(HIVE_UNIT_LIBS) $(CASSANDRA_UNIT_LIBS) $(MYSQL_UNIT_LIBS) \
-	libpgoutput.la libkit.la $(CHECK_LIBS) $(SQLITE_LIBS)
+	libpgformats.la libkit.la $(CHECK_LIBS) $(SQLITE_LIBS)
 EXTRA_tests_unit_run_DEPENDENCIES = sqlite.la tests/unit/faulty.la
 
 tests_unit_faulty_la_SOURCES = tests/unit/support/faulty_driver.c

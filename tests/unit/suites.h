@@ -15,6 +15,7 @@
     X(binlog);                                                                                               \
     X(cql);                                                                                                  \
     X(hive);                                                                                                 \
+    X(pack);                                                                                                 \
     X(pgoutput);                                                                                             \
     X(warnings);                                                                                             \
     X(zone);                                                                                                 \
