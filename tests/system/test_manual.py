@@ -20,7 +20,9 @@ ROWS = 120
 COMMANDS = ["", "read", "copy", "follow", "verify", "plan", "hold", "ddl", "tables", "drivers"]
 # CI runs the scripts, and scripts/release the install. test_python.py has the examples of python.md.
 RUN_ELSEWHERE = re.compile(r"^(scripts/|bench/run|autoreconf|apt-get).*\n", re.M)
-PAGES = [ROOT / "README.md", *sorted(set((ROOT / "docs").glob("*.md")) - {ROOT / "docs/python.md"})]
+# The commands of each of these run as one script.
+STORIES = [ROOT / "docs/tutorial.md", *sorted((ROOT / "docs/guides").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted(set((ROOT / "docs").glob("*.md")) - {ROOT / "docs/python.md", *STORIES})]
 
 
 def blocks(page, language):
@@ -40,7 +42,7 @@ def all_examples():
 
 def commands_of(block):
     """Each stands alone, unless the block sets a variable, or shares a config file or an output."""
-    if "export " in block or "--config" in block or re.search("copy (export|whole)/|lake/| follow ", block):
+    if "export " in block or "--config" in block or re.search("copy (export|whole)/|lake/| follow |# Migrate", block):
         return [block]
     found, pending = [], ""
     for line in block.splitlines(keepends=True):
@@ -174,6 +176,29 @@ def test_an_example_runs(engine, connect, shops, example):
         assert_folders_are_whole(example)
 
 
+@pytest.mark.only("mariadb")
+@pytest.mark.parametrize("page", STORIES, ids=lambda page: page.stem)
+def test_the_tutorial_and_each_guide_run(engine, connect, shops, page):
+    """A command that is meant to fail prints its exit code."""
+    if page.stem == "tutorial":
+        sql = (ROOT / "examples/shop.sql").read_text().replace("500000", "50000")
+        subprocess.run(["sqlite3", "shop.db"], input=sql, text=True, check=True)
+    for text in blocks(page, "csv"):
+        Path("prices.csv").write_text(text)
+    places = {
+        "postgresql://me@db/shop": shops["postgresql"].url,
+        "postgresql://me@dw/mart": connect("postgresql").create("mart").url,
+        "mysql://me@db/shop": shops[engine].url,
+    }
+    done = run("".join(blocks(page, "sh")), places, {})
+    assert done.returncode == 0, done.stderr
+    codes = re.findall(r"^exit (\d+)", done.stdout, re.M)
+    assert codes == {"tutorial": ["1", "2"], "vendor-file": ["2"]}.get(page.stem, []), done.stderr
+    if page.stem == "vendor-file":
+        assert "line 5" in done.stderr
+        assert done.stdout.endswith("007|2024-01-31|1234.5\n008|2024-02-01|\n")
+
+
 @pytest.fixture(scope="module")
 def warehouse(connect):
     db = connect("hive").create("manual")
@@ -236,7 +261,7 @@ def test_recipes_for_other_schedulers_and_json_are_well_formed():
 
 
 def test_links_lead_somewhere():
-    for page in [*PAGES, ROOT / "docs/python.md"]:
+    for page in [*PAGES, *STORIES, ROOT / "docs/python.md"]:
         for name, anchor in re.findall(r"\]\((?!\w+://)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / name if name else page
             assert target.exists(), (page, name)
