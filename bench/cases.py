@@ -24,7 +24,9 @@ def probe(lab: Lab, url: str) -> Work:
     program = lab.compile("probe", "$(pkg-config --cflags --libs libpq)")
     pages = shell(f"psql -XqAt {url} -c \"SELECT pg_relation_size('lineitem') / 8192\"").strip()
     size = int(shell(f"psql -Xq {url} -c 'COPY lineitem TO STDOUT CSV' | wc -c")) + 5 * ROWS
-    return Work(f"{quote(program)} {url} lineitem {pages} {jobs()} > bytes", 1, f"echo $(($(cat bytes) / {size}))")
+    return Work(
+        f"{quote(program)} {url} lineitem {pages} {jobs()} > bytes", 1, f"echo $(($(cat bytes) / {size}))"
+    )
 
 
 def postgresql(lab: Lab, runs: int) -> Iterator[Figure]:
@@ -37,7 +39,9 @@ def postgresql(lab: Lab, runs: int) -> Iterator[Figure]:
         "psql": Work(psql(url, "lineitem"), ROWS),
         "two": Work(f"{low} & {high}; wait $!", ROWS),
         "probe": probe(lab, url),
-        "nowhere": Work(f"{lab.partread} read {url} -t lineitem -o /dev/null --summary s.json", ROWS, json_count("s.json")),
+        "nowhere": Work(
+            f"{lab.partread} read {url} -t lineitem -o /dev/null --summary s.json", ROWS, json_count("s.json")
+        ),
     }
     times = race(lab, runs, field)
     yield from faster_unsynced("PostgreSQL to CSV", times, "`psql \\copy`", times["psql"], 1.8)

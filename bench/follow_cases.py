@@ -51,7 +51,8 @@ def database(lab: Lab, server: str) -> Database:
     place = f"-h 127.0.0.1 -P {lab.env[f'{prefix}_PORT']} -u partread"
     client = f"MYSQL_PWD={lab.env[f'{prefix}_PASSWORD']} mariadb --no-defaults -Nn {place}"
     Database(url, client).run(
-        f"DROP DATABASE IF EXISTS followed; CREATE DATABASE followed; SET GLOBAL innodb_buffer_pool_size = {1 << 30}"
+        "DROP DATABASE IF EXISTS followed; CREATE DATABASE followed;"
+        f"SET GLOBAL innodb_buffer_pool_size = {1 << 30}"
     )
     return Database(f"{url}followed", f"{client} followed")
 
@@ -178,34 +179,45 @@ def running(command: str) -> Iterator[None]:
 def follow_lag(lab: Lab, _runs: int) -> Iterator[Figure]:
     """2,000 changes a second for 30 seconds; each row notes when it was written, and when it arrived"""
     source, target = database(lab, "postgresql"), database(lab, "postgresql-other")
-    source.run("CREATE TABLE orders (id bigserial PRIMARY KEY, written timestamptz DEFAULT clock_timestamp())")
+    source.run(
+        "CREATE TABLE orders (id bigserial PRIMARY KEY, written timestamptz DEFAULT clock_timestamp())"
+    )
     shell(follow(lab, source, target))
     lab.clear_output()
     script = lab.out / "write.sql"
     script.write_text("INSERT INTO orders SELECT FROM generate_series(1, 10)")
     # A reader notes when it first sees each row, which is after its commit.
     watch = (
-        "CREATE TABLE seen (lag float); DO $$ DECLARE last bigint = 0; stop timestamptz = now() + '34 s'; BEGIN"
-        " WHILE clock_timestamp() < stop LOOP WITH fresh AS (SELECT * FROM orders WHERE id > last), noted AS ("
+        "CREATE TABLE seen (lag float); DO $$ DECLARE last bigint = 0; stop timestamptz = now() + '34 s';"
+        " BEGIN WHILE clock_timestamp() < stop LOOP"
+        " WITH fresh AS (SELECT * FROM orders WHERE id > last), noted AS ("
         " INSERT INTO seen SELECT extract(epoch FROM clock_timestamp() - written) FROM fresh)"
         " SELECT coalesce(max(id), last) INTO last FROM fresh; PERFORM pg_sleep(0.01); END LOOP; END $$"
     )
-    with running(follow(lab, source, target, "")), running(f"pgbench -n -R 200 -T 30 -f {quote(script)} {source.url} >/dev/null"):
+    with (
+        running(follow(lab, source, target, "")),
+        running(f"pgbench -n -R 200 -T 30 -f {quote(script)} {source.url} >/dev/null"),
+    ):
         target.run(watch)
     if target.run("SELECT count(*) FROM seen") != source.run("SELECT count(*) FROM orders"):
         raise SystemExit("bench: some rows did not arrive")
     lag = float(target.run("SELECT percentile_disc(0.99) WITHIN GROUP (ORDER BY lag) FROM seen"))
-    yield Figure("lag at 2,000 changes a second", f"{lag:.2f} s", "", "at the 99th percentile", "< 2 s", lag < 2)
+    yield Figure(
+        "lag at 2,000 changes a second", f"{lag:.2f} s", "", "at the 99th percentile", "< 2 s", lag < 2
+    )
 
 
 def follow_first(lab: Lab, runs: int) -> Iterator[Figure]:
     """the first run, beside copy"""
     source, target = lab.source("PostgreSQL"), database(lab, "postgresql-other")
     places = f"{source} {target.url}"
-    clear = f"{lab.partread} follow {places} --name bench --drop; {target.client} -c 'DROP TABLE IF EXISTS lineitem'"
+    drop = f"{lab.partread} follow {places} --name bench --drop"
+    clear = f"{drop}; {target.client} -c 'DROP TABLE IF EXISTS lineitem'"
     commands = {"follow": "follow --name bench --once", "copy": "copy"}
     field = {
-        name: Work(f"{lab.partread} {words} {places} -t lineitem --summary s.json", ROWS, json_count("s.json"), clear)
+        name: Work(
+            f"{lab.partread} {words} {places} -t lineitem --summary s.json", ROWS, json_count("s.json"), clear
+        )
         for name, words in commands.items()
     }
     times = race(lab, runs, field)
@@ -225,9 +237,17 @@ def follow_memory(lab: Lab, _runs: int) -> Iterator[Figure]:
     peak = int((lab.out / "peak").read_text()) * 1024 / 1e6
     for name in ("postgresql", "postgresql-other"):
         database(lab, name)
-    yield Figure("follow, one transaction of ten million rows", f"{seconds:.0f} s", "", f"{peak:.0f} MB", "< 256", peak < 256)
+    yield Figure(
+        "follow, one transaction of ten million rows",
+        f"{seconds:.0f} s",
+        "",
+        f"{peak:.0f} MB",
+        "< 256",
+        peak < 256,
+    )
 
 
 FOLLOW_CASES: dict[str, Callable[[Lab, int], Iterator[Figure]]] = {
-    case.__name__: case for case in (follow_postgresql, follow_mariadb, follow_lag, follow_first, follow_memory)
+    case.__name__: case
+    for case in (follow_postgresql, follow_mariadb, follow_lag, follow_first, follow_memory)
 }

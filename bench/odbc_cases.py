@@ -49,7 +49,9 @@ def odbc_arrow(lab: Lab, runs: int) -> Iterator[Figure]:
     )
     flags = "-t lineitem --format arrow-stream --no-sync --summary run.json > /dev/null"
     field = {
-        "partread": Work(f"{lab.partread} read {shlex.quote('odbc:' + text)} {flags}", ROWS, json_count("run.json")),
+        "partread": Work(
+            f"{lab.partread} read {shlex.quote('odbc:' + text)} {flags}", ROWS, json_count("run.json")
+        ),
         "peer": Work(f"{lab.arrow_python()} -c {shlex.quote(code)} > rows", ROWS, "cat rows"),
     }
     times = race(lab, runs, field)

@@ -1,7 +1,7 @@
 """The cases beside the tools that load one database into another: dlt, ingestr and Sling.
 
-Each has its telemetry off, and the settings that its manual gives for speed. The latest ingestr and Sling fetch
-their programs from outside their packages, so these are the last releases that have them inside."""
+Each has its telemetry off, and the settings that its manual gives for speed. The latest ingestr and Sling
+fetch their programs from outside their packages, so these are the last releases that have them inside."""
 
 import shlex
 from collections.abc import Callable, Iterator
@@ -20,7 +20,13 @@ QUIET = (
 
 
 def dlt_python(lab: Lab) -> str:
-    return lab.pip_python("dlt", "'dlt[postgres,parquet,filesystem,sqlalchemy]'", "pymysql", "connectorx", "adbc-driver-postgresql")
+    return lab.pip_python(
+        "dlt",
+        "'dlt[postgres,parquet,filesystem,sqlalchemy]'",
+        "pymysql",
+        "connectorx",
+        "adbc-driver-postgresql",
+    )
 
 
 def dlt(lab: Lab, source: str, destination: str) -> str:
@@ -30,7 +36,8 @@ def dlt(lab: Lab, source: str, destination: str) -> str:
         "from dlt.sources.sql_database import sql_table",
         f"rows = sql_table({source.replace('mysql:', 'mysql+pymysql:')!r}, 'lineitem', backend='connectorx',",
         f"    backend_kwargs=dict(conn={source!r}, partition_on='l_orderkey', partition_num={jobs()}))",
-        f"pipeline = dlt.pipeline('bench', destination=dlt.destinations.{destination}, dataset_name='public')",
+        f"place = dlt.destinations.{destination}",
+        "pipeline = dlt.pipeline('bench', destination=place, dataset_name='public')",
         "pipeline.run(rows, loader_file_format='parquet')",
     )
     return f"{dlt_python(lab)} -c {shlex.quote(chr(10).join(lines))}"
@@ -69,7 +76,9 @@ def compare(lab: Lab, runs: int, work: str, field: dict[str, Work]) -> Iterator[
         yield figure if is_best else replace(figure, speedup=None)
     listed = ", ".join(f"{name} {peak:.0f} MB" for name, peak in megabytes.items())
     share = ours / min(megabytes.values())
-    yield Figure(f"{work}, memory", f"{ours:.0f} MB", listed, f"{share:.0%} of the least", "<= 10%", share <= 0.1)
+    yield Figure(
+        f"{work}, memory", f"{ours:.0f} MB", listed, f"{share:.0%} of the least", "<= 10%", share <= 0.1
+    )
 
 
 def peers_table(lab: Lab, runs: int) -> Iterator[Figure]:
@@ -91,7 +100,10 @@ def peers_table(lab: Lab, runs: int) -> Iterator[Figure]:
 
 def peers_parquet(lab: Lab, runs: int) -> Iterator[Figure]:
     """the same into Parquet files, which ingestr writes only to a cloud"""
-    code = "import glob, pyarrow.parquet as p; print(sum(p.read_metadata(f).num_rows for f in glob.glob('out/**/*.parquet', recursive=True)))"
+    code = (
+        "import glob, pyarrow.parquet as p; "
+        "print(sum(p.read_metadata(f).num_rows for f in glob.glob('out/**/*.parquet', recursive=True)))"
+    )
     count = f"{dlt_python(lab)} -c {shlex.quote(code)}"
     for engine in ("PostgreSQL", "MariaDB"):
         source = with_password(lab, engine)
@@ -100,7 +112,10 @@ def peers_parquet(lab: Lab, runs: int) -> Iterator[Figure]:
             "dlt": dlt(lab, source, f"filesystem({str(lab.out / 'out')!r})"),
             "Sling": sling(lab, source, '--tgt-object "file://$PWD/out/rows.parquet"'),
         }
-        field = {name: Work(f"{command} > log 2>&1", ROWS, count, "mkdir out") for name, command in commands.items()}
+        field = {
+            name: Work(f"{command} > log 2>&1", ROWS, count, "mkdir out")
+            for name, command in commands.items()
+        }
         yield from compare(lab, runs, f"{engine} to Parquet", field)
 
 

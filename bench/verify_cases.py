@@ -51,13 +51,17 @@ def verify_ways(lab: Lab, runs: int) -> Iterator[Figure]:
     source = with_password(lab, "PostgreSQL")
     program = lab.pip_python("reladiff", "'reladiff[postgresql]'").removesuffix("python") + "reladiff"
     tables = f"{source} lineitem {source.removesuffix('partread')}copied lineitem"
-    peer = f"{program} {tables} -k l_orderkey -k l_linenumber -c % -j {jobs()} --no-tracking --assume-unique-key"
+    peer = (
+        f"{program} {tables} -k l_orderkey -k l_linenumber -c % -j {jobs()} --no-tracking --assume-unique-key"
+    )
     fast = race(lab, runs, {**ways(target.source), "peer": Work(f"{peer} > found", 20, "wc -l < found")})
     with lab.slow_postgresql(SLOW_LINK) as url:
         slow = race(lab, runs, ways(url))
     for link, times in (("a fast link", fast), ("10 MB/s links", slow)):
         best, other = sorted(("--digest", "--no-digest"), key=lambda flag: times[flag])
-        yield within(f"verify on {link}", times[""], f"`{other}` {times[other]:.2f} s, `{best}`", times[best], 1.2)
+        yield within(
+            f"verify on {link}", times[""], f"`{other}` {times[other]:.2f} s, `{best}`", times[best], 1.2
+        )
     yield faster("verify, 10 rows differ", fast[""], "reladiff", fast["peer"], 3)
 
 
@@ -67,7 +71,8 @@ def verify_digests(lab: Lab, _runs: int) -> Iterator[Figure]:
     table = int(shell(f"psql -Xq {target.source} -c 'COPY lineitem TO STDOUT' | wc -c"))
     before = loopback_bytes()
     seconds, _ = run_once(
-        lab, counted(f"{lab.partread} verify {target.source} {target.url} -t lineitem --digest", "changed", 10)
+        lab,
+        counted(f"{lab.partread} verify {target.source} {target.url} -t lineitem --digest", "changed", 10),
     )
     sent = loopback_bytes() - before
     ours = f"{sent / 1e6:.1f} MB in {seconds:.1f} s"

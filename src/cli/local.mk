@@ -8,10 +8,13 @@ libcli_la_SOURCES = \
 	src/cli/help.c \
 	src/cli/hold.c \
 	src/cli/render.c \
+	src/cli/render_progress.c \
+	src/cli/render_summary.c \
 	src/cli/save.c \
 	src/cli/summary.c \
 	src/cli/terminal.c \
-	src/cli/watcher.c
+	src/cli/watcher.c \
+	src/cli/words.c
 
 bin_PROGRAMS += partread
 # The library exports no table and no reader of config files, so the command has its own.

@@ -73,7 +73,9 @@ class Outcome:
 
     def failed(self, code, pattern=""):
         """One line on standard error names the cause, apart from any warnings."""
-        lines = [line for line in self.err.splitlines() if not re.match("partread: (warning|progress): ", line)]
+        lines = [
+            line for line in self.err.splitlines() if not re.match("partread: (warning|progress): ", line)
+        ]
         assert self.code == code, self
         assert len(lines) == 1, self
         assert re.search(pattern, lines[0], re.I), self

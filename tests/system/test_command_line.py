@@ -34,8 +34,7 @@ def test_version():
 
 def test_help_has_examples_and_the_man_page_has_every_flag():
     texts = [
-        partread(*command, "--help").ok().out.decode()
-        for command in ([], *([name] for name in COMMANDS))
+        partread(*command, "--help").ok().out.decode() for command in ([], *([name] for name in COMMANDS))
     ]
     assert all("Examples:\n  partread " in text for text in texts)
     manual = (ROOT / "docs/partread.1.scd").read_text()

@@ -341,7 +341,9 @@ def test_text_that_is_sent_in_binary_arrives_as_the_server_reads_it(db, pytestco
         sign, day = chance.choice(["", "-"]), datetime.date.fromordinal(chance.randint(1, 3652059))
         time = f"{day} {chance.randrange(24):02}:59:{chance.randrange(60):02}.{digits(1, 6)}"
         number = f"{sign}{digits(1, 30)}.{digits(0, 30)}".rstrip(".")
-        return f"{sign}{digits(1, 4)},{sign}{digits(1, 17)},{number},{day},{time},{time}+00,é\\{digits(0, 3)}\n"
+        return (
+            f"{sign}{digits(1, 4)},{sign}{digits(1, 17)},{number},{day},{time},{time}+00,é\\{digits(0, 3)}\n"
+        )
 
     Path("e.csv").write_text("a,b,c,d,e,f,g\n" + "".join(row() for _ in range(3000)))
     columns = "(a smallint, b bigint, c numeric, d date, e timestamp, f timestamptz, g char(6))"

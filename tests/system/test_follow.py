@@ -182,7 +182,8 @@ def test_a_failed_first_run_leaves_nothing(db, mart, table):
 
 @pytest.mark.only("postgresql")
 @pytest.mark.parametrize(
-    ("damage", "cause"), [("DELETE FROM e WHERE id = 2", "differs from its copy"), ("DROP TABLE e", "no longer in")]
+    ("damage", "cause"),
+    [("DELETE FROM e WHERE id = 2", "differs from its copy"), ("DROP TABLE e", "no longer in")],
 )
 def test_a_copy_that_another_has_changed_is_noticed(db, file, damage, cause):
     make_events(db)
@@ -213,7 +214,9 @@ def test_keep_takes_only_the_latest_periods(db, target):
     today = datetime.datetime.now(datetime.UTC).date()
     flags = ("-t", "e", "--by", "placed", "--per", "year", "--keep", "2")
     make_events(db, 0)
-    db.insert("e", [(1, str(today), "a"), (2, "2001-01-01", "b"), (3, str(today), "c"), (4, "2001-01-01", "d")])
+    db.insert(
+        "e", [(1, str(today), "a"), (2, "2001-01-01", "b"), (3, str(today), "c"), (4, "2001-01-01", "d")]
+    )
     catch_up(db, target, *flags).ok()
     target.execute(f"CREATE TABLE e_2002 AS SELECT * FROM e_{today.year} WHERE id < 0")
     db.execute(
@@ -277,7 +280,9 @@ def test_a_cancelled_first_run_leaves_nothing(db, mart):
     with mart.session() as blocker:
         blocker.execute("BEGIN; LOCK TABLE e IN SHARE MODE")
         with following(db, mart) as running:
-            wait_until(lambda: mart.value("SELECT count(*) FROM pg_locks WHERE NOT granted") == "1", "it waits")
+            wait_until(
+                lambda: mart.value("SELECT count(*) FROM pg_locks WHERE NOT granted") == "1", "it waits"
+            )
             running.process.send_signal(signal.SIGINT)
             running.finish().failed(130)
     assert db.value("SELECT count(*) FROM pg_publication") == "0"

@@ -42,7 +42,11 @@ def all_examples():
 
 def commands_of(block):
     """Each stands alone, unless the block sets a variable, or shares a config file or an output."""
-    if "export " in block or "--config" in block or re.search("copy (export|whole)/|lake/| follow |# Migrate", block):
+    if (
+        "export " in block
+        or "--config" in block
+        or re.search("copy (export|whole)/|lake/| follow |# Migrate", block)
+    ):
         return [block]
     found, pending = [], ""
     for line in block.splitlines(keepends=True):

@@ -94,7 +94,9 @@ def test_the_summary_has_the_times_and_the_watermark(source):
     flags = ("copy", source.url, "mart.db", "-t", "e", "--watermark", "id", "--state", "s.json")
     before = datetime.datetime.now(datetime.UTC).replace(microsecond=0)
     summary = partread(*flags).ok().summary
-    assert before <= datetime.datetime.fromisoformat(summary["started"]) <= datetime.datetime.now(datetime.UTC)
+    assert (
+        before <= datetime.datetime.fromisoformat(summary["started"]) <= datetime.datetime.now(datetime.UTC)
+    )
     assert list(summary["phases"]) == ["connecting", "planning", "reading", "writing", "committing"]
     assert sum(summary["phases"].values()) == pytest.approx(summary["seconds"], abs=0.05)
     assert (summary["table"], summary["watermark"]) == ("e", {"column": "id", "before": None, "after": "2"})

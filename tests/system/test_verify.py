@@ -353,7 +353,10 @@ def test_an_interrupted_read_gives_no_verdict(db, ending):
 @pytest.mark.only("postgresql", "mariadb")
 def test_either_way_that_the_trial_takes_finds_the_difference(db, other):
     for side in (db, other):
-        side.execute("CREATE TABLE e (id int PRIMARY KEY, n int)", f"INSERT INTO e SELECT n, n FROM {side.numbers(130000)}")
+        side.execute(
+            "CREATE TABLE e (id int PRIMARY KEY, n int)",
+            f"INSERT INTO e SELECT n, n FROM {side.numbers(130000)}",
+        )
         side.analyze("e")
     other.execute("UPDATE e SET n = 0 WHERE id = 77")
     tried = verify(db, other, "-t", "e", "-v")

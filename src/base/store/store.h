@@ -29,6 +29,8 @@ typedef enum { STORE_NOTHING, STORE_FILE, STORE_FOLDER, STORE_STREAM } store_ent
 bool store_is_remote(const char *path);
 /* Refuses a URL that names no object or prefix. The message does not quote it, since it may hold a key. */
 partread_status store_check_path(const char *path, partread_error *err);
+/* Absolute, without links as far as it exists, and with a slash at its end. Release it with g_free. */
+char *store_resolve(const char *path);
 /* What the path names, through any links. A pipe or a device is a stream. */
 int store_look(const char *path, store_entry *out);
 /* Follows links. */

@@ -151,7 +151,7 @@ void cycle_close(cycle *c)
         session_end(c->source);
         session_disconnect(c->source, c->control);
     }
-    for (guint n = 0; n < c->tables->len; n++) {
+    for (guint n = 0; c->source != NULL && n < c->tables->len; n++) {
         followed_table *table = FOLLOWED_AT(c, n);
         pthread_mutex_lock(&run->lock);
         if (!g_ptr_array_find(c->source->transfers, table->transfer, NULL))

@@ -6,11 +6,6 @@
 
 #include <errno.h>
 
-static const char *keep(file_listing *listing, const char *text)
-{
-    return arena_text(&listing->memory, text, strlen(text));
-}
-
 static bool ends_in(const char *name, const char *ending)
 {
     return strlen(name) >= strlen(ending) &&
@@ -21,10 +16,11 @@ static void add_file(file_listing *listing, const char *name, const char *label,
 {
     listed_file *file = arena_alloc(&listing->memory, sizeof *file);
 
-    *file = (listed_file){keep(listing, name), keep(listing, label), keep(listing, path),
-                          .packing = ends_in(name, ".gz")    ? PACKING_GZIP
-                                     : ends_in(name, ".zst") ? PACKING_ZSTD
-                                                             : PACKING_NONE};
+    *file =
+        (listed_file){listing_keep(listing, name), listing_keep(listing, label), listing_keep(listing, path),
+                      .packing = ends_in(name, ".gz")    ? PACKING_GZIP
+                                 : ends_in(name, ".zst") ? PACKING_ZSTD
+                                                         : PACKING_NONE};
     g_ptr_array_add(listing->files, file);
 }
 

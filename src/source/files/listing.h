@@ -44,6 +44,11 @@ typedef struct {
 
 #define LISTED_AT(listing, n) ((listed_file *)(listing)->files->pdata[n])
 
+static inline const char *listing_keep(file_listing *listing, const char *text)
+{
+    return arena_text(&listing->memory, text, strlen(text));
+}
+
 /* naming.c */
 /* The path that a source would name. "-" is standard input. */
 const char *source_path(const char *source);

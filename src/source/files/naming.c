@@ -135,20 +135,6 @@ bool source_holds_tables(const char *source)
            manifest_kind(manifest) == FOLDER_TABLES;
 }
 
-/* Absolute, without links as far as it exists, and with a slash at its end. */
-static char *resolve(const char *path)
-{
-    if (store_is_remote(path))
-        return g_strconcat(path, store_names_folder(path) ? "" : "/", NULL);
-    g_autofree char *real = realpath(path, NULL), *whole = g_canonicalize_filename(path, NULL);
-    g_autofree char *parent = g_path_get_dirname(whole), *name = g_path_get_basename(whole);
-
-    if (real != NULL || strcmp(parent, whole) == 0)
-        return g_build_filename(real != NULL ? real : whole, "/", NULL);
-    g_autofree char *above = resolve(parent);
-    return g_build_filename(above, name, "/", NULL);
-}
-
 partread_status source_check_output(const char *source, const csv_spec *spec, const char *output,
                                     partread_error *err)
 {
@@ -156,7 +142,7 @@ partread_status source_check_output(const char *source, const csv_spec *spec, co
 
     if (output == NULL || strcmp(output, "-") == 0 || strcmp(source_path(source), "-") == 0)
         return PARTREAD_OK;
-    g_autofree char *from = resolve(source_path(source)), *to = resolve(output);
+    g_autofree char *from = store_resolve(source_path(source)), *to = store_resolve(output);
     const bool is_same = strcmp(from, to) == 0, is_inside = !is_same && g_str_has_prefix(to, from);
     store_entry entry = STORE_NOTHING;
 
