@@ -1,4 +1,5 @@
 /* profile.c - pick a server's dialect, and look up its entries. */
+#include "base/installed.h"
 #include "odbc.h"
 #include "plan/sql/dialect_file.h"
 
@@ -122,7 +123,7 @@ partread_status profile_load(partread_conn *conn, partread_error *err)
     if (name == NULL)
         TRY(find_in(option(conn, "templates"), link->server_name, &name, err));
     if (name == NULL)
-        TRY(find_in(PARTREAD_TEMPLATE_DIR, link->server_name, &name, err));
+        TRY(find_in(INSTALLED_TEMPLATES, link->server_name, &name, err));
     conn->server.dialect = g_intern_string(name != NULL ? name : GENERIC);
     TRY(dialect_file_load(NULL, option(conn, "templates"), conn->server.dialect, &conn->entries, err));
     ask_about_names(conn);

@@ -10,15 +10,22 @@ enum { ADBC_VERSION_1_0_0 = 1000000, ADBC_VERSION_1_1_0 = 1001000 };
 typedef uint8_t AdbcStatusCode;
 enum {
     ADBC_STATUS_OK = 0,
+    ADBC_STATUS_UNKNOWN = 1,
     ADBC_STATUS_NOT_IMPLEMENTED = 2,
     ADBC_STATUS_NOT_FOUND = 3,
+    ADBC_STATUS_ALREADY_EXISTS = 4,
     ADBC_STATUS_INVALID_ARGUMENT = 5,
     ADBC_STATUS_INVALID_STATE = 6,
+    ADBC_STATUS_INVALID_DATA = 7,
+    ADBC_STATUS_INTEGRITY = 8,
     ADBC_STATUS_IO = 10,
     ADBC_STATUS_CANCELLED = 11,
     ADBC_STATUS_TIMEOUT = 12,
-    ADBC_STATUS_UNAUTHENTICATED = 13
+    ADBC_STATUS_UNAUTHENTICATED = 13,
+    ADBC_STATUS_UNAUTHORIZED = 14
 };
+
+enum { ADBC_DEPTH_ALL = 0, ADBC_DEPTH_CATALOGS = 1, ADBC_DEPTH_DB_SCHEMAS = 2, ADBC_DEPTH_TABLES = 3 };
 
 enum {
     ADBC_INFO_VENDOR_NAME = 0,
@@ -55,6 +62,10 @@ typedef AdbcStatusCode adbc_plain_fn(AdbcHandle *, AdbcError *);
 typedef AdbcStatusCode adbc_set_fn(AdbcHandle *, const char *key, const char *value, AdbcError *);
 typedef AdbcStatusCode adbc_set_int_fn(AdbcHandle *, const char *key, int64_t value, AdbcError *);
 typedef AdbcStatusCode adbc_get_fn(AdbcHandle *, const char *key, char *value, size_t *size, AdbcError *);
+typedef AdbcStatusCode adbc_objects_fn(AdbcHandle *, int depth, const char *catalog, const char *db_schema,
+                                       const char *table_name, const char **table_types,
+                                       const char *column_name, struct ArrowArrayStream *, AdbcError *);
+typedef AdbcStatusCode adbc_stream_fn(AdbcHandle *, struct ArrowArrayStream *, AdbcError *);
 /* A function that is left NULL, for which a driver manager answers "not implemented". */
 typedef void adbc_absent_fn(void);
 
@@ -71,10 +82,10 @@ struct AdbcDriver {
     adbc_plain_fn *ConnectionCommit;
     AdbcStatusCode (*ConnectionGetInfo)(AdbcHandle *, const uint32_t *codes, size_t count,
                                         struct ArrowArrayStream *, AdbcError *);
-    adbc_absent_fn *ConnectionGetObjects;
+    adbc_objects_fn *ConnectionGetObjects;
     AdbcStatusCode (*ConnectionGetTableSchema)(AdbcHandle *, const char *catalog, const char *schema,
                                                const char *table, struct ArrowSchema *, AdbcError *);
-    adbc_absent_fn *ConnectionGetTableTypes;
+    adbc_stream_fn *ConnectionGetTableTypes;
     AdbcStatusCode (*ConnectionInit)(AdbcHandle *, AdbcHandle *database, AdbcError *);
     adbc_plain_fn *ConnectionNew;
     adbc_set_fn *ConnectionSetOption;
@@ -83,7 +94,7 @@ struct AdbcDriver {
     adbc_plain_fn *ConnectionRelease, *ConnectionRollback;
 
     AdbcStatusCode (*StatementBind)(AdbcHandle *, struct ArrowArray *, struct ArrowSchema *, AdbcError *);
-    adbc_absent_fn *StatementBindStream;
+    adbc_stream_fn *StatementBindStream;
     AdbcStatusCode (*StatementExecuteQuery)(AdbcHandle *, struct ArrowArrayStream *, int64_t *rows,
                                             AdbcError *);
     AdbcStatusCode (*StatementExecutePartitions)(AdbcHandle *, struct ArrowSchema *, AdbcPartitions *,

@@ -98,17 +98,21 @@ void call_end_with_connection(call *self)
 
 AdbcStatusCode calls_cancel(AdbcHandle *handle, AdbcError *error)
 {
+    bool has_cancelled = false;
     object *self;
 
     ADBC_TRY(object_of(handle, &self, error));
     pthread_mutex_lock(&lock);
     for (const GList *node = calls; node != NULL; node = node->next) {
         const call *each = node->data;
-        if (!each->ends_with_connection && (each->owner == self || each->connection == self))
+        if (!each->ends_with_connection && (each->owner == self || each->connection == self)) {
             partread_run_cancel(each->run);
+            has_cancelled = true;
+        }
     }
     pthread_mutex_unlock(&lock);
-    return ADBC_STATUS_OK;
+    return has_cancelled ? ADBC_STATUS_OK
+                         : adbc_fail(error, ADBC_STATUS_INVALID_STATE, "there is nothing to cancel");
 }
 
 void calls_leave(const object *owner)

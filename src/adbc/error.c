@@ -27,14 +27,37 @@ AdbcStatusCode adbc_fail(AdbcError *error, AdbcStatusCode status, const char *fo
     return status;
 }
 
+AdbcStatusCode adbc_forgive(AdbcError *error)
+{
+    if (error != NULL && error->release != NULL)
+        error->release(error);
+    return ADBC_STATUS_OK;
+}
+
 static AdbcStatusCode status_of(const partread_error *failure)
 {
+    /* By a SQLSTATE or its class. */
+    static const struct {
+        const char *sqlstate;
+        AdbcStatusCode status;
+    } states[] = {{"0A", ADBC_STATUS_NOT_IMPLEMENTED},   {"HY092", ADBC_STATUS_NOT_IMPLEMENTED},
+                  {"22", ADBC_STATUS_INVALID_DATA},      {"23", ADBC_STATUS_INTEGRITY},
+                  {"28", ADBC_STATUS_UNAUTHENTICATED},   {"42501", ADBC_STATUS_UNAUTHORIZED},
+                  {"3D", ADBC_STATUS_NOT_FOUND},         {"3F", ADBC_STATUS_NOT_FOUND},
+                  {"42P01", ADBC_STATUS_NOT_FOUND},      {"42S02", ADBC_STATUS_NOT_FOUND},
+                  {"42P07", ADBC_STATUS_ALREADY_EXISTS}, {"42S01", ADBC_STATUS_ALREADY_EXISTS}};
+
     if (failure->status == PARTREAD_ERR_CANCELLED)
         return ADBC_STATUS_CANCELLED;
+    if (failure->status == PARTREAD_ERR_IN_DOUBT)
+        return ADBC_STATUS_UNKNOWN;
     if (failure->status != PARTREAD_ERR_INPUT)
         return failure->cause == PARTREAD_CAUSE_TIMEOUT ? ADBC_STATUS_TIMEOUT : ADBC_STATUS_IO;
-    return g_str_has_prefix(failure->sqlstate, "28") ? ADBC_STATUS_UNAUTHENTICATED
-                                                     : ADBC_STATUS_INVALID_ARGUMENT;
+    for (size_t n = 0; n < G_N_ELEMENTS(states); n++) {
+        if (g_str_has_prefix(failure->sqlstate, states[n].sqlstate))
+            return states[n].status;
+    }
+    return ADBC_STATUS_INVALID_ARGUMENT;
 }
 
 AdbcStatusCode adbc_report(partread_status status, const partread_error *failure, AdbcError *error)

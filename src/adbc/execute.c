@@ -9,9 +9,26 @@ AdbcStatusCode statement_set_sql(AdbcHandle *handle, const char *sql, AdbcError 
 
     ADBC_TRY(object_of(handle, &self, error));
     g_free(self->sql);
+    if (ingest_is_wanted(self))
+        ingest_unbind(self);
+    g_hash_table_remove_all(self->ingestion);
+    self->has_query = true;
     /* A DB-API cursor cannot execute without SQL, even where partread.table says what to read. */
     self->sql = sql != NULL && sql[0] != '\0' ? g_strdup(sql) : NULL;
     return ADBC_STATUS_OK;
+}
+
+static AdbcStatusCode check_statement(object *self, AdbcError *error)
+{
+    if (self->level == LEVEL_STATEMENT && !self->has_query && self->options->len == 0)
+        return adbc_fail(error, ADBC_STATUS_INVALID_STATE,
+                         "the statement has no query; set one, or partread.table");
+    if (self->bound.release == NULL)
+        return ADBC_STATUS_OK;
+    ingest_unbind(self);
+    return adbc_fail(
+        error, ADBC_STATUS_NOT_IMPLEMENTED,
+        "parameters cannot be bound; write [[param:NAME]] in the SQL, and set partread.param to NAME=VALUE");
 }
 
 /* A plan follows the data, so each execution makes its own. */
@@ -21,15 +38,8 @@ AdbcStatusCode statement_prepare(AdbcHandle *handle, AdbcError *error)
     object *self;
 
     ADBC_TRY(object_of(handle, &self, error));
+    ADBC_TRY(check_statement(self, error));
     return options_to_request(self, &request, error);
-}
-
-AdbcStatusCode statement_bind(G_GNUC_UNUSED AdbcHandle *handle, G_GNUC_UNUSED struct ArrowArray *values,
-                              G_GNUC_UNUSED struct ArrowSchema *schema, AdbcError *error)
-{
-    return adbc_fail(
-        error, ADBC_STATUS_NOT_IMPLEMENTED,
-        "parameters cannot be bound; write [[param:NAME]] in the SQL, and set partread.param to NAME=VALUE");
 }
 
 AdbcStatusCode execute_start(AdbcHandle *handle, call **out, AdbcError *error)
@@ -38,6 +48,7 @@ AdbcStatusCode execute_start(AdbcHandle *handle, call **out, AdbcError *error)
     object *self;
 
     ADBC_TRY(object_of(handle, &self, error));
+    ADBC_TRY(check_statement(self, error));
     ADBC_TRY(options_to_request(self, &request, error));
     *out = call_start(self, request);
     return ADBC_STATUS_OK;
@@ -78,7 +89,13 @@ AdbcStatusCode execute_query(AdbcHandle *handle, struct ArrowArrayStream *out, i
     g_autoptr(call) started = NULL;
     struct ArrowArrayStream own;
     int64_t count = -1;
+    object *self;
 
+    ADBC_TRY(object_of(handle, &self, error));
+    if (ingest_is_wanted(self))
+        return out == NULL
+                   ? ingest_execute(self, rows, error)
+                   : adbc_fail(error, ADBC_STATUS_INVALID_STATE, "an ingestion gives no rows to read");
     ADBC_TRY(execute_start(handle, &started, error));
     ADBC_TRY(execute_stream(&started, out != NULL ? out : &own, error));
     if (out == NULL)
@@ -107,23 +124,39 @@ static void append_name(GString *name, const char *part)
     g_string_append_printf(name, "%s\"%s\"", name->len > 0 ? "." : "", escaped->str);
 }
 
-AdbcStatusCode execute_table_schema(AdbcHandle *handle, const char *catalog, const char *schema,
-                                    const char *table, struct ArrowSchema *out, AdbcError *error)
+char *table_name_of(const char *catalog, const char *schema, const char *table)
 {
-    g_autoptr(GString) name = g_string_new(NULL);
-    g_autoptr(partread_request) request = NULL;
-    partread_error failure;
-    object *self;
+    GString *name = g_string_new(NULL);
 
-    ADBC_TRY(object_of(handle, &self, error));
-    if (table == NULL || table[0] == '\0')
-        return adbc_fail(error, ADBC_STATUS_INVALID_ARGUMENT, "no table was named");
     append_name(name, catalog);
     append_name(name, schema);
     append_name(name, table);
-    ADBC_TRY(options_to_request(self, &request, error));
-    ADBC_TRY(adbc_report(partread_request_set(request, "table", name->str, &failure), &failure, error));
+    return g_string_free(name, FALSE);
+}
+
+AdbcStatusCode table_describe(object *self, const char *catalog, const char *schema, const char *table,
+                              bool is_brief, struct ArrowSchema *out, AdbcError *error)
+{
+    g_autofree char *name = table_name_of(catalog, schema, table);
+    g_autoptr(partread_request) request = NULL;
+    partread_error failure;
+
+    if (table == NULL || table[0] == '\0')
+        return adbc_fail(error, ADBC_STATUS_INVALID_ARGUMENT, "no table was named");
+    ADBC_TRY((is_brief ? options_to_catalog : options_to_request)(self, &request, error));
+    ADBC_TRY(adbc_report(partread_request_set(request, "table", name, &failure), &failure, error));
+    if (is_brief)
+        ADBC_TRY(adbc_report(partread_request_set(request, "where", "1=0", &failure), &failure, error));
 
     g_autoptr(call) started = call_start(self, request);
     return adbc_report(partread_run_schema(call_run(started), out, &failure), &failure, error);
+}
+
+AdbcStatusCode execute_table_schema(AdbcHandle *handle, const char *catalog, const char *schema,
+                                    const char *table, struct ArrowSchema *out, AdbcError *error)
+{
+    object *self;
+
+    ADBC_TRY(object_of(handle, &self, error));
+    return table_describe(self, catalog, schema, table, false, out, error);
 }

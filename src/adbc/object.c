@@ -5,10 +5,12 @@ static object *make(AdbcHandle *handle, handle_level level)
 {
     object *self = g_new(object, 1);
 
-    *self = (object){.level = level,
-                     .options = g_ptr_array_new_with_free_func(g_free),
-                     .autocommits = true,
-                     .warnings = g_string_new(NULL)};
+    *self =
+        (object){.level = level,
+                 .options = g_ptr_array_new_with_free_func(g_free),
+                 .transaction = g_atomic_rc_box_dup(sizeof(transaction), &(transaction){.autocommits = true}),
+                 .ingestion = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                 .warnings = g_string_new(NULL)};
     return handle->private_data = self;
 }
 
@@ -66,16 +68,6 @@ AdbcStatusCode connection_init(AdbcHandle *handle, AdbcHandle *database, AdbcErr
     return inherit(self, parent, error);
 }
 
-/* Nothing is ever written, so there is nothing to commit or to take back. */
-AdbcStatusCode connection_end_transaction(AdbcHandle *handle, AdbcError *error)
-{
-    object *self;
-
-    ADBC_TRY(object_of(handle, &self, error));
-    return self->autocommits ? adbc_fail(error, ADBC_STATUS_INVALID_STATE, "autocommit is on")
-                             : ADBC_STATUS_OK;
-}
-
 AdbcStatusCode statement_new(AdbcHandle *connection, AdbcHandle *handle, AdbcError *error)
 {
     object *parent;
@@ -83,10 +75,18 @@ AdbcStatusCode statement_new(AdbcHandle *connection, AdbcHandle *handle, AdbcErr
     ADBC_TRY(object_of(connection, &parent, error));
     object *self = make(handle, LEVEL_STATEMENT);
     self->connection = parent;
+    g_atomic_rc_box_release(self->transaction);
+    self->transaction = g_atomic_rc_box_acquire(parent->transaction);
     const AdbcStatusCode status = inherit(self, parent, error);
     if (status != ADBC_STATUS_OK)
         object_release(handle, NULL);
     return status;
+}
+
+/* A statement can outlive its connection. */
+static void clear_transaction(void *data)
+{
+    g_clear_pointer(&((transaction *)data)->ingestion, call_end);
 }
 
 AdbcStatusCode object_release(AdbcHandle *handle, AdbcError *error)
@@ -94,7 +94,12 @@ AdbcStatusCode object_release(AdbcHandle *handle, AdbcError *error)
     object *self;
 
     ADBC_TRY(object_of(handle, &self, error));
+    if (self->level == LEVEL_CONNECTION)
+        transaction_end(self, false, NULL);
     calls_leave(self);
+    ingest_unbind(self);
+    g_hash_table_unref(self->ingestion);
+    g_atomic_rc_box_release_full(self->transaction, clear_transaction);
     g_free(self->uri);
     g_ptr_array_unref(self->options);
     g_free(self->sql);

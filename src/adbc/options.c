@@ -18,7 +18,7 @@ static AdbcStatusCode check_value(const char *name, const char *value, AdbcError
 
 static bool adds_up(const char *name)
 {
-    return strcmp(name, "param") == 0 || strcmp(name, "setup") == 0;
+    return g_strv_contains((const char *const[]){"param", "setup", "then", "in-null", NULL}, name);
 }
 
 static AdbcStatusCode set_own(object *self, const char *name, const char *value, AdbcError *error)
@@ -56,21 +56,26 @@ AdbcStatusCode option_set(AdbcHandle *handle, const char *key, const char *value
         self->uri = g_strdup(value);
         return ADBC_STATUS_OK;
     }
-    if (self->level == LEVEL_CONNECTION && strcmp(key, AUTOCOMMIT) == 0) {
-        if (strcmp(value, "true") != 0 && strcmp(value, "false") != 0)
+    if (self->level == LEVEL_CONNECTION && (strcmp(key, AUTOCOMMIT) == 0 || strcmp(key, READ_ONLY) == 0)) {
+        const bool is_true = strcmp(value, "true") == 0;
+        if (!is_true && strcmp(value, "false") != 0)
             return adbc_fail(error, ADBC_STATUS_INVALID_ARGUMENT, "%s is true or false", key);
-        self->autocommits = strcmp(value, "true") == 0;
-        return ADBC_STATUS_OK;
+        if (strcmp(key, READ_ONLY) == 0) {
+            self->transaction->is_read_only = is_true;
+            return ADBC_STATUS_OK;
+        }
+        self->transaction->autocommits = is_true;
+        return is_true ? transaction_end(self, true, error) : ADBC_STATUS_OK;
     }
-    if (self->level == LEVEL_CONNECTION && strcmp(key, READ_ONLY) == 0 && strcmp(value, "true") == 0)
-        return ADBC_STATUS_OK;
+    if (self->level == LEVEL_STATEMENT && g_str_has_prefix(key, INGEST_PREFIX))
+        return ingest_set_option(self, key, value, error);
     if (strcmp(key, "username") == 0 || strcmp(key, "password") == 0)
         return adbc_fail(error, ADBC_STATUS_NOT_IMPLEMENTED,
                          "%s is not an option here; put it in uri, or make uri env:NAME", key);
     /* A source given as a name by mistake must not be repeated. */
     const bool is_name = key[strspn(key, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-")] == '\0';
     return adbc_fail(error, ADBC_STATUS_NOT_IMPLEMENTED,
-                     "%s cannot be set here; this driver only reads, and takes uri and " PREFIX "FLAG",
+                     "%s cannot be set here; this driver takes uri and " PREFIX "FLAG",
                      is_name ? key : "that option");
 }
 
@@ -85,16 +90,16 @@ AdbcStatusCode option_set_int(AdbcHandle *handle, const char *key, int64_t value
 static char *find(const object *self, const char *key)
 {
     if (self->level == LEVEL_CONNECTION && strcmp(key, AUTOCOMMIT) == 0)
-        return g_strdup(self->autocommits ? "true" : "false");
+        return g_strdup(self->transaction->autocommits ? "true" : "false");
     if (self->level == LEVEL_CONNECTION && strcmp(key, READ_ONLY) == 0)
-        return g_strdup("true");
+        return g_strdup(self->transaction->is_read_only ? "true" : "false");
     if (strcmp(key, PREFIX "warnings") == 0)
         return calls_warnings(self);
     for (guint i = self->options->len; g_str_has_prefix(key, PREFIX) && i > 0; i -= 2) {
         if (strcmp(self->options->pdata[i - 2], key + strlen(PREFIX)) == 0)
             return g_strdup(self->options->pdata[i - 1]);
     }
-    return NULL;
+    return g_strdup(g_hash_table_lookup(self->ingestion, key));
 }
 
 AdbcStatusCode option_get(AdbcHandle *handle, const char *key, char *value, size_t *size, AdbcError *error)
@@ -112,17 +117,57 @@ AdbcStatusCode option_get(AdbcHandle *handle, const char *key, char *value, size
     return ADBC_STATUS_OK;
 }
 
-AdbcStatusCode options_to_request(const object *self, partread_request **out, AdbcError *error)
+/* name_for, unless it is NULL, gives an option's name in the request, or NULL to leave it out. */
+static AdbcStatusCode fill(const object *self, const char *place, const char *const *presets,
+                           const char *(*name_for)(const char *option), partread_request **out,
+                           AdbcError *error)
 {
     partread_error failure;
 
     *out = partread_request_new();
     if (self->uri == NULL)
         return adbc_fail(error, ADBC_STATUS_INVALID_STATE, "the connection has not been initialized");
-    partread_status status = partread_request_set(*out, "source", self->uri, &failure);
-    for (guint i = 0; status == PARTREAD_OK && i < self->options->len; i += 2)
-        status = partread_request_set(*out, self->options->pdata[i], self->options->pdata[i + 1], &failure);
-    if (status == PARTREAD_OK && self->sql != NULL)
-        status = partread_request_set(*out, "query", self->sql, &failure);
+    if (self->transaction->ingestion != NULL)
+        return adbc_fail(
+            error, ADBC_STATUS_INVALID_STATE,
+            "an ingestion must be the last thing in its transaction; commit, or turn autocommit on");
+    partread_status status = partread_request_set(*out, place, self->uri, &failure);
+    for (; status == PARTREAD_OK && presets[0] != NULL && presets[1] != NULL; presets += 2)
+        status = partread_request_set(*out, presets[0], presets[1], &failure);
+    for (guint i = 0; status == PARTREAD_OK && i < self->options->len; i += 2) {
+        const char *name = name_for != NULL ? name_for(self->options->pdata[i]) : self->options->pdata[i];
+        if (name != NULL)
+            status = partread_request_set(*out, name, self->options->pdata[i + 1], &failure);
+    }
     return adbc_report(status, &failure, error);
+}
+
+AdbcStatusCode options_to_request(const object *self, partread_request **out, AdbcError *error)
+{
+    return fill(self, "source", (const char *const[]){"query", self->sql, NULL}, NULL, out, error);
+}
+
+static const char *name_for_catalog(const char *option)
+{
+    return g_strv_contains((const char *const[]){"setup", "dialect", "templates", "timeout", NULL}, option)
+               ? option
+               : NULL;
+}
+
+AdbcStatusCode options_to_catalog(const object *self, partread_request **out, AdbcError *error)
+{
+    return fill(self, "source", (const char *const[]){NULL}, name_for_catalog, out, error);
+}
+
+static const char *name_for_target(const char *option)
+{
+    return strcmp(option, "setup") == 0     ? "target-setup"
+           : strcmp(option, "dialect") == 0 ? "target-dialect"
+                                            : option;
+}
+
+AdbcStatusCode options_to_target(const object *self, const char *const *presets, partread_request **out,
+                                 AdbcError *error)
+{
+    return fill(self, "target", presets, name_for_target, out, error);
 }

@@ -13,6 +13,12 @@ partread_status error_cancelled(partread_error *err);
 partread_status error_prefix(partread_error *err, const char *format, ...) G_GNUC_PRINTF(2, 3);
 partread_status error_hint(partread_error *err, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+static inline partread_status error_code(partread_error *err, const char *sqlstate)
+{
+    g_strlcpy(err->sqlstate, sqlstate, sizeof err->sqlstate);
+    return err->status;
+}
+
 /* Returns from the calling function unless the call succeeds. */
 #define TRY(call)                                                                                            \
     do {                                                                                                     \

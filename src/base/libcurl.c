@@ -1,4 +1,5 @@
 #include "base/libcurl.h"
+#include "base/installed.h"
 
 #include <dlfcn.h>
 #include <stdbool.h>
@@ -6,7 +7,7 @@
 static void *load(void *data)
 {
     libcurl *curl = data;
-    void *library = dlopen("libcurl.so.4", RTLD_NOW | RTLD_LOCAL);
+    void *library = dlopen(bundled_or("libcurl-link.so", "libcurl.so.4"), RTLD_NOW | RTLD_LOCAL);
     bool is_whole = library != NULL;
 
 #define FIND(name) is_whole = is_whole && (*(void **)&curl->name = dlsym(library, "curl_" #name)) != NULL

@@ -210,6 +210,22 @@ partread_status partread_run_use_plan(partread_run *run, const char *plan, size_
     return node_use_slice(run, plan, size, slice, err);
 }
 
+partread_status partread_run_use_stream(partread_run *run, struct ArrowArrayStream *stream, uint64_t *rows,
+                                        partread_error *err)
+{
+    uint64_t count = 0;
+
+    if (stream == NULL || stream->release == NULL)
+        return error_input(err, "the stream has been released, or read already");
+    /* The stream's own code runs as its host has things. */
+    const partread_status status =
+        check_unused(run, err) == PARTREAD_OK ? supply_stream(run, stream, &count, err) : err->status;
+    stream->release(stream);
+    if (rows != NULL)
+        *rows = count;
+    return status;
+}
+
 char *partread_run_summary_json(partread_run *run)
 {
     return dump(run_summary(run));

@@ -29,6 +29,10 @@ partread_status command_tables(partread_run *run, json_t **json, partread_error 
 partread_status command_plan(partread_run *run, json_t **json, partread_error *err);
 partread_status command_ddl(partread_run *run, GString *sql, partread_error *err);
 
+/* supply.c */
+partread_status supply_stream(partread_run *run, struct ArrowArrayStream *stream, uint64_t *rows,
+                              partread_error *err);
+
 /* stream.c */
 /* Refuses what has no meaning where rows go to no file. */
 partread_status check_for_caller(const partread_run *run, command which, partread_error *err);

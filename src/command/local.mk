@@ -13,6 +13,7 @@ libcore_la_SOURCES += \
 	src/command/plan.c \
 	src/command/read.c \
 	src/command/stream.c \
+	src/command/supply.c \
 	src/command/tables.c \
 	src/command/verify/columns.c \
 	src/command/verify/digest.c \

@@ -2,6 +2,7 @@
 #include "base/row/export.h"
 #include "command/command.h"
 #include "engine/reject_file.h"
+#include "sink/arrow/numbers.h"
 #include "sink/arrow/queue.h"
 
 #include <errno.h>
@@ -50,7 +51,9 @@ static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out)
 static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out)
 {
     arrow_stream *self = stream->private_data;
-    const partread_status status = queue_take(self->queue, out, &self->failure);
+    const partread_status status = self->failure.status != PARTREAD_OK
+                                       ? self->failure.status
+                                       : queue_take(self->queue, out, &self->failure);
 
     return status == PARTREAD_OK              ? 0
            : status == PARTREAD_ERR_INPUT     ? EINVAL
@@ -71,6 +74,8 @@ static void release(struct ArrowArrayStream *stream)
 
     partread_run_cancel(self->run);
     pthread_join(self->leader, NULL);
+    if (self->failure.status != PARTREAD_OK)
+        self->run->outcome = self->failure;
     free_stream(self);
     stream->release = NULL;
 }
@@ -98,7 +103,9 @@ partread_status command_stream(partread_run *run, struct ArrowArrayStream *out, 
     TRY(check_for_caller(run, COMMAND_READ, err));
     TRY(session_open(run, COMMAND_READ, &source, err));
     arrow_stream *self = g_new(arrow_stream, 1);
-    *self = (arrow_stream){.run = run_share(run), .queue = queue_new(&TRANSFER_AT(source, 0)->spec.types)};
+    /* The slices of a saved plan must all have its types. */
+    *self = (arrow_stream){.run = run_share(run),
+                           .queue = queue_new(&TRANSFER_AT(source, 0)->spec.types, run->saved == NULL)};
 
     const int code = start_unsignalled(&self->leader, lead, self);
     if (code != 0) {
@@ -106,7 +113,10 @@ partread_status command_stream(partread_run *run, struct ArrowArrayStream *out, 
         return error_system(err, PARTREAD_CAUSE_OTHER, "cannot start a thread: %s", strerror(code));
     }
     struct ArrowArrayStream stream = {get_schema, get_next, get_last_error, release, self};
-    const partread_status status = queue_await_schema(self->queue, err);
+    g_autofree char *warning = NULL;
+    const partread_status status = queue_await_schema(self->queue, &warning, err);
+    if (warning != NULL)
+        run_warn(run, "%s", warning);
     if (status == PARTREAD_OK)
         *out = stream;
     else
@@ -129,6 +139,15 @@ partread_status command_schema(partread_run *run, struct ArrowSchema *out, partr
         TRY(result_describe(&t->spec.query, session_leader(s), &s->server, &t->now.shape, err));
     const column_list columns = t->now.steps != NULL ? t->now.steps->shape.columns : t->now.shape.columns;
     TRY(batch_schema_new(&t->spec.types, columns.at, columns.count, &schema, err));
-    batch_export_schema(schema, out);
+    if (!numbers_watch(schema)) {
+        batch_export_schema(schema, out);
+        return PARTREAD_OK;
+    }
+    struct ArrowArrayStream stream;
+    session_end(s);
+    run_drop_sessions(run, false);
+    TRY(command_stream(run, &stream, err));
+    get_schema(&stream, out);
+    release(&stream);
     return PARTREAD_OK;
 }

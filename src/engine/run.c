@@ -5,6 +5,7 @@
 
 #include <stdarg.h>
 #include <time.h>
+#include <unistd.h>
 
 partread_run *partread_run_new(const partread_request *request)
 {
@@ -15,6 +16,7 @@ partread_run *partread_run_new(const partread_request *request)
     atomic_init(&run->owners, 1);
     request_take(copy, request, 0, 0, &(partread_error){0});
     run->request = copy;
+    run->supplied = -1;
     run->sessions = g_ptr_array_new_with_free_func((GDestroyNotify)session_free);
     run->warnings = g_ptr_array_new_with_free_func(g_free);
     run->warned = g_hash_table_new(g_str_hash, g_str_equal);
@@ -48,6 +50,8 @@ void run_release(partread_run *run)
     partread_request_free((partread_request *)run->request);
     saved_slice_free(run->saved);
     g_free(run->pool);
+    if (run->supplied >= 0)
+        close(run->supplied);
     reject_file_free(run->rejected);
     g_hash_table_unref(run->warned);
     g_ptr_array_unref(run->warnings);

@@ -21,6 +21,7 @@ struct partread_run {
     struct spill_pool *pool; /* for the request's resources */
     reject_file *rejected;   /* likewise; or NULL */
     watchdog *guard;
+    int supplied;       /* a scratch file with the rows that the caller has given as the source; or -1 */
     saved_slice *saved; /* what to read, in place of planning; or NULL */
 
     pthread_mutex_t lock;

@@ -46,7 +46,7 @@ typedef enum {
 typedef struct {
     partread_status status;
     partread_cause cause;
-    char sqlstate[6];   /* empty unless the server sent one */
+    char sqlstate[6];   /* the server's, or that of a missing table or option; else empty */
     char message[1024]; /* one line, never with a password */
 } partread_error;
 
@@ -107,7 +107,7 @@ partread_status partread_run_ddl(partread_run *run, char **sql, partread_error *
  * chooses, or else for all. Release *json with partread_free. */
 partread_status partread_run_tables(partread_run *run, char **json, partread_error *err);
 
-/* The result's columns as a struct, without reading a row. */
+/* The columns that a stream would have, as a struct. It reads rows only where they choose a column's type. */
 partread_status partread_run_schema(partread_run *run, struct ArrowSchema *out, partread_error *err);
 /* Plans, and starts to read every slice into one stream, in the query's order if it has one. A later
  * failure comes from get_next, as EINVAL, EIO or ECANCELED for the statuses INPUT, SYSTEM and CANCELLED.
@@ -123,6 +123,11 @@ partread_status partread_run_hold(partread_run *run, char **plan, size_t *slice_
  * plan, counted from 0. The request gives the source and its "setup", and the plan the rows and types. */
 partread_status partread_run_use_plan(partread_run *run, const char *plan, size_t size, size_t slice,
                                       partread_error *err);
+
+/* Before partread_run_copy or partread_run_read, in place of the option "source": reads the stream to its
+ * end, into a scratch file. It releases the stream, also on failure. rows may be NULL. */
+partread_status partread_run_use_stream(partread_run *run, struct ArrowArrayStream *stream, uint64_t *rows,
+                                        partread_error *err);
 
 /* These three may be called from any thread, though not from a signal handler. */
 void partread_run_cancel(partread_run *run);

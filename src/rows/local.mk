@@ -7,6 +7,7 @@ libcore_la_SOURCES += \
 	src/rows/compare/recorder.c \
 	src/rows/compare/row_store.c \
 	src/rows/format/arrow.c \
+	src/rows/format/arrow_import.c \
 	src/rows/format/buckets.c \
 	src/rows/format/codec.c \
 	src/rows/format/csv.c \

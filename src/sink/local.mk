@@ -1,4 +1,5 @@
 libcore_la_SOURCES += \
+	src/sink/arrow/numbers.c \
 	src/sink/arrow/queue.c \
 	src/sink/carry/columns.c \
 	src/sink/carry/constraints.c \

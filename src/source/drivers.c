@@ -1,6 +1,7 @@
 #include "source/drivers.h"
 
 #include "base/error.h"
+#include "base/installed.h"
 #include "base/json_text.h"
 #include "base/plugins.h"
 #include "source/arrow/driver.h"
@@ -92,7 +93,7 @@ static partread_status load(const char *name, const char *path, const partread_d
 static partread_status load_known(const known_driver *wanted, const partread_driver **out,
                                   partread_error *err)
 {
-    g_autofree char *path = g_strdup_printf("%s/%s.so", PARTREAD_DRIVER_DIR, wanted->name);
+    g_autofree char *path = g_strdup_printf("%s/%s.so", INSTALLED_DRIVERS, wanted->name);
 
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return error_input(err, "the %s driver is not installed; install %s and build partread again",

@@ -82,6 +82,66 @@ def test_schemas_and_info(host, shop):
     assert re.fullmatch(r"\d+\.\d+\.\d+", info["driver_version"])
 
 
+def test_objects(host, db):
+    db.execute(
+        "CREATE TABLE a_b (x int, y int, z int, PRIMARY KEY (y, x))",
+        "CREATE TABLE c (n int)",
+        "INSERT INTO c VALUES (7)",
+    )
+    open_cursor(host, db)
+    objects = (
+        "found = conn.adbc_get_objects(**filters).read_all(); found.validate(full=True)\nfound.to_pylist()"
+    )
+
+    def tables(**filters):
+        [catalog] = host.run(objects, filters=filters)
+        [schema] = catalog["catalog_db_schemas"]
+        return schema["db_schema_tables"]
+
+    assert [(table["table_name"], table["table_columns"]) for table in tables(depth="tables")] == [
+        ("a_b", None),
+        ("c", None),
+    ]
+    [table] = tables(table_name_filter="_%b", column_name_filter="y")
+    assert [(c["column_name"], c["ordinal_position"]) for c in table["table_columns"]] == [("y", 2)]
+    assert [(c["constraint_type"], c["constraint_column_names"]) for c in table["table_constraints"]] == [
+        ("PRIMARY KEY", ["y", "x"])
+    ]
+    assert tables(table_name_filter="a.b") == []
+    assert tables(depth="db_schemas") is None
+    assert host.run(objects, filters={"depth": "catalogs"}) == [
+        {"catalog_name": "", "catalog_db_schemas": None}
+    ]
+    assert host.run(objects, filters={"catalog_filter": "other"}) == []
+    assert host.run("conn.adbc_get_table_types()") == ["table"]
+    assert host.run("import pandas\npandas.read_sql_table('c', conn).n.tolist()") == [7]
+
+
+def test_ingestion(host, db):
+    db.execute("CREATE TABLE other (n int)")
+    open_cursor(host, db)
+    ingest = "import pyarrow\ncur.adbc_ingest('A b', pyarrow.record_batch({'n': [1, 2]}), mode=mode)"
+    count = f"SELECT count(*) FROM {db.quote('A b')}"
+    host.fails(ingest, "NOT_FOUND", mode="append")
+    assert host.run(ingest, mode="create") == 2
+    host.fails("cur.execute('SELECT 1')", "INVALID_STATE.*commit")
+    host.run("conn.rollback()")
+    for mode, rows in [("create", "2"), ("append", "4"), ("create_append", "6"), ("replace", "2")]:
+        host.run(ingest, mode=mode)
+        host.run("conn.commit()")
+        assert db.value(count) == rows
+    host.fails(ingest, "ALREADY_EXISTS", mode="create")
+    host.run(
+        "import pandas\npandas.DataFrame({'n': [3]}).to_sql('A b', conn, if_exists='append', index=False)"
+    )
+    host.run("conn.adbc_connection.set_autocommit(True)")
+    host.run(ingest, mode="append")
+    assert db.value(count) == "5"
+    host.fails(ingest.replace("mode=mode", "temporary=True"), "NotSupportedError")
+    host.run("conn.adbc_connection.set_options(**{'adbc.connection.readonly': 'true'})")
+    host.fails(ingest, "read only")
+
+
 def test_options_follow_the_flags(host, local):
     open_cursor(host, local, snapshot="off", slices=2)
     setting = "cur.adbc_statement.set_options(**{'partread.' + name: value})"
@@ -93,8 +153,9 @@ def test_options_follow_the_flags(host, local):
     assert host.run(count) == 1
     assert "--snapshot off" in host.run("cur.adbc_statement.get_option('partread.warnings')")
 
-    host.run("cur.execute('SELECT count(*) AS n FROM regions')")
-    assert "for n, so it becomes text" in host.run("cur.adbc_statement.get_option('partread.warnings')")
+    count = "SELECT count(*) AS n FROM regions"
+    assert host.run("cur.execute(sql)\ncur.fetchall()", sql=count) == [(int(local.value(count)),)]
+    assert host.run("str(cur.adbc_execute_schema(sql).types[0])") == "int64"
 
     host.run(setting, name="param", value="region=region 3")
     query = "cur.execute('SELECT region_id FROM regions WHERE region = [[param:region]]')\ncur.fetchall()"
@@ -104,7 +165,7 @@ def test_options_follow_the_flags(host, local):
     assert host.run("cur.execute('')\ncur.fetch_arrow_table().num_rows") == ORDERS
 
     host.fails(setting, "ProgrammingError.*--jobs", name="jobs", value="many")
-    host.fails(setting, "not an option", name="colour", value="red")
+    host.fails(setting, "NotSupportedError.*not an option", name="colour", value="red")
     host.fails("cur.adbc_statement.set_options(other='1')", "NotSupportedError")
     host.fails("cur.execute('SELECT ?', [1])", "NotSupportedError.*partread.param")
     host.fails("dbapi.connect(driver=driver)", "set the option uri")
@@ -115,6 +176,9 @@ def test_options_follow_the_flags(host, local):
 def test_errors_keep_their_state_and_no_password(host, shop):
     open_cursor(host, shop)
     host.fails("cur.execute('SELECT nothing FROM orders')", "ProgrammingError.*42703")
+    host.fails("cur.execute('SELECT * FROM absent')", "NOT_FOUND")
+    host.fails("conn.adbc_get_table_schema('absent')", "NOT_FOUND")
+    host.fails("cur.adbc_cancel()", "INVALID_STATE")
     host.fails("cur.execute('DELETE FROM orders')", "not a SELECT")
     late = "cur.execute('SELECT 1 / (id - 2000) FROM orders')\ncur.fetch_arrow_table()"
     host.fails(late, "division by zero")
@@ -152,8 +216,8 @@ def test_partitions_are_one_committed_state(host, db):
 
 @pytest.mark.parametrize("canceller", ["cur", "conn"])
 def test_cancel_from_another_thread(host, shop, canceller):
-    slow = "SELECT count(*) FROM orders slow_marker, orders b, orders c WHERE slow_marker.id + b.id > c.id"
-    open_cursor(host, shop, split="none")
+    slow = "SELECT count(*) n FROM orders slow_marker, orders b, orders c WHERE slow_marker.id + b.id > c.id"
+    open_cursor(host, shop, split="none", types="n:int64")
     host.run("cur.execute(sql)", sql=slow)
     if shop.family != "sqlite":
         wait_until(lambda: shop.running("slow_marker") == 1, "the query runs")
@@ -161,6 +225,22 @@ def test_cancel_from_another_thread(host, shop, canceller):
     host.fails(cancel, "cancelled")
     if shop.family != "sqlite":
         wait_until(lambda: shop.running("slow_marker") == 0, "no query is left")
+
+
+def test_cancel_while_the_first_rows_choose_a_type(host, local):
+    cancel = """
+        import contextlib
+        done = threading.Event()
+        def cancel():
+            while not done.wait(0.05):
+                with contextlib.suppress(dbapi.ProgrammingError): cur.adbc_cancel()
+        thread = threading.Thread(target=cancel); thread.start()
+        try: cur.execute('SELECT count(*) FROM orders a, orders b, orders c WHERE a.id + b.id > c.id')
+        finally: done.set(); thread.join()
+        None
+        """
+    open_cursor(host, local, split="none")
+    host.fails(cancel, "CANCELLED")
 
 
 @pytest.mark.only("postgresql")

@@ -7,7 +7,6 @@ import tempfile
 from pathlib import Path
 
 import pytest
-
 from command import ROOT, wait_until
 from databases import SERVERS, PostgreSQL
 from following import assert_equal, await_value, catch_up, follow, following, status
@@ -85,16 +84,19 @@ EVERYDAY = {
         "INSERT INTO @ (id, a) VALUES (1, 1); UPDATE @ SET id = 4",
     ),
     "moved": (f"{PARTS}; UPDATE @ SET b = {LONG}", "UPDATE @ SET id = 12 WHERE id = 1; VACUUM FULL @"),
-    "full_root": (f"{PARTS}; ALTER TABLE @ REPLICA IDENTITY FULL; UPDATE @ SET b = {LONG}", "UPDATE @ SET id = id + 1"),
+    "full_root": (
+        f"{PARTS}; ALTER TABLE @ REPLICA IDENTITY FULL; UPDATE @ SET b = {LONG}",
+        "UPDATE @ SET id = id + 1",
+    ),
     "other_order": (
-        f"""{PARTS}; CREATE TABLE @_3 (gone int, b text, a int, id int NOT NULL); ALTER TABLE @_3 DROP gone;
-        ALTER TABLE @ ATTACH PARTITION @_3 {THIRD}""",
+        f"""{PARTS}; CREATE TABLE @_3 (gone int, b text, a int, id int NOT NULL);
+        ALTER TABLE @_3 DROP gone; ALTER TABLE @ ATTACH PARTITION @_3 {THIRD}""",
         "INSERT INTO @ VALUES (21, 4, 'x'); UPDATE @ SET id = 22 WHERE id = 21",
     ),
     "grown": (
         PARTS,
-        f"""TRUNCATE @; BEGIN; CREATE TABLE @_3 PARTITION OF @ {THIRD}; INSERT INTO @ VALUES (21), (1); COMMIT;
-        VACUUM FULL @""",
+        f"""TRUNCATE @; BEGIN; CREATE TABLE @_3 PARTITION OF @ {THIRD}; INSERT INTO @ VALUES (21), (1);
+        COMMIT; VACUUM FULL @""",
     ),
     "grown_deep": (
         PARTS,
@@ -116,7 +118,8 @@ def test_everyday_work_needs_no_copy(db, target):
 
 
 REWRITE = "ALTER TABLE @ ALTER a TYPE int USING a + 1"
-ENUM = "CREATE TYPE @_e AS ENUM ('x', 'y'); CREATE TABLE @ (id int PRIMARY KEY, e %s); INSERT INTO @ VALUES (1, %s)"
+ENUM = """CREATE TYPE @_e AS ENUM ('x', 'y'); CREATE TABLE @ (id int PRIMARY KEY, e %s);
+    INSERT INTO @ VALUES (1, %s)"""
 SWAP = "ALTER TABLE @ RENAME a TO c; ALTER TABLE @ RENAME b TO a; ALTER TABLE @ RENAME c TO b"
 RELABEL = "ALTER TYPE @_e RENAME VALUE 'x' TO 'z'; %s; ALTER TYPE @_e RENAME VALUE 'z' TO 'x'"
 UNTOLD = {
@@ -126,7 +129,11 @@ UNTOLD = {
     "swapped_back": (PLAIN, f"{SWAP}; UPDATE @ SET a = 9; {SWAP}", "renamed"),
     "retyped": (PLAIN, "ALTER TABLE @ ALTER a TYPE bigint", "retyped"),
     "rewritten": (PLAIN, f"{REWRITE}; VACUUM FULL @", "rewritten"),
-    "rewritten_toast": (TOASTED, f"{REWRITE}; VACUUM FULL @; ALTER TABLE @ ALTER a SET DEFAULT 1", "rewritten"),
+    "rewritten_toast": (
+        TOASTED,
+        f"{REWRITE}; VACUUM FULL @; ALTER TABLE @ ALTER a SET DEFAULT 1",
+        "rewritten",
+    ),
     "rewritten_parts": (PARTS, REWRITE, "rewritten"),
     "relabelled": (ENUM % ("@_e", "'y'"), RELABEL % "UPDATE @ SET e = 'z'", "enum"),
     "relabelled_within": (ENUM % ("@_e[]", "'{y}'"), RELABEL % "UPDATE @ SET e = '{z}'", "enum"),
@@ -142,10 +149,15 @@ UNTOLD = {
         f"ALTER PUBLICATION {SLOT} DROP TABLE @; UPDATE @ SET a = 9; ALTER PUBLICATION {SLOT} ADD TABLE @",
         "out of the publication",
     ),
-    "keyless_meanwhile": (PLAIN, "ALTER TABLE @ DROP CONSTRAINT @_pkey; ALTER TABLE @ ADD PRIMARY KEY (id)", "key"),
+    "keyless_meanwhile": (
+        PLAIN,
+        "ALTER TABLE @ DROP CONSTRAINT @_pkey; ALTER TABLE @ ADD PRIMARY KEY (id)",
+        "key",
+    ),
     "other_identity": (
         f"{PLAIN}; ALTER TABLE @ ALTER a SET NOT NULL; CREATE UNIQUE INDEX @_a ON @ (a)",
-        "ALTER TABLE @ REPLICA IDENTITY USING INDEX @_a; UPDATE @ SET id = 2; ALTER TABLE @ REPLICA IDENTITY DEFAULT",
+        "ALTER TABLE @ REPLICA IDENTITY USING INDEX @_a; UPDATE @ SET id = 2;"
+        "ALTER TABLE @ REPLICA IDENTITY DEFAULT",
         "replica identity",
     ),
     "attached": (
@@ -160,7 +172,11 @@ UNTOLD = {
         INSERT INTO @_3 VALUES (21); ALTER TABLE @ ATTACH PARTITION @_3 {THIRD}""",
         "attached",
     ),
-    "detached": (PARTS, "ALTER TABLE @ DETACH PARTITION @_1; CREATE SCHEMA @; ALTER TABLE @_1 SET SCHEMA @", "detached"),
+    "detached": (
+        PARTS,
+        "ALTER TABLE @ DETACH PARTITION @_1; CREATE SCHEMA @; ALTER TABLE @_1 SET SCHEMA @",
+        "detached",
+    ),
     "part_dropped": (PARTS, "DROP TABLE @_1", "dropped"),
     "part_truncated": (PARTS, "TRUNCATE @_1", "truncated"),
     "loaded_unlogged": (
@@ -240,20 +256,33 @@ def test_values_are_spelled_as_in_the_snapshot(connect, engine, target):
 
 def test_every_obstacle_is_listed_and_nothing_is_made(db, target):
     tables = {
-        "keyless": ("CREATE TABLE @ (a int); ALTER TABLE @ REPLICA IDENTITY FULL", "ALTER TABLE public.@ ADD PRIMARY KEY"),
-        "deferred": ("CREATE TABLE @ (a int PRIMARY KEY DEFERRABLE)", "@ has no primary key that is not deferrable"),
-        "nameless": (f"{PARTS}; ALTER TABLE @_2 REPLICA IDENTITY NOTHING", "public.@_2 REPLICA IDENTITY DEFAULT"),
+        "keyless": (
+            "CREATE TABLE @ (a int); ALTER TABLE @ REPLICA IDENTITY FULL",
+            "ALTER TABLE public.@ ADD PRIMARY KEY",
+        ),
+        "deferred": (
+            "CREATE TABLE @ (a int PRIMARY KEY DEFERRABLE)",
+            "@ has no primary key that is not deferrable",
+        ),
+        "nameless": (
+            f"{PARTS}; ALTER TABLE @_2 REPLICA IDENTITY NOTHING",
+            "public.@_2 REPLICA IDENTITY DEFAULT",
+        ),
         "fleeting": (f"{PARTS}; ALTER TABLE @_2 SET UNLOGGED", "ALTER TABLE public.@_2 SET LOGGED"),
         "seen": ("CREATE VIEW @ AS SELECT 1 AS a", "@ is a view"),
         "ancestor": (f"{PLAIN}; CREATE TABLE @_heir () INHERITS (@)", "@_heir inherits from public.@"),
         "guarded": (f"{PLAIN}; ALTER TABLE @ ENABLE ROW LEVEL SECURITY", "@ has row security"),
         "theirs": (PLAIN, "only the owner of public.@ may publish it"),
         "virtual": (
-            "CREATE TABLE @ (a int PRIMARY KEY, b int GENERATED ALWAYS AS (a)); ALTER TABLE @ REPLICA IDENTITY FULL",
+            "CREATE TABLE @ (a int PRIMARY KEY, b int GENERATED ALWAYS AS (a));"
+            "ALTER TABLE @ REPLICA IDENTITY FULL",
             "@ has a virtual column",
         )
         if is_18(db)
-        else ("CREATE TABLE @ (a int, b int GENERATED ALWAYS AS (a) STORED PRIMARY KEY)", "@ has the generated column b"),
+        else (
+            "CREATE TABLE @ (a int, b int GENERATED ALWAYS AS (a) STORED PRIMARY KEY)",
+            "@ has the generated column b",
+        ),
     }
     run_each(db, tables, 0)
     outcome = catch_up(db.reader(), target, *(word for name in tables for word in ("-t", name))).failed(2)
@@ -311,7 +340,9 @@ def test_a_first_run_waits_for_writers_and_leaves_no_slot(db, target):
         wait_until(lambda: db.value(SLOTS) == "0", "the killed run's slot has gone")
         db.execute(f"DROP PUBLICATION IF EXISTS {SLOT}")
         writer.execute("LOCK t IN SHARE UPDATE EXCLUSIVE MODE")
-        catch_up(db, target, "--all", "--lock-timeout", "0.02", "--retries", "0").failed(3, "could not publish")
+        catch_up(db, target, "--all", "--lock-timeout", "0.02", "--retries", "0").failed(
+            3, "could not publish"
+        )
 
 
 LOSSES = {
@@ -338,7 +369,11 @@ def test_a_publication_that_goes_under_a_running_follower(db, target):
     with following(db, target) as running:
         db.execute("UPDATE t SET a = 8")
         await_value(running, target, "SELECT a FROM t", "8")
-        db.execute(f"ALTER PUBLICATION {SLOT} RENAME TO x", "UPDATE t SET a = 9", f"ALTER PUBLICATION x RENAME TO {SLOT}")
+        db.execute(
+            f"ALTER PUBLICATION {SLOT} RENAME TO x",
+            "UPDATE t SET a = 9",
+            f"ALTER PUBLICATION x RENAME TO {SLOT}",
+        )
         running.finish().failed(2, "publication")
 
 
@@ -355,7 +390,12 @@ def test_a_follower_holds_nothing_that_it_has_passed(db, target):
     db.execute("CREATE TABLE noise AS SELECT 1 AS n")
     passed = db.value("SELECT pg_current_wal_lsn()")
     catch_up(db, target, "-t", "t").ok()
-    assert db.value(f"SELECT confirmed_flush_lsn >= '{passed}' FROM pg_replication_slots WHERE slot_name = '{SLOT}'") == "t"
+    assert (
+        db.value(
+            f"SELECT confirmed_flush_lsn >= '{passed}' FROM pg_replication_slots WHERE slot_name = '{SLOT}'"
+        )
+        == "t"
+    )
     with following(db, target, "-t", "t") as running:
         db.execute("UPDATE t SET a = 8")
         await_value(running, target, "SELECT a FROM t", "8")
@@ -412,9 +452,13 @@ def test_failovers_restores_and_a_purged_log(engine, own_server, target, monkeyp
     expect_loss("failed over")
 
     restart("rm -r data")
-    db.execute(PLAIN.replace("@", "t"), "ALTER SYSTEM SET synchronous_standby_names = '*'", "SELECT pg_reload_conf()")
+    db.execute(
+        PLAIN.replace("@", "t"), "ALTER SYSTEM SET synchronous_standby_names = '*'", "SELECT pg_reload_conf()"
+    )
     catch_up(db, target).failed(2, "synchronous_standby_names")
-    db.execute("ALTER SYSTEM RESET ALL", "ALTER SYSTEM SET max_slot_wal_keep_size = 0", "SELECT pg_reload_conf()")
+    db.execute(
+        "ALTER SYSTEM RESET ALL", "ALTER SYSTEM SET max_slot_wal_keep_size = 0", "SELECT pg_reload_conf()"
+    )
     expect_loss("another server")
 
     db.execute(*["UPDATE t SET a = a + 1", "SELECT pg_switch_wal()"] * 2, "CHECKPOINT")
@@ -428,7 +472,9 @@ def test_failovers_restores_and_a_purged_log(engine, own_server, target, monkeyp
         db.execute("ALTER SYSTEM SET synchronous_standby_names = absent", "SELECT pg_reload_conf()")
         await_value(running, db, "SHOW synchronous_standby_names", "absent")
         writer.send(f"BEGIN; CREATE TABLE p_3 PARTITION OF p {THIRD}; INSERT INTO p VALUES (21); COMMIT")
-        await_value(running, db, "SELECT count(*) FROM pg_stat_activity WHERE query ~ '^SELECT 1 FROM pg_locks'", "1")
+        await_value(
+            running, db, "SELECT count(*) FROM pg_stat_activity WHERE query ~ '^SELECT 1 FROM pg_locks'", "1"
+        )
         db.execute("ALTER SYSTEM RESET ALL", "SELECT pg_reload_conf()")
         await_value(running, target, "SELECT count(*) FROM p", "3")
 

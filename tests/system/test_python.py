@@ -2,9 +2,10 @@
 
 import datetime
 import re
-import shlex
 import shutil
 import subprocess
+import sys
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -66,15 +67,139 @@ def test_options_follow_the_flags(host, local):
     for wrong, message in [
         ({"jobs": "many"}, "InputError.*--jobs"),
         ({"colour": "red"}, "InputError.*not an option"),
-        ({"key": ["id"]}, "InputError.*key cannot be of the type list"),
+        ({"where": ["id"]}, "InputError.*where cannot be of the type list"),
+        ({"columns": []}, "InputError.*empty list"),
         ({"source": "other.db"}, "InputError.*first argument"),
         ({"param": {1: 2}}, "InputError.*name of a param"),
         ({"output": "out.csv"}, "InputError.*output"),
         ({"key": "id\0"}, "InputError.*NUL"),
         ({"table": None}, "InputError.*(query|table)"),
-        ({"table": None, "query": "SELECT count(*) AS n FROM orders"}, "ReadWarning"),
+        ({"table": None, "query": "SELECT id FROM orders LIMIT 1"}, "ReadWarning"),
     ]:
         host.fails(read, message, options={"table": "orders", **wrong})
+
+
+@pytest.mark.only("postgresql", "sqlite")
+def test_sums_and_counts_are_numbers(host, shop):
+    sql = "SELECT status, count(*) AS n, sum(cents + 3000000000) AS total FROM orders GROUP BY status"
+    expected = [sum(int(row[n]) for row in shop.query(sql).rows) for n in (1, 2)]
+    for frame in ("to_pandas", "to_polars"):
+        sums = (
+            f"frame = partread.read(url, query=sql).{frame}()\n[int(frame[c].sum()) for c in ('n', 'total')]"
+        )
+        assert host.run(sums, url=shop.url, sql=sql) == expected
+
+
+@pytest.mark.only("postgresql")
+def test_a_numeric_is_exact_or_an_error(host, db):
+    values = "partread.read(url, query=sql, split='none', **options).read_all()[0].to_pylist()"
+    for number in ("12.50", "1 / 3.0", "10::numeric ^ 40 + 0.5", "NULL::numeric"):
+        [found] = host.run(values, url=db.url, sql=f"SELECT {number}", options={})
+        assert (found if found is None else f"{found:f}") == db.value(f"SELECT {number}")
+    late = "SELECT CASE WHEN n < 600000 THEN n * 0.5 ELSE %s END AS x FROM generate_series(1, 600000) n"
+    assert host.run(values + "[-1]", sql=late % "0.000000001") == Decimal("1e-9")
+    for number in ("1e-10", "'NaN'", "1e30"):
+        host.fails(values, "^InputError.*column x.*--types", sql=late % number)
+    assert host.run(values + "[-1]", options={"types": {"x": "text"}}) == "1" + "0" * 30
+
+
+def test_pandas_rounds_no_integer(host, local):
+    sql = "SELECT 9007199254740993 AS n UNION ALL SELECT NULL"
+    assert (
+        host.run("int(partread.read(url, query=sql, split='none').to_pandas().n[0])", url=local.url, sql=sql)
+        == 2**53 + 1
+    )
+
+
+def test_copy_verify_and_lists(host, local, db):
+    places = {"source": local.url, "target": db.url}
+    options = {"table": "orders", "columns": ["id", "cents"], "carry": "keys"}
+    assert host.run("partread.copy(source, target, **options)['rows']", options=options, **places) == ORDERS
+    assert db.query("SELECT * FROM orders WHERE 1 = 0").header in (["id", "cents"], [])
+    compare = "partread.verify(source, target, table='orders', columns=('id', 'cents'))"
+    assert host.run(compare)["status"] == "ok"
+    first = db.value("SELECT min(id) FROM orders")
+    db.execute(f"DELETE FROM orders WHERE id = {first}")
+    summary = host.run(compare)
+    assert (summary["status"], [(d["kind"], str(d["key"]["id"])) for d in summary["differences"]]) == (
+        "different",
+        [("missing", first)],
+    )
+    host.fails("partread.copy(source, target, table='absent')", "^InputError.*no table")
+
+    chosen = "len(partread.read(source, table='orders', split='value', key=['status'], values=v).read_all())"
+    expected = local.value("SELECT count(*) FROM orders WHERE status IN ('paid', 'it''s') OR status IS NULL")
+    assert host.run(chosen, v=["paid", "it's", 'a,"b', None]) == int(expected)
+
+
+WRITTEN = """
+    import datetime, decimal, uuid
+    pa, rows = pyarrow, 3000
+    def some(value): return [None if n % 7 == 3 else value(n) for n in range(rows)]
+    texts, lists = some(lambda n: 'é' * (n % 20)), some(lambda n: [n, None][: n % 3])
+    data = pa.table({
+        'id': range(rows), 'flag': some(lambda n: n % 3 == 0),
+        'small': pa.array(some(lambda n: n % 200), 'uint8'),
+        'real': pa.array(some(lambda n: n / 4), 'float32'), 'nothing': pa.nulls(rows),
+        'money': pa.array(some(lambda n: decimal.Decimal(n) / -100), pa.decimal128(9, 2)),
+        'plain': texts, 'large': pa.array(texts, pa.large_string()),
+        'view': pa.array(texts, pa.string_view()),
+        'coded': pa.array(texts).dictionary_encode(), 'bytes': some(lambda n: b'\\0%d' % n),
+        'runs': pyarrow.compute.run_end_encode(pa.array([n // 50 or None for n in range(rows)])),
+        'day': some(lambda n: datetime.date(2000, 1, 1) + datetime.timedelta(n)),
+        'clock': pa.array(some(lambda n: n), pa.time32('s')),
+        'span': pa.array(some(lambda n: n), pa.duration('ms')),
+        'local': pa.array(some(lambda n: n), pa.timestamp('ms')),
+        'instant': pa.array(some(lambda n: n), pa.timestamp('us', 'Asia/Tokyo')),
+        'uid': pa.array(some(lambda n: uuid.UUID(int=n).bytes), pa.uuid()),
+        'list': lists, 'long': pa.array(lists, pa.large_list(pa.int32())),
+        'seen': pa.array(lists, pa.list_view(pa.int32())),
+        'pair': pa.array(some(lambda n: [n, -n]), pa.list_(pa.int16(), 2)),
+        'record': some(lambda n: {'a': n, 'b': [texts[n]]}),
+        'map': pa.array(some(lambda n: [('k', n)]), pa.map_(pa.string(), pa.int32())),
+    })
+    data = pa.concat_tables([data.slice(5, 1990), data.slice(2003)])
+    with pa.ipc.new_stream(file, data.schema) as out: out.write(data)
+    None
+    """
+
+
+@pytest.mark.only("postgresql")
+def test_write_takes_every_layout_as_its_file_is_taken(host, db):
+    file = str(Path("data.arrows").resolve())
+    host.run("import pyarrow.compute\nNone")
+    host.run(WRITTEN, file=file)
+    assert host.run("partread.write(data, url, into='written')['rows']", url=db.url) == 2987
+    partread("copy", file, db.url, "--into", "copied").ok()
+    written, copied = (db.query(f"SELECT * FROM {name} ORDER BY id") for name in ("written", "copied"))
+    db.assert_same(written, copied, ordered=True)
+
+
+def test_write_is_all_or_nothing(host, db):
+    write = "partread.write({}, url, into='t', mode='append')['rows']"
+    for data in (
+        "polars.DataFrame({'n': [1], 's': ['a rather long text']})",
+        "__import__('pandas').DataFrame({'n': [2], 's': [None]})",
+        "duckdb.sql('SELECT 3::bigint AS n, chr(233) AS s')",
+    ):
+        assert host.run(write.format(data), url=db.url) == 1
+    broken = """
+        def batches():
+            yield pyarrow.record_batch({'n': [4]})
+            raise ValueError('no more')
+        reader = pyarrow.RecordBatchReader.from_batches(pyarrow.schema({'n': 'int64'}), batches())
+        None
+        """
+    host.run(broken)
+    host.fails(write.format("reader"), "could not be read.*no more")
+    host.fails(write.format("[1]"), "^InputError.*__arrow_c_stream__")
+    host.fails(write.format("pyarrow.chunked_array([[1]])"), "^InputError.*no columns")
+    host.fails("partread.write(pyarrow.table({'n': [1]}), url)", "^InputError.*into")
+    assert db.query("SELECT * FROM t ORDER BY n").rows == [
+        ("1", "a rather long text"),
+        ("2", None),
+        ("3", "é"),
+    ]
 
 
 @pytest.mark.only("postgresql")
@@ -129,18 +254,58 @@ def test_the_manuals_examples(host, local):
     paid = local.value("SELECT count(*) FROM orders WHERE status = 'paid'")
     printed = [host.printed(example) for example in manual_examples("An Arrow stream")]
     assert printed == [f"{ORDERS} {ORDERS} {ORDERS}\n", f"{paid} shared\n"]
+    host.run("os.chdir(folder)", folder=Path.cwd())
+    assert [host.printed(example) for example in manual_examples("Loading and comparing")] == ["2 ok []\n"]
 
 
-@pytest.mark.parametrize("line", [0, 1], ids=["folder", "git"])
-def test_pip_installs_it_as_the_manual_says(local, line):
-    [block] = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
-    command = shlex.split(block.splitlines()[line].replace("$REPOSITORY", Path.cwd().as_uri()), comments=True)
+def pip(*args):
+    subprocess.run(
+        [readers_python(), "-m", "pip", *args, "-q", "--no-index", "--no-deps", "--no-cache-dir"], check=True
+    )
+
+
+@pytest.mark.only("postgresql", "mariadb", "sqlite")
+def test_the_wheel_needs_nothing_else(shop, wheel):
+    """scripts/release builds one from the sources."""
+    command = [wheel / "bin/partread", "read", shop.url, "-t", "orders", "--quiet"]
+    trace = ["strace", "-fqq", "-e", "trace=openat", "-e", "status=successful", "-o", "opened"]
+    environment = {**ENVIRONMENT, "PYTHONPATH": str(wheel)}
+    assert subprocess.check_output([*trace, *command], env=environment).count(b"\n") > ORDERS
+    opened = re.findall(r'"(/.*?)"', Path("opened").read_text())
+    assert [path for path in opened if path.startswith(str(PREFIX))] == []
+    if shop.engine != "sqlite":
+        return
+    needed = subprocess.check_output(["ldd", *(wheel / "partread/_bundle").glob("*.so*")], text=True)
+    outside = set(re.findall(rf"^\t(\S+?)\.so\S* => (?!{re.escape(str(wheel))})", needed, re.M))
+    assert outside <= {"libc", "libm", "libresolv", "libgcc_s", "libstdc++", "libodbc", "libltdl"}
+    with Host([readers_python(), "-W", "error"], {"PYTHONPATH": str(wheel)}) as own:
+        count = """
+            import partread, ssl
+            from adbc_driver_manager import dbapi
+            rows = partread.read(url, table='orders').read_all().num_rows
+            with dbapi.connect(driver=partread.adbc_driver(), db_kwargs={'uri': url}) as conn:
+                with conn.cursor() as cur:
+                    cur.execute('SELECT count(*) FROM orders')
+                    counted = cur.fetchone()[0]
+            with open('/proc/self/maps') as maps:
+                copies = {line.split()[-1] for line in maps if 'libsqlite3' in line}
+            rows, counted, len(copies)
+            """
+        assert own.run(count, url=shop.url) == (ORDERS, ORDERS, 1)
+
+
+@pytest.fixture(scope="session")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    build = "import backend, sys; backend.build_wheel(sys.argv[1], {'prefix': sys.argv[2]})"
+    subprocess.run([sys.executable, "-Bc", build, folder, PREFIX], cwd=ROOT / "bindings/wheel", check=True)
+    pip("install", "--target", folder / "site", *folder.glob("*.whl"))
+    return folder / "site"
+
+
+def test_pip_installs_the_python_code_alone(local):
     shutil.copytree(PACKAGE, "bindings/python", ignore=shutil.ignore_patterns("build", "*.egg-info", ".*"))
-    git = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost"]
-    for step in (["init", "-q"], ["add", "."], ["commit", "-qm", "test"]):
-        subprocess.run([*git, *step], check=True)
-    offline = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir", "--target", "site"]
-    subprocess.run([readers_python(), "-m", *command, "-q", *offline], check=True)
+    pip("install", "./bindings/python", "--no-build-isolation", "--target", "site")
 
     def files(package):
         return {p.relative_to(package) for p in package.rglob("*") if p.suffix in (".py", ".typed")}

@@ -13,6 +13,10 @@ class OperationalError(Error):
     """A connection, server or disk failed, so a rerun may help."""
 
 
+class InDoubtError(Error):
+    """A commit was sent and its outcome could not be learned, so look at the target before a rerun."""
+
+
 class LibraryError(Error):
     """The C library could not be loaded."""
 

@@ -1,7 +1,9 @@
 """Finds libpartread, and declares what the package calls of partread.h."""
 
+import contextlib
 import ctypes
 import functools
+import importlib
 import os
 import shutil
 import sys
@@ -13,9 +15,13 @@ from partread._errors import LibraryError
 
 SONAME = "libpartread.so.0"
 VARIABLE = "PARTREAD_LIBRARY"
+# Only a package that was built with all of partread has it.
+BUNDLE = Path(__file__).resolve().with_name("_bundle")
 
+DIFFERENT = 1
 ERR_INPUT = 2
 ERR_SYSTEM = 3
+ERR_IN_DOUBT = 4
 LOG_WARNING = 1
 
 
@@ -42,6 +48,10 @@ class ArrowArrayStream(ctypes.Structure):
 
 
 LogFunction = CFUNCTYPE(None, c_void_p, c_int, c_char_p)
+DifferenceFunction = CFUNCTYPE(c_int, c_void_p, c_char_p)
+capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
 
 # The result's type, then the arguments'. Text that must be freed is a plain pointer.
 SIGNATURES: dict[str, tuple[Any, ...]] = {
@@ -51,6 +61,10 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "request_free": (None, c_void_p),
     "run_new": (c_void_p, c_void_p),
     "run_set_log": (None, c_void_p, c_void_p, c_void_p),
+    "run_copy": (c_int, c_void_p, POINTER(Failure)),
+    "run_follow": (c_int, c_void_p, POINTER(Failure)),
+    "run_verify": (c_int, c_void_p, DifferenceFunction, c_void_p, POINTER(Failure)),
+    "run_use_stream": (c_int, c_void_p, c_void_p, c_void_p, POINTER(Failure)),
     "run_schema": (c_int, c_void_p, POINTER(ArrowSchema), POINTER(Failure)),
     "run_stream": (c_int, c_void_p, POINTER(ArrowArrayStream), POINTER(Failure)),
     "run_hold": (c_int, c_void_p, POINTER(c_void_p), POINTER(c_size_t), c_void_p, POINTER(Failure)),
@@ -64,6 +78,11 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
 def _candidates() -> list[str]:
     if named := os.environ.get(VARIABLE):
         return [named]
+    if BUNDLE.exists():
+        # Its drivers then share Python's SQLite, in place of loading a second one.
+        with contextlib.suppress(ImportError):
+            importlib.import_module("sqlite3")
+        return [str(BUNDLE / SONAME)]
     prefixes = [Path(sys.prefix)]
     if command := shutil.which("partread"):
         prefixes.append(Path(command).resolve().parents[1])
@@ -87,3 +106,8 @@ def library() -> ctypes.CDLL:
         f"cannot load partread's C library ({'; '.join(reasons)}); "
         f"install partread, or set {VARIABLE} to the path of {SONAME}"
     )
+
+
+def adbc_driver() -> str:
+    """The path of the ADBC driver, for a driver manager."""
+    return os.path.join(os.path.dirname(library()._name), "libadbc_driver_partread.so")

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from partread import _library as c
-from partread._errors import Error, InputError, OperationalError
+from partread._errors import Error, InDoubtError, InputError, OperationalError
 
 Options = list[tuple[str, str]]
 
@@ -31,8 +31,8 @@ def _encode(text: str) -> bytes:
 
 
 def _check(status: int, failure: c.Failure) -> None:
-    if status != 0:
-        kinds = {c.ERR_INPUT: InputError, c.ERR_SYSTEM: OperationalError}
+    if status not in (0, c.DIFFERENT):
+        kinds = {c.ERR_INPUT: InputError, c.ERR_SYSTEM: OperationalError, c.ERR_IN_DOUBT: InDoubtError}
         raise kinds.get(status, Error)(_decode(failure.message))
 
 
@@ -123,6 +123,26 @@ class Run:
     def use_plan(self, plan: dict[str, Any], index: int) -> None:
         text = json.dumps(plan).encode()
         self._start(self._library.partread_run_use_plan, text, len(text), index)
+
+    def use_stream(self, capsule: object) -> None:
+        self._start(
+            self._library.partread_run_use_stream, c.capsule_pointer(capsule, b"arrow_array_stream"), None
+        )
+
+    def complete(self, command: str, *arguments: object) -> dict[str, Any]:
+        """Runs a command to its end, and returns the summary."""
+        self._start(getattr(self._library, f"partread_run_{command}"), *arguments)
+        return self._take_json(self._library.partread_run_summary_json(self._handle))
+
+    def verify(self) -> dict[str, Any]:
+        lines: list[bytes] = []
+
+        def note(_context: int, line: bytes) -> int:
+            lines.append(line)
+            return 0
+
+        summary = self.complete("verify", c.DifferenceFunction(note), None)
+        return {**summary, "differences": [json.loads(line) for line in lines]}
 
     def open_stream(self) -> c.ArrowSchema:
         schema = c.ArrowSchema()

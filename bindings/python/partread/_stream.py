@@ -3,53 +3,22 @@
 from __future__ import annotations
 
 import ctypes
-import datetime
-import decimal
-import os
 import threading
-import uuid
 import warnings
 import weakref
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator
 from typing import TYPE_CHECKING, Any
 
 from partread import _exit
 from partread._errors import InputError, ReadWarning
-from partread._run import Options, Run
+from partread._options import Place, Value, options_of
+from partread._run import Run
 
 # pyarrow is imported where it is used, since Spark's holder loads this package and does without it.
 if TYPE_CHECKING:
+    import pandas
+    import polars
     import pyarrow
-
-Scalar = str | bool | int | float | decimal.Decimal | datetime.date | datetime.time | uuid.UUID
-Value = Scalar | os.PathLike[str] | Sequence[str] | Mapping[str, Scalar] | None
-
-REPEATED = ("in-null", "param", "setup", "then")
-
-
-def _text(name: str, value: object) -> str:
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    if isinstance(value, os.PathLike):
-        return os.fsdecode(value)
-    if isinstance(value, Scalar):
-        return str(value)
-    raise InputError(f"{name} cannot be of the type {type(value).__name__}; give its text, as to the command")
-
-
-def _options(keywords: Mapping[str, Value]) -> Options:
-    options = []
-    for keyword, value in keywords.items():
-        name = keyword.replace("_", "-")
-        if name == "param" and isinstance(value, Mapping):
-            if any(not isinstance(key, str) or "=" in key for key in value):
-                raise InputError("the name of a param must be text without =")
-            options += [(name, f"{key}={_text(f'param {key}', each)}") for key, each in value.items()]
-        elif name in REPEATED and isinstance(value, list | tuple):
-            options += [(name, _text(name, each)) for each in value]
-        elif value is not None:
-            options.append((name, _text(name, value)))
-    return options
 
 
 def import_schema(schema: ctypes.Structure) -> pyarrow.Schema:
@@ -93,6 +62,25 @@ class Stream:
 
         return pyarrow.Table.from_batches(list(self), self._schema)
 
+    def to_pandas(self) -> pandas.DataFrame:
+        """Integers and booleans get pandas' nullable types, since a float would round a large one."""
+        import pandas
+        import pyarrow
+
+        def nullable(kind: pyarrow.DataType) -> object:
+            if pyarrow.types.is_integer(kind):
+                return pandas.api.types.pandas_dtype(str(kind).replace("u", "U").replace("i", "I"))
+            if pyarrow.types.is_list(kind):
+                return pandas.ArrowDtype(kind)
+            return pandas.BooleanDtype() if pyarrow.types.is_boolean(kind) else None
+
+        return self.read_all().to_pandas(types_mapper=nullable)
+
+    def to_polars(self) -> polars.DataFrame:
+        import polars
+
+        return polars.DataFrame(self.read_all())
+
     def __arrow_c_schema__(self) -> object:
         return self._schema.__arrow_c_schema__()
 
@@ -117,18 +105,14 @@ class Stream:
         self.close()
 
 
-def read(
-    uri: str | os.PathLike[str], *, query: str | None = None, table: str | None = None, **options: Value
-) -> Stream:
+def read(uri: Place, *, query: str | None = None, table: str | None = None, **options: Value) -> Stream:
     """Plans the read and starts it.
 
     uri is a source as the command takes it, such as postgresql://db/shop, shop.db or env:NAME. The options
-    are the command's long flags, with _ for -. setup and then take a list too, and param a dict. An option
-    that is None is left out.
+    are the command's long flags, with _ for -. One that is a list there takes a list, and param and types
+    a dict too. An option that is None is left out.
     """
-    if "source" in options:
-        raise InputError("source is not an option; the source is the first argument")
-    run = Run([("source", _text("uri", uri)), *_options({"query": query, "table": table, **options})])
+    run = Run(options_of({"source": uri}, {"query": query, "table": table, **options}))
     try:
         stream = Stream(run)
         for message in run.warnings:

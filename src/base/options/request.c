@@ -162,9 +162,10 @@ partread_status partread_request_set(partread_request *request, const char *name
     if (name == NULL || value == NULL)
         return error_input(err, "an option's name or value is a null pointer; give both");
     const option *which = option_find(name);
-    if (which == NULL || which->kind == AS_FLAG)
-        return error_input(err, "%s is not an option; the names are the long flags of partread",
-                           parse_shown(name));
+    if (which == NULL || which->kind == AS_FLAG) {
+        error_input(err, "%s is not an option; the names are the long flags of partread", parse_shown(name));
+        return error_code(err, "HY092");
+    }
     return set_option(request, (given_option){which, g_strdup(value), NULL}, err);
 }
 

@@ -129,11 +129,6 @@ batch_copy *batch_copy_new(const chunk *rows)
     return copy;
 }
 
-size_t batch_copy_size(const batch_copy *copy)
-{
-    return copy->rows.size;
-}
-
 static void release_array(struct ArrowArray *node)
 {
     batch_copy *copy = node->private_data;

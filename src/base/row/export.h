@@ -18,7 +18,6 @@ void batch_export_schema(const batch_schema *schema, struct ArrowSchema *out);
 typedef struct batch_copy batch_copy;
 /* NULL for want of memory. */
 batch_copy *batch_copy_new(const chunk *rows);
-size_t batch_copy_size(const batch_copy *copy);
 /* A struct array, which takes over the copy. */
 void batch_export_array(const batch_schema *schema, batch_copy *copy, struct ArrowArray *out);
 

@@ -83,13 +83,14 @@ partread_status statement_find_table(database db, const sql_dialect *dialect, co
     g_autofree char *name = name_to_sql(dialect, (const char *const *)parts);
 
     TRY(db.driver->relation(db.conn, name, out, err));
-    if (*out == NULL)
-        return error_input(err,
-                           "there is no table or view %s that this user can see; check its spelling, name "
-                           "its schema or database as in shop.orders, and put double quotes around a name "
-                           "that has capitals or dots",
-                           name);
-    return PARTREAD_OK;
+    if (*out != NULL)
+        return PARTREAD_OK;
+    error_input(err,
+                "there is no table or view %s that this user can see; check its spelling, name "
+                "its schema or database as in shop.orders, and put double quotes around a name "
+                "that has capitals or dots",
+                name);
+    return error_code(err, "42S02");
 }
 
 static partread_status table_select(const query_spec *spec, database db, const sql_dialect *dialect,

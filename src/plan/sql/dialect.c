@@ -1,5 +1,6 @@
 #include "plan/sql/dialect.h"
 
+#include "base/installed.h"
 #include "plan/sql/dialect_file.h"
 
 #include <stdarg.h>
@@ -118,11 +119,11 @@ partread_status dialect_of_server(const server_info *server, sql_dialect **out, 
         return PARTREAD_OK;
     }
     if (!dialect_file_exists(server->dialect_folder, server->told.dialect) &&
-        !dialect_file_exists(PARTREAD_TEMPLATE_DIR, server->told.dialect) &&
+        !dialect_file_exists(INSTALLED_TEMPLATES, server->told.dialect) &&
         !dialect_file_exists(server->templates, server->told.dialect))
         return error_input(err,
                            "there is no %s/dialect.ini beside the driver or in %s; install the driver again",
-                           server->told.dialect, PARTREAD_TEMPLATE_DIR);
+                           server->told.dialect, INSTALLED_TEMPLATES);
     TRY(load(server->dialect_folder, server->templates, server->told.dialect, server->told.syntax, out, err));
     if (server->told.name_quote != '\0') {
         g_autofree char *others = (*out)->name_quotes;

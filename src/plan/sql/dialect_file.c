@@ -1,5 +1,6 @@
 #include "plan/sql/dialect_file.h"
 
+#include "base/installed.h"
 #include "base/value/utf8.h"
 
 #include <string.h>
@@ -155,7 +156,7 @@ static partread_status merge_dialect(GKeyFile *merged, const char *const folders
 static partread_status merge_with_bases(GKeyFile *merged, const char *folder, const char *overrides,
                                         const char *name, size_t depth, partread_error *err)
 {
-    const char *const folders[] = {dialect_file_exists(folder, name) ? folder : PARTREAD_TEMPLATE_DIR,
+    const char *const folders[] = {dialect_file_exists(folder, name) ? folder : INSTALLED_TEMPLATES,
                                    overrides};
     g_autoptr(GKeyFile) own = g_key_file_new();
 

@@ -4,13 +4,13 @@
  * Schema.fbs, Message.fbs and File.fbs. */
 #include "base/bytes.h"
 #include "base/row/builder.h"
-#include "rows/format/flatbuffer.h"
+#include "rows/format/arrow_message.h"
 #include "rows/format/writer.h"
 
 #define FILE_MARK "ARROW1"
 #define MESSAGE_MARK UINT32_MAX
 
-enum { METADATA_V5 = 4, MESSAGE_PREFIX = 8, HEADER_SCHEMA = 1, HEADER_RECORD_BATCH = 3 };
+enum { METADATA_V5 = 4, MESSAGE_PREFIX = 8 };
 enum {
     PRECISION_SINGLE = 1,
     PRECISION_DOUBLE = 2,
@@ -19,26 +19,6 @@ enum {
     UNIT_NANOSECOND = 3,
     UNIT_MONTH_DAY_NANO = 2
 };
-
-typedef enum {
-    TYPE_INT = 2,
-    TYPE_FLOATING_POINT = 3,
-    TYPE_BINARY = 4,
-    TYPE_UTF8 = 5,
-    TYPE_BOOL = 6,
-    TYPE_DECIMAL = 7,
-    TYPE_DATE = 8,
-    TYPE_TIME = 9,
-    TYPE_TIMESTAMP = 10,
-    TYPE_INTERVAL = 11,
-    TYPE_LIST = 12,
-    TYPE_FIXED_SIZE_BINARY = 15
-} type_tag;
-
-typedef struct {
-    type_tag tag;
-    flat_field fields[3];
-} type_table;
 
 static type_table table_for(const partread_type *type)
 {
@@ -88,48 +68,60 @@ static void put_pair(byte_buffer *to, size_t link, const char *key, const char *
     flat_string(to, pair[1].link, value);
 }
 
-static void put_field(byte_buffer *to, size_t link, const char *name, partread_type type)
+/* An instant is the same in every zone. */
+size_t arrow_put_field(byte_buffer *to, size_t link, const char *name, type_table type, bool is_nullable,
+                       const char *extension, size_t children)
 {
     enum { NAME, NULLABLE, TYPE_TAG, TYPE, DICTIONARY, CHILDREN, METADATA, TIME_ZONE = 1 };
-    const char *extension = type.is_array ? NULL : batch_extension_name(type.id);
-    type_table table = table_for(&type);
     flat_field field[] = {[NAME] = FLAT_REFERENCE,
-                          [NULLABLE] = FLAT_SCALAR(uint8_t, true),
-                          [TYPE_TAG] = FLAT_SCALAR(uint8_t, table.tag),
+                          [NULLABLE] = FLAT_SCALAR(uint8_t, is_nullable),
+                          [TYPE_TAG] = FLAT_SCALAR(uint8_t, type.tag),
                           [TYPE] = FLAT_REFERENCE,
                           [CHILDREN] = FLAT_REFERENCE,
                           [METADATA] = extension != NULL ? FLAT_REFERENCE : (flat_field){0}};
 
     flat_table(to, link, field, G_N_ELEMENTS(field));
     flat_string(to, field[NAME].link, name);
-    flat_table(to, field[TYPE].link, table.fields, G_N_ELEMENTS(table.fields));
-    if (table.tag == TYPE_TIMESTAMP && type.id == PARTREAD_TYPE_INSTANT)
-        flat_string(to, table.fields[TIME_ZONE].link, "UTC");
-    const size_t child = flat_table_vector(to, field[CHILDREN].link, type.is_array);
-    if (type.is_array) {
-        type.is_array = false;
-        put_field(to, child, LIST_ITEM_NAME, type);
-    }
+    flat_table(to, field[TYPE].link, type.fields, G_N_ELEMENTS(type.fields));
+    if (type.tag == TYPE_TIMESTAMP && type.fields[TIME_ZONE].size > 0)
+        flat_string(to, type.fields[TIME_ZONE].link, "UTC");
+    const size_t child = flat_table_vector(to, field[CHILDREN].link, children);
     if (extension != NULL) {
         const size_t pairs = flat_table_vector(to, field[METADATA].link, 2);
         put_pair(to, pairs, EXTENSION_NAME_KEY, extension);
         put_pair(to, pairs + sizeof(uint32_t), EXTENSION_METADATA_KEY, "");
     }
+    return child;
 }
 
-static void put_schema(byte_buffer *to, size_t link, const batch_schema *schema)
+static void put_field(byte_buffer *to, size_t link, const char *name, partread_type type)
+{
+    const size_t child = arrow_put_field(to, link, name, table_for(&type), true,
+                                         type.is_array ? NULL : batch_extension_name(type.id), type.is_array);
+
+    if (type.is_array) {
+        type.is_array = false;
+        put_field(to, child, LIST_ITEM_NAME, type);
+    }
+}
+
+size_t arrow_put_schema(byte_buffer *to, size_t link, size_t count)
 {
     enum { ENDIANNESS, FIELDS };
     flat_field table[] = {[FIELDS] = FLAT_REFERENCE};
 
     flat_table(to, link, table, G_N_ELEMENTS(table));
-    link = flat_table_vector(to, table[FIELDS].link, schema->count);
+    return flat_table_vector(to, table[FIELDS].link, count);
+}
+
+static void put_schema(byte_buffer *to, size_t link, const batch_schema *schema)
+{
+    link = arrow_put_schema(to, link, schema->count);
     for (size_t n = 0; n < schema->count; n++)
         put_field(to, link + n * sizeof(uint32_t), schema->columns[n].name, schema->columns[n].type);
 }
 
-/* Returns the link of the message's header. */
-static size_t start_message(byte_buffer *to, uint8_t kind, size_t body_size)
+size_t arrow_start_message(byte_buffer *to, uint8_t kind, size_t body_size)
 {
     enum { HEADER = 2 };
     flat_field message[] = {FLAT_SCALAR(int16_t, METADATA_V5), FLAT_SCALAR(uint8_t, kind), FLAT_REFERENCE,
@@ -141,10 +133,15 @@ static size_t start_message(byte_buffer *to, uint8_t kind, size_t body_size)
 }
 
 /* The padding lets a reader that maps the file use each buffer where it lies. */
-static void end_message(byte_buffer *to, size_t start)
+void arrow_end_message(byte_buffer *to, size_t start)
 {
     buffer_align(to, BATCH_ALIGNMENT);
     buffer_patch(to, start + sizeof(uint32_t), to->size - start - MESSAGE_PREFIX, sizeof(uint32_t));
+}
+
+void arrow_end_stream(byte_buffer *to)
+{
+    buffer_append_number(to, MESSAGE_MARK, MESSAGE_PREFIX);
 }
 
 static void put_record_batch(const batch *rows, byte_buffer *to)
@@ -154,7 +151,8 @@ static void put_record_batch(const batch *rows, byte_buffer *to)
     vector_buffer buffers[VECTOR_MOST_BUFFERS];
     size_t buffer_count = 0, offset = 0;
 
-    flat_table(to, start_message(to, HEADER_RECORD_BATCH, batch_size(rows)), table, G_N_ELEMENTS(table));
+    flat_table(to, arrow_start_message(to, HEADER_RECORD_BATCH, batch_size(rows)), table,
+               G_N_ELEMENTS(table));
     flat_struct_vector(to, table[NODES].link, rows->vector_count);
     for (size_t n = 0; n < rows->vector_count; n++) {
         buffer_append_number(to, rows->vectors[n].length, sizeof(int64_t));
@@ -169,7 +167,7 @@ static void put_record_batch(const batch *rows, byte_buffer *to)
             buffer_append_number(to, buffers[i].size, sizeof(int64_t));
         }
     }
-    end_message(to, 0);
+    arrow_end_message(to, 0);
 }
 
 static row_encoder *new_encoder(G_GNUC_UNUSED const output_format *format, const batch_schema *schema,
@@ -183,8 +181,8 @@ static partread_status begin_stream(G_GNUC_UNUSED const output_format *format, b
 {
     const size_t start = header->size;
 
-    put_schema(header, start_message(header, HEADER_SCHEMA, 0), schema);
-    end_message(header, start);
+    put_schema(header, arrow_start_message(header, HEADER_SCHEMA, 0), schema);
+    arrow_end_message(header, start);
     return PARTREAD_OK;
 }
 
@@ -192,7 +190,7 @@ static void end_stream(G_GNUC_UNUSED const output_format *format, G_GNUC_UNUSED 
                        G_GNUC_UNUSED const file_piece *pieces, G_GNUC_UNUSED size_t count,
                        byte_buffer *footer)
 {
-    buffer_append_number(footer, MESSAGE_MARK, MESSAGE_PREFIX);
+    arrow_end_stream(footer);
 }
 
 static partread_status begin_file(const output_format *format, batch_schema *schema, byte_buffer *header,

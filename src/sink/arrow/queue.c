@@ -2,25 +2,42 @@
 
 #include "base/buffer.h"
 #include "base/row/export.h"
+#include "sink/arrow/numbers.h"
 
 #include <pthread.h>
 #include <string.h>
 
 enum { QUEUE_BYTES = 4 * 1024 * 1024 };
 
+typedef struct {
+    struct ArrowArray rows;
+    size_t size;
+} entry;
+
 struct batch_queue {
     row_sink base;
     const type_spec *spec;
+    bool chooses_numbers;
+    batch_schema *given; /* the caller's, where its first rows have chosen some types; else NULL */
 
     pthread_mutex_t lock; /* over all below; the run's lock may be held around it, but never inside */
     pthread_cond_t has_room, has_news;
     batch_schema *schema; /* constant once it is set */
-    GQueue entries;       /* of batch_copy */
+    GQueue entries;       /* of entry */
     size_t bytes;
     GHashTable *started; /* the ids of the slices that have had a batch enter */
     bool is_interrupted, is_cancelled, has_ended;
     partread_error outcome;
 };
+
+static void free_entry(void *data)
+{
+    entry *self = data;
+
+    if (self->rows.release != NULL)
+        self->rows.release(&self->rows);
+    g_free(self);
+}
 
 static bool is_same_type(const partread_type *a, const partread_type *b)
 {
@@ -48,9 +65,8 @@ static partread_status begin(row_sink *base, column_list columns, partread_error
     if (self->schema != NULL && !is_same_schema(self->schema, schema))
         return error_system(err, PARTREAD_CAUSE_OTHER,
                             "the columns were altered during the read; run it again");
-    g_autofree char *warning = batch_schema_warning(schema);
-    if (warning != NULL)
-        sink_say(base, PARTREAD_LOG_WARNING, "%s", warning);
+    if (self->chooses_numbers)
+        numbers_watch(schema);
     pthread_mutex_lock(&self->lock);
     if (self->schema == NULL)
         self->schema = g_steal_pointer(&schema);
@@ -72,27 +88,38 @@ static bool can_restart(row_sink *base)
 
 static row_encoder *new_encoder(row_sink *base, chunk_fn deliver, void *context)
 {
-    return batch_encoder_new(((batch_queue *)base)->schema, deliver, context);
+    const batch_schema *schema = ((batch_queue *)base)->schema;
+    row_encoder *encoder = batch_encoder_new(schema, deliver, context);
+
+    /* Only fields tell a number from its text. */
+    if (schema->loses_forms)
+        encoder->receiver.batch = NULL;
+    return encoder;
 }
 
 static partread_status write_chunk(row_sink *base, uint32_t slice, const chunk *rows, partread_error *err)
 {
     batch_queue *self = (batch_queue *)base;
-    g_autofree batch_copy *made = batch_copy_new(rows);
+    batch_copy *copy = batch_copy_new(rows);
 
-    if (made == NULL)
+    if (copy == NULL)
         return buffer_error(err);
+    entry *made = g_new(entry, 1);
+    made->size = rows->size;
+    batch_export_array(self->schema, copy, &made->rows);
     pthread_mutex_lock(&self->lock);
     while (self->bytes >= QUEUE_BYTES && !self->is_interrupted && !self->is_cancelled)
         pthread_cond_wait(&self->has_room, &self->lock);
     const bool enters = !self->is_interrupted && !self->is_cancelled;
     if (enters) {
-        g_queue_push_tail(&self->entries, g_steal_pointer(&made));
+        g_queue_push_tail(&self->entries, made);
         self->bytes += rows->size;
         g_hash_table_add(self->started, GUINT_TO_POINTER(slice));
         pthread_cond_signal(&self->has_news);
     }
     pthread_mutex_unlock(&self->lock);
+    if (!enters)
+        free_entry(made);
     return enters ? PARTREAD_OK : error_cancelled(err);
 }
 
@@ -125,7 +152,7 @@ static void interrupt(row_sink *base, bool is_final)
     pthread_mutex_unlock(&self->lock);
 }
 
-batch_queue *queue_new(const type_spec *spec)
+batch_queue *queue_new(const type_spec *spec, bool chooses_numbers)
 {
     static const sink_type type = {.begin = begin,
                                    .can_restart = can_restart,
@@ -136,7 +163,10 @@ batch_queue *queue_new(const type_spec *spec)
                                    .interrupt = interrupt};
     batch_queue *self = g_new(batch_queue, 1);
 
-    *self = (batch_queue){.base.type = &type, .spec = spec, .started = g_hash_table_new(NULL, NULL)};
+    *self = (batch_queue){.base.type = &type,
+                          .spec = spec,
+                          .chooses_numbers = chooses_numbers,
+                          .started = g_hash_table_new(NULL, NULL)};
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->has_room, NULL);
     pthread_cond_init(&self->has_news, NULL);
@@ -145,7 +175,8 @@ batch_queue *queue_new(const type_spec *spec)
 
 void queue_free(batch_queue *queue)
 {
-    g_queue_clear_full(&queue->entries, g_free);
+    g_queue_clear_full(&queue->entries, free_entry);
+    batch_schema_free(queue->given);
     g_hash_table_unref(queue->started);
     batch_schema_free(queue->schema);
     pthread_cond_destroy(&queue->has_news);
@@ -175,19 +206,32 @@ static partread_status read_outcome(const batch_queue *queue, partread_error *er
     return queue->outcome.status;
 }
 
-partread_status queue_await_schema(batch_queue *queue, partread_error *err)
+static bool has_schema(const batch_queue *queue)
+{
+    return queue->schema != NULL && (!queue->schema->loses_forms || queue->bytes >= QUEUE_BYTES);
+}
+
+static const batch_schema *callers_schema(const batch_queue *queue)
+{
+    return queue->given != NULL ? queue->given : queue->schema;
+}
+
+partread_status queue_await_schema(batch_queue *queue, char **warning, partread_error *err)
 {
     pthread_mutex_lock(&queue->lock);
-    while (queue->schema == NULL && !queue->has_ended)
+    while (!has_schema(queue) && !queue->has_ended)
         pthread_cond_wait(&queue->has_news, &queue->lock);
-    const partread_status status = queue->schema != NULL ? PARTREAD_OK : read_outcome(queue, err);
+    const partread_status status = has_schema(queue) ? PARTREAD_OK : read_outcome(queue, err);
+    if (status == PARTREAD_OK && queue->schema->loses_forms)
+        queue->given = numbers_choose(queue->schema, queue->entries.head, queue->bytes < QUEUE_BYTES);
     pthread_mutex_unlock(&queue->lock);
+    *warning = status == PARTREAD_OK ? batch_schema_warning(callers_schema(queue)) : NULL;
     return status;
 }
 
 void queue_schema(const batch_queue *queue, struct ArrowSchema *out)
 {
-    batch_export_schema(queue->schema, out);
+    batch_export_schema(callers_schema(queue), out);
 }
 
 partread_status queue_take(batch_queue *queue, struct ArrowArray *out, partread_error *err)
@@ -196,14 +240,21 @@ partread_status queue_take(batch_queue *queue, struct ArrowArray *out, partread_
     while ((queue->entries.length == 0 || queue->is_cancelled) && !queue->has_ended)
         pthread_cond_wait(&queue->has_news, &queue->lock);
     const partread_status status = read_outcome(queue, err);
-    batch_copy *first = status == PARTREAD_OK ? g_queue_pop_head(&queue->entries) : NULL;
+    entry *first = status == PARTREAD_OK ? g_queue_pop_head(&queue->entries) : NULL;
     if (first != NULL) {
-        queue->bytes -= batch_copy_size(first);
+        queue->bytes -= first->size;
         pthread_cond_broadcast(&queue->has_room);
     }
     pthread_mutex_unlock(&queue->lock);
     *out = (struct ArrowArray){0};
-    if (first != NULL)
-        batch_export_array(queue->schema, first, out);
-    return status;
+    if (first == NULL)
+        return status;
+    if (queue->given != NULL &&
+        numbers_convert(queue->schema, queue->given, &first->rows, err) != PARTREAD_OK) {
+        free_entry(first);
+        return err->status;
+    }
+    *out = first->rows;
+    g_free(first);
+    return PARTREAD_OK;
 }

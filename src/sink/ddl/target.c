@@ -1,5 +1,6 @@
 #include "sink/ddl/target.h"
 
+#include "base/installed.h"
 #include "base/whole_number.h"
 #include "plan/sql/dialect_file.h"
 
@@ -14,14 +15,14 @@ static const char *const required[][2] = {
 
 bool target_exists(const char *name)
 {
-    g_autofree char *path = g_build_filename(PARTREAD_TEMPLATE_DIR, name, FILE_NAME, NULL);
+    g_autofree char *path = g_build_filename(INSTALLED_TEMPLATES, name, FILE_NAME, NULL);
 
     return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
 static partread_status refuse_dialect(partread_error *err)
 {
-    g_autoptr(GDir) folder = g_dir_open(PARTREAD_TEMPLATE_DIR, 0, NULL);
+    g_autoptr(GDir) folder = g_dir_open(INSTALLED_TEMPLATES, 0, NULL);
     g_autoptr(GString) text = g_string_new(NULL);
     GList *names = NULL;
 
@@ -61,7 +62,7 @@ static void keep_entries(GKeyFile *file, GHashTable *entries)
 partread_status target_load(const char *name, const char *overrides, ddl_target *out, partread_error *err)
 {
     g_autoptr(GKeyFile) merged = g_key_file_new();
-    g_autofree char *installed = g_build_filename(PARTREAD_TEMPLATE_DIR, name, FILE_NAME, NULL);
+    g_autofree char *installed = g_build_filename(INSTALLED_TEMPLATES, name, FILE_NAME, NULL);
     g_autofree char *own = overrides != NULL ? g_build_filename(overrides, name, FILE_NAME, NULL) : NULL;
     const bool is_installed = target_exists(name);
 

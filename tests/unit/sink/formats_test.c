@@ -89,6 +89,70 @@ START_TEST(a_stream_has_arrows_types_and_bytes)
 }
 END_TEST
 
+#define LATE(value)                                                                                          \
+    "WITH RECURSIVE c(n) AS (VALUES (1) UNION ALL SELECT n + 1 FROM c WHERE n < 5000) "                      \
+    "SELECT iif(n < 5000, n, " value "), printf('%2000d', n) FROM c"
+
+/* The format of the first column, and words of a warning or of the error that ends the stream. */
+static const struct {
+    const char *sql, *format, *said;
+} untyped[] = {
+    {"SELECT count(*) FROM orders", "l", NULL},
+    {"SELECT 1 + 1 UNION ALL SELECT 0.1 + 0.2 UNION ALL SELECT NULL", "g", NULL},
+    {"SELECT 9007199254740993 + 0 UNION ALL SELECT 0.25", "d:38,2", NULL},
+    {"SELECT upper('a')", "u", NULL},
+    {"SELECT '0' || '12'", "u", "becomes text"},
+    {LATE("-1"), "l", NULL},
+    {LATE("0.5"), "l", "'0.5', which its type int64 cannot hold; keep it with --types"},
+    {LATE("'7'"), "l", "text after its numbers"},
+};
+
+START_TEST(numbers_with_no_type_are_exact_or_an_error)
+{
+    g_autoptr(partread_run) run = command_new_run("shop.db --split none --query %s", untyped[_i].sql);
+    struct ArrowArrayStream stream;
+    struct ArrowSchema schema;
+    struct ArrowArray batch;
+    partread_error err = {0};
+
+    ck_assert_msg(partread_run_stream(run, &stream, &err) == PARTREAD_OK, "%s", err.message);
+    stream.get_schema(&stream, &schema);
+    ck_assert_str_eq(schema.children[0]->format, untyped[_i].format);
+    schema.release(&schema);
+    while (stream.get_next(&stream, &batch) == 0 && batch.release != NULL)
+        batch.release(&batch);
+    stream.release(&stream);
+    g_autofree char *summary = partread_run_summary_json(run);
+    ck_assert_msg(untyped[_i].said != NULL ? strstr(summary, untyped[_i].said) != NULL
+                                           : strstr(summary, "--types") == NULL,
+                  "%s", summary);
+}
+END_TEST
+
+START_TEST(a_stream_is_a_source)
+{
+    static const char sql[] = "SELECT id, note FROM orders ORDER BY id";
+    g_autoptr(partread_run) from = command_new_run("shop.db --query %s", sql);
+    partread_request *request = partread_request_new();
+    struct ArrowArrayStream stream;
+    partread_error err = {0};
+    uint64_t rows = 0;
+
+    partread_request_set(request, "output", "out.csv", &err);
+    partread_request_set(request, "slices", "1", &err);
+    g_autoptr(partread_run) to = partread_run_new(request);
+    partread_request_free(request);
+    ck_assert_msg(partread_run_stream(from, &stream, &err) == PARTREAD_OK &&
+                      partread_run_use_stream(to, &stream, &rows, &err) == PARTREAD_OK &&
+                      partread_run_read(to, &err) == PARTREAD_OK,
+                  "%s", err.message);
+    g_autoptr(outcome) expected = command_run("read shop.db --query %s", sql);
+    g_autofree char *written = scratch_read("out.csv");
+    ck_assert(stream.release == NULL && strcmp(written, expected->text) == 0);
+    ck_assert_int_eq((int64_t)rows, outcome_number(expected, "rows"));
+}
+END_TEST
+
 static const struct {
     const char *options, *sql;
 } streamed[] = {
@@ -159,6 +223,8 @@ Suite *formats_suite(void)
     tcase_add_test(tcase, json_lines_hold_every_value);
     ADD_CASES(tcase, a_stream_has_arrows_types_and_bytes, typed);
     ADD_CASES(tcase, a_stream_outlives_its_run_and_has_the_querys_rows, streamed);
+    ADD_CASES(tcase, numbers_with_no_type_are_exact_or_an_error, untyped);
+    tcase_add_test(tcase, a_stream_is_a_source);
     tcase_add_test(tcase, a_stream_that_fails_does_not_end);
     ADD_CASES(tcase, a_value_that_the_format_cannot_hold_is_refused, refused);
     return suite;

@@ -17,8 +17,9 @@ from pyspark.sql.types import StructType
 
 from partread._errors import Error, InputError
 from partread._holder import Held, Holder, hold
+from partread._options import REPEATED
 from partread._run import Options, Run
-from partread._stream import REPEATED, Stream, import_schema
+from partread._stream import Stream, import_schema
 from partread.spark import _cluster
 from partread.spark._filters import Pushdown, narrow
 from partread.spark._types import schemas_for_spark, text_overrides
