@@ -1,5 +1,7 @@
 #include "cli/words.h"
 
+#include "cli/terminal.h"
+
 #include <inttypes.h>
 
 const char *text_of(const json_t *object, const char *key)

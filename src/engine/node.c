@@ -6,7 +6,6 @@
 #include "engine/snapshot.h"
 #include "rows/format/digest.h"
 #include "rows/format/format.h"
-#include "source/delta/driver.h"
 #include "source/files/driver.h"
 
 #include <inttypes.h>
@@ -339,7 +338,7 @@ uint64_t node_split_digest(const transfer *t)
 
 partread_status node_check_cuts(const transfer *t, partread_error *err)
 {
-    if (t->from->driver != &delta_driver || node_split_digest(t) == 0 ||
+    if (!PARTREAD_CAPABLE(t->from->driver, PARTREAD_DRIVER_MOVES_PIECES) || node_split_digest(t) == 0 ||
         t->now.plan->method != METHOD_PHYSICAL || t->spec.split.slices < 2)
         return PARTREAD_OK;
     return error_input(err, "each commit to a Delta table moves the cuts between its files, so nodes with no "

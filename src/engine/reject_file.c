@@ -3,6 +3,7 @@
 #include "base/local_source.h"
 #include "base/row/sieve.h"
 #include "base/store/disk.h"
+#include "base/store/store.h"
 #include "sink/files/sink.h"
 
 #include <inttypes.h>
@@ -20,21 +21,11 @@ static const partread_column columns[] = {{"file", "text", .value_type.id = PART
                                           {"reason", "text", .value_type.id = PARTREAD_TYPE_TEXT},
                                           {"row", "json", .value_type.id = PARTREAD_TYPE_JSON}};
 
-/* Through any links in the part of it that is there. */
-static char *real_path(const char *path)
-{
-    g_autofree char *whole = g_canonicalize_filename(path, NULL), *real = realpath(whole, NULL);
-    g_autofree char *folder = g_path_get_dirname(whole), *above = realpath(folder, NULL);
-
-    return real != NULL ? g_strdup(real)
-                        : g_build_filename(above != NULL ? above : folder, strrchr(whole, '/'), NULL);
-}
-
 static bool is_within(const char *path, const char *place)
 {
-    g_autofree char *own = real_path(path), *other = real_path(place);
+    g_autofree char *own = store_resolve(path), *other = store_resolve(place);
 
-    return g_str_has_prefix(own, other) && (own[strlen(other)] == '\0' || own[strlen(other)] == '/');
+    return g_str_has_prefix(own, other);
 }
 
 static partread_status open_sink(const partread_request *request, row_sink **out, partread_error *err)

@@ -293,7 +293,8 @@ enum {
     PARTREAD_DRIVER_PARSES_TEXT = 1 << 1, /* it takes the options that say how text is laid out */
     /* It is given only the innermost SELECT, and the library works out those around it. A literal that is not
      * typed is then for the library's expressions. */
-    PARTREAD_DRIVER_NO_SUBQUERIES = 1 << 2
+    PARTREAD_DRIVER_NO_SUBQUERIES = 1 << 2,
+    PARTREAD_DRIVER_MOVES_PIECES = 1 << 3 /* a write can move the cuts between all of its pieces */
 };
 
 typedef struct {

@@ -172,4 +172,4 @@ static partread_conn *open_table(const partread_settings *settings)
     return files_open(settings, &format);
 }
 
-const partread_driver delta_driver = FILES_DRIVER(files_client, open_table, 0);
+const partread_driver delta_driver = FILES_DRIVER(files_client, open_table, PARTREAD_DRIVER_MOVES_PIECES);
