@@ -6,6 +6,12 @@ SELECT current_schema()
 -- name: follow.progress
 SELECT run, id, state FROM {tickets} WHERE id IN ({id}, {id.tables})
 
+-- name: follow.others
+SELECT o.state, t.state
+FROM {tickets} t
+JOIN {tickets} o ON o.id LIKE 'follow %' AND substr(o.id, 7) = substr(t.id, 7)
+WHERE t.id LIKE 'tables %' AND t.id <> {id.tables}
+
 -- name: follow.start
 INSERT INTO {tickets} VALUES ({id}, 1, '', {state})
 
@@ -23,11 +29,18 @@ DELETE FROM {tickets} WHERE id IN ({id}, {id.tables})
 -- Keeps the values that changed rows take from those that they replace.
 INSERT INTO {held} ({held.names}) SELECT {held.values} FROM {work} w JOIN {table} t ON {match}
 
+-- name: follow.hold.range
+INSERT INTO {held} ({held.names})
+SELECT {held.values} FROM {work} w JOIN {table} t ON {match} WHERE t.{column} >= {low} AND t.{column} < {high}
+
 -- name: follow.refill
 INSERT INTO {table} ({names}) OVERRIDING SYSTEM VALUE SELECT {values} FROM {work} w JOIN {held} h ON {held.match}
 
 -- name: follow.delete
 DELETE FROM {table} t USING {work} w WHERE {match}
+
+-- name: follow.delete.range
+DELETE FROM {table} t USING {work} w WHERE {match} AND t.{column} >= {low} AND t.{column} < {high}
 
 -- name: follow.join
 -- With an index on the key, each row is looked up. The planner would rather scan the table for every commit.
@@ -63,6 +76,12 @@ TRUNCATE {work}
 
 -- name: follow.rest
 SET LOCAL session_replication_role = replica
+
+-- name: follow.shape
+-- A text that changes with the table's columns.
+SELECT string_agg(concat_ws(' ', attrelid, quote_ident(attname), atttypid, atttypmod, attgenerated), ',' ORDER BY attnum)
+FROM pg_attribute
+WHERE attrelid = to_regclass({table.string}) AND attnum > 0 AND NOT attisdropped
 
 -- name: follow.fitness
 -- A row with what is wrong with the table, or with NULL if it has keys or triggers that must rest.

@@ -6,6 +6,12 @@ SELECT 'main'
 -- name: follow.progress
 SELECT run, id, state FROM {tickets} WHERE id IN ({id}, {id.tables})
 
+-- name: follow.others
+SELECT o.state, t.state
+FROM {tickets} t
+JOIN {tickets} o ON o.id LIKE 'follow %' AND substr(o.id, 7) = substr(t.id, 7)
+WHERE t.id LIKE 'tables %' AND t.id <> {id.tables}
+
 -- name: follow.start
 INSERT INTO {tickets} VALUES ({id}, 1, '', {state})
 
@@ -34,6 +40,10 @@ DELETE FROM {work}
 
 -- name: follow.rest
 PRAGMA foreign_keys = OFF
+
+-- name: follow.shape
+-- A text that changes with the table's columns.
+SELECT group_concat(quote(name) || quote(type) || hidden) FROM pragma_table_xinfo({table.bare_string}, {schema.string})
 
 -- name: follow.fitness
 -- A row with what is wrong with the table, or with NULL if it has keys or triggers that must rest.

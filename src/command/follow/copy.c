@@ -109,7 +109,7 @@ static partread_status commit_with_changes(cycle *c, partread_error *err)
     return PARTREAD_OK;
 }
 
-partread_status follow_copy(cycle *c, partread_error *err)
+static partread_status copy_stale(cycle *c, partread_error *err)
 {
     follower *self = c->self;
 
@@ -122,4 +122,18 @@ partread_status follow_copy(cycle *c, partread_error *err)
         return commit_with_changes(c, err);
     TRY(announce(c, err));
     return commit(c, NULL, err);
+}
+
+/* A mirror leaves a table's keys and constraints as they are, and the source's may have changed. */
+partread_status follow_copy(cycle *c, partread_error *err)
+{
+    bool is_again = false;
+
+    for (guint n = 0; n < c->tables->len; n++)
+        is_again |= FOLLOWED_AT(c, n)->applied.is_copied && FOLLOWED_AT(c, n)->is_own;
+    const partread_status status = copy_stale(c, err);
+    return status == PARTREAD_ERR_INPUT && is_again && c->anchor != NULL
+               ? error_hint(err, "if the target's table no longer fits the source's, alter it, or drop it "
+                                 "to have it made anew")
+               : status;
 }

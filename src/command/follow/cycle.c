@@ -113,6 +113,19 @@ static partread_status open_source(cycle *c, bool has_tables, partread_error *er
     return take_tables(c, err);
 }
 
+static partread_status find_home(const cycle *c, followed_table *table, partread_error *err)
+{
+    const transfer *t = table->transfer;
+    const target_spec spec = request_target_spec(t->request, &t->spec.query);
+    g_auto(result_shape) shape = {0};
+
+    TRY(describe(c, table, &shape, err));
+    TRY(home_read(&spec, &shape, &load_set_target(c->loads)->target, &table->home, err));
+    if (table->home.schema == NULL)
+        table->home.schema = g_strdup(c->self->progress.schema);
+    return PARTREAD_OK;
+}
+
 partread_status cycle_open(cycle *c, bool has_tables, bool claims, partread_error *err)
 {
     partread_run *run = c->self->run;
@@ -139,6 +152,8 @@ partread_status cycle_open(cycle *c, bool has_tables, bool claims, partread_erro
         progress->owner = g_strdup(c->self->owner);
     }
     c->feed.owner = keep(c, g_strdup(progress->owner));
+    for (guint n = 0; n < c->tables->len; n++)
+        TRY(find_home(c, FOLLOWED_AT(c, n), err));
     return PARTREAD_OK;
 }
 
@@ -159,6 +174,7 @@ void cycle_close(cycle *c)
         pthread_mutex_unlock(&run->lock);
         g_hash_table_unref(table->applied.partitions);
         g_free(table->applied.gap);
+        home_clear(&table->home);
     }
     g_array_unref(c->tables);
     g_ptr_array_unref(c->memory);

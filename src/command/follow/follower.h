@@ -13,6 +13,7 @@ typedef struct {
     applied_table applied;
     transfer *transfer;
     const char *sql_name;
+    table_home home;      /* in the target, with its schema */
     const char *anchored; /* its mark in the snapshot of a copy */
     bool is_own;          /* the target's tables for it are this follower's, whatever rows they have */
 } followed_table;

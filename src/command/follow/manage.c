@@ -55,6 +55,7 @@ partread_status follow_drop(cycle *c, json_t **out, partread_error *err)
 {
     follow_progress *progress = &c->self->progress;
     g_autoptr(target_conn) conn = NULL;
+    partread_feed_status found = {0};
     bool has_dropped = false;
 
     if (cycle_open(c, false, true, err) != PARTREAD_OK) {
@@ -62,7 +63,13 @@ partread_status follow_drop(cycle *c, json_t **out, partread_error *err)
             return err->status;
         run_warn(c->self->run, "%s", err->message);
     }
+    if (progress->position != NULL)
+        c->log->status(c->control, progress->position, &found, &(partread_error){0});
+    g_autofree char *lost = g_strdup(found.lost);
     TRY(c->log->drop(c->control, &has_dropped, err));
+    if (lost != NULL && !has_dropped)
+        run_warn(c->self->run, "%s; if %s followed another source, give that one to --drop too", lost,
+                 progress->name);
     if (progress->has_rows) {
         TRY(target_open(load_set_target(c->loads), NULL, &conn, err));
         TRY(progress_remove(progress, conn, err));

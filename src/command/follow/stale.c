@@ -10,18 +10,19 @@ static json_t *entry_of(const cycle *c, const followed_table *table)
     return json_object_get(c->self->progress.tables, key);
 }
 
-/* The options that name a table's tables in the target, or else those that choose their rows and columns. */
+/* What names a table's tables in the target, or else what chooses their rows and columns. */
 static json_t *rules_of(const followed_table *table, bool of_place)
 {
     const partread_request *request = table->transfer->request;
     const route_spec *routing = &request->route;
 
     if (of_place)
-        return json_pack("[s? s? i s? s? s]", request->load.into, request->load.into_schema,
-                         (int)request->load.names, routing->by, routing->into_field,
+        return json_pack("[o o b s? s? s]", text_to_json(table->home.schema),
+                         text_to_json(routing->into_field != NULL ? "" : table->home.stem),
+                         (int)routing->is_native, routing->by, routing->into_field,
                          period_names[routing->per]);
-    return json_pack("[s? s? s? s? i b]", request->query.columns, routing->from, routing->to, routing->zone,
-                     (int)routing->keep, (int)routing->drops_by);
+    return json_pack("[s? s? s? s? i b i]", request->query.columns, routing->from, routing->to, routing->zone,
+                     (int)routing->keep, (int)routing->drops_by, (int)request->load.names);
 }
 
 static bool has_rules(const json_t *entry, const followed_table *table, bool of_place)
@@ -160,6 +161,38 @@ static partread_status check_left_out(cycle *c, partread_error *err)
     return PARTREAD_OK;
 }
 
+/* Whether both have one table or parent of one name, or both have routed tables with one stem. */
+static bool is_same_place(const json_t *a, const json_t *b)
+{
+    enum { SCHEMA, STEM, IS_NATIVE, BY };
+    const bool a_is_one = json_is_true(json_array_get(a, IS_NATIVE)) || json_is_null(json_array_get(a, BY));
+    const bool b_is_one = json_is_true(json_array_get(b, IS_NATIVE)) || json_is_null(json_array_get(b, BY));
+
+    return a_is_one == b_is_one && json_equal(json_array_get(a, SCHEMA), json_array_get(b, SCHEMA)) &&
+           json_equal(json_array_get(a, STEM), json_array_get(b, STEM));
+}
+
+/* Each would add the same rows, or empty the other's with its own. */
+static partread_status check_alone(const cycle *c, const followed_table *table, partread_error *err)
+{
+    g_autoptr(json_t) place = rules_of(table, true);
+    const char *other = NULL, *name = NULL;
+    json_t *tables = NULL, *entry = NULL;
+
+    json_object_foreach(c->self->progress.others, other, tables)
+    {
+        json_object_foreach(tables, name, entry)
+        {
+            if (mark_of(entry) != NULL && is_same_place(place, json_object_get(entry, "place")))
+                return error_input(err,
+                                   "%s would go to the same table as %s of the follower %s; choose another "
+                                   "with --into-schema, or end that follower with --drop",
+                                   table->applied.label, name, other);
+        }
+    }
+    return PARTREAD_OK;
+}
+
 static partread_status judge(cycle *c, followed_table *table, const char *changed, partread_error *err)
 {
     const json_t *entry = entry_of(c, table);
@@ -203,8 +236,10 @@ partread_status stale_survey(cycle *c, partread_error *err)
     TRY(c->log->survey(c->control, position, &found, err));
     if (found.obstacles[0] != NULL)
         return refuse_obstacles(c, found.obstacles, err);
-    for (guint n = 0; n < c->tables->len; n++)
+    for (guint n = 0; n < c->tables->len; n++) {
         take_survey(c, FOLLOWED_AT(c, n), &found.tables[n]);
+        TRY(check_alone(c, FOLLOWED_AT(c, n), err));
+    }
     TRY(check_left_out(c, err));
     if (position == NULL || found.lost != NULL)
         return start_anew(c, position != NULL ? found.lost : NULL, err);

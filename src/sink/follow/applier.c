@@ -71,6 +71,7 @@ static partread_status open_writer(change_writer *w, partread_error *err)
         return writer_give_up(w, g_strdup("is no longer in the target"), err);
     w->table->had_tables = has_tables;
     load->is_followed = true;
+    places_list_outside(w);
     return keep_list(load, err);
 }
 
@@ -113,6 +114,9 @@ partread_status applier_new(load_set *set, applied_table *const *tables, size_t 
                             .table = tables[n],
                             .load = load_of(tables[n]->sink),
                             .facts = g_hash_table_new_full(NULL, NULL, NULL, fitness_free_facts),
+                            .shapes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                            .touched = g_hash_table_new(NULL, NULL),
+                            .outside = g_ptr_array_new_with_free_func((GDestroyNotify)placement_free),
                             .fields = g_new(partread_field, outline->width + outline->key_count)};
         self->has_copies |= tables[n]->is_copied;
         has_followers |= !tables[n]->is_copied;
@@ -138,6 +142,9 @@ void applier_free(applier *self)
         return;
     for (size_t n = 0; n < self->count; n++) {
         g_hash_table_unref(self->writers[n].facts);
+        g_hash_table_unref(self->writers[n].shapes);
+        g_hash_table_unref(self->writers[n].touched);
+        g_ptr_array_unref(self->writers[n].outside);
         g_free(self->writers[n].finder);
         g_free(self->writers[n].fields);
     }

@@ -56,6 +56,56 @@ static partread_status check_table(const load_attempt *load, const char *name, b
     return PARTREAD_OK;
 }
 
+static partread_status ask_shape(const load_attempt *load, const char *name, char **shape,
+                                 partread_error *err)
+{
+    fields_set_name(&load->committer->fields, "table", name);
+    return target_ask_text(load->committer, "follow", "shape", shape, err);
+}
+
+/* Rows may also come to a value's table that is empty now, or leave one of another period. Such a table is
+ * refused only then. */
+static partread_status note_shapes(const change_writer *w, const GPtrArray *places, bool *is_linked,
+                                   partread_error *err)
+{
+    g_autoptr(GPtrArray) tables = own_tables(w->load);
+
+    for (guint i = 0; i < tables->len; i++) {
+        const known_table *table = tables->pdata[i];
+        char *shape = NULL;
+        if (survey_form(w->load, table) == NULL)
+            continue;
+        TRY(ask_shape(w->load, table->name, &shape, err));
+        g_hash_table_insert(w->shapes, survey_fold(w->load, table->name), shape);
+        if (!*is_linked && tables->len > places->len &&
+            check_table(w->load, table->name, is_linked, err) != PARTREAD_OK &&
+            err->status != PARTREAD_ERR_INPUT)
+            return err->status;
+    }
+    return PARTREAD_OK;
+}
+
+partread_status fitness_confirm(const change_writer *w, partread_error *err)
+{
+    GHashTableIter each;
+
+    g_hash_table_iter_init(&each, w->touched);
+    for (void *place; g_hash_table_iter_next(&each, &place, NULL); g_hash_table_iter_remove(&each)) {
+        const placement *p = place;
+        g_autofree char *folded = survey_fold(w->load, p->name), *shape = NULL;
+        const char *noted = g_hash_table_lookup(w->shapes, folded);
+        bool is_linked = false;
+        if (noted == NULL)
+            continue;
+        TRY(ask_shape(w->load, p->name, &shape, err));
+        TRY(check_table(w->load, p->name, &is_linked, err));
+        if (g_strcmp0(shape, noted) != 0 || (is_linked && !w->owner->rests_links))
+            return error_system(err, PARTREAD_CAUSE_CONFLICT, "the target's table %s has been altered",
+                                p->name);
+    }
+    return PARTREAD_OK;
+}
+
 static partread_status check_load(const change_writer *w, bool *is_linked, partread_error *err)
 {
     const load_attempt *load = w->load;
@@ -73,7 +123,7 @@ static partread_status check_load(const change_writer *w, bool *is_linked, partr
     *is_linked = *is_linked || gets_links(load);
     for (guint i = 0; i < places->len; i++)
         TRY(check_table(load, PLACEMENT_AT(places, i)->name, is_linked, err));
-    return PARTREAD_OK;
+    return w->table->is_copied ? PARTREAD_OK : note_shapes(w, places, is_linked, err);
 }
 
 partread_status fitness_check(const change_writer *w, bool *is_linked, partread_error *err)

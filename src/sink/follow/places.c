@@ -26,6 +26,28 @@ GPtrArray *places_list(const change_writer *w)
     return list;
 }
 
+void places_list_outside(const change_writer *w)
+{
+    load_attempt *load = w->load;
+    int32_t first = 0, last = 0, period = 0;
+
+    if (!load_has_routed_tables(load) || !router_limits(load->rules.routes, &first, &last))
+        return;
+    g_autoptr(GPtrArray) tables = own_tables(load);
+    for (guint i = 0; i < tables->len; i++) {
+        const known_table *table = tables->pdata[i];
+        const placement p = {
+            .load = load, .name = table->name, .form = (table_form *)survey_form(load, table)};
+        if (p.form == NULL ||
+            (own_period(load, p.name, &period) &&
+             ((period >= first && period <= last) || period < router_first_kept(load->rules.routes))))
+            continue;
+        placement *kept = g_memdup2(&p, sizeof p);
+        kept->name = g_strdup(p.name);
+        g_ptr_array_add(w->outside, kept);
+    }
+}
+
 static partread_status find_route(change_writer *w, const partread_field *fields, placement **out,
                                   partread_error *err)
 {

@@ -16,6 +16,7 @@ void progress_clear(follow_progress *self)
     g_free(self->owner);
     g_free(self->position);
     json_decref(self->tables);
+    json_decref(self->others);
     *self = (follow_progress){self->name, self->spare_schema, .templates = self->templates};
 }
 
@@ -52,6 +53,21 @@ static partread_status take_row(follow_progress *self, const GPtrArray *rows, gu
     return PARTREAD_OK;
 }
 
+static partread_status read_others(follow_progress *self, target_conn *conn, partread_error *err)
+{
+    g_autoptr(GPtrArray) rows = NULL;
+
+    TRY(target_ask(conn, "follow", "others", &rows, err));
+    self->others = json_object();
+    for (guint n = 0; n < rows->len; n++) {
+        g_autoptr(json_t) state = json_loads(answer_text(rows, n, 0), 0, NULL);
+        g_autoptr(json_t) tables = json_loads(answer_text(rows, n, 1), 0, NULL);
+        json_object_set(self->others, json_string_value(json_object_get(state, "name")),
+                        json_object_get(tables, "tables"));
+    }
+    return PARTREAD_OK;
+}
+
 static partread_status read_rows(follow_progress *self, target_conn *conn, partread_error *err)
 {
     g_autoptr(GPtrArray) found = NULL;
@@ -59,8 +75,10 @@ static partread_status read_rows(follow_progress *self, target_conn *conn, partr
 
     aim(self, conn);
     TRY(survey_ask(conn, "tables", STATE_TABLE, "", &found, err));
-    if (found->len > 0)
+    if (found->len > 0) {
         TRY(target_ask(conn, "follow", "progress", &rows, err));
+        TRY(read_others(self, conn, err));
+    }
     self->has_rows = rows != NULL && rows->len > 0;
     for (guint n = 0; self->has_rows && n < rows->len; n++)
         TRY(take_row(self, rows, n, err));

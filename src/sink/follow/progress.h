@@ -19,6 +19,7 @@ typedef struct {
     char *position; /* NULL until the first copy is committed */
     double time;    /* of the source's last commit that the target has; or 0 */
     json_t *tables; /* from a source's table to what is known of its copy */
+    json_t *others; /* from the name of each other follower in the target to its tables; or NULL */
     bool has_new_tables;
 } follow_progress;
 

@@ -220,8 +220,8 @@ static partread_status empty_tables(const change_writer *w, partread_error *err)
     g_autoptr(GPtrArray) places = places_list(w);
 
     for (guint i = 0; i < places->len; i++) {
-        fields_set_name(&w->load->committer->fields, "table", PLACEMENT_AT(places, i)->name);
-        TRY(target_run(w->load->committer, "clear", NULL, err));
+        g_hash_table_add(w->touched, places->pdata[i]);
+        TRY(target_run(w->load->committer, "clear", mirror_scope(places->pdata[i]), err));
     }
     return PARTREAD_OK;
 }
@@ -239,6 +239,7 @@ static partread_status write_rows_of(change_writer *w, const table_state *state,
     }
     TRY(vacate(w, rows->origins, rows->groups, holds, err));
     TRY(vacate(w, gone, rows->groups, NULL, err));
+    TRY(vacate_outside(w, rows->groups, err));
     for (guint n = 0; n < rows->updates->len; n++)
         TRY(update_group(w, rows->updates->pdata[n], err));
     for (guint n = 0; n < rows->groups->len; n++) {
@@ -268,5 +269,6 @@ partread_status rewrite_table(change_writer *w, const table_state *state, partre
             TRY(sort_row(w, &rows, each, err));
     }
     w->has_new_rows |= rows.groups->len + rows.updates->len > 0;
-    return write_rows_of(w, state, &rows, err);
+    TRY(write_rows_of(w, state, &rows, err));
+    return fitness_confirm(w, err);
 }

@@ -83,6 +83,8 @@ partread_status staged_load(const change_writer *w, const placement *p, const ta
     GString *text = w->owner->text;
 
     fields_set_name(&conn->fields, "table", p->name);
+    if (wants_rows)
+        g_hash_table_add(w->touched, (void *)p);
     for (guint done = 0, count = 0; done < states->len; done += count) {
         g_string_truncate(text, 0);
         for (count = 0; done + count < states->len && text->len < CHUNK_BYTES; count++) {

@@ -68,6 +68,7 @@ typedef struct {
     GHashTable *holds;
     GPtrArray *places; /* those that are left, with NULL for the others */
     uint64_t found;
+    bool is_scoped; /* to a parent's periods from --from to --to */
 } vacancy;
 
 /* Takes all the tables that have the form of this one. */
@@ -89,11 +90,23 @@ static partread_status vacate_form(const change_writer *w, vacancy *call, guint 
         if (p == NULL || p->form != like->form)
             continue;
         call->places->pdata[n] = NULL;
-        fields_set_name(&conn->fields, "table", p->name);
+        g_hash_table_add(w->touched, (void *)p);
+        const bool in_range = mirror_scope(p) != NULL && call->is_scoped;
         if (call->holds != NULL)
-            TRY(staged_join(w, facts->key->names, "follow.hold", &count, err));
-        TRY(staged_join(w, facts->key->names, "follow.delete", &count, err));
+            TRY(staged_join(w, facts->key->names, in_range ? "follow.hold.range" : "follow.hold", &count,
+                            err));
+        TRY(staged_join(w, facts->key->names, in_range ? "follow.delete.range" : "follow.delete", &count,
+                        err));
         call->found += count;
+    }
+    return PARTREAD_OK;
+}
+
+static partread_status vacate_places(const change_writer *w, vacancy *call, partread_error *err)
+{
+    for (guint n = 0; n < call->places->len && call->found < call->keys->len; n++) {
+        if (call->places->pdata[n] != NULL)
+            TRY(vacate_form(w, call, n, err));
     }
     return PARTREAD_OK;
 }
@@ -102,14 +115,26 @@ partread_status vacate(change_writer *w, const GPtrArray *keys, const GPtrArray 
                        partread_error *err)
 {
     g_autoptr(GPtrArray) places = keys->len > 0 ? likeliest_first(w, groups) : g_ptr_array_new();
-    vacancy call = {keys, groups, holds, places, 0};
+    vacancy call = {keys, groups, holds, places, 0, true};
 
-    for (guint n = 0; n < places->len && call.found < keys->len; n++) {
-        if (places->pdata[n] != NULL)
-            TRY(vacate_form(w, &call, n, err));
-    }
+    TRY(vacate_places(w, &call, err));
+    w->has_missed |= call.found < keys->len;
     return call.found < keys->len && places_leave_rows_out(w) ? PARTREAD_OK
                                                               : vacate_check(w, call.found, keys->len, err);
+}
+
+partread_status vacate_outside(change_writer *w, const GPtrArray *groups, partread_error *err)
+{
+    if (!w->has_missed || w->load->spec->route.from == NULL)
+        return PARTREAD_OK;
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    g_autoptr(GPtrArray) places = w->load->parent != NULL ? places_list(w) : g_ptr_array_new();
+
+    w->has_missed = false;
+    g_ptr_array_extend(places, w->outside, NULL, NULL);
+    for (guint n = 0; n < groups->len; n++)
+        g_ptr_array_extend(keys, ((const row_group *)groups->pdata[n])->states, NULL, NULL);
+    return vacate_places(w, &(vacancy){keys, groups, NULL, places, 0, false}, err);
 }
 
 partread_status vacate_check(const change_writer *w, uint64_t found, uint64_t wanted, partread_error *err)

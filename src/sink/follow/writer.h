@@ -24,7 +24,11 @@ typedef struct {
     load_attempt *load;
     route_finder *finder; /* NULL until a routed row comes */
     GHashTable *facts;    /* from a form */
+    GHashTable *shapes;   /* from the name of each table that it may write, to its columns at the start */
+    GHashTable *touched;  /* the placements that the present part has written */
+    GPtrArray *outside;   /* of placement: the tables of the periods outside --from and --to */
     partread_field *fields;
+    bool has_missed;   /* a changed key, which may be in such a period */
     bool has_new_rows; /* since its sequences were moved */
 } change_writer;
 
@@ -51,6 +55,8 @@ struct applier {
  * rest.
  */
 partread_status fitness_check(const change_writer *w, bool *is_linked, partread_error *err);
+/* Fails with a conflict if a table that is written, and so is locked, is no longer as it was checked. */
+partread_status fitness_confirm(const change_writer *w, partread_error *err);
 partread_status fitness_rest_links(const applier *self, partread_error *err);
 /* For a table that exists. */
 partread_status fitness_facts(const change_writer *w, const placement *p, const form_facts **out,
@@ -68,6 +74,7 @@ partread_status places_find(change_writer *w, const partread_field *fields, plac
 /* An array of those that exist. */
 GPtrArray *places_list(const change_writer *w);
 bool places_leave_rows_out(const change_writer *w);
+void places_list_outside(const change_writer *w);
 
 /* staged_rows.c */
 typedef struct {
@@ -103,6 +110,9 @@ typedef struct {
  * form_facts. */
 partread_status vacate(change_writer *w, const GPtrArray *keys, const GPtrArray *groups, GHashTable *holds,
                        partread_error *err);
+/* After that: takes the groups' rows out of the periods outside --from and --to, if they may come from there.
+ */
+partread_status vacate_outside(change_writer *w, const GPtrArray *groups, partread_error *err);
 /* Gives up unless the target had a row for each key that the source has changed. */
 partread_status vacate_check(const change_writer *w, uint64_t found, uint64_t wanted, partread_error *err);
 /* The names as SQL of the form's columns that is_missing marks. */
