@@ -17,6 +17,13 @@ only_mariadb, only_mysql = pytest.mark.only("mariadb-binlog"), pytest.mark.only(
 ROWS = "SELECT id, v FROM t ORDER BY id"
 
 
+@pytest.fixture(autouse=True)
+def needs_a_log(engine):
+    """The name mysql also chooses the plain server of that family."""
+    if engine == "mariadb":
+        pytest.skip("it has no binary log")
+
+
 @pytest.fixture
 def mart(connect):
     return connect("sqlite").create("mart")
