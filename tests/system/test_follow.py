@@ -28,6 +28,10 @@ def file(connect):
     return connect("sqlite").create("mart")
 
 
+def slots(db):
+    return db.query("SELECT slot_name FROM pg_replication_slots WHERE database = current_database()").rows
+
+
 def make_events(db, count=6):
     db.execute("CREATE TABLE e (id int PRIMARY KEY, placed date, note text)")
     db.insert("e", [(n, f"2024-0{n % 3 + 1}-15", f"n{n}") for n in range(1, count + 1)])
@@ -175,8 +179,7 @@ def test_a_failed_first_run_leaves_nothing(db, mart, table):
     make_events(db)
     mart.execute(f"CREATE TABLE {table}")
     catch_up(db, mart).failed(2)
-    made = "SELECT slot_name FROM pg_replication_slots WHERE database = current_database()"
-    assert db.query(f"{made} UNION SELECT pubname FROM pg_publication").rows == []
+    assert (slots(db), db.query("SELECT pubname FROM pg_publication").rows) == ([], [])
     assert answer(mart, "SELECT id FROM partread_state") is None
 
 
@@ -287,6 +290,21 @@ def test_a_cancelled_first_run_leaves_nothing(db, mart):
             running.finish().failed(130)
     assert db.value("SELECT count(*) FROM pg_publication") == "0"
     assert mart.value("SELECT count(*) FROM partread_state") == "0"
+
+
+@pairs("postgresql")
+def test_a_first_run_that_is_killed_holds_no_log_and_can_be_run_again(db, target):
+    make_events(db)
+    with db.session() as writer:
+        writer.execute("BEGIN; INSERT INTO e VALUES (9)")
+        with following(db, target):
+            wait_until(lambda: slots(db), "it makes its slot")
+        writer.execute("COMMIT")
+    wait_until(lambda: not slots(db), "the slot has gone")
+    catch_up(db, target).ok()
+    db.execute("DELETE FROM e WHERE id = 1")
+    catch_up(db, target).ok()
+    assert ids(target) == [2, 3, 4, 5, 6, 9]
 
 
 @pytest.mark.parametrize(

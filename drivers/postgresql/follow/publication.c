@@ -32,11 +32,10 @@ static partread_status make_publication(partread_conn *conn, partread_error *err
                  " FROM pg_publication WHERE pubname = '%s'",
                  has_generated ? " AND pubgencols = 's'" : "", follow->name));
     if (rows->count == 0)
-        return pg_query(conn, NULL, err, "CREATE PUBLICATION %s WITH %s; COMMENT ON PUBLICATION %s IS %s",
-                        follow->name, options, follow->name, quoted);
-    return rowset_flag(rows, 0, 0)
-               ? PARTREAD_OK
-               : pg_query(conn, NULL, err, "ALTER PUBLICATION %s SET %s", follow->name, options);
+        TRY(pg_query(conn, NULL, err, "CREATE PUBLICATION %s WITH %s", follow->name, options));
+    else if (!rowset_flag(rows, 0, 0))
+        TRY(pg_query(conn, NULL, err, "ALTER PUBLICATION %s SET %s", follow->name, options));
+    return pg_query(conn, NULL, err, "COMMENT ON PUBLICATION %s IS %s", follow->name, quoted);
 }
 
 static partread_status change_entries(partread_conn *conn, const pg_catalog *catalog, partread_error *err)

@@ -49,8 +49,9 @@ partread_status pg_state_read(partread_conn *conn, pg_state *out, partread_error
                       .confirmed = pg_lsn(rowset_text(rows, 0, CONFIRMED)),
                       .held_bytes = (int64_t)rowset_number(rows, 0, HELD)};
     out->is_elsewhere = !out->has_slot && rowset_text(rows, 0, IS_OURS) != NULL;
-    out->is_foreign =
-        out->end.publication != 0 && follow->feed->owner != NULL && !rowset_is(rows, 0, COMMENT, comment);
+    /* With no slot it serves nobody. A first run that was killed leaves one so. */
+    out->is_foreign = out->has_slot && out->end.publication != 0 && follow->feed->owner != NULL &&
+                      !rowset_is(rows, 0, COMMENT, comment);
     return PARTREAD_OK;
 }
 
