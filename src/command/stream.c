@@ -143,11 +143,13 @@ partread_status command_schema(partread_run *run, struct ArrowSchema *out, partr
         batch_export_schema(schema, out);
         return PARTREAD_OK;
     }
-    struct ArrowArrayStream stream;
+    struct ArrowArrayStream stream = {0};
     session_end(s);
     run_drop_sessions(run, false);
     TRY(command_stream(run, &stream, err));
-    get_schema(&stream, out);
-    release(&stream);
+    if (stream.release != NULL) {
+        stream.get_schema(&stream, out);
+        stream.release(&stream);
+    }
     return PARTREAD_OK;
 }

@@ -267,7 +267,8 @@ static void take_row(pgoutput *decoder, cursor *from, partread_change_kind kind,
     if (kind != PARTREAD_CHANGE_INSERT && (part == 'K' || part == 'O')) {
         take_tuple(from, shape, decoder->old_row, width);
         out->old_row = decoder->old_row;
-        part = kind == PARTREAD_CHANGE_UPDATE ? *take(from, 1) : part;
+        if (kind == PARTREAD_CHANGE_UPDATE)
+            part = *take(from, 1);
     }
     if (kind != PARTREAD_CHANGE_DELETE) {
         out->row = decoder->row;

@@ -256,7 +256,7 @@ static void gather_spans(message *to, const known_type *type, const struct Arrow
         const size_t size = places[i] >= 0 ? span_of(type, array, places[i], &first, &bytes) : 0;
 
         to->body.has_failed = (total += size) > INT32_MAX;
-        if (field->n_children == 0 && !to->body.has_failed)
+        if (bytes != NULL && !to->body.has_failed)
             buffer_append(&to->body, bytes, size);
         for (size_t n = 0; field->n_children > 0 && n < size && !to->body.has_failed; n++)
             buffer_append_number(&elements, (uint64_t)first + n, sizeof first);
