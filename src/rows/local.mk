@@ -8,6 +8,7 @@ libcore_la_SOURCES += \
 	src/rows/compare/row_store.c \
 	src/rows/format/arrow.c \
 	src/rows/format/arrow_import.c \
+	src/rows/format/arrow_import_types.c \
 	src/rows/format/buckets.c \
 	src/rows/format/codec.c \
 	src/rows/format/csv.c \

@@ -328,6 +328,7 @@ def test_the_server_must_be_the_primary_itself(connect, engine):
     outcome.failed(2, "is a standby" if engine == "standby" else "pooler")
 
 
+@pytest.mark.release
 def test_a_first_run_waits_for_writers_and_leaves_no_slot(db, target):
     db.execute(PLAIN.replace("@", "t"))
     with db.session() as writer:
@@ -377,6 +378,7 @@ def test_a_publication_that_goes_under_a_running_follower(db, target):
         running.finish().failed(2, "publication")
 
 
+@pytest.mark.release
 def test_a_name_serves_one_target(db, target, connect):
     start_plain(db, target)
     other = connect("sqlite").create("follow_other")
@@ -385,6 +387,7 @@ def test_a_name_serves_one_target(db, target, connect):
     catch_up(target, other, "-t", "u").failed(2, "for another database")
 
 
+@pytest.mark.release
 def test_a_follower_holds_nothing_that_it_has_passed(db, target):
     start_plain(db, target)
     db.execute("CREATE TABLE noise AS SELECT 1 AS n")
@@ -417,6 +420,7 @@ def own_server(engine):
 
 
 @pytest.mark.slow
+@pytest.mark.release
 def test_failovers_restores_and_a_purged_log(engine, own_server, target, monkeypatch):
     folder, control = own_server
     monkeypatch.setattr("databases.SERVERS", folder.parent)
