@@ -70,9 +70,9 @@ partread runs one slice, says why on standard error, and exits 0.
 	Lists each driver with its client library, or why it is missing.
 
 A value follows its flag as the next argument or after *=*, and may start with a
-minus sign; one that is itself a flag needs the *=*. Flags cannot be abbreviated.
-Apart from those that choose tables, a flag that names rows, the key or the output may be given
-once; for the others the last value counts.
+minus sign. A value that looks like a flag needs the *=*. Flags cannot be abbreviated.
+A flag that names the rows, the key or the output may be given only once, except those that
+choose tables. If another flag is given twice, the last value counts, unless it may be repeated.
 
 # FLAGS
 
@@ -139,13 +139,13 @@ effect. A password never appears in a message, a plan, a summary or a manifest.
 	other flags apply to each. A target table that has rows then needs *--mode*.
 
 *--all*, *--tables* _GLOB_, *--exclude-tables* _GLOB_
-	Every base table, those that match, and none that match. A glob matches _NAME_
-	or, if it has a dot, _SCHEMA_._NAME_. One that matches nothing is exit 2.
+	These take every base table, take those that match, and leave out those that match.
+	A glob matches _NAME_ or, if it has a dot, _SCHEMA_._NAME_. One that matches nothing is exit 2.
 
 *--config* _FILE_
 	Takes flags from lines such as *mode = mirror*, with *source* and *target*, under
 	*[partread]*. A section *[table* _NAME_*]* adds that table, with flags of its own.
-	Each command ignores the keys of others, and the command line wins.
+	Each command ignores the keys of other commands, and the command line wins.
 	_docs/tables.md_ has the rules.
 
 *-q*, *--query* _SQL_
@@ -175,8 +175,8 @@ an empty field without quotes is NULL. Subfolders named _COL_=_VALUE_ give colum
 
 *--match* _REGEX_
 	The files of a folder to read, by name. The default is those that end in .csv
-	or .tsv, compressed or not, and else all but the hidden ones. Their columns match
-	by name.
+	or .tsv, compressed or not. If there are none, it is all but the hidden files. Their
+	columns match by name.
 
 *--in-format* csv|jsonl|arrow|parquet|delta
 	The format of a file, a folder or standard input, whatever its name says.
@@ -227,32 +227,32 @@ an empty field without quotes is NULL. Subfolders named _COL_=_VALUE_ give colum
 # STEPS
 
 *--then* _STEP_
-	Puts the rows through a step. May be repeated. Each partition has its own copy
-	of a step, and the first partitions are the slices.
+	Puts the rows through a step. May be repeated. A step works on each partition of the
+	rows by itself. At the start, each slice is a partition.
 
 *--no-optimize*
 	Runs the steps just as they are written.
 
 *filter* _COND_, *select* _EXPR_ [*as* _NAME_],...
-	Row by row. \* is every column.
+	Keep some rows, or compute columns. \* is every column.
 
 *aggregate* count(\*) [*as* _NAME_],... [*by* _EXPR_,...]
-	Also count(x), sum, min, max and avg. Always one row for each group.
+	Gives one row for each group. It also takes count(x), sum, min, max and avg.
 
 *sort by* _EXPR_ [*desc*] [*nulls first*|*last*],...
-	Within each partition.
+	Sorts within each partition.
 
 *repartition* _N_
-	Round robin.
+	Deals the rows into _N_ partitions in turn.
 
 *repartition* [_N_|(_NAME_,...)] *by* _EXPR_,... [*using* spark|remainder|_PLUG-IN_]
-	Equal values meet. N defaults to 200.
+	Puts rows with equal values into the same partition. N defaults to 200.
 
 *repartition* [_N_|(_NAME_,...)] *by range* _EXPR_ [*desc*],...
-	Ordered partitions of about equal size.
+	Makes ordered partitions of about equal size.
 
 *coalesce* _N_
-	Fewer partitions, with no exchange of rows.
+	Joins partitions into at most _N_, with no exchange of rows.
 
 In a query, the hints COALESCE, REPARTITION and REPARTITION_BY_RANGE, and a
 closing DISTRIBUTE BY, CLUSTER BY or SORT BY, are these same steps.
@@ -283,11 +283,11 @@ closing DISTRIBUTE BY, CLUSTER BY or SORT BY, are these same steps.
 
 *--split-with* _PROGRAM_
 	Runs once for each slice, with no shell and no password. It reads a JSON object,
-	and prints the slice's keys as *--format buckets* does. A row in no bucket, or in
-	two, is an error. It may be silent for *--timeout*, or else 300 seconds.
+	and prints the slice's _bucket_, which is a list of keys as *--format buckets* writes it. A row in no bucket, or in
+	two, is an error. The program may be silent for *--timeout*, or else 300 seconds.
 
 *--key-delimiter* _TEXT_
-	Stands between the values of a key there and in *--format buckets*. Default |.
+	Separates the values of a key of several columns in a bucket. Default |.
 
 *-k*, *--key* _A_[,_B_]
 	The columns to split on, quoted as in SQL. By default they are chosen from
@@ -343,15 +343,15 @@ _COL_ *= [[part-value]]*
 # CONNECTIONS AND LIMITS
 
 *--snapshot* *auto*|*require*|*off*
-	*auto* shares one snapshot, and reads with one statement where it cannot.
-	*require* fails instead. A source on which not even one statement sees one state is
-	read in parallel, with a warning. *off* reads in parallel without, so a concurrent write
-	can be seen by some slices only.
+	*auto* shares one snapshot among the jobs, and reads with one statement where it cannot.
+	*require* fails instead. *off* reads in parallel with no shared snapshot, so a concurrent write
+	can be seen by some slices only. *auto* does that too, with a warning, on a source
+	where even one statement can see part of a write.
 
 *--lock-timeout* _SECONDS_
-	Where a snapshot can be shared only by holding writers off while the jobs
-	start, this bounds the wait for the lock. Default 2; 0 never locks. If it is
-	given, it also bounds each wait for a lock on the target, which is then exit 3.
+	Some databases share a snapshot only under a lock that makes writers wait while the jobs
+	start. This is the longest wait for that lock. Default 2; 0 never locks. If you give
+	this flag, it also limits each wait for a lock on the target, and a longer wait is exit 3.
 
 *--deadline* _AMOUNT_
 	Cancels the run after this long, such as 90s, 45m or 2h. That is exit 3, with
@@ -361,7 +361,7 @@ _COL_ *= [[part-value]]*
 	The most bytes of values a second from the source, for all jobs together.
 
 *--timeout* _SECONDS_
-	The silence allowed on one connection. By default there is no limit, and TCP
+	How long a connection may be silent. By default there is no limit, and TCP
 	keep-alives find a dead peer.
 
 *--retries* _N_
@@ -382,12 +382,12 @@ _COL_ *= [[part-value]]*
 	installed ones, or make a new dialect.
 
 *--memory* _SIZE_
-	For rows that wait their turn, or are sorted or grouped. K, M, G and T are powers
+	The memory for rows that wait their turn, or are sorted or grouped. K, M, G and T are powers
 	of 1024. Default 256M.
 
 *--temp-dir* _DIR_
-	Where rows past *--memory* wait, and all rows of a routed output or of a copy
-	into SQLite. Default TMPDIR.
+	Where rows wait that do not fit into *--memory*. All rows of a routed output, a mirror or a copy
+	into SQLite wait there too. Default TMPDIR.
 
 # OUTPUT
 
@@ -489,7 +489,7 @@ each also with *[]*, and their usual SQL spellings. _docs/formats.md_ has the ta
 	Take MySQL's zero dates as NULL, where they would stop the run.
 
 *--into-field* _COL_
-	A table for each value, which is the table's whole name.
+	Makes a table for each value of _COL_, and the value is the table's whole name.
 
 *--native*
 	With *--by*, makes the tables range or list partitions of one parent. For
@@ -504,18 +504,18 @@ each also with *[]*, and their usual SQL spellings. _docs/formats.md_ has the ta
 # ROUTING
 
 *--by* _COL_
-	A table for each value, such as _orders\_paid_, where NULL has
-	_orders\_default_. For *read -o* _DIR_/, a subfolder such as _status=paid_.
+	Makes a table for each value of _COL_, such as _orders\_paid_. Rows with NULL go to
+	_orders\_default_. *read -o* _DIR_/ makes a subfolder instead, such as _status=paid_.
 	Several columns, in a list or by repeating it, give subfolders within
 	subfolders.
 
 *--per* *day*|*month*|*year*
-	With *--by*, one for each period: _orders\_202401_ or _placed\_month=2024-01_.
+	With *--by*, makes a table or subfolder for each period: _orders\_202401_ or _placed\_month=2024-01_.
 
 *--from* _DATE_, *--to* _DATE_
 	The first and the last period, as 2024-01-31, 2024-01 or 2024. Other rows are
-	left out, and *replace* also empties those of the periods that receive none.
-	Without them, *ddl* reads the column for its earliest and its latest.
+	left out. *replace* also empties the periods in this range that receive no rows.
+	Without these flags, *ddl* reads the column for its earliest and its latest date.
 
 *--zone* _NAME_
 	The zone in which an instant's period is taken, such as Europe/Berlin or
@@ -532,7 +532,7 @@ each also with *[]*, and their usual SQL spellings. _docs/formats.md_ has the ta
 
 # LOADING
 
-These are for *copy* and, up to *--state*, for a routed folder or a Delta table.
+These are for *copy*. Those up to *--state* are also for a routed folder or a Delta table.
 
 *--mode* *append*|*replace*|*upsert*|*mirror*|*overwrite*
 	*append*, the default for tables, adds the rows. *replace* replaces the tables
@@ -549,7 +549,7 @@ These are for *copy* and, up to *--state*, for a routed folder or a Delta table.
 
 *--allow-filter*
 	Lets *mirror* or a routed *replace* with *--where* or *--exclude* go on where a table or
-	subfolder has rows. Those that the filter leaves out are removed too.
+	subfolder has rows. The rows that the filter leaves out are then deleted from the target.
 
 *--dry-run*
 	Reads the rows, and prints what would be created, added to, replaced, mirrored
@@ -561,18 +561,18 @@ These are for *copy* and, up to *--state*, for a routed folder or a Delta table.
 	More than _N_, by default 1000, are an error, and nothing changes.
 
 *--watermark* _COL_, *--state* _FILE_
-	Brings only the rows that earlier runs have not, by a _COL_ that only grows. The
-	target keeps the state, and _FILE_ is a copy. Open transactions of the source that
-	have written are waited for, and are exit 3 after 55 seconds.
+	Loads only the rows that earlier runs have not loaded, by a _COL_ that only grows. The
+	target keeps the state, and _FILE_ is a copy. The run waits for open transactions of the source that
+	have written, and is exit 3 if one is still open after 55 seconds.
 
 *--lookback* _AMOUNT_
-	With *upsert*, loads this much again, for values that are picked ahead of their
-	transaction: a number for a numeric column, else such as 30m, 2h or 7d.
+	With *upsert*, starts this far before the last run's end. Use it if the values of _COL_ are picked before their
+	transaction begins. _AMOUNT_ is a number for a numeric column, and otherwise a time such as 30m, 2h or 7d.
 
 *--match-key* _A_[,_B_]
 	The columns by which *upsert* and *mirror* find a row, and *verify* pairs two.
-	Default: the table's primary key. With a routed *replace*, rows with the new
-	rows' keys leave the other periods. With *--watermark*, they tell rows apart.
+	Default: the table's primary key. A routed *replace* also deletes rows with the new
+	rows' keys from the other periods. An append with *--watermark* recognises a row by these columns.
 
 *--verify*
 	Reads the loaded rows back before the commit. If they differ from those that were
@@ -643,8 +643,8 @@ wait in *--temp-dir*.
 	Prints at most _N_ rows. All are counted. Default 1000.
 
 *--digest*, *--no-digest*
-	Two servers of one kind can sum their rows up first, and send only those near a
-	difference. By default a short trial shows whether that is quicker than fetching all.
+	Two servers of one kind can first compare checksums of groups of rows, and send only the groups that
+	differ. By default a short trial shows whether that is quicker than fetching all rows.
 
 # REPORTING
 
@@ -710,9 +710,9 @@ In a log it is a line after ten seconds, and then one each minute.
 	further signal after two seconds ends it without waiting for that. 141 means that
 	the reader closed the pipe.
 
-After any of these but 0 and 4, a file, folder or table is as it was, though MySQL
-may keep new, empty tables, and a node whose last sync fails its whole slice. A
-stream may have had some of the rows.
+After any exit code but 0 and 4, a file, folder or table is as it was before. There are two exceptions: MySQL
+may keep new, empty tables, and if a node's last sync fails, its whole slice may stay in the folder. A
+pipe may have received some of the rows.
 
 # EXAMPLES
 

@@ -1,4 +1,4 @@
--- What ddl prints for Db2. docs/ddl.md explains each entry.
+-- What ddl prints for Db2. docs/ddl-templates.md explains each entry.
 
 -- name: parent.range
 CREATE TABLE {table} (

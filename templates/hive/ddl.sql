@@ -1,4 +1,4 @@
--- What ddl prints for Hive. docs/ddl.md explains each entry.
+-- What ddl prints for Hive. docs/ddl-templates.md explains each entry.
 
 -- name: parent.range
 CREATE TABLE IF NOT EXISTS {table} (

@@ -1,4 +1,4 @@
--- What a load asks the catalog of MySQL and MariaDB. docs/ddl.md explains each entry.
+-- What a load asks the catalog of MySQL and MariaDB. docs/ddl-templates.md explains each entry.
 
 -- name: tables
 SELECT

@@ -1,4 +1,4 @@
--- What ddl prints for MySQL and MariaDB. docs/ddl.md explains each entry.
+-- What ddl prints for MySQL and MariaDB. docs/ddl-templates.md explains each entry.
 
 -- name: table
 -- Each server's collation that keeps keys apart which differ only in letter case, accents or closing spaces.

@@ -1,4 +1,4 @@
--- What MySQL and MariaDB say of a source's tables, besides SHOW CREATE TABLE. docs/carry.md explains each entry.
+-- What MySQL and MariaDB say of a table, besides SHOW CREATE TABLE. docs/ddl-templates.md explains it.
 
 -- name: parts
 SELECT EVENT_OBJECT_TABLE, 'trigger', TRIGGER_NAME, NULL, NULL, 'triggers are not carried', NULL

@@ -1,4 +1,4 @@
--- The statements of a load into MySQL and MariaDB. docs/ddl.md explains each entry.
+-- The statements of a load into MySQL and MariaDB. docs/ddl-templates.md explains each entry.
 
 -- name: labels.begin
 -- The catalog shows a character of four bytes as ?. A copy of the column gives each label back for its

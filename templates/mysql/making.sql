@@ -1,4 +1,4 @@
--- What a load asks MySQL and MariaDB about the place of its new tables. docs/ddl.md explains each entry.
+-- What a load asks MySQL and MariaDB about the place of its new tables. docs/ddl-templates.md explains it.
 
 -- name: names
 SELECT CONSTRAINT_NAME

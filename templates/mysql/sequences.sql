@@ -1,4 +1,4 @@
--- How a load into MySQL and MariaDB finds and moves sequences. docs/ddl.md explains each entry.
+-- How a load into MySQL and MariaDB finds and moves sequences. docs/ddl-templates.md explains each entry.
 
 -- name: sequences
 -- AUTO_INCREMENT moves by itself. For MariaDB's sequences: a table, its column, the sequence, and how it is

@@ -1,4 +1,4 @@
--- How a new table of PostgreSQL gets its types and sequences. docs/carry.md explains each entry.
+-- How a new table of PostgreSQL gets its types and sequences. docs/ddl-templates.md explains each entry.
 
 -- name: find.enum
 SELECT 1

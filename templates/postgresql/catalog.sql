@@ -1,4 +1,4 @@
--- What a load asks the catalog of PostgreSQL. docs/ddl.md explains each entry.
+-- What a load asks the catalog of PostgreSQL. docs/ddl-templates.md explains each entry.
 
 -- name: most_tables
 SELECT

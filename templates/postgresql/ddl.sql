@@ -1,4 +1,4 @@
--- What ddl prints for PostgreSQL. docs/ddl.md explains each entry.
+-- What ddl prints for PostgreSQL. docs/ddl-templates.md explains each entry.
 
 -- name: partition.range
 CREATE TABLE IF NOT EXISTS {partition} PARTITION OF {table} FOR VALUES FROM ({low}) TO ({high});

@@ -1,4 +1,4 @@
--- What PostgreSQL says of a source's tables. docs/carry.md explains each entry.
+-- What PostgreSQL says of a source's tables. docs/ddl-templates.md explains each entry.
 
 -- name: domain
 -- The body of the domain t.

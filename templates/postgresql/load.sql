@@ -1,4 +1,4 @@
--- The statements of a load into PostgreSQL. docs/ddl.md explains each entry.
+-- The statements of a load into PostgreSQL. docs/ddl-templates.md explains each entry.
 
 -- name: stage.partition
 CREATE TABLE {table} (LIKE {parent} INCLUDING ALL EXCLUDING IDENTITY EXCLUDING COMMENTS);

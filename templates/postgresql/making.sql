@@ -1,4 +1,4 @@
--- What a load asks PostgreSQL about the place of its new tables. docs/ddl.md explains each entry.
+-- What a load asks PostgreSQL about the place of its new tables. docs/ddl-templates.md explains each entry.
 
 -- name: stage.list
 -- A type may be in another schema than its table.

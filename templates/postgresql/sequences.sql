@@ -1,4 +1,4 @@
--- How a load into PostgreSQL finds and moves sequences. docs/ddl.md explains each entry.
+-- How a load into PostgreSQL finds and moves sequences. docs/ddl-templates.md explains each entry.
 
 -- name: sequences
 -- A table, its column, a sequence that the column draws from there or in a partition or parent, and how:

@@ -1,4 +1,4 @@
--- How a new table of SQLite gets its counter. docs/carry.md explains each entry.
+-- How a new table of SQLite gets its counter. docs/ddl-templates.md explains each entry.
 
 -- name: add.position
 UPDATE {schema}.sqlite_sequence SET seq = max(seq, {last}) WHERE name = {table.bare_string};

@@ -1,4 +1,4 @@
--- What a load asks the catalog of SQLite. docs/ddl.md explains each entry.
+-- What a load asks the catalog of SQLite. docs/ddl-templates.md explains each entry.
 
 -- name: tables
 SELECT name, CASE type WHEN 'table' THEN 'table' ELSE 'a ' || type || iif(type = 'view', '', ' table') END

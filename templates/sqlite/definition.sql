@@ -1,4 +1,4 @@
--- What SQLite says of a source's tables. docs/carry.md explains each entry.
+-- What SQLite says of a source's tables. docs/ddl-templates.md explains each entry.
 
 -- name: parts
 -- An index or trigger may spell its table in another letter case.

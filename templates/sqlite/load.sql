@@ -1,4 +1,4 @@
--- The statements of a load into SQLite. docs/ddl.md explains each entry.
+-- The statements of a load into SQLite. docs/ddl-templates.md explains each entry.
 
 -- name: merge.unindexed
 -- An index that SQLite makes for one statement is filled row by row, in a small cache. This one is sorted,

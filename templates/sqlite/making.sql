@@ -1,4 +1,4 @@
--- What a load asks SQLite about the place of its new tables. docs/ddl.md explains each entry.
+-- What a load asks SQLite about the place of its new tables. docs/ddl-templates.md explains each entry.
 
 -- name: names
 SELECT name

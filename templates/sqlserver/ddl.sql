@@ -1,4 +1,4 @@
--- What ddl prints for SQL Server. docs/ddl.md explains each entry.
+-- What ddl prints for SQL Server. docs/ddl-templates.md explains each entry.
 
 -- name: parent.range
 -- A partition starts at each period or value. The first, before them all, has NULL.

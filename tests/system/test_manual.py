@@ -248,7 +248,7 @@ def test_the_adbc_example(shop):
 
 @pytest.mark.only("postgresql")
 def test_the_template_examples(engine, local):
-    for page, path in [("ddl", "postgresql/ddl.ini"), ("dialects", "redshift/dialect.ini")]:
+    for page, path in [("ddl-templates", "postgresql/ddl.ini"), ("dialects", "redshift/dialect.ini")]:
         Path("mine", path).parent.mkdir(parents=True)
         Path("mine", path).write_text(blocks(ROOT / f"docs/{page}.md", "ini")[0])
     table = ["-t", "orders", "--templates", "mine"]

@@ -4,7 +4,7 @@
  * commit publishes everything. Where any of a load's tables exists already, the committer writes every row
  * itself, in place. Where all are new, other connections fill staging tables, and the committer renames them.
  * An unrouted load writes as it reads, unless it would share the committer with another. Any other keeps its
- * rows in a spill file until the source is read. docs/loading.md gives the reasons.
+ * rows in a spill file until the source is read. docs/publishing.md gives the reasons.
  *
  * While the jobs read, they see only the forms, and touch the placements through the router's lock. */
 #ifndef PARTREAD_SINK_TABLE_ATTEMPT_H

@@ -4,7 +4,7 @@
 #include "sink/table/convert/collation.h"
 #include "sink/table/convert/limits.h"
 
-/* What the target can hold, and how it wants values spelled. docs/ddl.md describes each. */
+/* What the target can hold, and how it wants values spelled. docs/ddl-templates.md describes each. */
 typedef struct {
     bool holds_nan, holds_infinity, holds_nul, holds_zero_dates, holds_far_dates, holds_long_times;
     bool rounds_json, rounds_numerics;
