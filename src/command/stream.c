@@ -104,8 +104,10 @@ partread_status command_stream(partread_run *run, struct ArrowArrayStream *out, 
     TRY(session_open(run, COMMAND_READ, &source, err));
     arrow_stream *self = g_new(arrow_stream, 1);
     /* The slices of a saved plan must all have its types. */
-    *self = (arrow_stream){.run = run_share(run),
-                           .queue = queue_new(&TRANSFER_AT(source, 0)->spec.types, run->saved == NULL)};
+    *self =
+        (arrow_stream){.run = run_share(run),
+                       .queue = queue_new(&TRANSFER_AT(source, 0)->spec.types,
+                                          run->saved == NULL && !run->request->types.keeps_numbers_as_text)};
 
     const int code = start_unsignalled(&self->leader, lead, self);
     if (code != 0) {
@@ -139,7 +141,7 @@ partread_status command_schema(partread_run *run, struct ArrowSchema *out, partr
         TRY(result_describe(&t->spec.query, session_leader(s), &s->server, &t->now.shape, err));
     const column_list columns = t->now.steps != NULL ? t->now.steps->shape.columns : t->now.shape.columns;
     TRY(batch_schema_new(&t->spec.types, columns.at, columns.count, &schema, err));
-    if (!numbers_watch(schema)) {
+    if (t->spec.types.keeps_numbers_as_text || !numbers_watch(schema)) {
         batch_export_schema(schema, out);
         return PARTREAD_OK;
     }

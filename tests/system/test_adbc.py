@@ -156,6 +156,10 @@ def test_options_follow_the_flags(host, local):
     count = "SELECT count(*) AS n FROM regions"
     assert host.run("cur.execute(sql)\ncur.fetchall()", sql=count) == [(int(local.value(count)),)]
     assert host.run("str(cur.adbc_execute_schema(sql).types[0])") == "int64"
+    host.run(setting, name="numbers-as-text", value="true")
+    assert host.run("str(cur.adbc_execute_schema(sql).types[0])") == "string"
+    assert host.run("cur.execute(sql)\ncur.fetchall()") == [(local.value(count),)]
+    assert "for n, so it becomes text" in host.run("cur.adbc_statement.get_option('partread.warnings')")
 
     host.run(setting, name="param", value="region=region 3")
     query = "cur.execute('SELECT region_id FROM regions WHERE region = [[param:region]]')\ncur.fetchall()"

@@ -112,6 +112,7 @@ typedef struct {
     writing_style style;   /* of a file's text */
     name_style names;      /* of an output's columns */
     bool zero_dates_are_null;
+    bool keeps_numbers_as_text; /* in a stream, where the source gives them no type */
     bool is_for_hive, is_for_spark;
 } type_spec;
 

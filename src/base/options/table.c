@@ -55,6 +55,8 @@ const option option_table[] = {
     {"target", NULL, NULL, COPY | VERIFY | FOLLOW, STRICT, AS_URL, AT(connection.target.url)},
     /* A second "table" replaces the first, so this is what a second --table becomes. */
     {"add-table", NULL, NULL, MANY | FOLLOW, CHOOSES, AS_LIST, AT(tables), .most = LIMIT_RUN_TABLES},
+    /* Only a stream's rows choose a type. */
+    {"numbers-as-text", NULL, NULL, READ | HOLD, FREE, AS_SWITCH, AT(types.keeps_numbers_as_text)},
     /* In place of the file that "config" names, which the command has read already. */
     {"config-text", NULL, NULL, ALL | LIST | FOLLOW, OPTION_CONFIG, AS_TEXT, AT(config.text)},
 

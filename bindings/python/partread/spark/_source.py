@@ -66,7 +66,8 @@ def _parse(given: Mapping[str, str]) -> Settings:
 
 
 def _describe(options: Options) -> pa.Schema:
-    with contextlib.closing(Run(options)) as run:
+    """As the slices of a saved plan have it."""
+    with contextlib.closing(Run([*options, ("numbers-as-text", "true")])) as run:
         return import_schema(run.describe())
 
 
