@@ -179,7 +179,7 @@ partread_status node_open_plan(partread_run *run, command which, partread_error 
         return error_input(err, "a saved plan can only be read or copied; leave --plan out");
     if (settled != NULL)
         return error_input(
-            err, "--%s cannot go with --plan, which has settled the rows and their slices; leave it out",
+            err, "--%s cannot go with --plan, which already names the rows and their slices; leave it out",
             settled->name);
     if (!request->node.has_slice)
         return error_input(err, "--plan needs this node's share; add --slice I, counted from 0");

@@ -178,7 +178,7 @@ static partread_status share(session *s, const char **refusal, partread_error *l
         if (!joined[i]) {
             session_disconnect(s, g_ptr_array_remove_index(connections, i));
             error_system(limit, PARTREAD_CAUSE_CONNECTION_LIMIT, "%s",
-                         says_why ? err->message : "a connection pooler kept the rest waiting");
+                         says_why ? err->message : "a connection pooler kept the other connections waiting");
         }
     }
     if (*refusal != NULL || connections->len == 0)
@@ -316,7 +316,7 @@ static partread_status gather_for_tables(session *s, partread_error *err)
             why = hazard;
         if (why != NULL && wants_snapshot(s))
             return error_input(err,
-                               "%s: no one snapshot is sure to cover all that it reads (%s); take it in a "
+                               "%s: it may read a table that the snapshot does not cover (%s); take it in a "
                                "run of its own, or give --snapshot off",
                                t->spec.is_one_of_several ? t->label : "the source", why);
         /* A hazard ends the search for tables, and the jobs could differ on one that is not locked. */

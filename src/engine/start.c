@@ -69,7 +69,8 @@ partread_status session_open(partread_run *run, command which, session **out, pa
 {
     TRY(run_configure(run, which, err));
     if (run->request->node.plan != NULL && run->request->sections->len > 0)
-        return error_input(err, "--plan has settled the rows; leave the config file's [table] sections out");
+        return error_input(err,
+                           "--plan already names the rows; leave the config file's [table] sections out");
     if (run->request->node.plan != NULL)
         TRY(node_open_plan(run, which, err));
     if (which == COMMAND_READ || which == COMMAND_COPY)

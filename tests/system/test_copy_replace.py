@@ -157,7 +157,7 @@ def test_no_hidden_key_cascades_where_a_trigger_masks_it(source, db):
 def test_a_tables_heirs_keep_their_rows(source, db):
     load(source, db).ok()
     db.execute("CREATE TABLE heir () INHERITS (t)", "INSERT INTO heir (id) VALUES (9)")
-    load(source, db, *REPLACE).refused("heir")
+    load(source, db, *REPLACE).refused("inheritance")
 
 
 @MYSQL

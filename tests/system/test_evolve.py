@@ -72,7 +72,7 @@ def test_a_load_that_cannot_fill_the_column_is_refused(source, db):
     load(source, db, "--into", "m", *MONTHS).ok()
     add_column(source)
     before = contents(db)
-    load(source, db, "--evolve").refused("would not fill.*--mode upsert or mirror")
+    load(source, db, "--evolve").refused("would leave unfilled.*--mode upsert or mirror")
     for mode in ("replace", "mirror"):
         load(
             source,
@@ -87,7 +87,7 @@ def test_a_load_that_cannot_fill_the_column_is_refused(source, db):
             "--to",
             "2024-02",
             "--evolve",
-        ).refused("would not fill")
+        ).refused("would leave unfilled")
     assert contents(db) == before
     db.execute("DELETE FROM t")
     load(source, db, "--evolve").ok()

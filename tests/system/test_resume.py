@@ -173,7 +173,7 @@ def test_resume_needs_a_plain_folder(local):
         (["-o", "out.csv"], "give --output DIR/"),
         (["-o", "out/", "--by", "id"], "routed"),
         (["-o", "out/", "-n", 2, "--slice", 0], "that slice again"),
-        (["-o", "out/", "--snapshot", "require"], "no one snapshot"),
+        (["-o", "out/", "--snapshot", "require"], "not from one snapshot"),
     ]:
         read(local, "-t", "regions", "--resume", *args).refused(cause)
     assert os.listdir() == []

@@ -124,7 +124,8 @@ static partread_status check_resume(const partread_request *request, partread_er
         return error_input(
             err, "--resume has nothing to continue in one --slice; leave it out, and read that slice again");
     if (request->connection.snapshot == SNAPSHOT_REQUIRE)
-        return error_input(err, "a resumed read has no one snapshot; drop --resume or --snapshot require");
+        return error_input(err,
+                           "a resumed read is not from one snapshot; drop --resume or --snapshot require");
     return PARTREAD_OK;
 }
 

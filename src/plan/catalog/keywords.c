@@ -29,7 +29,7 @@ static void check_clock(walker *walk, const document *doc)
     const uint32_t clock = clock_find(doc->text, is_users);
 
     if (clock != UINT32_MAX)
-        note_hazard(walk->found, "%s reads the clock (%s) where it cannot be fixed for all slices%s",
+        note_hazard(walk->found, "%s reads the clock (%s) where the slices cannot be given one time%s",
                     doc->label, token_name(doc->text, clock),
                     is_users ? "; use now() or CURRENT_TIMESTAMP" : "");
 }

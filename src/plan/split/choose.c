@@ -310,7 +310,7 @@ partread_status choose_split(planner *p, partread_error *err)
     TRY(split_somehow(p, err));
     if (asked == METHOD_PHYSICAL && p->method != asked && p->obstacle == NULL && !is_sorted(p))
         plan_warn(p->plan,
-                  "splitting by %s instead of physical, because these rows have no address to split on",
+                  "splitting by %s instead of physical, because these rows have no page number or row id",
                   method_names[p->method]);
     return conclude(p, err);
 }

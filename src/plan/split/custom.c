@@ -354,6 +354,6 @@ partread_status cut_custom(planner *p, database db, partread_error *err)
     json_decref(all.question);
     buffer_clear(&seen.text);
     if (status == PARTREAD_OK && !is_plain(p) && key_index(p, KEY_AT(p->shape->keys, 0)) == NULL)
-        warn_of_scans(p, keep(p, "no index leads to %s", KEY_AT(p->shape->keys, 0)->name));
+        warn_of_scans(p, keep(p, "no index can be used for %s", KEY_AT(p->shape->keys, 0)->name));
     return status;
 }

@@ -62,11 +62,11 @@ partread_status check_loose_branches(planner *p, partread_error *err)
             is_same = may_be_real(text, block, &columns, i) ==
                       may_be_real(text, result->blocks->pdata[0], &first, i);
         if (!is_same)
-            obstruct(p, "a column is REAL in only some branches of the set operation, and a wrapper would "
+            obstruct(p, "a column is REAL in only some branches of the set operation, and splitting would "
                         "convert the rest");
         else if (b > 0 && may_lend_collation(p, block, &columns))
-            obstruct(p, "a later branch of the set operation may give the ORDER BY its collation, which a "
-                        "wrapper would lose");
+            obstruct(p, "a later branch of the set operation may give the ORDER BY its collation, which "
+                        "splitting would lose");
     }
     return PARTREAD_OK;
 }

@@ -123,7 +123,7 @@ static void offer_visible_columns(search *s)
     const bool is_cheap_to_repeat = !p->catalog->combines_rows && p->catalog->relations->len > 0;
     if (hashed->len > 0 && may_hash && (is_cheap_to_repeat || method_for_keys(p) == METHOD_HASH))
         offer(s, g_array_ref(hashed), METHOD_HASH, RANK_UNINDEXED,
-              "no index leads to these rows, so their first columns are hashed");
+              "no index can find a part of these rows, so their first columns are hashed");
     for (guint i = 0; i < s->visible->len; i++) {
         const split_key *key = KEY_AT(s->visible, i);
         if (suits(p, key) && key_index(p, key) == NULL &&
@@ -156,7 +156,7 @@ static void offer_source(search *s, const sql_source *source, const partread_rel
         split_key key = source_key(s, source, table, table->row_address);
         key.is_row_address = true;
         offer(s, only(&key), METHOD_PHYSICAL, RANK_ADDRESS,
-              keep(p, "runs of %s by %s, which read each row once and need no index", table->name,
+              keep(p, "ranges of %s by %s, which read each row once and need no index", table->name,
                    table->row_address));
     }
     /* Only a result column's type is known this early. */

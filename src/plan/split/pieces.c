@@ -28,7 +28,8 @@ static partread_status cut_bytes(planner *p, const partread_relation *table, sql
     for (size_t n = 0; n < count; n++)
         add_slice_with(p, place, runs[n].selector, runs[n].bytes * table->rows / MAX(bytes, 1));
     p->plan->is_ordered = count > 1;
-    p->plan->reason = g_strdup("runs of the files keep the order of the rows");
+    p->plan->reason =
+        g_strdup("each slice is a consecutive part of the files, which keeps the order of the rows");
     if (count == 0)
         (planner_is_free(p) ? plan_use_one_slice : plan_fall_back)(
             p->plan, "a pipe, a compressed file or one in another character set is read from its start");

@@ -308,7 +308,7 @@ static partread_status find_obstacles(planner *p, partread_error *err)
     if (p->obstacle == NULL)
         TRY(clock_freeze(db, p->select->text, p->tree, &readings, &is_fixed, err));
     if (!is_fixed && !p->plan->user_decides)
-        obstruct(p, "the query reads the clock where it cannot be fixed for all slices");
+        obstruct(p, "the query reads the clock where the slices cannot be given one time");
     else if (is_fixed && readings > 0)
         plan_note(p->plan, "the clock was read once, and every slice has that time");
     return PARTREAD_OK;
@@ -377,7 +377,7 @@ partread_status planner_prepare(planner *p, const server_info *server, partread_
     bool is_lookup = false;
     TRY(check_for_lookup(p, &is_lookup, err));
     if (is_lookup)
-        return read_whole(p, "an index leads to the query's few rows", err);
+        return read_whole(p, "the query finds its few rows by an index", err);
     TRY(catalog_load(p->db, p->select->text, p->select->span, &p->catalog, err));
     p->tree = DOCUMENT_AT(p->catalog, 0)->tree;
     p->has_snapshots = p->has_snapshots && p->catalog->torn == NULL;

@@ -130,7 +130,7 @@ static partread_status check_for_scans(range_search *r, const key_spread *spread
         *rescans = cost > 0.8;
     }
     if (!reaches_rows_directly(p) && (cost == 0 || cost > 0.6))
-        warn_of_scans(p, keep(p, "no index leads to %s", name));
+        warn_of_scans(p, keep(p, "no index can be used for %s", name));
     else if (*rescans && p->explains)
         warn_of_scans(p, keep(p, "the server finds that cheaper than the index on %s", name));
     return PARTREAD_OK;

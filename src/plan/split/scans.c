@@ -92,7 +92,7 @@ static partread_status add_literal(const planner *p, char *literal, GPtrArray *l
 {
     g_ptr_array_add(list, literal);
     return literal != NULL ? PARTREAD_OK
-                           : error_input(err, "%s has a value that cannot be cut at; use --split hash",
+                           : error_input(err, "%s has a value at which no slice can start; use --split hash",
                                          (const char *)p->plan->key->pdata[0]);
 }
 

@@ -136,7 +136,7 @@ static partread_status found_values(planner *p, database db, bool is_in_snapshot
     if (rows->len > most)
         return error_input(err, "%s has more than the limit of %u values; use --split range or hash%s",
                            key->name, most,
-                           p->spec->split.slices > 0 ? "" : ", or deal them out with --slices");
+                           p->spec->split.slices > 0 ? "" : ", or put several into each slice with --slices");
     for (guint i = 0; i < rows->len; i++) {
         const partread_field *row = rows->pdata[i];
         /* An ENUM's error value is spelled as its empty member, and an index finds only one of the two. */
@@ -274,6 +274,6 @@ partread_status cut_values(planner *p, database db, bool is_in_snapshot, partrea
         g_ptr_array_add(p->plan->slices, slice);
     }
     if (p->obstacle == NULL && key_index(p, KEY_AT(p->shape->keys, 0)) == NULL)
-        warn_of_scans(p, keep(p, "no index leads to %s", KEY_AT(p->shape->keys, 0)->name));
+        warn_of_scans(p, keep(p, "no index can be used for %s", KEY_AT(p->shape->keys, 0)->name));
     return PARTREAD_OK;
 }

@@ -39,7 +39,7 @@ static const char *timing_of(const carry_draft *draft, const source_part *part)
     if (draft_target_has(draft, part->kind == PART_FOREIGN_KEY ? "deferred_references" : "deferred_keys"))
         return part->is_deferred ? " DEFERRABLE INITIALLY DEFERRED" : " DEFERRABLE";
     draft_leave(draft, "deferral", label_of(draft, part),
-                g_strdup_printf("%s checks it row by row", draft->target->name));
+                g_strdup_printf("%s cannot defer it, and checks it at once", draft->target->name));
     return "";
 }
 
@@ -139,7 +139,7 @@ void constraints_add_primary_key(const carry_draft *draft)
         if (part != &unnamed || draft->contents.null_key != NULL)
             leave(draft, part,
                   g_strdup(draft->layout->warning != NULL ? draft->layout->warning
-                                                          : "it is not over whole columns"));
+                                                          : "it covers only a part of a column"));
         return;
     }
     carry_step *step = add_step(draft, part, PART_PRIMARY, quote_all(draft, names));
@@ -158,7 +158,7 @@ static void list_setting(const carry_draft *draft, const source_part *part, sour
 
     if (setting != NULL)
         draft_leave(draft, "collation", label_of(draft, part),
-                    g_strdup_printf("it goes by the target's %s, which is not the source's", setting));
+                    g_strdup_printf("it depends on the target's %s, which is not the source's", setting));
 }
 
 static void add_index(const carry_draft *draft, const source_part *part)
@@ -190,7 +190,7 @@ static void add_index(const carry_draft *draft, const source_part *part)
         note_key(draft, part, false);
         list_setting(draft, part, part->body);
         if (draft_is_routed(draft) && draft->request->partitioning == NULL)
-            leave(draft, part, g_strdup("it holds within each of the tables only"));
+            leave(draft, part, g_strdup("it is enforced within each routed table, and not across them"));
     }
 }
 

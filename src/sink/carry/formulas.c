@@ -115,12 +115,12 @@ char *formulas_obstacle(const carry_draft *draft, const column_fate *column)
     if (setting != NULL)
         return g_strdup_printf("it depends on the database's %s, and the target has another", setting);
     if (draft->run->differs_in[SETTING_PRODUCT] && depends_on(draft, sql, carry_settings[SETTING_PRODUCT]))
-        return g_strdup("the target's server may compute it otherwise");
+        return g_strdup("the target's server may compute it differently");
     if (!names_text(draft, sql) && depends_on(draft, sql, "table_collation"))
         return g_strdup("it compares text by the table's collation, and the new table has its own");
     for (const column_fate *each = column; each != NULL; each = next_column(draft, sql, &at)) {
         if (is_altered(draft, each))
-            return g_strdup_printf("the target may round or write %s otherwise", each->from->name);
+            return g_strdup_printf("the target may round or write %s differently", each->from->name);
     }
     return draft->wishes[column - draft->fates].follows_formula
                ? NULL

@@ -52,7 +52,7 @@ char *indexes_translate(const carry_draft *draft, const source_part *part, bool 
     const bool is_unique = part->kind != PART_INDEX;
     const char *lack =
         part->kind == PART_EXCLUSION         ? "exclusion constraints"
-        : part->has_equal_nulls && is_unique ? "keys that take NULLs for equal"
+        : part->has_equal_nulls && is_unique ? "keys that treat NULLs as equal"
         : part->condition.text != NULL && is_unique && !draft_target_has(draft, "partial_indexes")
             ? "partial indexes"
             : NULL;

@@ -24,7 +24,7 @@ static carry_step *add_position(const carry_draft *draft, const column_fate *col
         return NULL;
     if (g_strcmp0(last, "?") == 0) {
         draft_leave(draft, "sequence", column->from->name,
-                    g_strdup("the user may not see where it stands, so it goes on after the highest value"));
+                    g_strdup("the user may not read its last number, so it goes on after the highest value"));
         last = NULL;
     }
     /* A table's own counter starts at 1. */
@@ -78,8 +78,9 @@ static bool add_counter(const carry_draft *draft, const column_fate *column, GSt
     const char *numbered_key = draft_entry(draft, "numbered_key", NULL);
 
     if (numbered_key != NULL && (!leads_key || key->len > 1 || column->is_kept_as_text)) {
-        draft_leave(draft, "sequence", column->from->name,
-                    g_strdup_printf("%s counts only in a primary key of one integer", draft->target->name));
+        draft_leave(
+            draft, "sequence", column->from->name,
+            g_strdup_printf("%s allows a counter only in a primary key of one integer", draft->target->name));
         return false;
     }
     if (!draft_risks(draft, &column->from->numbered, "sequence", column->from->name))
@@ -109,15 +110,15 @@ bool numbers_add(const carry_draft *draft, const column_fate *column, GString *c
     if (from->numbered == NUMBERED_ROWID && draft->is_same_kind)
         return true;
     if (draft_is_routed(draft) && draft->request->partitioning == NULL)
-        obstacle = "each of the tables would count by itself";
+        obstacle = "each routed table would have a counter of its own";
     else if (!(draft->is_same_kind && has_sequences) &&
              (column->type.id < PARTREAD_TYPE_INT8 || column->type.id > PARTREAD_TYPE_UINT64))
-        obstacle = "only a column of integers can count there";
+        obstacle = "the target allows a counter only in a column of integers";
     else if (!has_sequences &&
              !layout_is_not_null(draft->layout, draft->request->shape, place_of(draft, column)))
-        obstacle = "the target counts only in a column that cannot be NULL";
+        obstacle = "the target allows a counter only in a column that cannot be NULL";
     else if (!has_sequences && own != NULL && !own->counts_by_one)
-        obstacle = "the target counts only by 1";
+        obstacle = "the target's counters go up only by 1";
     if (obstacle != NULL) {
         draft_leave(draft, "sequence", from->name, g_strdup(obstacle));
         return true;
@@ -129,7 +130,7 @@ bool numbers_add(const carry_draft *draft, const column_fate *column, GString *c
     if (own != NULL && (own->owner == NULL || (!has_sequences && from->numbered == NUMBERED_ALWAYS)))
         draft_leave(draft, "sequence", from->name,
                     g_strdup(own->owner == NULL
-                                 ? "the column counts by itself, and shares its numbers with no other"
+                                 ? "the column has its own counter, and no longer shares a sequence"
                                  : "an INSERT may give a number of its own"));
     add_position(draft, column, own != NULL ? own->last : draft->table->last);
     return true;

@@ -8,7 +8,7 @@
 const column_fate *expression_column(const sql_scope *scope, const char *name, char **why)
 {
     const size_t place = definition_find(scope->table, name);
-    const char *lost = place == SIZE_MAX ? "is no column of the table" : scope->fates[place].lost;
+    const char *lost = place == SIZE_MAX ? "is not a column of the table" : scope->fates[place].lost;
 
     if (lost != NULL && *why == NULL)
         *why = g_strdup_printf("%s %s", name, lost);
@@ -95,7 +95,7 @@ char *expression_default(const sql_scope *scope, const column_fate *column, char
         return g_steal_pointer(&value);
     if (column->type.id == PARTREAD_TYPE_INSTANT && scope->has_local_instants &&
         token_at(sql.text, sql.span.begin)->type == TOKEN_STRING) {
-        *why = g_strdup("the source shows it in a zone of its own");
+        *why = g_strdup("the source shows its time in the session's zone");
         return NULL;
     }
     /* The bytes of a binary string are no text. */

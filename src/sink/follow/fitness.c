@@ -141,7 +141,7 @@ partread_status fitness_rest_links(const applier *self, partread_error *err)
         return PARTREAD_OK;
     return err->status == PARTREAD_ERR_INPUT
                ? error_prefix(err,
-                              "the target's foreign keys and triggers must rest while changes are applied")
+                              "the target's foreign keys and triggers must be off while changes are applied")
                : err->status;
 }
 

@@ -92,7 +92,7 @@ partread_status alter_check(const load_attempt *load, partread_error *err)
                ? PARTREAD_OK
                : error_input(
                      err,
-                     "%s needs a new column, and has rows that this load would not fill it for; run it once "
+                     "%s needs a new column, which this load would leave unfilled in some rows; run it once "
                      "for all rows with --mode upsert or mirror and --evolve, or add the column yourself",
                      load->home.stem);
 }

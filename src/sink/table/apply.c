@@ -321,7 +321,7 @@ static partread_status try_ways(const GPtrArray *group, size_t *taken, partread_
     for (guint n = 0; n < group->len; n++) {
         if (is_merged(group->pdata[n]) &&
             references_guard_updates(group->pdata[n], err) == PARTREAD_ERR_INPUT)
-            return error_prefix(err, "%.*s; and if values are swapped",
+            return error_prefix(err, "%.*s; swapping the values in two steps is refused too",
                                 (int)strlen(first.message) - g_str_has_suffix(first.message, "."),
                                 first.message);
     }

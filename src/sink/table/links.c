@@ -46,14 +46,14 @@ static partread_status link_existing(const new_table *table, named_step *link, p
 
     /* A copy beside its source must not hold back, or follow, the changes to the source's own rows. */
     if (g_hash_table_size(load->set->sources) > 0 && g_strcmp0(schema, theirs) == 0) {
-        link->refusal = g_strdup_printf("it would bind the source's own table %s", link->step->parent);
+        link->refusal = g_strdup_printf("it would refer to the source's own table %s", link->step->parent);
         return PARTREAD_OK;
     }
     /* Tables that are replaced one at a time could not be replaced again. */
     if (load->spec->load.mode == MODE_REPLACE && load->set->loads->len == 1 &&
         load->spec->load.carry != CARRY_ALL) {
         link->refusal =
-            g_strdup_printf("%s could not be replaced by itself then; --carry all carries it", name);
+            g_strdup_printf("it would keep %s from being replaced on its own; --carry all carries it", name);
         return PARTREAD_OK;
     }
     if (schema != NULL)

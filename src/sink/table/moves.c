@@ -169,7 +169,7 @@ static partread_status take_out(load_attempt *load, const known_table *table, co
     if (is_doubtful || !key_is_sources(load, load->keyed->key)) {
         g_autofree char *where = g_strdup_printf("is in %s already, %s", table->name,
                                                  is_doubtful ? "which may not be one of this load's tables"
-                                                             : "and is not known to be the source's own");
+                                                             : "and is not known to be unique in the source");
         return refuse_twins(load, found->pdata[0], where, err);
     }
     /* A row that the table only takes for the same must not go. */
@@ -221,7 +221,8 @@ partread_status moves_finish(load_attempt *load, const GPtrArray *list, partread
     fields_set_list(&committer->fields, "key.has_null", load->keyed->key_names, "{name} IS NULL", " OR ");
     TRY(target_ask(committer, "merge", "unfit", &twins, err));
     if (twins->len > 0)
-        return refuse_twins(load, twins->pdata[0], "comes for two tables, as the target compares it", err);
+        return refuse_twins(load, twins->pdata[0], "would go into two tables, as the target compares keys",
+                            err);
     if (g_hash_table_size(load->known) > 0)
         TRY(target_run(committer, "moves", "prepare", err));
 

@@ -10,7 +10,7 @@ partread_status removal_check(const known_table *table, const char *way_out, par
     if (table == NULL || table->dependant == NULL)
         return PARTREAD_OK;
     return error_input(
-        err, "deleting rows of %s would change those of %s through its foreign key or as an heir; %s",
+        err, "deleting rows of %s would change those of %s through a foreign key or inheritance; %s",
         table->name, table->dependant, way_out);
 }
 

@@ -79,18 +79,18 @@ static const char *objection_to(const state_file *file, const target_record *rec
 
     if (record->checkpoint == NULL &&
         (record->highest == NULL || level_compare_texts(record->highest, state_text(state, "value")) < 0))
-        return "no record of the runs that the state file counts";
+        return "has no record of the runs that the state file counts";
     if (record->has_lost_rows)
         return "not all that the last run loaded";
     if (differs(state, "routing", start_routing(spec)) || differs(state, "filter", start_filter(spec)))
-        return "from runs with another routing, --where or --exclude";
+        return "they are from runs with another routing, --where or --exclude";
     const json_int_t kept = json_integer_value(json_object_get(state, "keep"));
     if (kept > 0 && (spec->route.keep == 0 || spec->route.keep > kept))
-        return "from runs with a lower --keep";
+        return "they are from runs with a lower --keep";
     if (json_object_get(state, "floor") == NULL && floor_is_in_future(state))
-        return "from runs that stopped at a date in the future";
+        return "they are from runs that stopped at a date in the future";
     if (!state_may_repeat(spec) && json_object_get(state, "is_overtaken") != NULL)
-        return "also newer ones from a load with no watermark";
+        return "some are newer ones from a load with no watermark";
     return NULL;
 }
 

@@ -57,7 +57,7 @@ static const char *to_money(const value_check *p, int32_t scale)
     if (p->pair->from.id == PARTREAD_TYPE_BITS)
         return "is a string of bits";
     if (scale > 0 && has_decimal_comma(&p->value))
-        return "has a comma that does not part thousands";
+        return "has a comma that does not separate thousands";
     return (is_plain ? numeral_fraction_digits(&number) > scale
                      : scale > 0 && fraction_digits(&p->value) > scale)
                ? "has more digits after the point than fit"
