@@ -1,4 +1,5 @@
 /* login.c - from a URL to a connection, with either client library. */
+#include "base/installed.h"
 #include "mysql_driver.h"
 
 #include <netinet/in.h>
@@ -218,6 +219,9 @@ partread_status my_login(const char *source, double connect_seconds, double time
     MYSQL *mysql = *out = mysql_init(NULL);
     if (mysql == NULL)
         return error_system(err, PARTREAD_CAUSE_OTHER, "out of memory");
+    /* A bundle has the library's ways to log in beside it. */
+    if (bundled_or("", NULL) != NULL)
+        mysql_options(mysql, MYSQL_PLUGIN_DIR, bundled_or("", NULL));
     set_options(mysql, connect_seconds, timeout, is_target);
     return log_in(mysql, parsed, err);
 }
