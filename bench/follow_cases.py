@@ -114,14 +114,10 @@ def subscribe(lab: Lab) -> float:
     target.wait_for("SELECT count(*) FROM pg_subscription_rel WHERE srsubstate = 'r'")
     target.run("ALTER SUBSCRIPTION peer DISABLE")
     change(source)
-    # The server would wait this long before it starts the worker again.
-    time.sleep(5)
-
-    def work() -> None:
-        target.run("ALTER SUBSCRIPTION peer ENABLE")
-        target.wait_for(HAS_ENDED)
-
-    seconds = timed(work, source, target)
+    target.run("ALTER SUBSCRIPTION peer ENABLE")
+    # The server may take some seconds to start the worker, which are not counted.
+    target.wait_for("SELECT count(pid) FROM pg_stat_subscription")
+    seconds = timed(lambda: target.wait_for(HAS_ENDED), source, target)
     target.run("DROP SUBSCRIPTION peer")
     return seconds
 

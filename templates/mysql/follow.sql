@@ -44,15 +44,16 @@ DELETE {table} FROM {work} JOIN {table} USING ({key})
 DELETE {table} FROM {work} JOIN {table} USING ({key}) WHERE {table}.{column} >= {low} AND {table}.{column} < {high}
 
 -- name: follow.work
--- Aria keeps no undo log, so it is quicker to fill and to empty. Where this is refused, merge.begin is used.
+-- Aria keeps no undo log, so it is quicker to fill. Where this is refused, merge.begin is used.
 CREATE TEMPORARY TABLE {work} (KEY ({key.indexed_alone}))
 /*M! ENGINE Aria TRANSACTIONAL 0 */ /*!80000 ENGINE InnoDB */
 SELECT {names}
 FROM {table}
 LIMIT 0
 
--- name: follow.empty
-DELETE FROM {work}
+-- name: follow.drop
+-- It is made anew each time, since TRUNCATE would commit, and DELETE takes each row.
+DROP TEMPORARY TABLE {work}
 
 -- name: follow.rest
 SET SESSION foreign_key_checks = 0

@@ -23,15 +23,18 @@ partread_status staged_take(const change_writer *w, const work_wish *wish, partr
     fields_set_list(&conn->fields, "names", wish->columns, "{name}", ", ");
     g_autofree char *recipe = g_strdup_printf("%s %p %s", wish->purpose, (void *)wish->like->form,
                                               fields_get(&conn->fields, "names"));
-    const char *known = g_hash_table_lookup(works, recipe);
-    if (known != NULL) {
-        target_name_work(conn, known);
-        return target_run(conn, "follow", "empty", err);
+    char *name = g_hash_table_lookup(works, recipe);
+    const bool is_there = name != NULL;
+    if (!is_there) {
+        name = g_strdup_printf("partread_change_%u", g_hash_table_size(works));
+        g_hash_table_insert(works, g_steal_pointer(&recipe), name);
+        w->owner->is_crowded = g_hash_table_size(works) > MOST_WORK_TABLES;
     }
-    char *name = g_strdup_printf("partread_change_%u", g_hash_table_size(works));
-    g_hash_table_insert(works, g_steal_pointer(&recipe), name);
-    w->owner->is_crowded = g_hash_table_size(works) > MOST_WORK_TABLES;
     target_name_work(conn, name);
+    if (is_there && target_db_entry(conn->db, "follow", "empty") != NULL)
+        return target_run(conn, "follow", "empty", err);
+    if (is_there)
+        TRY(target_run(conn, "follow", "drop", err));
     const partread_status status = make_work(conn, wish, err);
     return status == PARTREAD_ERR_INPUT
                ? error_prefix(err, "cannot make the temporary table that changes of %s need",
