@@ -1,13 +1,32 @@
-"""Draws each ratio of speed as a bar, with its target, in an SVG file."""
+"""Draws docs/performance.svg from the tables of docs/performance.md, so that the two cannot disagree."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from html import escape
+from pathlib import Path
+from typing import NamedTuple
 
-from measure import Speedup
-
-WIDTH, LEFT, RIGHT, TOP, LINE = 900, 450, 60, 56, 20
+WIDTH, LEFT, RIGHT, TOP, LINE = 980, 530, 60, 56, 20
 MET, MISSED, INK, GRID = "#2a7ab0", "#d98324", "#222", "#ccc"
+
+
+class Speedup(NamedTuple):
+    name: str
+    ratio: float
+    target: float
+
+
+def speedups_in(page: str) -> Iterator[Speedup]:
+    """The rows that say "as fast" and have a target. A row with no work goes on from the one above."""
+    work = ""
+    for row in re.findall(r"^\|((?:[^|\n]*\|){6})$", page, re.MULTILINE):
+        own, _, beside, result, target = (cell.strip() for cell in row.split("|")[:5])
+        work = own or work
+        ratio, least = re.match(r"([\d.]+). as fast", result), re.match(r"[\d.]+", target)
+        if ratio and least:
+            peer = re.sub(r" [\d.]+ s\b.*", "", beside)
+            yield Speedup(f"{work}, beside {peer}", float(ratio[1]), float(least[0]))
 
 
 def text(x: float, y: float, words: str, anchor: str = "start") -> str:
@@ -47,3 +66,8 @@ def draw(speedups: Sequence[Speedup]) -> str:
             text(max(end, place(bar.target)) + 6, y + 14, f"{bar.ratio:.2f}"),
         ]
     return "\n".join([*parts, "</svg>\n"])
+
+
+if __name__ == "__main__":
+    manual = Path(__file__).resolve().parent.parent / "docs" / "performance.md"
+    manual.with_suffix(".svg").write_text(draw(list(speedups_in(manual.read_text()))))

@@ -207,9 +207,9 @@ def follow_first(lab: Lab, runs: int) -> Iterator[Figure]:
     """the first run, beside copy"""
     source, target = lab.source("PostgreSQL"), database(lab, "postgresql-other")
     places = f"{source} {target.url}"
-    drop = f"{lab.partread} follow {places} --name bench --drop"
+    drop = f"{lab.partread} follow {places} --name first --drop"
     clear = f"{drop}; {target.client} -c 'DROP TABLE IF EXISTS lineitem'"
-    commands = {"follow": "follow --name bench --once", "copy": "copy"}
+    commands = {"follow": "follow --name first --once", "copy": "copy"}
     field = {
         name: Work(
             f"{lab.partread} {words} {places} -t lineitem --summary s.json", ROWS, json_count("s.json"), clear

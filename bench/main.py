@@ -1,14 +1,12 @@
 """Measures partread beside its peers, and prints a Markdown table. Exits 1 if a target is missed."""
 
 import argparse
-import json
 import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
 import cases
-import chart
 from cassandra_cases import CASSANDRA_CASES
 from copy_cases import COPY_CASES
 from database_cases import DATABASE_CASES
@@ -18,7 +16,7 @@ from growth_cases import GROWTH_CASES
 from hive_cases import HIVE_CASES
 from lab import ROOT, Lab
 from lake_cases import LAKE_CASES
-from measure import HEADER, Speedup
+from measure import HEADER
 from node_cases import NODE_CASES
 from odbc_cases import ODBC_CASES
 from ordinary_cases import ORDINARY_CASES
@@ -63,9 +61,6 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--partread", type=Path, default=built, help="measure this program, and build nothing"
     )
-    parser.add_argument(
-        "--chart", type=Path, help="draw the ratios in this SVG file; with --dir, also those of earlier cases"
-    )
     parser.add_argument("--cache", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
 
@@ -93,18 +88,10 @@ def main() -> int:
 
         print(HEADER, flush=True)
         is_met = True
-        kept = lab.folder / "speedups.json"
-        speedups = json.loads(kept.read_text()) if kept.exists() else {}
         for name in arguments.cases or CASES:
-            speedups[name] = []
             for figure in CASES[name](lab, arguments.runs):
                 print(figure, flush=True)
                 is_met = is_met and figure.is_met
-                speedups[name] += [figure.speedup] if figure.speedup else []
-            kept.write_text(json.dumps(speedups))
-    if arguments.chart:
-        bars = [Speedup(*bar) for name in CASES for bar in speedups.get(name, [])]
-        arguments.chart.write_text(chart.draw(bars))
     return 0 if is_met else 1
 
 

@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 from lab import Lab, shell
 
@@ -21,12 +20,6 @@ class Work:
     prepare: str = "true"  # runs first, and is not timed
 
 
-class Speedup(NamedTuple):
-    name: str
-    ratio: float
-    target: float
-
-
 @dataclass(frozen=True)
 class Figure:
     work: str
@@ -35,7 +28,6 @@ class Figure:
     result: str
     target: str = ""
     is_met: bool = True
-    speedup: Speedup | None = None
 
     def __str__(self) -> str:
         verdict = "yes" if self.is_met else "NO"
@@ -100,7 +92,6 @@ def faster(work: str, ours: float, peer: str, theirs: float, target: float) -> F
         f"{ratio:.2f}x as fast",
         f">= {target}",
         ratio >= target,
-        Speedup(f"{work}, beside {peer}", ratio, target),
     )
 
 
@@ -114,7 +105,7 @@ def faster_unsynced(
 ) -> Iterator[Figure]:
     """The target is for the first of both_ways."""
     yield faster(f"{work}, `--no-sync`", times["partread"], peer, theirs, target)
-    yield replace(faster(work, times["synced"], peer, theirs, 0), target="", speedup=None)
+    yield replace(faster(work, times["synced"], peer, theirs, 0), target="")
 
 
 def within(work: str, ours: float, base: str, theirs: float, target: float) -> Figure:

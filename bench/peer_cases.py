@@ -71,9 +71,7 @@ def compare(lab: Lab, runs: int, work: str, field: dict[str, Work]) -> Iterator[
     megabytes = {name: int(path.read_text()) * 1024 / 1e6 for name, path in peaks.items()}
     ours = megabytes.pop("partread")
     for name in sorted(megabytes, key=lambda name: times[name]):
-        figure = faster(work, times["partread"], name, times[name], 1.5)
-        is_best = times[name] == min(times[peer] for peer in megabytes)
-        yield figure if is_best else replace(figure, speedup=None)
+        yield faster(work, times["partread"], name, times[name], 1.5)
     listed = ", ".join(f"{name} {peak:.0f} MB" for name, peak in megabytes.items())
     share = ours / min(megabytes.values())
     yield Figure(
