@@ -60,12 +60,28 @@ libcore_la_SOURCES += \
 	src/sink/routed/swapped.c \
 	src/sink/script/script.c \
 	src/sink/script/writer.c \
-	src/sink/table/alter.c \
-	src/sink/table/apply.c \
+	src/sink/table/attempt/attempt.c \
+	src/sink/table/attempt/checkpoint.c \
+	src/sink/table/attempt/key.c \
+	src/sink/table/attempt/own.c \
+	src/sink/table/attempt/schemas.c \
+	src/sink/table/attempt/survey.c \
 	src/sink/table/audit.c \
-	src/sink/table/build.c \
-	src/sink/table/checkpoint.c \
-	src/sink/table/circular.c \
+	src/sink/table/change/apply.c \
+	src/sink/table/change/circular.c \
+	src/sink/table/change/effects.c \
+	src/sink/table/change/keep.c \
+	src/sink/table/change/matches.c \
+	src/sink/table/change/merging.c \
+	src/sink/table/change/mirror.c \
+	src/sink/table/change/moves.c \
+	src/sink/table/change/order.c \
+	src/sink/table/change/park.c \
+	src/sink/table/change/references.c \
+	src/sink/table/change/removal.c \
+	src/sink/table/change/replace.c \
+	src/sink/table/change/work.c \
+	src/sink/table/change/write.c \
 	src/sink/table/commit.c \
 	src/sink/table/convert/collation.c \
 	src/sink/table/convert/convert.c \
@@ -74,45 +90,30 @@ libcore_la_SOURCES += \
 	src/sink/table/convert/nested.c \
 	src/sink/table/convert/number.c \
 	src/sink/table/convert/odd.c \
-	src/sink/table/create.c \
 	src/sink/table/direct.c \
-	src/sink/table/effects.c \
-	src/sink/table/evolve.c \
-	src/sink/table/form.c \
-	src/sink/table/form_rows.c \
-	src/sink/table/formula.c \
-	src/sink/table/groundwork.c \
+	src/sink/table/evolve/alter.c \
+	src/sink/table/evolve/evolve.c \
+	src/sink/table/evolve/redefine.c \
+	src/sink/table/evolve/wanted.c \
+	src/sink/table/form/form.c \
+	src/sink/table/form/form_rows.c \
 	src/sink/table/in_place.c \
-	src/sink/table/keep.c \
-	src/sink/table/key.c \
-	src/sink/table/links.c \
 	src/sink/table/load.c \
-	src/sink/table/maker.c \
-	src/sink/table/matches.c \
-	src/sink/table/merging.c \
-	src/sink/table/mirror.c \
-	src/sink/table/moves.c \
-	src/sink/table/order.c \
-	src/sink/table/own.c \
-	src/sink/table/park.c \
-	src/sink/table/partitions.c \
+	src/sink/table/make/build.c \
+	src/sink/table/make/create.c \
+	src/sink/table/make/formula.c \
+	src/sink/table/make/groundwork.c \
+	src/sink/table/make/links.c \
+	src/sink/table/make/maker.c \
+	src/sink/table/make/partitions.c \
+	src/sink/table/make/probe.c \
+	src/sink/table/make/sequences.c \
+	src/sink/table/make/staging.c \
+	src/sink/table/make/steps.c \
 	src/sink/table/pass.c \
 	src/sink/table/placement.c \
-	src/sink/table/probe.c \
-	src/sink/table/redefine.c \
-	src/sink/table/references.c \
-	src/sink/table/removal.c \
-	src/sink/table/replace.c \
 	src/sink/table/report.c \
-	src/sink/table/schemas.c \
-	src/sink/table/sequences.c \
 	src/sink/table/spooled.c \
-	src/sink/table/staging.c \
-	src/sink/table/steps.c \
-	src/sink/table/survey.c \
-	src/sink/table/wanted.c \
-	src/sink/table/work.c \
-	src/sink/table/write.c \
 	src/sink/target/target.c \
 	src/sink/watermark/floor.c \
 	src/sink/watermark/level.c \

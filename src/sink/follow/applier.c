@@ -1,5 +1,7 @@
 #include "sink/follow/writer.h"
-#include "sink/table/make.h"
+#include "sink/table/attempt/survey.h"
+#include "sink/table/make/make.h"
+#include "sink/table/phases.h"
 
 enum { SEQUENCE_SECONDS = 10 };
 

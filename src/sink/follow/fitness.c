@@ -1,6 +1,7 @@
 /* fitness.c - what a target's table must be like to take changes, and what is then known of it. */
 #include "sink/follow/writer.h"
-#include "sink/table/maker.h"
+#include "sink/table/attempt/survey.h"
+#include "sink/table/make/maker.h"
 
 partread_status writer_give_up(const change_writer *w, char *why, partread_error *err)
 {

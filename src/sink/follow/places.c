@@ -1,5 +1,6 @@
 /* places.c - which of the target's tables a changed row goes to, and which of them have yet to be made. */
 #include "sink/follow/writer.h"
+#include "sink/table/attempt/survey.h"
 
 bool places_leave_rows_out(const change_writer *w)
 {

@@ -1,8 +1,8 @@
 #include "sink/follow/progress.h"
 
 #include "base/json_text.h"
-#include "sink/table/attempt.h"
-#include "sink/table/make.h"
+#include "sink/table/attempt/survey.h"
+#include "sink/table/make/make.h"
 
 #include <inttypes.h>
 #include <xxhash.h>
@@ -130,7 +130,7 @@ static partread_status write_rows_of(follow_progress *self, target_conn *conn, p
     fields_set(&conn->fields, "seen", g_strdup_printf("%" PRIu64, self->commits));
     set_state(conn, json_pack("{si ss ss ss? sf}", "version", PROGRESS_VERSION, "name", self->name, "owner",
                               self->owner, "position", self->position, "time", self->time));
-    TRY(self->commits == 0 ? staging_explain(target_run(conn, "follow", "start", err), err)
+    TRY(self->commits == 0 ? load_conflict_if_made(target_run(conn, "follow", "start", err), err)
                            : target_count(conn, "follow", "advance", &found, err));
     if (found != 1)
         return error_system(err, PARTREAD_CAUSE_CONFLICT, "another run has moved it meanwhile");
@@ -159,7 +159,8 @@ partread_status progress_save(follow_progress *self, target_conn *conn, partread
     aim(self, conn);
     TRY(target_begin(conn, err));
     TRY(survey_ask(conn, "tables", STATE_TABLE, "", &found, err));
-    if (found->len == 0 && staging_explain(target_run(conn, "ticket", "table", err), err) != PARTREAD_OK)
+    if (found->len == 0 &&
+        load_conflict_if_made(target_run(conn, "ticket", "table", err), err) != PARTREAD_OK)
         return error_prefix(err, "cannot make " STATE_TABLE ", which holds the position");
     TRY(progress_write(self, conn, err));
     return target_run(conn, "commit", NULL, err);

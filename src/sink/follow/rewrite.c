@@ -1,5 +1,6 @@
 /* rewrite.c - bring one followed table's rows to the last states of their keys. */
 #include "sink/follow/writer.h"
+#include "sink/table/attempt/survey.h"
 
 /* The rows of a part, by the way that they take. */
 typedef struct {

@@ -7,7 +7,7 @@
 #define PARTREAD_SINK_FOLLOW_WRITER_H
 #include "sink/follow/applier.h"
 #include "sink/follow/reduce.h"
-#include "sink/table/change.h"
+#include "sink/table/change/change.h"
 
 /* What is known of the target's tables of one form. */
 typedef struct {

@@ -206,7 +206,7 @@ partread_status audit_check(const load_attempt *load, const GPtrArray *list, boo
     const match_rules rules = {.items = form_of(audit, list->pdata[list->len - 1])->items[SIDE_SOURCE],
                                .count = audit->columns.count,
                                .key_count = audit->key_count,
-                               .ignores_extra = load_merges(load) || load->pass != NULL,
+                               .ignores_extra = load_merges(load) || load->all_keys != NULL,
                                .most_listed = 1,
                                .list = keep_example,
                                .context = (void *)&example,

@@ -4,7 +4,7 @@
  * what the committer reads back. Without --verify the load has no audit, and these calls do nothing. */
 #ifndef PARTREAD_SINK_TABLE_AUDIT_H
 #define PARTREAD_SINK_TABLE_AUDIT_H
-#include "sink/table/attempt.h"
+#include "sink/table/attempt/attempt.h"
 
 /* Follows placement_prepare. */
 partread_status audit_start(load_attempt *load, const result_shape *shape, partread_error *err);

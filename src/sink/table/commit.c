@@ -2,8 +2,11 @@
  * its outcome if the answer is lost.
  *
  * Each step is taken for every load before the next, because making a table commits on some servers. */
+#include "sink/table/attempt/checkpoint.h"
 #include "sink/table/audit.h"
-#include "sink/table/maker.h"
+#include "sink/table/load.h"
+#include "sink/table/make/maker.h"
+#include "sink/table/phases.h"
 
 #include <string.h>
 
@@ -75,7 +78,7 @@ static partread_status finish(load_attempt *load, partread_error *err)
             g_ptr_array_add(load->set->renames, template_expand(target_db_entry(load->db, "rename", NULL),
                                                                 load->committer->fields.values));
         else
-            TRY(staging_explain(target_run(load->committer, "rename", NULL, err), err));
+            TRY(load_conflict_if_made(target_run(load->committer, "rename", NULL, err), err));
     }
     if (renames_at_once)
         return PARTREAD_OK;
@@ -182,19 +185,11 @@ static partread_status send_commit(const load_attempt *witness, const char *sql,
     return error_prefix(err, "cannot commit the load");
 }
 
-char *commit_join_renames(const target_db *db, GPtrArray *renames)
-{
-    g_ptr_array_add(renames, NULL);
-    g_autofree char *all = g_strjoinv(", ", (char **)renames->pdata);
-
-    return template_fill(target_db_entry(db, "rename", "all"), "renames", all, NULL);
-}
-
 static partread_status send_renames(const load_attempt *witness, partread_error *err)
 {
-    g_autofree char *sql = commit_join_renames(witness->db, witness->set->renames);
+    g_autofree char *sql = staging_join_renames(witness->db, witness->set->renames);
 
-    return staging_explain(send_commit(witness, sql, err), err);
+    return load_conflict_if_made(send_commit(witness, sql, err), err);
 }
 
 partread_status load_set_commit(load_set *set, json_t *outputs, partread_error *err)

@@ -6,7 +6,9 @@
  * connections' lists. */
 #include "base/parallel.h"
 #include "sink/table/audit.h"
-#include "sink/table/maker.h"
+#include "sink/table/change/change.h"
+#include "sink/table/make/maker.h"
+#include "sink/table/phases.h"
 
 /* A transaction keeps a lock on each of its tables, and a server has room for only so many. */
 enum { TABLES_IN_TRANSACTION = 32 };

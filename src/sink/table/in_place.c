@@ -2,9 +2,11 @@
  *
  * Each step is taken for all tables before the next, since a key or a trigger may reach from one to another.
  */
+#include "sink/table/attempt/survey.h"
 #include "sink/table/audit.h"
-#include "sink/table/change.h"
-#include "sink/table/evolve.h"
+#include "sink/table/change/change.h"
+#include "sink/table/evolve/evolve.h"
+#include "sink/table/phases.h"
 
 typedef partread_status (*table_step)(placement *, partread_error *);
 typedef partread_status (*group_step)(const GPtrArray *, partread_error *);
@@ -110,7 +112,8 @@ static partread_status choose_way(const GPtrArray *group, partread_error *err)
         if (p->mode == MODE_MIRROR)
             TRY(check_heirs(p, err));
         if (p->mode == MODE_MIRROR && p->key_names->len == 0)
-            TRY(p->load->pass != NULL ? pass_give_up(p->load, false, err) : mirror_compare_rows(p, err));
+            TRY(p->load->all_keys != NULL ? load_read_all_again(p->load, false, err)
+                                          : mirror_compare_rows(p, err));
     }
     placement *only = group->pdata[0];
     return apply_is_joint(group) || only->mode == MODE_MIRROR ? PARTREAD_OK
@@ -131,7 +134,7 @@ static partread_status send_rows(placement *p, bool is_joint, partread_error *er
     if (tries)
         TRY(work_try(p, err));
     TRY(is_joint ? work_take(p, p->form->names, &p->work, err) : write_start(p, err));
-    TRY(spooled_send(p, err));
+    TRY(write_waiting(p, err));
     TRY(merging_prepare(p, err));
     p->is_settled =
         p->mode == MODE_MIRROR && p->changes.inserted + p->changes.updated + p->changes.deleted == 0;
@@ -251,12 +254,12 @@ partread_status in_place_write(const load_set *set, partread_error *err)
         load_attempt *load = set->loads->pdata[n];
         if (takes_part(load))
             TRY(open_load(load, tables, err));
-        partial = load->pass != NULL ? load : partial;
+        partial = load->all_keys != NULL ? load : partial;
     }
     if (write_tables(set, tables, err) == PARTREAD_OK)
         return PARTREAD_OK;
     /* A row that has changed unseen by its watermark, as by the source's own cascade, may be what is in the
      * way. */
-    return err->status == PARTREAD_ERR_INPUT && partial != NULL ? pass_give_up(partial, true, err)
+    return err->status == PARTREAD_ERR_INPUT && partial != NULL ? load_read_all_again(partial, true, err)
                                                                 : err->status;
 }

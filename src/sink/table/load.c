@@ -3,10 +3,13 @@
 #include "base/row/encode_binary.h"
 #include "plan/catalog/keys.h"
 #include "rows/route/routes.h"
+#include "sink/table/attempt/checkpoint.h"
+#include "sink/table/attempt/survey.h"
 #include "sink/table/audit.h"
-#include "sink/table/change.h"
-#include "sink/table/evolve.h"
-#include "sink/table/make.h"
+#include "sink/table/change/change.h"
+#include "sink/table/evolve/evolve.h"
+#include "sink/table/make/make.h"
+#include "sink/table/phases.h"
 
 typedef struct {
     row_sink base;
@@ -21,22 +24,6 @@ typedef struct {
 load_attempt *load_of(const row_sink *self)
 {
     return ((const table_sink *)self)->load;
-}
-
-bool load_writes(const load_attempt *load)
-{
-    /* With no rows, a mirror still empties a parent, and keys still leave their tables. */
-    const bool deletes =
-        (load->spec->load.mode == MODE_MIRROR && load->parent != NULL && !load->parent->is_missing) ||
-        (load->model != NULL && load->model->rows > 0);
-
-    return !load->is_repeated && !load->spec->load.is_dry_run &&
-           (load->changed->len > 0 || load->checkpoint != NULL || load->is_evolving || deletes);
-}
-
-bool load_has_routed_tables(const load_attempt *load)
-{
-    return load->rules.column != NOT_ROUTED && load->parent == NULL;
 }
 
 static void free_load(load_attempt *load)
@@ -267,7 +254,7 @@ static partread_status prepare(row_sink *self, const output_slice *slices, size_
         return PARTREAD_OK;
     if (load->waiting != NULL) {
         spill_seal(load->waiting, slices, count);
-        return load->pass == NULL ? load_list(load, err) : PARTREAD_OK;
+        return load->all_keys == NULL ? load_list(load, err) : PARTREAD_OK;
     }
     g_ptr_array_add(load->changed, load->placements->pdata[0]);
     TRY(replace_check_empty(load, err));

@@ -5,7 +5,7 @@
 #include "plan/catalog/keys.h"
 #include "plan/catalog/narrow.h"
 #include "rows/route/routes.h"
-#include "sink/table/change.h"
+#include "sink/table/phases.h"
 
 struct key_pass {
     row_sink base;
@@ -65,8 +65,9 @@ partread_status pass_start(key_pass *pass, load_attempt *load, const result_shap
     }
     if (pass->is_narrowed)
         pass->query->columns = pass->columns = g_strdup(columns->str);
-    load->pass = pass;
-    return spill_new(&load->spec->resources, true, &pass->keys, err);
+    TRY(spill_new(&load->spec->resources, true, &pass->keys, err));
+    load->all_keys = pass->keys;
+    return PARTREAD_OK;
 }
 
 static partread_status inspect(row_sink *self, const result_shape *shape, char **filter, partread_error *err)
@@ -152,28 +153,4 @@ void pass_free(key_pass *pass)
     end_attempt(pass);
     g_array_unref(pass->places);
     g_free(pass);
-}
-
-const spill_file *pass_keys(const key_pass *pass)
-{
-    return pass->keys;
-}
-
-partread_status pass_give_up(const load_attempt *load, bool is_all, partread_error *err)
-{
-    load_set *set = load->set;
-
-    /* Once is enough, or a run could start as often as it has tables. */
-    for (guint n = 0, again = g_hash_table_size(set->unsure); (is_all || again > 0) && n < set->sinks->len;
-         n++)
-        g_hash_table_add(set->unsure, set->sinks->pdata[n]);
-    g_hash_table_add(set->unsure, load->owner);
-    set->starts_over = true;
-    if (is_all)
-        sink_say(load->owner, PARTREAD_LOG_WARNING,
-                 "all rows are read, since the changed ones did not load: %s", err->message);
-    else
-        sink_say(load->owner, PARTREAD_LOG_WARNING,
-                 "%s lacks rows that the watermark does not bring, so all are read again", load->home.stem);
-    return error_system(err, PARTREAD_CAUSE_CONFLICT, "a watermark has missed rows");
 }

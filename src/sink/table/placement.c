@@ -1,23 +1,12 @@
 /* placement.c - give each route its table and form, or refuse it, before any of its rows is kept. */
 #include "base/value/plain.h"
-#include "sink/table/evolve.h"
-#include "sink/table/make.h"
+#include "sink/table/attempt/survey.h"
+#include "sink/table/change/change.h"
+#include "sink/table/evolve/evolve.h"
+#include "sink/table/make/make.h"
+#include "sink/table/phases.h"
 
 #define TO_BE_MADE ""
-
-void placement_free(placement *p)
-{
-    g_free(p->name);
-    g_free(p->signature);
-    g_free(p->staging);
-    g_clear_pointer(&p->key, g_array_unref);
-    g_clear_pointer(&p->key_names, g_ptr_array_unref);
-    g_clear_pointer(&p->assigned, g_ptr_array_unref);
-    g_clear_pointer(&p->respelled, g_ptr_array_unref);
-    g_free(p->work);
-    g_free(p->gone);
-    g_free(p);
-}
 
 static bool is_usable(const known_table *table)
 {
@@ -112,14 +101,6 @@ static partread_status add_placement(load_attempt *load, char *name, bool is_onl
     return status;
 }
 
-bool placement_is_for_null(const load_attempt *load, const char *name)
-{
-    g_autofree char *for_null = g_strconcat(load->home.stem, "_default", NULL);
-    g_autofree char *wanted = survey_fold(load, for_null), *folded = survey_fold(load, name);
-
-    return strcmp(wanted, folded) == 0;
-}
-
 static partread_status admit(void *context, route *made, partread_error *err)
 {
     load_attempt *load = context;
@@ -128,7 +109,7 @@ static partread_status admit(void *context, route *made, partread_error *err)
     TRY(add_placement(load, home_name(&load->home, &load->spec->route, made),
                       load->rules.column == NOT_ROUTED, &p, err));
     p->from = made;
-    if (load->spec->route.drops_by && made->text != NULL && placement_is_for_null(load, p->name))
+    if (load->spec->route.drops_by && made->text != NULL && own_is_for_null(load, p->name))
         return error_input(err,
                            "%s is the table for NULL, so the value %s could not be told from that; leave "
                            "--drop-by out, or change the value in a query",

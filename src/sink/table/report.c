@@ -1,5 +1,6 @@
 /* report.c - what a load has done, once it is committed. */
-#include "sink/table/change.h"
+#include "sink/table/change/change.h"
+#include "sink/table/phases.h"
 
 /* Of a table or a parent. */
 static row_changes changes_of(const placement *p)

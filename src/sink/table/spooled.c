@@ -1,9 +1,11 @@
 /* spooled.c - a load whose rows have waited in a spill file, written one table at a time. */
 #include "base/parallel.h"
+#include "sink/table/attempt/survey.h"
 #include "sink/table/audit.h"
-#include "sink/table/change.h"
-#include "sink/table/evolve.h"
-#include "sink/table/make.h"
+#include "sink/table/change/change.h"
+#include "sink/table/evolve/evolve.h"
+#include "sink/table/make/make.h"
+#include "sink/table/phases.h"
 
 #include <stdatomic.h>
 
@@ -14,10 +16,9 @@ typedef struct {
 } fill_queue;
 
 typedef struct {
-    const load_attempt *load;
-    placement *into;
-    target_conn *conn; /* that fills its staging table; NULL in place */
-} table_writer;
+    const placement *into;
+    target_conn *conn;
+} table_filler;
 
 /* Those of --from and --to that get no row are emptied. */
 static partread_status add_periods(const load_attempt *load, partread_error *err)
@@ -41,10 +42,10 @@ static partread_status add_changed(load_attempt *load, placement *p, bool emptie
     const bool is_missing = (load->parent != NULL ? load->parent : p)->is_missing;
 
     TRY(spill_count(load->waiting, p->from->id, &p->rows, err));
-    if (load->pass != NULL)
-        TRY(spill_count(pass_keys(load->pass), p->from->id, &p->keys, err));
-    if (load->pass != NULL && is_missing && p->keys != p->rows)
-        return pass_give_up(load, false, err);
+    if (load->all_keys != NULL)
+        TRY(spill_count(load->all_keys, p->from->id, &p->keys, err));
+    if (load->all_keys != NULL && is_missing && p->keys != p->rows)
+        return load_read_all_again(load, false, err);
     if (p->rows > 0 || load->rules.column == NOT_ROUTED || (empties && !p->is_missing))
         g_ptr_array_add(load->changed, p);
     return PARTREAD_OK;
@@ -83,12 +84,11 @@ static partread_status check_locks(const load_attempt *load, partread_error *err
     return PARTREAD_OK;
 }
 
-static partread_status take_rows(void *context, const chunk *rows, partread_error *err)
+static partread_status stage_rows(void *context, const chunk *rows, partread_error *err)
 {
-    const table_writer *w = context;
+    const table_filler *filler = context;
 
-    return w->conn != NULL ? write_staged(w->load, w->into, w->conn, rows, err)
-                           : write_rows(w->load, w->into, rows, err);
+    return write_staged(filler->into->load, filler->into, filler->conn, rows, err);
 }
 
 static partread_status fill_tables(void *context, size_t thread, partread_error *err)
@@ -107,7 +107,7 @@ static partread_status fill_tables(void *context, size_t thread, partread_error 
     for (guint i; (i = atomic_fetch_add(&all->next, 1)) < load->changed->len;) {
         placement *p = load->changed->pdata[i];
         TRY(staging_create(load, p, template, conn, err));
-        TRY(spill_read(load->waiting, p->from->id, take_rows, &(table_writer){load, p, conn}, err));
+        TRY(spill_read(load->waiting, p->from->id, stage_rows, &(table_filler){p, conn}, err));
         TRY(staging_add_key(load, p, conn, err));
         TRY(target_run(conn, "commit", NULL, err));
     }
@@ -129,44 +129,6 @@ partread_status spooled_stage(load_attempt *load, partread_error *err)
     TRY(target_open(load->db, load->home.schema, &all.first, err));
     return try_in_parallel(fill_tables, stop_filling, &all,
                            MIN(load->spec->resources.jobs, load->changed->len), err);
-}
-
-/* A parent takes those of all its routes. */
-static partread_status read_for(const placement *p, const spill_file *rows, spill_reader take, void *context,
-                                partread_error *err)
-{
-    const load_attempt *load = p->load;
-
-    if (p != load->parent)
-        return spill_read(rows, p->from->id, take, context, err);
-    for (guint i = load->expired_count; i < load->changed->len; i++)
-        TRY(spill_read(rows, PLACEMENT_AT(load->changed, i)->from->id, take, context, err));
-    return PARTREAD_OK;
-}
-
-partread_status spooled_send(placement *p, partread_error *err)
-{
-    return read_for(p, p->load->waiting, take_rows, &(table_writer){p->load, p, NULL}, err);
-}
-
-static partread_status take_keys(void *context, const chunk *rows, partread_error *err)
-{
-    const placement *p = context;
-    target_conn *committer = p->load->committer;
-    const partread_load batch = {.table = fields_get(&committer->fields, "work"),
-                                 .data = rows->data,
-                                 .size = rows->size,
-                                 .rows = rows->rows};
-    table_form form = *p->load->model->form;
-
-    /* This table may spell the names in its own way. */
-    form.names = p->key_names;
-    return form_load(&form, committer, p->name, batch, err);
-}
-
-partread_status spooled_send_keys(const placement *p, const spill_file *keys, partread_error *err)
-{
-    return read_for(p, keys, take_keys, (void *)p, err);
 }
 
 partread_status spooled_confirm(load_attempt *load, partread_error *err)

@@ -2,7 +2,7 @@
  * --evolve that need no database. */
 #include "base/value/type_name.h"
 #include "base/value/widen.h"
-#include "sink/table/evolve.h"
+#include "sink/table/evolve/evolve.h"
 #include "suites.h"
 #include "support/command.h"
 #include "support/oracle.h"
