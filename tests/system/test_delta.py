@@ -9,6 +9,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
+from command import partread
 from lake import Folder, Gate, Prefix, error
 
 pytestmark = pytest.mark.conda
@@ -285,6 +286,22 @@ def test_no_table_is_made_inside_another(lake):
     for inner in ("t/g=a/", "t/g=b/"):
         assert "is inside the Delta table" in lake.run(*call, lake / inner).err
     assert lake.files("t") == before
+
+
+def test_no_table_is_made_inside_another_through_a_link():
+    Path("a.csv").write_text("id,g\n1,a\n")
+    call = ("read", "a.csv", "--format", "delta", *APPEND, "-o")
+    partread(*call, "t/", "--by", "g").ok()
+    Path("link").symlink_to("t/g=a")
+    for inner in ("link/", "link/new/"):
+        partread(*call, inner).failed(2, "is inside the Delta table")
+
+
+def test_no_partition_is_read_alone_if_the_name_of_the_table_is_like_one():
+    Path("a.csv").write_text("id,g\n1,a\n")
+    for mode in ("append", "overwrite"):
+        partread("read", "a.csv", "--format", "delta", "--mode", mode, "--by", "g", "-o", "year=2024/").ok()
+    partread("read", "year=2024/g=a/").failed(2, "partition of a Delta table")
 
 
 @sqlite

@@ -156,3 +156,19 @@ char *store_resolve(const char *path)
     g_autofree char *above = store_resolve(parent);
     return g_build_filename(above, name, "/", NULL);
 }
+
+char *store_find_above(const char *path, const char *subfolder, bool (*can_leave)(const char *name))
+{
+    g_autofree char *above = store_resolve(path);
+    const char *top = store_is_remote(above) ? above + strlen("s3://") : above;
+
+    above[strlen(above) - 1] = '\0';
+    for (char *slash; (slash = strrchr(top, '/')) != NULL && (can_leave == NULL || can_leave(slash + 1));) {
+        store_entry entry = STORE_NOTHING;
+        *slash = '\0';
+        g_autofree char *inside = g_strconcat(above, "/", subfolder, NULL);
+        if (store_look(inside, &entry) == 0 && entry == STORE_FOLDER)
+            return g_strconcat(above, "/", NULL);
+    }
+    return NULL;
+}

@@ -31,6 +31,9 @@ bool store_is_remote(const char *path);
 partread_status store_check_path(const char *path, partread_error *err);
 /* Absolute, without links as far as it exists, and with a slash at its end. Release it with g_free. */
 char *store_resolve(const char *path);
+/* The nearest folder above that resolved path which has the subfolder, or NULL. Unless can_leave is NULL, the
+ * search ends at a folder whose name it refuses. Release the result with g_free. */
+char *store_find_above(const char *path, const char *subfolder, bool (*can_leave)(const char *name));
 /* What the path names, through any links. A pipe or a device is a stream. */
 int store_look(const char *path, store_entry *out);
 /* Follows links. */

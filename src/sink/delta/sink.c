@@ -17,23 +17,13 @@ static bool is_own(const char *path)
 /* The other table would not get the rows, and its vacuum would remove them. */
 static partread_status refuse_inner(const char *path, partread_error *err)
 {
-    const bool is_remote = store_is_remote(path);
-    g_autofree char *above = is_remote ? g_strdup(path) : g_canonicalize_filename(path, NULL);
-    const char *top = is_remote ? above + strlen("s3://") : above;
+    g_autofree char *other = store_find_above(path, DELTA_LOG, NULL);
 
-    if (is_remote)
-        above[strlen(above) - 1] = '\0';
-    for (char *slash; (slash = strrchr(top, '/')) != NULL;) {
-        store_entry entry = STORE_NOTHING;
-        *slash = '\0';
-        g_autofree char *log = g_strconcat(above, "/" DELTA_LOG, NULL);
-        if (store_look(log, &entry) == 0 && entry == STORE_FOLDER)
-            return error_input(
-                err,
-                "%s is inside the Delta table %s/; write to that, with its --by, or to a folder outside it",
-                path, above);
-    }
-    return PARTREAD_OK;
+    return other == NULL ? PARTREAD_OK
+                         : error_input(err,
+                                       "%s is inside the Delta table %s; write to that, with its --by, or to "
+                                       "a folder outside it",
+                                       path, other);
 }
 
 static partread_status read_log(delta_table *table, partread_error *err)

@@ -3,8 +3,8 @@
 #define PARTREAD_SOURCE_DELTA_LOG_H
 #include "base/error.h"
 #include "base/store/store.h"
+#include "source/files/listing.h"
 
-#define DELTA_LOG "_delta_log/"
 /* The application whose txn action names partread's own state. */
 #define DELTA_APPLICATION "partread"
 

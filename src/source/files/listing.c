@@ -12,6 +12,11 @@ static bool ends_in(const char *name, const char *ending)
            g_ascii_strcasecmp(name + strlen(name) - strlen(ending), ending) == 0;
 }
 
+static bool names_partition(const char *name)
+{
+    return strchr(name, '=') != NULL;
+}
+
 static void add_file(file_listing *listing, const char *name, const char *label, const char *path)
 {
     listed_file *file = arena_alloc(&listing->memory, sizeof *file);
@@ -69,8 +74,7 @@ static void warn_of_others(const file_listing *listing, const char *name)
 static partread_status list_folder(file_listing *listing, const char *inside, uint32_t depth,
                                    partread_error *err)
 {
-    static const char *const logs[] = {"_delta_log/", "_spark_metadata/", ".hoodie/", "_orc_acid_version",
-                                       NULL};
+    static const char *const logs[] = {DELTA_LOG, "_spark_metadata/", ".hoodie/", "_orc_acid_version", NULL};
     const csv_spec *spec = &listing->spec->csv;
     const char *other = NULL;
     g_auto(GStrv) names = NULL;
@@ -104,7 +108,7 @@ static partread_status list_folder(file_listing *listing, const char *inside, ui
             other = !name_is_hidden(*name) && format_of_name(*name) != SOURCE_NONE ? *name : other;
         else if (!store_names_folder(*name))
             TRY(listing_add(listing, path, err));
-        else if (strchr(*name, '=') != NULL && depth < MOST_DEPTH)
+        else if (names_partition(*name) && depth < MOST_DEPTH)
             TRY(list_folder(listing, path, depth + 1, err));
         else
             return error_input(
@@ -184,19 +188,12 @@ static partread_status refuse_empty(const file_listing *listing, partread_error 
 /* A partition of a Delta table also holds the files that its log has removed. */
 static partread_status refuse_partition(const file_listing *listing, partread_error *err)
 {
-    g_autofree char *path =
-        store_is_remote(listing->path) ? g_strdup(listing->path) : realpath(listing->path, NULL);
-    g_autoptr(GRegex) partitions = g_regex_new("(/[^/]*=[^/]*)+/?\\z", G_REGEX_RAW, 0, NULL);
-    store_entry entry = STORE_NOTHING;
+    g_autofree char *table = store_find_above(listing->path, DELTA_LOG, names_partition);
 
-    if (path == NULL || !g_regex_match(partitions, path, 0, NULL))
-        return PARTREAD_OK;
-    g_autofree char *log = g_regex_replace_literal(partitions, path, -1, 0, "/_delta_log/", 0, NULL);
-    store_look(log, &entry);
-    return entry == STORE_FOLDER
-               ? error_input(err, "%s is a partition of a Delta table; read the table, with a --where",
-                             listing->path)
-               : PARTREAD_OK;
+    return table == NULL
+               ? PARTREAD_OK
+               : error_input(err, "%s is a partition of a Delta table; read the table, with a --where",
+                             listing->path);
 }
 
 static partread_status make_of_folder(file_listing *listing, list_fn list, partread_error *err)

@@ -7,6 +7,9 @@
 #include "base/store/store.h"
 #include "include/partread_driver.h"
 
+/* The subfolder by which a Delta table is known. */
+#define DELTA_LOG "_delta_log/"
+
 enum { MOST_DEPTH = 32 }; /* of subfolders */
 
 typedef enum { PACKING_NONE, PACKING_GZIP, PACKING_ZSTD } file_packing;

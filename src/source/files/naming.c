@@ -27,7 +27,7 @@ source_format format_of_name(const char *name)
 {
     static const char *const endings[] = {[SOURCE_CSV] = "\\.(csv|tsv)(\\.gz|\\.zst)?\\z",
                                           [SOURCE_PARQUET] = ".\\.parquet\\z",
-                                          [SOURCE_DELTA] = "^_delta_log/\\z",
+                                          [SOURCE_DELTA] = "^" DELTA_LOG "\\z",
                                           [SOURCE_ARROW] = ".\\.(arrows?|feather)\\z",
                                           [SOURCE_JSONL] = ".\\.(jsonl|ndjson)(\\.gz|\\.zst)?\\z"};
 
@@ -71,7 +71,7 @@ static int format_of_folder(const store *folder, const csv_spec *spec, const cha
         if (name_is_taken(SOURCE_NONE, spec, *name))
             *out = first_of(*out, own == SOURCE_NONE && spec->match != NULL ? SOURCE_CSV : own);
     }
-    if (g_strv_contains((const char *const *)names, "_delta_log/"))
+    if (g_strv_contains((const char *const *)names, DELTA_LOG))
         *out = depth == 0 ? SOURCE_DELTA : SOURCE_PARQUET;
     if (code != 0 || *out != SOURCE_NONE || spec->match != NULL)
         return code;
