@@ -12,4 +12,10 @@ json_t *bytes_to_json(const char *text, size_t size);
 /* NULL gives an empty array. */
 json_t *strings_to_json(const GPtrArray *strings);
 
+/* NULL unless the object has such a member, and that is a string. */
+static inline const char *member_text(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
 #endif

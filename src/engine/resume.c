@@ -14,7 +14,7 @@ enum { NOTE_VERSION = 1 };
 
 static void add_digest(json_t *digests, const char *name, const char *value)
 {
-    const char *before = json_string_value(json_object_get(digests, name));
+    const char *before = member_text(digests, name);
 
     json_object_set_new(
         digests, name,
@@ -131,7 +131,7 @@ static bool has_same_cuts(const read_plan *plan, const json_t *cuts)
 
     for (guint n = 0; is_so && n < plan->slices->len; n++)
         is_so = g_strcmp0(((const plan_slice *)plan->slices->pdata[n])->sql,
-                          json_string_value(json_object_get(json_array_get(cuts, n), "sql"))) == 0;
+                          member_text(json_array_get(cuts, n), "sql")) == 0;
     return is_so;
 }
 
@@ -188,12 +188,12 @@ partread_status resume_align(transfer *t, partread_error *err)
         return error_input(err,
                            "the result's columns have changed since the unfinished read into %s; " START_OVER,
                            t->from->run->request->file.path);
-    if (!split_method_find(json_string_value(json_object_get(earlier, "split")), &method))
+    if (!split_method_find(member_text(earlier, "split"), &method))
         earlier = NULL;
     if (plan->method == METHOD_PHYSICAL || method == METHOD_PHYSICAL)
         TRY(take_stamp(t, &stamp, err));
     if (method == METHOD_PHYSICAL &&
-        (stamp == NULL || g_strcmp0(stamp, json_string_value(json_object_get(earlier, "stamp"))) != 0)) {
+        (stamp == NULL || g_strcmp0(stamp, member_text(earlier, "stamp")) != 0)) {
         session_warn(t->from,
                      "starting over: the unfinished read was cut by where rows are stored, and they may "
                      "have moved since");
@@ -262,8 +262,7 @@ void resume_adopt(transfer *t, schedule *work)
     t->has_adopted = count > 0;
     if (t->now.keeps_slices && t->now.goes_on)
         session_warn(t->from, "resumed with %u of %u slices from the unfinished read of %s%s", count,
-                     work->tasks->len,
-                     json_string_value(json_object_get(t->sink->keeper->earlier_note(t->sink), "started")),
+                     work->tasks->len, member_text(t->sink->keeper->earlier_note(t->sink), "started"),
                      count > 0 ? ", so the rows are not from one snapshot" : "");
 }
 

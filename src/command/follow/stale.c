@@ -45,7 +45,7 @@ void stale_record(cycle *c, const followed_table *table, const char *mark)
 
 static const char *mark_of(const json_t *entry)
 {
-    return json_string_value(json_object_get(entry, "mark"));
+    return member_text(entry, "mark");
 }
 
 static partread_status check_evolves(const followed_table *table, const char *why, partread_error *err)

@@ -1,10 +1,12 @@
 #include "plan/catalog/origin.h"
 
+#include "base/json_text.h"
+
 table_origin *origin_read(const partread_relation *table, const server_info *reader)
 {
     json_auto_t *json = table != NULL && table->origin != NULL ? json_loads(table->origin, 0, NULL) : NULL;
-    table_origin origin = {.dialect_name = json_string_value(json_object_get(json, "dialect")),
-                           .schema = json_string_value(json_object_get(json, "schema")),
+    table_origin origin = {.dialect_name = member_text(json, "dialect"),
+                           .schema = member_text(json, "schema"),
                            .answers = json_object_get(json, "answers")};
     const server_info server = {.told = {origin.dialect_name, .syntax = (uint32_t)json_integer_value(
                                                                   json_object_get(json, "syntax"))},

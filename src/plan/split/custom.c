@@ -292,7 +292,7 @@ static partread_status add_key(program_calls *all, key_batch *keys, coverage *se
 static partread_status make_slice(program_calls *all, uint32_t index, coverage *seen, partread_error *err)
 {
     const planner *p = all->p;
-    const char *names = json_string_value(json_object_get(all->question, "customizedKey"));
+    const char *names = member_text(all->question, "customizedKey");
     g_autoptr(GString) in_query = g_string_new(NULL);
     g_autoptr(GString) in_keys = g_string_new(NULL);
     g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);

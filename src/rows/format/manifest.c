@@ -13,7 +13,7 @@ char *manifest_part_name(uint32_t number, const char *ending)
 
 static const char *text_of(const json_t *object, const char *key)
 {
-    const char *text = json_string_value(json_object_get(object, key));
+    const char *text = member_text(object, key);
 
     return text != NULL ? text : "";
 }

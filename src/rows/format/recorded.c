@@ -46,14 +46,14 @@ json_t *recorded_column_new(const partread_column *column, recorded_form form)
 bool recorded_column_read(const json_t *entry, partread_column *out, recorded_form *form)
 {
     const json_int_t id = json_integer_value(json_object_get(entry, "id"));
-    const char *holds = json_string_value(json_object_get(entry, "holds"));
+    const char *holds = member_text(entry, "holds");
     partread_type *type = &out->value_type;
 
     *out = (partread_column){
-        json_string_value(json_object_get(entry, "name")), json_string_value(json_object_get(entry, "type")),
+        member_text(entry, "name"), member_text(entry, "type"),
         holds != NULL ? PARTREAD_KIND_ANY : PARTREAD_KIND_OTHER,
         .value_type = {id >= 0 && id <= PARTREAD_TYPE_BITS ? (partread_type_id)id : PARTREAD_TYPE_OTHER,
-                       .declaration = json_string_value(json_object_get(entry, "declaration"))}};
+                       .declaration = member_text(entry, "declaration")}};
     for (size_t n = 0; n < G_N_ELEMENTS(members); n++) {
         const json_t *value = json_object_get(entry, members[n].key);
         char *member = (char *)type + members[n].offset;

@@ -1,5 +1,6 @@
 #include "sink/carry/note.h"
 
+#include "base/json_text.h"
 #include "sink/carry/plan.h"
 
 struct definition_noter {
@@ -33,11 +34,7 @@ partread_status noter_note(definition_noter **shared, const target_spec *spec, c
     definition_noter *self = *shared = *shared != NULL ? *shared : noter_new(shape->dialect_name);
     const target_spec plain = {.is_listed = spec->is_listed, .is_whole_database = spec->is_whole_database};
     json_auto_t *answers = json_pack("{s{}}", "never");
-    table_origin origin = {NULL,
-                           shape->dialect_name,
-                           json_string_value(json_object_get(table, "schema")),
-                           shape->dialect,
-                           answers,
+    table_origin origin = {NULL, shape->dialect_name, member_text(table, "schema"), shape->dialect, answers,
                            true};
     result_shape noting = *shape;
     carry_plan *none = NULL;

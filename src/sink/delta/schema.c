@@ -122,9 +122,9 @@ static partread_status refuse_type(const delta_table *table, const char *name, c
 static partread_status check_field(const delta_table *table, const json_t *own, const json_t *theirs,
                                    partread_error *err)
 {
-    const char *name = delta_text(theirs, "name"),
-               *zone = delta_text(json_object_get(theirs, "metadata"), ZONE_KEY);
-    const char *own_zone = delta_text(json_object_get(own, "metadata"), ZONE_KEY);
+    const char *name = member_text(theirs, "name"),
+               *zone = member_text(json_object_get(theirs, "metadata"), ZONE_KEY);
+    const char *own_zone = member_text(json_object_get(own, "metadata"), ZONE_KEY);
     partread_type from, to;
 
     if (own == NULL)
@@ -175,15 +175,15 @@ static partread_status join_schemas(delta_table *table, const json_t *own, partr
 
     for (size_t n = 0; n < json_array_size(fields); n++) {
         const json_t *theirs = json_array_get(fields, n);
-        TRY(check_field(table, delta_field_find(own, delta_text(theirs, "name")), theirs, err));
+        TRY(check_field(table, delta_field_find(own, member_text(theirs, "name")), theirs, err));
     }
     for (size_t n = 0; n < json_array_size(own_fields); n++) {
         json_t *field = json_array_get(own_fields, n);
-        if (delta_field_find(table->schema, delta_text(field, "name")) != NULL)
+        if (delta_field_find(table->schema, member_text(field, "name")) != NULL)
             continue;
         if (!table->routed.spec->load.evolves)
             return error_input(err, "%s lacks the column %s; add --evolve, or leave it out", path_of(table),
-                               delta_text(field, "name"));
+                               member_text(field, "name"));
         json_array_append(fields, field);
         /* The earlier rows would never get their values. */
         table->routed.is_evolving |= table->routed.mark != NULL && json_object_size(table->log.files) > 0;
@@ -203,8 +203,8 @@ static bool has_same_columns(const delta_table *table, const json_t *own, const 
         const json_t *a = json_array_get(fields, n), *b = json_array_get(theirs, n);
         is_equal = json_equal(json_object_get(a, "name"), json_object_get(b, "name")) &&
                    json_equal(json_object_get(a, "type"), json_object_get(b, "type")) &&
-                   g_strcmp0(delta_text(json_object_get(a, "metadata"), ZONE_KEY),
-                             delta_text(json_object_get(b, "metadata"), ZONE_KEY)) == 0;
+                   g_strcmp0(member_text(json_object_get(a, "metadata"), ZONE_KEY),
+                             member_text(json_object_get(b, "metadata"), ZONE_KEY)) == 0;
     }
     return is_equal;
 }
@@ -242,7 +242,7 @@ static void take_field(batch_column *column, const json_t *field)
     partread_type type;
 
     g_free(column->name);
-    column->name = g_strdup(delta_text(field, "name"));
+    column->name = g_strdup(member_text(field, "name"));
     column->is_required = json_is_false(json_object_get(field, "nullable"));
     column->has_required_elements = json_is_false(json_object_get(declared, "containsNull"));
     if (delta_type_read(declared, &type) && !is_same(&type, &column->type)) {
@@ -254,7 +254,7 @@ static void take_field(batch_column *column, const json_t *field)
 static partread_status take_partition(partition_column *out, const json_t *field, bool *has_changed,
                                       partread_error *err)
 {
-    partition_column column = {g_intern_string(delta_text(field, "name")),
+    partition_column column = {g_intern_string(member_text(field, "name")),
                                .is_required = json_is_false(json_object_get(field, "nullable"))};
     const partread_type_id id =
         delta_type_read(json_object_get(field, "type"), &column.type) ? column.type.id : PARTREAD_TYPE_JSON;

@@ -47,8 +47,8 @@ static partread_status take_row(follow_progress *self, const GPtrArray *rows, gu
         return PARTREAD_OK;
     }
     self->commits = g_ascii_strtoull(answer_text(rows, n, ROW_COMMITS), NULL, 10);
-    self->owner = g_strdup(json_string_value(json_object_get(state, "owner")));
-    self->position = g_strdup(json_string_value(json_object_get(state, "position")));
+    self->owner = g_strdup(member_text(state, "owner"));
+    self->position = g_strdup(member_text(state, "position"));
     self->time = json_number_value(json_object_get(state, "time"));
     return PARTREAD_OK;
 }
@@ -62,8 +62,7 @@ static partread_status read_others(follow_progress *self, target_conn *conn, par
     for (guint n = 0; n < rows->len; n++) {
         g_autoptr(json_t) state = json_loads(answer_text(rows, n, 0), 0, NULL);
         g_autoptr(json_t) tables = json_loads(answer_text(rows, n, 1), 0, NULL);
-        json_object_set(self->others, json_string_value(json_object_get(state, "name")),
-                        json_object_get(tables, "tables"));
+        json_object_set(self->others, member_text(state, "name"), json_object_get(tables, "tables"));
     }
     return PARTREAD_OK;
 }

@@ -98,8 +98,7 @@ static partread_status check_layout(routed_folder *routed, const json_t *manifes
     const json_t *value = NULL;
     bool may_evolve = false;
 
-    if (g_strcmp0(json_string_value(json_object_get(manifest, "format")), routed->files.base.format.ending) ==
-        0) {
+    if (g_strcmp0(member_text(manifest, "format"), routed->files.base.format.ending) == 0) {
         json_object_foreach(layout, key, value)
         {
             if (json_equal(value, json_object_get(routing, key)))

@@ -1,6 +1,7 @@
 #include "sink/watermark/prints.h"
 
 #include "base/bytes.h"
+#include "base/json_text.h"
 
 #include <string.h>
 
@@ -116,8 +117,8 @@ static bool take_groups(const guchar *bytes, size_t words, print_set *out)
 
 bool prints_from_json(const json_t *saved, print_set *out)
 {
-    const char *rows = json_string_value(json_object_get(saved, "rows"));
-    const char *text = rows != NULL ? rows : json_string_value(json_object_get(saved, "counts"));
+    const char *rows = member_text(saved, "rows");
+    const char *text = rows != NULL ? rows : member_text(saved, "counts");
     gsize size = 0;
     g_autofree guchar *bytes = text != NULL ? g_base64_decode(text, &size) : NULL;
 

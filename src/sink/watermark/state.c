@@ -50,7 +50,7 @@ json_t *state_first(const state_file *file)
 
 const char *state_text(const json_t *state, const char *member)
 {
-    return json_string_value(json_object_get(state, member));
+    return member_text(state, member);
 }
 
 uint32_t state_runs(const json_t *state)

@@ -10,7 +10,7 @@ static partread_status refuse_action(const char *kind, partread_error *err)
 /* A path is a relative URI. Free *out with g_free whatever this returns. */
 static partread_status path_of(const char *kind, const json_t *action, char **out, partread_error *err)
 {
-    const char *uri = delta_text(action, "path");
+    const char *uri = member_text(action, "path");
 
     if (uri == NULL || (*out = g_uri_unescape_string(uri, NULL)) == NULL || !g_utf8_validate(*out, -1, NULL))
         return refuse_action(kind, err);
@@ -21,7 +21,7 @@ static partread_status path_of(const char *kind, const json_t *action, char **ou
 
 static partread_status add(delta_log *log, json_t *action, partread_error *err)
 {
-    const char *statistics = delta_text(action, "stats");
+    const char *statistics = member_text(action, "stats");
     json_auto_t *parsed =
         statistics != NULL ? json_loads(statistics, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL) : NULL;
     const json_t *count = json_object_get(parsed, "numRecords");
@@ -45,7 +45,7 @@ static partread_status add(delta_log *log, json_t *action, partread_error *err)
 
 static partread_status set_metadata(delta_log *log, json_t *action, partread_error *err)
 {
-    const char *schema = delta_text(action, "schemaString");
+    const char *schema = member_text(action, "schemaString");
 
     json_decref(log->metadata);
     json_decref(log->schema);
@@ -53,7 +53,7 @@ static partread_status set_metadata(delta_log *log, json_t *action, partread_err
     log->schema = schema != NULL ? json_loads(schema, 0, NULL) : NULL;
     const json_t *fields = json_object_get(log->schema, "fields");
     for (size_t n = 0; n < json_array_size(fields); n++) {
-        if (delta_text(json_array_get(fields, n), "name") == NULL)
+        if (member_text(json_array_get(fields, n), "name") == NULL)
             return refuse_action("metaData", err);
     }
     const json_t *partitions = json_object_get(action, "partitionColumns");
@@ -84,7 +84,7 @@ partread_status delta_apply(delta_log *log, const char *kind, json_t *action, pa
     } else if (strcmp(kind, "protocol") == 0) {
         json_decref(log->protocol);
         log->protocol = json_incref(action);
-    } else if (strcmp(kind, "txn") == 0 && g_strcmp0(delta_text(action, "appId"), DELTA_APPLICATION) == 0) {
+    } else if (strcmp(kind, "txn") == 0 && g_strcmp0(member_text(action, "appId"), DELTA_APPLICATION) == 0) {
         log->transaction = json_integer_value(json_object_get(action, "version"));
     }
     return PARTREAD_OK;

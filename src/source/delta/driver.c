@@ -16,8 +16,8 @@ static partread_status state_columns(file_listing *listing, const delta_log *log
 
     for (size_t n = 0; n < json_array_size(fields); n++) {
         const json_t *field = json_array_get(fields, n);
-        partread_column column = {.name = listing_keep(listing, delta_text(field, "name"))};
-        const char *type = delta_text(field, "type");
+        partread_column column = {.name = listing_keep(listing, member_text(field, "name"))};
+        const char *type = member_text(field, "type");
         if (!delta_type_read(json_object_get(field, "type"), &column.value_type))
             return error_input(err, "its column %s is of the type %.60s, which partread does not know",
                                column.name, type != NULL ? type : "that has parts");
@@ -84,7 +84,7 @@ static partread_status take_log(file_listing *listing, const delta_log *log, par
         const json_t *field = delta_field_find(log->schema, json_string_value(json_array_get(partitions, n)));
         if (field == NULL || !delta_type_read(json_object_get(field, "type"), &types[n]))
             return error_input(err, "it is partitioned by a column that its schema lacks, so it is damaged");
-        g_ptr_array_add(listing->keys, (char *)listing_keep(listing, delta_text(field, "name")));
+        g_ptr_array_add(listing->keys, (char *)listing_keep(listing, member_text(field, "name")));
     }
     json_object_foreach(log->files, path, action)
     {

@@ -31,7 +31,7 @@ static const feature known[] = {
 
 const char *delta_setting(const delta_log *log, const char *name)
 {
-    return delta_text(json_object_get(log->metadata, "configuration"), name);
+    return member_text(json_object_get(log->metadata, "configuration"), name);
 }
 
 static json_int_t version_of(const json_t *protocol, const char *name)
@@ -100,7 +100,7 @@ partread_status delta_check_features(const delta_log *log, bool writes, partread
         if ((writes || each->is_for_readers) && is_in_use(log, each))
             return refuse(each->name, writes, err);
     }
-    return g_strcmp0(delta_text(json_object_get(log->metadata, "format"), "provider"), "parquet") == 0
+    return g_strcmp0(member_text(json_object_get(log->metadata, "format"), "provider"), "parquet") == 0
                ? PARTREAD_OK
                : error_input(err, "its files are not Parquet");
 }

@@ -18,9 +18,9 @@ static void note_action(commit_facts *facts, const char *text)
     const json_t *version = json_object_get(json_object_get(remark, "operationParameters"), "version");
 
     facts->removes |= json_is_object(json_object_get(line, "remove"));
-    if (g_strcmp0(delta_text(txn, "appId"), DELTA_APPLICATION) == 0)
+    if (g_strcmp0(member_text(txn, "appId"), DELTA_APPLICATION) == 0)
         facts->transaction = json_integer_value(json_object_get(txn, "version"));
-    if (g_strcmp0(delta_text(remark, "operation"), "RESTORE") != 0)
+    if (g_strcmp0(member_text(remark, "operation"), "RESTORE") != 0)
         return;
     gint64 target = json_is_integer(version) ? json_integer_value(version) : -1;
     if (json_is_string(version))

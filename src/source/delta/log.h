@@ -2,6 +2,7 @@
 #ifndef PARTREAD_SOURCE_DELTA_LOG_H
 #define PARTREAD_SOURCE_DELTA_LOG_H
 #include "base/error.h"
+#include "base/json_text.h"
 #include "base/store/store.h"
 #include "source/files/listing.h"
 
@@ -45,10 +46,5 @@ partread_status delta_check_features(const delta_log *log, bool writes, partread
 json_t *delta_protocol_with_timestamps(const json_t *protocol);
 /* A value in the table's configuration, or NULL. */
 const char *delta_setting(const delta_log *log, const char *name);
-
-static inline const char *delta_text(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
 
 #endif

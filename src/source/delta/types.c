@@ -44,8 +44,8 @@ bool delta_type_read(const json_t *type, partread_type *out)
     if (json_is_string(element) && !read_scalar(json_string_value(element), out))
         return false;
     out->is_array = json_is_string(element);
-    return delta_text(type, "type") != NULL &&
-           g_strv_contains((const char *const[]){"array", "map", "struct", NULL}, delta_text(type, "type"));
+    return member_text(type, "type") != NULL &&
+           g_strv_contains((const char *const[]){"array", "map", "struct", NULL}, member_text(type, "type"));
 }
 
 json_t *delta_type_write(const partread_type *type)
@@ -67,7 +67,7 @@ json_t *delta_field_find(const json_t *schema, const char *name)
     json_t *found = NULL;
 
     for (size_t n = 0; n < json_array_size(fields); n++) {
-        const char *own = delta_text(json_array_get(fields, n), "name");
+        const char *own = member_text(json_array_get(fields, n), "name");
         if (strcmp(own, name) == 0)
             return json_array_get(fields, n);
         found = g_ascii_strcasecmp(own, name) == 0 ? json_array_get(fields, n) : found;

@@ -1,5 +1,6 @@
 #include "source/files/catalog.h"
 
+#include "base/json_text.h"
 #include "base/name_index.h"
 #include "base/store/disk.h"
 #include "rows/format/manifest.h"
@@ -28,8 +29,7 @@ static GSList *catalogs; /* lock */
 
 static partread_status add_table(file_catalog *self, const json_t *entry, partread_error *err)
 {
-    const char *name = json_string_value(json_object_get(entry, "name")),
-               *folder = json_string_value(json_object_get(entry, "folder"));
+    const char *name = member_text(entry, "name"), *folder = member_text(entry, "folder");
     g_autoptr(GString) text = g_string_new(NULL);
 
     if (name == NULL || folder == NULL || folder[0] == '.' || folder[0] == '\0' ||

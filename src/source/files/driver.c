@@ -1,5 +1,6 @@
 #include "source/files/driver.h"
 
+#include "base/json_text.h"
 #include "rows/format/digest.h"
 #include "source/files/catalog.h"
 
@@ -183,7 +184,7 @@ partread_status files_mark(const partread_conn *conn, bool sums, uint64_t *out, 
 
     for (guint n = 0; n < listing->files->len; n++) {
         listed_file *file = LISTED_AT(listing, n);
-        const char *known = sums ? json_string_value(json_object_get(file->entry, "checksum")) : NULL;
+        const char *known = sums ? member_text(file->entry, "checksum") : NULL;
         uint64_t mark = known != NULL ? digest_text(0, known) : file->version;
         g_auto(opened_file) opened = {0};
         if (sums && known == NULL && !store_is_remote(listing->path)) {

@@ -1,4 +1,5 @@
 /* naming.c - what the names of a source and its files tell. */
+#include "base/json_text.h"
 #include "base/store/disk.h"
 #include "rows/format/manifest.h"
 #include "source/files/listing.h"
@@ -89,8 +90,7 @@ static int format_of_folder(const store *folder, const csv_spec *spec, const cha
 
 source_format format_of_manifest(const json_t *manifest)
 {
-    g_autofree char *name =
-        g_strconcat("part.", json_string_value(json_object_get(manifest, "format")), NULL);
+    g_autofree char *name = g_strconcat("part.", member_text(manifest, "format"), NULL);
 
     return format_of_name(name);
 }

@@ -1,4 +1,5 @@
 /* reading.c - a table's rows, file by file, with the columns that the files do not hold. */
+#include "base/json_text.h"
 #include "base/row/typed_block.h"
 #include "source/files/table.h"
 
@@ -130,7 +131,7 @@ static partread_status check_sum(const file_run *run, partread_error *err)
     TRY(opened_open(&run->table->listing, run->file, &opened, err));
     TRY(opened_sum(&opened, run->first->home->is_stopping, &sum, err));
     g_autofree char *text = g_strdup_printf("xxh64:%016" PRIx64, sum);
-    return g_strcmp0(json_string_value(json_object_get(run->file->entry, "checksum")), text) == 0
+    return g_strcmp0(member_text(run->file->entry, "checksum"), text) == 0
                ? PARTREAD_OK
                : error_input(err,
                              "the file is damaged: it does not have the checksum that the manifest gives it");

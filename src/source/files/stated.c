@@ -1,5 +1,6 @@
 /* stated.c - the columns and the key that a manifest has of its files' source. */
 #include "base/bytes.h"
+#include "base/json_text.h"
 #include "base/limits.h"
 #include "base/value/numeral.h"
 #include "rows/format/manifest.h"
@@ -30,8 +31,7 @@ partread_status stated_read(file_listing *listing, partread_error *err)
     if (listing->stated->len == 0 || listing->format != SOURCE_CSV)
         return PARTREAD_OK;
     const char given = (char)json_integer_value(json_object_get(recorded_in(listing), "delimiter"));
-    const bool is_tsv =
-        g_str_has_prefix(json_string_value(json_object_get(listing->manifest, "format")), "tsv");
+    const bool is_tsv = g_str_has_prefix(member_text(listing->manifest, "format"), "tsv");
     listing->adjusted = *listing->spec;
     listing->spec = &listing->adjusted;
     csv->in_delimiter = (char)(csv->in_delimiter != '\0' ? csv->in_delimiter
@@ -127,7 +127,7 @@ static void describe_table(file_table *table, const json_t *origin)
     const char **names = arena_alloc(&table->memory, json_array_size(key) * sizeof *names);
     partread_index *primary = arena_alloc(&table->memory, sizeof *primary);
     g_autofree char *text = json_dumps(origin, JSON_COMPACT);
-    const char *name = json_string_value(json_object_get(origin, "name"));
+    const char *name = member_text(origin, "name");
 
     *primary = (partread_index){names, json_array_size(key), .is_primary = true, .is_unique = true};
     table->relation.indexes = primary;
