@@ -66,6 +66,9 @@ void base_remember_header(driver_base *base, const char *sql, const partread_col
 partread_status base_check_header(const driver_base *base, const char *sql, const partread_column *columns,
                                   size_t count, partread_error *err);
 
+/* So that a dead peer is noticed within a minute. It does nothing to a local socket. */
+void socket_keep_alive(int fd);
+
 struct sockaddr_storage;
 /* Whether a password sent to this IPv4 or IPv6 address stays on the machine. */
 bool peer_is_loopback(const struct sockaddr_storage *peer);

@@ -3,7 +3,6 @@
 #include "mysql_driver.h"
 
 #include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <signal.h>
 #include <sys/socket.h>
 
@@ -115,15 +114,6 @@ static void set_options(MYSQL *mysql, double connect_seconds, double timeout, bo
     my_serve_file(mysql, NULL, NULL, NULL);
 }
 
-/* These fail, harmlessly, on a local socket. */
-static void keep_alive(int fd)
-{
-    (void)setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
-    (void)setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &(int){30}, sizeof(int));
-    (void)setsockopt(fd, IPPROTO_TCP, TCP_KEEPINTVL, &(int){10}, sizeof(int));
-    (void)setsockopt(fd, IPPROTO_TCP, TCP_KEEPCNT, &(int){3}, sizeof(int));
-}
-
 /* The client library starts to ignore SIGPIPE for the whole process, which is the host's to decide. */
 static void start_library(void)
 {
@@ -202,7 +192,7 @@ static partread_status log_in(MYSQL *mysql, const url *source, partread_error *e
                            or_option(source->database, options, "database"), where.port, where.socket,
                            CLIENT_MULTI_STATEMENTS | CLIENT_MULTI_RESULTS) == NULL)
         return my_tls_has_refused(mysql, &tls, err) ? err->status : login_error(mysql, err);
-    keep_alive(my_socket_of(mysql));
+    socket_keep_alive(my_socket_of(mysql));
     return PARTREAD_OK;
 }
 

@@ -30,6 +30,7 @@ libcore_la_SOURCES += \
 	src/sink/definition/verbatim.c \
 	src/sink/delta/commit.c \
 	src/sink/delta/files.c \
+	src/sink/delta/history.c \
 	src/sink/delta/schema.c \
 	src/sink/delta/sink.c \
 	src/sink/files/file.c \

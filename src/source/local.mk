@@ -21,7 +21,6 @@ libcore_la_SOURCES += \
 	src/source/delta/checkpoint.c \
 	src/source/delta/driver.c \
 	src/source/delta/features.c \
-	src/source/delta/history.c \
 	src/source/delta/log.c \
 	src/source/delta/types.c \
 	src/source/drivers.c \

@@ -138,6 +138,18 @@ def db(connect, engine):
 
 
 @pytest.fixture
+def target(connect, kind):
+    """An empty database on the engine that the test's parameter kind names."""
+    return connect(kind).create("mart")
+
+
+@pytest.fixture
+def mart(connect):
+    """An empty database in PostgreSQL, as a target."""
+    return connect("postgresql").create("mart")
+
+
+@pytest.fixture
 def shop(samples, engine):
     return samples(engine, "shop")
 

@@ -14,16 +14,6 @@ LARGE = "(SELECT string_agg(md5((n + {0})::text), '') FROM generate_series(1, 30
 
 
 @pytest.fixture
-def target(connect, kind):
-    return connect(kind).create("mart")
-
-
-@pytest.fixture
-def mart(connect):
-    return connect("postgresql").create("mart")
-
-
-@pytest.fixture
 def file(connect):
     return connect("sqlite").create("mart")
 

@@ -8,16 +8,6 @@ pytestmark = pytest.mark.only("postgresql")
 
 
 @pytest.fixture
-def target(connect, kind):
-    return connect(kind).create("mart")
-
-
-@pytest.fixture
-def mart(connect):
-    return connect("postgresql").create("mart")
-
-
-@pytest.fixture
 def source(db):
     db.execute("CREATE TABLE e (id int PRIMARY KEY, placed date NOT NULL, note text)")
     db.insert("e", [(n, f"2024-0{n // 2}-15", "old") for n in range(2, 6)])

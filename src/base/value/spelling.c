@@ -61,9 +61,14 @@ static char *put_era(char *to, int64_t days)
     return days < FIRST_COMMON_DAY ? stpcpy(to, " BC") : to;
 }
 
+char *spell_day(int64_t days, char *to)
+{
+    return put_era(put_day(to, days), days);
+}
+
 partread_field spell_date(int64_t days, char *room)
 {
-    return text_between(room, put_era(put_day(room, days), days));
+    return text_between(room, spell_day(days, room));
 }
 
 partread_field spell_time(int64_t nanos, char *room)

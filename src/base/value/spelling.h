@@ -25,6 +25,8 @@ static inline partread_field spell_signed(int64_t number, char *room)
 partread_field spell_truth(bool truth);
 partread_field spell_float(double number, bool is_single, char *room);
 partread_field spell_date(int64_t days, char *room);
+/* The same in MOMENT_ROOM bytes. Returns its end. */
+char *spell_day(int64_t days, char *to);
 /* nanos are within one day. */
 partread_field spell_time(int64_t nanos, char *room);
 partread_field spell_timestamp(int64_t days, int64_t nanos, bool is_utc, char *room);

@@ -132,18 +132,6 @@ static char *put_clock(const partread_field *value, const moment *read, char *to
     return mempcpy(to, point, read->digits + 1);
 }
 
-static char *put_day(int64_t days, char *to)
-{
-    int64_t year = 0;
-    int32_t month = 0, day = 0;
-
-    if (days >= FIRST_COMMON_DAY && days <= LAST_COMMON_DAY)
-        return moment_write_date(days, to);
-    moment_date(days, &year, &month, &day);
-    return to + g_snprintf(to, MOMENT_ROOM, "%04" PRId64 "-%02d-%02d%s", year > 0 ? year : 1 - year, month,
-                           day, year > 0 ? "" : " BC");
-}
-
 static void trim_zero_date(partread_field *value)
 {
     size_t size = value->size;
@@ -180,7 +168,7 @@ static char *put_moment(const canonical_form *rule, partread_field *value, char 
         return stpcpy(to, &"-infinity"[value->data[0] != '-']);
     if (form != MOMENT_FINITE)
         return NULL;
-    to = put_day(read.days, to);
+    to = spell_day(read.days, to);
     if (read.micros == 0 && read.digits == 0)
         return to;
     *to = ' ';

@@ -48,6 +48,9 @@ void schema_fit_files(const void *table, batch_schema *schema);
 char *commit_state_path(int64_t transaction);
 partread_status commit_publish(routed_folder *routed, bool *is_late, partread_error *err);
 
+/* history.c. Whether the table was emptied since partread's last txn action, or restored to before that. */
+partread_status delta_was_set_back(const delta_log *log, const store *table, bool *out, partread_error *err);
+
 /* files.c. An int result is 0 or a code for disk_error. */
 /* Puts the new files into the table's folder, where no reader looks at them yet. */
 int delta_show_files(delta_table *table);

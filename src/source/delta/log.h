@@ -37,9 +37,6 @@ partread_status delta_apply_checkpoint(delta_log *log, const store *table, const
 /* From the footer of one of the table's files. */
 partread_status delta_count_rows(const store *table, const char *path, uint64_t *rows, partread_error *err);
 
-/* history.c. Whether the table was emptied since partread's last txn action, or restored to before that. */
-partread_status delta_was_set_back(const delta_log *log, const store *table, bool *out, partread_error *err);
-
 /* features.c. Refuses a table that needs what partread lacks, to be read or also written. */
 partread_status delta_check_features(const delta_log *log, bool writes, partread_error *err);
 /* The protocol that also has timestamps without a zone, or NULL if this one has them. */

@@ -1,7 +1,7 @@
 /* history.c - what other tools have done to a table since partread's last txn action. A restore leaves that
  * action in force, and only its commit's remark tells what it was. */
 #include "base/store/disk.h"
-#include "source/delta/log.h"
+#include "sink/delta/table.h"
 
 #include <errno.h>
 
