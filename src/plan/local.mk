@@ -10,12 +10,15 @@ libcore_la_SOURCES += \
 	src/plan/catalog/origin.c \
 	src/plan/catalog/result.c \
 	src/plan/catalog/statement.c \
+	src/plan/catalog/table_select.c \
 	src/plan/db/database.c \
+	src/plan/db/literal.c \
 	src/plan/split/arbitrary.c \
 	src/plan/split/bounds.c \
 	src/plan/split/buckets.c \
 	src/plan/split/choose.c \
 	src/plan/split/cost.c \
+	src/plan/split/coverage.c \
 	src/plan/split/custom.c \
 	src/plan/split/cuts.c \
 	src/plan/split/fences.c \
@@ -26,6 +29,7 @@ libcore_la_SOURCES += \
 	src/plan/split/key_types.c \
 	src/plan/split/literals.c \
 	src/plan/split/measure.c \
+	src/plan/split/obstacles.c \
 	src/plan/split/partitions.c \
 	src/plan/split/pieces.c \
 	src/plan/split/plan.c \

@@ -27,9 +27,6 @@ typedef struct {
  * has been looked up already. */
 partread_status statement_build(const query_spec *spec, database db, const sql_dialect *dialect,
                                 const partread_relation *table, statement **out, partread_error *err);
-/* Finds the table that --table names, or refuses the name. */
-partread_status statement_find_table(database db, const sql_dialect *dialect, const char *typed,
-                                     const partread_relation **out, partread_error *err);
 void statement_free(statement *select);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(statement, statement_free)
 
@@ -37,5 +34,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(statement, statement_free)
 void statement_edit_unsplit(const statement *select);
 
 #define SLOT_AT(select, i) (&g_array_index((select)->slots, slot, i))
+
+/* table_select.c */
+/* Finds the table that --table names, or refuses the name. */
+partread_status statement_find_table(database db, const sql_dialect *dialect, const char *typed,
+                                     const partread_relation **out, partread_error *err);
+/* For statement_build: appends the SQL, and sets the statement's table and has_own_slot. */
+partread_status statement_of_table(const query_spec *spec, database db, const sql_dialect *dialect,
+                                   GString *sql, statement *select, partread_error *err);
 
 #endif

@@ -31,20 +31,6 @@ partread_status database_rows(database db, const char *sql, GPtrArray **out, par
 /* One of their values; NULL for SQL's NULL. */
 const char *answer_text(const GPtrArray *rows, guint row, size_t column);
 
-/* NULL if the value has no literal. Release these with g_free. */
-char *database_literal(database db, const partread_column *column, const partread_field *value, bool typed);
-/* The user's text as the column would give it: bytes for \x and hex, and a UUID in lower case. For g_free. */
-partread_field *user_value(const partread_column *column, const char *text);
-/* The user's text as a value of the column: bare if both are numeric, else quoted. A doubtful time is no
- * value for an instant. */
-char *database_user_literal(database db, const partread_column *column, const char *text);
-char *database_quote(database db, const char *text);
-
-/* PARTREAD_ZONE_... bits. */
-uint32_t database_zone(database db);
-/* Whether the text is a time that the session's clocks repeat or skip. */
-bool database_time_is_doubtful(database db, const char *text);
-
 /* The first rows of a sorted query, also where the dialect cannot ask the server for only those. */
 partread_status database_first_rows(database db, const sql_dialect *dialect, const char *sql, uint32_t count,
                                     GPtrArray **out, partread_error *err);
@@ -61,6 +47,21 @@ const char *database_option(const partread_settings *settings, const char *name)
 
 /* NULL if the table has none, or is NULL itself. */
 const partread_index *table_primary_key(const partread_relation *table);
+
+/* literal.c */
+/* NULL if the value has no literal. Release these with g_free. */
+char *database_literal(database db, const partread_column *column, const partread_field *value, bool typed);
+/* The user's text as the column would give it: bytes for \x and hex, and a UUID in lower case. For g_free. */
+partread_field *user_value(const partread_column *column, const char *text);
+/* The user's text as a value of the column: bare if both are numeric, else quoted. A doubtful time is no
+ * value for an instant. */
+char *database_user_literal(database db, const partread_column *column, const char *text);
+char *database_quote(database db, const char *text);
+
+/* PARTREAD_ZONE_... bits. */
+uint32_t database_zone(database db);
+/* Whether the text is a time that the session's clocks repeat or skip. */
+bool database_time_is_doubtful(database db, const char *text);
 
 bool text_is_number(const char *text);
 bool kind_is_numeric(partread_kind kind);

@@ -2,18 +2,17 @@
  *
  * Only the server knows which rows a key matches, so it is asked for each batch's keys, and then for all.
  * That shows a row in two buckets, or in none, before any is read. */
-#include "base/buffer.h"
 #include "base/json_text.h"
 #include "base/limits.h"
 #include "base/parallel.h"
+#include "plan/split/coverage.h"
 #include "plan/split/state.h"
 #include "plan/sql/names.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
-#include <xxhash.h>
 
-enum { BATCH_KEYS = 1000, BATCH_COMPOSITE_KEYS = 250, BATCH_PARTITIONS = 100, SHOWN_BYTES = 80 };
+enum { BATCH_KEYS = 1000, BATCH_COMPOSITE_KEYS = 250, BATCH_PARTITIONS = 100 };
 
 typedef struct {
     planner *p;
@@ -26,7 +25,7 @@ typedef struct {
     size_t sql_bytes;
 } program_calls;
 
-static bool is_plain(const planner *p)
+static bool is_plain_select(const planner *p)
 {
     return !span_is_empty(p->inner.span);
 }
@@ -35,8 +34,8 @@ static bool is_plain(const planner *p)
 static size_t batch_size(const planner *p)
 {
     if (p->shape->keys->len > 1)
-        return is_plain(p) ? 1 : BATCH_COMPOSITE_KEYS;
-    return is_plain(p) ? BATCH_PARTITIONS : BATCH_KEYS;
+        return is_plain_select(p) ? 1 : BATCH_COMPOSITE_KEYS;
+    return is_plain_select(p) ? BATCH_PARTITIONS : BATCH_KEYS;
 }
 
 static const char *key_names(const planner *p)
@@ -119,11 +118,12 @@ static bool split_value(const planner *p, const json_t *value, GPtrArray *parts)
 typedef struct {
     GString *sql[2];
     size_t count;
+    uint32_t slice;
 } key_batch;
 
 static char *literal_of(const program_calls *all, const partread_column *column, const char *text)
 {
-    if (!is_plain(all->p))
+    if (!is_plain_select(all->p))
         return database_user_literal(all->db, column, text);
     g_autofree partread_field *value = user_value(column, text);
     return database_literal(all->db, column, value, true);
@@ -144,7 +144,7 @@ static partread_status add_test(const program_calls *all, key_batch *keys, guint
                                   ? g_strdup_printf("%s, '%s'", literal, literal)
                                   : g_strdup(literal);
     for (size_t form = 0; form < G_N_ELEMENTS(keys->sql); form++) {
-        const char *column = form == 0 || is_plain(all->p) ? key->sql : numbered;
+        const char *column = form == 0 || is_plain_select(all->p) ? key->sql : numbered;
         GString *sql = keys->sql[form];
         if (is_listed && keys->count > 0) {
             g_string_append_printf(g_string_truncate(sql, sql->len - 1), ", %s)", values);
@@ -159,70 +159,10 @@ static partread_status add_test(const program_calls *all, key_batch *keys, guint
     return PARTREAD_OK;
 }
 
-/* Which batch has matched each key of the rows. */
-typedef struct {
-    XXH128_hash_t hash;
-    uint32_t slice, batch_number;
-} key_owner;
-
-typedef struct {
-    partread_receiver receiver;
-    GHashTable *owners;
-    key_owner present; /* its batch_number is 0 while all rows are read */
-    byte_buffer text;
-    partread_error failure;
-} coverage;
-
-static guint hash_owner(const void *owner)
-{
-    return (guint)((const key_owner *)owner)->hash.low64;
-}
-
-static gboolean is_same_key(const void *a, const void *b)
-{
-    return XXH128_isEqual(((const key_owner *)a)->hash, ((const key_owner *)b)->hash);
-}
-
-static bool cover_row(partread_receiver *receiver, const partread_field *fields, size_t count)
-{
-    coverage *seen = (coverage *)receiver;
-
-    seen->text.size = 0;
-    for (size_t n = 0; n < count; n++) {
-        const size_t size = fields[n].form != PARTREAD_FIELD_NULL ? fields[n].size : 0;
-        buffer_append_number(&seen->text, (uint64_t)size << 2 | fields[n].form, sizeof(uint64_t));
-        buffer_append(&seen->text, fields[n].data, size);
-    }
-    seen->present.hash = XXH3_128bits(seen->text.data, seen->text.size);
-    const key_owner *owner = g_hash_table_lookup(seen->owners, &seen->present), *now = &seen->present;
-    if (owner == NULL && now->batch_number > 0)
-        return g_hash_table_add(seen->owners, g_memdup2(now, sizeof *now));
-    if (owner != NULL && (now->batch_number == 0 || owner->batch_number == now->batch_number))
-        return true;
-
-    g_autoptr(GString) key = g_string_new(NULL);
-    for (size_t n = 0; n < count; n++) {
-        g_autofree char *text =
-            fields[n].form == PARTREAD_FIELD_NULL
-                ? g_strdup("NULL")
-                : g_utf8_make_valid(fields[n].data, (gssize)MIN(fields[n].size, SHOWN_BYTES));
-        g_string_append_printf(key, "%s%s", n > 0 ? ", " : "", text);
-    }
-    if (owner == NULL)
-        error_input(&seen->failure,
-                    "the row with the key (%s) is in no bucket; the program must list every row", key->str);
-    else
-        error_input(&seen->failure,
-                    "the row with the key (%s) is in two buckets, those of the slices %" PRIu32
-                    " and %" PRIu32 "; the program must list each key once",
-                    key->str, owner->slice, now->slice);
-    return false;
-}
-
 /* The keys of the rows that meet the condition, or with NULL of all. */
 static char *select_keys(const planner *p, const char *condition)
 {
-    if (!is_plain(p))
+    if (!is_plain_select(p))
         return g_strdup_printf("SELECT * FROM (%s)%sr WHERE %s", p->shape->key_rows,
                                dialect_before_alias(p->dialect), condition != NULL ? condition : "1=1");
     g_autofree char *rows = plain_select_narrow(p->select->text, p->select->span, &p->inner, condition);
@@ -238,19 +178,10 @@ static char *select_rows(const program_calls *all, const char *condition, uint32
 {
     const planner *p = all->p;
 
-    if (!is_plain(p))
+    if (!is_plain_select(p))
         return shape_render_predicate(p->shape, condition != NULL ? condition : "1=0", slice, all->count);
     return condition != NULL ? plain_select_narrow(p->select->text, p->select->span, &p->inner, condition)
                              : g_strdup_printf("SELECT * FROM (%s) r WHERE FALSE", p->unsplit_sql);
-}
-
-static partread_status cover(const program_calls *all, coverage *seen, const char *condition,
-                             partread_error *err)
-{
-    g_autofree char *sql = select_keys(all->p, condition);
-    const partread_status status = all->db.driver->read(all->db.conn, sql, &seen->receiver, err);
-
-    return seen->failure.status == PARTREAD_OK ? status : (*err = seen->failure).status;
 }
 
 static partread_status end_batch(program_calls *all, key_batch *keys, coverage *seen, plan_slice *slice,
@@ -258,7 +189,7 @@ static partread_status end_batch(program_calls *all, key_batch *keys, coverage *
 {
     if (keys->count == 0)
         return PARTREAD_OK;
-    char *sql = select_rows(all, keys->sql[0]->str, seen->present.slice);
+    char *sql = select_rows(all, keys->sql[0]->str, keys->slice);
     if (slice->sql == NULL)
         slice->sql = sql;
     else
@@ -267,8 +198,8 @@ static partread_status end_batch(program_calls *all, key_batch *keys, coverage *
     if (all->sql_bytes > LIMIT_PLAN_BYTES)
         return error_input(err, "the keys pass the limit of %d MiB of SQL; use --split range or hash",
                            LIMIT_PLAN_BYTES >> 20);
-    seen->present.batch_number++;
-    TRY(cover(all, seen, keys->sql[1]->str, err));
+    g_autofree char *matched = select_keys(all->p, keys->sql[1]->str);
+    TRY(coverage_add(seen, keys->slice, matched, err));
     keys->count = 0;
     g_string_truncate(keys->sql[0], 0);
     g_string_truncate(keys->sql[1], 0);
@@ -296,12 +227,11 @@ static partread_status make_slice(program_calls *all, uint32_t index, coverage *
     g_autoptr(GString) in_query = g_string_new(NULL);
     g_autoptr(GString) in_keys = g_string_new(NULL);
     g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
-    key_batch keys = {.sql = {in_query, in_keys}};
+    key_batch keys = {.sql = {in_query, in_keys}, .slice = index};
     plan_slice *slice = plan_slice_new(NULL, (double)json_array_size(all->answers[index]));
 
     slice->further = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(p->plan->slices, slice);
-    seen->present.slice = index;
     for (size_t n = 0; n < json_array_size(all->answers[index]); n++) {
         json_t *row = json_array_get(all->answers[index], n);
         g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
@@ -332,8 +262,8 @@ static partread_status make_slices(program_calls *all, coverage *seen, partread_
             return blame(all, n, err);
         g_clear_pointer(&all->answers[n], json_decref);
     }
-    seen->present.batch_number = 0;
-    return cover(all, seen, NULL, err);
+    g_autofree char *every_key = select_keys(all->p, NULL);
+    return coverage_confirm(seen, every_key, err);
 }
 
 partread_status cut_custom(planner *p, database db, partread_error *err)
@@ -341,19 +271,17 @@ partread_status cut_custom(planner *p, database db, partread_error *err)
     const uint32_t count = p->spec->split.slices > 0 ? p->spec->split.slices : p->spec->resources.jobs;
     const size_t threads = MIN(count, p->spec->resources.jobs);
     g_autofree json_t **answers = g_new0(json_t *, count);
-    g_autoptr(GHashTable) owners = g_hash_table_new_full(hash_owner, is_same_key, g_free, NULL);
+    g_autoptr(coverage) seen = coverage_new(db);
     program_calls all = {
         .p = p, .db = db, .count = count, .question = make_question(p, count), .answers = answers};
-    coverage seen = {.receiver.row = cover_row, .owners = owners};
 
     const partread_status status = try_in_parallel(ask_programs, give_up, &all, threads, err) == PARTREAD_OK
-                                       ? make_slices(&all, &seen, err)
+                                       ? make_slices(&all, seen, err)
                                        : err->status;
     for (uint32_t n = 0; n < count; n++)
         json_decref(answers[n]);
     json_decref(all.question);
-    buffer_clear(&seen.text);
-    if (status == PARTREAD_OK && !is_plain(p) && key_index(p, KEY_AT(p->shape->keys, 0)) == NULL)
+    if (status == PARTREAD_OK && !is_plain_select(p) && key_index(p, KEY_AT(p->shape->keys, 0)) == NULL)
         warn_of_scans(p, keep(p, "no index can be used for %s", KEY_AT(p->shape->keys, 0)->name));
     return status;
 }

@@ -58,13 +58,17 @@ const char *keep(const planner *p, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void obstruct(planner *p, const char *reason);
 /* Whether the user left both the method and the number of slices to partread. */
 bool planner_is_free(const planner *p);
-/* Whether any --setup has the regular expression, in any letter case. */
-bool setup_matches(const planner *p, const char *pattern);
 /* The number of slices for a method that gains nothing from more slices than jobs. */
 uint32_t fixed_slice_count(const planner *p);
 /* Refuses a number of slices whose SQL would together pass the limit. */
 partread_status check_plan_size(const planner *p, size_t slices, partread_error *err);
 void warn_of_scans(planner *p, const char *because);
+
+/* obstacles.c */
+/* If it finds none, it also gives every reading of the clock in the statement one time. */
+partread_status find_obstacles(planner *p, partread_error *err);
+/* Whether any --setup has the regular expression, in any letter case. */
+bool setup_matches(const planner *p, const char *pattern);
 
 /* choose.c: sets the method and the shape, trying one candidate after another. */
 partread_status choose_split(planner *p, partread_error *err);
