@@ -32,6 +32,7 @@ postgresql_la_SOURCES = \
 	drivers/postgresql/locks.c \
 	drivers/postgresql/notices.c \
 	drivers/postgresql/oids.h \
+	drivers/postgresql/partition_tree.c \
 	drivers/postgresql/postgresql.h \
 	drivers/postgresql/relay.c \
 	drivers/postgresql/sample.c \

@@ -222,6 +222,14 @@ partread_status pg_check(partread_conn *leader, partread_conn *job, const partre
                          partread_error *err);
 partread_status pg_position(partread_conn *leader, partread_conn *job, partread_position *out,
                             partread_error *err);
+
+/* partition_tree.c. roots are OIDs, each after a comma. */
+/* The tables below the roots, as the connection's snapshot has them. The text for several roots is that for
+ * each in turn. */
+partread_status pg_read_tree(partread_conn *conn, const char *roots, char **tree, partread_error *err);
+/* A conflict unless that text is as expected. */
+partread_status pg_expect_tree(partread_conn *conn, const char *roots, const char *expected,
+                               partread_error *err);
 /* Notes the table's present partitions, so that share can tell if a list of them has gone stale. */
 partread_status pg_watch_partitions(partread_conn *leader, Oid table, partread_error *err);
 

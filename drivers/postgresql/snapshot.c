@@ -39,49 +39,6 @@ static partread_status finish_locking(partread_conn *job, partread_error *err)
     return PARTREAD_OK;
 }
 
-/* The tables below the roots, as the connection's snapshot has them. The text for several roots is that for
- * each in turn. */
-static partread_status read_tree(partread_conn *conn, const char *roots, char **tree, partread_error *err)
-{
-    g_autoptr(rowset) rows = rowset_new();
-
-    TRY(pg_query(
-        conn, rows, err,
-        "WITH RECURSIVE tree(place, id, version) AS (SELECT place, inhrelid, i.xmin::text"
-        " FROM pg_catalog.unnest('{0%s}'::pg_catalog.oid[]) WITH ORDINALITY r(root, place)"
-        " JOIN pg_catalog.pg_inherits i ON inhparent = root UNION"
-        " SELECT place, inhrelid, i.xmin::text FROM pg_catalog.pg_inherits i JOIN tree ON inhparent = id)"
-        " SELECT COALESCE(pg_catalog.string_agg(id::text || '/' || version || ' ', ''"
-        " ORDER BY place, id, version), '') FROM tree",
-        roots));
-    g_free(*tree);
-    *tree = g_strdup(rowset_text(rows, 0, 0));
-    return PARTREAD_OK;
-}
-
-static partread_status expect_tree(partread_conn *conn, const char *roots, const char *expected,
-                                   partread_error *err)
-{
-    g_autofree char *tree = NULL;
-
-    TRY(read_tree(conn, roots, &tree, err));
-    if (g_strcmp0(tree, expected) != 0)
-        return error_system(err, PARTREAD_CAUSE_CONFLICT,
-                            "a partition was attached or detached during the read; run it again");
-    return PARTREAD_OK;
-}
-
-partread_status pg_watch_partitions(partread_conn *leader, Oid table, partread_error *err)
-{
-    g_autofree char *root = g_strdup_printf(", %u", table);
-    g_autofree char *tree = NULL;
-
-    TRY(read_tree(leader, root, &tree, err));
-    g_string_append(leader->listed_roots, root);
-    g_string_append(leader->listed_tree, tree);
-    return PARTREAD_OK;
-}
-
 /* Appends what tells the queries' columns from any others. */
 static partread_status lock_leader(partread_conn *leader, const partread_scope *scope, GString *shapes,
                                    partread_error *err)
@@ -259,7 +216,7 @@ partread_status pg_share(partread_conn *leader, partread_conn *const *jobs, size
         return refuse(PG_SEVERAL_SERVERS, refusal, err);
     TRY(lock_together(&all, scope, err));
     if (leader->listed_roots->len > 0)
-        TRY(expect_tree(leader, leader->listed_roots->str, leader->listed_tree->str, err));
+        TRY(pg_expect_tree(leader, leader->listed_roots->str, leader->listed_tree->str, err));
     return conclude(leader, &all, refusal, err);
 }
 
@@ -379,10 +336,10 @@ partread_status pg_check(partread_conn *leader, partread_conn *job, const partre
 
     for (size_t i = 0; i < scope->table_count; i++)
         g_string_append_printf(roots, ", %u", ((const pg_relation *)scope->tables[i])->oid);
-    TRY(read_tree(job, roots->str, &seen, err));
+    TRY(pg_read_tree(job, roots->str, &seen, err));
 
     if (job != leader) {
-        const partread_status status = expect_tree(leader, roots->str, seen, err);
+        const partread_status status = pg_expect_tree(leader, roots->str, seen, err);
         if (status != PARTREAD_ERR_SYSTEM || pg_check_usable(leader, &(partread_error){0}) == PARTREAD_OK)
             return status;
     }
@@ -392,5 +349,5 @@ partread_status pg_check(partread_conn *leader, partread_conn *job, const partre
     /* No leader is there. With its rows read, the job can leave the snapshot and look for itself. */
     job->has_savepoint = false;
     TRY(pg_execute(job, "ROLLBACK; BEGIN READ ONLY", NULL, err));
-    return expect_tree(job, roots->str, seen, err);
+    return pg_expect_tree(job, roots->str, seen, err);
 }

@@ -1,4 +1,5 @@
 libcore_la_SOURCES += \
+	src/engine/agreement.c \
 	src/engine/jobs.c \
 	src/engine/node.c \
 	src/engine/record.c \

@@ -14,6 +14,8 @@ partread_status node_use_slice(partread_run *run, const char *text, size_t size,
 partread_status node_open_plan(partread_run *run, command which, partread_error *err);
 /* In place of planning and gathering jobs: readies the leader to read that slice, in the plan's snapshot. */
 partread_status node_start(transfer *t, partread_error *err);
+
+/* agreement.c */
 /* Covers what the nodes that share a folder must agree on. Manifests store it, so it must not change. */
 uint64_t node_fingerprint(const transfer *t, const output_spec *output);
 /* The same for what the planner has made of those options. 0 unless it is a node with no saved plan. */

@@ -30,6 +30,7 @@ libcore_la_SOURCES += \
 	src/rows/format/parquet/thrift.c \
 	src/rows/format/recorded.c \
 	src/rows/route/calendar.c \
+	src/rows/route/columns.c \
 	src/rows/route/gather.c \
 	src/rows/route/nest.c \
 	src/rows/route/router.c \

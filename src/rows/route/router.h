@@ -65,6 +65,7 @@ void finder_take_expired(route_finder *finder);
 partread_status finder_find(route_finder *finder, const partread_field *value, route **out,
                             partread_error *err);
 
+/* columns.c */
 /* The columns of --by; indexes has room for LIMIT_ROUTE_LEVELS. */
 partread_status router_columns(const route_spec *spec, const result_shape *shape, size_t *indexes,
                                size_t *count, partread_error *err);
