@@ -63,8 +63,9 @@ void page_clear(cql_page *page)
 static partread_status refuse_value(const cql_type *type, value_outcome outcome, partread_error *err)
 {
     if (outcome == VALUE_MALFORMED)
-        return error_input(err, "column %s has bytes that are no %s; leave it out, or select it as a blob",
-                           type->name, type_column(type).type);
+        return error_input(
+            err, "column %s has bytes that are not a valid %s; leave it out, or select it as a blob",
+            type->name, type_column(type).type);
     return error_input(
         err,
         "column %s has a number of more than %d KiB, or a value whose text is over %d MiB or does "

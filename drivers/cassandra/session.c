@@ -103,8 +103,8 @@ static partread_status log_in(partread_conn *conn, partread_error *err)
     TRY(call(conn, frame_login(server->user, server->password), &reply, err));
     return reply.opcode == OP_AUTH_SUCCESS
                ? PARTREAD_OK
-               : error_input(
-                     err, "the server wants a kind of login other than a password, which the driver lacks");
+               : error_input(err, "the server wants a kind of login other than a password, and the driver "
+                                  "supports only passwords");
 }
 
 /* Through a tunnel, a node's own address may lead to another cluster. */

@@ -55,7 +55,8 @@ static partread_status parse_auth(hive_address *out, partread_error *err)
     out->auth = (hive_auth)auth;
     out->least_qop = (sasl_qop)(1U << qop);
     if (out->least_qop != QOP_AUTH && (auth != AUTH_KERBEROS || out->http_path != NULL))
-        return error_input(err, "only Kerberos on the binary transport has a sasl-qop; use ssl-mode");
+        return error_input(err,
+                           "sasl-qop applies only to Kerberos on the binary transport; use ssl-mode instead");
     if (auth != AUTH_KERBEROS)
         return principal == NULL ? PARTREAD_OK : error_input(err, "principal needs auth=kerberos");
     if (out->server.password != NULL)

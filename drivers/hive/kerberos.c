@@ -107,10 +107,11 @@ static partread_status explain(const kerberos *self, partread_error *err)
     if (GSS_ROUTINE_ERROR(self->major) == GSS_S_NO_CRED || code == KRB5_FCC_NOFILE)
         return error_input(err, "there is no Kerberos ticket: %s; get one with kinit", self->reason);
     if (code == KRB5KDC_ERR_S_PRINCIPAL_UNKNOWN)
-        return error_input(err,
-                           "the KDC knows no principal %s; give the server's as principal=", self->principal);
+        return error_input(
+            err, "the KDC knows no principal %s; add the server's principal to the URL, as principal=NAME",
+            self->principal);
     if (code == KRB5_KDC_UNREACH)
-        return error_system(err, PARTREAD_CAUSE_OTHER, "no Kerberos ticket for %s can be had: %s",
+        return error_system(err, PARTREAD_CAUSE_OTHER, "cannot get a Kerberos ticket for %s: %s",
                             self->principal, self->reason);
     return error_input(err, "the Kerberos login to %s failed: %s; check principal and krb5.conf",
                        self->principal, self->reason);

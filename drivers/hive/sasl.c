@@ -57,7 +57,7 @@ static partread_status explain_refusal(const hive_address *address, const byte_b
     const bool is_kerberos = address->auth == AUTH_KERBEROS;
 
     if (reason->size > 0 && memmem(reason->data, reason->size, unsupported, strlen(unsupported)) != NULL)
-        return error_input(err, is_kerberos ? "the server takes no Kerberos; use auth=plain"
+        return error_input(err, is_kerberos ? "the server does not accept Kerberos; use auth=plain"
                                             : "the server takes no password, so it wants Kerberos; add "
                                               "auth=kerberos&principal=hive/_HOST@REALM to the URL");
     return is_kerberos ? kerberos_refused(address, err)

@@ -203,7 +203,7 @@ static partread_status refuse_unseen(const inquiry *server, char *const *cuts, c
     return error_input(
         err,
         "the server gave more warnings than max_error_count keeps, so one may say that it cut the "
-        "result%s; or mend what it warns of%s%s",
+        "result%s; or fix the cause of the warnings%s%s",
         advice->str, kinds->len > 0 ? ": " : "",
         kinds->len > 0 ? g_array_index(kinds, warning_kind, 0).message : "");
 }

@@ -78,7 +78,9 @@ static partread_status run_rows(partread_conn *conn, const char *sql, uint64_t c
             return error_input(err, "%s", rowset_text(warnings, i, MESSAGE));
     }
     if (warnings->count < raised)
-        return error_input(err, "the server warned of a row, but keeps no text; raise its max_error_count");
+        return error_input(
+            err,
+            "the server warned of a row, but did not keep the warning's text; raise its max_error_count");
     if (taken != count)
         return error_input(err, "the server took %" PRIu64 " of %" PRIu64 " rows", taken, count);
     return PARTREAD_OK;

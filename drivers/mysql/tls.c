@@ -252,8 +252,9 @@ static partread_status apply(MYSQL *mysql, const demands *asked, my_tls *tls, pa
         return PARTREAD_OK;
     pthread_once(&once, register_guard);
     if (!has_guard || mysql_options(mysql, MYSQL_DEFAULT_AUTH, GUARD) != 0)
-        return error_system(err, PARTREAD_CAUSE_OTHER,
-                            "the client library does not let partread guard the login");
+        return error_system(
+            err, PARTREAD_CAUSE_OTHER,
+            "the client library does not let partread keep the password from being sent in clear");
     login.asked = *asked;
     login.tls = tls;
     return PARTREAD_OK;

@@ -97,8 +97,8 @@ static partread_status add_details(partread_conn *conn, const rowset *found, odb
 static const char *why_no_snapshot(partread_conn *conn, const rowset *found)
 {
     if (profile_entry(conn, "snapshot", "enter") == NULL)
-        return base_keep(&conn->base,
-                         g_strdup_printf("is read in the dialect %s, which has none", conn->server.dialect));
+        return base_keep(&conn->base, g_strdup_printf("is read in the dialect %s, which has no snapshots",
+                                                      conn->server.dialect));
     return base_copy(&conn->base, rowset_text(found, 0, TABLE_NO_SNAPSHOT));
 }
 
@@ -236,7 +236,8 @@ partread_status odbc_tables(partread_conn *conn, const char *schema, const partr
     for (size_t i = 0; i < rows->count; i++) {
         const char *const parts[] = {tables[i].schema, tables[i].name, NULL};
         if (tables[i].name == NULL)
-            return error_input(err, "tables of the dialect %s gives no name", conn->server.dialect);
+            return error_input(err, "the query \"tables\" of the dialect %s gives a row with no name",
+                               conn->server.dialect);
         tables[i].sql_name = base_keep(&conn->base, name_to_sql(conn->dialect, parts + (parts[0] == NULL)));
     }
     tables_sort(tables, rows->count);
@@ -308,7 +309,8 @@ partread_status odbc_partitions(partread_conn *conn, const partread_relation *ta
     partread_partition *partitions = BASE_NEW(&conn->base, partread_partition, rows->count);
     for (size_t i = 0; i < rows->count; i++) {
         if (rowset_text(rows, i, 1) == NULL)
-            return error_input(err, "partitions of the dialect %s gives no selector", conn->server.dialect);
+            return error_input(err, "the query \"partitions\" of the dialect %s gives a row with no selector",
+                               conn->server.dialect);
         partitions[i] = (partread_partition){.name = base_copy(&conn->base, rowset_text(rows, i, 0)),
                                              .selector = base_copy(&conn->base, rowset_text(rows, i, 1)),
                                              .bytes = rowset_number(rows, i, 2)};

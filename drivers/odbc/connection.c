@@ -95,7 +95,8 @@ static partread_status learn_consistency(partread_conn *conn, partread_error *er
     server->no_snapshot =
         status == PARTREAD_OK
             ? base_copy(&conn->base, rowset_text(rows, 0, CONSISTENCY_TORN))
-            : base_keep(&conn->base, g_strdup_printf("it does not tell its isolation (%s)", err->message));
+            : base_keep(&conn->base,
+                        g_strdup_printf("the server does not tell its isolation level (%s)", err->message));
     if (servers != NULL && profile_matches(servers, conn->link->server_name))
         server->no_snapshot = "this database has no snapshots";
     server->capabilities |= rowset_flag(rows, 0, CONSISTENCY_TORN_TABLES) ? PARTREAD_SERVER_TORN_TABLES : 0;

@@ -185,12 +185,13 @@ static partread_status share_by_name(const group *all, const char **refusal, par
     const partread_status status = run(all->leader, "name", all->scope, NULL, name, err);
 
     if (status == PARTREAD_ERR_INPUT)
-        return refuse(all, "the server gives this user none", refusal, err);
+        return refuse(all, "the server gives this user no snapshot", refusal, err);
     TRY(status);
     all->leader->snapshot = base_copy(&all->leader->base, rowset_text(name, 0, 0));
     const partread_status entered = enter_all(all, err);
-    return entered == PARTREAD_ERR_INPUT ? refuse(all, "the server lets this user enter none", refusal, err)
-                                         : entered;
+    return entered == PARTREAD_ERR_INPUT
+               ? refuse(all, "the server does not let this user enter a snapshot", refusal, err)
+               : entered;
 }
 
 /* A lone job is the last way to read in a snapshot, so it tries again. */

@@ -90,7 +90,7 @@ static partread_status lock_and_export(partread_conn *leader, const partread_sco
         return err->status;
 
     leader->no_export =
-        base_keep(&leader->base, g_strdup_printf("the server cannot export one (%s)", err->message));
+        base_keep(&leader->base, g_strdup_printf("the server cannot export a snapshot (%s)", err->message));
     TRY(pg_lead_again(leader, err));
     TRY(lock_leader(leader, scope, found, err));
     return g_string_equal(planned, found) ? PARTREAD_OK

@@ -137,7 +137,7 @@ static partread_status identify(partread_conn *leader, partread_error *err)
 
     if (status == PARTREAD_ERR_INPUT) {
         leader->no_export = base_keep(
-            &leader->base, g_strdup_printf("the server does not say which it is (%s)", err->message));
+            &leader->base, g_strdup_printf("the server does not say which server it is (%s)", err->message));
         return PARTREAD_OK;
     }
     TRY(status);

@@ -97,7 +97,7 @@ def test_a_silent_kdc_is_given_up(doors):
 
 def test_the_wrong_door_is_named(doors):
     doors.read("auth", "").refused("add auth=kerberos")
-    doors.read(doors.db.port, KERBEROS).refused("takes no Kerberos")
+    doors.read(doors.db.port, KERBEROS).refused("does not accept Kerberos")
     doors.read("auth-int", f"{KERBEROS}&sasl-qop=auth-conf").refused("less protection")
     doors.read("http", "").refused("add transport=http")
     doors.read(doors.db.port, "transport=http").failed(3, "transport=binary")

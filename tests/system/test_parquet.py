@@ -140,7 +140,7 @@ def test_files_of_differing_columns():
     rows = [(None, None), (None, "{}"), ("x", '{"y"}'), (None, "{NULL}")]
     assert partread("read", "nulls").ok().result.rows == rows
     assert partread("read", "nulls", "--where", "s >= 'a'").ok().result.rows == rows[2:3]
-    partread("read", "times").failed(2, "its column t is timestamp.*before it date")
+    partread("read", "times").failed(2, "its column t is timestamp.*that column is date")
     partread("read", "some").failed(2, "column y, which only some of its files hold")
 
 

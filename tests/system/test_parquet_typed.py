@@ -115,9 +115,9 @@ def test_two_files_in_a_row_are_refused(form):
     Path("in.csv").write_text("c\n1\n")
     partread("read", "in.csv", "-o", f"one.{form}").ok()
     with subprocess.Popen(["cat", f"one.{form}", f"one.{form}"], stdout=subprocess.PIPE) as cat:
-        partread("read", "-", "--in-format", form, stdin=cat.stdout).refused("several files in a row")
+        partread("read", "-", "--in-format", form, stdin=cat.stdout).refused("several files joined")
     Path("long.csv").write_text("c\n" + "".join(f"{n}\n" for n in range(50_000)))
     partread("read", "long.csv", "-n", 1, "-o", f"long.{form}").ok()
     for names in (("one", "one"), ("long", "long"), ("long", "one"), ("one", "long")):
         Path(f"both.{form}").write_bytes(b"".join(Path(f"{name}.{form}").read_bytes() for name in names))
-        partread("read", f"both.{form}", "-o", "out.csv").refused("several files in a row|damaged")
+        partread("read", f"both.{form}", "-o", "out.csv").refused("several files joined|damaged")

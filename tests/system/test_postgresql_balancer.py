@@ -120,7 +120,7 @@ def test_a_cancel_reaches_its_server_and_no_other(pair):
 OBSTACLES = {
     "no privilege": ("REVOKE EXECUTE ON FUNCTION pg_export_snapshot FROM PUBLIC", "pg_export_snapshot"),
     "no function": ("ALTER FUNCTION pg_export_snapshot RENAME TO gone", "pg_export_snapshot"),
-    "no identity": ("REVOKE EXECUTE ON FUNCTION pg_postmaster_start_time FROM PUBLIC", "which it is"),
+    "no identity": ("REVOKE EXECUTE ON FUNCTION pg_postmaster_start_time FROM PUBLIC", "which server it is"),
     "a failure": (
         "ALTER FUNCTION pg_export_snapshot RENAME TO gone;"
         " CREATE FUNCTION pg_catalog.pg_export_snapshot() RETURNS text LANGUAGE plpgsql"

@@ -135,7 +135,7 @@ def test_an_empty_input_reads_nothing():
         ("select nvl(id, 1)", "character 8.*no function nvl"),
         ("repartition 2 by id using md5", "character 27.*no partitioner md5"),
         ("repartition 2 by id, state using remainder", "one key"),
-        ("repartition (a, '../b') by id", "must suit a file"),
+        ("repartition (a, '../b') by id", "must be usable as a file"),
         ("repartition (a, A) by id", "two partitions"),
         ("filter id + 1", "needs a condition"),
         ("select lower(id + 1)", "needs text"),

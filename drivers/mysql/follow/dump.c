@@ -106,8 +106,8 @@ static partread_status probe(partread_conn *side, const partread_conn *other, bi
     TRY(my_connect(side, err));
     TRY(my_are_on_server_of(&side, 1, &other->identity, &is_same, err));
     if (!is_same)
-        return error_input(
-            err, "the address leads to more than one server; give that of one, whose log is to be followed");
+        return error_input(err, "the address leads to more than one server; give the address of the one "
+                                "whose log is to be followed");
     return binlog_read_birth(&source, place, err);
 }
 

@@ -14,8 +14,7 @@ partread_status follow_start(partread_conn *conn, const char *from, const char *
 
     if (!binlog_place_read(from, &first) || strcmp(first.server, state->server) != 0 ||
         (until != NULL && (!binlog_place_read(until, &last) || strcmp(last.server, state->server) != 0)))
-        return error_system(err, PARTREAD_CAUSE_CONFLICT,
-                            "the position is not one in this server's binary log");
+        return error_system(err, PARTREAD_CAUSE_CONFLICT, "the position is not in this server's binary log");
     for (size_t i = 0; i < state->table_count; i++) {
         const table_facts *facts = &state->facts[i];
         if (facts->mark == NULL || facts->obstacles->len > 0)

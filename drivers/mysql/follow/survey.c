@@ -114,7 +114,7 @@ partread_status follow_find_loss(partread_conn *conn, const char *position, cons
 
     *lost = NULL;
     if (!binlog_place_read(position, &place)) {
-        *lost = "the stored position is not one in a binary log";
+        *lost = "the stored position is not a position in a binary log";
         return PARTREAD_OK;
     }
     while (row < files->count && !rowset_is(files, row, 0, place.file))

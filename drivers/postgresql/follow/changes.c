@@ -197,7 +197,7 @@ static partread_status take_message(pg_stream *stream, size_t size, partread_cha
             stream->report_due = MIN(stream->report_due, stream->reported + ANSWER_SECONDS);
     } else {
         return error_system(err, PARTREAD_CAUSE_OTHER,
-                            "the server has sent a message that is not of its log");
+                            "the server has sent a message that is not part of its log");
     }
     return PARTREAD_OK;
 }

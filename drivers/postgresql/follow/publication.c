@@ -140,7 +140,8 @@ partread_status pg_drop(partread_conn *conn, bool *has_dropped, partread_error *
     pg_release_slot(conn->follow);
     TRY(pg_await_slot(conn, &state, err));
     if (state.is_foreign)
-        return error_input(err, "the publication %s serves another target; give that one to --drop", name);
+        return error_input(err, "the publication %s serves another target; run --drop with that target",
+                           name);
     if (state.has_slot)
         TRY(pg_query(conn, NULL, err, "SELECT pg_drop_replication_slot('%s')", name));
     if (state.end.publication != 0)

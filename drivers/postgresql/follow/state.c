@@ -99,7 +99,8 @@ partread_status pg_find_loss(partread_conn *conn, const pg_state *state, const p
     else if (!state->has_slot)
         *lost = "the replication slot is gone";
     else if (state->is_invalid)
-        *lost = "the server has invalidated the replication slot, as max_slot_wal_keep_size lets it";
+        *lost =
+            "the server has invalidated the replication slot, which max_slot_wal_keep_size allows it to do";
     else if (state->confirmed > place->lsn)
         *lost = "the replication slot has moved past the target's position";
     else if (place->publication != state->end.publication)

@@ -121,8 +121,10 @@ static bool end_row(matcher *m)
     while (left->kept < left->count && (tolerates || left->kept < m->rules->most_listed - m->listed)) {
         if ((left->kept > 0 && left->records.size > MOST_WAITING_BYTES) ||
             (tolerates && left->kept == MOST_TOLERATED_ROWS))
-            return error_input(m->err, "too many differing rows have one key to pair them; add columns to "
-                                       "--match-key") == PARTREAD_OK;
+            return error_input(
+                       m->err,
+                       "too many differing rows have the same key, so they cannot be paired; add columns to "
+                       "--match-key") == PARTREAD_OK;
         buffer_append(&left->records, m->latest[side].data, m->latest[side].size);
         left->kept++;
     }

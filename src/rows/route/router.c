@@ -59,8 +59,8 @@ static partread_status check_type(const partread_column *column, period_unit uni
         return error_input(err, "%s is a timestamp; add --per day, month or year", column->name);
     if (column->value_type.is_array || id == PARTREAD_TYPE_BINARY || id == PARTREAD_TYPE_JSON ||
         id == PARTREAD_TYPE_FLOAT32 || id == PARTREAD_TYPE_FLOAT64)
-        return error_input(err, "%s is %s, whose values make no names; route by another column", column->name,
-                           column->type);
+        return error_input(err, "%s is %s, whose values cannot be used in names; route by another column",
+                           column->name, column->type);
     return PARTREAD_OK;
 }
 

@@ -7,7 +7,7 @@
 
 enum { INLINE_BYTES = 12, DAY_MILLIS = 86400000, BLOCK_BYTES = 16 * 1024 * 1024 };
 
-#define ASTRAY "an offset or an index that leads nowhere"
+#define ASTRAY "an offset or an index that is out of range"
 
 /* One value. With no array it is NULL. */
 typedef struct {

@@ -8,7 +8,8 @@ enum { MARK_BYTES = 6, HEAD_BYTES = 8, TAIL_BYTES = 10, OLDEST_VERSION = 3, BLOC
 
 static partread_status cut_short(partread_error *err)
 {
-    return error_input(err, "the file ends before its last mark, so it is cut short or still being written");
+    return error_input(err,
+                       "the file ends before its closing mark, so it is cut short or still being written");
 }
 
 static partread_status read_flat(const parquet_input *input, uint64_t start, uint64_t size,
@@ -49,7 +50,7 @@ partread_status message_read(const parquet_input *input, uint64_t start, arrow_m
     out->body_size = (uint64_t)flat_scalar(message, BODY_SIZE, 8, 0);
     if (flat_scalar(message, EDITION, 2, 0) < OLDEST_VERSION || out->flat.has_failed ||
         kind < MESSAGE_SCHEMA || kind > MESSAGE_BATCH || out->header.at == 0)
-        return parquet_damaged(err, "a message is no schema, dictionary or record batch");
+        return parquet_damaged(err, "a message is not a schema, a dictionary or a record batch");
     out->kind = (message_kind)kind;
     return out->body_size <= input->size - out->body ? PARTREAD_OK : cut_short(err);
 }
@@ -76,7 +77,7 @@ static partread_status add_message(arrow_index *index, uint64_t start, const arr
     GArray *parts = g_hash_table_lookup(index->dictionaries, &id);
     if (message->kind != MESSAGE_DICTIONARY || (is_delta && parts == NULL) ||
         (!is_delta && parts != NULL && index->footer > 0))
-        return parquet_damaged(err, "a message is out of its place");
+        return parquet_damaged(err, "a message is of the wrong kind or in the wrong place");
     if (parts == NULL)
         g_hash_table_insert(index->dictionaries, g_memdup2(&id, sizeof id),
                             parts = g_array_new(FALSE, FALSE, sizeof(dictionary_part)));

@@ -161,7 +161,7 @@ partread_status doubts_check(csv_doubts doubts, csv_form form, const GPtrArray *
     if (doubts.quotes_may_be_text && memchr(text + start, form.newline, size) != NULL &&
         fits_without_quotes(form, text + start, size, width))
         return error_input(err,
-                           "a quote here takes in lines that could be rows of their own; give --in-quote "
+                           "a quote here encloses lines that could be rows of their own; give --in-quote "
                            "none if they are, or else --in-quote '\"'");
     return doubts.may_have_nulls && memchr(text + start, '\\', size) != NULL
                ? check_backslashes(doubts, form, nulls, text, ends, width, err)

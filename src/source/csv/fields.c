@@ -37,7 +37,7 @@ static partread_status convert_column(csv_reader *self, guint n, bool *is_reject
             g_autofree char *shown = expression_show_value(field);
             error_input(self->err, "%s (%s) has %s, which %s", column->name, column->type, shown, why);
             if (g_regex_match_simple("^'(null|none|nil|na|#?n/a|\\\\+n|[-?.])'$", shown, G_REGEX_CASELESS, 0))
-                error_hint(self->err, "if that stands for no value, give it to --in-null");
+                error_hint(self->err, "if that stands for a missing value, give it to --in-null");
             TRY(reject(self, row, column->name));
             is_rejected[row] = true;
         }
@@ -155,7 +155,7 @@ static partread_status check_odd_row(csv_reader *self, const char *row, size_t s
     if (width != header->width && !has_only(row, size, header->form.delimiter))
         return error_input(
             self->err,
-            "the row has %zu field%s, where %zu %s expected; mend it, or see --in-delimiter, %s%s"
+            "the row has %zu field%s, where %zu %s expected; correct it, or see --in-delimiter, %s%s"
             "and --in-skip for lines above the header",
             width, width == 1 ? "" : "s", header->width, header->width == 1 ? "is" : "are",
             memchr(row, '"', size) != NULL ? "--in-quote, " : "",
@@ -184,7 +184,7 @@ static partread_status check_row(csv_reader *self, const char *text, const uint3
     for (size_t n = named; n < width; n++) {
         if (ends[n] - ends[n - 1] > 1 &&
             (ends[n] - ends[n - 1] != 3 || text[ends[n] - 1] != quote || text[ends[n] - 2] != quote))
-            return error_input(self->err, "field %zu has a value, and no name in the header; name it there",
+            return error_input(self->err, "field %zu has a value, but no name in the header; name it there",
                                n + 1);
     }
     return PARTREAD_OK;

@@ -69,7 +69,7 @@ static partread_status refuse_titles(const csv_sample *found, char usual, uint64
     g_autofree char *more = is_filled_up ? g_strdup("") : advise_one_column(usual, text, size);
 
     return error_input(err,
-                       "its first line could be a title above fields parted by %s, or %s; give "
+                       "its first line could be a title above fields separated by %s, or %s; give "
                        "--in-skip %" PRIu64 " for a title, or else --in-skip 0%s",
                        delimiter_name(found->form.delimiter),
                        is_filled_up ? "a header that names only the first" : "the name of its only column",
@@ -96,7 +96,7 @@ static partread_status choose_delimiter(const csv_spec *spec, csv_form usual, co
         }
     }
     if (rival != '\0')
-        return error_input(err, "its fields could be parted by %s or by %s; say which with --in-delimiter",
+        return error_input(err, "its fields could be separated by %s or by %s; say which with --in-delimiter",
                            delimiter_name(best->form.delimiter), delimiter_name(rival));
     return PARTREAD_OK;
 }
@@ -256,7 +256,9 @@ static partread_status read_rows(const csv_spec *spec, bool is_tsv, uint64_t ski
         return refuse_titles(&found, out->form.delimiter, skipped, text, size, err);
     out->form = found.form;
     if (out->form.delimiter == out->form.quote)
-        return error_input(err, "--in-quote is its delimiter; give another, or --in-delimiter");
+        return error_input(
+            err,
+            "--in-quote is the same as its delimiter; give another --in-quote, or another --in-delimiter");
     if (found.rows->len > 0)
         return take_sample(spec, &found, text, size, out, err);
     return out->form.quote == '\0' || memchr(text, out->form.quote, size) == NULL

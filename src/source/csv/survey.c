@@ -77,8 +77,9 @@ static partread_status infer_types(csv_table *table, const atomic_bool *is_cance
     uint64_t bytes = 0;
 
     if (table->is_pipe)
-        return error_input(err, "--in-infer reads the rows twice, and a pipe has them once; save them to a "
-                                "file first, or give --in-types");
+        return error_input(
+            err, "--in-infer reads the rows twice, and a pipe can be read only once; save them to a "
+                 "file first, or give --in-types");
     for (uint32_t id = 0; id < table->columns.count; id++)
         g_array_append_vals(ids, &id, !table->is_typed[id]);
     for (guint n = 0; n < table->files->len; n++)

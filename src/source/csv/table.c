@@ -116,7 +116,7 @@ static partread_status match_columns(const csv_table *table, csv_file *file, par
             n < table->columns.count && strcmp(table->columns.at[n].name, names->pdata[n]) == 0;
         if (!is_in_place && name_index_match(table->names, names->pdata[n], &column) != 1)
             return error_input(err,
-                               "%s has the column %s, which %s has not; files that are read together need "
+                               "%s has the column %s, which %s lacks; files that are read together need "
                                "the same columns, so see --match",
                                file_label(file), (const char *)names->pdata[n], first);
         /* Of a and A, either could be the first file's a. */

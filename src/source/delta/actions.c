@@ -4,7 +4,7 @@
 
 static partread_status refuse_action(const char *kind, partread_error *err)
 {
-    return error_input(err, "it is damaged: a %s action lacks what it must have", kind);
+    return error_input(err, "it is damaged: a %s action lacks a required member", kind);
 }
 
 /* A path is a relative URI. Free *out with g_free whatever this returns. */

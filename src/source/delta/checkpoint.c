@@ -56,7 +56,8 @@ static bool take_actions(void *context, const row_batch *rows)
         if (json_is_object(action))
             delta_apply(self->log, kinds[n % rows->width], action, &self->failure);
         else
-            error_input(&self->failure, "its column %s is not that of a checkpoint", kinds[n % rows->width]);
+            error_input(&self->failure, "its column %s does not have the form that a checkpoint needs",
+                        kinds[n % rows->width]);
     }
     return self->failure.status == PARTREAD_OK;
 }

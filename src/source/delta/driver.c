@@ -20,7 +20,7 @@ static partread_status state_columns(file_listing *listing, const delta_log *log
         const char *type = member_text(field, "type");
         if (!delta_type_read(json_object_get(field, "type"), &column.value_type))
             return error_input(err, "its column %s is of the type %.60s, which partread does not know",
-                               column.name, type != NULL ? type : "that has parts");
+                               column.name, type != NULL ? type : "struct, map or array");
         column.value_type.is_not_null = json_is_false(json_object_get(field, "nullable"));
         g_array_append_val(listing->stated, column);
     }
@@ -77,7 +77,7 @@ static partread_status take_log(file_listing *listing, const delta_log *log, par
     const char *path = NULL;
 
     if (log->commits == 0)
-        return error_input(err, "it has no commit in " DELTA_LOG ", so it is no Delta table yet");
+        return error_input(err, "it has no commit in " DELTA_LOG ", so it is not a Delta table yet");
     TRY(delta_check_features(log, false, err));
     TRY(state_columns(listing, log, err));
     for (size_t n = 0; n < json_array_size(partitions); n++) {
@@ -147,7 +147,7 @@ static partread_status load(file_table *table, const atomic_bool *is_cancelled, 
     const file_listing *listing = &table->listing;
 
     if (!listing->is_folder)
-        return error_input(err, "a Delta table is a folder, and %s is none", listing->path);
+        return error_input(err, "a Delta table is a folder, and %s is not one", listing->path);
     TRY(parquet_load(table, is_cancelled, err));
     for (guint n = 0; n < listing->files->len; n++) {
         if (LISTED_AT(listing, n)->size != LISTED_AT(listing, n)->stated_size)

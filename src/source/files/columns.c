@@ -33,9 +33,9 @@ static partread_status merge_type(stored_column *merged, const stored_column *ad
                (!type_widen(type, own, &both) || both.id == PARTREAD_TYPE_FLOAT64 ||
                 type->id == PARTREAD_TYPE_DATE || own->id == PARTREAD_TYPE_DATE)) {
         g_autofree char *here = type_name_of(own), *before = type_name_of(type);
-        return error_input(err,
-                           "its column %s is %s, and that of the files before it %s; read them one at a time",
-                           merged->column.name, here, before);
+        return error_input(
+            err, "its column %s is %s, but in the files before it that column is %s; read them one at a time",
+            merged->column.name, here, before);
     }
     both.is_not_null = type->is_not_null && own->is_not_null;
     *type = both;

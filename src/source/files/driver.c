@@ -27,7 +27,7 @@ partread_conn *files_open(const partread_settings *settings, const file_format *
 partread_status files_connect(partread_conn *conn, partread_error *err)
 {
     if (conn->settings->setup[0] != NULL)
-        return error_input(err, "a file runs no SQL; leave --setup out");
+        return error_input(err, "a source of files runs no SQL; leave --setup out");
     TRY(file_catalog_join(conn->settings, conn->format, &conn->is_cancelled, &conn->catalog, err));
     conn->table = file_catalog_only_table(conn->catalog);
     return PARTREAD_OK;
@@ -92,7 +92,7 @@ partread_status files_turn_to(partread_conn *conn, const char *sql, partread_err
                               &conn->is_cancelled, &conn->table, err));
     if (conn->table != NULL)
         return PARTREAD_OK;
-    error_input(err, "the query names none of the tables in %s, which partread tables lists",
+    error_input(err, "the query names none of the tables in %s; list them with partread tables",
                 conn->settings->source);
     return PARTREAD_ERR_INPUT;
 }

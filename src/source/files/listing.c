@@ -232,7 +232,7 @@ static partread_status make_of_file(file_listing *listing, partread_error *err)
 
     if (listing->spec->csv.match != NULL)
         return error_input(
-            err, "--match chooses among the files of a folder, and the source is none; leave it out");
+            err, "--match chooses among the files of a folder, and the source is not a folder; leave it out");
     if (!listing->is_stream)
         TRY(disk_error(err, store_locate(path, false, &listing->folder, &located), "read", path));
     /* Only its own path leads to a file that has been deleted, as behind /dev/stdin. */

@@ -75,7 +75,7 @@ partread_status stated_check_exact(const file_run *run, partread_error *err)
                     name,
                     run->columns[k]->value_type.id == PARTREAD_TYPE_JSON
                         ? "a JSON null, which JSON Lines cannot tell from NULL; export it in another format"
-                        : "values of several kinds; export it as Parquet with --types to give it one",
+                        : "values of several kinds; export it as Parquet with --types to give it one type",
                     MANIFEST_NAME);
         }
     }

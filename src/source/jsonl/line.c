@@ -83,7 +83,7 @@ static bool take_escape(scanner *self, gunichar *out)
     const int32_t low = (code & HALF_MASK) == HIGH_HALF ? code_at(self->at + ESCAPE_BYTES, self->end) : -1;
     const bool is_pair = low >= 0 && (low & HALF_MASK) == LOW_HALF;
     if (!is_pair && code >= HIGH_HALF && code < 0xE000) {
-        self->why = "has half of a surrogate pair, which is no character,";
+        self->why = "has half of a surrogate pair, which is not a character,";
         return false;
     }
     *out = (gunichar)(is_pair ? 0x10000 + ((code - HIGH_HALF) << 10) + low - LOW_HALF : code);
@@ -252,7 +252,7 @@ INLINE const char *add_member(line_parser *self, const json_token *key, json_tok
 static const char *refuse(line_parser *self, const scanner *from, const char *text)
 {
     if (from->at == from->end && from->why == NULL)
-        return "ends inside its object, so the file is cut short or has not one object on each line";
+        return "ends inside its object, so the file is cut short or does not have one object on each line";
     g_snprintf(self->reason, sizeof self->reason, "%s at its byte %zu",
                from->why != NULL ? from->why : "is not JSON", (size_t)(from->at - text) + 1);
     return self->reason;

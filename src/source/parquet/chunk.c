@@ -233,7 +233,7 @@ static partread_status read_page(chunk_reader *self, partread_error *err)
     if (cursor_left(&body) < size)
         return parquet_damaged(err, "a page runs past the file's end");
     if (header.has_checksum && size > 0 && crc32(0, body.at, (uInt)size) != (uint32_t)header.page[CHECKSUM])
-        return parquet_damaged(err, "a page does not have its checksum");
+        return parquet_damaged(err, "a page does not match its checksum");
     if (header.page[KIND] == DICTIONARY_PAGE)
         return read_dictionary(self, &header, body, err);
     return header.page[KIND] == DATA_PAGE || header.page[KIND] == DATA_PAGE_V2

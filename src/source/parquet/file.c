@@ -29,7 +29,7 @@ partread_status file_read_footer(const parquet_input *input, file_metadata *out,
     const size_t size = load_le32(tail);
     if (memcmp(tail + sizeof(uint32_t), "PARE", MARK_BYTES) == 0)
         return error_input(err,
-                           "the file is encrypted; write it out in plain with the tool that has its key");
+                           "the file is encrypted; write it out unencrypted with the tool that has its key");
     if (memcmp(head, "PAR1", MARK_BYTES) != 0)
         return error_input(err, "the file is not Parquet, or is empty");
     if (memcmp(tail + sizeof(uint32_t), "PAR1", MARK_BYTES) != 0 ||

@@ -78,8 +78,8 @@ partread_status metadata_read(uint8_t *bytes, size_t size, file_metadata *out, p
         else if (field.id == 7)
             out->has_orders = has_plain_orders(&field);
         else if (field.id == 8)
-            return error_input(err,
-                               "the file is encrypted; write it out in plain with the tool that has its key");
+            return error_input(
+                err, "the file is encrypted; write it out unencrypted with the tool that has its key");
         else
             compact_skip(&field);
     }
@@ -89,7 +89,7 @@ partread_status metadata_read(uint8_t *bytes, size_t size, file_metadata *out, p
     for (guint n = 0; n < out->groups->len; n++)
         left = left <= INT64_MAX ? left - GROUP_AT(out, n)->rows : left;
     if (left != 0)
-        return parquet_damaged(err, "its row groups do not have the rows that it counts");
+        return parquet_damaged(err, "its row groups do not add up to its count of rows");
     return schema_read(&(compact_item){&schema, .type = THRIFT_LIST}, is_sparks, out, err);
 }
 
@@ -152,8 +152,8 @@ partread_status metadata_chunks(const file_metadata *metadata, const row_group *
             else if (field.id != 1)
                 compact_skip(&field);
             else if (!is_text(compact_binary(&field), "") && !from.has_failed)
-                return error_input(err,
-                                   "the file only lists the rows of others; name those, or their folder");
+                return error_input(
+                    err, "the file only lists the rows of other files; name those files, or their folder");
         }
         if (out[n].values < group->rows)
             cursor_fail(&from);

@@ -190,7 +190,7 @@ partread_status schema_read(const compact_item *list, bool is_sparks, file_metad
     if (out->leaves->len > LIMIT_COLUMNS)
         return error_input(err, "the file has more columns than the limit of %d", LIMIT_COLUMNS);
     return self.elements.left == 0 ? PARTREAD_OK
-                                   : parquet_damaged(err, "its schema has fields that belong nowhere");
+                                   : parquet_damaged(err, "its schema has fields that belong to no group");
 }
 
 const schema_node *schema_element(const schema_node *node)

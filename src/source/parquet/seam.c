@@ -15,7 +15,8 @@ partread_status input_check_seam(const parquet_input *input, const char *seam, u
         const size_t size = MIN(footer - at, BLOCK_BYTES);
         TRY(input->read(input, block, size, at, err));
         if (memmem(block, size, seam, length) != NULL)
-            return error_input(err, "it is several files in a row; save each one, and name their folder");
+            return error_input(
+                err, "it is several files joined together; save each one by itself, and name their folder");
     }
     return PARTREAD_OK;
 }

@@ -42,7 +42,7 @@ static const struct {
     {"hive://h/?auth=plain&principal=hive", "needs auth=kerberos"},
     {"hive://me:secret@h/?auth=kerberos", "takes no password"},
     {"hive://h/?principal=", "as in hive/_HOST@"},
-    {"hive://h/?sasl-qop=auth-conf", "only Kerberos"},
+    {"hive://h/?sasl-qop=auth-conf", "only to Kerberos"},
     {"hive://h/?auth=kerberos&transport=http&sasl-qop=auth-int", "binary transport"},
     {"hive://a%3Ab:secret@h/?transport=http", "colon"},
     {"hive://a,b/", "several hosts"},

@@ -155,7 +155,7 @@ const char *kernel_cast(evaluator *self, const expression *node, cell *a, G_GNUC
         return NULL;
     }
     if (from->class == CLASS_ANY && !is_text)
-        return "is a number, and no date or time";
+        return "is a number, not a date or time";
 
     const wide micros = cell_micros(a), midnight = micros - (micros % DAY_MICROS + DAY_MICROS) % DAY_MICROS;
     if (to->class == CLASS_DATE && exact_fits(micros, 24))

@@ -76,7 +76,7 @@ static expression *cast_to(word_reader *reader, expression *value, uint32_t at, 
     if (!type_parse(name, &node->type) || node->type.class > CLASS_TEXT ||
         node->type.exact.id == PARTREAD_TYPE_UUID)
         reader_fail(reader, at,
-                    "this is no type to cast to; choose from text, boolean, integer, bigint, numeric, "
+                    "this is not a type to cast to; choose from text, boolean, integer, bigint, numeric, "
                     "decimal(P,S) with P up to 38, real, double, date, time, timestamp and timestamptz");
     return node;
 }

@@ -121,7 +121,7 @@ void reader_advance(word_reader *reader)
         reader_fail(reader, reader->start, "this quote is never closed");
     else if (reader->kind == LEXEME_NUMBER && is_word_byte(*end))
         reader_fail(reader, reader->start,
-                    "this is no number; a name that starts with a digit needs double quotes");
+                    "this is not a number; a name that starts with a digit needs double quotes");
     else
         reader->end = (uint32_t)(end - text);
 }

@@ -30,7 +30,8 @@ static void read_total(word_reader *reader, step_item *item)
     reader_advance(reader);
     reader_expect(reader, "(");
     if (reader_sees(reader, "distinct"))
-        reader_fail(reader, reader->start, "DISTINCT is not known here; first aggregate by that column too");
+        reader_fail(reader, reader->start,
+                    "an aggregate cannot take DISTINCT; first aggregate by that column too");
     if (item->total != TOTAL_COUNT || !reader_take(reader, "*"))
         item->value = reader_expression(reader);
     reader_expect(reader, ")");
@@ -105,10 +106,10 @@ static void read_partition_names(word_reader *reader, step *s)
                                : reader_expect_name(reader, "a partition's name");
         if (strlen(name) > LONGEST_PARTITION_NAME ||
             !g_regex_match_simple("^[^_./\\\\\\pC][^/\\\\\\pC]*\\z", name, 0, 0))
-            reader_fail(
-                reader, at,
-                "a partition's name must suit a file: up to %d bytes, no slash, and no _ or dot at its start",
-                LONGEST_PARTITION_NAME);
+            reader_fail(reader, at,
+                        "a partition's name must be usable as a file's name: up to %d bytes, no slash, and "
+                        "no _ or dot at its start",
+                        LONGEST_PARTITION_NAME);
         else if (!g_hash_table_add(seen, g_utf8_casefold(name, -1)))
             reader_fail(reader, at, "two partitions have this name");
         else if (s->names->len == LIMIT_PARTITIONS)

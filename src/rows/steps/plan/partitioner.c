@@ -94,7 +94,7 @@ partread_status step_find_partitioner(step *s, arena *memory, partread_error *er
     else if (s->partitioning.argument != NULL)
         error_input(&why, "%s takes no argument", s->partitioner);
     else if (s->how == DISTRIBUTE_REMAINDER && s->keys->len > 1)
-        error_input(&why, "remainder takes one key, as in Hop; use spark for several");
+        error_input(&why, "the partitioner remainder takes one key; use the partitioner spark for several");
     if (why.status != PARTREAD_OK) {
         expression_error(s->source, s->partitioner_at, err, "%s", why.message);
         err->status = why.status;
