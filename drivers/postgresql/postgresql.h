@@ -240,10 +240,12 @@ partread_status pg_describe(partread_conn *conn, const char *sql, const partread
 /* A result with the statement's columns and no row. */
 partread_status pg_shape(partread_conn *conn, const char *sql, PGresult **shape, partread_error *err);
 partread_field_form pg_form(Oid type);
-partread_type pg_value_type(Oid oid, int32_t modifier);
 char *pg_literal(partread_conn *conn, const partread_column *column, const partread_field *value, bool typed);
 /* A string that means the same under any settings. */
 char *pg_quote(const char *text);
+
+/* value_type.c */
+partread_type pg_value_type(Oid oid, int32_t modifier);
 
 /* catalog.c */
 partread_status pg_relation_named(partread_conn *conn, const char *name, const partread_relation **out,

@@ -78,7 +78,8 @@ void stale_record(cycle *c, const followed_table *table, const char *mark);
 /* copy.c and tail.c */
 partread_status follow_copy(cycle *c, partread_error *err);
 partread_status follow_tail(cycle *c, partread_error *err);
-/* After a commit. */
+
+/* follow.c: counts what a commit has written. */
 void follow_count(cycle *c);
 
 /* manage.c: --status and --drop. */

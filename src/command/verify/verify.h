@@ -3,7 +3,7 @@
 #define PARTREAD_COMMAND_VERIFY_VERIFY_H
 #include "engine/run.h"
 
-/* As partread_command_verify. */
+/* As partread_run_verify. */
 partread_status command_verify(partread_run *run, partread_difference_fn list, void *context,
                                partread_error *err);
 

@@ -120,6 +120,7 @@ split_key key_from_position(const planner *p, size_t position);
 /* Whether the list can be selected from the block's FROM alone. */
 bool server_accepts(const planner *p, const sql_text *text, const sql_block *block, const char *list,
                     bool with_where);
+flow_oracle planner_oracle(const planner *p);
 
 /* found_keys.c: an array of candidate, the best first. */
 partread_status keys_found(planner *p, GArray **out, partread_error *err);
@@ -136,7 +137,6 @@ bool key_is_delicate(const planner *p, const split_key *key);
 const char *ties_problem(const planner *p, const split_key *key, const sql_flow *flow);
 const char *hidden_ties_problem(const planner *p);
 const char *unstable_problem(const planner *p, const split_key *key);
-flow_oracle planner_oracle(const planner *p);
 
 /* in_place.c and wrapped.c: each sets the shape, or an obstacle. Keys get their types here. */
 partread_status shape_in_place(planner *p, GArray *keys, partread_error *err);

@@ -104,8 +104,6 @@ void definition_reader_free(definition_reader *reader);
 /* For the shape's table. What the server will not show is among the leftovers. */
 partread_status definition_read(definition_reader *reader, const result_shape *shape, table_definition **out,
                                 partread_error *err);
-void definition_free(table_definition *table);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(table_definition, definition_free)
 /* The rows of a [definition] entry about the shape's table, whose {list} and {condition} may be NULL. *rows
  * is NULL if the server refuses. */
 partread_status definition_ask(const ddl_target *source, const result_shape *shape, const char *key,
@@ -113,6 +111,8 @@ partread_status definition_ask(const ddl_target *source, const result_shape *sha
                                partread_error *err);
 
 /* model.c */
+void definition_free(table_definition *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(table_definition, definition_free)
 table_definition *definition_new(const ddl_target *source);
 const char *definition_keep(table_definition *table, const char *text);
 source_column *definition_add_column(table_definition *table, const char *name);

@@ -17,7 +17,7 @@ struct direct_load {
     placement *only;
     pthread_mutex_t turn;
     partread_error failure; /* turn */
-    GHashTable *slices;     /* id to stream_slice, from its first rows to its end */
+    GHashTable *slices;     /* id to direct_slice, from its first rows to its end */
 };
 
 typedef struct {

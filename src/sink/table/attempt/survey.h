@@ -8,9 +8,6 @@ partread_status survey_home(load_attempt *load, const result_shape *shape, partr
 /* Asks KEY about the tables whose names are the stem and then the pattern, in which ! escapes. */
 partread_status survey_ask(target_conn *conn, const char *key, const char *stem, const char *pattern,
                            GPtrArray **rows, partread_error *err);
-/* The same on the committer, about all the tables that may take this load's rows. */
-partread_status survey_ask_loaded(const load_attempt *load, const char *key, GPtrArray **rows,
-                                  partread_error *err);
 /* The number that a [load] entry gives. */
 partread_status survey_count(target_conn *conn, const char *key, const char *variant, uint64_t *count,
                              partread_error *err);
@@ -27,6 +24,9 @@ partread_status survey_check_beside(const load_attempt *load, partread_error *er
 partread_status survey_sources(load_attempt *load, const result_shape *shape, partread_error *err);
 
 /* schemas.c: what is asked once for all the loads into a schema. */
+/* As survey_ask, on the committer, about all the tables that may take this load's rows. */
+partread_status survey_ask_loaded(const load_attempt *load, const char *key, GPtrArray **rows,
+                                  partread_error *err);
 load_schema *schema_find(const load_attempt *load, const char *name, bool adds);
 void schema_free(load_schema *schema);
 /* As target_ask_text does, but once in an attempt. *text is borrowed. */
