@@ -43,6 +43,7 @@ mysql_la_SOURCES = \
 	drivers/mysql/follow/spelling.c \
 	drivers/mysql/follow/stream.c \
 	drivers/mysql/follow/survey.c \
+	drivers/mysql/functions.c \
 	drivers/mysql/identity.c \
 	drivers/mysql/inquiry.c \
 	drivers/mysql/load.c \

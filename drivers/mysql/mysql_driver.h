@@ -222,11 +222,13 @@ void my_note_gtids(partread_conn *leader, const char *gtids);
 partread_status my_position(partread_conn *leader, partread_conn *job, partread_position *out,
                             partread_error *err);
 
+/* functions.c */
+partread_status my_function(partread_conn *conn, const char *name, partread_function *out,
+                            partread_error *err);
+
 /* catalog.c */
 partread_status my_relation_named(partread_conn *conn, const char *name, const partread_relation **out,
                                   partread_error *err);
-partread_status my_function(partread_conn *conn, const char *name, partread_function *out,
-                            partread_error *err);
 partread_status my_partitions(partread_conn *conn, const partread_relation *table,
                               const partread_partition **out, size_t *count, partread_error *err);
 partread_status my_tables(partread_conn *conn, const char *schema, const partread_table **out, size_t *count,

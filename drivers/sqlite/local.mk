@@ -4,6 +4,7 @@ sqlite_la_SOURCES = \
 	drivers/sqlite/batch.c \
 	drivers/sqlite/catalog.c \
 	drivers/sqlite/connection.c \
+	drivers/sqlite/create_text.c \
 	drivers/sqlite/driver.c \
 	drivers/sqlite/explain.c \
 	drivers/sqlite/journal.c \

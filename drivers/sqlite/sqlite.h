@@ -100,6 +100,12 @@ partread_status lite_share(partread_conn *leader, partread_conn *const *jobs, si
                            partread_error *err);
 partread_status lite_begin(partread_conn *conn, partread_error *err);
 
+/* create_text.c. create may be NULL. */
+/* The SELECT of a view, which lives as long as the connection; or NULL. */
+const char *lite_view_definition(partread_conn *conn, const char *create);
+/* Whether a virtual table's rows are in the database's own file, and so in its snapshots. */
+bool lite_is_plain_storage(const char *create);
+
 /* catalog.c */
 partread_status lite_relation_named(partread_conn *conn, const char *name, const partread_relation **out,
                                     partread_error *err);

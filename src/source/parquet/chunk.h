@@ -17,6 +17,7 @@ struct parquet_input {
 partread_status input_check_seam(const parquet_input *input, const char *seam, uint64_t data_end,
                                  uint64_t footer, partread_error *err);
 
+/* chunk.c */
 /* All zeros is one that can be started. */
 typedef struct {
     const parquet_input *input;
