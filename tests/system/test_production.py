@@ -76,6 +76,21 @@ def test_the_wait_for_a_lock_on_the_target_can_be_bounded(engine, db, source):
     assert contents(db) == {"e": [("7",)]}
 
 
+@pytest.mark.only("mariadb")
+def test_a_time_out_does_not_let_a_load_pass_another(db, source):
+    make_table(db)
+    with db.session() as other:
+        other.execute(LOCKS["mysql"])
+        flags = ("-t", "e", "--mode", "replace")
+        with Running("copy", source.url, db.url, *flags) as first:
+            wait_until(lambda: db.running("DELETE FROM") > 0, "the first load waits")
+            second = copy(source, db, *flags, "--target-setup", "SET max_statement_time = 1")
+            second.failed(3, "another load's lock")
+            other.execute("ROLLBACK")
+            first.finish().ok()
+    assert contents(db) == {"e": [("1",), ("2",)]}
+
+
 @pytest.mark.slow
 @pytest.mark.only("postgresql", "mysql")
 def test_a_log_says_whose_lock_the_run_waits_for(db, source):

@@ -166,9 +166,16 @@ partread_status target_lock(target_conn *conn, const char *variant, partread_err
     g_autofree char *is_missed = NULL;
 
     TRY(target_run(conn, "lock", variant, err));
-    if (conn->db->settings.lock_timeout > 0 && target_db_entry(conn->db, "lock", variant) != NULL)
+    /* MySQL reports no error for a wait that has run out, or that a time limit or KILL QUERY has ended. */
+    if (target_db_entry(conn->db, "lock", variant) != NULL)
         TRY(target_ask_text(conn, "lock", "is_missed", &is_missed, err));
-    return is_missed != NULL ? give_up_waiting(conn->db, err) : PARTREAD_OK;
+    if (is_missed == NULL)
+        return PARTREAD_OK;
+    if (conn->db->settings.lock_timeout > 0)
+        return give_up_waiting(conn->db, err);
+    return error_system(err, PARTREAD_CAUSE_TIMEOUT,
+                        "the target: the server has ended the wait for another load's lock; run it again, or "
+                        "raise any time-out in --target-setup");
 }
 
 /* An entry advice.NAME has a pattern for a refusal's SQLSTATE and text, and on a second line the advice. */
