@@ -112,11 +112,12 @@ static partread_status pair_columns(table_form *form, const target_conn *conn, c
         size_t place = 0;
         if (n == omitted)
             continue;
+        g_autofree char *sought = name_spell(form->target->names, from->name);
         if (form_match(form->target, table, from->name, &place) != 1)
             return error_input(
                 err,
                 "it has no column %s; add that, as --evolve does, or leave it out with --columns or a query",
-                from->name);
+                sought);
         if (is_taken[place])
             return error_input(err, "the result has two columns for its column %s; rename one in a query",
                                table.at[place].name);
