@@ -94,8 +94,8 @@ partread_status lite_error(const partread_conn *conn, partread_error *err)
     case SQLITE_TOOBIG:
         return error_input(err, "%s", message);
     default:
-        return error_input(err, "%s; check the %s", message,
-                           g_str_has_prefix(message, "no such") ? "name" : "SQL");
+        error_input(err, "%s; check the %s", message, g_str_has_prefix(message, "no such") ? "name" : "SQL");
+        return g_str_has_prefix(message, "no such table") ? error_code(err, "42S02") : err->status;
     }
 }
 
@@ -161,11 +161,12 @@ static partread_status open_database(partread_conn *conn, const char *path, part
                                       (settings->makes_target ? SQLITE_OPEN_CREATE : SQLITE_OPEN_MEMORY),
                                   err);
         }
-        const char *why = strerror(errno);
+        const int code = errno;
         /* It may be a mistyped URL, with a password before the @. */
         const char *at = strrchr(path, '@');
-        return error_input(err, "cannot open the database '%s%s': %s; check the path",
-                           at != NULL ? "..." : "", at != NULL ? at : path, why);
+        error_input(err, "cannot open the database '%s%s': %s; check the path", at != NULL ? "..." : "",
+                    at != NULL ? at : path, strerror(code));
+        return code == ENOENT ? error_code(err, "3D000") : err->status;
     }
     if (!S_ISREG(status.st_mode))
         return error_input(err, "cannot open the database '%s': it is not a file; check the path", path);

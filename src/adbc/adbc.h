@@ -43,7 +43,8 @@ struct object {
     char *sql;
     bool has_query; /* which may be empty */
     transaction *transaction;
-    GHashTable *ingestion; /* the options that start with INGEST_PREFIX */
+    GHashTable *ingestion;                               /* the options that start with INGEST_PREFIX */
+    bool has_old_schema, has_old_catalog, has_new_table; /* as of its last ingestion */
     struct ArrowArrayStream bound;
     GString *warnings; /* of its last run; under the lock of calls.c */
 };

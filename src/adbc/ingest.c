@@ -37,6 +37,9 @@ AdbcStatusCode ingest_set_option(object *self, const char *key, const char *valu
         return adbc_fail(error, ADBC_STATUS_INVALID_ARGUMENT, "that is no mode of an ingestion");
     if (strcmp(name, "target_table") == 0)
         g_clear_pointer(&self->sql, g_free);
+    self->has_new_table |= strcmp(name, "target_table") == 0;
+    self->has_old_schema &= strcmp(name, "target_db_schema") != 0;
+    self->has_old_catalog &= strcmp(name, "target_catalog") != 0;
     g_hash_table_insert(self->ingestion, g_strdup(key), value[0] != '\0' ? g_strdup(value) : NULL);
     return ADBC_STATUS_OK;
 }
@@ -90,11 +93,35 @@ static AdbcStatusCode check_table(object *self, bool must_exist, AdbcError *erro
                            "the table %s exists; give the mode append, create_append or replace", name);
 }
 
+/* An option lasts until it is set again. But Python's cursor sets no schema to mean the default one, and so
+ * would have its rows replace those of a table in the schema before. */
+static AdbcStatusCode check_place(object *self, AdbcError *error)
+{
+    if (self->has_new_table && ((self->has_old_schema && option_of(self, "target_db_schema") != NULL) ||
+                                (self->has_old_catalog && option_of(self, "target_catalog") != NULL)))
+        return adbc_fail(error, ADBC_STATUS_INVALID_STATE,
+                         "the statement still has the schema or catalog of an earlier ingestion; name that "
+                         "again, or use a new statement or cursor");
+    self->has_old_schema = self->has_old_catalog = true;
+    self->has_new_table = false;
+    return ADBC_STATUS_OK;
+}
+
 static AdbcStatusCode load(call *ready, AdbcError *error)
 {
     partread_error failure;
 
     return adbc_report(partread_run_copy(call_run(ready), &failure), &failure, error);
+}
+
+/* A filter or a file of rejects may have kept some of the bound rows out. */
+static uint64_t rows_loaded(call *done)
+{
+    char *text = partread_run_summary_json(call_run(done));
+    json_auto_t *summary = json_loads(text, 0, NULL);
+
+    partread_free(text);
+    return (uint64_t)json_integer_value(json_object_get(summary, "rows"));
 }
 
 AdbcStatusCode ingest_execute(object *self, int64_t *rows, AdbcError *error)
@@ -116,6 +143,7 @@ AdbcStatusCode ingest_execute(object *self, int64_t *rows, AdbcError *error)
     if (self->bound.release == NULL)
         return adbc_fail(error, ADBC_STATUS_INVALID_STATE,
                          "no rows are bound; bind them before the ingestion");
+    ADBC_TRY(check_place(self, error));
     ADBC_TRY(options_to_target(self, presets, &request, error));
     if (appends || strcmp(mode, MODE("create")) == 0)
         ADBC_TRY(check_table(self, appends, error));
@@ -123,10 +151,12 @@ AdbcStatusCode ingest_execute(object *self, int64_t *rows, AdbcError *error)
     g_autoptr(call) started = call_start(self, request);
     ADBC_TRY(adbc_report(partread_run_use_stream(call_run(started), &self->bound, &count, &failure), &failure,
                          error));
-    if (self->transaction->autocommits)
+    if (self->transaction->autocommits) {
         ADBC_TRY(load(started, error));
-    else
+        count = rows_loaded(started);
+    } else {
         self->transaction->ingestion = g_steal_pointer(&started);
+    }
     if (rows != NULL)
         *rows = (int64_t)count;
     return ADBC_STATUS_OK;

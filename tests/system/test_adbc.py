@@ -142,6 +142,29 @@ def test_ingestion(host, db):
     host.fails(ingest, "read only")
 
 
+@pytest.mark.only("postgresql")
+def test_a_cursor_takes_no_schema_over_to_its_next_ingestion(host, db):
+    db.execute("CREATE SCHEMA old", "CREATE TABLE old.t (n bigint)", "INSERT INTO old.t VALUES (7)")
+    open_cursor(host, db)
+    host.run("conn.adbc_connection.set_autocommit(True)")
+    host.run("cur.adbc_statement.set_options(**{'partread.where': 'n > 1'})")
+    ingest = "import pyarrow\ncur.adbc_ingest(name, pyarrow.table({'n': [1, 2]}), mode='replace', **place)"
+    for name in ("a", "b"):
+        assert host.run(ingest, name=name, place={"db_schema_name": "old"}) == 1
+    for _ in range(2):
+        host.fails(ingest, "INVALID_STATE.*earlier ingestion", name="t", place={})
+    assert db.value("SELECT n FROM old.t") == "7"
+
+
+def test_a_missing_table_or_database_is_not_found(host, shop):
+    open_cursor(host, shop)
+    host.fails("cur.execute('SELECT * FROM absent')", "NOT_FOUND")
+    absent = (
+        "with dbapi.connect(driver=driver, db_kwargs={'uri': uri}) as c: c.adbc_get_table_schema('t')\nNone"
+    )
+    host.fails(absent, "NOT_FOUND", uri=shop.url + "_absent")
+
+
 def test_options_follow_the_flags(host, local):
     open_cursor(host, local, snapshot="off", slices=2)
     setting = "cur.adbc_statement.set_options(**{'partread.' + name: value})"
