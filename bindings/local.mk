@@ -7,6 +7,7 @@ EXTRA_DIST += \
 	bindings/python/partread/_commands.py \
 	bindings/python/partread/_errors.py \
 	bindings/python/partread/_exit.py \
+	bindings/python/partread/_frames.py \
 	bindings/python/partread/_holder.py \
 	bindings/python/partread/_library.py \
 	bindings/python/partread/_options.py \

@@ -98,6 +98,8 @@ static partread_status timed(partread_run *run, partread_status (*work)(partread
     while (status != PARTREAD_OK && run_lists_again(run, &failure))
         status = work(run, &failure);
     status = reject_file_close(run, status, &failure);
+    if (status != PARTREAD_OK)
+        supply_reword(run, &failure);
     if (status == PARTREAD_OK)
         count_written(run);
     else if (run->sessions->len > 0)

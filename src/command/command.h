@@ -32,6 +32,8 @@ partread_status command_ddl(partread_run *run, GString *sql, partread_error *err
 /* supply.c */
 partread_status supply_stream(partread_run *run, struct ArrowArrayStream *stream, uint64_t *rows,
                               partread_error *err);
+/* Takes the path of their scratch file, which means nothing to the caller, out of a message. */
+void supply_reword(const partread_run *run, partread_error *failure);
 
 /* stream.c */
 /* Refuses what has no meaning where rows go to no file. */

@@ -29,6 +29,15 @@ static partread_status write_bytes(void *context, const byte_buffer *bytes, part
     return PARTREAD_OK;
 }
 
+void supply_reword(const partread_run *run, partread_error *failure)
+{
+    if (run->supplied < 0 || run->request->connection.source.url == NULL)
+        return;
+    g_autoptr(GString) message = g_string_new(failure->message);
+    g_string_replace(message, run->request->connection.source.url, "the data", 0);
+    g_strlcpy(failure->message, message->str, sizeof failure->message);
+}
+
 partread_status supply_stream(partread_run *run, struct ArrowArrayStream *stream, uint64_t *rows,
                               partread_error *err)
 {

@@ -48,10 +48,11 @@ json_t *session_summary(const session *source)
     if (json_array_size(tables) > 0)
         json_object_set(summary, "tables", tables);
     else if (most != NULL)
-        json_object_update_new(
-            summary, json_pack("{so* sO*}", "table",
-                               most->spec.query.table != NULL ? text_to_json(most->spec.query.table) : NULL,
-                               "watermark", most->watermark));
+        json_object_update_new(summary, json_pack("{so* sO*}", "table",
+                                                  most->spec.query.table != NULL && source->run->supplied < 0
+                                                      ? text_to_json(most->spec.query.table)
+                                                      : NULL,
+                                                  "watermark", most->watermark));
     json_decref(tables);
     return summary;
 }

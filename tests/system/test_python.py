@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import textwrap
 from decimal import Decimal
 from pathlib import Path
 
@@ -109,6 +110,63 @@ def test_pandas_rounds_no_integer(host, local):
         host.run("int(partread.read(url, query=sql, split='none').to_pandas().n[0])", url=local.url, sql=sql)
         == 2**53 + 1
     )
+
+
+def test_an_expression_of_sqlite_changes_no_value_unseen(host, local):
+    read = "partread.read(url, query=sql, split='none').read_all()[0].to_pylist()"
+    # The integer has the shortest digits of the float 2**60.
+    for whole in (1152921504606847000, 2**60, 2**63 - 1):
+        assert host.run(read, url=local.url, sql=f"SELECT {whole} UNION ALL SELECT 0.5") == [whole, 0.5]
+    host.fails(read, "ReadWarning.*no exact type", sql="SELECT x'31' AS b")
+
+
+@pytest.mark.only("postgresql")
+def test_polars_is_given_no_type_that_it_lacks(host, db):
+    read = "partread.read(url, query=sql, split='none', **options).to_polars()"
+    for value in ("interval '1 day'", "ARRAY[1]::numeric(50)[]", "1e40"):
+        host.fails(read, "^InputError.*'x': 'text'", url=db.url, sql=f"SELECT {value} AS x", options={})
+    assert host.run(read + ".item()", options={"types": {"x": "text"}}) == str(10**40)
+
+
+@pytest.mark.only("sqlite")
+def test_write_keeps_an_index_that_is_data(host, db):
+    host.run("import pandas\nframe = pandas.DataFrame({'a': [1, 2, 3], 'b': [4, 5, 6]})\nNone", url=db.url)
+    write = "partread.write({}, url, into=name)"
+    for name, data, header in [
+        ("keyed", "frame.set_index('a')", ["a", "b"]),
+        ("ranged", "frame.rename_axis('n')", ["n", "a", "b"]),
+        ("sorted", "frame.iloc[[1, 0, 2]]", ["a", "b"]),
+        ("mixed", "frame.set_index('b', append=True)", ["b", "a"]),
+        ("labelled", "frame.set_axis(list('xyz'))", ["index", "a", "b"]),
+    ]:
+        assert "table" not in host.run(write.format(data), name=name)
+        assert db.query(f"SELECT * FROM {name}").header == header
+    for data, message in [
+        ("frame.set_index('a', drop=False)", "name of a column"),
+        ("pandas.DataFrame({'p': pandas.period_range('2024-01', periods=1, freq='M')})", "p holds periods"),
+        ("polars.DataFrame({'o': polars.Series([object()], dtype=polars.Object)})", "o holds Python objects"),
+        ("pyarrow.table([[1], [2]], names=['a', 'a'])", "the data: two of its columns"),
+    ]:
+        host.fails(write.format(data), f"^InputError.*{message}", name="refused")
+
+
+@pytest.mark.only("postgresql", "mariadb-binlog")
+def test_follow_catches_up_and_ends_at_a_signal(host, db, connect):
+    mart = connect("sqlite").create("mart")
+    db.execute("CREATE TABLE e (id int PRIMARY KEY, note text)", "INSERT INTO e VALUES (1, 'a'), (2, 'b')")
+    follow = "partread.follow(source, target, name='py', {})"
+    assert host.run(follow.format("table='e', once=True"), source=db.url, target=mart.url)["rows"] == 2
+    db.execute("DELETE FROM e WHERE id = 1", "UPDATE e SET note = 'c'")
+    assert host.run(follow.format("table='e', once=True"))["follow"]["changes"] == 2
+    assert mart.query("SELECT * FROM e").rows == db.query("SELECT * FROM e").rows
+
+    stop = """
+        signal.signal(signal.SIGUSR1, lambda *_: 1 / 0)
+        threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGUSR1)).start()
+        """
+    host.fails(textwrap.dedent(stop) + follow.format("table='e'"), "ZeroDivision")
+    wait_until(lambda: not host.run(follow.format("status=True"))["follow"]["running"], "its name is free")
+    assert host.run(follow.format("drop=True"))["follow"]["dropped"]
 
 
 def test_copy_verify_and_lists(host, local, db):

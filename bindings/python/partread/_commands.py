@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, Protocol
 
 from partread._errors import InputError, ReadWarning
+from partread._frames import ready_to_write
 from partread._options import Place, Value, options_of
 from partread._run import Options, Run
 
@@ -38,7 +39,7 @@ def write(data: ArrowData, target: Place, *, into: str | None = None, **options:
     if not hasattr(data, "__arrow_c_stream__"):
         raise InputError(f"a {type(data).__name__} has no __arrow_c_stream__; give pyarrow.table(data)")
     with _running(options_of({"target": target}, {"into": into, **options})) as run:
-        run.use_stream(data.__arrow_c_stream__())
+        run.use_stream(ready_to_write(data).__arrow_c_stream__())
         return run.complete("copy")
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from partread import _exit
 from partread._errors import InputError, ReadWarning
+from partread._frames import check_for_polars
 from partread._options import Place, Value, options_of
 from partread._run import Run
 
@@ -79,6 +80,11 @@ class Stream:
     def to_polars(self) -> polars.DataFrame:
         import polars
 
+        try:
+            check_for_polars(self._schema)
+        except InputError:
+            self.close()
+            raise
         return polars.DataFrame(self.read_all())
 
     def __arrow_c_schema__(self) -> object:

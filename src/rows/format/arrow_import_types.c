@@ -123,6 +123,10 @@ partread_status imported_put_field(byte_buffer *to, size_t link, const struct Ar
                            column, type.table.tag == 0 ? values->format : "it is nested too deeply");
 
     g_autofree char *extension = extension_of(values->metadata);
+    /* Its values count periods from 1970, and would pass for plain integers. */
+    if (g_strcmp0(extension, "pandas.period") == 0)
+        return error_input(
+            err, "column %s holds periods of pandas; convert it with to_timestamp or astype(str)", column);
     link = arrow_put_field(to, link, field->name != NULL ? field->name : "", type.table,
                            depth > 0 || (field->flags & ARROW_FLAG_NULLABLE) != 0, extension,
                            (size_t)values->n_children);

@@ -9,6 +9,7 @@ enum { LEAST_OPEN_SCALE = 9, SPARE_SCALE = 4, SPARE_DIGITS = 2 };
 
 typedef struct {
     bool has_value, has_number;
+    bool has_bytes;                  /* or text that is spelled like them */
     bool needs_float, needs_decimal; /* some number is no int64, or no float64 */
     int64_t digits, scale;           /* the most before the point, and after it */
 } evidence;
@@ -39,11 +40,25 @@ static bool text_at(const struct ArrowArray *column, int64_t row, partread_field
     return column->buffers[0] == NULL || bit_is_set(column->buffers[0], (size_t)row);
 }
 
+/* Past 2^53, an integer can have the shortest digits of a float whose value is another. */
+static bool changes_as_float(int64_t integer)
+{
+    return (double)integer >= 0x1p63 || (int64_t)(double)integer != integer;
+}
+
+static bool has_point(const partread_field *text)
+{
+    return memchr(text->data, '.', text->size) != NULL;
+}
+
 static bool is_float(const partread_field *text)
 {
     numeral number;
+    int64_t integer;
     const numeral_form form = numeral_read(text->data, text->size, &number);
 
+    if (!has_point(text) && number_put_integer(text, true, &integer, sizeof integer))
+        return !changes_as_float(integer);
     return form == NUMERAL_FINITE ? numeral_survives_float(text->data, text->size, &number, false)
                                   : form != NUMERAL_MALFORMED;
 }
@@ -56,6 +71,7 @@ static void weigh(const partread_field *text, evidence *seen)
     const char *point = memchr(text->data, '.', text->size), *end = text->data + text->size, *at = point;
 
     seen->has_value = true;
+    seen->has_bytes |= text->size >= 2 && memcmp(text->data, "\\x", 2) == 0;
     if (form == NUMERAL_MALFORMED)
         return;
     seen->has_number = true;
@@ -107,7 +123,7 @@ batch_schema *numbers_choose(const batch_schema *read, const GList *batches, boo
         }
         column->is_untyped = false;
         if (atomic_load(&from->is_inexact) || (!seen.has_number && !is_numeric))
-            column->is_untyped = seen.has_number || (!seen.has_value && !is_whole);
+            column->is_untyped = seen.has_number || seen.has_bytes || (!seen.has_value && !is_whole);
         else if (is_numeric || (seen.needs_float && seen.needs_decimal))
             column->type = decimal_for(&seen, is_whole);
         else
@@ -116,9 +132,15 @@ batch_schema *numbers_choose(const batch_schema *read, const GList *batches, boo
     return given;
 }
 
+static bool put_integer(const partread_field *text, int64_t *slot)
+{
+    return number_put_integer(text, true, slot, sizeof *slot) &&
+           !(changes_as_float(*slot) && has_point(text));
+}
+
 static bool put(const partread_field *text, const partread_type *type, void *slot, size_t width)
 {
-    return type->id == PARTREAD_TYPE_INT64     ? number_put_integer(text, true, slot, width)
+    return type->id == PARTREAD_TYPE_INT64     ? put_integer(text, slot)
            : type->id == PARTREAD_TYPE_FLOAT64 ? is_float(text) && number_put_float(text, slot, width)
                                                : number_put_decimal(text, type, slot, width);
 }
