@@ -364,3 +364,9 @@ def test_either_way_that_the_trial_takes_finds_the_difference(db, other):
     assert ("a sample took" in tried.err, "a sample took" in forced.err) == (True, False)
     assert [(kind, str(key[0])) for kind, key, _ in found(tried)] == [("changed", "77")]
     assert (found(forced), forced.summary["digests"]["fetched"]) == (found(tried), 1)
+    paced = verify(db, other, "-t", "e", "-v", "--max-rate", "1G")
+    assert (found(paced), "a sample took" in paced.err, "digests of" in paced.err) == (
+        found(tried),
+        False,
+        False,
+    )

@@ -62,11 +62,24 @@ static comparison *find_largest(const verification *whole)
     return rows >= FEWEST_ROWS ? largest : NULL;
 }
 
+static void drop_digests(verification *whole)
+{
+    for (guint n = 0; n < whole->comparisons->len; n++) {
+        comparison *each = whole->comparisons->pdata[n];
+        each->bucket_count = each->request->compare.always_digests ? each->bucket_count : 0;
+    }
+}
+
 partread_status trial_run(verification *whole, partread_error *err)
 {
     trial call = {.all = find_largest(whole)};
     double seconds[WAY_END];
 
+    /* Neither a sample nor a digest can be held to a rate. */
+    if (whole->run->request->connection.max_rate > 0) {
+        drop_digests(whole);
+        return PARTREAD_OK;
+    }
     if (call.all == NULL)
         return PARTREAD_OK;
     for (size_t n = 0; n < SIDE_COUNT; n++)
@@ -81,9 +94,7 @@ partread_status trial_run(verification *whole, partread_error *err)
     call.all->bucket_count = buckets;
     run_detail(whole->run, "a sample took %.0f ms to fetch, and %.0f ms to sum up", 1000 * seconds[WAY_ROWS],
                1000 * seconds[WAY_DIGEST]);
-    for (guint n = 0; seconds[WAY_ROWS] < seconds[WAY_DIGEST] && n < whole->comparisons->len; n++) {
-        comparison *each = whole->comparisons->pdata[n];
-        each->bucket_count = each->request->compare.always_digests ? each->bucket_count : 0;
-    }
+    if (seconds[WAY_ROWS] < seconds[WAY_DIGEST])
+        drop_digests(whole);
     return PARTREAD_OK;
 }
