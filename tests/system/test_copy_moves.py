@@ -132,7 +132,7 @@ def test_a_row_that_others_refer_to_is_not_moved_by_a_cascade(source, db):
     )
     load(source, db, *MONTHS, *UPSERT).ok()
     source.execute("UPDATE o SET placed = '2024-02-20' WHERE id = 2")
-    load(source, db, *MONTHS, *UPSERT).refused("line through its foreign key")
+    load(source, db, *MONTHS, *UPSERT).refused("line through a foreign key")
     assert ids(db, "line") == [2]
 
 
