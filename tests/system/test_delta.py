@@ -293,7 +293,8 @@ def test_no_table_is_made_inside_another_through_a_link():
     call = ("read", "a.csv", "--format", "delta", *APPEND, "-o")
     partread(*call, "t/", "--by", "g").ok()
     Path("link").symlink_to("t/g=a")
-    for inner in ("link/", "link/new/"):
+    Path("ahead").symlink_to("t/g=b")
+    for inner in ("link/", "link/new/", "ahead/"):
         partread(*call, inner).failed(2, "is inside the Delta table")
 
 

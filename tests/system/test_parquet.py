@@ -114,9 +114,12 @@ def test_an_output_never_becomes_its_own_source():
     partread("read", "in.csv", "--format", "parquet", "-o", "lake/").ok()
     part = next(Path("lake").glob("*.parquet"))
     Path("link").symlink_to("lake")
-    for output in (part, "lake/all.parquet", "link/few.csv", "lake/new/deep/"):
+    Path("ahead.parquet").symlink_to("lake/later.parquet")
+    for output in (part, "lake/all.parquet", "link/few.csv", "lake/new/deep/", "ahead.parquet"):
         partread("read", "lake", "--where", "id = '1'", "-o", output).failed(2, "one of the source's files")
     partread("read", part, "--format", "parquet", "-o", "lake/").failed(2, "holds the source")
+    Path("loop").symlink_to("missing/../loop/inner")
+    partread("read", "lake", "-o", "loop").failed(2, "no such file")
     for output in ("lake/_few.csv", "lake.csv"):
         partread("read", "lake", "-o", output).ok()
     assert partread("read", ".", cwd="lake").ok().result.rows == [("1",), ("2",)]

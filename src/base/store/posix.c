@@ -49,6 +49,30 @@ static char *follow_links(const char *path)
     return NULL;
 }
 
+/* links is how many more may be followed to a target that is still to be made. */
+static char *resolve(const char *path, uint32_t links)
+{
+    g_autofree char *real = realpath(path, NULL);
+
+    if (real != NULL)
+        return g_build_filename(real, "/", NULL);
+    g_autofree char *target = links > 0 ? follow_links(path) : NULL;
+    g_autofree char *given = g_canonicalize_filename(path, NULL),
+                    *whole = g_canonicalize_filename(target != NULL ? target : path, NULL);
+    g_autofree char *parent = g_path_get_dirname(whole), *name = g_path_get_basename(whole);
+
+    if (strcmp(parent, whole) == 0)
+        return g_build_filename(whole, "/", NULL);
+    g_autofree char *above = resolve(parent, links - (strcmp(given, whole) != 0));
+    return g_build_filename(above, name, "/", NULL);
+}
+
+char *store_resolve(const char *path)
+{
+    return store_is_remote(path) ? g_strconcat(path, store_names_folder(path) ? "" : "/", NULL)
+                                 : resolve(path, MOST_LINKS);
+}
+
 static int posix_look(const char *path, store_entry *out)
 {
     struct stat status;

@@ -144,19 +144,6 @@ int store_sync_all(const store *folder)
     return code != 0 ? code : store_for_each(paths, sync_path, (void *)folder);
 }
 
-char *store_resolve(const char *path)
-{
-    if (store_is_remote(path))
-        return g_strconcat(path, store_names_folder(path) ? "" : "/", NULL);
-    g_autofree char *real = realpath(path, NULL), *whole = g_canonicalize_filename(path, NULL);
-    g_autofree char *parent = g_path_get_dirname(whole), *name = g_path_get_basename(whole);
-
-    if (real != NULL || strcmp(parent, whole) == 0)
-        return g_build_filename(real != NULL ? real : whole, "/", NULL);
-    g_autofree char *above = store_resolve(parent);
-    return g_build_filename(above, name, "/", NULL);
-}
-
 char *store_find_above(const char *path, const char *subfolder, bool (*can_leave)(const char *name))
 {
     g_autofree char *above = store_resolve(path);

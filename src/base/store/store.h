@@ -29,7 +29,8 @@ typedef enum { STORE_NOTHING, STORE_FILE, STORE_FOLDER, STORE_STREAM } store_ent
 bool store_is_remote(const char *path);
 /* Refuses a URL that names no object or prefix. The message does not quote it, since it may hold a key. */
 partread_status store_check_path(const char *path, partread_error *err);
-/* Absolute, without links as far as it exists, and with a slash at its end. Release it with g_free. */
+/* Absolute, with a slash at its end, and without links, even to what does not exist yet. Release it with
+ * g_free. */
 char *store_resolve(const char *path);
 /* The nearest folder above that resolved path which has the subfolder, or NULL. Unless can_leave is NULL, the
  * search ends at a folder whose name it refuses. Release the result with g_free. */
