@@ -28,6 +28,7 @@ postgresql_la_SOURCES = \
 	drivers/postgresql/follow/state.c \
 	drivers/postgresql/follow/survey.c \
 	drivers/postgresql/follow/tables.c \
+	drivers/postgresql/functions.c \
 	drivers/postgresql/load.c \
 	drivers/postgresql/locks.c \
 	drivers/postgresql/notices.c \

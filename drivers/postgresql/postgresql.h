@@ -250,12 +250,14 @@ partread_type pg_value_type(Oid oid, int32_t modifier);
 /* catalog.c */
 partread_status pg_relation_named(partread_conn *conn, const char *name, const partread_relation **out,
                                   partread_error *err);
-partread_status pg_function(partread_conn *conn, const char *name, partread_function *out,
-                            partread_error *err);
 partread_status pg_partitions(partread_conn *conn, const partread_relation *table,
                               const partread_partition **out, size_t *count, partread_error *err);
 partread_status pg_tables(partread_conn *conn, const char *schema, const partread_table **out, size_t *count,
                           partread_error *err);
+
+/* functions.c */
+partread_status pg_function(partread_conn *conn, const char *name, partread_function *out,
+                            partread_error *err);
 
 /* load.c */
 extern const partread_loader pg_loader;
