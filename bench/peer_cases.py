@@ -10,7 +10,7 @@ from pathlib import Path
 
 from copy_cases import ADD_KEY, Target
 from format_cases import with_password
-from lab import ROWS, Lab, jobs, quote
+from lab import ROWS, Lab, jobs, quote, shell
 from measure import Figure, Work, faster, race
 
 QUIET = (
@@ -24,6 +24,7 @@ def dlt_python(lab: Lab) -> str:
         "dlt",
         "'dlt[postgres,parquet,filesystem,sqlalchemy]'",
         "pymysql",
+        "'psycopg[binary]'",
         "connectorx",
         "adbc-driver-postgresql",
     )
@@ -56,8 +57,15 @@ def sling(lab: Lab, source: str, destination: str) -> str:
     home = Path(shlex.split(lab.pip_python("sling", "sling-linux-amd64"))[0]).parent.parent
     program = next(home.glob("lib/*/site-packages/sling_linux_amd64/bin/sling-linux-amd64"))
     program.chmod(0o755)
+    # Sling refuses the single round of SCRAM with which our servers store their password.
+    renew = f"ALTER ROLE partread PASSWORD '{lab.env['POSTGRESQL_PASSWORD']}'"
+    shell(f'psql -Xq {lab.source("PostgreSQL")} -c "{renew}"')
     schema, option = ("public", "?sslmode=disable") if source.startswith("postgresql") else ("partread", "")
-    return f"{quote(program)} run --src-conn '{source}{option}' --src-stream {schema}.lineitem {destination}"
+    # It has a Parquet writer of its own. By default it downloads DuckDB and an extension for that.
+    return (
+        f"env SLING_DUCKDB_COMPUTE=false {quote(program)} run "
+        f"--src-conn '{source}{option}' --src-stream {schema}.lineitem {destination}"
+    )
 
 
 def compare(lab: Lab, runs: int, work: str, field: dict[str, Work]) -> Iterator[Figure]:
@@ -92,7 +100,7 @@ def peers_table(lab: Lab, runs: int) -> Iterator[Figure]:
         }
         field = {"partread": target.work(target.copy(lab.source(engine)))}
         for name, command in peers.items():
-            field[name] = target.work(f"{command} > log 2>&1; {target.psql} -c '{ADD_KEY}'")
+            field[name] = target.work(f"{command} >&2; {target.psql} -c '{ADD_KEY}'")
         yield from compare(lab, runs, f"{engine} to a new table", field)
 
 
@@ -111,7 +119,7 @@ def peers_parquet(lab: Lab, runs: int) -> Iterator[Figure]:
             "Sling": sling(lab, source, '--tgt-object "file://$PWD/out/rows.parquet"'),
         }
         field = {
-            name: Work(f"{command} > log 2>&1", ROWS, count, "mkdir out")
+            name: Work(f"{command} >&2", ROWS, count, "mkdir out")
             for name, command in commands.items()
         }
         yield from compare(lab, runs, f"{engine} to Parquet", field)
