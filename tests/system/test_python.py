@@ -250,6 +250,8 @@ def test_write_is_all_or_nothing(host, db):
         """
     host.run(broken)
     host.fails(write.format("reader"), "could not be read.*no more")
+    host.run(broken.replace("[4]", "[4.5]"))
+    host.fails(write.format("reader"), "^InputError.*other columns or types")
     host.fails(write.format("[1]"), "^InputError.*__arrow_c_stream__")
     host.fails(write.format("pyarrow.chunked_array([[1]])"), "^InputError.*no columns")
     host.fails("partread.write(pyarrow.table({'n': [1]}), url)", "^InputError.*into")

@@ -1,8 +1,9 @@
-"""What the DataFrames of pandas and Polars would lose or garble on their way through Arrow."""
+"""What the data of pandas, Polars and pyarrow would lose or garble on its way through Arrow's C interface."""
 
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from partread._errors import InputError
@@ -29,9 +30,20 @@ def _with_index(frame: Any) -> Any:
         ) from None
 
 
+def _checked(reader: pyarrow.RecordBatchReader) -> Iterator[pyarrow.RecordBatch]:
+    """A batch is handed over without its types, so a float's bits would be taken for an integer."""
+    expected = [(field.name, field.type) for field in reader.schema]
+    for batch in reader:
+        if [(field.name, field.type) for field in batch.schema] != expected:
+            raise InputError("a batch has other columns or types than its reader; cast it to that schema")
+        yield batch
+
+
 def ready_to_write(data: Any) -> Any:
-    """Neither package is imported here: a caller who has one's frame has done that."""
-    pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
+    """No package is imported here: a caller who has its data has done that."""
+    arrow, pandas, polars = (sys.modules.get(name) for name in ("pyarrow", "pandas", "polars"))
+    if arrow is not None and isinstance(data, arrow.RecordBatchReader):
+        return arrow.RecordBatchReader.from_batches(data.schema, _checked(data))
     if pandas is not None and isinstance(data, pandas.DataFrame):
         return _with_index(data)
     if polars is not None and isinstance(data, polars.DataFrame):

@@ -232,6 +232,10 @@ static partread_status stream_error(struct ArrowArrayStream *stream, int code, p
     g_autofree char *line = g_strndup(said != NULL ? said : g_strerror(code), sizeof err->message);
 
     line[strcspn(line, "\n")] = '\0';
+    /* pyarrow goes on with a traceback. */
+    char *detail = strstr(line, ". Detail: Python exception");
+    if (detail != NULL)
+        *detail = '\0';
     error_input(err, "the rows to write could not be read: %s", line);
     err->status = code == EIO || code == ENOMEM ? PARTREAD_ERR_SYSTEM : err->status;
     return err->status;
