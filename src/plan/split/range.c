@@ -9,11 +9,14 @@
  * Ordered slices are smaller, because they wait for their turn in memory. */
 #define SLICE_BYTES 4e6
 #define ORDERED_SLICE_BYTES 2e6
+/* MariaDB stands idle for milliseconds between two key ranges, so they grow before they multiply. */
+#define GROWN_SLICE_BYTES 32e6
 /* Many slices may cost the server this many unsplit queries before few are better. */
 #define MOST_WORK 4.0
 /* From this many rows on, a pass over a filter's own keys pays for itself in balance. */
 #define REMEASURED_ROWS 100000.0
 enum {
+    MOST_SMALL_PER_JOB = 8,
     MOST_PER_JOB = 32,
     MOST_ORDERED_PER_JOB = 128,
     MOST_SLICES = 1024,
@@ -56,6 +59,16 @@ static void add_slices(const planner *p, const GPtrArray *cuts, const GArray *ro
     }
 }
 
+static double slices_for_job(const planner *p, double bytes)
+{
+    if (p->plan->is_ordered)
+        return ceil(bytes / ORDERED_SLICE_BYTES);
+    const double small = ceil(bytes / SLICE_BYTES);
+    if (KEY_AT(p->shape->keys, 0)->is_row_address)
+        return small;
+    return MAX(MIN(small, MOST_SMALL_PER_JOB), ceil(bytes / GROWN_SLICE_BYTES));
+}
+
 /* More slices than jobs let a job that is done early take more of the work. */
 static size_t slice_count(const planner *p, double rows)
 {
@@ -66,8 +79,7 @@ static size_t slice_count(const planner *p, double rows)
         strlen(p->unsplit_sql) > LONG_SQL_BYTES)
         return jobs;
     const double bytes = rows * table->bytes / MAX(table->rows, 1);
-    const double per_job =
-        ceil(bytes / (double)jobs / (p->plan->is_ordered ? ORDERED_SLICE_BYTES : SLICE_BYTES));
+    const double per_job = slices_for_job(p, bytes / (double)jobs);
     /* Each slice's plan visits every partition. */
     const double most = table->leaf_count > MANY_LEAVES ? 3
                         : p->plan->is_ordered           ? MOST_ORDERED_PER_JOB
