@@ -118,10 +118,7 @@ def peers_parquet(lab: Lab, runs: int) -> Iterator[Figure]:
             "dlt": dlt(lab, source, f"filesystem({str(lab.out / 'out')!r})"),
             "Sling": sling(lab, source, '--tgt-object "file://$PWD/out/rows.parquet"'),
         }
-        field = {
-            name: Work(f"{command} >&2", ROWS, count, "mkdir out")
-            for name, command in commands.items()
-        }
+        field = {name: Work(f"{command} >&2", ROWS, count, "mkdir out") for name, command in commands.items()}
         yield from compare(lab, runs, f"{engine} to Parquet", field)
 
 

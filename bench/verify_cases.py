@@ -51,9 +51,8 @@ def verify_ways(lab: Lab, runs: int) -> Iterator[Figure]:
     source = with_password(lab, "PostgreSQL")
     program = lab.pip_python("reladiff", "'reladiff[postgresql]'").removesuffix("python") + "reladiff"
     tables = f"{source} lineitem {source.removesuffix('partread')}copied lineitem"
-    peer = (
-        f"{program} {tables} -k l_orderkey -k l_linenumber -c % -j {jobs()} --no-tracking --assume-unique-key"
-    )
+    # It has no telemetry.
+    peer = f"{program} {tables} -k l_orderkey -k l_linenumber -c % -j {jobs()} --assume-unique-key"
     fast = race(lab, runs, {**ways(target.source), "peer": Work(f"{peer} > found", 20, "wc -l < found")})
     with lab.slow_postgresql(SLOW_LINK) as url:
         slow = race(lab, runs, ways(url))
