@@ -47,6 +47,26 @@ def test_a_column_that_is_added_during_a_run_keeps_its_values(source, target):
     assert answer(target, "SELECT sum(remark) FROM e") == "14"
 
 
+@pairs("postgresql")
+def test_a_column_that_is_widened_during_a_run_takes_the_changes(source, target):
+    """Rows in the old type's binary form would be refused, and keys would match none."""
+    if target.family == "sqlite":
+        pytest.skip("SQLite cannot alter a column")
+    alter = "ALTER TABLE w " + ("ALTER {} TYPE {}" if target.family == "postgresql" else "MODIFY {} {}")
+    source.execute("CREATE TABLE w (id bigint PRIMARY KEY, n smallint)")
+    catch_up(source, target).ok()
+    with following(source, target) as running:
+        source.execute("INSERT INTO w VALUES (1, 1), (2, 2)")
+        await_value(running, target, "SELECT sum(n) FROM w", "3")
+        target.execute(alter.format("id", "double precision"))
+        source.execute("DELETE FROM w WHERE id = 1")
+        await_value(running, target, "SELECT sum(n) FROM w", "2")
+        target.execute(alter.format("n", "numeric(9)"))
+        source.execute("INSERT INTO w VALUES (3, 30)")
+        await_value(running, target, "SELECT sum(n) FROM w", "32")
+    assert rows_of(target, "SELECT * FROM w") == [("2", "2"), ("3", "30")]
+
+
 def test_a_foreign_key_that_is_added_during_a_run_does_not_cascade(source, mart):
     with following(source, mart) as running:
         change(running, source, mart, "first")

@@ -86,6 +86,34 @@ static partread_status note_shapes(const change_writer *w, const GPtrArray *plac
     return PARTREAD_OK;
 }
 
+static partread_status refuse_altered(const placement *p, partread_error *err)
+{
+    return error_system(err, PARTREAD_CAUSE_CONFLICT, "the target's table %s has been altered", p->name);
+}
+
+partread_status fitness_explain(const change_writer *w, partread_error *err)
+{
+    g_autoptr(GPtrArray) places = places_list(w);
+    partread_error ignored;
+
+    /* The failure may have left the transaction unable to answer. */
+    if (err->status != PARTREAD_ERR_INPUT ||
+        target_run(w->load->committer, "rollback", NULL, &ignored) != PARTREAD_OK)
+        return err->status;
+    g_ptr_array_extend(places, w->outside, NULL, NULL);
+    for (guint i = 0; i < places->len; i++) {
+        const placement *p = places->pdata[i];
+        g_autofree char *folded = survey_fold(w->load, p->name), *shape = NULL;
+        const char *noted = g_hash_table_lookup(w->shapes, folded);
+        if (noted != NULL && ask_shape(w->load, p->name, &shape, &ignored) == PARTREAD_OK &&
+            g_strcmp0(shape, noted) != 0) {
+            g_clear_pointer(&w->table->gap, g_free);
+            return refuse_altered(p, err);
+        }
+    }
+    return err->status;
+}
+
 partread_status fitness_confirm(const change_writer *w, partread_error *err)
 {
     GHashTableIter each;
@@ -101,8 +129,7 @@ partread_status fitness_confirm(const change_writer *w, partread_error *err)
         TRY(ask_shape(w->load, p->name, &shape, err));
         TRY(check_table(w->load, p->name, &is_linked, err));
         if (g_strcmp0(shape, noted) != 0 || (is_linked && !w->owner->rests_links))
-            return error_system(err, PARTREAD_CAUSE_CONFLICT, "the target's table %s has been altered",
-                                p->name);
+            return refuse_altered(p, err);
     }
     return PARTREAD_OK;
 }

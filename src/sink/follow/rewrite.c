@@ -270,6 +270,6 @@ partread_status rewrite_table(change_writer *w, const table_state *state, partre
             TRY(sort_row(w, &rows, each, err));
     }
     w->has_new_rows |= rows.groups->len + rows.updates->len > 0;
-    TRY(write_rows_of(w, state, &rows, err));
-    return fitness_confirm(w, err);
+    return write_rows_of(w, state, &rows, err) == PARTREAD_OK ? fitness_confirm(w, err)
+                                                              : fitness_explain(w, err);
 }

@@ -57,6 +57,8 @@ struct applier {
 partread_status fitness_check(const change_writer *w, bool *is_linked, partread_error *err);
 /* Fails with a conflict if a table that is written, and so is locked, is no longer as it was checked. */
 partread_status fitness_confirm(const change_writer *w, partread_error *err);
+/* After a failure: makes it such a conflict if the rows were sent for columns that are altered now. */
+partread_status fitness_explain(const change_writer *w, partread_error *err);
 partread_status fitness_rest_links(const applier *self, partread_error *err);
 /* For a table that exists. */
 partread_status fitness_facts(const change_writer *w, const placement *p, const form_facts **out,
