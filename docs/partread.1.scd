@@ -354,8 +354,8 @@ _COL_ *= [[part-value]]*
 	this flag, it also limits each wait for a lock on the target, and a longer wait is exit 3.
 
 *--deadline* _AMOUNT_
-	Cancels the run after this long, such as 90s, 45m or 2h. That is exit 3, with
-	nothing changed. Each flag that takes _SECONDS_ also takes such an amount.
+	Cancels the run after this long, such as 90s, 45m or 2h. That is exit 3, like
+	any other failure. Each flag that takes _SECONDS_ also takes such an amount.
 
 *--max-rate* _SIZE_
 	The most bytes of values a second from the source, for all jobs together.
