@@ -53,7 +53,8 @@ def verify_ways(lab: Lab, runs: int) -> Iterator[Figure]:
     tables = f"{source} lineitem {source.removesuffix('partread')}copied lineitem"
     # It has no telemetry.
     peer = f"{program} {tables} -k l_orderkey -k l_linenumber -c % -j {jobs()} --assume-unique-key"
-    fast = race(lab, runs, {**ways(target.source), "peer": Work(f"{peer} > found", 20, "wc -l < found")})
+    theirs = Work(f"{peer} > found", 20, "grep -c '^[-+] ' found")
+    fast = race(lab, runs, {**ways(target.source), "peer": theirs})
     with lab.slow_postgresql(SLOW_LINK) as url:
         slow = race(lab, runs, ways(url))
     for link, times in (("a fast link", fast), ("10 MB/s links", slow)):
