@@ -28,7 +28,7 @@ source_format format_of_name(const char *name)
 {
     static const char *const endings[] = {[SOURCE_CSV] = "\\.(csv|tsv)(\\.gz|\\.zst)?\\z",
                                           [SOURCE_PARQUET] = ".\\.parquet\\z",
-                                          [SOURCE_DELTA] = "^" DELTA_LOG "\\z",
+                                          [SOURCE_DELTA] = ("^" DELTA_LOG "\\z"),
                                           [SOURCE_ARROW] = ".\\.(arrows?|feather)\\z",
                                           [SOURCE_JSONL] = ".\\.(jsonl|ndjson)(\\.gz|\\.zst)?\\z"};
 
