@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Draws docs/performance.svg from the tables of docs/performance.md, so that the two cannot disagree."""
 
 import math

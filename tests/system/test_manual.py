@@ -19,7 +19,7 @@ pytestmark = pytest.mark.release
 ROWS = 120
 COMMANDS = ["", "read", "copy", "follow", "verify", "plan", "hold", "ddl", "tables", "drivers"]
 # CI runs the scripts, and scripts/release the install. test_python.py has the examples of python.md.
-RUN_ELSEWHERE = re.compile(r"^(scripts/|bench/run|autoreconf|apt-get).*\n", re.M)
+RUN_ELSEWHERE = re.compile(r"^(scripts/|bench/|autoreconf|apt-get).*\n", re.M)
 # The commands of each of these run as one script.
 STORIES = [ROOT / "docs/tutorial.md", *sorted((ROOT / "docs/guides").glob("*.md"))]
 PAGES = [ROOT / "README.md", *sorted(set((ROOT / "docs").glob("*.md")) - {ROOT / "docs/python.md", *STORIES})]
