@@ -55,7 +55,11 @@ def test_redshift_is_refused_with_a_way_out(db, engine):
     def old_version(match):
         return b"S\0\0\0\x19server_version\x008.0.2\0"
 
-    refused = {"(SET (LOCAL )?)idle_in_transaction": r"\1unknown"}
+    # Both came with PostgreSQL 9.6.
+    refused = {
+        "(SET (LOCAL )?)idle_in_transaction": r"\1unknown",
+        r"current_setting\(name, true\)": "unknown(name, true)",
+    }
     with Rewriter(db, refused, {rb"(?s)S\0\0\0.server_version\0[^\0]*\0": old_version}) as redshift:
         read(redshift, "-t", "far").refused("Redshift.*--dialect generic")
         if engine.startswith("odbc"):
