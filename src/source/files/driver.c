@@ -155,7 +155,8 @@ char *files_literal(G_GNUC_UNUSED partread_conn *conn, const partread_column *co
 partread_status files_relation(partread_conn *conn, const char *name, const partread_relation **out,
                                partread_error *err)
 {
-    g_auto(GStrv) parts = file_catalog_only_table(conn->catalog) == NULL ? files_parse_name(name) : NULL;
+    g_auto(GStrv) parts =
+        file_catalog_only_table(conn->catalog) == NULL ? files_parse_name(conn->settings, name) : NULL;
     const file_table *table = NULL;
 
     TRY(file_catalog_find(conn->catalog, (const char *const *)parts, "", &conn->is_cancelled, &table, err));

@@ -5,12 +5,12 @@
 
 #include <math.h>
 
-char **files_parse_name(const char *name)
+char **files_parse_name(const partread_settings *settings, const char *name)
 {
+    server_info server = {.told.dialect = "csv", .templates = settings->option(settings, "templates")};
     g_autoptr(sql_dialect) dialect = NULL;
 
-    return dialect_of_server(&(server_info){.told.dialect = "csv"}, &dialect, &(partread_error){0}) ==
-                   PARTREAD_OK
+    return dialect_of_server(&server, &dialect, &(partread_error){0}) == PARTREAD_OK
                ? name_parse(dialect, name)
                : g_strdupv((char *[]){(char *)name, NULL});
 }
@@ -23,7 +23,7 @@ static char *table_name(const partread_settings *settings)
 
     if (given == NULL || strcmp(given, stem) == 0)
         return g_steal_pointer(&stem);
-    g_auto(GStrv) parts = files_parse_name(given);
+    g_auto(GStrv) parts = files_parse_name(settings, given);
     return g_strdup(parts[g_strv_length(parts) - 1]);
 }
 

@@ -81,7 +81,7 @@ partread_status file_table_make(const partread_settings *settings, const file_fo
                                 partread_error *err);
 void file_table_free(file_table *table);
 /* The parts of a name in SQL. Release them with g_strfreev. */
-char **files_parse_name(const char *name);
+char **files_parse_name(const partread_settings *settings, const char *name);
 /* About that many runs of units, or with is_exact that many, as the places around them. */
 GArray *file_table_cut(const file_table *table, size_t count, bool is_exact);
 

@@ -138,6 +138,7 @@ START_TEST(a_stream_is_a_source)
     partread_error err = {0};
     uint64_t rows = 0;
 
+    partread_request_set(request, "templates", SOURCE_DIR "/templates", &err);
     partread_request_set(request, "output", "out.csv", &err);
     partread_request_set(request, "slices", "1", &err);
     g_autoptr(partread_run) to = partread_run_new(request);

@@ -93,7 +93,7 @@ START_TEST(a_column_is_redefined_in_its_place)
     const column_change change = {"v", (char *)definitions[_i].type, .takes_null = true};
     partread_error err;
 
-    ck_assert_int_eq(target_load("sqlite", NULL, &target, &err), PARTREAD_OK);
+    ck_assert_int_eq(target_load("sqlite", SOURCE_DIR "/templates", &target, &err), PARTREAD_OK);
     ck_assert_int_eq(redefine_column(target.dialect, sql, &change, &column, &table, &err), PARTREAD_OK);
     ck_assert_str_eq(column, definitions[_i].after);
     ck_assert_str_eq(table, wanted);
