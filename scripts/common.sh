@@ -5,7 +5,7 @@
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 # shellcheck disable=SC2034
-BUILD_PACKAGES=(gcc libc6-dev make autoconf automake libtool pkg-config scdoc
+BUILD_PACKAGES=(gcc libc6-dev make autoconf automake libtool pkg-config scdoc check
     libglib2.0-dev libjansson-dev zlib1g-dev libzstd-dev libsnappy-dev liblz4-dev libbrotli-dev libxxhash-dev
     libpq-dev libmariadb-dev libsqlite3-dev unixodbc-dev libssl-dev libkrb5-dev libcurl4-openssl-dev)
 
