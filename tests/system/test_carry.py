@@ -91,11 +91,13 @@ def test_names_defaults_and_comments_stay_text(connect, db, engine, origin):
     odd = "a\"b`c'); DROP TABLE x; -- {table} $partread$ é\\"
     name, text = source.quote(odd), "'" + odd.replace("'", "''") + "'"
     text = text.replace("\\", "\\\\") if source.family == "mysql" else text
+    # MariaDB 10.11.18 shows a backtick in a foreign key's name without its escape.
+    key = odd.replace("`", "") if source.family == "mysql" else odd
     source.execute(
         f"CREATE TABLE {name} (id {COUNTER[source.family]}, n int, {name} varchar(80) DEFAULT {text}"
         f"{f' COMMENT {text}' * (source.family == 'mysql')}, "
         f"CONSTRAINT {source.quote(odd + 'c')} CHECK (n > 0), "
-        f"CONSTRAINT {source.quote(odd + 'f')} FOREIGN KEY (n) REFERENCES {name} (id))",
+        f"CONSTRAINT {source.quote(key + 'f')} FOREIGN KEY (n) REFERENCES {name} (id))",
         f"CREATE INDEX {source.quote(odd + 'i')} ON {name} ({name})",
         *[f"COMMENT ON COLUMN {name}.{name} IS {text}"] * (source.family == "postgresql"),
     )

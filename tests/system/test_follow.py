@@ -152,8 +152,8 @@ def test_status_shows_the_lag_and_drop_leaves_the_tables(db, file):
     behind = status(db, file)
     assert (behind["lag_bytes"] > 10_000, behind["lost"], len(behind["tables"])) == (True, None, 1)
     assert behind["position"] in follow(db, file, "--status").ok().out.decode()
-    catch_up(db, file).ok()
-    assert status(db, file)["lag_bytes"] < 10_000
+    # The server's own work, such as a vacuum, may add to the log just after a run.
+    assert any(catch_up(db, file).ok() and status(db, file)["lag_bytes"] < 10_000 for _ in range(5))
     assert follow(db, file, "--drop").ok().summary["follow"]["dropped"]
     assert not follow(db, file, "--drop").ok().summary["follow"]["dropped"]
     assert len(ids(file)) == 1006
