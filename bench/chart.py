@@ -64,7 +64,7 @@ def draw(speedups: Sequence[Speedup]) -> str:
             text(LEFT - 10, y + 14, bar.name.replace("`", ""), "end"),
             f'<rect x="{start:.1f}" y="{y + 4}" width="{end - start:.1f}" height="12" fill="{colour}"/>',
             upright(place(bar.target), y + 2, y + 18, INK, 2),
-            text(max(end, place(bar.target)) + 6, y + 14, f"{bar.ratio:.2f}"),
+            text(max(end, place(bar.target)) + 6, y + 14, f"{bar.ratio:.3g}"),
         ]
     return "\n".join([*parts, "</svg>\n"])
 
