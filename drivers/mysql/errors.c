@@ -4,9 +4,6 @@
 
 #include <sys/socket.h>
 
-/* The server gives it the SQLSTATE of a syntax error. */
-enum { UNKNOWN_DATABASE = 1049 };
-
 typedef struct {
     unsigned int codes[12]; /* ends with 0 */
     partread_status status;
@@ -64,8 +61,9 @@ partread_status my_report(unsigned int code, const char *sqlstate, const char *m
 
     error_system(err, match.cause, "%s", message[0] != '\0' ? message : "lost the connection to the server");
     err->status = match.status;
+    /* The server gives an unknown database the SQLSTATE of a syntax error. */
     if (code != 0 && !is_client_error(code))
-        error_code(err, code == UNKNOWN_DATABASE ? "3D000" : sqlstate);
+        error_code(err, code == ER_BAD_DB_ERROR ? "3D000" : sqlstate);
     return match.hint != NULL ? error_hint(err, "%s", match.hint) : err->status;
 }
 
