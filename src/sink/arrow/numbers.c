@@ -55,10 +55,10 @@ static bool is_float(const partread_field *text)
 {
     numeral number;
     int64_t integer;
-    const numeral_form form = numeral_read(text->data, text->size, &number);
 
     if (!has_point(text) && number_put_integer(text, true, &integer, sizeof integer))
         return !changes_as_float(integer);
+    const numeral_form form = numeral_read(text->data, text->size, &number);
     return form == NUMERAL_FINITE ? numeral_survives_float(text->data, text->size, &number, false)
                                   : form != NUMERAL_MALFORMED;
 }
