@@ -136,8 +136,8 @@ static bool counts_own_rows(const routed_folder *routed)
     g_autofree char *filter = start_filter(routed->spec);
 
     return json_object_size(json_object_get(routed->place.earlier_manifest, "watermarks")) <= (own != NULL) &&
-           state_text(own, "given") == NULL &&
-           (state_text(own, "filter") == NULL || strcmp(state_text(own, "filter"), filter) == 0);
+           member_text(own, "given") == NULL &&
+           (member_text(own, "filter") == NULL || strcmp(member_text(own, "filter"), filter) == 0);
 }
 
 partread_status merge_prepare(routed_folder *routed, partread_error *err)

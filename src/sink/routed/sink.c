@@ -62,7 +62,7 @@ static partread_status narrow_to_new_rows(routed_folder *routed, const json_t *m
         routed->level_place = routed->omits[place] ? SIZE_MAX : place;
         for (size_t n = 0; n < place && !routed->omits[place]; n++)
             routed->level_place -= routed->omits[n];
-        routed->last_level = g_strdup(state_text(record.checkpoint, "value"));
+        routed->last_level = g_strdup(member_text(record.checkpoint, "value"));
     }
     routed->seen_runs = state_runs(record.checkpoint);
     return watermark_narrow(routed->mark, &record, routed->shape, &routed->base, filter, err);

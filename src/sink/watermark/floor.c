@@ -15,7 +15,7 @@ enum { ZONE_SECONDS = 48 * 3600 };
 
 const char *floor_of(const json_t *state)
 {
-    return state_text(state, json_object_get(state, "floor") != NULL ? "floor" : "value");
+    return member_text(state, json_object_get(state, "floor") != NULL ? "floor" : "value");
 }
 
 static bool is_below(const char *a, const char *b)
@@ -94,7 +94,7 @@ static bool shares_a_name(const json_t *names, const json_t *others)
 /* A transaction that the last run did not see has begun after that run found its highest. */
 static const char *before_transactions(const json_t *last, const json_t *names, int64_t now)
 {
-    const char *value = state_text(last, "value");
+    const char *value = member_text(last, "value");
 
     return shares_a_name(names, json_object_get(last, "open")) || is_after(value, now) ? floor_of(last)
                                                                                        : value;
@@ -120,7 +120,7 @@ static char *lower_for(const char *latest, const open_transactions *open, bool i
 partread_status floor_find(const watermark_source *source, const target_spec *spec, bool is_counter,
                            const json_t *last, json_t *next, const row_sink *sink, partread_error *err)
 {
-    const char *low = floor_of(last), *high = state_text(next, "value");
+    const char *low = floor_of(last), *high = member_text(next, "value");
     g_autofree char *latest = g_strdup(high);
     open_transactions open = {0};
     int64_t clock = 0;

@@ -41,7 +41,7 @@ static bool count_row(partread_receiver *receiver, const partread_field *fields,
 static partread_status count_rows(const json_t *state, const result_shape *shape, size_t routing,
                                   overtake_count *out, partread_error *err)
 {
-    const char *column = state_text(state, "column");
+    const char *column = member_text(state, "column");
     g_auto(watermark_source) source = {0};
     g_autofree char *from_floor = NULL;
 
@@ -65,7 +65,7 @@ partread_status overtake_note(json_t *state, const result_shape *shape, const ro
     overtake_count rows = {.receiver.row = count_row,
                            .routes = routing != NOT_ROUTED ? routes : NULL,
                            .floor = level_of_text(floor_of(state)),
-                           .last = level_of_text(state_text(state, "value"))};
+                           .last = level_of_text(member_text(state, "value"))};
     const partread_status status = count_rows(state, shape, routing, &rows, err);
 
     /* A result that lacks the column may hold any rows. */

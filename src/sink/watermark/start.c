@@ -29,7 +29,7 @@ static json_t *go_back(const json_t *checkpoint, const json_t *value)
 
     json_object_del(state, "overlap");
     json_object_set(state, "value", (json_t *)value);
-    if (level_compare_texts(json_string_value(value), state_text(state, "floor")) < 0)
+    if (level_compare_texts(json_string_value(value), member_text(state, "floor")) < 0)
         json_object_set(state, "floor", (json_t *)value);
     return state;
 }
@@ -37,7 +37,8 @@ static json_t *go_back(const json_t *checkpoint, const json_t *value)
 static json_t *follow_checkpoint(const state_file *file, const target_record *record, const row_sink *sink)
 {
     const json_t *checkpoint = record->checkpoint;
-    const int order = level_compare_texts(state_text(file->state, "value"), state_text(checkpoint, "value"));
+    const int order =
+        level_compare_texts(member_text(file->state, "value"), member_text(checkpoint, "value"));
     const bool is_behind = state_runs(file->state) < state_runs(checkpoint);
 
     if (order < 0 && !is_behind && state_may_repeat(file->spec))
@@ -68,7 +69,7 @@ static bool differs(const json_t *checkpoint, const char *member, char *wanted)
 {
     g_autofree char *own = wanted;
 
-    return state_text(checkpoint, member) != NULL && strcmp(state_text(checkpoint, member), own) != 0;
+    return member_text(checkpoint, member) != NULL && strcmp(member_text(checkpoint, member), own) != 0;
 }
 
 /* Why the target's state does not hold for this run, or NULL. */
@@ -78,7 +79,7 @@ static const char *objection_to(const state_file *file, const target_record *rec
     const json_t *state = record->checkpoint != NULL ? record->checkpoint : file->state;
 
     if (record->checkpoint == NULL &&
-        (record->highest == NULL || level_compare_texts(record->highest, state_text(state, "value")) < 0))
+        (record->highest == NULL || level_compare_texts(record->highest, member_text(state, "value")) < 0))
         return "has no record of the runs that the state file counts";
     if (record->has_lost_rows)
         return "not all that the last run loaded";
@@ -150,7 +151,7 @@ partread_status start_choose(const state_file *file, const target_record *record
     if (checkpoint != NULL)
         TRY(state_check(file, checkpoint, record->name, err));
     const char *objection = objection_to(file, record);
-    if (!has_run && !record->reads_all && state_text(file->state, "value") != NULL) {
+    if (!has_run && !record->reads_all && member_text(file->state, "value") != NULL) {
         *out = follow_given_value(file, record);
     } else if (record->reads_all || (!has_run && (checkpoint == NULL || state_may_repeat(file->spec)))) {
         *out = state_first(file);

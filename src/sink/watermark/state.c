@@ -48,11 +48,6 @@ json_t *state_first(const state_file *file)
     return state;
 }
 
-const char *state_text(const json_t *state, const char *member)
-{
-    return member_text(state, member);
-}
-
 uint32_t state_runs(const json_t *state)
 {
     return (uint32_t)json_integer_value(json_object_get(state, "runs"));
@@ -62,7 +57,7 @@ partread_status state_check(const state_file *file, const json_t *state, const c
                             partread_error *err)
 {
     const json_t *value = json_object_get(state, "value"), *runs = json_object_get(state, "runs");
-    const char *id = state_text(state, "id");
+    const char *id = member_text(state, "id");
 
     if (json_integer_value(json_object_get(state, "version")) != STATE_VERSION || id == NULL ||
         strlen(id) > 32 || !json_is_integer(runs) || json_integer_value(runs) < 0 ||

@@ -1,6 +1,7 @@
 /* state.h - a watermark's state file. docs/watermarks.md describes the format. */
 #ifndef PARTREAD_SINK_WATERMARK_STATE_H
 #define PARTREAD_SINK_WATERMARK_STATE_H
+#include "base/json_text.h"
 #include "base/options/spec.h"
 #include "base/store/store.h"
 
@@ -24,8 +25,6 @@ json_t *state_first(const state_file *file);
 /* Refuses what is no state of this load. origin says where it is from. */
 partread_status state_check(const state_file *file, const json_t *state, const char *origin,
                             partread_error *err);
-/* A member that is text, or NULL. */
-const char *state_text(const json_t *state, const char *member);
 uint32_t state_runs(const json_t *state);
 /* Replaces the file in one step. Returns 0 or an errno value. */
 int state_save(const state_file *file, const json_t *state);

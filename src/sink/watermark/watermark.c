@@ -61,7 +61,7 @@ void watermark_free(watermark *mark)
 
 const char *watermark_id(const watermark *mark)
 {
-    return state_text(mark->file.state, "id");
+    return member_text(mark->file.state, "id");
 }
 
 bool watermark_needs_highest(const watermark *mark, const json_t *checkpoint)
@@ -102,7 +102,7 @@ static partread_status read_lookback(const watermark *mark, level_kind kind, int
 
 static partread_status find_highest(watermark *mark, partread_error *err)
 {
-    const char *saved = state_text(mark->last, "value");
+    const char *saved = member_text(mark->last, "value");
     const level before = level_of_text(saved);
     g_autofree char *routing = start_routing(mark->spec);
     g_autofree char *filter = start_filter(mark->spec);
@@ -120,7 +120,7 @@ static partread_status find_highest(watermark *mark, partread_error *err)
             mark->column, found, saved);
     const bool rises = level_compare(&now, &before) > 0;
     mark->next = state_first(&mark->file);
-    const char *given = state_runs(mark->last) == 0 ? saved : state_text(mark->last, "given");
+    const char *given = state_runs(mark->last) == 0 ? saved : member_text(mark->last, "given");
     json_object_update_new(mark->next,
                            json_pack("{sI ss? sb so ss ss?}", "runs", (json_int_t)state_runs(mark->last) + 1,
                                      "value", rises ? found : saved, "is_number",
@@ -157,17 +157,17 @@ static bool is_counter(const watermark_source *source)
 
 static bool is_settled(const json_t *state)
 {
-    return g_strcmp0(floor_of(state), state_text(state, "value")) == 0;
+    return g_strcmp0(floor_of(state), member_text(state, "value")) == 0;
 }
 
 /* Then no row is read twice, and rows can pass in the server's own form. */
 static partread_status narrow_past_last(const watermark *mark, const char *name, char **filter,
                                         partread_error *err)
 {
-    const char *saved = state_text(mark->last, "value");
+    const char *saved = member_text(mark->last, "value");
     g_autofree char *condition = NULL;
 
-    TRY(source_filter(&mark->source, name, saved, state_text(mark->next, "value"), false, &condition, err));
+    TRY(source_filter(&mark->source, name, saved, member_text(mark->next, "value"), false, &condition, err));
     narrow_filter(filter, "%s", condition);
     if (saved != NULL)
         narrow_filter(filter, "%s <> %s", name, saved);
@@ -184,7 +184,7 @@ static partread_status narrow_from_floor(watermark *mark, const char *name, bool
     g_autofree char *condition = NULL, *above = NULL;
 
     mark->low = subtracts ? NULL : looks_back ? level_move_back(low, seconds) : g_strdup(low);
-    TRY(source_filter(&mark->source, name, mark->low, is_open ? NULL : state_text(mark->next, "value"),
+    TRY(source_filter(&mark->source, name, mark->low, is_open ? NULL : member_text(mark->next, "value"),
                       has_no_levels || is_open, &condition, err));
     if (is_open)
         TRY(source_between(&mark->source, name, mark->low, NULL, &above, err));
@@ -197,7 +197,7 @@ static partread_status narrow_from_floor(watermark *mark, const char *name, bool
 static partread_status start_overlap(watermark *mark, bool has_no_levels, partread_error *err)
 {
     const target_spec *spec = mark->spec;
-    const char *low = floor_of(mark->last), *high = state_text(mark->next, "value");
+    const char *low = floor_of(mark->last), *high = member_text(mark->next, "value");
     g_autoptr(GArray) key = NULL;
 
     TRY(find_key(mark, &key, err));
@@ -207,7 +207,7 @@ static partread_status start_overlap(watermark *mark, bool has_no_levels, partre
         .source = &mark->source,
         .low = mark->low,
         .high = high,
-        .last = state_text(mark->last, "value"),
+        .last = member_text(mark->last, "value"),
         .floor = floor_of(mark->next),
         .is_first = state_runs(mark->last) == 0 && low == NULL,
         .has_no_levels = has_no_levels,
@@ -255,7 +255,7 @@ partread_status watermark_narrow(watermark *mark, const target_record *record, c
     TRY(start_choose(&mark->file, &wanted, sink, &mark->last, err));
     if (record->checkpoint != NULL && state_runs(mark->last) > 0 && mark->spec->steps.texts->len == 0 &&
         !mark->spec->node.has_slice &&
-        level_compare_texts(record->highest, state_text(mark->last, "value")) == 0)
+        level_compare_texts(record->highest, member_text(mark->last, "value")) == 0)
         mark->rows_at_last = record->highest_rows;
     TRY(find_highest(mark, err));
     /* An append fills nothing for the rows before it. */
@@ -264,7 +264,7 @@ partread_status watermark_narrow(watermark *mark, const target_record *record, c
                          : json_object_get(mark->last, "columns");
     if (mark->spec->is_database && filled != NULL)
         json_object_set(mark->next, "columns", filled);
-    TRY(read_lookback(mark, level_of_text(state_text(mark->next, "value")).kind, &seconds, err));
+    TRY(read_lookback(mark, level_of_text(member_text(mark->next, "value")).kind, &seconds, err));
     TRY(source_lacks_levels(source, &has_no_levels, err));
     const bool counts = is_counter(source);
     TRY(floor_find(source, mark->spec, counts, mark->last, mark->next, sink, err));
@@ -328,7 +328,7 @@ partread_status watermark_finish(watermark *mark, bool has_rows, json_t **checkp
     }
     if (!is_sure)
         return refuse_unsure(mark, err);
-    const bool has_begun = state_runs(mark->last) > 0 || state_text(mark->last, "value") != NULL;
+    const bool has_begun = state_runs(mark->last) > 0 || member_text(mark->last, "value") != NULL;
     if (has_rows || (has_begun && !(has_same(mark, "floor") && has_same(mark, "is_overtaken") &&
                                     has_same(mark, "overlap") && has_same(mark, "keep")))) {
         *checkpoint = mark->next;
@@ -345,7 +345,7 @@ void watermark_save(const watermark *mark, row_sink *sink)
     json_auto_t *state = json_copy(mark->next);
 
     sink->watermark = json_pack("{sO? ss? ss?}", "column", json_object_get(state, "column"), "before",
-                                state_text(mark->file.state, "value"), "after", state_text(state, "value"));
+                                member_text(mark->file.state, "value"), "after", member_text(state, "value"));
     json_object_del(state, "overlap");
     json_object_del(state, "loaded");
     json_object_del(state, "columns");

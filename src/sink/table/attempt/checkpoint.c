@@ -135,7 +135,7 @@ static partread_status check_witness(const load_attempt *load, bool *has_lost_ro
     TRY(survey_has_rows(load, table, &has_any, err));
     if (has_any && json_is_object(then))
         TRY(ask_top(load, table->name, survey_form(load, table), &now, err));
-    const int order = now.value != NULL ? level_compare_texts(now.value, state_text(then, "highest")) : 1;
+    const int order = now.value != NULL ? level_compare_texts(now.value, member_text(then, "highest")) : 1;
     *has_lost_rows = load->seen.witness[0] != '\0' && !json_is_null(then) &&
                      (!has_any || order < 0 ||
                       (order == 0 && now.rows < json_integer_value(json_object_get(then, "rows"))));
